@@ -1,0 +1,1 @@
+//! Says why a training or inference step is slow.
