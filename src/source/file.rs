@@ -1,0 +1,140 @@
+//! A named run of bytes that can be read at any offset.
+
+use std::fmt;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::Arc;
+
+/// Random access to the bytes of a file that does not change.
+pub trait ReadAt: Send + Sync {
+    /// The length in bytes.
+    fn size(&self) -> u64;
+
+    /// Reads from `offset` into `buffer` and returns the count, which is 0 only at the end.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+impl ReadAt for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut rest = usize::try_from(offset).ok().and_then(|start| self.get(start..)).unwrap_or_default();
+        rest.read(buffer)
+    }
+}
+
+/// One file of the input. Cloning is cheap, and nothing is read until it is needed.
+#[derive(Clone)]
+pub struct InputFile {
+    path: Arc<str>,
+    bytes: Arc<dyn ReadAt>,
+}
+
+impl InputFile {
+    /// A file whose `path` is relative to what the user dropped or named.
+    pub fn new(path: impl Into<String>, bytes: Arc<dyn ReadAt>) -> Self {
+        Self { path: path.into().replace('\\', "/").into(), bytes }
+    }
+
+    /// A file held in memory.
+    pub fn from_bytes(path: impl Into<String>, bytes: Vec<u8>) -> Self {
+        Self::new(path, Arc::new(bytes))
+    }
+
+    /// The path that reports show, with `/` between its parts.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The length in bytes.
+    pub fn size(&self) -> u64 {
+        self.bytes.size()
+    }
+
+    /// The last part of the path.
+    pub(crate) fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The same file, calling `on_read` with the byte count of every read. Progress is built on this.
+    pub(crate) fn watched(&self, on_read: Arc<dyn Fn(u64) + Send + Sync>) -> Self {
+        Self { path: self.path.clone(), bytes: Arc::new(Watched { bytes: self.bytes.clone(), on_read }) }
+    }
+
+    /// Fills `buffer` from `offset`, stopping short only at the end of the file.
+    pub(crate) fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = usize::try_from(self.size().saturating_sub(offset)).unwrap_or(usize::MAX);
+        let wanted = buffer.len().min(left);
+        let mut filled = 0;
+        while filled < wanted {
+            match self.bytes.read_at(offset + filled as u64, &mut buffer[filled..wanted]) {
+                Ok(0) => return Err(super::SourceError::Changed.into()),
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// The first `length` bytes, or all of a shorter file.
+    pub(crate) fn head(&self, length: usize) -> io::Result<Vec<u8>> {
+        let mut head = vec![0; length.min(usize::try_from(self.size()).unwrap_or(usize::MAX))];
+        self.fill(0, &mut head)?;
+        Ok(head)
+    }
+
+    pub(super) fn cursor(&self) -> FileCursor {
+        FileCursor { cache: super::cache::BlockCache::new(self.clone(), 2), offset: 0 }
+    }
+}
+
+impl fmt::Debug for InputFile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({} bytes)", self.path, self.size())
+    }
+}
+
+struct Watched {
+    bytes: Arc<dyn ReadAt>,
+    on_read: Arc<dyn Fn(u64) + Send + Sync>,
+}
+
+impl ReadAt for Watched {
+    fn size(&self) -> u64 {
+        self.bytes.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read_at(offset, buffer)?;
+        (self.on_read)(count as u64);
+        Ok(count)
+    }
+}
+
+/// `Read` and `Seek` over a file, for crates that make many small reads.
+pub(super) struct FileCursor {
+    cache: super::cache::BlockCache,
+    offset: u64,
+}
+
+impl Read for FileCursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.cache.read(self.offset, buffer)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for FileCursor {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let offset = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(delta) => self.cache.size().checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.offset.checked_add_signed(delta),
+        };
+        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.offset)
+    }
+}

@@ -1,0 +1,11 @@
+//! Tolerant JSON: profilers write unescaped quotes and backslashes, bare `inf`, and files that just stop.
+
+mod document;
+mod syntax;
+mod trace;
+mod unescape;
+mod value;
+
+pub(crate) use document::Document;
+pub(crate) use trace::{Event, TraceItem, TraceScanner};
+pub(crate) use value::Json;

@@ -1,0 +1,23 @@
+//! The caps that keep a hostile file from taking unbounded time or memory.
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// The largest read. In a browser each read costs a millisecond whatever its size.
+pub(crate) const BLOCK_BYTES: usize = 4 * MIB;
+/// One table row, trace event or database value.
+pub(crate) const RECORD_BYTES: usize = 16 * MIB;
+pub(crate) const TABLE_COLUMNS: usize = 4096;
+pub(crate) const JSON_DEPTH: usize = 64;
+/// A JSON file other than a trace, which is held in memory whole.
+pub(crate) const DOCUMENT_BYTES: usize = 512 * MIB;
+/// The unpacked parts of a workbook.
+pub(crate) const WORKBOOK_BYTES: usize = 512 * MIB;
+
+/// Real traces shrink 15 to 60 times, and deflate's ceiling is about 1,000.
+const EXPANSION_RATIO: u64 = 400;
+const EXPANSION_FLOOR: u64 = 64 * MIB as u64;
+
+/// The most that `packed` compressed bytes may unpack to.
+pub(crate) fn unpacked_bytes(packed: u64) -> u64 {
+    packed.saturating_mul(EXPANSION_RATIO).max(EXPANSION_FLOOR)
+}

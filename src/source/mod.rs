@@ -1,0 +1,34 @@
+//! Bytes: a dropped or local file, and tolerant readers for tables, JSON and SQLite over it.
+//!
+//! Everything is synchronous and pulls from [`ReadAt`]. Opening fails with a [`SourceError`] when nothing
+//! can be read. After that no reader fails: it yields what can be salvaged, and its `finish` returns the
+//! [`Damage`] that it met. Text readers gunzip and decode on their own.
+//!
+//! | Input | Open with | Then |
+//! |---|---|---|
+//! | CSV, or a sheet of a workbook | [`Table::open`], [`Workbook::table`] | [`Table::column`], [`Table::next_row`] |
+//! | A Chrome trace of any size | [`TraceScanner::open`] | [`TraceScanner::next_item`], [`Event::get`], [`Json`] |
+//! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::to_value`] |
+//! | SQLite | [`Database::open`] | [`Database::scan`] |
+
+mod cache;
+mod damage;
+mod encoding;
+mod error;
+mod file;
+mod json;
+pub(crate) mod limits;
+#[cfg(not(target_arch = "wasm32"))]
+mod local;
+mod number;
+mod sqlite;
+mod stream;
+mod table;
+
+pub(crate) use damage::{Damage, Repair};
+pub(crate) use error::SourceError;
+pub use file::{InputFile, ReadAt};
+pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
+pub(crate) use number::{Timestamp, micros_to_ns};
+pub(crate) use sqlite::{Database, DbRow, Scanned};
+pub(crate) use table::{Column, Row, Table, Workbook};

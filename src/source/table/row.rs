@@ -1,0 +1,58 @@
+//! The cells of one row as text, numbers and times. No accessor allocates.
+
+use super::notation::Notation;
+use super::record::Record;
+use crate::source::number::{self, Decimal, Timestamp};
+
+/// A column of a table, or one that the table lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Column(usize);
+
+impl Column {
+    pub(crate) const ABSENT: Self = Self(usize::MAX);
+
+    pub(super) fn at(index: usize) -> Self {
+        Self(index)
+    }
+
+    pub(crate) fn is_present(self) -> bool {
+        self != Self::ABSENT
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    record: &'a Record,
+    notation: Notation,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn new(record: &'a Record, notation: Notation) -> Self {
+        Self { record, notation }
+    }
+
+    /// The trimmed cell. None when it is empty or says `N/A`.
+    pub(crate) fn text(&self, column: Column) -> Option<&'a str> {
+        let cell = self.record.cell(column.0).trim();
+        (!matches!(cell, "" | "N/A" | "n/a" | "#N/A" | "NA" | "NULL" | "nan" | "NaN")).then_some(cell)
+    }
+
+    pub(crate) fn float(&self, column: Column) -> Option<f64> {
+        self.notation.read(self.text(column)?, number::float)
+    }
+
+    pub(crate) fn integer(&self, column: Column) -> Option<i64> {
+        self.notation.read(self.text(column)?, number::integer)
+    }
+
+    /// A duration in decimal microseconds, as nanoseconds.
+    pub(crate) fn micros_as_ns(&self, column: Column) -> Option<i64> {
+        self.notation.read(self.text(column)?, |text| Decimal::parse(text)?.scaled(3))
+    }
+
+    /// A point in time in decimal microseconds.
+    pub(crate) fn timestamp(&self, column: Column) -> Timestamp {
+        let parsed = self.text(column).and_then(|cell| self.notation.read(cell, number::timestamp));
+        parsed.unwrap_or(Timestamp::Missing)
+    }
+}
