@@ -12,6 +12,14 @@ pub(crate) enum SourceError {
     Truncated,
     CorruptCompression,
     Bomb,
+    CorruptArchive,
+    UnsupportedArchive {
+        format: &'static str,
+    },
+    UnsupportedCompression,
+    Encrypted,
+    ArchiveTooDeep,
+    TooManyMembers,
     TooLarge {
         limit: u64,
     },

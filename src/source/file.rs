@@ -29,12 +29,14 @@ impl ReadAt for Vec<u8> {
 pub struct InputFile {
     path: Arc<str>,
     bytes: Arc<dyn ReadAt>,
+    /// The room that it takes in what was dropped, which inside an archive is less than its size.
+    packed_size: u64,
 }
 
 impl InputFile {
     /// A file whose `path` is relative to what the user dropped or named.
     pub fn new(path: impl Into<String>, bytes: Arc<dyn ReadAt>) -> Self {
-        Self { path: path.into().replace('\\', "/").into(), bytes }
+        Self { path: path.into().replace('\\', "/").into(), packed_size: bytes.size(), bytes }
     }
 
     /// A file held in memory.
@@ -59,7 +61,26 @@ impl InputFile {
 
     /// The same file, calling `on_read` with the byte count of every read. Progress is built on this.
     pub(crate) fn watched(&self, on_read: Arc<dyn Fn(u64) + Send + Sync>) -> Self {
-        Self { path: self.path.clone(), bytes: Arc::new(Watched { bytes: self.bytes.clone(), on_read }) }
+        Self { bytes: Arc::new(Watched { bytes: self.bytes.clone(), on_read }), ..self.clone() }
+    }
+
+    /// A file inside this one, where it takes `packed_size` bytes.
+    pub(super) fn member(&self, path: String, bytes: Arc<dyn ReadAt>, packed_size: u64) -> Self {
+        Self { path: path.into(), bytes, packed_size: packed_size.min(self.packed_size) }
+    }
+
+    /// Up to `size` bytes from `start`.
+    pub(super) fn slice(&self, start: u64, size: u64) -> Arc<dyn ReadAt> {
+        Arc::new(Slice {
+            bytes: self.bytes.clone(),
+            start,
+            size: size.min(self.size().saturating_sub(start)),
+        })
+    }
+
+    /// The most that this file may unpack to before it is taken for a bomb.
+    pub(super) fn unpacked_limit(&self) -> u64 {
+        super::limits::unpacked_bytes(self.packed_size)
     }
 
     /// Fills `buffer` from `offset`, stopping short only at the end of the file.
@@ -110,6 +131,23 @@ impl ReadAt for Watched {
         let count = self.bytes.read_at(offset, buffer)?;
         (self.on_read)(count as u64);
         Ok(count)
+    }
+}
+
+struct Slice {
+    bytes: Arc<dyn ReadAt>,
+    start: u64,
+    size: u64,
+}
+
+impl ReadAt for Slice {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        self.bytes.read_at(self.start.saturating_add(offset), &mut buffer[..length])
     }
 }
 

@@ -13,6 +13,10 @@ pub(crate) const DOCUMENT_BYTES: usize = 512 * MIB;
 /// The unpacked parts of a workbook.
 pub(crate) const WORKBOOK_BYTES: usize = 512 * MIB;
 
+pub(crate) const ARCHIVE_DEPTH: usize = 4;
+pub(crate) const ARCHIVE_MEMBERS: usize = 500_000;
+pub(crate) const PATH_BYTES: usize = 1024;
+
 /// Real traces shrink 15 to 60 times, and deflate's ceiling is about 1,000.
 const EXPANSION_RATIO: u64 = 400;
 const EXPANSION_FLOOR: u64 = 64 * MIB as u64;

@@ -9,8 +9,10 @@
 //! | CSV, or a sheet of a workbook | [`Table::open`], [`Workbook::table`] | [`Table::column`], [`Table::next_row`] |
 //! | A Chrome trace of any size | [`TraceScanner::open`] | [`TraceScanner::next_item`], [`Event::get`], [`Json`] |
 //! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::to_value`] |
+//! | An archive | [`unpack`] | each [`Entry`] is a file like any other |
 //! | SQLite | [`Database::open`] | [`Database::scan`] |
 
+mod archive;
 mod cache;
 mod damage;
 mod encoding;
@@ -25,6 +27,7 @@ mod sqlite;
 mod stream;
 mod table;
 
+pub(crate) use archive::{Entry, unpack};
 pub(crate) use damage::{Damage, Repair};
 pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};

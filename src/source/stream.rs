@@ -6,7 +6,7 @@ use encoding_rs::Decoder;
 use flate2::read::MultiGzDecoder;
 
 use super::file::FileCursor;
-use super::limits::{self, BLOCK_BYTES};
+use super::limits::BLOCK_BYTES;
 use super::{InputFile, SourceError, encoding};
 
 pub(super) const GZIP_MAGIC: &[u8] = b"\x1F\x8B\x08";
@@ -34,7 +34,7 @@ impl Stream {
     pub(super) fn open(file: &InputFile) -> Result<Self, SourceError> {
         let bytes = if file.head(GZIP_MAGIC.len())? == GZIP_MAGIC {
             let decoder = Box::new(MultiGzDecoder::new(file.cursor()));
-            Bytes::Gzip { decoder, allowance: limits::unpacked_bytes(file.size()) }
+            Bytes::Gzip { decoder, allowance: file.unpacked_limit() }
         } else {
             Bytes::Plain { file: file.clone(), offset: 0 }
         };

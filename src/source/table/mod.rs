@@ -29,7 +29,7 @@ impl Table {
     /// `wanted` names; when none has any, it is the first row that is not a title.
     pub(crate) fn open(file: &InputFile, wanted: &[&str]) -> Result<Self, SourceError> {
         let stream = Stream::open(file)?;
-        if stream.unread().starts_with(workbook::ZIP_MAGIC) {
+        if stream.unread().starts_with(super::archive::ZIP_MAGIC) {
             return Workbook::open(file)?.best_table(wanted);
         }
         Self::over(stream, wanted)

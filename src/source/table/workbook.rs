@@ -6,11 +6,9 @@ use calamine::{DataRef, Reader, Xlsx};
 
 use super::Table;
 use crate::source::file::FileCursor;
-use crate::source::limits::{self, TABLE_COLUMNS, WORKBOOK_BYTES};
+use crate::source::limits::{TABLE_COLUMNS, WORKBOOK_BYTES};
 use crate::source::stream::Stream;
 use crate::source::{InputFile, SourceError};
-
-pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 pub(crate) struct Workbook {
     xlsx: Xlsx<FileCursor>,
@@ -21,7 +19,7 @@ pub(crate) struct Workbook {
 impl Workbook {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
         let archive = zip::ZipArchive::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
-        let allowance = limits::unpacked_bytes(file.size()).min(WORKBOOK_BYTES as u64);
+        let allowance = file.unpacked_limit().min(WORKBOOK_BYTES as u64);
         if archive.decompressed_size().is_some_and(|size| size > u128::from(allowance)) {
             return Err(SourceError::TooLarge { limit: allowance });
         }
