@@ -24,6 +24,7 @@ pub(crate) struct Transfer {
     pub link: Link,
     pub bytes: u64,
     pub reduces: bool,
+    pub start: Ns,
 }
 
 /// What each of `collective.ranks` records, given its arrival and how long a transfer takes.
@@ -245,7 +246,15 @@ impl Exchange<'_> {
 
     fn transfer_end(&mut self, from: usize, to: usize, bytes: u64, reduces: bool, start: Ns) -> Ns {
         let (link, ranks) = (self.link(from, to), &self.collective.ranks);
-        start + (self.transfer_time)(&Transfer { from: ranks[from], to: ranks[to], link, bytes, reduces })
+        start
+            + (self.transfer_time)(&Transfer {
+                from: ranks[from],
+                to: ranks[to],
+                link,
+                bytes,
+                reduces,
+                start,
+            })
     }
 
     fn link(&self, from: usize, to: usize) -> Link {

@@ -22,6 +22,15 @@
 //!
 //! [`Job::write`] fills a directory instead. Every field of [`Job`] and [`Rank`] is public, for the
 //! cases that the builder has no word for.
+//!
+//! A [`Scenario`] is the other way to a [`Job`]: it says what is wrong, and the delays spread by themselves.
+//!
+//! ```
+//! use slowstep_simulator::{FaultKind, Scenario};
+//!
+//! let scenario = Scenario::draw(7, &[FaultKind::SlowCard]);
+//! assert!(scenario.run().step_us > 1.02 * scenario.without_fault(0).run().step_us);
+//! ```
 
 mod builder;
 mod collective;
@@ -29,8 +38,14 @@ mod exchange;
 mod export;
 mod kernel;
 mod profile;
+mod simulation;
 
 pub use collective::{Collective, CollectiveKind, CollectiveOp, Group, Link, SubTask, SubTaskKind};
 pub use export::Format;
 pub use kernel::{Core, Kernel, Ratios};
 pub use profile::{Call, Device, Direction, Job, Ns, Parallel, Rank, Span, Step, Task, TaskKind, ns};
+pub use simulation::{Fault, FaultKind, Outcome, Sample, Scenario, Workload};
+
+fn spelling(value: &impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}

@@ -22,7 +22,7 @@ use crate::{Job, Ns, Rank};
 
 const EPOCH: Ns = 1_764_246_877_000_000_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Format {
     /// The rank DB and `analysis.db`, at Level1.
     Db,
@@ -30,7 +30,7 @@ pub enum Format {
     /// CSV files, the communication JSONs and `trace_view.json`, at Level1.
     Text,
     TextLevel0,
-    /// [`Format::Text`] as it is often passed on: without the large `trace_view.json`.
+    /// The text export as it is often passed on: without the large `trace_view.json`.
     TextNoTrace,
     Kineto,
     KinetoGzip,
@@ -47,16 +47,9 @@ impl Format {
         Self::KinetoGzip,
     ];
 
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Db => "db",
-            Self::DbLevel0 => "db-level0",
-            Self::Text => "text",
-            Self::TextLevel0 => "text-level0",
-            Self::TextNoTrace => "text-no-trace",
-            Self::Kineto => "kineto",
-            Self::KinetoGzip => "kineto-gzip",
-        }
+    /// As the command line spells it.
+    pub fn name(self) -> String {
+        crate::spelling(&self)
     }
 
     pub fn is_gpu(self) -> bool {

@@ -35,7 +35,9 @@ pub(super) fn write(view: View, path: &Path) -> Result<()> {
     view.rank.calls.iter().try_for_each(|(call, span)| writer.call(call, *span))?;
     view.rank.tasks.iter().try_for_each(|task| writer.task(task))?;
     view.rank.collectives.iter().zip(1..).try_for_each(|(op, id)| writer.collective(op, id))?;
-    for (text, id) in &writer.strings {
+    let mut strings: Vec<(&i64, &String)> = writer.strings.iter().map(|(text, id)| (id, text)).collect();
+    strings.sort_unstable();
+    for (id, text) in strings {
         writer.insert("INSERT INTO STRING_IDS VALUES (?,?)", params![id, text])?;
     }
     if view.format.is_level0() {
