@@ -1,0 +1,60 @@
+//! The little that is kept of every rank, so that a thousand can be read and dropped one by one.
+
+use super::activity::Activity;
+use super::steps::{StepFacts, steps_of};
+use crate::model::{FileFate, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, total};
+
+/// Holds every step, so that it serves any selection.
+#[derive(Clone, Debug)]
+pub(crate) struct Digest {
+    pub id: RankId,
+    pub setup: Setup,
+    pub steps: Vec<StepFacts>,
+    /// The start of the first device work, which reported times are measured from.
+    pub time_origin: Option<Nanos>,
+    /// Summed kernel durations; `None` when no kernels or operator totals were read.
+    pub kernel_time: Option<Nanos>,
+    pub has_collectives: bool,
+    pub origins: Origins,
+    pub repairs: Repairs,
+    pub files: Vec<FileFate>,
+}
+
+impl Digest {
+    pub fn of(rank: &Rank) -> Self {
+        let activity = Activity::of(rank);
+        let kernel_time = if rank.kernels.is_empty() {
+            rank.operator_totals.iter().map(|operator| operator.total).reduce(Nanos::saturating_add)
+        } else {
+            Some(total(rank.kernels.duration.iter().copied()))
+        };
+        Self {
+            id: rank.id,
+            setup: rank.setup.clone(),
+            steps: steps_of(rank, &activity),
+            time_origin: time_origin(rank, &activity),
+            kernel_time,
+            has_collectives: !rank.communication.collectives.is_empty(),
+            origins: rank.origins.clone(),
+            repairs: rank.repairs.clone(),
+            files: rank.files.clone(),
+        }
+    }
+
+    /// Nothing was measured: at most settings were read.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty() && self.origins.keys().all(|part| *part == Part::Environment)
+    }
+
+    /// The summary files left out something that every rank must supply.
+    pub fn needs_events(&self) -> bool {
+        let communicates = self.steps.iter().any(|step| step.breakdown.communication > 0);
+        self.steps.is_empty() || (communicates && !self.has_collectives)
+    }
+}
+
+pub(crate) fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
+    let first_collective = || rank.communication.collectives.iter().filter_map(|op| op.start).min();
+    let first_call = || rank.host.start.iter().copied().min();
+    activity.busy.extent().map(|extent| extent.start).or_else(first_collective).or_else(first_call)
+}

@@ -1,0 +1,65 @@
+//! One rank, read in full, with the facts that its rules share.
+
+use std::sync::Arc;
+
+use super::activity::Activity;
+use super::digest::time_origin;
+use super::intervals::Intervals;
+use super::selection::Selection;
+use super::steps::{StepFacts, steps_of};
+use crate::model::{Breakdown, Kernel, KernelId, Nanos, Rank};
+
+/// Everything here is cut to the selected steps, apart from `rank` and `activity`.
+#[derive(Debug)]
+pub(crate) struct RankFacts {
+    pub rank: Arc<Rank>,
+    pub selection: Selection,
+    pub activity: Activity,
+    pub time_origin: Nanos,
+    pub steps: Vec<StepFacts>,
+    /// `None` without timing.
+    pub breakdown: Option<Breakdown>,
+    /// The steps' time, lead-ins included; 0 without timing.
+    pub wall: Nanos,
+    /// The steps' spans and lead-ins.
+    pub window: Intervals,
+    /// The gaps in the device's work within `window`.
+    pub idle: Intervals,
+}
+
+impl RankFacts {
+    pub fn new(rank: Arc<Rank>, selection: &Selection) -> Self {
+        let activity = Activity::of(&rank);
+        let steps: Vec<StepFacts> = selection.steps(&steps_of(&rank, &activity)).copied().collect();
+        let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
+        Self {
+            selection: selection.clone(),
+            time_origin: time_origin(&rank, &activity).unwrap_or(0),
+            breakdown: selection.breakdown(&steps),
+            wall: selection.wall(&steps),
+            idle: window.subtract(&activity.busy),
+            window,
+            steps,
+            activity,
+            rank,
+        }
+    }
+
+    /// Whether an event that starts at `start` belongs to the selected steps.
+    pub fn selects(&self, start: Nanos) -> bool {
+        self.selection.step.is_none() || self.window.contains(start)
+    }
+
+    /// The selected kernels, by start.
+    pub fn kernels(&self) -> impl Iterator<Item = (KernelId, Kernel)> + Clone + '_ {
+        self.rank.kernels.iter().filter(|(_, kernel)| self.selects(kernel.start))
+    }
+
+    /// The time that computation floors are shares of: wall time where known, else summed durations.
+    pub fn computing(&self) -> Nanos {
+        let durations = self.kernels().map(|(_, kernel)| kernel.duration);
+        let summed =
+            || crate::model::total(durations.chain(self.rank.operator_totals.iter().map(|op| op.total)));
+        self.breakdown.map_or_else(summed, |breakdown| breakdown.computing)
+    }
+}

@@ -1,0 +1,118 @@
+//! Cuts a rank's device time into steps and breaks each step down.
+
+use std::collections::BTreeMap;
+
+use super::activity::Activity;
+use crate::model::{Breakdown, Nanos, Platform, Rank, RowId, Span, StepId};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct StepFacts {
+    /// `None` for a capture without steps, which is one window.
+    pub id: Option<StepId>,
+    /// The step's device time. `None` when only its totals are known, or when it has no device work.
+    pub span: Option<Span>,
+    pub breakdown: Breakdown,
+    /// Idle time just before the span. Unlike `preparing`, it leaves out time in which the host had
+    /// started this step while the device was still busy with the one before.
+    pub lead_in: Nanos,
+    /// The breakdown is the input's own, not recomputed from events.
+    pub delivered: bool,
+}
+
+impl StepFacts {
+    /// The time that impacts are shares of.
+    pub fn wall(&self) -> Nanos {
+        self.breakdown.span().saturating_add(self.lead_in)
+    }
+
+    /// The span with its lead-in.
+    pub fn window(&self) -> Option<Span> {
+        self.span.map(|span| Span::new(span.start.saturating_sub(self.lead_in), span.end))
+    }
+}
+
+/// The rank's steps that have device work, by id. Delivered totals win over recomputed ones.
+pub(crate) fn steps_of(rank: &Rank, activity: &Activity) -> Vec<StepFacts> {
+    let recomputed = recompute(rank, activity);
+    if rank.step_totals.is_empty() {
+        return recomputed.into_values().collect();
+    }
+    let delivered = |(&id, &breakdown): (&Option<StepId>, &Breakdown)| {
+        let events = recomputed.get(&id);
+        let lead_in = events.map(|step| step.lead_in).filter(|_| recomputed.keys().next() != Some(&id));
+        let span = events.and_then(|step| step.span);
+        StepFacts { id, span, breakdown, lead_in: lead_in.unwrap_or(breakdown.preparing), delivered: true }
+    };
+    rank.step_totals.iter().map(delivered).collect()
+}
+
+fn recompute(rank: &Rank, activity: &Activity) -> BTreeMap<Option<StepId>, StepFacts> {
+    let continuous = rank.setup.platform == Some(Platform::Gpu);
+    let mut steps = BTreeMap::new();
+    let mut previous_end = None;
+    for (id, window) in windows(rank, activity, continuous) {
+        let worked = || activity.busy.within(window).reduce(Span::hull);
+        let Some(span) = (if continuous { Some(window) } else { worked() }) else { continue };
+        let host = id.and_then(|id| rank.steps.get(&id)?.host).filter(|_| !continuous);
+        let preparing = host.map_or(0, |host| span.start.saturating_sub(host.start).max(0));
+        let lead_in = previous_end.map_or(preparing, |end| span.start.saturating_sub(end));
+        previous_end = Some(span.end);
+        let breakdown = Breakdown { preparing, ..activity.breakdown(span) };
+        steps.insert(id, StepFacts { id, span: Some(span), breakdown, lead_in, delivered: false });
+    }
+    steps
+}
+
+/// Windows in time order, without overlap. Continuous ones cover all device work and the gaps in it.
+fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<StepId>, Span)> {
+    let Some(extent) = activity.busy.extent() else { return Vec::new() };
+    let mut own: Vec<(Span, StepId)> =
+        device_spans(rank, activity).into_iter().map(|(id, at)| (at, id)).collect();
+    own.sort();
+    if own.is_empty() || rank.step_totals.contains_key(&None) {
+        return vec![(None, extent)];
+    }
+    let window = |index: usize| {
+        let (span, id) = own[index];
+        let next_start = own.get(index + 1).map_or(extent.end, |next| next.0.start);
+        let window = if continuous {
+            Span::new(if index == 0 { extent.start } else { span.start }, next_start)
+        } else {
+            let host_end = rank.steps[&id].host.map_or(span.end, |host| host.end);
+            // Work that starts inside a step belongs to it whole.
+            let running =
+                activity.busy.within(Span::new(span.end.max(host_end).saturating_sub(1), extent.end));
+            let end = span.end.max(host_end);
+            let end = running.take(1).find(|busy| busy.start < end).map_or(end, |busy| busy.end);
+            Span::new(span.start, end.min(next_start))
+        };
+        (Some(id), window.clip(extent))
+    };
+    (0..own.len()).map(window).filter(|(_, window)| window.duration() > 0).collect()
+}
+
+/// Each step's own device work: as the input assigns it, else what its host span launched, else what ran in it.
+fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
+    let mut hosts: Vec<(Span, StepId)> =
+        rank.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
+    hosts.sort();
+    let step_at = |time: Nanos| {
+        let (span, id) = hosts[..hosts.partition_point(|(span, _)| span.start <= time)].last()?;
+        span.contains(time).then_some(*id)
+    };
+    let kernels = rank.kernels.iter().filter_map(|(_, kernel)| Some((kernel.launch?, kernel.span())));
+    let collectives = rank.communication.collectives.iter().filter_map(|op| Some((op.launch?, op.span()?)));
+    let mut launched: BTreeMap<StepId, Span> = BTreeMap::new();
+    let mut any_link = false;
+    for (launch, span) in kernels.chain(collectives) {
+        any_link = true;
+        if let Some(id) = step_at(rank.host.start[launch.index()]) {
+            launched.entry(id).and_modify(|hull| *hull = hull.hull(span)).or_insert(span);
+        }
+    }
+    let ran_in = |host: Option<Span>| activity.busy.within(host.filter(|_| !any_link)?).reduce(Span::hull);
+    let spans = rank.steps.iter().filter_map(|(&id, mark)| {
+        Some((id, mark.device.or_else(|| launched.get(&id).copied()).or_else(|| ran_in(mark.host))?))
+    });
+    spans.collect()
+}

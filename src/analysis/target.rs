@@ -1,0 +1,19 @@
+//! Chooses the rank whose computation is examined.
+
+use super::digest::Digest;
+use super::selection::Selection;
+use crate::model::{Nanos, RankId};
+
+/// Computing times this close together differ by noise.
+pub(crate) const TIE_MARGIN: f64 = 0.02;
+
+/// Ranks with their computing time, or failing that their summed kernel time, longest first.
+pub(crate) fn by_computing(digests: &[Digest], selection: &Selection) -> Vec<(RankId, Option<Nanos>)> {
+    let computing = |digest: &Digest| {
+        let totals_only = digest.kernel_time.filter(|_| digest.steps.is_empty());
+        selection.breakdown(&digest.steps).map(|steps| steps.computing).or(totals_only)
+    };
+    let mut ranks: Vec<_> = digests.iter().map(|digest| (digest.id, computing(digest))).collect();
+    ranks.sort_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
+    ranks
+}

@@ -1,0 +1,30 @@
+//! What to look at, and how to word it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::Language;
+
+/// Start from `Options::default()` and set what you need.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Which of several captures to report, as an index into the report's `coverage.captures`.
+    pub capture: Option<usize>,
+    /// The rank whose computation to examine, in place of the one that computes longest.
+    pub rank: Option<u32>,
+    /// One step, in place of all.
+    pub step: Option<u32>,
+    /// Collectives to examine in depth, in place of the costliest.
+    pub op_names: Vec<String>,
+    /// The device whose peaks to use, in place of the detected one.
+    pub device: Option<String>,
+    /// The text of a peak file. It wins over `device`.
+    pub device_spec: Option<String>,
+    /// The language of the report.
+    pub language: Language,
+    /// Removes paths, account and host names, addresses, environment values and call stacks from exports.
+    pub redact: bool,
+    /// Also replaces module and custom operator names. It implies `redact`.
+    pub redact_names: bool,
+}

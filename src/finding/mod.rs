@@ -1,0 +1,127 @@
+//! What rules conclude: findings with their evidence, and the outcome of every check.
+
+mod evidence;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Table, Text};
+pub use evidence::{Citation, EventRange, Evidence};
+
+/// A reason why the step is slow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's name, such as `late-rank`.
+    pub rule: String,
+    /// The text of `message`.
+    pub title: String,
+    /// The finding in one line.
+    pub message: Text,
+    /// How much it matters.
+    pub priority: Priority,
+    /// How sure it is.
+    pub confidence: Confidence,
+    /// The most wall time that a fix could win on the worst-hit rank, over the selected steps.
+    /// Findings can overlap, so impacts must not be added.
+    pub impact_us: f64,
+    /// The impact as a share of the selected steps' time, where that is known.
+    pub step_share: Option<f64>,
+    /// The ranks at fault.
+    pub ranks: Vec<u32>,
+    /// What is going on, in a few sentences.
+    pub explanation: Vec<Text>,
+    /// The figures behind it.
+    pub evidence: Vec<Evidence>,
+    /// The operators, ranks or links concerned.
+    pub tables: Vec<Table>,
+    /// What to try, best first.
+    pub experiments: Vec<Experiment>,
+    /// Where it shows on the timeline, clearest first.
+    pub events: Vec<EventRange>,
+}
+
+/// How much a finding matters, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    /// Under 3% of the step.
+    Low,
+    /// From 3% of the step.
+    Medium,
+    /// From 10% of the step.
+    High,
+    /// From 25% of the step.
+    Critical,
+}
+
+/// How sure a finding is, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// One heuristic says so.
+    Possible,
+    /// Two independent sources agree.
+    Likely,
+    /// A fact read from the profile.
+    Measured,
+}
+
+/// A change to try, and how to tell whether it worked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// What kind of change it is.
+    pub path: ExperimentPath,
+    /// What to change.
+    pub change: Text,
+    /// Which metric should move.
+    pub expect: Text,
+    /// The result that would show the finding to be wrong.
+    pub refuted_if: Text,
+}
+
+/// The kind of change that an experiment makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ExperimentPath {
+    /// Path A: the model or its configuration.
+    Model,
+    /// Path B: the same model with a better kernel.
+    Kernel,
+    /// Gathers evidence that the profile lacks.
+    Measure,
+}
+
+/// What one rule made of the profile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Check {
+    /// The rule's name.
+    pub rule: String,
+    /// What the rule looks for, in a few words.
+    pub label: Text,
+    /// The result.
+    pub outcome: Outcome,
+    /// The text of `message`.
+    pub note: String,
+    /// Why; for missing data, what would supply it.
+    pub message: Text,
+}
+
+/// The result of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// The problem is there.
+    Finding,
+    /// Checked, and absent or too small to matter.
+    Passed,
+    /// The problem cannot arise in this job.
+    NotApplicable,
+    /// The profile does not record enough to tell.
+    MissingData,
+    /// The rule failed and claims nothing.
+    Error,
+}

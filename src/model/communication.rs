@@ -1,0 +1,172 @@
+//! One rank's view of communication: its groups, its collectives and what they consisted of.
+
+use super::{CallId, DataType, Nanos, Span, StepId, StrId, StreamId, row_id};
+
+row_id!(GroupId);
+row_id!(CollectiveId);
+
+#[derive(Debug, Default)]
+pub(crate) struct Communication {
+    pub groups: Vec<Group>,
+    /// In the order read; [`CollectiveId`] indexes it.
+    pub collectives: Vec<Collective>,
+    pub tasks: Vec<CommunicationTask>,
+    pub links: Vec<LinkTotal>,
+    pub totals: Vec<CollectiveTotal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Group {
+    /// The same on every member: Ascend's group hash, or a GPU process group's name.
+    pub key: String,
+    /// The name that the hash was made from. It can hold an address.
+    pub raw_name: Option<String>,
+    /// The framework's name for it, such as `tp` or `default_group`.
+    pub label: Option<String>,
+    /// Global ranks by local rank; empty when the input does not list them.
+    pub members: Vec<u32>,
+    pub size: Option<u32>,
+    /// This rank's own number within the group.
+    pub local_rank: Option<u32>,
+}
+
+/// This rank's share of one collective or point-to-point operation.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Collective {
+    /// The same on every member, and unique within a group and step.
+    pub name: StrId,
+    pub kind: CollectiveKind,
+    pub group: Option<GroupId>,
+    /// The step, where the input names it.
+    pub step: Option<StepId>,
+    pub start: Option<Nanos>,
+    pub duration: Nanos,
+    pub stream: Option<StreamId>,
+    pub elements: Option<u64>,
+    pub dtype: Option<DataType>,
+    pub algorithm: Option<StrId>,
+    pub retried: Option<bool>,
+    pub relayed: Option<bool>,
+    pub launch: Option<CallId>,
+    pub stored: Option<StoredTimes>,
+    pub traffic: Vec<Traffic>,
+}
+
+impl Collective {
+    pub fn new(name: StrId, kind: CollectiveKind, start: Option<Nanos>, duration: Nanos) -> Self {
+        Self {
+            name,
+            kind,
+            start,
+            duration,
+            group: None,
+            step: None,
+            stream: None,
+            elements: None,
+            dtype: None,
+            algorithm: None,
+            retried: None,
+            relayed: None,
+            launch: None,
+            stored: None,
+            traffic: Vec::new(),
+        }
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        Some(Span::lasting(self.start?, self.duration))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum CollectiveKind {
+    AllReduce,
+    AllGather,
+    ReduceScatter,
+    AllToAll,
+    Broadcast,
+    Reduce,
+    Scatter,
+    Barrier,
+    Send,
+    Receive,
+    SendReceive,
+    Other,
+}
+
+/// The vendor's own split of an operation. It follows one plane, so it misses waiting on the others.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct StoredTimes {
+    pub transit: Nanos,
+    pub wait: Nanos,
+    pub synchronization: Nanos,
+    pub idle: Nanos,
+}
+
+/// Transfers of one size over one kind of link, with their time summed over links.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Traffic {
+    pub link: LinkKind,
+    pub packet_bytes: u64,
+    pub packets: u64,
+    pub time: Nanos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum LinkKind {
+    OnChip,
+    Hccs,
+    Pcie,
+    Sio,
+    Rdma,
+    Other,
+}
+
+/// A wait or a transfer inside a collective.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct CommunicationTask {
+    pub collective: CollectiveId,
+    pub span: Span,
+    pub kind: TaskKind,
+    pub plane: Option<u32>,
+    /// The other end, as a rank local to the group.
+    pub peer: Option<u32>,
+    pub link: Option<LinkKind>,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TaskKind {
+    Wait,
+    Copy,
+    Reduce,
+}
+
+/// Everything that one step sent over one link for one family of operations.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LinkTotal {
+    pub group: Option<GroupId>,
+    pub step: Option<StepId>,
+    pub kind: Option<CollectiveKind>,
+    pub source: Endpoint,
+    pub destination: Endpoint,
+    pub link: LinkKind,
+    pub bytes: u64,
+    pub time: Nanos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Endpoint {
+    Local(u32),
+    Global(u32),
+}
+
+/// A kind of operation's time from an input that has totals and no events.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CollectiveTotal {
+    pub name: StrId,
+    pub kind: CollectiveKind,
+    pub count: u64,
+    pub total: Nanos,
+    pub longest: Option<Nanos>,
+}

@@ -1,0 +1,111 @@
+//! What ran on the device, apart from communication.
+
+use super::{CallId, Nanos, OperatorId, Span, StrId, column_table, row_id};
+
+row_id!(KernelId);
+row_id!(SpecId);
+
+/// A device queue, by the profile's own number.
+pub(crate) type StreamId = u32;
+
+column_table! {
+    /// A rank's kernels, by start once the rank is finished. Collectives are never here.
+    Kernels[KernelId] of
+    /// One run of a kernel.
+    Kernel {
+        start: Nanos,
+        duration: Nanos,
+        stream: Option<StreamId>,
+        spec: SpecId,
+        /// The innermost host call that launched it; its parents lead to the user's code.
+        launch: Option<CallId>,
+        /// The host call of its operator. Kernels that share one are one call; without one each is its own.
+        operator_call: Option<CallId>,
+        /// The file's key for this run, by which counters are joined later.
+        task: u64,
+    }
+}
+
+impl Kernel {
+    pub fn span(&self) -> Span {
+        Span::lasting(self.start, self.duration)
+    }
+}
+
+/// What the runs of one kernel on one shape have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct KernelSpec {
+    pub name: StrId,
+    /// The vendor's operator type, or on a GPU the launching operator, or else the kernel's name.
+    pub op_type: StrId,
+    pub operator: OperatorId,
+    pub core: Option<Core>,
+    pub blocks: Option<u32>,
+    /// The vector side's blocks in a kernel that uses both kinds of core.
+    pub mixed_blocks: Option<u32>,
+    pub dynamic_shape: Option<bool>,
+    /// Replayed from a recorded graph, not launched by itself.
+    pub from_graph: bool,
+}
+
+/// Where a kernel runs: the vendor's name, and what it means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Core {
+    pub name: StrId,
+    pub class: CoreClass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum CoreClass {
+    Matrix,
+    Vector,
+    /// Both kinds, led by the matrix cores.
+    MixedMatrix,
+    /// Both kinds, led by the vector cores.
+    MixedVector,
+    /// One kind of core does matrix and vector work.
+    Unified,
+    /// The general-purpose processor on the device.
+    DeviceCpu,
+    Other,
+}
+
+/// A copy that is not part of a collective.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct MemoryCopy {
+    pub span: Span,
+    pub stream: Option<StreamId>,
+    pub name: StrId,
+    pub direction: Option<CopyDirection>,
+    pub bytes: Option<u64>,
+    pub pageable: Option<bool>,
+    pub launch: Option<CallId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum CopyDirection {
+    HostToDevice,
+    DeviceToHost,
+    OnDevice,
+}
+
+/// One stream signalling to, or blocked by, another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct StreamEvent {
+    pub span: Span,
+    pub stream: StreamId,
+    pub kind: StreamEventKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StreamEventKind {
+    Record,
+    Wait,
+}
+
+/// The core clock from `time` until the next sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ClockSample {
+    pub time: Nanos,
+    pub megahertz: u32,
+}

@@ -1,0 +1,31 @@
+//! What a profile says, in the same terms for every vendor. `import` fills it; nothing after that changes it.
+//!
+//! Times are `i64` nanoseconds on the rank's own clock. Unknown is `None`.
+
+mod communication;
+mod counters;
+mod device_events;
+mod host;
+mod operator;
+mod provenance;
+mod rank;
+mod setup;
+mod steps;
+mod strings;
+mod tables;
+mod time;
+mod workload;
+
+pub(crate) use communication::*;
+pub(crate) use counters::*;
+pub(crate) use device_events::*;
+pub(crate) use host::*;
+pub(crate) use operator::*;
+pub(crate) use provenance::*;
+pub(crate) use rank::*;
+pub(crate) use setup::*;
+pub(crate) use steps::*;
+pub(crate) use strings::*;
+pub(crate) use tables::*;
+pub(crate) use time::*;
+pub(crate) use workload::*;

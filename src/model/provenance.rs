@@ -1,0 +1,71 @@
+//! Where the model's tables came from, and what had to be mended on the way.
+
+use std::collections::BTreeMap;
+
+use crate::text::Text;
+
+/// A part of a rank that one file supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Part {
+    StepTotals,
+    Kernels,
+    Counters,
+    Copies,
+    StreamEvents,
+    Clock,
+    HostCalls,
+    HostTotals,
+    OperatorTotals,
+    Collectives,
+    CollectiveSummaries,
+    CommunicationTasks,
+    Links,
+    Environment,
+}
+
+/// A file, and the table or columns within it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub path: String,
+    pub table: Option<&'static str>,
+}
+
+/// The origin of each part that a rank has. A reader leaves alone a part that a better file has supplied.
+pub(crate) type Origins = BTreeMap<Part, Origin>;
+
+/// Counts of skipped rows and mended values. Each kind has the message `repair.{kind}`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Repairs(BTreeMap<&'static str, u64>);
+
+impl Repairs {
+    pub fn add(&mut self, kind: &'static str, count: u64) {
+        if count > 0 {
+            *self.0.entry(kind).or_default() += count;
+        }
+    }
+
+    pub fn count(&self, kind: &str) -> u64 {
+        self.0.get(kind).copied().unwrap_or(0)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> + '_ {
+        self.0.iter().map(|(kind, count)| (*kind, *count))
+    }
+}
+
+/// What became of one input file.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FileFate {
+    pub path: String,
+    pub usage: Usage,
+    pub note: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Usage {
+    Skipped,
+    Used,
+    /// Damaged, with what could be read used.
+    Partial,
+    Failed,
+}

@@ -1,0 +1,74 @@
+//! Everything read about one rank.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Breakdown, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls, HostTotal, KernelSpec,
+    Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs, Setup, SpecId, StepId,
+    StepMark, StreamEvent, Strings, reorder,
+};
+
+/// A global rank. A run without one is rank 0.
+pub(crate) type RankId = u32;
+
+#[derive(Debug, Default)]
+pub(crate) struct Rank {
+    pub id: RankId,
+    pub setup: Setup,
+    pub strings: Strings,
+    pub steps: BTreeMap<StepId, StepMark>,
+    /// The breakdown as the input delivers it; the key is `None` for a capture without steps.
+    pub step_totals: BTreeMap<Option<StepId>, Breakdown>,
+    pub operators: Distinct<OperatorId, Operator>,
+    pub specs: Distinct<SpecId, KernelSpec>,
+    pub kernels: Kernels,
+    pub counters: Counters,
+    pub copies: Vec<MemoryCopy>,
+    pub stream_events: Vec<StreamEvent>,
+    pub clock: Vec<ClockSample>,
+    pub host: HostCalls,
+    pub communication: Communication,
+    pub operator_totals: Vec<OperatorTotal>,
+    pub host_totals: Vec<HostTotal>,
+    /// The input's start times are unusable, so only durations mean anything.
+    pub starts_lost: bool,
+    /// Operator types were guessed from kernel names.
+    pub types_inferred: bool,
+    pub origins: Origins,
+    pub repairs: Repairs,
+    pub files: Vec<FileFate>,
+}
+
+impl Rank {
+    /// Puts device events in time order and nests host calls. Kernel ids made before this are void.
+    pub fn finish(&mut self) {
+        self.sort_kernels();
+        self.copies.sort_by_key(|copy| (copy.span, copy.stream));
+        self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
+        self.clock.sort();
+        self.host.nest();
+    }
+
+    fn sort_kernels(&mut self) {
+        let kernels = &mut self.kernels;
+        if kernels.start.is_sorted_by(|earlier, later| earlier < later) {
+            return;
+        }
+        let mut order: Vec<u32> = (0..kernels.len() as u32).collect();
+        let name = |index: usize| &self.strings[self.specs[kernels.spec[index]].name];
+        let key = |index: usize| (kernels.start[index], kernels.stream[index], kernels.duration[index]);
+        order.sort_by(|&a, &b| {
+            let (a, b) = (a as usize, b as usize);
+            key(a).cmp(&key(b)).then_with(|| name(a).cmp(name(b)))
+        });
+        self.counters.reorder(kernels.len(), &order);
+        let Kernels { start, duration, stream, spec, launch, operator_call, task } = kernels;
+        reorder(start, &order);
+        reorder(duration, &order);
+        reorder(stream, &order);
+        reorder(spec, &order);
+        reorder(launch, &order);
+        reorder(operator_call, &order);
+        reorder(task, &order);
+    }
+}

@@ -1,0 +1,67 @@
+//! The job, the machine and the profiler's settings.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Setup {
+    pub platform: Option<Platform>,
+    pub level: Option<Level>,
+    pub device: Device,
+    pub host_name: Option<String>,
+    /// Ranks with the same one share a clock.
+    pub host_id: Option<String>,
+    pub world_size: Option<u32>,
+    pub parallelism: Parallelism,
+    /// The recorded variables; an empty value means not set.
+    pub environment: BTreeMap<String, String>,
+    pub recording: Recording,
+    /// The rank's folder in the input.
+    pub folder: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Platform {
+    Ascend,
+    Gpu,
+}
+
+/// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Zero,
+    One,
+    Two,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Device {
+    pub name: Option<String>,
+    /// The device's number on its host.
+    pub index: Option<u32>,
+    /// Cube cores, or a GPU's multiprocessors.
+    pub matrix_cores: Option<u32>,
+    pub vector_cores: Option<u32>,
+    pub rated_megahertz: Option<u32>,
+    pub memory_bytes: Option<u64>,
+    /// A GPU's major and minor architecture version.
+    pub architecture: Option<(u32, u32)>,
+    pub warp_size: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Parallelism {
+    pub tensor: Option<u32>,
+    pub pipeline: Option<u32>,
+    pub data: Option<u32>,
+    pub context: Option<u32>,
+    pub expert: Option<u32>,
+}
+
+/// Profiler options that cost host time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Recording {
+    pub shapes: Option<bool>,
+    pub stacks: Option<bool>,
+    pub memory: Option<bool>,
+    pub garbage_collection: Option<bool>,
+}

@@ -1,0 +1,72 @@
+//! The problem sizes of an operator, taken from its arguments so that one cost model serves every vendor.
+
+use super::DataType;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Workload {
+    /// The type that the arithmetic runs in.
+    pub dtype: DataType,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Problem {
+    /// `batch` products of an `m` x `k` by a `k` x `n` matrix.
+    MatMul {
+        batch: u64,
+        m: u64,
+        n: u64,
+        k: u64,
+        bias: bool,
+    },
+    /// `m` rows in all, spread over `groups` weights of `k` x `n`.
+    GroupedMatMul {
+        groups: u64,
+        m: u64,
+        n: u64,
+        k: u64,
+    },
+    Attention(AttentionProblem),
+    Convolution(ConvolutionProblem),
+    /// Work that sweeps its tensors: elementwise operators, reductions, norms and softmax.
+    Sweep {
+        flops: u64,
+        bytes: u64,
+    },
+    /// `tokens` routed to `top_k` of `experts` feed-forward layers.
+    Moe {
+        tokens: u64,
+        hidden: u64,
+        inner: u64,
+        experts: u64,
+        top_k: u64,
+        gated: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AttentionProblem {
+    pub batch: u64,
+    pub query_heads: u64,
+    pub key_heads: u64,
+    pub query_length: u64,
+    pub key_length: u64,
+    pub key_dim: u64,
+    pub value_dim: u64,
+    pub causal: Option<bool>,
+    pub backward: bool,
+}
+
+/// Sizes are element counts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ConvolutionProblem {
+    pub input: u64,
+    pub output: u64,
+    /// Output channels, input channels per group, then the window.
+    pub weight_dims: Vec<u64>,
+    pub groups: u64,
+    pub bias: bool,
+    pub transposed: bool,
+    /// One for the forward pass; one for each gradient that a backward pass computes.
+    pub passes: u8,
+}

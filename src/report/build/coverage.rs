@@ -1,0 +1,85 @@
+//! Builds the account of what was read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::analysis::job::JobFacts;
+use crate::model::{self, FileFate, RankId, Repairs, Usage};
+use crate::report::{Capture, Coverage, FileStatus, FileUse, Level, Platform, Repair};
+use crate::text::text;
+
+/// What the engine knows about the input beyond the ranks' digests.
+pub(crate) struct Intake<'a> {
+    pub captures: Vec<Capture>,
+    pub capture: usize,
+    /// Every file, as it stands if nothing reads it.
+    pub surveyed: &'a [FileFate],
+    pub job_files: &'a [FileFate],
+    pub job_repairs: &'a Repairs,
+    pub opened: Vec<RankId>,
+}
+
+pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
+    let setups = || job.digests.iter().map(|digest| &digest.setup);
+    let steps: BTreeSet<_> =
+        job.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
+    let read = job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files);
+    Coverage {
+        platform: job.platform().map(|platform| match platform {
+            model::Platform::Ascend => Platform::Ascend,
+            model::Platform::Gpu => Platform::Gpu,
+        }),
+        device: setups().find_map(|setup| setup.device.name.clone()),
+        level: setups().filter_map(|setup| setup.level).min().map(|level| match level {
+            model::Level::Zero => Level::Level0,
+            model::Level::One => Level::Level1,
+            model::Level::Two => Level::Level2,
+        }),
+        ranks: job.digests.iter().map(|digest| digest.id).collect(),
+        missing_ranks: job.missing_ranks(),
+        opened_ranks: intake.opened,
+        steps: steps.into_iter().collect(),
+        captures: intake.captures,
+        capture: intake.capture,
+        files: file_uses(intake.surveyed, read),
+        repairs: repairs(job.digests.iter().map(|digest| &digest.repairs).chain([intake.job_repairs])),
+    }
+}
+
+/// One entry per file, by path: the gravest account of reading it, or else the survey's.
+pub(crate) fn file_uses<'a>(
+    surveyed: &'a [FileFate],
+    read: impl IntoIterator<Item = &'a FileFate>,
+) -> Vec<FileUse> {
+    let mut gravest: BTreeMap<&str, &FileFate> = BTreeMap::new();
+    for fate in read {
+        let kept = gravest.entry(&fate.path).or_insert(fate);
+        if fate.usage > kept.usage {
+            *kept = fate;
+        }
+    }
+    for fate in surveyed {
+        gravest.entry(&fate.path).or_insert(fate);
+    }
+    let file_use = |fate: &FileFate| FileUse {
+        path: fate.path.clone(),
+        status: match fate.usage {
+            Usage::Used | Usage::Partial => FileStatus::Used,
+            Usage::Skipped => FileStatus::Skipped,
+            Usage::Failed => FileStatus::Failed,
+        },
+        partial: fate.usage == Usage::Partial,
+        note: fate.note.text.clone(),
+        message: fate.note.clone(),
+    };
+    gravest.into_values().map(file_use).collect()
+}
+
+fn repairs<'a>(all: impl Iterator<Item = &'a Repairs>) -> Vec<Repair> {
+    let mut summed = Repairs::default();
+    all.flat_map(Repairs::iter).for_each(|(kind, count)| summed.add(kind, count));
+    let repair = |(kind, count): (&str, u64)| {
+        let message = text!(format!("repair.{kind}"), count = count);
+        Repair { kind: kind.to_owned(), count, note: message.text.clone(), message }
+    };
+    summed.iter().map(repair).collect()
+}

@@ -1,0 +1,54 @@
+//! Lists what this input cannot show.
+
+use crate::analysis::job::JobFacts;
+use crate::model::RankId;
+use crate::report::{FileStatus, Level, Outcome, Platform, Report};
+use crate::text::{Text, Value, text};
+
+pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
+    let coverage = &report.coverage;
+    let target = job.target().map(|facts| &facts.rank);
+    let mut limits = Vec::new();
+    let mut state = |holds: bool, limit: Text| limits.extend(holds.then_some(limit));
+
+    let missing = Value::Ranks(coverage.missing_ranks.clone());
+    state(!coverage.missing_ranks.is_empty(), text!("limit.missing-ranks", ranks = missing));
+    let untimed: Vec<RankId> = coverage
+        .ranks
+        .iter()
+        .copied()
+        .filter(|&id| report.ranks.binary_search_by_key(&id, |row| row.rank).is_err())
+        .collect();
+    state(
+        !untimed.is_empty() && !report.ranks.is_empty(),
+        text!("limit.untimed-ranks", ranks = Value::Ranks(untimed)),
+    );
+    state(coverage.level == Some(Level::Level0), text!("limit.level0"));
+    state(target.is_some_and(|rank| rank.types_inferred), text!("limit.types-inferred"));
+    state(target.is_some_and(|rank| rank.starts_lost), text!("need.starts"));
+    state(report.computation.is_none(), text!("limit.no-kernels"));
+    state(report.ranks.is_empty() && report.computation.is_some(), text!("limit.no-timing"));
+    state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), text!("limit.one-step"));
+    let recomputed = job.digests.iter().flat_map(|digest| &digest.steps).any(|step| !step.delivered);
+    state(recomputed && coverage.platform == Some(Platform::Ascend), text!("limit.recomputed"));
+    let examined: Vec<RankId> = job
+        .examined
+        .iter()
+        .map(|facts| facts.rank.id)
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    let some_unexamined = report.computation.is_some() && examined.len() < coverage.ranks.len();
+    state(some_unexamined, text!("limit.examined", ranks = Value::Ranks(examined)));
+    let damaged =
+        coverage.files.iter().filter(|file| file.partial || file.status == FileStatus::Failed).count();
+    state(damaged > 0, text!("limit.damaged-files", count = damaged));
+    state(coverage.captures.len() > 1, text!("limit.other-captures", count = coverage.captures.len()));
+    let unchecked = report
+        .checks
+        .iter()
+        .filter(|check| matches!(check.outcome, Outcome::MissingData | Outcome::Error))
+        .count();
+    state(unchecked > 0, text!("limit.unchecked", count = unchecked, all = report.checks.len()));
+    limits
+}

@@ -1,0 +1,37 @@
+//! Assembles the report from the facts and the diagnosis. It arranges figures and computes none.
+
+mod communication;
+mod computation;
+mod coverage;
+mod limitations;
+mod target;
+mod times;
+mod verdict;
+
+pub(crate) use coverage::{Intake, file_uses};
+
+use super::{Report, VERSION};
+use crate::analysis::job::JobFacts;
+use crate::rules::Diagnosis;
+use crate::text::Language;
+
+pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Report {
+    let mut report = Report {
+        version: VERSION,
+        language: Language::En,
+        verdict: Vec::new(),
+        coverage: coverage::coverage(job, intake),
+        step: job.selection.step,
+        target: target::target(job),
+        ranks: times::ranks(job),
+        steps: times::steps(job),
+        computation: job.target().and_then(computation::computation),
+        communication: communication::communication(job),
+        findings: diagnosis.findings,
+        checks: diagnosis.checks,
+        limitations: Vec::new(),
+    };
+    report.limitations = limitations::limitations(job, &report);
+    report.verdict = verdict::verdict(&report);
+    report
+}

@@ -1,0 +1,37 @@
+//! Builds the time breakdowns of ranks and steps.
+
+use crate::analysis::digest::Digest;
+use crate::analysis::job::JobFacts;
+use crate::model::{Breakdown, Nanos, micros, total};
+use crate::report::{RankTimes, StepTimes, Times};
+
+pub(super) fn ranks(job: &JobFacts) -> Vec<RankTimes> {
+    let rank = |digest: &Digest| {
+        let steps = job.selection.steps(&digest.steps);
+        let lead_in = total(steps.clone().map(|step| step.lead_in));
+        let times = times(job.selection.breakdown(&digest.steps)?, lead_in);
+        Some(RankTimes { rank: digest.id, step_count: steps.count() as u32, times })
+    };
+    job.digests.iter().filter_map(rank).collect()
+}
+
+pub(super) fn steps(job: &JobFacts) -> Vec<StepTimes> {
+    let steps = job.digests.iter().flat_map(|digest| digest.steps.iter().map(|step| (digest.id, step)));
+    steps
+        .map(|(rank, step)| StepTimes { rank, step: step.id, times: times(step.breakdown, step.lead_in) })
+        .collect()
+}
+
+fn times(breakdown: Breakdown, lead_in: Nanos) -> Times {
+    Times {
+        span_us: micros(breakdown.span()),
+        computing_us: micros(breakdown.computing),
+        exposed_communication_us: micros(breakdown.exposed_communication),
+        exposed_copy_us: micros(breakdown.exposed_copy),
+        free_us: micros(breakdown.free),
+        preparing_us: micros(breakdown.preparing),
+        lead_in_us: micros(lead_in),
+        communication_us: micros(breakdown.communication),
+        copy_us: micros(breakdown.copy),
+    }
+}

@@ -1,0 +1,109 @@
+//! What the input held, and what became of it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+
+/// The input behind a report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The kind of device.
+    pub platform: Option<Platform>,
+    /// The device's name, as the profile gives it.
+    pub device: Option<String>,
+    /// The Ascend profiler level; the lowest, where ranks differ.
+    pub level: Option<Level>,
+    /// The ranks present.
+    pub ranks: Vec<u32>,
+    /// Ranks of the job that the input lacks.
+    pub missing_ranks: Vec<u32>,
+    /// Ranks whose events were read, and not only their summaries.
+    pub opened_ranks: Vec<u32>,
+    /// The steps that have device work.
+    pub steps: Vec<u32>,
+    /// The captures in the input.
+    pub captures: Vec<Capture>,
+    /// The one that is reported, as an index into `captures`.
+    pub capture: usize,
+    /// Every file in the input, by path.
+    pub files: Vec<FileUse>,
+    /// Rows that were skipped and values that were mended.
+    pub repairs: Vec<Repair>,
+}
+
+/// A kind of accelerator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Platform {
+    /// An Ascend NPU.
+    Ascend,
+    /// A CUDA or ROCm GPU.
+    Gpu,
+}
+
+/// How much the Ascend profiler recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Names and times only.
+    Level0,
+    /// With shapes, counters and communication detail.
+    Level1,
+    /// With runtime calls too.
+    Level2,
+}
+
+/// One recording of one job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Capture {
+    /// The folder or file that tells it from the others.
+    pub path: String,
+    /// How many ranks have files of their own in it.
+    pub rank_count: usize,
+}
+
+/// What became of one file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FileUse {
+    /// The path within the input.
+    pub path: String,
+    /// Whether it went into the report.
+    pub status: FileStatus,
+    /// It is damaged, and only part of it was used.
+    pub partial: bool,
+    /// The text of `message`.
+    pub note: String,
+    /// What it supplied, or why it did not.
+    pub message: Text,
+}
+
+/// Whether a file went into the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FileStatus {
+    /// It did.
+    Used,
+    /// It was not needed, or is not a profile.
+    Skipped,
+    /// It could not be read.
+    Failed,
+}
+
+/// One kind of flaw in the input, and how often it was met.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Repair {
+    /// A stable name.
+    pub kind: String,
+    /// How many times.
+    pub count: u64,
+    /// The text of `message`.
+    pub note: String,
+    /// What was wrong and what was done about it.
+    pub message: Text,
+}

@@ -1,0 +1,59 @@
+//! The report: one serialisable value that the page, the command line and saved files share.
+
+#[cfg(feature = "engine")]
+pub(crate) mod build;
+mod communication;
+mod computation;
+mod coverage;
+#[cfg(feature = "engine")]
+pub(crate) mod render;
+#[cfg(feature = "engine")]
+mod rewrite;
+mod times;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use crate::finding::*;
+pub use crate::text::{Column, Table, Text, Value};
+pub use communication::*;
+pub use computation::*;
+pub use coverage::*;
+pub use times::*;
+
+use crate::text::Language;
+
+/// The format version that this release writes, and the newest that it reads.
+pub const VERSION: u32 = 1;
+
+/// Why a step is slow, what that costs, how sure that is and what to try.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// The format version.
+    pub version: u32,
+    /// The language of every text in it.
+    pub language: Language,
+    /// The story, in a sentence or two.
+    pub verdict: Vec<Text>,
+    /// What was read, and what was not.
+    pub coverage: Coverage,
+    /// The step that the figures cover; null for all steps.
+    pub step: Option<u32>,
+    /// The rank whose computation is examined.
+    pub target: Option<Target>,
+    /// Where each rank's time went over the selected steps.
+    pub ranks: Vec<RankTimes>,
+    /// The same for every step of every rank.
+    pub steps: Vec<StepTimes>,
+    /// The target rank's kernels; null without kernel data.
+    pub computation: Option<Computation>,
+    /// Null without collectives.
+    pub communication: Option<Communication>,
+    /// Largest impact first.
+    pub findings: Vec<Finding>,
+    /// Every rule's outcome.
+    pub checks: Vec<Check>,
+    /// What this input cannot show.
+    pub limitations: Vec<Text>,
+}

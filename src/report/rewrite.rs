@@ -1,0 +1,48 @@
+//! Rewrites every message in a finished report, wherever in it a message stands.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use super::{Report, Text};
+use crate::text::Language;
+
+impl Report {
+    pub(crate) fn translated(self, language: Language) -> Self {
+        if language == self.language {
+            return self;
+        }
+        Self { language, ..translated(self, language) }
+    }
+}
+
+/// `value` with each message in `language`. Going through JSON reaches fields that are added later.
+pub(crate) fn translated<T: Serialize + DeserializeOwned>(value: T, language: Language) -> T {
+    let Ok(mut json) = serde_json::to_value(&value) else { return value };
+    translate(&mut json, language);
+    serde_json::from_value(json).unwrap_or(value)
+}
+
+pub(super) fn translate(json: &mut Json, language: Language) {
+    if json.get("key").is_some() && json.get("text").is_some() {
+        if let Ok(mut text) = serde_json::from_value::<Text>(json.clone()) {
+            text.translate(language);
+            *json = serde_json::to_value(text).unwrap_or_else(|_| json.take());
+        }
+        return;
+    }
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(|item| translate(item, language)),
+        Json::Object(fields) => {
+            fields.values_mut().for_each(|field| translate(field, language));
+            // `title` and `note` repeat the text of the `message` beside them.
+            if let Some(text) = fields.get("message").and_then(|message| message.get("text")).cloned() {
+                let copies = fields
+                    .iter_mut()
+                    .filter(|(name, copy)| matches!(name.as_str(), "title" | "note") && copy.is_string());
+                copies.for_each(|(_, copy)| *copy = text.clone());
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,75 @@
+//! Where the time of ranks and steps went.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+
+/// A stretch of device time. Computing, exposed communication, exposed copies and free time add up to the span.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Times {
+    /// From the first device work to the last.
+    pub span_us: f64,
+    /// At least one kernel is running.
+    pub computing_us: f64,
+    /// A collective is running and no kernel is.
+    pub exposed_communication_us: f64,
+    /// Only a copy is running. Ascend counts this as free time.
+    pub exposed_copy_us: f64,
+    /// The device is idle.
+    pub free_us: f64,
+    /// From the host's start of a step to its first kernel; outside the span. 0 on a GPU.
+    pub preparing_us: f64,
+    /// The idle time before spans: `preparing_us`, less any time in which the step before still ran.
+    pub lead_in_us: f64,
+    /// All communication, hidden or exposed.
+    pub communication_us: f64,
+    /// All copies, hidden or exposed. 0 on Ascend.
+    pub copy_us: f64,
+}
+
+impl Times {
+    /// The span and the idle time before it: what a finding's share is a share of.
+    pub fn wall_us(&self) -> f64 {
+        self.span_us + self.lead_in_us
+    }
+}
+
+/// One rank over the selected steps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RankTimes {
+    /// The global rank; 0 in a run without ranks.
+    pub rank: u32,
+    /// How many steps are added up.
+    pub step_count: u32,
+    /// The figures.
+    #[serde(flatten)]
+    pub times: Times,
+}
+
+/// One step on one rank.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct StepTimes {
+    /// The global rank.
+    pub rank: u32,
+    /// Null in a capture without steps.
+    pub step: Option<u32>,
+    /// The figures.
+    #[serde(flatten)]
+    pub times: Times,
+}
+
+/// The rank whose computation is examined. Being the target does not make a rank slow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Target {
+    /// The global rank.
+    pub rank: u32,
+    /// Other ranks whose computing time is the same within noise.
+    pub tied_with: Vec<u32>,
+    /// Why this rank.
+    pub reasons: Vec<Text>,
+}

@@ -1,0 +1,86 @@
+//! What a rule returns.
+
+use super::Claim;
+use crate::finding::{Citation, Confidence, Evidence, Experiment, ExperimentPath};
+use crate::model::{Nanos, Origins, Part, RankId, Span};
+use crate::text::{Table, Text, Value, text};
+
+pub(crate) type RuleResult = Result<Draft, NoFinding>;
+
+/// Why a rule has no finding.
+#[derive(Debug)]
+pub(crate) enum NoFinding {
+    Passed(Text),
+    NotApplicable(Text),
+    /// Names the file or profiler option that would supply the data.
+    MissingData(Text),
+    Error(Text),
+}
+
+/// A finding before the runner holds it against the floor and gives it a priority.
+#[derive(Debug)]
+pub(crate) struct Draft {
+    pub title: Text,
+    pub confidence: Confidence,
+    pub impact: Nanos,
+    /// The rank that `impact` is measured on.
+    pub worst_hit: RankId,
+    /// The ranks at fault.
+    pub ranks: Vec<RankId>,
+    /// The change is risky, which lowers the priority.
+    pub risky: bool,
+    pub explanation: Vec<Text>,
+    pub evidence: Vec<Evidence>,
+    pub tables: Vec<Table>,
+    pub experiments: Vec<Experiment>,
+    /// On each rank's own clock.
+    pub events: Vec<(RankId, Span)>,
+    pub claim: Claim,
+}
+
+impl Draft {
+    /// A finding that costs `rank` up to `impact`, and is that rank's own fault unless `ranks` is changed.
+    pub fn new(title: Text, confidence: Confidence, rank: RankId, impact: Nanos) -> Self {
+        Self {
+            title,
+            confidence,
+            impact,
+            worst_hit: rank,
+            ranks: vec![rank],
+            risky: false,
+            explanation: Vec::new(),
+            evidence: Vec::new(),
+            tables: Vec::new(),
+            experiments: Vec::new(),
+            events: Vec::new(),
+            claim: Claim::default(),
+        }
+    }
+}
+
+impl Evidence {
+    pub(crate) fn new(label: Text, value: impl Into<Value>) -> Self {
+        Self { label, value: value.into(), reference: None, source: None }
+    }
+
+    pub(crate) fn against(self, reference: Text) -> Self {
+        Self { reference: Some(reference), ..self }
+    }
+
+    pub(crate) fn citing(self, origins: &Origins, part: Part) -> Self {
+        let origin = origins.get(&part);
+        let source = origin.map(|at| Citation { path: at.path.clone(), table: at.table.map(str::to_owned) });
+        Self { source, ..self }
+    }
+}
+
+impl Experiment {
+    /// From the messages `{key}.change`, `{key}.expect` and `{key}.refuted`, which share `args`.
+    pub(crate) fn new(path: ExperimentPath, key: &str, args: &[(&str, Value)]) -> Self {
+        let part = |name: &str| match args {
+            [] => text!(format!("{key}.{name}")),
+            _ => Text::new(format!("{key}.{name}"), args.to_vec()),
+        };
+        Self { path, change: part("change"), expect: part("expect"), refuted_if: part("refuted") }
+    }
+}

@@ -1,0 +1,55 @@
+//! The rules, one a file, and the runner that turns their drafts into findings.
+//!
+//! A rule's text is in `text/catalog/rules/{name}.toml`. Beside its own messages it has `label`, `detects`,
+//! `why`, `try` and `misleads`, which feed the page, `slowstep explain` and the rule reference.
+
+mod claims;
+mod draft;
+mod needs;
+mod runner;
+
+pub(crate) use claims::{Claim, Claims};
+pub(crate) use draft::{Draft, NoFinding, RuleResult};
+pub(crate) use needs::Need;
+pub(crate) use runner::{Diagnosis, diagnose};
+
+use crate::analysis::job::JobFacts;
+use crate::analysis::rank_facts::RankFacts;
+
+/// In running order. A cause comes before its symptom, because the first rule to claim a time keeps it.
+pub(crate) static RULES: &[&Rule] = &[
+    // Trust in the data
+
+    // Host and idle device
+
+    // Computation
+
+    // Waiting
+
+    // Transfer
+
+    // What no other rule explains
+];
+
+pub(crate) struct Rule {
+    pub name: &'static str,
+    pub family: Family,
+    /// Checked before the rule runs: on each examined rank, or for a job rule on the target.
+    pub needs: &'static [Need],
+    pub check: Scope,
+}
+
+pub(crate) enum Scope {
+    /// Runs on the target and on each suspect; the worst-hit one is reported.
+    Rank(fn(&RankFacts, &Claims) -> RuleResult),
+    Job(fn(&JobFacts, &Claims) -> RuleResult),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Family {
+    Trust,
+    Host,
+    Computation,
+    Waiting,
+    Transfer,
+}

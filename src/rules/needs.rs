@@ -1,0 +1,40 @@
+//! The inputs that rules declare, and what to tell a user whose profile lacks one.
+
+use super::NoFinding;
+use crate::analysis::rank_facts::RankFacts;
+use crate::model::Platform;
+use crate::text::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Need {
+    /// The rule makes no sense on a GPU.
+    Ascend,
+    /// Kernels, or at least totals per operator.
+    Operators,
+    /// Kernels with usable start times.
+    Timeline,
+    Shapes,
+    Counters,
+    HostCalls,
+}
+
+impl Need {
+    pub(super) fn check(self, facts: &RankFacts) -> Result<(), NoFinding> {
+        let rank = &facts.rank;
+        let on_gpu = rank.setup.platform == Some(Platform::Gpu);
+        let (met, name) = match self {
+            Self::Ascend if on_gpu => return Err(NoFinding::NotApplicable(text!("need.ascend"))),
+            Self::Ascend => return Ok(()),
+            Self::Operators => (!rank.kernels.is_empty() || !rank.operator_totals.is_empty(), "operators"),
+            Self::Timeline if rank.starts_lost => return Err(NoFinding::MissingData(text!("need.starts"))),
+            Self::Timeline => (!rank.kernels.is_empty(), "timeline"),
+            Self::Shapes => {
+                (rank.operators.iter().any(|(_, operator)| !operator.inputs.is_empty()), "shapes")
+            }
+            Self::Counters => (rank.counters.recorded().next().is_some(), "counters"),
+            Self::HostCalls => (!rank.host.is_empty(), "host-calls"),
+        };
+        let platform = if on_gpu { "gpu" } else { "ascend" };
+        if met { Ok(()) } else { Err(NoFinding::MissingData(text!(format!("need.{name}.{platform}")))) }
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests from input files to answers, a module for each topic.
+
+mod support;
