@@ -4,5 +4,5 @@ use crate::analysis::job::JobFacts;
 use crate::report::Communication;
 
 pub(super) fn communication(job: &JobFacts) -> Option<Communication> {
-    job.digests.iter().any(|digest| digest.has_collectives).then_some(Communication {})
+    job.digests.iter().any(|digest| digest.has_collectives).then(Communication::default)
 }
