@@ -1,0 +1,19 @@
+//! What `site/boot.js` lends the page.
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    /// Resolves to the bytes of one of the site's own files.
+    #[wasm_bindgen(js_namespace = slowstepBoot)]
+    pub(super) fn asset(name: &str) -> Promise;
+
+    /// Resolves to a new `Worker` that is still starting.
+    #[wasm_bindgen(js_namespace = slowstepBoot, js_name = startWorker)]
+    pub(super) fn start_worker() -> Promise;
+
+    /// False in the single-file page.
+    #[wasm_bindgen(js_namespace = slowstepBoot, js_name = isHosted)]
+    pub(super) fn is_hosted() -> bool;
+}

@@ -1,0 +1,34 @@
+//! Tells the page how a long call goes.
+
+use std::sync::{Mutex, PoisonError};
+
+use js_sys::Date;
+use slowstep::report::Report;
+use slowstep::{Observer, Progress, Stage};
+use slowstep_worker::Reply;
+
+use crate::post;
+use crate::session::json;
+
+const PROGRESS_EVERY_MS: f64 = 50.0;
+
+#[derive(Default)]
+pub(crate) struct News {
+    /// The stage last told, and when.
+    told: Mutex<(Stage, f64)>,
+}
+
+impl Observer for News {
+    fn progress(&self, progress: Progress) {
+        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Date::now();
+        if progress.stage != told.0 || (now - told.1).abs() >= PROGRESS_EVERY_MS {
+            *told = (progress.stage, now);
+            post(&Reply::Progress(json(&progress)));
+        }
+    }
+
+    fn revision(&self, report: &Report) {
+        post(&Reply::Revision(json(report)));
+    }
+}
