@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{KernelId, RowId, reorder};
+use super::{KernelId, RowId, StrId, reorder};
 
 /// A counter that the analysis understands. Pipe ratios are shares of a core's cycles, 0 to 1; pipes run side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +24,23 @@ pub(crate) enum Counter {
     VectorCycles,
     /// Share of the matrix cores that were occupied, 0 to 1.
     MatrixOccupancy,
+    /// A counter of another metric set, under the profile's own name. It is shown and not interpreted.
+    Other(StrId),
+}
+
+impl Counter {
+    /// The pipes, with their names in JSON.
+    pub const PIPES: [(Self, &str); 9] = [
+        (Self::MatrixCompute, "matrix_compute"),
+        (Self::MatrixScalar, "matrix_scalar"),
+        (Self::MatrixFeed, "matrix_feed"),
+        (Self::MatrixLoad, "matrix_load"),
+        (Self::MatrixStore, "matrix_store"),
+        (Self::VectorCompute, "vector_compute"),
+        (Self::VectorScalar, "vector_scalar"),
+        (Self::VectorLoad, "vector_load"),
+        (Self::VectorStore, "vector_store"),
+    ];
 }
 
 /// One column per recorded counter, in step with the rank's kernels; NaN where a kernel has none.

@@ -31,6 +31,23 @@ pub(crate) struct Tensor {
     pub literal: Option<StrId>,
 }
 
+impl Tensor {
+    /// 0 for a scalar or an absent argument.
+    pub fn elements(&self) -> u64 {
+        if self.dims.is_empty() { 0 } else { product(self.dims.iter().copied()) }
+    }
+
+    /// 0 where the type is unknown.
+    pub fn bytes(&self) -> u64 {
+        self.dtype.map_or(0, |dtype| (self.elements() as f64 * dtype.bytes()) as u64)
+    }
+}
+
+/// Multiplies sizes without overflowing on absurd input.
+pub(crate) fn product(sizes: impl IntoIterator<Item = u64>) -> u64 {
+    sizes.into_iter().fold(1, u64::saturating_mul)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum DataType {
     Bool,
@@ -154,6 +171,18 @@ impl Category {
 }
 
 impl OpKind {
+    /// The name in JSON: the variant's, in snake case.
+    pub fn name(self) -> String {
+        let mut name = String::new();
+        for letter in format!("{self:?}").replace("MatMul", "Matmul").chars() {
+            if letter.is_ascii_uppercase() && !name.is_empty() {
+                name.push('_');
+            }
+            name.push(letter.to_ascii_lowercase());
+        }
+        name
+    }
+
     pub fn category(self) -> Category {
         use OpKind::*;
         match self {

@@ -4,5 +4,5 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::report::Computation;
 
 pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
-    (facts.computing() > 0).then_some(Computation { rank: facts.rank.id })
+    (facts.computing() > 0).then_some(Computation { rank: facts.rank.id, ..Computation::default() })
 }

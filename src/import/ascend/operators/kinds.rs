@@ -1,0 +1,124 @@
+//! What each Ascend operator type does.
+
+use crate::model::OpKind::{self, *};
+
+const BACKWARD_MARKS: [&str; 5] = ["backpropfilter", "backpropinput", "backprop", "backward", "grad"];
+
+/// Types in lower case, without version or gradient marks.
+const TYPES: &[(OpKind, &str)] = &[
+    (MatMul, "matmul batchmatmul gemm quantbatchmatmul weightquantbatchmatmul fullyconnection"),
+    (GroupedMatMul, "groupedmatmul"),
+    (Attention, "flashattentionscore promptflashattention increflashattention fusedinferattentionscore"),
+    (Convolution, "conv2d conv3d conv2dtranspose conv3dtranspose depthwiseconv2d deconvolution"),
+    (BatchNorm, "batchnorm bntrainingreduce bntrainingupdate bninfer groupnorm instancenorm"),
+    (LayerNorm, "layernorm addlayernorm"),
+    (RmsNorm, "rmsnorm addrmsnorm"),
+    (Softmax, "softmax logsoftmax scaledmaskedsoftmax"),
+    (Loss, "nllloss mseloss crossentropyloss softmaxcrossentropywithlogits"),
+    (Rotary, "rotarymul rotarypositionembedding applyrotaryposemb"),
+    (Add, "add adds addn axpy biasadd assignadd"),
+    (Subtract, "sub subs assignsub"),
+    (Multiply, "mul muls"),
+    (Divide, "div divs realdiv divnonan reciprocal"),
+    (Negate, "neg"),
+    (Power, "pow pows power square"),
+    (Exp, "exp"),
+    (Log, "log log1p"),
+    (Sqrt, "sqrt"),
+    (Rsqrt, "rsqrt"),
+    (Sigmoid, "sigmoid"),
+    (Silu, "swish silu"),
+    (Gelu, "gelu fastgelu"),
+    (Dropout, "dropout dropoutdomask"),
+    (Mask, "maskedfill select where tril triu"),
+    (Fill, "fill fills zeroslike oneslike memset atomicaddrclean range eye"),
+    (
+        OtherElementwise,
+        "abs addcdiv addcmul ceil clipbyvalue cos elu equal erf floor floordiv floormod geglu greater \
+         greaterequal hardswish isfinite isnan leakyrelu lerp less lessequal logicaland logicalnot logicalor \
+         maximum minimum mish notequal prelu relu relu6 round sign sin softplus swiglu tanh threshold \
+         ascendquant ascenddequant dynamicquant",
+    ),
+    (ReduceSum, "reducesum squaresum"),
+    (ReduceMean, "reducemean"),
+    (ReduceMax, "reducemax argmax argmaxwithvalue"),
+    (VectorNorm, "lpnorm lpnormreduce lpnormupdate"),
+    (OtherReduce, "reducemin reduceprod reduceall reduceany reducestd argmin argminwithvalue cumsum cumprod"),
+    (Cast, "cast"),
+    (Reformat, "transdata"),
+    (Transpose, "transpose confusiontranspose permute asstrided"),
+    (Copy, "tensormove viewcopy identity assign broadcastto expand tile repeatinterleave pad"),
+    (Slice, "slice stridedslice split splitv unpack"),
+    (Concat, "concat pack"),
+    (Index, "nonzero maskedselect linearindex onehot unique"),
+    (Sort, "sort topk"),
+    (FusedOptimizer, "adamweightdecay adamapplyone adamapplyonewithdecay sgd"),
+    (Compiled, "automaticbufferfusionop"),
+];
+
+/// Parts of a name, for the types that are not listed. The first match decides.
+const HINTS: &[(OpKind, &str)] = &[
+    (
+        MatMulWithCommunication,
+        "allgathermatmul matmulreducescatter matmulallreduce matmulalltoall alltoallvgrouped",
+    ),
+    (Communication, "allreduce allgather reducescatter alltoall moedistribute hcom hccl lccl broadcastaicpu"),
+    (Communication, "aivbroadcast sendaicpu recvaicpu receiveaicpu batchgetaicpu batchputaicpu"),
+    (Scheduler, "aicpukernelexec runaicpu aicpuinit"),
+    (GroupedMatMul, "groupedmatmul groupedgemm"),
+    (MatMul, "matmul gemm"),
+    (Attention, "attention flashattn"),
+    (Compiled, "triton autofuse"),
+    (MultiTensor, "foreach"),
+    (
+        FusedOptimizer,
+        "applyadam applymomentum applyrmsprop applyadagrad applyadadelta applylamb applygradient",
+    ),
+    (Moe, "moe"),
+    (Reformat, "transdata"),
+    (Convolution, "conv1d conv2d conv3d"),
+    (Pooling, "maxpool avgpool pooling"),
+    (RmsNorm, "rmsnorm"),
+    (LayerNorm, "layernorm"),
+    (BatchNorm, "batchnorm groupnorm"),
+    (Loss, "loss crossentropy"),
+    (Softmax, "softmax"),
+    (Rotary, "rotary"),
+    (OtherElementwise, "swiglu"),
+    (Index, "gather scatter index embedding"),
+];
+
+pub(super) fn kind(op_type: &str) -> OpKind {
+    let letters = letters(op_type);
+    let hinted = || HINTS.iter().find(|(_, parts)| parts.split(' ').any(|part| letters.contains(part)));
+    listed(&letters).or_else(|| hinted().map(|(kind, _)| *kind)).unwrap_or(Other)
+}
+
+pub(super) fn is_known(op_type: &str) -> bool {
+    listed(&letters(op_type)).is_some() || (!op_type.contains('_') && matches!(kind(op_type), FusedOptimizer))
+}
+
+pub(super) fn is_backward(op_type: &str) -> bool {
+    let letters = letters(op_type);
+    kind(op_type) != FusedOptimizer && BACKWARD_MARKS.iter().any(|mark| letters.contains(mark))
+}
+
+fn letters(op_type: &str) -> String {
+    op_type.chars().filter(|c| *c != '_').map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn listed(letters: &str) -> Option<OpKind> {
+    let find = |stem: &str| {
+        TYPES.iter().find(|(_, names)| names.split(' ').any(|name| name == stem)).map(|(kind, _)| *kind)
+    };
+    // A trailing `D` marks the variant whose arguments are compile-time constants.
+    [Some(letters), letters.strip_suffix('d')].into_iter().flatten().find_map(|name| {
+        let name = without_version(name);
+        let name = BACKWARD_MARKS.iter().find_map(|mark| name.strip_suffix(mark)).unwrap_or(name);
+        find(without_version(name))
+    })
+}
+
+fn without_version(name: &str) -> &str {
+    name.strip_suffix(|c: char| c.is_ascii_digit()).and_then(|stem| stem.strip_suffix('v')).unwrap_or(name)
+}
