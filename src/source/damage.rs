@@ -17,6 +17,19 @@ pub(crate) enum Repair {
     BrokenEvent,
 }
 
+impl Repair {
+    /// The name of its counter in a report.
+    pub(crate) fn kind(self) -> &'static str {
+        match self {
+            Self::CutRow => "cut-row",
+            Self::MisalignedRow => "misaligned-row",
+            Self::InvalidText => "invalid-text",
+            Self::InvalidJson => "invalid-json",
+            Self::BrokenEvent => "broken-event",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Damage {
     repairs: Vec<(Repair, u64)>,

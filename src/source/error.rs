@@ -2,6 +2,9 @@
 
 use std::{fmt, io};
 
+use super::limits::{ARCHIVE_DEPTH, ARCHIVE_MEMBERS, JSON_DEPTH, RECORD_BYTES};
+use crate::text::{Text, Value, text};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum SourceError {
     Empty,
@@ -39,6 +42,39 @@ pub(crate) enum SourceError {
 }
 
 impl SourceError {
+    /// The cause and the remedy.
+    pub(crate) fn text(&self) -> Text {
+        match self {
+            Self::Empty => text!("source.empty"),
+            Self::LfsPointer => text!("source.lfs-pointer"),
+            Self::Unreadable(cause) => text!("source.unreadable", cause = Value::Secret(cause.clone())),
+            Self::Changed => text!("source.changed"),
+            Self::Truncated => text!("source.truncated"),
+            Self::CorruptCompression => text!("source.corrupt-compression"),
+            Self::Bomb => text!("source.bomb"),
+            Self::CorruptArchive => text!("source.corrupt-archive"),
+            Self::UnsupportedArchive { format } => {
+                text!("source.unsupported-archive", format = Value::word(*format))
+            }
+            Self::UnsupportedCompression => text!("source.unsupported-compression"),
+            Self::Encrypted => text!("source.encrypted"),
+            Self::ArchiveTooDeep => text!("source.archive-too-deep", limit = ARCHIVE_DEPTH),
+            Self::TooManyMembers => text!("source.too-many-members", limit = ARCHIVE_MEMBERS),
+            Self::TooLarge { limit } => text!("source.too-large", limit = Value::Bytes(*limit)),
+            Self::RecordTooLarge => {
+                text!("source.record-too-large", limit = Value::Bytes(RECORD_BYTES as u64))
+            }
+            Self::TooDeep => text!("source.too-deep", limit = JSON_DEPTH),
+            Self::NotATable => text!("source.not-a-table"),
+            Self::NotAWorkbook => text!("source.not-a-workbook"),
+            Self::NotJson => text!("source.not-json"),
+            Self::BrokenJson { offset } => text!("source.broken-json", offset = *offset),
+            Self::NotADatabase => text!("source.not-a-database"),
+            Self::CorruptDatabase => text!("source.corrupt-database"),
+            Self::View { table } => text!("source.view", table = Value::word(table)),
+        }
+    }
+
     /// The error for a file that starts with `head` and only stands in for the real one.
     pub(super) fn placeholder(head: &[u8]) -> Option<Self> {
         if head.is_empty() {
@@ -50,7 +86,7 @@ impl SourceError {
 
 impl fmt::Display for SourceError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{self:?}")
+        self.text().fmt(formatter)
     }
 }
 

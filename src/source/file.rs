@@ -1,6 +1,8 @@
 //! A named run of bytes that can be read at any offset.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
@@ -62,6 +64,26 @@ impl InputFile {
     /// The same file, calling `on_read` with the byte count of every read. Progress is built on this.
     pub(crate) fn watched(&self, on_read: Arc<dyn Fn(u64) + Send + Sync>) -> Self {
         Self { bytes: Arc::new(Watched { bytes: self.bytes.clone(), on_read }), ..self.clone() }
+    }
+
+    /// How many bytes of what was dropped a reading of this file goes through.
+    pub(crate) fn stored_size(&self) -> u64 {
+        self.packed_size
+    }
+
+    pub(crate) fn renamed(&self, path: String) -> Self {
+        Self { path: path.into(), ..self.clone() }
+    }
+
+    /// A hash of the content, or of both ends of a large file. None when it cannot be read.
+    pub(crate) fn fingerprint(&self) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        let mut block = vec![0; self.size().min(super::limits::BLOCK_BYTES as u64) as usize];
+        for offset in BTreeSet::from([0, self.size() - block.len() as u64]) {
+            self.fill(offset, &mut block).ok()?;
+            hasher.write(&block);
+        }
+        Some(hasher.finish())
     }
 
     /// A file inside this one, where it takes `packed_size` bytes.

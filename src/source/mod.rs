@@ -23,6 +23,7 @@ pub(crate) mod limits;
 #[cfg(not(target_arch = "wasm32"))]
 mod local;
 mod number;
+mod peek;
 mod sqlite;
 mod stream;
 mod table;
@@ -33,5 +34,6 @@ pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
 pub(crate) use number::{Timestamp, micros_to_ns};
+pub(crate) use peek::{Kind, peek, text_after};
 pub(crate) use sqlite::{Database, DbRow, Scanned};
 pub(crate) use table::{Column, Row, Table, Workbook};

@@ -1,0 +1,39 @@
+//! The account that the report gives of each file.
+
+use crate::model::{FileFate, Repairs, Usage};
+use crate::source::{Damage, InputFile, SourceError};
+use crate::text::{Text, Value, text};
+
+pub(crate) fn skipped(file: &InputFile, note: Text) -> FileFate {
+    FileFate { path: file.path().to_owned(), usage: Usage::Skipped, note }
+}
+
+pub(crate) fn failed(file: &InputFile, note: Text) -> FileFate {
+    FileFate { usage: Usage::Failed, ..skipped(file, note) }
+}
+
+/// Accounts for a file that was read: `outcome` is what it supplied and the damage met, or why it failed.
+pub(crate) fn record(
+    files: &mut Vec<FileFate>,
+    repairs: &mut Repairs,
+    file: &InputFile,
+    outcome: Result<(Text, Damage), SourceError>,
+) {
+    let (supplied, damage) = match outcome {
+        Ok(read) => read,
+        Err(error) => return files.push(failed(file, error.text())),
+    };
+    for &(repair, count) in damage.repairs() {
+        repairs.add(repair.kind(), count);
+    }
+    let (usage, note) = match (damage.stopped(), damage.first_fault()) {
+        (Some(cause), _) => {
+            (Usage::Partial, text!("intake.partial", supplied = supplied, cause = cause.text()))
+        }
+        (None, Some(offset)) => {
+            (Usage::Partial, text!("intake.resumed", supplied = supplied, offset = Value::Count(offset)))
+        }
+        (None, None) => (Usage::Used, supplied),
+    };
+    files.push(FileFate { path: file.path().to_owned(), usage, note });
+}

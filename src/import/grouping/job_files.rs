@@ -1,0 +1,63 @@
+//! Gives the files that describe a whole job to the capture that they were made from.
+
+use super::captures::Group;
+use super::unit::may_coincide;
+use super::{exports, paths};
+use crate::import::fate;
+use crate::import::format::{Family, Format};
+use crate::import::recognise::Found;
+use crate::model::FileFate;
+use crate::text::{Value, text};
+
+/// A tool's output folder lies inside the profile, beside it, or beside the folder that holds it.
+const LEVELS_UP: usize = 3;
+
+/// `groups` are in order of worth. Measurements that fit none of them become a capture of their own.
+pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, fates: &mut Vec<FileFate>) {
+    let mut outputs: Vec<_> = exports::by_home(files)
+        .into_iter()
+        .flat_map(|(home, files)| exports::split(&home, files, fates))
+        .collect();
+    // Measurements first, so that advice finds them; and of several outputs in one folder, the newest.
+    outputs.sort_by(|a, b| {
+        (!measures(&a.files), &a.home, b.path()).cmp(&(!measures(&b.files), &b.home, a.path()))
+    });
+    let mut places: Vec<String> = groups.iter().map(|group| group.path().to_owned()).collect();
+    for output in outputs {
+        let suits = |group: &Group| {
+            is_gpu(group) == (ranks == Family::GpuTrace) && may_coincide(group.moment(), output.moment())
+        };
+        let lies_in = |at: usize, folder: &str| {
+            paths::is_within(&places[at], folder)
+                || !places[at].is_empty() && paths::is_within(folder, &places[at])
+        };
+        let nearest = paths::ancestors(&output.home)
+            .take(LEVELS_UP)
+            .find_map(|folder| (0..groups.len()).find(|&at| lies_in(at, folder) && suits(&groups[at])));
+        let rival = |group: &Group| {
+            let same_format = |theirs: &&Found| output.has(theirs.format()) && !theirs.format().is_plural();
+            group.job_files.iter().find(same_format).map(|file| file.path().to_owned())
+        };
+        match nearest.map(|at| (at, rival(&groups[at]))) {
+            Some((at, None)) => groups[at].job_files.extend(output.files),
+            Some((_, Some(rival))) if !measures(&output.files) => {
+                let note = text!("intake.same-data", other = Value::path(rival));
+                fates.extend(output.files.iter().map(|file| fate::skipped(&file.source.file, note.clone())));
+            }
+            _ => {
+                places.push(output.home);
+                groups.push(Group { job_files: output.files, ..Group::default() });
+            }
+        }
+    }
+}
+
+fn measures(files: &[Found]) -> bool {
+    let advises = |format| matches!(format, Format::AdvisorWorkbook | Format::AdvisorHtml);
+    files.iter().any(|file| !file.format().is_settings() && !advises(file.format()))
+}
+
+fn is_gpu(group: &Group) -> bool {
+    let file = group.units.values().flat_map(|unit| &unit.files).chain(&group.job_files).next();
+    file.is_some_and(|file| !matches!(file.format().family(), Family::AscendRank | Family::AscendJob))
+}

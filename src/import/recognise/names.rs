@@ -1,0 +1,150 @@
+//! What a file's name and folder say about it.
+
+use super::rank_id;
+use crate::import::format::{FORMATS, Format};
+use crate::model::RankId;
+use crate::text::{Text, text};
+
+const CLUTTER_FOLDERS: [&str; 5] = ["__MACOSX", ".git", ".ipynb_checkpoints", "__pycache__", "$RECYCLE.BIN"];
+const CLUTTER_FILES: [&str; 3] = [".ds_store", "thumbs.db", "desktop.ini"];
+const UNUSED_OUTPUTS: [&str; 12] = [
+    "memory_record",
+    "operator_memory",
+    "npu_module_mem",
+    "npu_mem",
+    "l2_cache",
+    "data_preprocess",
+    "static_op_mem",
+    "soc_pmu",
+    "performance_comparison_result",
+    "mindstudio_insight_data",
+    "trace_view_mindstudio_insight_data",
+    "msprof_tx",
+];
+const LEGACY_MINDSPORE: [&str; 8] = [
+    "hccl_raw_",
+    "step_trace_raw_",
+    "flops_summary_",
+    "ascend_cluster_analyse_",
+    "aicore_intermediate_",
+    "aicpu_intermediate_",
+    "framework_raw_",
+    "ascend_timeline_display_",
+];
+
+/// In lower case, without a `.gz`.
+fn file_name(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    name.strip_suffix(".gz").map(str::to_owned).unwrap_or(name)
+}
+
+pub(super) fn extension(path: &str) -> String {
+    file_name(path).rsplit_once('.').map(|(_, extension)| extension.to_owned()).unwrap_or_default()
+}
+
+/// The format whose writer names files so.
+pub(super) fn format(path: &str) -> Option<Format> {
+    let name = file_name(path);
+    let fits = |(start, end): &(&str, &str)| name.starts_with(start) && name.ends_with(end);
+    FORMATS.iter().find(|traits| traits.names.iter().any(fits)).map(|traits| traits.format)
+}
+
+/// The format of a file that is exactly where and as the Ascend profiler writes it.
+pub(crate) fn certain_format(path: &str) -> Option<Format> {
+    let format = format(path)?;
+    let in_place = path.rsplit('/').nth(1) == Some("ASCEND_PROFILER_OUTPUT") && !path.ends_with(".gz");
+    let named_exactly =
+        if format == Format::RankDb { writers_rank(path).is_some() } else { variant(path).is_empty() };
+    (in_place && named_exactly).then_some(format)
+}
+
+/// Why a file need not even be opened, if its name says so.
+pub(crate) fn of_no_use(path: &str) -> Option<Text> {
+    let name = file_name(path);
+    let folders: Vec<&str> = path.rsplit('/').skip(1).collect();
+    let is_device = |folder: &str| folder == "host" || folder.strip_prefix("device_").is_some_and(is_number);
+    let is_raw = match folders[..] {
+        ["FRAMEWORK", ..] => name.starts_with("torch.") || !name.contains('.'),
+        ["data" | "sqlite", device, ..] => is_device(device),
+        [device, run, ..] if is_device(device) && run.starts_with("PROF_") => {
+            !name.strip_prefix("info.json.").is_some_and(is_number) && extension(path) != "csv"
+        }
+        _ => false,
+    };
+    let is_clutter = folders.iter().any(|folder| CLUTTER_FOLDERS.contains(folder))
+        || CLUTTER_FILES.contains(&name.as_str())
+        || name.starts_with("._")
+        || name.starts_with("~$");
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    let is_data = matches!(extension(path).as_str(), "csv" | "json" | "db" | "xlsx");
+    match () {
+        () if is_clutter => Some(text!("intake.clutter")),
+        () if is_raw => Some(text!("intake.raw")),
+        () if name.ends_with(".db-shm") || name.ends_with(".db-wal") => Some(text!("intake.journal")),
+        () if is_data && starts_with_any(&UNUSED_OUTPUTS) => Some(text!("intake.unused")),
+        () if is_data && starts_with_any(&LEGACY_MINDSPORE) => Some(text!("intake.legacy-mindspore")),
+        () => None,
+    }
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn leading_number(text: &str) -> Option<i64> {
+    text[..text.bytes().take_while(u8::is_ascii_digit).count()].parse().ok()
+}
+
+/// The rank that the Ascend profiler put in this file's name.
+pub(super) fn writers_rank(path: &str) -> Option<RankId> {
+    let name = file_name(path);
+    let starts = ["ascend_pytorch_profiler_", "ascend_mindspore_profiler_", "profiler_info_"];
+    rank_id(leading_number(starts.iter().find_map(|start| name.strip_prefix(start))?)?)
+}
+
+/// The number in `rank3`, `rank_3` or `rank-3`, within one part of a path.
+pub(crate) fn mentioned_rank(part: &str) -> Option<RankId> {
+    let part = part.to_lowercase();
+    let starts_word = |at: usize| !part[..at].ends_with(|letter: char| letter.is_ascii_alphabetic());
+    let mut mentions = part.match_indices("rank").filter(|(at, _)| starts_word(*at));
+    mentions.find_map(|(at, word)| {
+        let rest = &part[at + word.len()..];
+        rank_id(leading_number(
+            rest.strip_prefix("_id").unwrap_or(rest).trim_start_matches(['_', '-', ' ', '=']),
+        )?)
+    })
+}
+
+/// The slice number in `op_summary_slice_2_20260101120000.csv`.
+pub(crate) fn slice(path: &str) -> Option<i64> {
+    leading_number(file_name(path).split_once("_slice_")?.1)
+}
+
+/// The export time in the file's name, as seconds that are comparable within a year.
+pub(crate) fn stamp(path: &str) -> Option<i64> {
+    let name = file_name(path);
+    let digits =
+        name.split(|letter: char| !letter.is_ascii_digit()).find(|run| matches!(run.len(), 14 | 17))?;
+    let fields = [(0..4, 1), (4..6, 12), (6..8, 31), (8..10, 24), (10..12, 60), (12..14, 60)];
+    fields.into_iter().try_fold(0, |sum, (range, base)| Some(sum * base + digits[range].parse::<i64>().ok()?))
+}
+
+/// What a user added to the writer's name: the `(1)` of a second download, or the `w8a8` of an experiment.
+pub(crate) fn variant(path: &str) -> String {
+    let name = file_name(path);
+    let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
+    let starts = FORMATS.iter().flat_map(|traits| traits.names).map(|(start, _)| *start);
+    let known =
+        starts.filter(|start| stem.contains(start)).max_by_key(|start| start.len()).unwrap_or_default();
+    let rest = stem.replacen(known, "", 1);
+    let mut words: Vec<&str> = rest.split(['_', ' ', '-']).filter(|word| !word.is_empty()).collect();
+    if let Some(at) = words.iter().position(|&word| word == "slice") {
+        words.drain(at..words.len().min(at + 2));
+    }
+    words.retain(|word| !(is_number(word) && matches!(word.len(), 14 | 17)));
+    words.join(" ")
+}
+
+pub(crate) fn is_database(path: &str) -> bool {
+    matches!(extension(path).as_str(), "db" | "sqlite" | "sqlite3")
+}

@@ -1,0 +1,125 @@
+//! The first look at the input: opens archives, recognises files and groups them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::format::Source;
+use super::recognise::{names, recognise};
+use super::{fate, grouping};
+use crate::model::{FileFate, RankId, Usage};
+use crate::source::{Entry, InputFile, unpack};
+use crate::text::{Value, text};
+
+/// In a browser each look into a file costs milliseconds, and a cluster has thousands of files.
+const MOST_FILES_LOOKED_INTO: usize = 100;
+
+/// The input, sorted.
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    /// The one to report by default comes first.
+    pub captures: Vec<CapturePlan>,
+    /// Every file, as it stands if nothing reads it.
+    pub files: Vec<FileFate>,
+    /// Every file that may be a database, whether or not it is of use to the report.
+    pub databases: Vec<InputFile>,
+}
+
+/// The files of one recording, the better sources first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CapturePlan {
+    pub path: String,
+    pub ranks: BTreeMap<RankId, Vec<Source>>,
+    /// The folder or file that holds each rank.
+    pub folders: BTreeMap<RankId, String>,
+    pub job: Vec<Source>,
+}
+
+impl CapturePlan {
+    pub fn rank_count(&self) -> usize {
+        self.ranks.len()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.ranks.values().flatten().chain(&self.job)
+    }
+}
+
+pub(crate) fn survey(dropped: Vec<InputFile>) -> Survey {
+    let mut fates = Vec::new();
+    let files = open_archives(grouping::distinct_paths(dropped), &mut fates);
+    let hurried = files.len() > MOST_FILES_LOOKED_INTO;
+    let mut found = Vec::new();
+    // In the order stored, since going backwards in a compressed archive is slow.
+    for file in &files {
+        match recognise(file, hurried) {
+            Ok(recognised) => found.push(recognised),
+            Err(fate) => fates.push(fate),
+        }
+    }
+    found.sort_by(|a, b| a.path().cmp(b.path()));
+    let is_database =
+        |file: &&InputFile| names::is_database(file.path()) && names::of_no_use(file.path()).is_none();
+    let mut databases: Vec<InputFile> = files.iter().filter(is_database).cloned().collect();
+    databases
+        .extend(found.iter().filter(|file| file.format().is_database()).map(|file| file.source.file.clone()));
+    databases.sort_by(|a, b| a.path().cmp(b.path()));
+    databases.dedup_by(|a, b| a.path() == b.path());
+
+    let mut captures = grouping::group(found, &mut fates);
+    name_apart(&mut captures);
+    for plan in &captures {
+        let note = text!("intake.other-capture", capture = Value::path(&plan.path));
+        fates.extend(plan.sources().map(|source| fate::skipped(&source.file, note.clone())));
+    }
+    // The first account of a file stands, so these come before the others and the catch-all comes last.
+    fates.splice(0..0, files.iter().filter_map(unmerged_log));
+    fates.extend(files.iter().map(|file| fate::skipped(file, text!("intake.not-needed"))));
+    let mut seen = BTreeSet::new();
+    fates.retain(|fate| seen.insert(fate.path.clone()));
+    Survey { captures, files: fates, databases }
+}
+
+fn open_archives(dropped: Vec<InputFile>, fates: &mut Vec<FileFate>) -> Vec<InputFile> {
+    let hurried = dropped.len() > MOST_FILES_LOOKED_INTO;
+    let is_no_archive =
+        |path: &str| names::of_no_use(path).is_some() || hurried && names::certain_format(path).is_some();
+    let (mut files, mut paths) = (Vec::new(), BTreeSet::new());
+    for entry in dropped.into_iter().flat_map(|file| unpack(file, &is_no_archive)) {
+        let (path, usage, note) = match entry {
+            Entry::File(file) => {
+                files.push(file);
+                continue;
+            }
+            Entry::Archive { path, stopped: None } => (path, Usage::Used, text!("intake.archive")),
+            Entry::Archive { path, stopped: Some(cause) } => (
+                path,
+                Usage::Partial,
+                text!("intake.partial", supplied = text!("intake.archive"), cause = cause.text()),
+            ),
+            Entry::Failed { path, error } => (path, Usage::Failed, error.text()),
+        };
+        fates.push(FileFate { path, usage, note });
+    }
+    // An archive that was appended to holds a path twice, and the later member replaces the earlier.
+    files.reverse();
+    files.retain(|file| paths.insert(file.path().to_owned()));
+    files.reverse();
+    files
+}
+
+/// Captures recorded one after another into one folder are told apart by their first rank.
+fn name_apart(captures: &mut [CapturePlan]) {
+    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+    captures.iter().for_each(|plan| *counts.entry(plan.path.clone()).or_default() += 1);
+    for plan in captures.iter_mut().filter(|plan| counts.get(&plan.path) > Some(&1)) {
+        if let Some(first) = plan.folders.values().next() {
+            plan.path = first.clone();
+        }
+    }
+}
+
+/// A write-ahead log holds rows that its database does not have yet.
+fn unmerged_log(file: &InputFile) -> Option<FileFate> {
+    const LOG_HEADER_BYTES: u64 = 32;
+    let database = file.path().strip_suffix("-wal").filter(|_| file.size() > LOG_HEADER_BYTES)?;
+    Some(fate::failed(file, text!("intake.unmerged-log", database = Value::path(database))))
+}

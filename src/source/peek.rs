@@ -1,0 +1,48 @@
+//! Looks into a file without reading it through a parser.
+
+use memchr::memmem;
+
+use super::archive::ZIP_MAGIC;
+use super::sqlite::SQLITE_MAGIC;
+use super::stream::Stream;
+use super::{InputFile, SourceError};
+
+/// Which reader a file needs. Text comes with its first 64 KB.
+pub(crate) enum Kind {
+    Database,
+    Workbook,
+    Json(String),
+    Markup(String),
+    Text,
+    Binary,
+}
+
+pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
+    let stream = Stream::open(file)?;
+    let head = stream.unread();
+    let text = || String::from_utf8_lossy(head).into_owned();
+    Ok(match head.trim_ascii_start() {
+        _ if head.starts_with(SQLITE_MAGIC) => Kind::Database,
+        _ if head.starts_with(ZIP_MAGIC) => Kind::Workbook,
+        [b'{' | b'[', ..] => Kind::Json(text()),
+        [b'<', ..] => Kind::Markup(text()),
+        _ if head.iter().take(512).any(|&byte| byte == 0) => Kind::Binary,
+        _ => Kind::Text,
+    })
+}
+
+/// Up to 64 KB of the text that follows the first `marker` in the file.
+pub(crate) fn text_after(file: &InputFile, marker: &str) -> Option<String> {
+    const LENGTH: usize = 64 << 10;
+    let (mut stream, finder) = (Stream::open(file).ok()?, memmem::Finder::new(marker));
+    loop {
+        if let Some(at) = finder.find(stream.unread()) {
+            stream.consume(at + marker.len());
+            stream.extend();
+            let text = stream.unread();
+            return Some(String::from_utf8_lossy(&text[..text.len().min(LENGTH)]).into_owned());
+        }
+        stream.consume(stream.unread().len().saturating_sub(marker.len()));
+        stream.extend().then_some(())?;
+    }
+}
