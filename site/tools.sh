@@ -118,6 +118,10 @@ need_chromium() {
     export CHROMIUM
 }
 
-need_browsers() {
-    need_chromium
+# geckodriver wants the program itself, and conda-forge's `firefox` is a script that starts it.
+need_firefox() {
+    need geckodriver
+    [ -z "${FIREFOX:-}" ] || return 0
+    need firefox
+    [ ! -x "$tools/conda/bin/FirefoxApp/firefox" ] || export FIREFOX=$tools/conda/bin/FirefoxApp/firefox
 }

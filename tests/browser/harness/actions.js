@@ -18,20 +18,39 @@ export function launchChromium() {
  */
 export async function pick(page, ...paths) {
   const kind = fs.statSync(paths[0]).isDirectory() ? "[webkitdirectory]" : "[multiple]:not([webkitdirectory])";
-  await page.locator(`input[type=file]${kind}`).first().setInputFiles(paths);
+  await leavingState(page, () => page.locator(`input[type=file]${kind}`).first().setInputFiles(paths));
 }
 
 /**
- * Drops files and folders as the operating system would.
+ * Drops a file or a folder as the operating system would.
  * @param {Page} page
- * @param {string[]} files
+ * @param {string} file
+ * @param {{add?: boolean}} [options] `add` holds Shift, which adds to what is open
  */
-export async function drop(page, ...files) {
+export async function drop(page, file, { add = false } = {}) {
   const devtools = await page.context().newCDPSession(page);
-  for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
-    await devtools.send("Input.dispatchDragEvent", { type, x: 200, y: 200, data: { items: [], files, dragOperationsMask: 1 } });
-  }
+  const drag = { x: 200, y: 200, modifiers: add ? 8 : 0, data: { items: [], files: [file], dragOperationsMask: 1 } };
+  await leavingState(page, async () => {
+    for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
+      await devtools.send("Input.dispatchDragEvent", { type, ...drag });
+    }
+  });
   await devtools.detach();
+}
+
+/**
+ * Runs `action` and waits for the page to notice, so that the old report is not taken for the new one.
+ * @param {Surface} page
+ * @param {() => Promise<unknown>} action
+ */
+export async function leavingState(page, action) {
+  const watch = await page.evaluateHandle(() => ({
+    left: new Promise((resolve) => {
+      new MutationObserver(() => resolve(null)).observe(document.documentElement, { attributeFilter: ["data-state"] });
+    }),
+  }));
+  await action();
+  await watch.evaluate(({ left }) => left);
 }
 
 /**
@@ -81,4 +100,12 @@ export async function accessibilityViolations(page) {
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes.slice(0, 5).map(({ target }) => target).join("; ")}`);
+}
+
+/**
+ * The worker that will take the next files.
+ * @param {Page} page
+ */
+export async function idleWorker(page) {
+  return page.workers().at(-1) ?? page.waitForEvent("worker");
 }

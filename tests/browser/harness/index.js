@@ -26,6 +26,7 @@ after(async () => {
  * @typedef {object} Expected
  * @property {RegExp} [errors] console errors that the test provokes
  * @property {string[]} [addresses] prefixes that may be requested besides the site's
+ * @property {string[]} [methods] that may be used, in place of GET alone
  */
 
 /**
@@ -33,7 +34,7 @@ after(async () => {
  * @param {import("node:test").TestContext} test
  * @param {Expected & import("playwright-core").BrowserContextOptions} [options] such as locale and colorScheme
  */
-export async function newTab(test, { errors, addresses = [], ...options } = {}) {
+export async function newTab(test, { errors, addresses = [], methods = ["GET"], ...options } = {}) {
   const context = await browser.newContext({ locale: "en-US", viewport: { width: 1280, height: 900 }, ...options });
   context.setDefaultTimeout(PATIENCE_MS);
   /** @type {string[]} */
@@ -43,7 +44,7 @@ export async function newTab(test, { errors, addresses = [], ...options } = {}) 
   context.on("weberror", (thrown) => error(String(thrown.error())));
   context.on("request", (request) => {
     const own = [siteUrl, "blob:", "data:", ...addresses].some((prefix) => request.url().startsWith(prefix));
-    if (!own || request.method() !== "GET") problems.push(`foreign request: ${request.method()} ${request.url()}`);
+    if (!own || !methods.includes(request.method())) problems.push(`foreign request: ${request.method()} ${request.url()}`);
   });
   test.after(async () => {
     await context.close();

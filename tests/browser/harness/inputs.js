@@ -45,3 +45,8 @@ export function simulated(...call) {
   execFileSync(path.join(TARGET, "debug/simulate"), [...call, "--out", out], { stdio: "pipe" });
   return out;
 }
+
+/** Where a built site keeps its scripts, engine and samples. */
+export function assetFolder(site = SITE) {
+  return path.join(site, String(fs.readdirSync(site).find((name) => name.startsWith("app-"))));
+}

@@ -1,0 +1,98 @@
+// The benchmark's inputs, and what each is held against.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { ROOT, TARGET, realProfile } from "../tests/browser/harness/inputs.js";
+
+export const WORK = path.join(TARGET, "bench");
+const SCALER = path.resolve(ROOT, "../shared/tools/scale_ascend.py");
+
+/**
+ * @typedef {object} Input
+ * @property {(out: string) => void} write
+ * @property {boolean} [absent] it derives from real data that is not here
+ *
+ * @typedef {object} Case
+ * @property {Input} input
+ * @property {"csv" | "database" | "trace"} [floor] the bare parse
+ * @property {"advisor" | "cluster" | "hta"} [peer]
+ * @property {string} [tenth] the case with a tenth of this one's input
+ * @property {boolean} [peerFromTenth] the peer cannot finish this one, so its time is ten times the tenth's
+ * @property {boolean} [interact] also measure cancelling, and panning the timeline
+ */
+
+/**
+ * One real rank with its steps repeated.
+ * @param {"db" | "text"} format
+ * @param {string} options
+ * @returns {Input}
+ */
+function scaled(format, options) {
+  const rank = realProfile(`ascend/alexnet/${format}-level1/rank0_ascend_pt`);
+  const write = (/** @type {string} */ out) => execFileSync("python3", [SCALER, rank.path, out, ...options.split(" ")]);
+  return { write, absent: Boolean(rank.skip) || !fs.existsSync(SCALER) };
+}
+
+/**
+ * @param {string} options
+ * @returns {Input}
+ */
+function simulated(options) {
+  return { write: (out) => execFileSync(path.join(TARGET, "release/simulate"), ["job", ...options.split(" "), "--out", out]) };
+}
+
+/**
+ * @param {string} name
+ * @returns {Case}
+ */
+function realTrace(name) {
+  const trace = realProfile(`gpu/timing/${name}/trace.json.gz`);
+  const write = (/** @type {string} */ out) => fs.cpSync(trace.path, path.join(out, "trace.json.gz"));
+  return { input: { write, absent: Boolean(trace.skip) }, floor: "trace", peer: "hta" };
+}
+
+/** @type {Record<string, Case>} */
+export const CASES = {
+  "csv-100k": { input: scaled("text", "--kernels 100000"), floor: "csv" },
+  "csv-1m": { input: scaled("text", "--kernels 1000000"), floor: "csv", peer: "advisor", tenth: "csv-100k", interact: true },
+  "db-100k": { input: scaled("db", "--kernels 100000 --lean"), floor: "database", peer: "advisor" },
+  "db-1m": { input: scaled("db", "--kernels 1000000 --lean"), floor: "database", tenth: "db-100k", peerFromTenth: true },
+  "ranks-64-db": { input: scaled("db", "--repeats 100 --ranks 64 --lean"), peer: "cluster" },
+  "ranks-64-text": { input: scaled("text", "--repeats 100 --ranks 64"), peer: "cluster" },
+  "h100-owlv2": realTrace("h100-owlv2"),
+  "mi300x-sd35": realTrace("mi300x-sd35"),
+  "v100-training": realTrace("v100-training"),
+  "shapes-1k": { input: simulated("--ranks 1 --steps 10 --layers 100 --shapes 1000") },
+  "shapes-10k": { input: simulated("--ranks 1 --steps 10 --layers 1000 --shapes 10000"), tenth: "shapes-1k" },
+  "steps-100": { input: simulated("--ranks 8 --steps 100 --fault slow-card") },
+  "steps-1000": { input: simulated("--ranks 8 --steps 1000 --fault slow-card"), tenth: "steps-100" },
+  "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
+  "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
+  "db-5gb": { input: scaled("db", "--kernels 4600000 --lean") },
+  "trace-2.5gb": { input: simulated("--ranks 1 --steps 1000 --layers 100 --format kineto") },
+};
+
+/**
+ * The case's folder, made on first use and then kept.
+ * @param {string} name
+ */
+export function inputOf(name) {
+  const folder = path.join(WORK, "inputs", name);
+  if (!fs.existsSync(folder)) {
+    const partial = `${folder}.partial`;
+    fs.rmSync(partial, { recursive: true, force: true });
+    CASES[name].input.write(partial);
+    fs.renameSync(partial, folder);
+  }
+  return folder;
+}
+
+/**
+ * Every file below `folder`, largest first.
+ * @param {string} folder
+ */
+export function filesIn(folder) {
+  const paths = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => path.join(folder, name));
+  const files = paths.map((file) => ({ file, stat: fs.statSync(file) })).filter(({ stat }) => stat.isFile());
+  return files.map(({ file, stat }) => ({ file, size: stat.size })).sort((a, b) => b.size - a.size);
+}

@@ -1,0 +1,136 @@
+// The benchmark: `./dev bench [CASE ...] [--runs N] [--no-peers]`. It prints Markdown. Linux only, for /proc.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { parseArgs } from "node:util";
+import { gzipSync } from "node:zlib";
+import { assetFolder } from "../tests/browser/harness/inputs.js";
+import { DIST, analyse, bareParse, interact } from "./browser.js";
+import { CASES, filesIn, inputOf } from "./cases.js";
+import { native, peer } from "./commands.js";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string" }, "no-peers": { type: "boolean" } },
+});
+const runs = Number(values.runs ?? 3);
+const unknown = positionals.find((name) => !(name in CASES));
+if (unknown) throw new Error(`no case ${unknown}; there are ${Object.keys(CASES).join(", ")}`);
+
+/**
+ * The run with the median wall time. Its memory and longest task are the worst of all runs.
+ * @template {{wall: number, rss?: number, block?: number}} T
+ * @param {() => T | Promise<T>} run
+ * @returns {Promise<T>}
+ */
+async function median(run) {
+  /** @type {T[]} */
+  const results = [];
+  while (results.length < runs) results.push(await run());
+  const worst = (/** @type {"rss" | "block"} */ field) => Math.max(...results.map((result) => result[field] ?? 0));
+  return { ...results.sort((a, b) => a.wall - b.wall)[Math.floor(runs / 2)], rss: worst("rss"), block: worst("block") };
+}
+
+/** @param {string} name */
+async function measure(name) {
+  const { floor, peer: peerName, interact: interactive } = CASES[name];
+  const input = inputOf(name);
+  const files = filesIn(input);
+  return {
+    bytes: files.reduce((sum, { size }) => sum + size, 0),
+    native: await median(() => native(input)),
+    page: await median(() => analyse(input)),
+    floor: floor && (await median(() => bareParse(floor, files[0].file))).wall,
+    peer: peerName && !values["no-peers"] ? peer(peerName, input) : undefined,
+    interaction: interactive ? await interact(input) : undefined,
+  };
+}
+
+/** @type {Map<string, Awaited<ReturnType<typeof measure>>>} */
+const results = new Map();
+for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
+  if (CASES[name].input.absent) {
+    console.error(`${name}: skipped, its real data is not here`);
+    continue;
+  }
+  try {
+    results.set(name, await measure(name));
+    console.error(name, JSON.stringify(results.get(name)));
+  } catch (error) {
+    console.error(`${name}: FAILED`, error);
+    process.exitCode = 1;
+  }
+}
+
+const seconds = (/** @type {number | undefined} */ value) => value?.toFixed(value < 10 ? 2 : 1) ?? "";
+const megabytes = (/** @type {number | undefined} */ bytes) => (bytes ? (bytes / 1e6).toFixed(0) : "");
+const times = (/** @type {number | undefined} */ a, /** @type {number | undefined} */ b) => (a && b ? `${(a / b).toFixed(1)}x` : "");
+
+/**
+ * @param {string[]} headings
+ * @param {string[][]} rows
+ */
+function table(headings, rows) {
+  const line = (/** @type {string[]} */ cells) => `| ${cells.join(" | ")} |`;
+  const rule = `|---|${"--:|".repeat(headings.length - 1)}`;
+  if (rows.length > 0) console.log(["", line(headings), rule, ...rows.map(line)].join("\n"));
+}
+
+const rows = [...results].map(([name, result]) => {
+  const tenth = results.get(CASES[name].tenth ?? "");
+  const scaled = CASES[name].peerFromTenth && tenth?.peer && { wall: tenth.peer.wall * 10, cpu: tenth.peer.cpu * 10, rss: 0 };
+  return { name, ...result, tenth, peer: scaled || result.peer };
+});
+
+console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, load ${os.loadavg()[1].toFixed(1)}, median of ${runs}.`);
+table(
+  ["Input", "MB", "First verdict s", "Page s", "CPU s", "Tab MB", "Longest task ms", "Native s", "CPU s", "Native MB"],
+  rows.map(({ name, bytes, page, native }) => [
+    name,
+    megabytes(bytes),
+    ...[page.first, page.wall, page.cpu].map(seconds),
+    megabytes(page.rss),
+    page.block ? (page.block * 1000).toFixed(0) : "<50",
+    ...[native.wall, native.cpu].map(seconds),
+    megabytes(native.rss),
+  ]),
+);
+table(
+  ["Input", "Peer s", "CPU s", "Peer MB", "Peer / page", "By CPU", "Bare parse s", "First verdict / bare", "Page / bare"],
+  rows
+    .filter(({ peer, floor }) => peer || floor)
+    .map(({ name, page, peer, floor }) => [
+      name,
+      ...[peer?.wall, peer?.cpu].map(seconds),
+      megabytes(peer?.rss),
+      times(peer?.wall, page.wall),
+      times(peer?.cpu, page.cpu),
+      seconds(floor),
+      times(page.first, floor),
+      times(page.wall, floor),
+    ]),
+);
+table(
+  ["Ten times the input", "Page", "Native"],
+  rows.flatMap(({ name, page, native, tenth }) =>
+    tenth ? [[`${CASES[name].tenth} to ${name}`, times(page.wall, tenth.page.wall), times(native.wall, tenth.native.wall)]] : [],
+  ),
+);
+table(
+  ["Input", "Cancel s", "Worker gone s", "Panning, frames/s", "Fresh detail/s"],
+  rows.flatMap(({ name, interaction: it }) =>
+    it ? [[name, seconds(it.cancel), seconds(it.workerEnd), it.framesPerSecond.toFixed(0), it.fetchesPerSecond.toFixed(0)]] : [],
+  ),
+);
+
+const site = [path.join(DIST, "index.html"), ...filesIn(assetFolder(DIST)).map(({ file }) => file)];
+const landing = site.filter((file) => !/^(worker|simulated)/.test(path.basename(file)));
+const packed = (/** @type {string[]} */ files) => files.reduce((sum, file) => sum + gzipSync(fs.readFileSync(file), { level: 9 }).length, 0);
+table(
+  ["Download", "KB"],
+  Object.entries({
+    "Landing page, gzipped": packed(landing),
+    "With the engine and the samples, gzipped": packed(site),
+    "`slowstep.html`, as it is": fs.statSync(path.join(DIST, "slowstep.html")).size,
+  }).map(([name, bytes]) => [name, (bytes / 1000).toFixed(0)]),
+);

@@ -1,0 +1,138 @@
+// Slowstep in a frame on another origin, and in a documentation site.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import {
+  ROOT,
+  SITE,
+  assetFolder,
+  commandLineJson,
+  newTab,
+  pick,
+  reaches,
+  scratchFolder,
+  serve,
+  siteUrl,
+  verdict,
+} from "./harness/index.js";
+
+const folder = scratchFolder();
+const host = await serve({ "/": folder });
+after(host.close);
+const profile = path.join(folder, "run.zip");
+fs.copyFileSync(path.join(assetFolder(), "simulated-host-bound-gpu.zip"), profile);
+
+async function embed(t, { address = siteUrl, attributes = "" } = {}) {
+  const listener = "heard = []; addEventListener('message', (event) => heard.push(event.data))";
+  const html = `<link rel=icon href=data:,><script>${listener}</script><iframe src="${address}" width=900 ${attributes}></iframe>`;
+  fs.writeFileSync(path.join(folder, "host.html"), html);
+  const page = await newTab(t, { addresses: [host.origin, new URL(address).origin] });
+  await page.goto(`${host.origin}/host.html`);
+  /** Takes the oldest message of this type, waiting for one if need be. */
+  const hear = async (type) => {
+    await page.waitForFunction((type) => window.heard.some((message) => message.type === type), type, { polling: 50 });
+    return page.evaluate((type) => window.heard.splice(window.heard.findIndex((message) => message.type === type), 1)[0], type);
+  };
+  const say = (message) => page.evaluate((message) => frames[0].postMessage({ slowstep: 1, ...message }, "*"), message);
+  const supply = () =>
+    page.evaluate(async () => {
+      const data = await (await fetch("run.zip")).blob();
+      frames[0].postMessage({ slowstep: 1, type: "open", files: [{ path: "run.zip", data }] }, "*");
+    });
+  const heardOfProfile = () => page.evaluate(() => window.heard.some((message) => message.type === "report"));
+  assert.deepEqual(await hear("ready"), { slowstep: 1, type: "ready" });
+  return { page, frame: page.frames()[1], hear, say, supply, heardOfProfile };
+}
+
+test("the embedding page gets the report of the files that it supplied, and steers the view", async (t) => {
+  const { frame, hear, say, supply } = await embed(t, { address: `${siteUrl}?compact&theme=dark` });
+  await supply();
+  assert.deepEqual((await hear("report")).report, commandLineJson(profile));
+  assert.ok((await hear("height")).height > 0);
+  await say({ type: "show", view: "operators", lang: "zh" });
+  await frame.waitForSelector("html[lang^=zh][data-theme=dark]");
+  await frame.waitForFunction(() => location.hash.includes("view=operators"));
+  await say({ type: "ping" });
+  await hear("ready");
+});
+
+for (const agrees of [false, true]) {
+  test(`a report of the user's own files needs the user's word: ${agrees ? "yes" : "no"}`, async (t) => {
+    const { page, frame, hear, say, supply, heardOfProfile } = await embed(t);
+    await supply();
+    await hear("report");
+    const questions = [];
+    page.on("dialog", (dialog) => {
+      questions.push(dialog.message());
+      return agrees ? dialog.accept() : dialog.dismiss();
+    });
+    await pick(frame, profile);
+    await verdict(frame);
+    for (let asked = 0; asked < 2; asked++) {
+      await say({ type: "get-report" });
+      await hear(agrees ? "report" : "error");
+    }
+    assert.equal(questions.length, 1);
+    assert.ok(questions[0].includes(host.origin));
+    assert.equal(await heardOfProfile(), false);
+  });
+}
+
+test("a profile preloaded from Slowstep's origin is not the embedding page's to read", async (t) => {
+  const own = await serve({ "/slowstep/": SITE, "/": folder });
+  t.after(own.close);
+  const { frame, hear, say, heardOfProfile } = await embed(t, { address: `${own.origin}/slowstep/?src=../run.zip` });
+  assert.ok(await verdict(frame));
+  await say({ type: "get-report" });
+  assert.match((await hear("error")).message, /did not agree/);
+  assert.equal(await heardOfProfile(), false);
+});
+
+test("src on another origin is refused without a request", async (t) => {
+  const page = await newTab(t);
+  await page.goto(`${siteUrl}?src=${host.origin}/run.zip`);
+  await reaches(page, "failed");
+  assert.match(await page.getByRole("alert").innerText(), /own origin/);
+});
+
+test("wrong messages get an error that says why", async (t) => {
+  const { hear, say } = await embed(t);
+  for (const [message, cause] of [
+    [{ slowstep: 2, type: "ping" }, /version 1/],
+    [{ type: "dance" }, /unknown message type "dance"/],
+    [{ type: "open" }, /files/],
+    [{ type: "get-report" }, /no report/],
+    [{ type: "open", files: [{ path: "a.txt", data: "milk" }] }, /Nothing in the input/],
+  ]) {
+    await say(message);
+    assert.match((await hear("error")).message, cause);
+  }
+});
+
+test("the single file runs in a sandboxed frame", async (t) => {
+  const { hear, supply } = await embed(t, { address: `${siteUrl}slowstep.html`, attributes: "sandbox=allow-scripts" });
+  await supply();
+  assert.deepEqual((await hear("report")).report, commandLineJson(profile));
+});
+
+test("the manual's snippet shows a saved report inside an mdBook, at the report's height", async (t) => {
+  const [, snippet] = /```html\n(.*?)```/s.exec(fs.readFileSync(path.join(ROOT, "docs/hosting.md"), "utf8"));
+  const book = scratchFolder();
+  const source = (name) => path.join(book, "src", name);
+  fs.cpSync(SITE, source("slowstep"), { recursive: true, filter: (file) => !/slowstep(-site\.zip|\.html)$/.test(file) });
+  fs.mkdirSync(source("reports"));
+  fs.writeFileSync(source("reports/run.json"), JSON.stringify(commandLineJson(profile)));
+  fs.writeFileSync(source("SUMMARY.md"), "- [Tuning](tuning.md)\n");
+  fs.writeFileSync(source("tuning.md"), `# Tuning\n\n${snippet}`);
+  execFileSync("mdbook", ["build", book], { stdio: "pipe" });
+  const docs = await serve({ "/manual/": path.join(book, "book") });
+  t.after(docs.close);
+
+  const page = await newTab(t, { addresses: [docs.origin] });
+  await page.goto(`${docs.origin}/manual/tuning.html`);
+  const frame = await (await page.locator("#slowstep").elementHandle()).contentFrame();
+  assert.ok(await verdict(frame));
+  await frame.waitForFunction(() => Math.abs(innerHeight - document.documentElement.offsetHeight) <= 1);
+});

@@ -1,0 +1,76 @@
+// What the build leaves: the hosted site, its zip, the samples and the single file.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { unzipSync } from "fflate";
+import {
+  SITE,
+  commandLineJson,
+  downloadJson,
+  downloaded,
+  idleWorker,
+  leavingState,
+  newTab,
+  openSite,
+  pick,
+  reaches,
+  scratchFolder,
+  simulated,
+  verdict,
+} from "./harness/index.js";
+
+const profile = simulated("sample", "host-bound-gpu");
+const openSample = (page, name) => leavingState(page, () => page.locator(`[data-sample=${name}]`).click());
+
+for (const [sample, rule] of [
+  ["late-rank", "late-rank"],
+  ["pipeline-imbalance", "pipeline-imbalance"],
+  ["host-bound-gpu", "host-bound"],
+]) {
+  test(`the ${sample} sample shows its fault first`, async (t) => {
+    const page = await openSite(t);
+    await openSample(page, sample);
+    await verdict(page);
+    assert.equal((await downloadJson(page)).findings[0].rule, rule);
+  });
+}
+
+test("the zip holds the site, with every asset in the one folder that its page names", () => {
+  const zipped = unzipSync(fs.readFileSync(path.join(SITE, "slowstep-site.zip")));
+  for (const [name, bytes] of Object.entries(zipped)) assert.ok(fs.readFileSync(path.join(SITE, name)).equals(bytes), name);
+  const [folder] = /app-[0-9a-f]{12}\//.exec(Buffer.from(zipped["index.html"]).toString());
+  assert.ok(zipped[`${folder}worker_bg.wasm`]);
+  assert.deepEqual(Object.keys(zipped).filter((name) => !name.startsWith(folder)), ["index.html", "slowstep.html"]);
+});
+
+test("an open page needs its server no more, so an upgrade cannot hand it another worker", async (t) => {
+  const page = await openSite(t);
+  await idleWorker(page);
+  await page.context().setOffline(true);
+  for (let workers = 0; workers < 2; workers++) {
+    await pick(page, profile);
+    assert.ok(await verdict(page));
+  }
+});
+
+test("the single file, downloaded from the site, works from disk with no network", async (t) => {
+  const hosted = await openSite(t);
+  const { name, bytes } = await downloaded(hosted, () => hosted.locator("a[download][href='slowstep.html']").first().click());
+  const file = path.join(scratchFolder(), name);
+  fs.writeFileSync(file, bytes);
+
+  const address = pathToFileURL(file).href;
+  const page = await newTab(t, { offline: true, addresses: [address] });
+  await page.goto(address);
+  await reaches(page, "empty");
+  const policy = await page.locator("meta[http-equiv=Content-Security-Policy]").getAttribute("content");
+  assert.match(policy, /connect-src 'none'/);
+  assert.doesNotMatch(policy, /'self'/);
+  await openSample(page, "late-rank");
+  assert.match(await verdict(page), /rank/i);
+  await pick(page, profile);
+  await verdict(page);
+  assert.deepEqual(await downloadJson(page), commandLineJson(profile));
+});
