@@ -72,7 +72,7 @@ pub enum Confidence {
 #[non_exhaustive]
 pub struct Experiment {
     /// What kind of change it is.
-    pub path: ExperimentPath,
+    pub kind: ExperimentPath,
     /// What to change.
     pub change: Text,
     /// Which metric should move.

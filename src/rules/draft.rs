@@ -76,11 +76,11 @@ impl Evidence {
 
 impl Experiment {
     /// From the messages `{key}.change`, `{key}.expect` and `{key}.refuted`, which share `args`.
-    pub(crate) fn new(path: ExperimentPath, key: &str, args: &[(&str, Value)]) -> Self {
+    pub(crate) fn new(kind: ExperimentPath, key: &str, args: &[(&str, Value)]) -> Self {
         let part = |name: &str| match args {
             [] => text!(format!("{key}.{name}")),
             _ => Text::new(format!("{key}.{name}"), args.to_vec()),
         };
-        Self { path, change: part("change"), expect: part("expect"), refuted_if: part("refuted") }
+        Self { kind, change: part("change"), expect: part("expect"), refuted_if: part("refuted") }
     }
 }

@@ -49,6 +49,13 @@ impl Text {
 }
 
 impl Value {
+    /// As [`Value::format`], with the messages inside it in `language` too.
+    pub(crate) fn render(&self, language: Language) -> String {
+        let mut translated = self.clone();
+        translated.translate(language);
+        translated.format(language)
+    }
+
     pub(crate) fn translate(&mut self, language: Language) {
         match self {
             Self::Text(text) => text.translate(language),

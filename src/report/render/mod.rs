@@ -1,6 +1,20 @@
 //! Writes a report for people. Sections are laid out once, as blocks, and each format draws the blocks.
 
-use crate::text::{Table, Text, Value};
+mod columns;
+pub(crate) mod csv;
+pub(crate) mod findings;
+mod html;
+mod inline;
+pub(crate) mod layout;
+mod markdown;
+mod terminal;
+
+pub(crate) use html::html;
+pub(crate) use markdown::markdown;
+pub(crate) use terminal::terminal;
+
+use crate::report::Times;
+use crate::text::{Table, Text, Value, text};
 
 /// A piece of a laid-out document.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,7 +23,25 @@ pub(crate) enum Block {
     Heading(u8, Text),
     Paragraph(Text),
     List(Vec<Text>),
+    /// Left out when it has no rows.
     Table(Table),
     /// A command or a call stack, shown as it is.
     Code(Value),
+    /// Where the time went, as one stacked bar for each label.
+    Bars(Vec<(Text, Times)>),
+}
+
+/// The parts of a stacked bar in drawing order, each with its time.
+fn bar_parts(times: &Times) -> [(&'static str, f64); 5] {
+    [
+        ("computing", times.computing_us),
+        ("communication", times.exposed_communication_us),
+        ("copies", times.exposed_copy_us),
+        ("free", times.free_us),
+        ("lead-in", times.lead_in_us),
+    ]
+}
+
+fn bar_part_label(part: &str) -> Text {
+    text!(format!("column.times.{part}"))
 }

@@ -1,0 +1,85 @@
+//! Lays out findings: the overview, each one's evidence, and what to try.
+
+use super::Block;
+use crate::report::{Citation, Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority};
+use crate::text::{Table, Text, Value, text};
+
+pub(crate) fn overview(findings: &[Finding]) -> Block {
+    let row = |(index, finding): (usize, &Finding)| {
+        vec![
+            (index + 1).into(),
+            finding.message.clone().into(),
+            Value::Duration(finding.impact_us),
+            finding.step_share.map(Value::Ratio).into(),
+            priority(finding.priority).into(),
+            confidence(finding.confidence).into(),
+        ]
+    };
+    let columns = ["finding.number", "finding.title", "impact", "finding.share", "finding.priority", "finding.confidence"];
+    Block::Table(Table::new(text!("layout.findings"), &columns).with_rows(findings.iter().enumerate().map(row)))
+}
+
+pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
+    let standing = text!(
+        "layout.standing",
+        rule = Value::word(&finding.rule),
+        priority = priority(finding.priority),
+        confidence = confidence(finding.confidence),
+        impact = Value::Duration(finding.impact_us)
+    );
+    let mut blocks = vec![heading(number, finding), Block::Paragraph(standing)];
+    blocks.extend(finding.explanation.iter().cloned().map(Block::Paragraph));
+    let columns = ["evidence.label", "value", "evidence.reference", "evidence.source"];
+    let row = |evidence: &Evidence| {
+        let source = evidence.source.as_ref().map(citation);
+        vec![evidence.label.clone().into(), evidence.value.clone(), evidence.reference.clone().into(), source.into()]
+    };
+    blocks.push(Block::Table(Table::new(text!("layout.evidence"), &columns).with_rows(finding.evidence.iter().map(row))));
+    blocks.extend(finding.tables.iter().cloned().map(Block::Table));
+    blocks
+}
+
+pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
+    let item = |experiment: &Experiment| {
+        let kind = match experiment.kind {
+            ExperimentPath::Model => "model",
+            ExperimentPath::Kernel => "kernel",
+            ExperimentPath::Measure => "measure",
+        };
+        text!(
+            "layout.experiment",
+            kind = text!(format!("label.experiment.{kind}")),
+            change = experiment.change.clone(),
+            expect = experiment.expect.clone(),
+            refuted = experiment.refuted_if.clone()
+        )
+    };
+    vec![heading(number, finding), Block::List(finding.experiments.iter().map(item).collect())]
+}
+
+fn heading(number: usize, finding: &Finding) -> Block {
+    Block::Heading(3, text!("layout.numbered", number = number, title = finding.message.clone()))
+}
+
+/// The file's name alone: the finding says which rank, and the file list has the path.
+fn citation(source: &Citation) -> Value {
+    let file = Value::path(source.path.rsplit('/').next().unwrap_or_default());
+    Value::List([file].into_iter().chain(source.table.as_deref().map(Value::word)).collect())
+}
+
+pub(crate) fn priority(priority: Priority) -> Text {
+    text!(match priority {
+        Priority::Low => "label.priority.low",
+        Priority::Medium => "label.priority.medium",
+        Priority::High => "label.priority.high",
+        Priority::Critical => "label.priority.critical",
+    })
+}
+
+pub(crate) fn confidence(confidence: Confidence) -> Text {
+    text!(match confidence {
+        Confidence::Possible => "label.confidence.possible",
+        Confidence::Likely => "label.confidence.likely",
+        Confidence::Measured => "label.confidence.measured",
+    })
+}
