@@ -1,11 +1,14 @@
 //! What callers pass to the engine and get back beside the report. The page links these without the engine.
 
 mod error;
-mod export;
+mod operators;
 mod options;
 mod progress;
+mod timeline;
 
+pub use crate::report::{Artifact, Format};
 pub use error::Error;
-pub use export::{Artifact, Format};
+pub use operators::*;
 pub use options::Options;
 pub use progress::{Progress, Stage};
+pub use timeline::*;

@@ -1,10 +1,44 @@
-//! The command line.
+//! The command line: parses a call, hands it to the engine, and prints what comes back.
 
-use slowstep::{Analysis, InputFile, Options};
+mod analyze;
+mod arguments;
+mod console;
+mod input;
+mod progress;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let path = std::env::args_os().nth(2).ok_or("usage: slowstep analyze PATH")?;
-    let analysis = Analysis::open(InputFile::find(path.as_ref())?, &Options::default())?;
-    println!("{}", serde_json::to_string_pretty(analysis.report())?);
-    Ok(())
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use arguments::{Call, Command};
+use console::{Failure, print};
+
+/// A limit given with `--fail-on` was reached.
+const LIMIT_REACHED: u8 = 1;
+/// A bad call, or nothing usable in the input.
+const REFUSED: u8 = 2;
+
+fn main() -> ExitCode {
+    let call = Call::parse();
+    run(call).unwrap_or_else(|failure| {
+        failure.tell();
+        ExitCode::from(REFUSED)
+    })
+}
+
+fn run(call: Call) -> Result<ExitCode, Failure> {
+    let language = call.lang.into();
+    match call.command {
+        Command::Analyze(arguments) => return analyze::run(&arguments, language),
+        Command::Explain { rule, format } => {
+            print(slowstep::explain(rule.as_deref(), format.into(), language)?, language)?
+        }
+        Command::Schema => print(slowstep::report_schema(), language)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Call::command(), "slowstep", &mut script);
+            print(script, language)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

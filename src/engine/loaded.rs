@@ -74,6 +74,11 @@ impl Loaded {
         Ok(self.report(survey, options, &examined))
     }
 
+    /// A rank with all its events: a kept one, or else read now and left to the caller.
+    pub fn full_rank(&self, id: RankId) -> Arc<Rank> {
+        self.kept.get(&id).cloned().unwrap_or_else(|| Arc::new(self.capture.read_rank(id, Depth::Full)))
+    }
+
     fn place(&self, rank: RankId) -> Option<usize> {
         self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()
     }

@@ -1,35 +1,44 @@
 //! The one API behind the page, the worker and the command line: open, report, query, export.
 
+mod explain;
+mod export;
 mod loaded;
 mod meter;
+mod operators;
 mod parallel;
+mod profile;
+mod saved;
+mod timeline;
 
 use std::sync::Arc;
 
-use loaded::Loaded;
+pub use explain::explain;
+pub use export::report_schema;
 use meter::Meter;
 pub use meter::Observer;
+use profile::Profile;
+use timeline::Timelines;
 
 use crate::api::{Error, Options};
-use crate::import::{Survey, survey};
+use crate::import::survey;
 use crate::report::Report;
-use crate::report::build::file_uses;
+use crate::report::rewrite::translated;
 use crate::source::InputFile;
-use crate::text::{Value, text};
+use crate::text::text;
 
-/// An opened profile and its report.
+/// An opened profile, or a saved report, and its diagnosis.
 pub struct Analysis {
-    survey: Survey,
-    meter: Arc<Meter>,
-    loaded: Loaded,
+    /// `None` for a saved report.
+    profile: Option<Profile>,
     options: Options,
     report: Report,
+    timelines: Timelines,
 }
 
 impl Analysis {
-    /// Reads `files` and diagnoses them.
+    /// Reads `files` and diagnoses them. A saved report alone opens as it was saved.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
-        Self::start(files, options, None)
+        Self::start(files, options, None).map_err(|error| translated(error, options.language))
     }
 
     /// The same, telling `observer` of progress and of early revisions of the report.
@@ -38,7 +47,7 @@ impl Analysis {
         options: &Options,
         observer: Arc<dyn Observer>,
     ) -> Result<Self, Error> {
-        Self::start(files, options, Some(observer))
+        Self::start(files, options, Some(observer)).map_err(|error| translated(error, options.language))
     }
 
     fn start(
@@ -48,41 +57,46 @@ impl Analysis {
     ) -> Result<Self, Error> {
         let meter = Meter::new(observer);
         let survey = survey(meter.watch(&files));
-        let mut loaded = load(&survey, &meter, options)?;
-        let report = loaded.diagnose(&survey, &meter, options)?;
-        Ok(Self { survey, meter, loaded, options: options.clone(), report })
+        if survey.captures.is_empty()
+            && let Some(saved) = saved::open(&files)?
+        {
+            let report = saved::select(saved, options)?;
+            return Ok(Self {
+                profile: None,
+                options: options.clone(),
+                report,
+                timelines: Timelines::default(),
+            });
+        }
+        let (profile, report) = Profile::open(survey, meter, options)?;
+        Ok(Self { profile: Some(profile), options: options.clone(), report, timelines: Timelines::default() })
     }
 
-    /// The report for the current options.
+    /// The report for the current options. Redaction applies to exports, not to this.
     pub fn report(&self) -> &Report {
         &self.report
     }
 
     /// Reports again with other options, reading only what is new. After an error the report is as it was.
     pub fn select(&mut self, options: &Options) -> Result<&Report, Error> {
-        self.report = if options.capture.unwrap_or(0) == self.loaded.index {
-            self.loaded.diagnose(&self.survey, &self.meter, options)?
-        } else {
-            let mut loaded = load(&self.survey, &self.meter, options)?;
-            let report = loaded.diagnose(&self.survey, &self.meter, options)?;
-            self.loaded = loaded;
-            report
+        let Options { language, redact, redact_names, .. } = *options;
+        let same_figures = *options == Options { language, redact, redact_names, ..self.options.clone() };
+        if !same_figures {
+            self.timelines = Timelines::default();
+        }
+        let report = match &mut self.profile {
+            _ if same_figures => Ok(self.report.clone().translated(language)),
+            Some(profile) => profile.diagnose(options),
+            None => saved::select(self.report.clone(), options),
         };
+        self.report = report.map_err(|error| translated(error, language))?;
         self.options = options.clone();
         Ok(&self.report)
     }
-}
 
-fn load(survey: &Survey, meter: &Meter, options: &Options) -> Result<Loaded, Error> {
-    let index = options.capture.unwrap_or(0);
-    match survey.captures.get(index) {
-        Some(plan) => Ok(Loaded::read(index, plan.open(), meter)),
-        None if survey.captures.is_empty() => {
-            Err(Error { files: file_uses(&survey.files, []), ..text!("error.nothing-usable").into() })
-        }
-        None => {
-            let count = survey.captures.len();
-            Err(text!("error.no-such-capture", index = Value::Id(index as i64), count = count).into())
-        }
+    /// The events behind the report, which a saved report lacks.
+    fn profile(&mut self) -> Result<&mut Profile, Error> {
+        let language = self.options.language;
+        self.profile.as_mut().ok_or_else(|| translated(text!("saved.fixed").into(), language))
     }
 }

@@ -4,8 +4,11 @@ mod capture;
 mod fate;
 mod format;
 mod grouping;
+mod public_names;
 mod recognise;
 mod survey;
+pub(crate) use public_names::is_public_name;
+use std::collections::BTreeMap;
 
 pub(crate) use capture::{Capture, Depth};
 pub(crate) use format::{Format, Source};

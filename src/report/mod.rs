@@ -5,10 +5,13 @@ pub(crate) mod build;
 mod communication;
 mod computation;
 mod coverage;
+mod export;
+#[cfg(feature = "engine")]
+pub(crate) mod redact;
 #[cfg(feature = "engine")]
 pub(crate) mod render;
 #[cfg(feature = "engine")]
-mod rewrite;
+pub(crate) mod rewrite;
 mod times;
 
 use schemars::JsonSchema;
@@ -19,6 +22,7 @@ pub use crate::text::{Column, Table, Text, Value};
 pub use communication::*;
 pub use computation::*;
 pub use coverage::*;
+pub use export::{Artifact, Format};
 pub use times::*;
 
 use crate::text::Language;

@@ -23,8 +23,12 @@ pub(crate) fn translated<T: Serialize + DeserializeOwned>(value: T, language: La
     serde_json::from_value(json).unwrap_or(value)
 }
 
+pub(super) fn is_message(json: &Json) -> bool {
+    json.get("key").is_some() && json.get("text").is_some()
+}
+
 pub(super) fn translate(json: &mut Json, language: Language) {
-    if json.get("key").is_some() && json.get("text").is_some() {
+    if is_message(json) {
         if let Ok(mut text) = serde_json::from_value::<Text>(json.clone()) {
             text.translate(language);
             *json = serde_json::to_value(text).unwrap_or_else(|_| json.take());

@@ -15,7 +15,8 @@ pub(super) struct ShownColumn<'a> {
 /// The columns that have something to show.
 pub(super) fn shown_columns(table: &Table, language: Language) -> Vec<ShownColumn<'_>> {
     let column = |(index, column): (usize, &crate::text::Column)| {
-        let values: Vec<&Value> = table.rows.iter().map(|row| row.get(index).unwrap_or(&Value::Unknown)).collect();
+        let values: Vec<&Value> =
+            table.rows.iter().map(|row| row.get(index).unwrap_or(&Value::Unknown)).collect();
         let mut known = values.iter().filter(|value| ***value != Value::Unknown).peekable();
         known.peek()?;
         Some(ShownColumn {

@@ -15,8 +15,17 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
             confidence(finding.confidence).into(),
         ]
     };
-    let columns = ["finding.number", "finding.title", "impact", "finding.share", "finding.priority", "finding.confidence"];
-    Block::Table(Table::new(text!("layout.findings"), &columns).with_rows(findings.iter().enumerate().map(row)))
+    let columns = [
+        "finding.number",
+        "finding.title",
+        "impact",
+        "finding.share",
+        "finding.priority",
+        "finding.confidence",
+    ];
+    Block::Table(
+        Table::new(text!("layout.findings"), &columns).with_rows(findings.iter().enumerate().map(row)),
+    )
 }
 
 pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
@@ -32,9 +41,16 @@ pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
     let columns = ["evidence.label", "value", "evidence.reference", "evidence.source"];
     let row = |evidence: &Evidence| {
         let source = evidence.source.as_ref().map(citation);
-        vec![evidence.label.clone().into(), evidence.value.clone(), evidence.reference.clone().into(), source.into()]
+        vec![
+            evidence.label.clone().into(),
+            evidence.value.clone(),
+            evidence.reference.clone().into(),
+            source.into(),
+        ]
     };
-    blocks.push(Block::Table(Table::new(text!("layout.evidence"), &columns).with_rows(finding.evidence.iter().map(row))));
+    blocks.push(Block::Table(
+        Table::new(text!("layout.evidence"), &columns).with_rows(finding.evidence.iter().map(row)),
+    ));
     blocks.extend(finding.tables.iter().cloned().map(Block::Table));
     blocks
 }

@@ -11,13 +11,15 @@ use crate::text::{Language, Table, Text, Value};
 const STYLE: &str = include_str!("report.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub(crate) fn html(blocks: &[Block], language: Language) -> String {
+pub(super) fn html(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| message(&one_line(&text.render(language)));
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => format!("<h{level}>{}</h{level}>", line(title)),
         Block::Paragraph(text) => format!("<p>{}</p>", line(text)),
         Block::List(items) if items.is_empty() => String::new(),
-        Block::List(items) => format!("<ul>{}</ul>", joined(items, |item| format!("<li>{}</li>", line(item)))),
+        Block::List(items) => {
+            format!("<ul>{}</ul>", joined(items, |item| format!("<li>{}</li>", line(item))))
+        }
         Block::Table(table) => table_html(table, language),
         Block::Code(code) => format!("<pre>{}</pre>", escape(&printable(&code.render(language)))),
         Block::Bars(bars) => bars_html(bars, language),
@@ -46,14 +48,19 @@ fn table_html(table: &Table, language: Language) -> String {
         return String::new();
     }
     let class = |numeric: bool| if numeric { " class=\"figure\"" } else { "" };
-    let head = joined(&columns, |column| format!("<th scope=\"col\"{}>{}</th>", class(column.numeric), message(&column.title)));
+    let head = joined(&columns, |column| {
+        format!("<th scope=\"col\"{}>{}</th>", class(column.numeric), message(&column.title))
+    });
     let row = |index: usize| {
         let cells = joined(&columns, |column| {
             let (value, cell) = &column.cells[index];
             let content = match value {
                 Value::Ratio(ratio) => {
                     let width = ratio.clamp(0.0, 1.0) * 100.0;
-                    format!("{}<span class=\"meter\"><i style=\"width:{width:.1}%\"></i></span>", escape(cell))
+                    format!(
+                        "{}<span class=\"meter\"><i style=\"width:{width:.1}%\"></i></span>",
+                        escape(cell)
+                    )
                 }
                 Value::Text(_) | Value::List(_) => message(cell),
                 _ => escape(cell),
@@ -74,16 +81,30 @@ fn bars_html(bars: &[(Text, Times)], language: Language) -> String {
     let mut chart = String::from("<figure class=\"bars\">\n");
     let mut drawn_parts = Vec::new();
     for (label, times) in bars {
-        let segments = joined(bar_parts(times).into_iter().filter(|(_, time)| *time > 0.0), |(part, time)| {
-            drawn_parts.push(part);
-            let (name, length) = (bar_part_label(part).render(language), Value::Duration(time).format(language));
-            format!("<i class=\"{part}\" style=\"width:{:.2}%\" title=\"{name} {length}\"></i>", time / longest * 100.0)
-        });
-        let (label, length) = (escape(&one_line(&label.render(language))), Value::Duration(times.wall_us()).format(language));
-        let _ = writeln!(chart, "<span>{label}</span><span class=\"bar\">{segments}</span><span class=\"figure\">{length}</span>");
+        let segments =
+            joined(bar_parts(times).into_iter().filter(|(_, time)| *time > 0.0), |(part, time)| {
+                drawn_parts.push(part);
+                let (name, length) =
+                    (bar_part_label(part).render(language), Value::Duration(time).format(language));
+                format!(
+                    "<i class=\"{part}\" style=\"width:{:.2}%\" title=\"{name} {length}\"></i>",
+                    time / longest * 100.0
+                )
+            });
+        let (label, length) =
+            (escape(&one_line(&label.render(language))), Value::Duration(times.wall_us()).format(language));
+        let _ = writeln!(
+            chart,
+            "<span>{label}</span><span class=\"bar\">{segments}</span><span class=\"figure\">{length}</span>"
+        );
     }
-    let parts = bar_parts(&Times::default()).into_iter().map(|(part, _)| part).filter(|part| drawn_parts.contains(part));
-    let key = joined(parts, |part| format!("<span><i class=\"{part}\"></i>{}</span>", bar_part_label(part).render(language)));
+    let parts = bar_parts(&Times::default())
+        .into_iter()
+        .map(|(part, _)| part)
+        .filter(|part| drawn_parts.contains(part));
+    let key = joined(parts, |part| {
+        format!("<span><i class=\"{part}\"></i>{}</span>", bar_part_label(part).render(language))
+    });
     format!("{chart}<figcaption>{key}</figcaption></figure>")
 }
 
@@ -95,5 +116,9 @@ fn message(text: &str) -> String {
 }
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;")
 }

@@ -48,8 +48,10 @@ fn notable_ranks(report: &Report) -> Vec<&RankTimes> {
     let mut ranks: Vec<&RankTimes> = report.ranks.iter().collect();
     if ranks.len() > MOST_RANKS {
         let at_fault = report.findings.iter().flat_map(|finding| finding.ranks.iter().take(4).copied());
-        let mut chosen: Vec<u32> = at_fault.take(MOST_RANKS / 2).chain(report.target.as_ref().map(|target| target.rank)).collect();
-        let measures: [fn(&Times) -> f64; 3] = [|t| t.computing_us, |t| t.exposed_communication_us, |t| t.free_us];
+        let mut chosen: Vec<u32> =
+            at_fault.take(MOST_RANKS / 2).chain(report.target.as_ref().map(|target| target.rank)).collect();
+        let measures: [fn(&Times) -> f64; 3] =
+            [|t| t.computing_us, |t| t.exposed_communication_us, |t| t.free_us];
         for measure in measures {
             ranks.sort_by(|a, b| measure(&a.times).total_cmp(&measure(&b.times)).then(a.rank.cmp(&b.rank)));
             chosen.extend([ranks[0].rank, ranks[ranks.len() - 1].rank]);
@@ -61,22 +63,34 @@ fn notable_ranks(report: &Report) -> Vec<&RankTimes> {
 
 fn breakdown(report: &Report, ranks: &[&RankTimes]) -> Vec<Block> {
     let table = |title: Text, first: &str, rows: Vec<(Value, Times)>| {
-        let columns = [first, "times.span", "times.computing", "times.communication", "times.copies", "times.free", "times.lead-in"];
+        let columns = [
+            first,
+            "times.span",
+            "times.computing",
+            "times.communication",
+            "times.copies",
+            "times.free",
+            "times.lead-in",
+        ];
         let has_copies = rows.iter().any(|(_, times)| times.exposed_copy_us > 0.0);
         let has_lead_in = rows.iter().any(|(_, times)| times.lead_in_us > 0.0);
         let row = |(label, times): (Value, Times)| {
             let shown = |part: &str| (part != "copies" || has_copies) && (part != "lead-in" || has_lead_in);
-            let parts = bar_parts(&times).map(|(part, time)| shown(part).then_some(Value::Duration(time)).into());
+            let parts =
+                bar_parts(&times).map(|(part, time)| shown(part).then_some(Value::Duration(time)).into());
             [label, Value::Duration(times.span_us)].into_iter().chain(parts).collect()
         };
         Block::Table(Table::new(title, &columns).with_rows(rows.into_iter().map(row)))
     };
     let title = match report.step {
-        _ if ranks.len() < report.ranks.len() => text!("layout.some-ranks", shown = ranks.len(), all = report.ranks.len()),
+        _ if ranks.len() < report.ranks.len() => {
+            text!("layout.some-ranks", shown = ranks.len(), all = report.ranks.len())
+        }
         Some(step) => text!("layout.ranks-in-step", step = Value::Id(step.into())),
         None => text!("layout.ranks"),
     };
-    let mut blocks = vec![table(title, "rank", ranks.iter().map(|row| (Value::Rank(row.rank), row.times)).collect())];
+    let mut blocks =
+        vec![table(title, "rank", ranks.iter().map(|row| (Value::Rank(row.rank), row.times)).collect())];
     let Some(target) = &report.target else { return blocks };
     let steps = report.steps.iter().filter(|row| row.rank == target.rank);
     let steps: Vec<_> = steps.filter_map(|row| Some((Value::Id(row.step?.into()), row.times))).collect();
@@ -97,8 +111,12 @@ fn checks(report: &Report) -> Vec<Block> {
         }
     }
     let rows = by_reason.into_iter().map(|(reason, rules)| vec![Value::List(rules), reason.clone().into()]);
-    let mut blocks = vec![Block::Table(Table::new(text!("layout.unchecked"), &["check.rules", "check.reason"]).with_rows(rows))];
-    for (outcome, key) in [(Outcome::Passed, "layout.passed"), (Outcome::NotApplicable, "layout.not-applicable")] {
+    let mut blocks = vec![Block::Table(
+        Table::new(text!("layout.unchecked"), &["check.rules", "check.reason"]).with_rows(rows),
+    )];
+    for (outcome, key) in
+        [(Outcome::Passed, "layout.passed"), (Outcome::NotApplicable, "layout.not-applicable")]
+    {
         let rules: Vec<Value> = with_outcome(outcome).map(|check| Value::word(&check.rule)).collect();
         blocks.extend((!rules.is_empty()).then(|| Block::Paragraph(text!(key, rules = rules))));
     }
@@ -116,12 +134,18 @@ fn coverage(report: &Report) -> Vec<Block> {
         ("opened-ranks", ranks(&coverage.opened_ranks)),
         ("steps", ranks(&coverage.steps)),
     ];
-    let fact = |(key, value): (&str, Option<Value>)| Some(text!(format!("layout.fact.{key}"), value = value?));
+    let fact =
+        |(key, value): (&str, Option<Value>)| Some(text!(format!("layout.fact.{key}"), value = value?));
     let mut blocks = vec![Block::List(facts.into_iter().filter_map(fact).collect())];
     if coverage.captures.len() > 1 {
         let rows = coverage.captures.iter().enumerate().map(|(index, capture)| {
             let reported = (index == coverage.capture).then(|| text!("layout.reported"));
-            vec![Value::Id(index as i64), Value::path(&capture.path), capture.rank_count.into(), reported.into()]
+            vec![
+                Value::Id(index as i64),
+                Value::path(&capture.path),
+                capture.rank_count.into(),
+                reported.into(),
+            ]
         });
         let columns = ["finding.number", "capture.path", "capture.ranks", "note"];
         blocks.push(Block::Table(Table::new(text!("layout.captures"), &columns).with_rows(rows)));

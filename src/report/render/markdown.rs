@@ -6,7 +6,7 @@ use super::{Block, bar_part_label, bar_parts};
 use crate::report::Times;
 use crate::text::{Language, Table, Text, Value};
 
-pub(crate) fn markdown(blocks: &[Block], language: Language) -> String {
+pub(super) fn markdown(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| block_start(message(&one_line(&text.render(language)), false));
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => format!("{} {}\n", "#".repeat(usize::from(*level)), line(title)),
@@ -18,7 +18,10 @@ pub(crate) fn markdown(blocks: &[Block], language: Language) -> String {
             let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
             format!("{0}text\n{code}\n{0}\n", "`".repeat(longest_run.max(2) + 1))
         }
-        Block::Bars(bars) => bars.iter().map(|(label, times)| format!("- {}: {}\n", line(label), split(times, language))).collect(),
+        Block::Bars(bars) => bars
+            .iter()
+            .map(|(label, times)| format!("- {}: {}\n", line(label), split(times, language)))
+            .collect(),
     };
     blocks.iter().map(draw).filter(|drawn| !drawn.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -26,7 +29,12 @@ pub(crate) fn markdown(blocks: &[Block], language: Language) -> String {
 fn split(times: &Times, language: Language) -> String {
     let part = |(part, time): (&str, f64)| {
         let (share, time) = (Value::Ratio(time / times.wall_us()), Value::Duration(time));
-        format!("{} {} ({})", bar_part_label(part).render(language), time.format(language), prose(&share.format(language)))
+        format!(
+            "{} {} ({})",
+            bar_part_label(part).render(language),
+            time.format(language),
+            prose(&share.format(language))
+        )
     };
     bar_parts(times).into_iter().filter(|(_, time)| *time > 0.0).map(part).collect::<Vec<_>>().join(" · ")
 }
@@ -39,7 +47,8 @@ fn table_text(table: &Table, language: Language) -> String {
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let mut text = format!("**{}**\n\n", message(one_line(&table.title.render(language)).trim(), false));
     text += &row(columns.iter().map(|column| message(&column.title, true)).collect());
-    text += &row(columns.iter().map(|column| if column.numeric { "--:" } else { "---" }.to_owned()).collect());
+    text +=
+        &row(columns.iter().map(|column| if column.numeric { "--:" } else { "---" }.to_owned()).collect());
     for index in 0..table.rows.len() {
         let cell = |(value, cell): &(&Value, String)| match value {
             Value::Text(_) | Value::List(_) => message(cell, true),
@@ -55,7 +64,9 @@ fn message(text: &str, in_table: bool) -> String {
     for piece in pieces(text) {
         match piece {
             // Two code spans side by side would read as one with a doubled backtick, and a pipe ends a cell.
-            Piece::Code(code) if !(written.ends_with('`') || in_table && code.contains('|')) => written += &format!("`{code}`"),
+            Piece::Code(code) if !(written.ends_with('`') || in_table && code.contains('|')) => {
+                written += &format!("`{code}`")
+            }
             Piece::Code(text) | Piece::Prose(text) => written += &prose(text),
         }
     }

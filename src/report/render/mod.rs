@@ -9,12 +9,8 @@ pub(crate) mod layout;
 mod markdown;
 mod terminal;
 
-pub(crate) use html::html;
-pub(crate) use markdown::markdown;
-pub(crate) use terminal::terminal;
-
-use crate::report::Times;
-use crate::text::{Table, Text, Value, text};
+use crate::report::{Format, Times};
+use crate::text::{Language, Table, Text, Value, text};
 
 /// A piece of a laid-out document.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +25,15 @@ pub(crate) enum Block {
     Code(Value),
     /// Where the time went, as one stacked bar for each label.
     Bars(Vec<(Text, Times)>),
+}
+
+/// Blocks have no JSON form; asked for it, they come as Markdown.
+pub(crate) fn draw(blocks: &[Block], format: Format, language: Language) -> String {
+    match format {
+        Format::Text => terminal::terminal(blocks, language),
+        Format::Markdown | Format::Json => markdown::markdown(blocks, language),
+        Format::Html => html::html(blocks, language),
+    }
 }
 
 /// The parts of a stacked bar in drawing order, each with its time.

@@ -12,22 +12,29 @@ const WIDTH: usize = 118;
 const BAR_WIDTH: usize = 60;
 const SHADES: [char; 5] = ['█', '▓', '▒', '░', '·'];
 
-pub(crate) fn terminal(blocks: &[Block], language: Language) -> String {
+pub(super) fn terminal(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| one_line(&text.render(language));
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => {
             let lines = wrap(&line(title), WIDTH);
             let width = lines.iter().map(|line| line.width()).max().unwrap_or(0);
-            let rule = ["=", "=", "-"].get(usize::from(*level).saturating_sub(1)).map(|mark| mark.repeat(width));
+            let rule =
+                ["=", "=", "-"].get(usize::from(*level).saturating_sub(1)).map(|mark| mark.repeat(width));
             lines.into_iter().chain(rule).collect()
         }
         Block::Paragraph(text) => wrap(&line(text), WIDTH),
         Block::List(items) => {
-            let item = |text| wrap(&line(text), WIDTH - 2).into_iter().zip(["- "].into_iter().chain(std::iter::repeat("  ")));
+            let item = |text| {
+                wrap(&line(text), WIDTH - 2)
+                    .into_iter()
+                    .zip(["- "].into_iter().chain(std::iter::repeat("  ")))
+            };
             items.iter().flat_map(item).map(|(line, indent)| format!("{indent}{line}")).collect()
         }
         Block::Table(table) => table_lines(table, language),
-        Block::Code(code) => printable(&code.render(language)).lines().map(|line| format!("    {line}")).collect(),
+        Block::Code(code) => {
+            printable(&code.render(language)).lines().map(|line| format!("    {line}")).collect()
+        }
         Block::Bars(bars) => bar_lines(bars, language),
     };
     let drawn = blocks.iter().map(draw).filter(|lines: &Vec<String>| !lines.is_empty());
@@ -41,12 +48,16 @@ fn table_lines(table: &Table, language: Language) -> Vec<String> {
         return Vec::new();
     }
     let longest_word = |title: &str| title.split(' ').map(UnicodeWidthStr::width).max().unwrap_or(0);
-    let cell_width = |index: usize| columns[index].cells.iter().map(|(_, cell)| cell.width()).max().unwrap_or(0);
-    let mut widths: Vec<usize> = (0..columns.len()).map(|at| cell_width(at).max(columns[at].title.width()).min(WIDTH)).collect();
+    let cell_width =
+        |index: usize| columns[index].cells.iter().map(|(_, cell)| cell.width()).max().unwrap_or(0);
+    let mut widths: Vec<usize> =
+        (0..columns.len()).map(|at| cell_width(at).max(columns[at].title.width()).min(WIDTH)).collect();
     let too_wide = |widths: &[usize]| widths.iter().map(|width| width + 2).sum::<usize>() > WIDTH;
     // Headings wrap first, then the widest columns of text.
     if too_wide(&widths) {
-        widths = (0..columns.len()).map(|at| cell_width(at).max(longest_word(&columns[at].title)).min(WIDTH)).collect();
+        widths = (0..columns.len())
+            .map(|at| cell_width(at).max(longest_word(&columns[at].title)).min(WIDTH))
+            .collect();
     }
     while too_wide(&widths) {
         match widths.iter_mut().max() {
@@ -55,7 +66,8 @@ fn table_lines(table: &Table, language: Language) -> Vec<String> {
         }
     }
     let row_lines = |cells: Vec<&str>| {
-        let wrapped: Vec<Vec<String>> = cells.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect();
+        let wrapped: Vec<Vec<String>> =
+            cells.iter().zip(&widths).map(|(cell, &width)| wrap(cell, width)).collect();
         let line = |depth: usize| {
             let padded = (0..columns.len()).map(|at| {
                 pad(wrapped[at].get(depth).map_or("", String::as_str), widths[at], columns[at].numeric)
@@ -91,8 +103,11 @@ fn bar_lines(bars: &[(Text, Times)], language: Language) -> Vec<String> {
         format!("  {}  {}  {length}", pad(label, label_width, false), String::from_iter(drawn))
     };
     let mut lines: Vec<String> = labels.iter().zip(bars).map(bar).collect();
-    let drawn_parts = (0..SHADES.len()).filter(|&at| bars.iter().any(|(_, times)| bar_parts(times)[at].1 > 0.0));
-    let key = |at: usize| format!("  {} {}", SHADES[at], bar_part_label(bar_parts(&Times::default())[at].0).render(language));
+    let drawn_parts =
+        (0..SHADES.len()).filter(|&at| bars.iter().any(|(_, times)| bar_parts(times)[at].1 > 0.0));
+    let key = |at: usize| {
+        format!("  {} {}", SHADES[at], bar_part_label(bar_parts(&Times::default())[at].0).render(language))
+    };
     lines.push(drawn_parts.map(key).collect());
     lines
 }

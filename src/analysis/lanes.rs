@@ -1,0 +1,150 @@
+//! Arranges a rank's events in rows without overlap, as a timeline draws them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::activity::Activity;
+use super::intervals::Intervals;
+use crate::model::{CallKind, Rank, RowId, Span, StreamId, TaskKind};
+
+const MOST_THREADS: usize = 6;
+const MOST_STREAMS: usize = 32;
+/// Events nested or overlapping deeper than this are left out.
+const MOST_ROWS: usize = 8;
+
+/// What a lane shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Track {
+    /// Numbered from 1, busiest first.
+    Thread(usize),
+    Stream(Option<StreamId>),
+    Collectives,
+    /// The waits and transfers inside collectives.
+    Tasks,
+    Idle,
+}
+
+/// A row of one of the rank's tables, or of the idle gaps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    Call(u32),
+    Kernel(u32),
+    Copy(u32),
+    Collective(u32),
+    Task(u32),
+    Gap(u32),
+}
+
+#[derive(Debug)]
+pub(crate) struct Lane {
+    pub track: Track,
+    /// By start.
+    pub events: Vec<Event>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lanes {
+    pub lanes: Vec<Lane>,
+    gaps: Vec<Span>,
+}
+
+impl Lanes {
+    pub fn of(rank: &Rank) -> Self {
+        let busy = Activity::of(rank).busy;
+        let gaps = Intervals::from_iter(busy.extent()).subtract(&busy).iter().collect();
+        let mut arranged = Self { lanes: Vec::new(), gaps };
+        if rank.starts_lost {
+            return arranged;
+        }
+        for (number, calls) in threads(rank).into_iter().enumerate() {
+            arranged.add(rank, Track::Thread(number + 1), calls);
+        }
+        for (stream, events) in streams(rank) {
+            arranged.add(rank, Track::Stream(stream), events);
+        }
+        let communication = &rank.communication;
+        let timed =
+            (0..).zip(&communication.collectives).filter(|(_, collective)| collective.start.is_some());
+        arranged.add(rank, Track::Collectives, timed.map(|(index, _)| Event::Collective(index)).collect());
+        let lasting = (0..)
+            .zip(&communication.tasks)
+            .filter(|(_, task)| task.kind != TaskKind::Wait || task.span.duration() > 0);
+        arranged.add(rank, Track::Tasks, lasting.map(|(index, _)| Event::Task(index)).collect());
+        arranged.add(rank, Track::Idle, (0..arranged.gaps.len() as u32).map(Event::Gap).collect());
+        arranged
+    }
+
+    pub fn span(&self, rank: &Rank, event: Event) -> Span {
+        match event {
+            Event::Call(index) => Span::new(rank.host.start[index as usize], rank.host.end[index as usize]),
+            Event::Kernel(index) => {
+                Span::lasting(rank.kernels.start[index as usize], rank.kernels.duration[index as usize])
+            }
+            Event::Copy(index) => rank.copies[index as usize].span,
+            Event::Collective(index) => {
+                rank.communication.collectives[index as usize].span().unwrap_or_default()
+            }
+            Event::Task(index) => rank.communication.tasks[index as usize].span,
+            Event::Gap(index) => self.gaps[index as usize],
+        }
+    }
+
+    /// The lane and the place in it where `event` is drawn.
+    pub fn locate(&self, rank: &Rank, event: Event) -> Option<(usize, usize)> {
+        let start = self.span(rank, event).start;
+        self.lanes.iter().enumerate().find_map(|(place, lane)| {
+            let first = lane.events.partition_point(|&other| self.span(rank, other).start < start);
+            let mut same_start =
+                lane.events[first..].iter().take_while(|&&other| self.span(rank, other).start == start);
+            Some((place, first + same_start.position(|&other| other == event)?))
+        })
+    }
+
+    /// Puts each event in the first row that is free, which for nested calls is their depth.
+    fn add(&mut self, rank: &Rank, track: Track, mut events: Vec<Event>) {
+        events.sort_by_key(|&event| {
+            let span = self.span(rank, event);
+            (span.start, Reverse(span.end))
+        });
+        let mut rows: Vec<(i64, Vec<Event>)> = Vec::new();
+        for event in events {
+            let span = self.span(rank, event);
+            if let Some((end, row)) = rows.iter_mut().find(|(end, _)| *end <= span.start) {
+                *end = span.end;
+                row.push(event);
+            } else if rows.len() < MOST_ROWS {
+                rows.push((span.end, vec![event]));
+            }
+        }
+        self.lanes.extend(rows.into_iter().map(|(_, events)| Lane { track, events }));
+    }
+}
+
+/// Python frames and modules nest too deep to draw; an event's detail has them as its stack.
+fn threads(rank: &Rank) -> Vec<Vec<Event>> {
+    let mut threads: BTreeMap<u32, Vec<Event>> = BTreeMap::new();
+    for (id, call) in rank.host.iter() {
+        if !matches!(call.kind, CallKind::PythonFrame | CallKind::Module) {
+            threads.entry(call.thread).or_default().push(Event::Call(id.index() as u32));
+        }
+    }
+    let mut threads: Vec<Vec<Event>> = threads.into_values().collect();
+    threads.sort_by_key(|calls| Reverse(calls.len()));
+    threads.truncate(MOST_THREADS);
+    threads
+}
+
+/// The busiest streams by number; the rest share one lane.
+fn streams(rank: &Rank) -> BTreeMap<Option<StreamId>, Vec<Event>> {
+    let kernels = (0..).zip(&rank.kernels.stream).map(|(index, &stream)| (stream, Event::Kernel(index)));
+    let copies = (0..).zip(&rank.copies).map(|(index, copy)| (copy.stream, Event::Copy(index)));
+    let mut streams: BTreeMap<Option<StreamId>, Vec<Event>> = BTreeMap::new();
+    kernels.chain(copies).for_each(|(stream, event)| streams.entry(stream).or_default().push(event));
+    let mut by_load: Vec<Option<StreamId>> = streams.keys().copied().filter(Option::is_some).collect();
+    by_load.sort_by_key(|stream| Reverse(streams[stream].len()));
+    for stream in by_load.into_iter().skip(MOST_STREAMS) {
+        let events = streams.remove(&stream).unwrap_or_default();
+        streams.entry(None).or_default().extend(events);
+    }
+    streams
+}

@@ -1,0 +1,51 @@
+//! The rule reference, from the same text that findings use.
+
+use crate::api::{Error, Format};
+use crate::report::render::{Block, draw};
+use crate::report::rewrite::translated;
+use crate::rules::{Family, RULES, Rule};
+use crate::text::{Language, Value, text};
+
+/// What `rule` detects, why that costs time, what to try and when it misleads; with no name, every rule.
+pub fn explain(rule: Option<&str>, format: Format, language: Language) -> Result<String, Error> {
+    let blocks = match rule {
+        None => reference(),
+        Some(name) => match RULES.iter().find(|rule| rule.name == name) {
+            Some(rule) => entry(rule),
+            None => {
+                let rules: Vec<Value> = RULES.iter().map(|rule| Value::word(rule.name)).collect();
+                return Err(translated(
+                    text!("explain.unknown", rule = Value::word(name), rules = rules).into(),
+                    language,
+                ));
+            }
+        },
+    };
+    Ok(draw(&blocks, format, language))
+}
+
+fn reference() -> Vec<Block> {
+    let mut blocks =
+        vec![Block::Heading(1, text!("explain.title")), Block::Paragraph(text!("explain.intro"))];
+    for (family, key) in [
+        (Family::Trust, "explain.family.trust"),
+        (Family::Host, "explain.family.host"),
+        (Family::Computation, "explain.family.computation"),
+        (Family::Waiting, "explain.family.waiting"),
+        (Family::Transfer, "explain.family.transfer"),
+    ] {
+        blocks.push(Block::Heading(2, text!(key)));
+        blocks.extend(RULES.iter().filter(|rule| rule.family == family).flat_map(|rule| entry(rule)));
+    }
+    blocks
+}
+
+fn entry(rule: &Rule) -> Vec<Block> {
+    let own = |part: &str| text!(format!("{}.{part}", rule.name));
+    let parts =
+        ["detects", "why", "try", "misleads"].map(|part| text!(format!("explain.{part}"), text = own(part)));
+    vec![
+        Block::Heading(3, text!("explain.heading", rule = Value::word(rule.name), label = own("label"))),
+        Block::List(parts.into()),
+    ]
+}

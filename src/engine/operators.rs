@@ -1,0 +1,137 @@
+//! Filters, groups, sorts and pages the report's operators, and cuts the report down for the page.
+
+use std::cmp::Ordering;
+
+use rustc_hash::FxHashMap;
+
+use super::Analysis;
+use crate::api::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
+use crate::report::{OperatorGroup, OperatorRow, Report};
+
+const SUMMARY_OPERATORS: usize = 300;
+const SUMMARY_STEP_ROWS: usize = 8192;
+
+impl Report {
+    /// Small enough to hand to a page at any size of input: only the longest operators, and in a very
+    /// large job only the steps of the ranks that the report names. Not for saving.
+    pub fn summary(&self) -> Self {
+        let mut summary = self.clone();
+        if let Some(computation) = &mut summary.computation {
+            computation.operators.truncate(SUMMARY_OPERATORS);
+            computation.op_types.truncate(SUMMARY_OPERATORS);
+        }
+        if summary.steps.len() > SUMMARY_STEP_ROWS {
+            let at_fault = self.findings.iter().flat_map(|finding| finding.ranks.first().copied());
+            let named: Vec<u32> = self.target.iter().map(|target| target.rank).chain(at_fault).collect();
+            summary.steps.retain(|row| named.contains(&row.rank));
+            summary.steps.truncate(SUMMARY_STEP_ROWS);
+        }
+        summary
+    }
+}
+
+impl Analysis {
+    /// A page of the target rank's operators.
+    pub fn operators(&self, query: &OperatorQuery) -> OperatorPage {
+        let Some(computation) = &self.report.computation else { return OperatorPage::default() };
+        let words: Vec<String> = query.filter.split_whitespace().map(str::to_ascii_lowercase).collect();
+        let rows = computation.operators.iter().filter(|row| {
+            query.op_type.as_ref().is_none_or(|op_type| *op_type == row.op_type)
+                && query.name.as_ref().is_none_or(|name| *name == row.name)
+                && holds_all(
+                    &words,
+                    &[&row.name, &row.op_type, &row.category, row.shapes.as_deref().unwrap_or_default()],
+                )
+        });
+        let groups = match query.by {
+            OperatorGrouping::Shape => {
+                let (total, rows) = page(rows.collect(), query, row_cell);
+                return OperatorPage { total, rows, groups: Vec::new() };
+            }
+            OperatorGrouping::Name => by_name(rows),
+            OperatorGrouping::Type => {
+                let types = computation
+                    .op_types
+                    .iter()
+                    .filter(|group| holds_all(&words, &[&group.name, &group.category]));
+                types.cloned().collect()
+            }
+        };
+        let (total, groups) = page(groups.iter().collect(), query, group_cell);
+        OperatorPage { total, groups, rows: Vec::new() }
+    }
+}
+
+fn holds_all(words: &[String], texts: &[&str]) -> bool {
+    let holds = |text: &str, word: &str| {
+        text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    };
+    words.iter().all(|word| texts.iter().any(|text| holds(text, word)))
+}
+
+fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup> {
+    let mut places: FxHashMap<&str, usize> = FxHashMap::default();
+    let mut names: Vec<Vec<&OperatorRow>> = Vec::new();
+    for row in rows {
+        let place = *places.entry(&row.name).or_insert(names.len());
+        match names.get_mut(place) {
+            Some(shapes) => shapes.push(row),
+            None => names.push(vec![row]),
+        }
+    }
+    let group = |shapes: Vec<&OperatorRow>| {
+        let (count, total_us) = shapes
+            .iter()
+            .fold((0_u64, 0.0), |sum, row| (sum.0.saturating_add(row.count), sum.1 + row.total_us));
+        let rated = shapes.iter().filter_map(|row| Some((row.efficiency? * row.total_us, row.total_us)));
+        let (at_peak, rated_us) = rated.fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
+        OperatorGroup {
+            name: shapes[0].name.clone(),
+            category: shapes[0].category.clone(),
+            count,
+            total_us,
+            mean_us: total_us / count.max(1) as f64,
+            max_us: shapes.iter().filter_map(|row| row.max_us).reduce(f64::max),
+            efficiency: (rated_us > 0.0).then(|| at_peak / rated_us),
+        }
+    };
+    names.into_iter().map(group).collect()
+}
+
+#[derive(PartialEq, PartialOrd)]
+enum Cell<'a> {
+    Figure(f64),
+    Text(&'a str),
+}
+
+/// Rows and groups name their columns alike.
+macro_rules! cell_of {
+    ($function:ident, $row:ty) => {
+        fn $function(row: &$row, column: OperatorSort) -> Option<Cell<'_>> {
+            Some(match column {
+                OperatorSort::Name => Cell::Text(&row.name),
+                OperatorSort::Category => Cell::Text(&row.category),
+                OperatorSort::Total => Cell::Figure(row.total_us),
+                OperatorSort::Count => Cell::Figure(row.count as f64),
+                OperatorSort::Mean => Cell::Figure(row.mean_us),
+                OperatorSort::Max => Cell::Figure(row.max_us?),
+                OperatorSort::Efficiency => Cell::Figure(row.efficiency?),
+            })
+        }
+    };
+}
+cell_of!(row_cell, OperatorRow);
+cell_of!(group_cell, OperatorGroup);
+
+fn page<T: Clone>(
+    mut rows: Vec<&T>,
+    query: &OperatorQuery,
+    cell: for<'a> fn(&'a T, OperatorSort) -> Option<Cell<'a>>,
+) -> (usize, Vec<T>) {
+    rows.sort_by(|a, b| match (cell(a, query.sort), cell(b, query.sort)) {
+        (Some(a), Some(b)) if query.ascending => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
+        (Some(a), Some(b)) => b.partial_cmp(&a).unwrap_or(Ordering::Equal),
+        (a, b) => a.is_none().cmp(&b.is_none()),
+    });
+    (rows.len(), rows.into_iter().skip(query.offset).take(query.limit).cloned().collect())
+}

@@ -1,0 +1,115 @@
+//! Answers the timeline's questions: what is visible, what one event is, and where a search leads.
+
+mod bars;
+mod detail;
+mod shown;
+
+use std::collections::BTreeMap;
+
+use shown::ShownRank;
+
+use super::Analysis;
+use crate::api::{Error, EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
+use crate::model::RankId;
+use crate::report::Report;
+
+const MOST_RANKS: usize = 8;
+const DEFAULT_RANKS: usize = 3;
+
+/// The ranks on show, kept while the user pans and dropped when others replace them.
+#[derive(Default)]
+pub(super) struct Timelines(BTreeMap<RankId, ShownRank>);
+
+impl Analysis {
+    /// The bars of `query`'s range. Ranks that were not read in full are read now.
+    pub fn timeline(&mut self, query: &TimelineQuery) -> Result<Timeline, Error> {
+        let (language, step) = (self.options.language, self.options.step);
+        let available_ranks = self.ranks_with_events()?;
+        let shown = self.show(query)?;
+        let hull = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
+        let extent_us = shown.iter().filter_map(|rank| rank.extent()).reduce(hull).unwrap_or((0.0, 1.0));
+        let selected =
+            || shown.iter().filter_map(|rank| rank.steps_extent(step)).reduce(hull).unwrap_or(extent_us);
+        let range_us = query
+            .range_us
+            .filter(|(start, end)| start < end && (end - start).is_finite())
+            .unwrap_or_else(selected);
+        let ranks = shown.into_iter().map(|rank| bars::draw(rank, range_us, query, language)).collect();
+        Ok(Timeline { range_us, extent_us, ranks, available_ranks })
+    }
+
+    /// All about an event of the last timeline; `None` if it has no such event.
+    pub fn timeline_event(&self, key: EventKey) -> Option<EventDetail> {
+        detail::detail(self.timelines.0.get(&key.rank)?, key, self.options.language)
+    }
+
+    /// Match number `nth` of `query`'s search, counted by start and wrapping around.
+    pub fn timeline_search(&mut self, query: &TimelineQuery, nth: usize) -> Result<SearchResult, Error> {
+        let mut places = Vec::new();
+        for rank in self.show(query)? {
+            for (lane, indices) in rank.matches(&query.search).iter().enumerate() {
+                places.extend(indices.iter().filter_map(|&index| rank.place(lane, index as usize)));
+            }
+        }
+        let total = places.len();
+        let order = |place: &crate::api::EventPlace| (place.key.rank, place.key.lane, place.key.index);
+        let found = nth.checked_rem(total).map(|nth| {
+            *places
+                .select_nth_unstable_by(nth, |a, b| {
+                    a.start_us.total_cmp(&b.start_us).then(order(a).cmp(&order(b)))
+                })
+                .1
+        });
+        Ok(SearchResult { total, found })
+    }
+
+    fn ranks_with_events(&mut self) -> Result<Vec<RankId>, Error> {
+        let capture = &self.profile()?.loaded.capture;
+        Ok(capture.rank_ids().into_iter().filter(|&id| capture.has_events(id)).collect())
+    }
+
+    fn show(&mut self, query: &TimelineQuery) -> Result<Vec<&ShownRank>, Error> {
+        let available = self.ranks_with_events()?;
+        let (wanted, most) = match query.ranks.as_slice() {
+            [] => (default_ranks(&self.report, &available), DEFAULT_RANKS),
+            ranks => (ranks.to_vec(), MOST_RANKS),
+        };
+        let mut ids: Vec<RankId> = Vec::new();
+        for id in wanted.into_iter().filter(|id| available.binary_search(id).is_ok()) {
+            ids.extend((ids.len() < most && !ids.contains(&id)).then_some(id));
+        }
+        self.timelines.0.retain(|id, _| ids.contains(id));
+        for &id in &ids {
+            if !self.timelines.0.contains_key(&id) {
+                let rank = self.profile()?.loaded.full_rank(id);
+                self.timelines.0.insert(id, ShownRank::new(rank));
+            }
+        }
+        let report = &self.report;
+        self.timelines.0.iter_mut().for_each(|(&id, shown)| shown.shift_us = clock_offset(report, id));
+        Ok(ids.iter().filter_map(|id| self.timelines.0.get(id)).collect())
+    }
+}
+
+/// The rank at fault beside one that waits for it.
+fn default_ranks(report: &Report, available: &[RankId]) -> Vec<RankId> {
+    let first = report.findings.first();
+    let at_fault = first.and_then(|finding| finding.ranks.first().copied());
+    let affected = first.and_then(|finding| finding.events.first()).map(|event| event.rank);
+    let target = report.target.as_ref().map(|target| target.rank);
+    let mut ranks: Vec<RankId> =
+        [at_fault, affected, target].into_iter().flatten().filter(|id| available.contains(id)).collect();
+    ranks.sort_unstable();
+    ranks.dedup();
+    if ranks.len() < 2 {
+        ranks.extend(available.iter().take(2));
+        ranks.sort_unstable();
+    }
+    ranks
+}
+
+/// Without a shared collective to align on, each rank starts at zero.
+fn clock_offset(report: &Report, rank: RankId) -> f64 {
+    let ranks = report.communication.iter().flat_map(|communication| &communication.ranks);
+    ranks.filter(|row| row.rank == rank).find_map(|row| row.clock_offset_us).unwrap_or(0.0)
+}

@@ -1,0 +1,119 @@
+//! One rank on the timeline: its lanes, its place on the shared axis and its search matches.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::activity::Activity;
+use crate::analysis::digest::time_origin;
+use crate::analysis::lanes::{Event, Lanes};
+use crate::analysis::steps::{StepFacts, steps_of};
+use crate::api::{BarKind, EventKey, EventPlace};
+use crate::model::{CallKind, Nanos, Rank, Span, StepId, StrId, TaskKind, micros};
+
+/// For each lane, the places of the events that match, ascending.
+type Matches = Arc<Vec<Vec<u32>>>;
+
+pub(super) struct ShownRank {
+    pub rank: Arc<Rank>,
+    pub lanes: Lanes,
+    pub steps: Vec<StepFacts>,
+    pub shift_us: f64,
+    origin: Nanos,
+    last_search: Mutex<(String, Matches)>,
+}
+
+impl ShownRank {
+    pub fn new(rank: Arc<Rank>) -> Self {
+        let activity = Activity::of(&rank);
+        Self {
+            lanes: Lanes::of(&rank),
+            steps: steps_of(&rank, &activity),
+            shift_us: 0.0,
+            origin: time_origin(&rank, &activity).unwrap_or(0),
+            last_search: Mutex::default(),
+            rank,
+        }
+    }
+
+    pub fn on_axis(&self, span: Span) -> (f64, f64) {
+        let place = |time: Nanos| micros(time.saturating_sub(self.origin)) + self.shift_us;
+        (place(span.start), place(span.end))
+    }
+
+    pub fn own_time(&self, axis_us: f64) -> Nanos {
+        self.origin.saturating_add(((axis_us - self.shift_us) * 1000.0) as Nanos)
+    }
+
+    pub fn span(&self, event: Event) -> Span {
+        self.lanes.span(&self.rank, event)
+    }
+
+    pub fn extent(&self) -> Option<(f64, f64)> {
+        let ends =
+            self.lanes.lanes.iter().flat_map(|lane| [lane.events.first(), lane.events.last()]).flatten();
+        ends.map(|&event| self.span(event)).reduce(Span::hull).map(|span| self.on_axis(span))
+    }
+
+    pub fn steps_extent(&self, only: Option<StepId>) -> Option<(f64, f64)> {
+        let steps = self.steps.iter().filter(|step| only.is_none() || step.id == only);
+        steps.filter_map(StepFacts::window).reduce(Span::hull).map(|span| self.on_axis(span))
+    }
+
+    pub fn place(&self, lane: usize, index: usize) -> Option<EventPlace> {
+        let (start_us, end_us) = self.on_axis(self.span(*self.lanes.lanes.get(lane)?.events.get(index)?));
+        let key = EventKey { rank: self.rank.id, lane: lane as u32, index: index as u32 };
+        Some(EventPlace { key, start_us, end_us })
+    }
+
+    /// `None` for an idle gap and for the parts of a collective.
+    pub fn name(&self, event: Event) -> Option<StrId> {
+        let rank = &self.rank;
+        match event {
+            Event::Call(index) => Some(rank.host.name[index as usize]),
+            Event::Kernel(index) => Some(rank.specs[rank.kernels.spec[index as usize]].name),
+            Event::Copy(index) => Some(rank.copies[index as usize].name),
+            Event::Collective(index) => Some(rank.communication.collectives[index as usize].name),
+            Event::Task(_) | Event::Gap(_) => None,
+        }
+    }
+
+    pub fn kind(&self, event: Event) -> BarKind {
+        match event {
+            Event::Call(index) => match self.rank.host.kind[index as usize] {
+                CallKind::Synchronize | CallKind::DataLoader | CallKind::GarbageCollection => BarKind::Stall,
+                _ => BarKind::Host,
+            },
+            Event::Kernel(_) => BarKind::Kernel,
+            Event::Copy(_) => BarKind::Copy,
+            Event::Collective(_) => BarKind::Collective,
+            Event::Task(index) if self.rank.communication.tasks[index as usize].kind == TaskKind::Wait => {
+                BarKind::Wait
+            }
+            Event::Task(_) => BarKind::Transfer,
+            Event::Gap(_) => BarKind::Idle,
+        }
+    }
+
+    /// Remembers the last search, which every frame of a pan asks for again.
+    pub fn matches(&self, search: &str) -> Matches {
+        let wanted = search.trim().to_lowercase();
+        let mut last = self.last_search.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.0 != wanted {
+            let mut verdicts: FxHashMap<StrId, bool> = FxHashMap::default();
+            let mut is_match = |event: Event| {
+                let holds = |name: &StrId| {
+                    !wanted.is_empty() && self.rank.strings[*name].to_lowercase().contains(&wanted)
+                };
+                self.name(event).is_some_and(|name| *verdicts.entry(name).or_insert_with_key(holds))
+            };
+            let lanes = self.lanes.lanes.iter();
+            let found = lanes.map(|lane| {
+                (0..).zip(&lane.events).filter(|(_, event)| is_match(**event)).map(|(at, _)| at).collect()
+            });
+            let found = Arc::new(found.collect());
+            *last = (wanted, found);
+        }
+        last.1.clone()
+    }
+}

@@ -1,0 +1,106 @@
+//! Finds paths, addresses and private words inside text that is otherwise harmless, such as a name.
+
+use std::collections::BTreeSet;
+use std::net::{Ipv4Addr, Ipv6Addr};
+
+/// Shorter words would match by chance.
+const SHORTEST_WORD: usize = 3;
+
+/// The account names in the home folders that `text` mentions.
+pub(super) fn accounts(text: &str) -> impl Iterator<Item = &str> {
+    let parts = || text.split(['/', '\\']);
+    let after_home = parts().zip(parts().skip(1)).filter(|(folder, _)| matches!(*folder, "home" | "Users"));
+    after_home.map(|(_, account)| account)
+}
+
+/// The ending that says what kind of file it was and nothing else.
+pub(super) fn known_extension(path: &str) -> &'static str {
+    let endings = [".json.gz", ".json", ".csv", ".db", ".xlsx", ".html", ".zip"];
+    endings.into_iter().find(|ending| path.ends_with(ending)).unwrap_or_default()
+}
+
+pub(super) fn scrub(
+    text: &str,
+    private_words: &BTreeSet<String>,
+    mut alias: impl FnMut(&'static str, &str) -> String,
+) -> String {
+    let is_separator = |c: char| c.is_whitespace() || "\"'<>()[]{},;=|".contains(c);
+    let mut scrubbed = String::with_capacity(text.len());
+    for piece in text.split_inclusive(is_separator) {
+        let token = piece.trim_end_matches(is_separator);
+        if is_path(token) {
+            scrubbed += &alias("path", token);
+        } else if holds_address(token) {
+            scrubbed += &alias("host", token);
+        } else if holds_word(token, private_words) {
+            scrubbed += &alias("private", token);
+        } else {
+            scrubbed += token;
+        }
+        scrubbed += &piece[token.len()..];
+    }
+    scrubbed
+}
+
+fn is_path(token: &str) -> bool {
+    let separators = token.matches(['/', '\\']).count();
+    let rooted = token.starts_with(['/', '\\', '~', '.']) || token.contains(":/") || token.contains(":\\");
+    token.ends_with(".py") || token.contains(".py:") || (rooted && separators > 0 && token.len() > 2)
+}
+
+fn holds_address(token: &str) -> bool {
+    let runs = |is_part: fn(char) -> bool| token.split(move |c| !is_part(c));
+    let is_mail =
+        token.split_once('@').is_some_and(|(_, domain)| domain.contains('.') && !domain.contains("::"));
+    // C++ names such as `add::fee` would parse as short IPv6 addresses.
+    let is_v6 = |run: &str| {
+        run.matches(':').count() > 2 || run.contains(|c: char| c.is_ascii_digit()) && run.len() > 6
+    };
+    is_mail
+        || runs(|c| c.is_ascii_digit() || c == '.')
+            .any(|run| run.trim_matches('.').parse::<Ipv4Addr>().is_ok())
+        || runs(|c| c.is_ascii_hexdigit() || c == ':')
+            .any(|run| is_v6(run) && run.parse::<Ipv6Addr>().is_ok())
+}
+
+/// Whether a private word stands in `token` with no letter or digit next to it.
+fn holds_word(token: &str, private_words: &BTreeSet<String>) -> bool {
+    if private_words.is_empty() {
+        return false;
+    }
+    const LONGEST_WORD: usize = 253;
+    let breaks: Vec<(usize, &str)> = token.match_indices(|c: char| !c.is_alphanumeric()).collect();
+    let starts = [0].into_iter().chain(breaks.iter().map(|(at, mark)| at + mark.len()));
+    starts.enumerate().any(|(index, start)| {
+        let ends = breaks[index..].iter().map(|(at, _)| *at).chain([token.len()]);
+        let words = ends.take_while(|end| end - start <= LONGEST_WORD).map(|end| &token[start..end]);
+        words.filter(|word| word.len() >= SHORTEST_WORD).any(|word| private_words.contains(word))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scrubbed(text: &str) -> String {
+        scrub(text, &BTreeSet::from(["gpu-box-7".to_owned()]), |kind, _| format!("<{kind}>"))
+    }
+
+    #[test]
+    fn finds_paths_addresses_and_hosts_inside_names() {
+        assert_eq!(scrubbed("load /data/set/a.bin now"), "load <path> now");
+        assert_eq!(scrubbed("model/net.py(12): forward"), "<path>(12): forward");
+        assert_eq!(scrubbed(r"C:\work\x"), "<path>");
+        assert_eq!(scrubbed("10.1.2.3%eth0_55000_0 fe80::1ff:fe23:4567 a@b.org"), "<host> <host> <host>");
+        assert_eq!(scrubbed("sync_gpu-box-7_done gpu-box-70"), "<private> gpu-box-70");
+    }
+
+    #[test]
+    fn leaves_ordinary_names_alone() {
+        for name in
+            ["aten::add", "c10d::allreduce_", "Dequeue@aclnnAdd", "GB/s", "N/A", "32,9216;4096", "a / b"]
+        {
+            assert_eq!(scrubbed(name), name);
+        }
+    }
+}
