@@ -57,9 +57,11 @@ impl Capture {
     }
 
     /// The finished rank: its own files, best first, with gaps filled from job-wide files.
-    pub fn read_rank(&self, id: RankId, _depth: Depth) -> Rank {
+    pub fn read_rank(&self, id: RankId, depth: Depth) -> Rank {
         let mut rank = Rank { id, ..Rank::default() };
         rank.setup.folder = self.plan.folders.get(&id).cloned();
+        super::kineto::read_rank(self.sources(id), depth, &mut rank);
+        super::tracelens::read_rank(self.sources(id), &mut rank);
         rank.finish();
         rank
     }

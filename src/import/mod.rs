@@ -4,12 +4,14 @@ mod capture;
 mod fate;
 mod format;
 mod grouping;
+mod kineto;
 mod public_names;
+mod pytorch;
 mod recognise;
 mod survey;
-pub(crate) use public_names::is_public_name;
-use std::collections::BTreeMap;
+mod tracelens;
 
 pub(crate) use capture::{Capture, Depth};
 pub(crate) use format::{Format, Source};
+pub(crate) use public_names::is_public_name;
 pub(crate) use survey::{CapturePlan, Survey, survey};

@@ -46,6 +46,8 @@ pub(crate) struct KernelSpec {
     pub dynamic_shape: Option<bool>,
     /// Replayed from a recorded graph, not launched by itself.
     pub from_graph: bool,
+    /// It only rearranges memory, whatever its operator is: a convolution's transposes, a strided copy.
+    pub converts_layout: bool,
 }
 
 /// Where a kernel runs: the vendor's name, and what it means.

@@ -39,6 +39,8 @@ pub(crate) enum CallKind {
     Queue,
     Launch,
     GraphLaunch,
+    /// Recording a graph, or making it ready to launch.
+    GraphCapture,
     /// Blocks until the device catches up.
     Synchronize,
     Copy,
@@ -61,7 +63,8 @@ impl HostCalls {
         let mut order: Vec<u32> = (0..self.len() as u32).collect();
         order.sort_by_key(|&index| {
             let index = index as usize;
-            (self.thread[index], self.start[index], std::cmp::Reverse(self.end[index]))
+            let in_runtime = self.kind[index] >= CallKind::Launch;
+            (self.thread[index], self.start[index], std::cmp::Reverse(self.end[index]), in_runtime)
         });
         let mut open: Vec<usize> = Vec::new();
         for index in order.into_iter().map(|index| index as usize) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Breakdown, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls, HostTotal, KernelSpec,
-    Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs, Setup, SpecId, StepId,
-    StepMark, StreamEvent, Strings, reorder,
+    Breakdown, CallId, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls, HostTotal,
+    KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs, Setup, SpecId,
+    StepId, StepMark, StreamEvent, Strings, reorder,
 };
 
 /// A global rank. A run without one is rank 0.
@@ -27,6 +27,10 @@ pub(crate) struct Rank {
     pub stream_events: Vec<StreamEvent>,
     pub clock: Vec<ClockSample>,
     pub host: HostCalls,
+    /// The reader has nested the host calls already.
+    pub host_nested: bool,
+    /// The forward operator behind each outermost call of the backward pass.
+    pub forward_calls: BTreeMap<CallId, CallId>,
     pub communication: Communication,
     pub operator_totals: Vec<OperatorTotal>,
     pub host_totals: Vec<HostTotal>,
@@ -46,7 +50,9 @@ impl Rank {
         self.copies.sort_by_key(|copy| (copy.span, copy.stream));
         self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
         self.clock.sort();
-        self.host.nest();
+        if !self.host_nested {
+            self.host.nest();
+        }
     }
 
     fn sort_kernels(&mut self) {

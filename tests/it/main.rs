@@ -1,3 +1,4 @@
 //! Tests from input files to answers, a module for each topic.
 
+mod gpu;
 mod support;

@@ -1,0 +1,78 @@
+//! What a host event is, by its category and name.
+
+use crate::model::{CallKind, StepId};
+
+/// The part of the host's software that recorded an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Layer {
+    Operator,
+    Annotation,
+    Python,
+    Runtime,
+}
+
+pub(super) fn call_kind(layer: Layer, name: &str) -> CallKind {
+    match layer {
+        Layer::Runtime => runtime_kind(name),
+        Layer::Python => python_kind(name),
+        // Old files record annotations as operators.
+        Layer::Operator => range_kind(name).unwrap_or(CallKind::Operator),
+        Layer::Annotation => range_kind(name).unwrap_or(CallKind::Annotation),
+    }
+}
+
+pub(super) fn step_number(name: &str) -> Option<StepId> {
+    name.strip_prefix("ProfilerStep#")?.trim().parse().ok()
+}
+
+/// Python names a bound method with its object's address, which would make each call a name of its own.
+pub(super) fn without_address(name: &str) -> &str {
+    let Some(rest) = name.strip_suffix('>') else { return name };
+    let rest = rest.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    rest.strip_suffix(" at 0x").map_or(name, |method| method.trim_start_matches('<'))
+}
+
+fn range_kind(name: &str) -> Option<CallKind> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    Some(match name {
+        _ if step_number(name).is_some() => CallKind::Step,
+        "Python GC" => CallKind::GarbageCollection,
+        "entire_frame_compile" | "backend_compile" | "inductor_compile" => CallKind::Compile,
+        _ if name.ends_with("(dynamo_timed)") || starts(&["_compile.compile_inner"]) => CallKind::Compile,
+        _ if starts(&["Optimizer.step"]) => CallKind::Optimizer,
+        _ if starts(&["enumerate(DataLoader)", "enumerate(DataPipe)"]) => CallKind::DataLoader,
+        _ if starts(&["nccl:", "gloo:", "## ", "Optimizer.", "DistributedDataParallel"]) => {
+            CallKind::Annotation
+        }
+        _ => return None,
+    })
+}
+
+fn python_kind(name: &str) -> CallKind {
+    let is = |file: &str, function: &str| name.ends_with(function) && name.contains(file);
+    match name {
+        "Python GC" | "<built-in function collect>" => CallKind::GarbageCollection,
+        _ if name.starts_with("nn.Module: ") => CallKind::Module,
+        _ if is("dataloader.py(", "): __next__") => CallKind::DataLoader,
+        _ if is("convert_frame.py(", "): _compile") || is("triton/compiler/", "): compile") => {
+            CallKind::Compile
+        }
+        _ => CallKind::PythonFrame,
+    }
+}
+
+fn runtime_kind(name: &str) -> CallKind {
+    const WORDS: &[(&[&str], CallKind)] = &[
+        (&["GraphLaunch"], CallKind::GraphLaunch),
+        (&["BeginCapture", "EndCapture", "GraphInstantiate", "GraphExecUpdate"], CallKind::GraphCapture),
+        (&["LaunchHostFunc"], CallKind::Runtime),
+        (&["Launch", "Memset"], CallKind::Launch),
+        (&["Synchronize"], CallKind::Synchronize),
+        (&["Memcpy"], CallKind::Copy),
+        (&["Malloc", "HostAlloc", "MemAlloc", "MemCreate", "MemMap", "HostRegister"], CallKind::Allocate),
+        (&["Free", "MemRelease", "MemUnmap"], CallKind::Free),
+        (&["ModuleLoad", "LibraryLoad", "Module Loading", "Function Loading", "JIT"], CallKind::Compile),
+    ];
+    let found = WORDS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
+    found.map_or(CallKind::Runtime, |&(_, kind)| kind)
+}

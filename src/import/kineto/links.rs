@@ -1,0 +1,64 @@
+//! Joins a recording's events: device work to launches, launches to operators, backward to forward.
+
+use std::collections::BTreeMap;
+
+use super::recording::Recording;
+use crate::model::{CallId, CallKind, HostCall, HostCalls, RowId};
+
+impl Recording {
+    /// Nests the host calls, and gives each device event its launch.
+    pub fn link(&mut self) {
+        self.host.nest();
+        let Self { host, correlated, uncorrelated, operators, device, .. } = self;
+        for table in [&mut *correlated, &mut *uncorrelated, &mut *operators] {
+            table.sort_by_key(|&(id, call)| (id, host.start[call.index()]));
+        }
+        for event in device {
+            // Some releases repeat the correlation as the external id, where it names no operator.
+            let names_operator =
+                |&id: &i64| id > 0 && (Some(id) != event.correlation || correlated.is_empty());
+            let operator = || first(operators, event.external_id.filter(names_operator)?);
+            let launch = match event.correlation.and_then(|id| first(correlated, id)) {
+                None => event.external_id.and_then(|id| first(uncorrelated, id)),
+                found => found,
+            };
+            event.launch = launch.or_else(operator);
+            let Some(launch) = launch else { continue };
+            let call = host.get(launch);
+            if call.kind == CallKind::Runtime {
+                host.kind[launch.index()] = CallKind::Launch;
+            }
+            // ROCm can number a thread differently in its runtime calls and in its operators.
+            if call.parent.is_none() {
+                host.parent[launch.index()] =
+                    operator().filter(|&op| host.get(op).span().contains(call.start));
+            }
+        }
+    }
+
+    /// Each backward node's forward operator: the last one before it with its sequence number.
+    pub fn forward_calls(&mut self) -> BTreeMap<CallId, CallId> {
+        let start = |call: CallId| self.host.start[call.index()];
+        self.forward.sort_by_key(|&(number, call)| (number, start(call)));
+        let pair = |&(number, backward): &(i64, CallId)| {
+            let before =
+                self.forward.partition_point(|&(own, call)| (own, start(call)) < (number, start(backward)));
+            let &(own, forward) = self.forward[..before].last()?;
+            (own == number).then_some((backward, forward))
+        };
+        self.backward.iter().filter_map(pair).collect()
+    }
+}
+
+fn first(table: &[(i64, CallId)], id: i64) -> Option<CallId> {
+    table
+        .get(table.partition_point(|&(own, _)| own < id))
+        .filter(|(own, _)| *own == id)
+        .map(|&(_, call)| call)
+}
+
+/// `call` and the calls around it, innermost first. A parent that ended before `call` began is passed over.
+pub(super) fn enclosing(host: &HostCalls, call: CallId) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
+    let start = host.start[call.index()];
+    host.ancestry(call).filter(move |(_, outer)| outer.end >= start)
+}

@@ -1,0 +1,120 @@
+//! One trace as it was written, before its events are joined.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::header::Header;
+use crate::import::pytorch::ArgumentText;
+use crate::model::{CallId, DataType, HostCalls, Nanos, RowId, Span, StrId, StreamId, row_id};
+
+row_id!(ArgumentsId);
+
+#[derive(Default)]
+pub(super) struct Recording {
+    pub header: Header,
+    pub host: HostCalls,
+    /// In step with `host`.
+    pub call_arguments: Vec<Option<ArgumentsId>>,
+    pub arguments: ArgumentSets,
+    pub device: Vec<DeviceEvent>,
+    /// Runtime calls by correlation id.
+    pub correlated: Vec<(i64, CallId)>,
+    /// Runtime calls that have no correlation id, by external id.
+    pub uncorrelated: Vec<(i64, CallId)>,
+    /// Operators by external id.
+    pub operators: Vec<(i64, CallId)>,
+    /// Forward operators by autograd's sequence number.
+    pub forward: Vec<(i64, CallId)>,
+    /// The outermost call of each backward node, by the same number.
+    pub backward: Vec<(i64, CallId)>,
+    /// The kernel that a launch names. Only ROCm records it, and only a graph capture needs it.
+    pub launched_names: FxHashMap<CallId, StrId>,
+    pub collectives: Vec<CollectiveArguments>,
+    /// The host calls that carry one of `collectives`.
+    pub collective_calls: FxHashMap<CallId, u32>,
+    pub records_memory: bool,
+    pub records_stacks: bool,
+    /// Events without a usable start or duration.
+    pub bad_times: u64,
+    pub zero_times: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum DeviceWork {
+    Kernel,
+    Communication,
+    Copy,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DeviceEvent {
+    pub start: Nanos,
+    pub duration: Nanos,
+    pub name: StrId,
+    pub work: DeviceWork,
+    pub device: u32,
+    pub stream: StreamId,
+    pub correlation: Option<i64>,
+    pub external_id: Option<i64>,
+    pub bytes: Option<u64>,
+    /// An index into the recording's `collectives`.
+    pub collective: Option<u32>,
+    pub launch: Option<CallId>,
+}
+
+impl DeviceEvent {
+    pub fn span(&self) -> Span {
+        Span::lasting(self.start, self.duration)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct CollectiveArguments {
+    pub name: Option<StrId>,
+    pub dtype: Option<DataType>,
+    pub sent: Option<u64>,
+    pub received: Option<u64>,
+    pub group_name: Option<StrId>,
+    pub group_label: Option<StrId>,
+    pub group_ranks: Option<StrId>,
+    pub group_size: Option<u32>,
+}
+
+/// Distinct argument lists, kept as text: few of them belong to an operator that launches anything.
+#[derive(Default)]
+pub(super) struct ArgumentSets {
+    texts: Vec<Arc<str>>,
+    ids: FxHashMap<Arc<str>, ArgumentsId>,
+    joined: String,
+}
+
+const SEPARATOR: char = '\u{1F}';
+
+impl ArgumentSets {
+    pub fn intern(&mut self, text: ArgumentText) -> ArgumentsId {
+        self.joined.clear();
+        for list in [text.dims, text.types, text.strides, text.values] {
+            self.joined.push_str(list);
+            self.joined.push(SEPARATOR);
+        }
+        if let Some(&id) = self.ids.get(self.joined.as_str()) {
+            return id;
+        }
+        let (id, joined) =
+            (ArgumentsId::from_index(self.texts.len()), Arc::<str>::from(self.joined.as_str()));
+        self.texts.push(joined.clone());
+        self.ids.insert(joined, id);
+        id
+    }
+
+    pub fn get(&self, id: ArgumentsId) -> ArgumentText<'_> {
+        let mut lists = self.texts[id.index()].split(SEPARATOR);
+        let [dims, types, strides, values] = [(); 4].map(|()| lists.next().unwrap_or_default());
+        ArgumentText { dims, types, strides, values }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+}

@@ -1,0 +1,89 @@
+//! Finds and mends device events whose times cannot be true.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::recording::{DeviceEvent, DeviceWork, Recording};
+use crate::model::{CallKind, Nanos, Repairs, RowId};
+
+/// Dependent launches let a kernel start a little before the one ahead of it ends.
+const HARMLESS_OVERLAP: Nanos = 1_000_000;
+/// The parallel branches of one graph are reported on one stream, and a long branch overlaps many kernels.
+const HARMLESS_OVERLAP_IN_GRAPH: Nanos = 100_000_000;
+/// A start of zero is real only in a trace whose clock starts about there.
+const ONE_HOUR: Nanos = 3_600_000_000_000;
+/// A timestamp beyond this already counts from 1970.
+const EPOCH_TIMES: Nanos = 100_000_000_000_000_000;
+
+impl Recording {
+    /// Leaves the device events in time order, on the wall clock, with streams numbered apart across devices.
+    pub fn repair(&mut self, repairs: &mut Repairs) {
+        self.device.sort_by_key(|event| (event.start, event.device, event.stream, event.duration));
+        self.drop_zero_starts();
+        repairs.add("bad-event-time", self.bad_times);
+        repairs.add("zero-timestamp", self.zero_times);
+        repairs.add("overrun-duration", cut_overruns(&mut self.device));
+        repairs.add("unrecorded-replay", self.unrecorded_replays());
+        self.separate_devices();
+        self.add_base_time();
+    }
+
+    fn drop_zero_starts(&mut self) {
+        let zeros = self.device.partition_point(|event| event.start <= 0);
+        if self.device.get(zeros).is_some_and(|first| first.start > ONE_HOUR) {
+            self.device.drain(..zeros);
+            self.zero_times += zeros as u64;
+        }
+    }
+
+    /// Graph launches that own no device event. Those after the last recorded replay's launch count only
+    /// if the device had time to run them before recording stopped.
+    fn unrecorded_replays(&self) -> u64 {
+        let Some(last_end) = self.device.iter().map(|event| event.span().end).max() else { return 0 };
+        let graph_launches = || self.host.iter().filter(|(_, call)| call.kind == CallKind::GraphLaunch);
+        if graph_launches().next().is_none() {
+            return 0;
+        }
+        let recorded: FxHashSet<_> = self.device.iter().filter_map(|event| event.launch).collect();
+        let last_launch = recorded.iter().map(|call| self.host.start[call.index()]).max();
+        let host_end = self.host.end.iter().copied().max().unwrap_or(last_end);
+        let still_queued = |start: Nanos| Some(start) > last_launch && host_end <= last_end;
+        graph_launches().filter(|(id, call)| !recorded.contains(id) && !still_queued(call.start)).count()
+            as u64
+    }
+
+    fn separate_devices(&mut self) {
+        const STREAMS_PER_DEVICE: u32 = 10_000;
+        if self.device.windows(2).any(|pair| pair[0].device != pair[1].device) {
+            for event in &mut self.device {
+                event.stream = event.device.saturating_mul(STREAMS_PER_DEVICE).saturating_add(event.stream);
+            }
+        }
+    }
+
+    fn add_base_time(&mut self) {
+        let sample = self.device.first().map(|event| event.start).or(self.host.start.first().copied());
+        let Some(base) = self.header.base_time.filter(|_| sample < Some(EPOCH_TIMES)) else { return };
+        let starts = self.device.iter_mut().map(|event| &mut event.start);
+        for time in starts.chain(&mut self.host.start).chain(&mut self.host.end) {
+            *time = time.saturating_add(base);
+        }
+    }
+}
+
+/// A stream runs one kernel at a time, so one that runs far past the start of the next is cut there.
+fn cut_overruns(events: &mut [DeviceEvent]) -> u64 {
+    let mut running: FxHashMap<(u32, u32, DeviceWork), usize> = FxHashMap::default();
+    let mut count = 0;
+    for index in 0..events.len() {
+        let next = events[index];
+        let Some(ahead) = running.insert((next.device, next.stream, next.work), index) else { continue };
+        let ahead = &mut events[ahead];
+        let one_graph = ahead.correlation.is_some() && ahead.correlation == next.correlation;
+        let harmless = if one_graph { HARMLESS_OVERLAP_IN_GRAPH } else { HARMLESS_OVERLAP };
+        if ahead.span().end.saturating_sub(next.start) > harmless.max(ahead.duration / 10) {
+            ahead.duration = next.start.saturating_sub(ahead.start);
+            count += 1;
+        }
+    }
+    count
+}

@@ -1,0 +1,93 @@
+//! Turns a joined recording into the model's rows.
+
+use super::attribution::Attribution;
+use super::calls::step_number;
+use super::collectives;
+use super::graph_capture::Restored;
+use super::recording::{DeviceEvent, DeviceWork, Recording};
+use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Origin, Part, Rank, RowId, Setup};
+
+pub(super) fn fill(mut recording: Recording, restored: &Restored, path: &str, rank: &mut Rank) {
+    describe(&recording, &mut rank.setup);
+    for (_, call) in recording.host.iter().filter(|(_, call)| call.kind == CallKind::Step) {
+        if let Some(step) = step_number(&rank.strings[call.name]) {
+            let host = &mut rank.steps.entry(step).or_default().host;
+            *host = Some(host.map_or(call.span(), |known| known.hull(call.span())));
+        }
+    }
+    let mut attribution = Attribution::default();
+    for (index, event) in recording.device.iter().enumerate() {
+        match event.work {
+            DeviceWork::Communication => {}
+            DeviceWork::Copy => rank.copies.push(copy(event, &rank.strings[event.name])),
+            DeviceWork::Kernel => {
+                let from_graph = event
+                    .launch
+                    .is_some_and(|call| recording.host.kind[call.index()] == CallKind::GraphLaunch);
+                let owner = match from_graph {
+                    true => restored.get(&index).copied(),
+                    false => event.launch.and_then(|launch| attribution.owner(&recording, launch, rank)),
+                };
+                let spec = attribution.spec(
+                    &recording,
+                    (event.name, owner.map(|(_, owner)| owner), from_graph),
+                    rank,
+                );
+                rank.kernels.push(Kernel {
+                    start: event.start,
+                    duration: event.duration,
+                    stream: Some(event.stream),
+                    spec,
+                    launch: event.launch,
+                    operator_call: owner.map(|(call, _)| call),
+                    task: event.correlation.and_then(|id| id.try_into().ok()).unwrap_or(0),
+                });
+            }
+        }
+    }
+    collectives::read(&recording, rank);
+    rank.forward_calls = recording.forward_calls();
+    (rank.host, rank.host_nested) = (recording.host, true);
+    let parts = [
+        (Part::Kernels, rank.kernels.is_empty(), "kernel events"),
+        (Part::Copies, rank.copies.is_empty(), "gpu_memcpy events"),
+        (Part::Collectives, rank.communication.collectives.is_empty(), "kernel events"),
+        (Part::HostCalls, rank.host.is_empty(), "cpu_op and cuda_runtime events"),
+    ];
+    for (part, _, table) in parts.into_iter().filter(|(_, empty, _)| !empty) {
+        rank.origins.insert(part, Origin { path: path.to_owned(), table: Some(table) });
+    }
+}
+
+fn describe(recording: &Recording, setup: &mut Setup) {
+    let header = &recording.header;
+    let index = recording.device.first().map(|event| event.device);
+    let used = header.devices.iter().find(|device| device.index == index).or(header.devices.first());
+    setup.device = used.cloned().unwrap_or_default();
+    setup.device.index = index;
+    setup.world_size = header.world_size;
+    setup.host_name.clone_from(&header.host_name);
+    setup.host_id.clone_from(&header.host_name);
+    setup.recording.shapes = Some(!recording.arguments.is_empty());
+    setup.recording.stacks = Some(recording.records_stacks);
+    setup.recording.memory = Some(recording.records_memory);
+}
+
+fn copy(event: &DeviceEvent, name: &str) -> MemoryCopy {
+    let says = |words: [&str; 2]| words.iter().any(|word| name.contains(word));
+    let direction = match () {
+        () if says(["HtoD", "HOST_TO_DEVICE"]) => Some(CopyDirection::HostToDevice),
+        () if says(["DtoH", "DEVICE_TO_HOST"]) => Some(CopyDirection::DeviceToHost),
+        () if says(["DtoD", "DEVICE_TO_DEVICE"]) || name.contains("PtoP") => Some(CopyDirection::OnDevice),
+        () => None,
+    };
+    MemoryCopy {
+        span: event.span(),
+        stream: Some(event.stream),
+        name: event.name,
+        direction,
+        bytes: event.bytes,
+        pageable: says(["Pageable", "Pinned"]).then(|| name.contains("Pageable")),
+        launch: event.launch,
+    }
+}

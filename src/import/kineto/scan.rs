@@ -1,0 +1,314 @@
+//! Streams a trace's events into a [`Recording`], with no allocation for an event that is like an earlier one.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::{Layer, call_kind, without_address};
+use super::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
+use crate::import::pytorch::{ArgumentText, data_type, is_communication};
+use crate::model::{CallId, CallKind, HostCall, RowId, Span, StrId, Strings};
+use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
+
+/// Operators that never launch anything, so their arguments are not worth keeping.
+const VIEWS: &[&str] = &[
+    "aten::as_strided",
+    "aten::empty",
+    "aten::empty_like",
+    "aten::empty_strided",
+    "aten::expand",
+    "aten::narrow",
+    "aten::permute",
+    "aten::select",
+    "aten::slice",
+    "aten::t",
+    "aten::transpose",
+    "aten::unsqueeze",
+    "aten::view",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// Python frames, which can be nine events in ten, are left out.
+    WithoutPython,
+    Everything,
+    /// Also the kernel names on launches.
+    GraphCapture,
+}
+
+pub(super) fn scan(
+    file: &InputFile,
+    detail: Detail,
+    strings: &mut Strings,
+) -> Result<(Recording, Damage), SourceError> {
+    let mut scanner = TraceScanner::open(file)?;
+    let mut reader = Reader {
+        recording: Recording::default(),
+        strings,
+        detail,
+        threads: FxHashMap::default(),
+        thread_key: String::new(),
+        kinds: Vec::new(),
+        work: FxHashMap::default(),
+    };
+    while let Some(item) = scanner.next_item() {
+        match item {
+            TraceItem::Event(event) => reader.event(event),
+            TraceItem::Metadata(key, value) => reader.recording.header.read(key, value),
+        }
+    }
+    Ok((reader.recording, scanner.finish()))
+}
+
+struct Reader<'a> {
+    recording: Recording,
+    strings: &'a mut Strings,
+    detail: Detail,
+    threads: FxHashMap<String, u32>,
+    thread_key: String,
+    /// By name: how it was last classed.
+    kinds: Vec<Option<(Layer, CallKind)>>,
+    work: FxHashMap<StrId, DeviceWork>,
+}
+
+#[derive(Clone, Copy)]
+struct Fields<'a> {
+    name: Json<'a>,
+    pid: Json<'a>,
+    tid: Json<'a>,
+    args: Json<'a>,
+}
+
+enum Place {
+    Host(Layer),
+    Kernel,
+    Copy,
+}
+
+impl Reader<'_> {
+    fn event(&mut self, event: Event) {
+        let absent = Json::parse("");
+        let (mut phase, mut category, mut start, mut duration) = ("", "", absent, absent);
+        let mut fields = Fields { name: absent, pid: absent, tid: absent, args: absent };
+        for (key, value) in event.members() {
+            match key {
+                "ph" if value.raw() != "\"X\"" && value.raw() != "\"i\"" => return,
+                "ph" => phase = value.raw(),
+                "cat" => category = value.raw().trim_matches('"'),
+                "name" => fields.name = value,
+                "pid" => fields.pid = value,
+                "tid" => fields.tid = value,
+                "ts" => start = value,
+                "dur" => duration = value,
+                "args" => fields.args = value,
+                _ => {}
+            }
+        }
+        if phase == "\"i\"" {
+            self.recording.records_memory |= fields.name.raw() == "\"[memory]\"";
+            return;
+        }
+        let Some(place) = self.place(category, fields) else { return };
+        let span = match (start.micros_as_ns(), duration.micros_as_ns()) {
+            (Some(0), Some(0)) => return self.recording.zero_times += 1,
+            (Some(start), Some(duration @ 0..)) => Span::lasting(start, duration),
+            _ => return self.recording.bad_times += 1,
+        };
+        match place {
+            Place::Host(layer) => self.host_call(layer, span, fields),
+            Place::Kernel | Place::Copy => self.device_event(place, span, fields),
+        }
+    }
+
+    fn place(&mut self, category: &str, fields: Fields) -> Option<Place> {
+        Some(match category {
+            "python_function" => {
+                self.recording.records_stacks = true;
+                (self.detail != Detail::WithoutPython).then_some(Place::Host(Layer::Python))?
+            }
+            "cpu_op" | "Operator" | "operator" => Place::Host(Layer::Operator),
+            "cuda_runtime" | "cuda_driver" | "Runtime" | "runtime" | "hip_runtime" => {
+                Place::Host(Layer::Runtime)
+            }
+            "kernel" | "Kernel" | "gpu_memset" | "Memset" | "memset" => Place::Kernel,
+            "gpu_memcpy" | "Memcpy" | "memcpy" => Place::Copy,
+            "user_annotation" => Place::Host(Layer::Annotation),
+            "overhead" if fields.name.raw().contains("Loading") => Place::Host(Layer::Runtime),
+            "" if fields.pid.raw() == "\"CPU functions\"" => Place::Host(Layer::Operator),
+            _ => return None,
+        })
+    }
+
+    fn text(&mut self, value: Json) -> Option<StrId> {
+        value.as_str().filter(|text| !text.is_empty()).map(|text| self.strings.intern(&text))
+    }
+
+    fn thread(&mut self, fields: Fields) -> u32 {
+        self.thread_key.clear();
+        self.thread_key.extend([fields.pid.raw().trim_matches('"'), " ", fields.tid.raw().trim_matches('"')]);
+        if let Some(&thread) = self.threads.get(&self.thread_key) {
+            return thread;
+        }
+        let thread = self.threads.len() as u32;
+        self.threads.insert(self.thread_key.clone(), thread);
+        thread
+    }
+
+    fn kind(&mut self, layer: Layer, name: StrId) -> CallKind {
+        if self.kinds.len() <= name.index() {
+            self.kinds.resize(name.index() + 1, None);
+        }
+        match &mut self.kinds[name.index()] {
+            Some((known, kind)) if *known == layer => *kind,
+            slot => slot.insert((layer, call_kind(layer, &self.strings[name]))).1,
+        }
+    }
+
+    fn host_call(&mut self, layer: Layer, span: Span, fields: Fields) {
+        let name = self.strings.intern(without_address(&fields.name.as_str().unwrap_or_default()));
+        let (thread, kind) = (self.thread(fields), self.kind(layer, name));
+        let row =
+            HostCall { start: span.start, end: span.end, thread, name, kind, parent: None, stack: None };
+        let call = self.recording.host.push(row);
+        self.recording.call_arguments.push(None);
+        match layer {
+            Layer::Operator => self.operator(call, name, fields.args),
+            Layer::Runtime => self.runtime_call(call, fields.args),
+            Layer::Annotation | Layer::Python => {}
+        }
+    }
+
+    fn operator(&mut self, call: CallId, name: StrId, args: Json) {
+        let (mut text, mut sequence, mut in_backward, mut is_collective) =
+            (ArgumentText::default(), None, false, false);
+        for (key, value) in args.members() {
+            match key {
+                "Input Dims" | "Input dims" => text.dims = value.raw(),
+                "Input type" => text.types = value.raw(),
+                "Input Strides" => text.strides = value.raw(),
+                "Concrete Inputs" => text.values = value.raw(),
+                "External id" | "external id" => {
+                    self.recording.operators.extend(value.as_i64().map(|id| (id, call)))
+                }
+                "Sequence number" => sequence = value.as_i64().map(|number| (number, call)),
+                "Fwd thread id" => in_backward = value.raw() != "0",
+                "Call stack" if value.raw().len() > 2 => {
+                    let frames = value.as_str().unwrap_or_default().trim_matches(';').replace(';', "\n");
+                    self.recording.host.stack[call.index()] = Some(self.strings.intern(&frames));
+                    self.recording.records_stacks = true;
+                }
+                "Collective name" | "Process Group Name" => is_collective = true,
+                _ => {}
+            }
+        }
+        let name = &self.strings[name];
+        if name.starts_with("autograd::engine::evaluate_function") {
+            self.recording.backward.extend(sequence);
+        } else if !in_backward {
+            self.recording.forward.extend(sequence);
+        }
+        if is_collective {
+            let collective = self.collective(args);
+            self.recording.collective_calls.insert(call, collective);
+        } else if !text.dims.is_empty() && !VIEWS.contains(&name) {
+            self.recording.call_arguments[call.index()] = Some(self.recording.arguments.intern(text));
+        }
+    }
+
+    fn runtime_call(&mut self, call: CallId, args: Json) {
+        let mut external_id = None;
+        let mut correlation = None;
+        for (key, value) in args.members() {
+            match key {
+                "correlation" => correlation = value.as_i64(),
+                "External id" | "external id" => external_id = value.as_i64(),
+                "kernel" if self.detail == Detail::GraphCapture => {
+                    let name = self.text(value);
+                    self.recording.launched_names.extend(name.map(|name| (call, name)));
+                }
+                _ => {}
+            }
+        }
+        match correlation {
+            Some(id) => self.recording.correlated.push((id, call)),
+            None => self.recording.uncorrelated.extend(external_id.map(|id| (id, call))),
+        }
+    }
+
+    fn device_event(&mut self, place: Place, span: Span, fields: Fields) {
+        let name = self.strings.intern(&fields.name.as_str().unwrap_or_default());
+        let work = match place {
+            Place::Copy => DeviceWork::Copy,
+            _ => *self.work.entry(name).or_insert_with(|| kernel_work(&self.strings[name])),
+        };
+        let small = |value: Json| {
+            let digits = value.raw().trim_matches('"').trim_start_matches("stream ");
+            digits.parse::<u32>().ok()
+        };
+        let mut event = DeviceEvent {
+            start: span.start,
+            duration: span.duration(),
+            name,
+            work,
+            device: small(fields.pid).unwrap_or(0),
+            stream: 0,
+            correlation: None,
+            external_id: None,
+            bytes: None,
+            collective: None,
+            launch: None,
+        };
+        let mut stream = small(fields.tid);
+        for (key, value) in fields.args.members() {
+            match key {
+                "correlation" => event.correlation = value.as_i64(),
+                "External id" | "external id" => event.external_id = value.as_i64(),
+                "stream" => stream = stream.or_else(|| small(value)),
+                "bytes" => event.bytes = value.as_i64().and_then(|bytes| bytes.try_into().ok()),
+                "Collective name" | "Process Group Name" if event.collective.is_none() => {
+                    event.collective = Some(self.collective(fields.args));
+                    if work == DeviceWork::Kernel && !self.strings[name].contains("at::native") {
+                        event.work = DeviceWork::Communication;
+                    }
+                }
+                _ => {}
+            }
+        }
+        event.stream = stream.unwrap_or(0);
+        self.recording.device.push(event);
+    }
+
+    fn collective(&mut self, args: Json) -> u32 {
+        let mut found = CollectiveArguments::default();
+        let count = |value: Json| value.as_i64().and_then(|count| u64::try_from(count).ok());
+        for (key, value) in args.members() {
+            let mut as_written = || {
+                self.text(value).or_else(|| {
+                    let bare = Some(value.raw()).filter(|raw| !raw.is_empty() && !raw.starts_with('"'));
+                    bare.map(|raw| self.strings.intern(raw))
+                })
+            };
+            match key {
+                "Collective name" => found.name = as_written(),
+                "Process Group Name" => found.group_name = as_written(),
+                "Process Group Description" => found.group_label = as_written(),
+                "Process Group Ranks" => found.group_ranks = as_written(),
+                "dtype" => found.dtype = value.as_str().and_then(|name| data_type(&name)),
+                "In msg nelems" => found.sent = count(value),
+                "Out msg nelems" => found.received = count(value),
+                "Group size" => found.group_size = count(value).and_then(|size| size.try_into().ok()),
+                _ => {}
+            }
+        }
+        self.recording.collectives.push(found);
+        self.recording.collectives.len() as u32 - 1
+    }
+}
+
+fn kernel_work(name: &str) -> DeviceWork {
+    if name.starts_with("MEMORY_COPY_") || name.starts_with("__amd_rocclr_copyBuffer") {
+        DeviceWork::Copy
+    } else if is_communication(name) {
+        DeviceWork::Communication
+    } else {
+        DeviceWork::Kernel
+    }
+}

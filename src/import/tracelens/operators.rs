@@ -1,0 +1,127 @@
+//! Turns TraceLens's operator and collective rows into the model's totals.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::sheets::{Content, KernelTotal, Listing, OperatorRow, Sheet};
+use crate::import::pytorch::{
+    ArgumentText, collective_kind, is_communication, is_wrapper, kernel_kind, kernel_operator, named_operator,
+};
+use crate::model::{CollectiveKind, CollectiveTotal, Nanos, OpKind, OperatorTotal, Origin, Part, Rank};
+
+/// Fills the totals from the most telling sheets, and returns the paths of those.
+pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
+    let listings = || {
+        sheets.iter().filter_map(|sheet| match &sheet.content {
+            Content::Operators(listing, rows) if !rows.is_empty() => {
+                Some((*listing, rows, sheet.path.as_str()))
+            }
+            _ => None,
+        })
+    };
+    let best = listings().map(|(listing, ..)| listing).min();
+    // A workbook and its folder of CSV files say the same.
+    let most = if matches!(best, Some(Listing::Category | Listing::Family)) { usize::MAX } else { 1 };
+    let launchers = listings().find(|(listing, ..)| *listing == Listing::Launchers);
+    let launchers = Launchers::of(launchers.map_or(&[], |(_, rows, _)| rows));
+    let mut used = Vec::new();
+    for (_, rows, path) in listings().filter(|(listing, ..)| Some(*listing) == best).take(most) {
+        rows.iter().for_each(|row| add(row, &launchers, rank));
+        let origin = || Origin { path: path.to_owned(), table: Some("kernel time by operator") };
+        rank.origins.entry(Part::OperatorTotals).or_insert_with(origin);
+        used.push(path);
+    }
+    let collectives = sheets.iter().find_map(|sheet| match &sheet.content {
+        Content::Collectives(rows) => Some((rows, sheet.path.as_str())),
+        _ => None,
+    });
+    if let Some((rows, path)) = collectives {
+        rank.communication.totals.clear();
+        rows.iter().for_each(|row| add_collective(&row.name, row.count, row.total, row.longest, rank));
+        rank.origins.insert(
+            Part::CollectiveSummaries,
+            Origin { path: path.to_owned(), table: Some("coll_analysis") },
+        );
+        used.push(path);
+    }
+    used
+}
+
+/// The unified sheet names the outermost operator. The one that launched is found by their shared kernel.
+struct Launchers<'a> {
+    names: BTreeSet<&'a str>,
+    by_kernel: BTreeMap<&'a str, &'a str>,
+}
+
+impl<'a> Launchers<'a> {
+    fn of(rows: &'a [OperatorRow]) -> Self {
+        let by_kernel =
+            rows.iter().rev().filter_map(|row| Some((longest(row)?.name.as_str(), row.name.as_str())));
+        Self { names: rows.iter().map(|row| row.name.as_str()).collect(), by_kernel: by_kernel.collect() }
+    }
+
+    fn name(&self, row: &'a OperatorRow) -> &'a str {
+        let inner = longest(row).and_then(|kernel| self.by_kernel.get(kernel.name.as_str()));
+        inner.filter(|_| !self.names.contains(row.name.as_str())).unwrap_or(&row.name.as_str())
+    }
+}
+
+fn longest(row: &OperatorRow) -> Option<&KernelTotal> {
+    row.kernels.iter().max_by_key(|kernel| kernel.total)
+}
+
+fn add(row: &OperatorRow, launchers: &Launchers, rank: &mut Rank) {
+    let main = longest(row).map(|kernel| kernel.name.as_str());
+    if let Some(kernel) = main.filter(|kernel| is_communication(kernel)) {
+        return add_collective(kernel, row.count, row.total, row.longest, rank);
+    }
+    let says_nothing =
+        row.name.ends_with("(Synthetic Op)") || row.name.contains("Launch") || is_wrapper(&row.name);
+    if says_nothing && main.is_some() {
+        return row.kernels.iter().for_each(|kernel| add_kernel(kernel, rank));
+    }
+    let [dims, types, strides, values] = &row.arguments;
+    // A copy to or from the host is not bound by the device's memory, so it gets no cost.
+    let crosses_host = main.is_some_and(|kernel| kernel.contains("HtoD") || kernel.contains("DtoH"));
+    let text =
+        if crosses_host { ArgumentText::default() } else { ArgumentText { dims, types, strides, values } };
+    let (name, inputs) = (rank.strings.intern(&row.name), text.parse(&mut rank.strings));
+    let total = OperatorTotal {
+        op_type: rank.strings.intern(launchers.name(row)),
+        operator: named_operator(name, inputs, main.map_or(OpKind::Other, kernel_kind), rank),
+        core: None,
+        count: row.count,
+        total: row.total,
+        shortest: row.shortest,
+        longest: row.longest,
+    };
+    rank.operator_totals.push(total);
+}
+
+fn add_kernel(kernel: &KernelTotal, rank: &mut Rank) {
+    let &KernelTotal { ref name, count, total } = kernel;
+    if is_communication(name) {
+        return add_collective(name, count, total, None, rank);
+    }
+    let op_type = rank.strings.intern(name);
+    let operator = kernel_operator(op_type, rank);
+    rank.operator_totals.push(OperatorTotal {
+        op_type,
+        operator,
+        core: None,
+        count,
+        total,
+        shortest: None,
+        longest: None,
+    });
+}
+
+fn add_collective(name: &str, count: u64, total: Nanos, longest: Option<Nanos>, rank: &mut Rank) {
+    let kind = collective_kind(name).unwrap_or(CollectiveKind::Other);
+    rank.communication.totals.push(CollectiveTotal {
+        name: rank.strings.intern(name),
+        kind,
+        count,
+        total,
+        longest,
+    });
+}

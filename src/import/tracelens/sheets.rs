@@ -1,0 +1,124 @@
+//! The rows of one TraceLens sheet.
+
+use super::literal::as_json;
+use super::millis;
+use crate::model::{Breakdown, Nanos};
+use crate::source::{Damage, InputFile, Json, Row, Table};
+
+pub(super) struct Sheet {
+    pub path: String,
+    pub content: Content,
+}
+
+pub(super) enum Content {
+    Timeline(Breakdown),
+    /// A timeline that lacks the hidden parts of communication and copies.
+    Shares(Breakdown),
+    Operators(Listing, Vec<OperatorRow>),
+    Collectives(Vec<OperatorRow>),
+}
+
+/// The sheets that list operators, the most telling first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Listing {
+    Unified,
+    /// One category's part of the unified sheet.
+    Category,
+    Launchers,
+    LaunchersWithoutShapes,
+    /// One family's sheet, such as `GEMM`.
+    Family,
+}
+
+#[derive(Default)]
+pub(super) struct OperatorRow {
+    pub name: String,
+    /// Dimensions, types, strides and values, as JSON.
+    pub arguments: [String; 4],
+    pub count: u64,
+    pub total: Nanos,
+    pub shortest: Option<Nanos>,
+    pub longest: Option<Nanos>,
+    pub kernels: Vec<KernelTotal>,
+}
+
+pub(super) struct KernelTotal {
+    pub name: String,
+    pub count: u64,
+    pub total: Nanos,
+}
+
+/// Adds the table to `sheets` if it is one that is understood.
+pub(super) fn read(mut table: Table, file: &InputFile, sheets: &mut Vec<Sheet>) -> Damage {
+    let has = |name: &str| table.column(&[name]).is_present();
+    let by_kernel_time = has("Kernel Time (µs)_sum");
+    let listing = match (by_kernel_time, has("total_direct_kernel_time_sum"), has("operation_count")) {
+        (true, _, true) if has("enhanced_category") => Some(Listing::Category),
+        (true, _, true) => Some(Listing::Unified),
+        (true, _, false) => Some(Listing::Family),
+        (_, true, true) => Some(Listing::Launchers),
+        (_, true, false) => Some(Listing::LaunchersWithoutShapes),
+        _ => None,
+    };
+    let content = match listing {
+        Some(listing) => {
+            let time = if by_kernel_time { "Kernel Time (µs)" } else { "total_direct_kernel_time" };
+            Some(Content::Operators(listing, rows(&mut table, "name", time)))
+        }
+        None if has("dur_sum") => Some(Content::Collectives(rows(&mut table, "Collective name", "dur"))),
+        None if has("time ms") => timeline(&mut table).map(Content::Timeline),
+        None => None,
+    };
+    sheets.extend(content.map(|content| Sheet { path: file.path().to_owned(), content }));
+    table.finish()
+}
+
+fn timeline(table: &mut Table) -> Option<Breakdown> {
+    let (kind, time) = (table.column(&["type"]), table.column(&["time ms"]));
+    let mut breakdown = Breakdown::default();
+    while let Some(row) = table.next_row() {
+        let part = match row.text(kind) {
+            Some("computation_time") => &mut breakdown.computing,
+            Some("exposed_comm_time") => &mut breakdown.exposed_communication,
+            Some("exposed_memcpy_time") => &mut breakdown.exposed_copy,
+            Some("idle_time") => &mut breakdown.free,
+            Some("total_comm_time") => &mut breakdown.communication,
+            Some("total_memcpy_time") => &mut breakdown.copy,
+            _ => continue,
+        };
+        *part = row.float(time).map_or(0, millis);
+    }
+    (breakdown.span() > 0).then_some(breakdown)
+}
+
+fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
+    let name = table.column(&[name]);
+    let count = table.column(&["operation_count", "Count", "name_count"]);
+    let [total, shortest, longest] = ["sum", "min", "max"].map(|of| table.column(&[&format!("{time}_{of}")]));
+    let arguments = ["Input Dims", "Input type", "Input Strides", "Concrete Inputs"]
+        .map(|list| table.column(&[list, &format!("{list}_first")]));
+    let kernels = table.column(&["kernel_details_summary", "kernel_details__summarize_kernel_stats"]);
+    let json = |row: &Row, column| row.text(column).map(as_json).unwrap_or_default();
+    let mut rows = Vec::new();
+    while let Some(row) = table.next_row() {
+        let Some(total) = row.micros_as_ns(total).filter(|&total| total > 0) else { continue };
+        rows.push(OperatorRow {
+            name: row.text(name).unwrap_or_default().to_owned(),
+            arguments: arguments.map(|column| json(&row, column)),
+            count: row.float(count).map_or(1, |count| count as u64).max(1),
+            total,
+            shortest: row.micros_as_ns(shortest),
+            longest: row.micros_as_ns(longest),
+            kernels: Json::parse(&json(&row, kernels)).items().filter_map(kernel_total).collect(),
+        });
+    }
+    rows
+}
+
+fn kernel_total(kernel: Json) -> Option<KernelTotal> {
+    Some(KernelTotal {
+        name: kernel.get("name")?.as_str()?.into_owned(),
+        count: kernel.get("count").and_then(Json::as_f64).map_or(1, |count| count as u64).max(1),
+        total: kernel.get("total_duration_us")?.micros_as_ns()?.max(0),
+    })
+}
