@@ -32,6 +32,7 @@
 //! assert!(scenario.run().step_us > 1.02 * scenario.without_fault(0).run().step_us);
 //! ```
 
+pub mod accuracy;
 mod builder;
 mod collective;
 mod exchange;

@@ -18,7 +18,7 @@ pub use fault::{Fault, FaultKind};
 pub use samples::Sample;
 
 use crate::{Job, Parallel, ns};
-use random::Random;
+pub(crate) use random::Random;
 
 #[derive(Clone, Debug)]
 pub struct Scenario {

@@ -1,6 +1,6 @@
 //! Seeded noise that stays the same across versions and platforms (SplitMix64).
 
-pub(super) struct Random(u64);
+pub(crate) struct Random(u64);
 
 impl Random {
     /// An independent stream for each purpose and index, so that one fault does not reshuffle other noise.
