@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use slowstep::report::Priority;
 use slowstep::{Format, Language};
 
+use crate::compare::CompareArguments;
+
 const EXAMPLES: &str = "\
 Examples:
   slowstep analyze ./profile                       Diagnose a folder, an archive or loose files
@@ -31,6 +33,8 @@ pub struct Call {
 pub enum Command {
     /// Diagnose a profile, or print a saved report again
     Analyze(AnalyzeArguments),
+    /// Compare two runs, or two ranks or steps of one
+    Compare(CompareArguments),
     /// Say what a rule detects, why it costs time and what to try
     Explain {
         /// A rule's name, such as late-rank; without one, every rule

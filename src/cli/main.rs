@@ -2,6 +2,7 @@
 
 mod analyze;
 mod arguments;
+mod compare;
 mod console;
 mod input;
 mod progress;
@@ -30,6 +31,7 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
     let language = call.lang.into();
     match call.command {
         Command::Analyze(arguments) => return analyze::run(&arguments, language),
+        Command::Compare(arguments) => return compare::run(&arguments, language),
         Command::Explain { rule, format } => {
             print(slowstep::explain(rule.as_deref(), format.into(), language)?, language)?
         }

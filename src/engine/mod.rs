@@ -1,5 +1,6 @@
 //! The one API behind the page, the worker and the command line: open, report, query, export.
 
+mod compare;
 mod explain;
 mod export;
 mod loaded;

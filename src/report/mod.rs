@@ -3,6 +3,7 @@
 #[cfg(feature = "engine")]
 pub(crate) mod build;
 mod communication;
+pub(crate) mod compare;
 mod computation;
 mod coverage;
 mod export;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::finding::*;
 pub use crate::text::{Column, Table, Text, Value};
 pub use communication::*;
+pub use compare::*;
 pub use computation::*;
 pub use coverage::*;
 pub use export::{Artifact, Format};

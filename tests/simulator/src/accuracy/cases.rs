@@ -36,6 +36,10 @@ impl Case {
         Scenario::draw(self.seed, &self.faults)
     }
 
+    pub fn ranks(&self) -> u32 {
+        Scenario::draw_job(self.seed, &self.faults).ranks()
+    }
+
     /// The fault's name, `healthy` or `two faults`.
     pub fn family(&self) -> String {
         match self.faults[..] {

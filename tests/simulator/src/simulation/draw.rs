@@ -44,6 +44,11 @@ impl Scenario {
         scenario
     }
 
+    /// The layout and workload that [`Scenario::draw`] puts these faults in.
+    pub(crate) fn draw_job(seed: u64, kinds: &[FaultKind]) -> Self {
+        draw_job(seed, kinds, &mut Random::of(seed, "scenario", 0))
+    }
+
     /// The severity at which a fault costs about this share of the step, or the nearest that is plausible.
     pub fn severity_costing(&self, index: usize, share: f64) -> f64 {
         let mut trial = self.without_fault(index);

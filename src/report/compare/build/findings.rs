@@ -1,0 +1,99 @@
+//! Follows each finding from the baseline to the new run.
+
+use std::collections::BTreeSet;
+
+use super::run::Run;
+use super::sort_by_difference;
+use crate::report::{Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome};
+use crate::text::{Text, Value, text};
+
+/// An impact is an estimate, so a smaller change in it says nothing.
+const MOVED: f64 = 0.1;
+
+pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
+    let all = base.report.findings.iter().chain(&new.report.findings);
+    let rules: BTreeSet<&str> = all.map(|finding| finding.rule.as_str()).collect();
+    let mut changes = Vec::new();
+    for rule in rules {
+        for (before, after) in pair(of_rule(base, rule), of_rule(new, rule)) {
+            changes.extend(change(base, new, before, after));
+        }
+    }
+    sort_by_difference(&mut changes, |change| change.new_us.unwrap_or(0.0) - change.base_us.unwrap_or(0.0));
+    changes
+}
+
+fn of_rule<'a>(run: &Run<'a>, rule: &str) -> Vec<&'a Finding> {
+    run.report.findings.iter().filter(|finding| finding.rule == rule).collect()
+}
+
+/// Pairs one rule's findings: first those about the same thing, then the rest in order of impact.
+fn pair<'a>(
+    before: Vec<&'a Finding>,
+    mut after: Vec<&'a Finding>,
+) -> Vec<(Option<&'a Finding>, Option<&'a Finding>)> {
+    fn subject(finding: &Finding) -> (&str, &[u32], Vec<&Value>) {
+        let names =
+            finding.message.args.values().filter(|value| matches!(value, Value::Name(_) | Value::Text(_)));
+        (&finding.message.key, &finding.ranks, names.collect())
+    }
+    let mut pairs: Vec<_> = before.into_iter().map(|finding| (Some(finding), None)).collect();
+    for (finding, partner) in &mut pairs {
+        let same = after.iter().position(|other| Some(subject(other)) == finding.map(subject));
+        *partner = same.map(|index| after.remove(index));
+    }
+    let mut rest = after.into_iter();
+    pairs.iter_mut().filter(|(_, partner)| partner.is_none()).for_each(|(_, partner)| *partner = rest.next());
+    pairs.extend(rest.map(|finding| (None, Some(finding))));
+    pairs
+}
+
+fn change(base: &Run, new: &Run, before: Option<&Finding>, after: Option<&Finding>) -> Option<FindingChange> {
+    let latest = after.or(before)?;
+    let was_checked = |run: &Run| {
+        let check = run.report.checks.iter().find(|check| check.rule == latest.rule);
+        check.is_some_and(|check| !matches!(check.outcome, Outcome::MissingData | Outcome::Error))
+    };
+    let status = match (before, after) {
+        (Some(_), Some(_)) => FindingStatus::Remains,
+        (Some(_), None) if was_checked(new) => FindingStatus::Resolved,
+        (None, Some(_)) if was_checked(base) => FindingStatus::New,
+        _ => FindingStatus::Unknown,
+    };
+    let base_us = before.map(|finding| base.per_step(finding.impact_us));
+    let new_us = after.map(|finding| new.per_step(finding.impact_us));
+    Some(FindingChange {
+        rule: latest.rule.clone(),
+        status,
+        message: latest.message.clone(),
+        base_us,
+        new_us,
+        experiments: before.map(|finding| finding.experiments.clone()).unwrap_or_default(),
+        movement: base_us.map(|base_us| movement(status, base_us, new_us)),
+        metrics: before.zip(after).map(|(before, after)| metrics(before, after)).unwrap_or_default(),
+    })
+}
+
+fn movement(status: FindingStatus, base_us: f64, new_us: Option<f64>) -> Text {
+    let key = match new_us {
+        None if status == FindingStatus::Resolved => "compare.movement.gone",
+        None => "compare.movement.unknown",
+        Some(new_us) if new_us < base_us * (1.0 - MOVED) => "compare.movement.fell",
+        Some(new_us) if new_us > base_us * (1.0 + MOVED) => "compare.movement.rose",
+        Some(_) => "compare.movement.none",
+    };
+    text!(key, base = Value::Duration(base_us), new = new_us.map(Value::Duration))
+}
+
+fn metrics(before: &Finding, after: &Finding) -> Vec<MetricChange> {
+    let metric = |old: &Evidence| {
+        let same = |other: &&Evidence| other.label.key == old.label.key && other.label.args == old.label.args;
+        let new = &after.evidence.iter().find(same)?.value;
+        (old.value.as_number()? != new.as_number()?).then(|| MetricChange {
+            label: old.label.clone(),
+            base: old.value.clone(),
+            new: new.clone(),
+        })
+    };
+    before.evidence.iter().filter_map(metric).collect()
+}

@@ -1,0 +1,102 @@
+//! Says what happened to each operator type.
+
+use std::collections::BTreeSet;
+
+use super::sort_by_difference;
+use super::substitution::{self, Substitution};
+use super::types::{Calls, TypePair};
+use crate::report::{OperatorChange, OperatorChangeKind as Kind};
+use crate::text::{Text, Value, text};
+
+/// One kernel's time varies by a few percent between runs, and a short kernel's by more.
+const SPEED_CHANGE: f64 = 0.05;
+const SHARE_OF_KERNEL_TIME: f64 = 0.002;
+/// The share of a type's time that must be on other shapes for that to be its change.
+const RESHAPED_SHARE: f64 = 0.1;
+/// A sentence names this many types of a side.
+const MOST_NAMES: usize = 6;
+
+/// Across vendors every name differs, so only the matches mean anything.
+pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorChange> {
+    let substitutions = substitution::find(types);
+    let members = substitutions.iter().flat_map(|found| found.gave_way.iter().chain(&found.took_over));
+    let members: BTreeSet<usize> = members.copied().collect();
+    let floor_us = SHARE_OF_KERNEL_TIME * types.iter().map(|pair| pair.base.time_us).sum::<f64>();
+
+    let mut changes: Vec<OperatorChange> =
+        substitutions.iter().map(|found| substituted(found, types)).collect();
+    let alone = types.iter().enumerate().filter(|(index, _)| !across_vendors && !members.contains(index));
+    changes.extend(alone.filter_map(|(_, pair)| {
+        let (kind, message) = change_of(pair, floor_us)?;
+        let (base_us, new_us) = (pair.base.time_us, pair.new.time_us);
+        Some(OperatorChange { kind, message, op_types: vec![Value::name(pair.name)], base_us, new_us })
+    }));
+    sort_by_difference(&mut changes, |change| change.new_us - change.base_us);
+    changes
+}
+
+fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
+    let names = |members: &[usize]| -> Vec<Value> {
+        members.iter().map(|&index| Value::name(types[index].name)).collect()
+    };
+    let listed = |members: &[usize]| match members.split_at_checked(MOST_NAMES) {
+        Some((shown, more)) if !more.is_empty() => {
+            text!("compare.operator.and-more", names = names(shown), more = more.len()).into()
+        }
+        _ => Value::List(names(members)),
+    };
+    let key = match found.kind {
+        Kind::Fused => "compare.operator.fused",
+        Kind::Unfused => "compare.operator.unfused",
+        _ => "compare.operator.matched",
+    };
+    let members = [found.gave_way.as_slice(), &found.took_over].concat();
+    OperatorChange {
+        kind: found.kind,
+        message: text!(key, base = listed(&found.gave_way), new = listed(&found.took_over)),
+        op_types: names(&members),
+        base_us: members.iter().map(|&index| types[index].base.time_us).sum(),
+        new_us: members.iter().map(|&index| types[index].new.time_us).sum(),
+    }
+}
+
+fn change_of(pair: &TypePair, floor_us: f64) -> Option<(Kind, Text)> {
+    let (name, base, new) = (Value::name(pair.name), &pair.base, &pair.new);
+    let count = |calls: &Calls| {
+        if calls.count.fract() == 0.0 { Value::Count(calls.count as u64) } else { Value::Number(calls.count) }
+    };
+    let mean = |calls: &Calls| Value::Duration(calls.time_us / calls.count);
+    let (reshaped_us, shaped_us) = pair.reshaped_us();
+    if !pair.is_in_both() {
+        let (kind, key, calls) = match pair.gained_calls() {
+            true => (Kind::Appeared, "compare.operator.appeared", new),
+            false => (Kind::Vanished, "compare.operator.vanished", base),
+        };
+        Some((kind, text!(key, name = name, count = count(calls))))
+    } else if pair.gained_calls() || pair.lost_calls() {
+        Some((
+            Kind::Count,
+            text!("compare.operator.count", name = name, base = count(base), new = count(new)),
+        ))
+    } else if reshaped_us > RESHAPED_SHARE * shaped_us {
+        let (base, new) = (longest_own_shape(base, new), longest_own_shape(new, base));
+        Some((Kind::Shape, text!("compare.operator.shape", name = name, base = base, new = new)))
+    } else if pair.difference_us().abs() > floor_us.max(SPEED_CHANGE * base.time_us) {
+        let key =
+            if pair.difference_us() < 0.0 { "compare.operator.faster" } else { "compare.operator.slower" };
+        Some((Kind::Speed, text!(key, name = name, base = mean(base), new = mean(new))))
+    } else {
+        None
+    }
+}
+
+/// The costliest shape that the other run lacks, or else the costliest.
+fn longest_own_shape(own: &Calls, other: &Calls) -> Value {
+    let is_own = |key| !other.shapes.contains_key(key);
+    let longest = own.shapes.iter().max_by(|a, b| is_own(a.0).cmp(&is_own(b.0)).then(a.1.total_cmp(b.1)));
+    longest
+        .map(|((shapes, dtypes), _)| {
+            Value::word(format!("{shapes} {}", dtypes.split(';').next().unwrap_or_default()).trim_end())
+        })
+        .into()
+}

@@ -1,0 +1,106 @@
+//! Pairs the two runs' operator types by name.
+
+use std::collections::BTreeMap;
+
+use super::run::Run;
+use super::sort_by_difference;
+use crate::report::TypeChange;
+
+/// Calls whose number per step differs by less than this share count as equally many.
+const SAME_COUNT: f64 = 0.01;
+
+/// The calls of one type in one run, per step.
+#[derive(Default)]
+pub(super) struct Calls<'a> {
+    pub count: f64,
+    pub time_us: f64,
+    /// The same type can be filed differently in two runs, by its kernels' names.
+    pub category: &'a str,
+    /// Time by input shapes and data types, where they are recorded.
+    pub shapes: BTreeMap<(&'a str, &'a str), f64>,
+}
+
+#[derive(Default)]
+pub(super) struct TypePair<'a> {
+    pub name: &'a str,
+    /// What its longest operator does, and whether for a gradient.
+    pub kind: Option<(&'a str, bool)>,
+    pub base: Calls<'a>,
+    pub new: Calls<'a>,
+}
+
+impl TypePair<'_> {
+    pub fn difference_us(&self) -> f64 {
+        self.new.time_us - self.base.time_us
+    }
+
+    pub fn gained_calls(&self) -> bool {
+        self.new.count > self.base.count * (1.0 + SAME_COUNT)
+    }
+
+    pub fn lost_calls(&self) -> bool {
+        self.base.count > self.new.count * (1.0 + SAME_COUNT)
+    }
+
+    pub fn is_in_both(&self) -> bool {
+        self.base.count > 0.0 && self.new.count > 0.0
+    }
+
+    /// The time, in both runs together, on shapes that the other run lacks, and on all recorded shapes.
+    pub fn reshaped_us(&self) -> (f64, f64) {
+        if self.base.shapes.is_empty() || self.new.shapes.is_empty() {
+            return (0.0, 0.0);
+        }
+        let all = self.base.shapes.iter().chain(&self.new.shapes);
+        let unmatched = all
+            .clone()
+            .filter(|(key, _)| self.base.shapes.contains_key(key) != self.new.shapes.contains_key(key));
+        (unmatched.map(|(_, time)| time).sum(), all.map(|(_, time)| time).sum())
+    }
+
+    pub fn category(&self) -> &str {
+        if self.new.count > 0.0 { self.new.category } else { self.base.category }
+    }
+
+    pub fn change(&self) -> TypeChange {
+        TypeChange {
+            name: self.name.to_owned(),
+            category: self.category().to_owned(),
+            base_us: self.base.time_us,
+            new_us: self.new.time_us,
+            base_count: self.base.count,
+            new_count: self.new.count,
+        }
+    }
+}
+
+/// Largest difference first. Empty unless both runs have kernel data.
+pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
+    let (Some(base_kernels), Some(new_kernels)) = (base.computation(), new.computation()) else {
+        return Vec::new();
+    };
+    let mut pairs: BTreeMap<&str, TypePair> = BTreeMap::new();
+    for (run, computation, is_new) in [(base, base_kernels, false), (new, new_kernels, true)] {
+        for group in &computation.op_types {
+            let pair = pairs
+                .entry(&group.name)
+                .or_insert_with(|| TypePair { name: &group.name, ..TypePair::default() });
+            let calls = if is_new { &mut pair.new } else { &mut pair.base };
+            calls.count += run.per_step(group.count as f64);
+            calls.time_us += run.per_step(group.total_us);
+            calls.category = &group.category;
+        }
+        for row in &computation.operators {
+            let Some(pair) = pairs.get_mut(row.op_type.as_str()) else { continue };
+            pair.kind.get_or_insert((&row.kind, row.backward));
+            if let Some(shapes) = &row.shapes {
+                let calls = if is_new { &mut pair.new } else { &mut pair.base };
+                let key = (shapes.as_str(), row.dtypes.as_deref().unwrap_or_default());
+                *calls.shapes.entry(key).or_default() += run.per_step(row.total_us);
+            }
+        }
+    }
+    let mut pairs: Vec<TypePair> = pairs.into_values().collect();
+    sort_by_difference(&mut pairs, TypePair::difference_us);
+    pairs
+}

@@ -1,0 +1,123 @@
+//! Splits each run's step into the same parts, so that their differences add up to the whole difference.
+
+use std::collections::BTreeMap;
+
+use super::run::{Run, differ_in_vendor};
+use super::sort_by_difference;
+use super::types::TypePair;
+use crate::report::{Times, WaterfallPart};
+use crate::text::{Text, Value, text};
+
+/// A category lists this many operators, and sums up the rest.
+const MOST_OPERATORS: usize = 5;
+/// Less than the reports' own resolution.
+const NOTHING_US: f64 = 0.0005;
+
+pub(super) fn waterfall(base: &Run, new: &Run, types: &[TypePair]) -> Vec<WaterfallPart> {
+    let categories = categories(types, !differ_in_vendor(base, new));
+    let Some((base_times, new_times)) = base.times.zip(new.times) else {
+        let computing = part("computing", text!("compare.part.computing"), sum(&categories));
+        return if categories.is_empty() {
+            Vec::new()
+        } else {
+            vec![WaterfallPart { parts: categories, ..computing }]
+        };
+    };
+    let top = |id: &str, time: fn(&Times) -> f64| {
+        let times = [base.per_step(time(&base_times)), new.per_step(time(&new_times))];
+        part(id, text!(format!("compare.part.{id}")), times)
+    };
+    let mut communication = top("communication", |times| times.exposed_communication_us);
+    let waiting = |run: &Run, exposed_us: f64| if exposed_us == 0.0 { Some(0.0) } else { run.waiting_us() };
+    if let (Some(base), Some(new)) =
+        (waiting(base, communication.base_us), waiting(new, communication.new_us))
+    {
+        communication = split(
+            communication,
+            vec![part("waiting", text!("compare.part.waiting"), [base, new])],
+            "transfer",
+        );
+    }
+    let parts = [
+        split(top("computing", |times| times.computing_us), categories, "overlap"),
+        communication,
+        top("copies", |times| times.exposed_copy_us),
+        top("free", |times| times.free_us),
+        top("lead-in", |times| times.lead_in_us),
+    ];
+    parts.into_iter().filter(has_time).collect()
+}
+
+fn categories(types: &[TypePair], by_operator: bool) -> Vec<WaterfallPart> {
+    let mut members: BTreeMap<&str, Vec<WaterfallPart>> = BTreeMap::new();
+    for pair in types {
+        let label = || text!("compare.part.operator", name = Value::name(pair.name));
+        let mut add =
+            |category, times| members.entry(category).or_default().push(part("operator", label(), times));
+        if pair.is_in_both() && pair.base.category != pair.new.category {
+            add(pair.base.category, [pair.base.time_us, 0.0]);
+            add(pair.new.category, [0.0, pair.new.time_us]);
+        } else {
+            add(pair.category(), [pair.base.time_us, pair.new.time_us]);
+        }
+    }
+    let category = |(id, mut operators): (&str, Vec<WaterfallPart>)| {
+        let whole = part(id, category_label(id), sum(&operators));
+        sort_by_difference(&mut operators, difference_us);
+        operators.truncate(if by_operator { MOST_OPERATORS } else { 0 });
+        split(whole, operators, "rest")
+    };
+    let mut categories: Vec<WaterfallPart> = members.into_iter().map(category).collect();
+    sort_by_difference(&mut categories, difference_us);
+    categories
+}
+
+/// A saved report can name a category that this release does not know.
+fn category_label(name: &str) -> Text {
+    const KNOWN: [&str; 9] = [
+        "gemm",
+        "attention",
+        "convolution",
+        "normalisation",
+        "elementwise",
+        "reduce",
+        "triton",
+        "moe",
+        "other",
+    ];
+    if KNOWN.contains(&name) {
+        text!(format!("compare.category.{name}"))
+    } else {
+        text!("compare.part.operator", name = Value::name(name))
+    }
+}
+
+/// Gives `whole` its parts, and one more for whatever they leave over.
+fn split(whole: WaterfallPart, mut parts: Vec<WaterfallPart>, rest_id: &str) -> WaterfallPart {
+    let [base_us, new_us] = sum(&parts);
+    let rest = part(
+        rest_id,
+        text!(format!("compare.part.{rest_id}")),
+        [whole.base_us - base_us, whole.new_us - new_us],
+    );
+    if !parts.is_empty() && has_time(&rest) {
+        parts.push(rest);
+    }
+    WaterfallPart { parts, ..whole }
+}
+
+fn part(id: &str, label: Text, [base_us, new_us]: [f64; 2]) -> WaterfallPart {
+    WaterfallPart { id: id.to_owned(), label, base_us, new_us, parts: Vec::new() }
+}
+
+fn sum(parts: &[WaterfallPart]) -> [f64; 2] {
+    parts.iter().fold([0.0; 2], |[base, new], part| [base + part.base_us, new + part.new_us])
+}
+
+fn has_time(part: &WaterfallPart) -> bool {
+    part.base_us.abs() > NOTHING_US || part.new_us.abs() > NOTHING_US
+}
+
+pub(super) fn difference_us(part: &WaterfallPart) -> f64 {
+    part.new_us - part.base_us
+}

@@ -1,0 +1,201 @@
+//! The comparison of two reports: did the experiment work?
+
+#[cfg(feature = "engine")]
+pub(crate) mod build;
+#[cfg(feature = "engine")]
+pub(crate) mod layout;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Experiment, Report, Text, Value};
+use crate::text::Language;
+
+/// What changed from a baseline to a new run. Every time and count is per step, on each report's target rank.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The format version.
+    pub version: u32,
+    /// The language of every text in it.
+    pub language: Language,
+    /// Faster or slower, whether that exceeds the noise, and what moved most.
+    pub verdict: Vec<Text>,
+    /// Why the runs may not be comparable.
+    pub warnings: Vec<Text>,
+    /// The baseline.
+    pub base: ComparedRun,
+    /// The new run.
+    pub new: ComparedRun,
+    /// New minus base, the idle time before a step's first kernel included; null without timing.
+    pub span_delta_us: Option<f64>,
+    /// The difference as a share of the baseline: of step time, or of kernel time without timing.
+    pub change: Option<f64>,
+    /// The largest difference that step-to-step variation explains (95%); null unless both runs have two steps.
+    pub noise_us: Option<f64>,
+    /// Parts that add up to each run's step time, or to its kernel time without timing.
+    pub waterfall: Vec<WaterfallPart>,
+    /// Every operator type, largest difference first.
+    pub changes: Vec<TypeChange>,
+    /// What happened to operators, with like matched to like; largest difference first.
+    pub operators: Vec<OperatorChange>,
+    /// The findings of either run, largest difference first.
+    pub findings: Vec<FindingChange>,
+}
+
+/// One side of a comparison.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ComparedRun {
+    /// "Baseline" or "New run"; within one capture, the rank or the step.
+    pub label: Text,
+    /// The rank whose figures these are.
+    pub rank: Option<u32>,
+    /// How many steps are averaged; 1 in a capture without steps.
+    pub step_count: u32,
+    /// The mean step time; null without timing.
+    pub step_us: Option<f64>,
+    /// The summed kernel time of a step; null without kernel data.
+    pub kernel_us: Option<f64>,
+}
+
+/// A share of the time in both runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WaterfallPart {
+    /// At the top: `computing`, `communication`, `copies`, `free` or `lead-in`. Within communication: `waiting`
+    /// or `transfer`. Within computing: a category, or `overlap`. Within a category: `operator` or `rest`.
+    pub id: String,
+    /// What to call it.
+    pub label: Text,
+    /// In the baseline.
+    pub base_us: f64,
+    /// In the new run.
+    pub new_us: f64,
+    /// Its own parts, which add up to it; empty where it cannot be split.
+    pub parts: Vec<WaterfallPart>,
+}
+
+/// One operator type in both runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TypeChange {
+    /// The operator type.
+    pub name: String,
+    /// Its category.
+    pub category: String,
+    /// Its time in the baseline; 0 if it appeared.
+    pub base_us: f64,
+    /// Its time in the new run; 0 if it vanished.
+    pub new_us: f64,
+    /// Its calls in the baseline.
+    pub base_count: f64,
+    /// Its calls in the new run.
+    pub new_count: f64,
+}
+
+/// What happened to an operator, or to several that do one job.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OperatorChange {
+    /// What happened.
+    pub kind: OperatorChangeKind,
+    /// The same in a sentence.
+    pub message: Text,
+    /// The operator types concerned, as names.
+    pub op_types: Vec<Value>,
+    /// Their time in the baseline.
+    pub base_us: f64,
+    /// Their time in the new run.
+    pub new_us: f64,
+}
+
+/// What can happen to an operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OperatorChangeKind {
+    /// Only the new run has it.
+    Appeared,
+    /// Only the baseline has it.
+    Vanished,
+    /// It is called more or less often.
+    Count,
+    /// Its inputs have other shapes or types.
+    Shape,
+    /// The same calls take more or less time.
+    Speed,
+    /// The same work runs under another name.
+    Matched,
+    /// One operator took the place of several.
+    Fused,
+    /// Several operators took the place of one.
+    Unfused,
+}
+
+/// One rule's finding in both runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FindingChange {
+    /// The rule's name.
+    pub rule: String,
+    /// What became of the finding.
+    pub status: FindingStatus,
+    /// Its title in the new run, or else in the baseline.
+    pub message: Text,
+    /// Its impact in the baseline; null where there is no such finding.
+    pub base_us: Option<f64>,
+    /// Its impact in the new run; null where there is no such finding.
+    pub new_us: Option<f64>,
+    /// What the baseline proposed to try.
+    pub experiments: Vec<Experiment>,
+    /// Whether the metric that those experiments aim at has moved; null for a new finding.
+    pub movement: Option<Text>,
+    /// The evidence that both runs measured and that differs.
+    pub metrics: Vec<MetricChange>,
+}
+
+/// What became of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FindingStatus {
+    /// The new run was checked for it, and is free of it.
+    Resolved,
+    /// Both runs have it.
+    Remains,
+    /// The baseline was checked for it, and only the new run has it.
+    New,
+    /// One run has it, and the other lacks the data to tell.
+    Unknown,
+}
+
+/// One piece of evidence in both runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MetricChange {
+    /// What was measured.
+    pub label: Text,
+    /// In the baseline, over all its steps.
+    pub base: Value,
+    /// In the new run, over all its steps.
+    pub new: Value,
+}
+
+impl Report {
+    /// The rank to hold `rank` against: the one of median computing time among those that no finding blames,
+    /// on the same pipeline stage if there is one.
+    pub fn typical_rank(&self, rank: u32) -> Option<u32> {
+        let places = self.communication.iter().flat_map(|communication| &communication.ranks);
+        let stages: BTreeMap<u32, Option<u32>> = places.map(|row| (row.rank, row.pp_index)).collect();
+        let blamed: BTreeSet<u32> = self.findings.iter().flat_map(|finding| finding.ranks.clone()).collect();
+        let fitness = |other: u32| (stages.get(&other) == stages.get(&rank), !blamed.contains(&other));
+        let others = || self.ranks.iter().filter(|row| row.rank != rank);
+        let best = others().map(|row| fitness(row.rank)).max()?;
+        let mut peers: Vec<_> = others().filter(|row| fitness(row.rank) == best).collect();
+        peers.sort_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
+        peers.get(peers.len() / 2).map(|row| row.rank)
+    }
+}
