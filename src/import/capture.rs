@@ -60,16 +60,20 @@ impl Capture {
     pub fn read_rank(&self, id: RankId, depth: Depth) -> Rank {
         let mut rank = Rank { id, ..Rank::default() };
         rank.setup.folder = self.plan.folders.get(&id).cloned();
+        super::ascend::read_rank(self.sources(id), depth, &mut rank);
         super::kineto::read_rank(self.sources(id), depth, &mut rank);
         super::tracelens::read_rank(self.sources(id), &mut rank);
         rank.finish();
+        super::ascend::mend(&mut rank);
         rank
     }
 
     /// Whether [`Self::read_counters`] has anything to add to a rank read in full.
-    pub fn has_pending_counters(&self, _rank: &Rank) -> bool {
-        false
+    pub fn has_pending_counters(&self, rank: &Rank) -> bool {
+        rank.counters_pending
     }
 
-    pub fn read_counters(&self, _rank: &mut Rank) {}
+    pub fn read_counters(&self, rank: &mut Rank) {
+        super::ascend::read_counters(self.sources(rank.id), rank);
+    }
 }

@@ -47,6 +47,8 @@ pub(crate) enum CallKind {
     Allocate,
     Free,
     Compile,
+    /// Looks a kernel up, compiles it if need be, and launches it: a slow way to launch.
+    CompileAndLaunch,
     /// Any other call into the device runtime.
     Runtime,
 }

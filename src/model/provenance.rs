@@ -9,6 +9,8 @@ use crate::text::Text;
 pub(crate) enum Part {
     StepTotals,
     Kernels,
+    /// The launches, streams or cores of kernels that another file lists.
+    KernelLinks,
     Counters,
     Copies,
     StreamEvents,

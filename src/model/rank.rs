@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{
     Breakdown, CallId, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls, HostTotal,
-    KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs, Setup, SpecId,
-    StepId, StepMark, StreamEvent, Strings, reorder,
+    Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs,
+    RowId, Setup, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
 
 /// A global rank. A run without one is rank 0.
@@ -23,6 +23,8 @@ pub(crate) struct Rank {
     pub specs: Distinct<SpecId, KernelSpec>,
     pub kernels: Kernels,
     pub counters: Counters,
+    /// A later pass over the input can add counters.
+    pub counters_pending: bool,
     pub copies: Vec<MemoryCopy>,
     pub stream_events: Vec<StreamEvent>,
     pub clock: Vec<ClockSample>,
@@ -67,8 +69,18 @@ impl Rank {
             let (a, b) = (a as usize, b as usize);
             key(a).cmp(&key(b)).then_with(|| name(a).cmp(name(b)))
         });
-        self.counters.reorder(kernels.len(), &order);
-        let Kernels { start, duration, stream, spec, launch, operator_call, task } = kernels;
+        self.keep_kernels(order);
+    }
+
+    /// Drops the other kernels with their counters. Kernel ids made before this are void.
+    pub fn retain_kernels(&mut self, keep: impl Fn(KernelId, &Kernel) -> bool) {
+        let kept = self.kernels.iter().filter(|(id, kernel)| keep(*id, kernel));
+        self.keep_kernels(kept.map(|(id, _)| id.index() as u32).collect());
+    }
+
+    fn keep_kernels(&mut self, order: Vec<u32>) {
+        self.counters.reorder(self.kernels.len(), &order);
+        let Kernels { start, duration, stream, spec, launch, operator_call, task } = &mut self.kernels;
         reorder(start, &order);
         reorder(duration, &order);
         reorder(stream, &order);

@@ -1,0 +1,64 @@
+//! The hardware counters that the analysis uses, by their Ascend names.
+
+use crate::model::Counter::{self, *};
+use crate::model::{KernelId, Rank, Strings};
+
+/// Rounding can carry a ratio a little past 1. Far past it, the counter wrapped or was misread.
+const LARGEST_RATIO: f64 = 1.25;
+
+/// Parts of the names in the other metric sets.
+const OTHER_METRICS: [&str; 8] = ["aic_", "aiv_", "_ratio", "_rate", "_fops", "_bw", "_datas", "_cache_"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Metric {
+    counters: [Counter; 2],
+    scale: f64,
+}
+
+impl Metric {
+    /// Names without a prefix come from chips with one kind of core, whose pipes serve both kinds of work.
+    pub fn named(name: &str, strings: &mut Strings) -> Option<Self> {
+        let name = name.strip_suffix("_extra").unwrap_or(name);
+        let counters = match name {
+            "aic_mac_ratio" | "mac_ratio" => [MatrixCompute; 2],
+            "aic_scalar_ratio" => [MatrixScalar; 2],
+            "aic_mte1_ratio" | "mte1_ratio" => [MatrixFeed; 2],
+            "aic_mte2_ratio" => [MatrixLoad; 2],
+            "aic_fixpipe_ratio" | "aic_mte3_ratio" | "fixpipe_ratio" => [MatrixStore; 2],
+            "aiv_vec_ratio" | "vec_ratio" => [VectorCompute; 2],
+            "aiv_scalar_ratio" => [VectorScalar; 2],
+            "aiv_mte2_ratio" => [VectorLoad; 2],
+            "aiv_mte3_ratio" => [VectorStore; 2],
+            "scalar_ratio" => [MatrixScalar, VectorScalar],
+            "mte2_ratio" => [MatrixLoad, VectorLoad],
+            "mte3_ratio" => [MatrixStore, VectorStore],
+            "aic_total_cycles" | "total_cycles" => [MatrixCycles; 2],
+            "aiv_total_cycles" => [VectorCycles; 2],
+            "cube_utilization(%)" => return Some(Self { counters: [MatrixOccupancy; 2], scale: 0.01 }),
+            _ if name.contains("_time") || !OTHER_METRICS.iter().any(|word| name.contains(word)) => {
+                return None;
+            }
+            _ => [Other(strings.intern(name)); 2],
+        };
+        Some(Self { counters, scale: 1.0 })
+    }
+
+    pub fn is_among(self, known: &[Counter]) -> bool {
+        known.contains(&self.counters[0])
+    }
+
+    /// Of several values for one counter, the largest stands, in whatever order they come.
+    #[inline]
+    pub fn record(self, rank: &mut Rank, kernel: KernelId, value: f64) {
+        let value = value * self.scale;
+        let is_ratio = !matches!(self.counters, [MatrixCycles | VectorCycles | Other(_), _]);
+        if value < 0.0 || (is_ratio && value > LARGEST_RATIO) {
+            return rank.repairs.add("impossible-counter", 1);
+        }
+        for counter in self.counters {
+            if rank.counters.get(kernel, counter).is_none_or(|known| known < value as f32) {
+                rank.counters.set(kernel, counter, value as f32);
+            }
+        }
+    }
+}

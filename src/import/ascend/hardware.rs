@@ -1,0 +1,147 @@
+//! Device tasks as text exports list them: kernels, copies and events together, without shapes.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::specs::{RawSpec, core, drives_collective, is_collective};
+use super::supplies;
+use crate::model::{
+    CallId, CopyDirection, Kernel, KernelSpec, Level, MemoryCopy, Nanos, Part, Rank, Span, SpecId, StrId,
+    StreamEvent, StreamEventKind, StreamId,
+};
+use crate::source::InputFile;
+
+/// Older exports round the same start differently in different files.
+const SAME_START: Nanos = 1000;
+const MOST_CANDIDATES: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Kernel,
+    Copy,
+    Event(StreamEventKind),
+    /// Part of a collective, or the profiler's and the runtime's own bookkeeping.
+    Other,
+}
+
+impl Role {
+    /// A task that is no kernel is named after its type.
+    pub fn of(name: &str, task_type: &str) -> Self {
+        const KERNEL_TYPES: [&str; 9] =
+            ["AI_", "KERNEL_", "MIX_", "AIV", "DSA", "FFTS", "STARS_COMMON", "DVPP", "SIMT"];
+        match name {
+            "MEMCPY_ASYNC" => Self::Copy,
+            "EVENT_RECORD" => Self::Event(StreamEventKind::Record),
+            "EVENT_WAIT" | "STREAM_WAIT_EVENT" => Self::Event(StreamEventKind::Wait),
+            _ if name == task_type || is_collective(Some(name), None) || drives_collective(name) => {
+                Self::Other
+            }
+            _ if KERNEL_TYPES.iter().any(|prefix| task_type.starts_with(prefix)) => Self::Kernel,
+            _ => Self::Other,
+        }
+    }
+}
+
+pub(super) struct HardwareTask {
+    pub span: Span,
+    pub role: Role,
+    pub name: StrId,
+    pub task_type: StrId,
+    pub stream: Option<StreamId>,
+    pub from_graph: bool,
+    pub connection: Option<i64>,
+    pub launch: Option<CallId>,
+    pub direction: Option<CopyDirection>,
+    pub bytes: Option<u64>,
+}
+
+/// The device to keep of several in one file, given each one's kernel time.
+pub(super) fn main_device(rank: &mut Rank, time: &BTreeMap<Option<u32>, Nanos>) -> Option<u32> {
+    let named = rank.setup.device.index.filter(|index| time.contains_key(&Some(*index)));
+    let device = named.or_else(|| *time.iter().rev().max_by_key(|(_, time)| **time)?.0);
+    rank.repairs.add("other-device", time.len().saturating_sub(1) as u64);
+    device
+}
+
+/// Adds what `tasks`, in order of start, know beyond what the rank has.
+pub(super) fn merge(rank: &mut Rank, file: &InputFile, table: &'static str, tasks: &[HardwareTask]) {
+    // Some versions call every kernel's core `AI_CORE`, vector kernels included.
+    let tells_cores = tasks.iter().any(|task| {
+        matches!(&rank.strings[task.task_type], "AI_VECTOR_CORE" | "AIV_SQE")
+            || rank.strings[task.task_type].starts_with("KERNEL_")
+    });
+    let kernels = tasks.iter().filter(|task| task.role == Role::Kernel);
+    if kernels.clone().next().is_some() && supplies(rank, Part::Kernels, file, table) {
+        add_kernels(rank, kernels, tells_cores);
+    } else if !rank.starts_lost && complete_kernels(rank, tasks, tells_cores) {
+        supplies(rank, Part::KernelLinks, file, table);
+    }
+    if rank.starts_lost {
+        return;
+    }
+    let copies = tasks.iter().filter(|task| task.role == Role::Copy);
+    if copies.clone().next().is_some() && supplies(rank, Part::Copies, file, table) {
+        rank.copies.extend(copies.map(|task| {
+            let &HardwareTask { span, stream, name, direction, bytes, launch, .. } = task;
+            MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch }
+        }));
+    }
+    let events = tasks.iter().filter_map(|task| match task.role {
+        Role::Event(kind) => Some(StreamEvent { span: task.span, stream: task.stream?, kind }),
+        _ => None,
+    });
+    if events.clone().next().is_some() && supplies(rank, Part::StreamEvents, file, table) {
+        rank.stream_events.extend(events);
+    }
+}
+
+fn add_kernels<'a>(rank: &mut Rank, tasks: impl Iterator<Item = &'a HardwareTask>, tells_cores: bool) {
+    let mut specs = FxHashMap::default();
+    for task in tasks {
+        let spec = *specs.entry((task.name, task.task_type, task.from_graph)).or_insert_with(|| {
+            let (name, core) = (rank.strings[task.name].to_owned(), rank.strings[task.task_type].to_owned());
+            let core = Some(core.as_str()).filter(|&core| tells_cores || core == "AI_CPU");
+            RawSpec { name: Some(&name), core, from_graph: task.from_graph, ..RawSpec::default() }
+                .intern(rank)
+        });
+        let &HardwareTask { span, stream, launch, .. } = task;
+        let (start, duration) = (span.start, span.duration());
+        rank.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task: 0 });
+    }
+}
+
+/// The tasks that start at about `start`.
+pub(super) fn starting_at(tasks: &[HardwareTask], start: Nanos) -> impl Iterator<Item = &HardwareTask> {
+    let first = tasks.partition_point(|task| task.span.start < start.saturating_sub(SAME_START));
+    let near = move |task: &&HardwareTask| task.span.start <= start.saturating_add(SAME_START);
+    tasks[first..].iter().take(MOST_CANDIDATES).take_while(near)
+}
+
+/// Gives kernels from a table their launches, and at Level0 their streams and cores. Tells whether any gained.
+fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) -> bool {
+    let mut with_core: FxHashMap<(SpecId, StrId), SpecId> = FxHashMap::default();
+    let Rank { kernels, specs, strings, setup, .. } = rank;
+    let mut gained = false;
+    for index in 0..kernels.len() {
+        let (start, spec) = (kernels.start[index], kernels.spec[index]);
+        let fits = |task: &&HardwareTask| {
+            let unnamed = task.name == task.task_type && task.span.start == start;
+            task.name == specs[spec].name || unnamed
+        };
+        let distance = |task: &&HardwareTask| task.span.start.abs_diff(start);
+        let Some(task) = starting_at(tasks, start).filter(fits).min_by_key(distance) else { continue };
+        let before = (kernels.stream[index], kernels.launch[index], spec);
+        kernels.stream[index] = before.0.or(task.stream);
+        kernels.launch[index] = before.1.or(task.launch);
+        if specs[spec].core.is_none() && (tells_cores || &strings[task.task_type] == "AI_CPU") {
+            kernels.spec[index] = *with_core.entry((spec, task.task_type)).or_insert_with(|| {
+                let name = strings[task.task_type].to_owned();
+                specs.intern(KernelSpec { core: Some(core(strings, &name, false)), ..specs[spec].clone() })
+            });
+            setup.level.get_or_insert(Level::Zero);
+        }
+        gained |= before != (kernels.stream[index], kernels.launch[index], kernels.spec[index]);
+    }
+    gained
+}

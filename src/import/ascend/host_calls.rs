@@ -1,0 +1,170 @@
+//! What Ascend host calls mean, and how device tasks and threads lead back to them.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{CallId, CallKind, CopyDirection, HostCall, Rank, RowId, Span, StepId, StrId};
+
+/// The layer of software that recorded a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Layer {
+    Framework,
+    Queue,
+    Python,
+    Mark,
+    Cann,
+}
+
+pub(super) fn call_kind(layer: Layer, name: &str) -> CallKind {
+    match layer {
+        Layer::Framework => framework_kind(name),
+        Layer::Queue => CallKind::Queue,
+        Layer::Python if name.starts_with("nn.Module: ") => CallKind::Module,
+        Layer::Python if name == "<built-in function collect>" => CallKind::GarbageCollection,
+        Layer::Python if name.contains("dataloader.py") && name.ends_with("__next__") => CallKind::DataLoader,
+        Layer::Python => CallKind::PythonFrame,
+        Layer::Mark if name.eq_ignore_ascii_case("dataloader") => CallKind::DataLoader,
+        Layer::Mark => CallKind::Annotation,
+        Layer::Cann => cann_kind(name),
+    }
+}
+
+fn framework_kind(name: &str) -> CallKind {
+    let lowercase = name.to_ascii_lowercase();
+    if step_of(name).is_some() {
+        CallKind::Step
+    } else if ["dataloader", "datapipe", "getnext"].iter().any(|word| lowercase.contains(word)) {
+        CallKind::DataLoader
+    } else if name.starts_with("Optimizer.step#") {
+        CallKind::Optimizer
+    } else if name.contains("::") || name.trim_end_matches(char::is_numeric).ends_with("Backward") {
+        CallKind::Operator
+    } else if name.starts_with("acl") || name.starts_with("Hccl") || name == "empty_tensor" {
+        CallKind::Runtime
+    } else {
+        CallKind::Annotation
+    }
+}
+
+fn cann_kind(name: &str) -> CallKind {
+    // An operator's own name can hold any of the words below.
+    if name.starts_with("aclnn") || name.ends_with("Tiling") {
+        return CallKind::Runtime;
+    }
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    if name == "launch" || name.starts_with("aclrtLaunchKernel") {
+        CallKind::Launch
+    } else if name.starts_with("aclopCompileAndExecute") {
+        CallKind::CompileAndLaunch
+    } else if has(&["opCompile", "aclgrphBuild"]) {
+        CallKind::Compile
+    } else if has(&["aclmdlRIExecute", "aclmdlExecute", "ModelExecute"]) {
+        CallKind::GraphLaunch
+    } else if has(&["Synchronize"]) {
+        CallKind::Synchronize
+    } else if has(&["Memcpy", "MemCopy"]) {
+        CallKind::Copy
+    } else if has(&["Malloc", "MapMem"]) {
+        CallKind::Allocate
+    } else if has(&["aclrtFree", "DevFree", "UnmapMem"]) {
+        CallKind::Free
+    } else {
+        CallKind::Runtime
+    }
+}
+
+pub(super) fn step_of(call_name: &str) -> Option<StepId> {
+    call_name.strip_prefix("ProfilerStep#")?.parse().ok()
+}
+
+/// Adds a call, and marks the step that it spans if it is one.
+pub(super) fn push_call(
+    rank: &mut Rank,
+    (name, kind): (StrId, CallKind),
+    span: Span,
+    thread: i64,
+    stack: Option<StrId>,
+) -> CallId {
+    if kind == CallKind::Step
+        && let Some(step) = step_of(&rank.strings[name])
+    {
+        rank.steps.entry(step).or_default().host.get_or_insert(span);
+    }
+    // The high half is the process, which differs between the layers of one thread.
+    let thread = thread as u32;
+    rank.host.push(HostCall { start: span.start, end: span.end, thread, name, kind, parent: None, stack })
+}
+
+/// The host calls behind device tasks, by connection id.
+#[derive(Default)]
+pub(super) struct Launches {
+    pub runtime: FxHashMap<i64, CallId>,
+    pub framework: FxHashMap<i64, CallId>,
+    enqueues: FxHashMap<i64, CallId>,
+    dequeues: Vec<(i64, CallId)>,
+}
+
+impl Launches {
+    pub fn of(&self, connection: Option<i64>) -> Option<CallId> {
+        let connection = connection?;
+        self.runtime.get(&connection).or_else(|| self.framework.get(&connection)).copied()
+    }
+
+    /// Notes one end of a hand-over to the framework's launch thread.
+    pub fn queue(&mut self, rank: &Rank, correlation: i64, call: CallId) {
+        if rank.strings[rank.host.name[call.index()]].starts_with("Dequeue") {
+            self.dequeues.push((correlation, call));
+        } else {
+            self.enqueues.insert(correlation, call);
+        }
+    }
+
+    /// Makes calls on the launch thread children of the calls that queued them.
+    pub fn join_threads(&self, rank: &mut Rank) {
+        let host = &mut rank.host;
+        for (correlation, dequeue) in &self.dequeues {
+            host.parent[dequeue.index()] = self.enqueues.get(correlation).copied();
+        }
+        if self.dequeues.is_empty() {
+            for (connection, call) in &self.runtime {
+                let elsewhere = |op: &CallId| host.thread[op.index()] != host.thread[call.index()];
+                host.parent[call.index()] = self.framework.get(connection).copied().filter(elsewhere);
+            }
+        }
+    }
+}
+
+/// Reads `host to device`, or the name of a call such as `acl_memcpy_host_to_device`.
+pub(super) fn copy_direction(text: &str) -> Option<CopyDirection> {
+    let says = |from: &str, to: &str| {
+        text.match_indices(from).any(|(at, _)| {
+            let rest = &text[at + from.len()..];
+            rest.strip_prefix(" to ").or_else(|| rest.strip_prefix("_to_")).is_some_and(|r| r.starts_with(to))
+        })
+    };
+    [
+        ("host", "device", CopyDirection::HostToDevice),
+        ("device", "host", CopyDirection::DeviceToHost),
+        ("device", "device", CopyDirection::OnDevice),
+    ]
+    .into_iter()
+    .find_map(|(from, to, direction)| says(from, to).then_some(direction))
+}
+
+/// Fills in what only the nested calls can tell.
+pub(super) fn infer_from_calls(rank: &mut Rank) {
+    const NEAR_ANCESTORS: usize = 4;
+    let Rank { copies, host, strings, .. } = rank;
+    for copy in copies.iter_mut().filter(|copy| copy.direction.is_none()) {
+        let mut callers = copy.launch.into_iter().flat_map(|call| host.ancestry(call)).take(NEAR_ANCESTORS);
+        copy.direction = callers.find_map(|(_, call)| copy_direction(&strings[call.name]));
+    }
+    // Without the runtime's calls, as at Level0, reading a scalar is the one visible wait for the device.
+    if !host.is_empty()
+        && !host.kind.iter().any(|kind| matches!(kind, CallKind::Launch | CallKind::Synchronize))
+    {
+        let read_scalar = strings.intern("aten::_local_scalar_dense");
+        for (kind, _) in host.kind.iter_mut().zip(&host.name).filter(|(_, name)| **name == read_scalar) {
+            *kind = CallKind::Synchronize;
+        }
+    }
+}

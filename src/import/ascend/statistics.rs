@@ -1,0 +1,123 @@
+//! The tables of totals: `op_statistic`, `api_statistic` and `operator_details`.
+
+use std::collections::BTreeMap;
+
+use super::hardware::main_device;
+use super::host_calls::{Layer, call_kind};
+use super::operators::{RawOperator, operator};
+use super::specs::{as_id, core, drives_collective, is_collective};
+use super::supplies;
+use crate::model::{CallKind, HostTotal, Level, Nanos, OperatorTotal, Part, Rank, total};
+use crate::source::{Damage, InputFile, SourceError, Table};
+
+pub(super) fn read_operators(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    let mut table = Table::open(file, &["OP Type", "Count", "Total Time(us)"])?;
+    let [device, op_type, core_type, count, time, shortest, longest] =
+        ["Device_id", "OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
+            .map(|name| table.column(&[name]));
+    let mut devices: BTreeMap<Option<u32>, Vec<OperatorTotal>> = BTreeMap::new();
+    while let Some(row) = table.next_row() {
+        let (Some(name), Some(total @ 0..)) = (row.text(op_type), row.micros_as_ns(time)) else {
+            rank.repairs.add("bad-event-time", 1);
+            continue;
+        };
+        if is_collective(Some(name), row.text(core_type)) || drives_collective(name) {
+            continue;
+        }
+        let raw = RawOperator { name: Some(name), op_type: Some(name), ..RawOperator::default() };
+        let operator = operator(&mut rank.strings, &raw);
+        devices.entry(row.integer(device).and_then(as_id)).or_default().push(OperatorTotal {
+            op_type: rank.strings.intern(name),
+            operator: rank.operators.intern(operator),
+            core: row.text(core_type).map(|name| core(&mut rank.strings, name, false)),
+            count: row.integer(count).and_then(|count| count.try_into().ok()).unwrap_or(1),
+            total,
+            shortest: row.micros_as_ns(shortest),
+            longest: row.micros_as_ns(longest),
+        });
+    }
+    let time = |totals: &[OperatorTotal]| total(totals.iter().map(|operator| operator.total));
+    let device = main_device(rank, &devices.iter().map(|(device, totals)| (*device, time(totals))).collect());
+    let totals = devices.remove(&device).unwrap_or_default();
+    // A kernel table that holds under half of the time is an excerpt, and would rank the operators wrongly.
+    let listed = total(rank.kernels.duration.iter().copied());
+    if !rank.kernels.is_empty() && listed < time(&totals) / 2 {
+        rank.repairs.add("kernel-excerpt", rank.kernels.len() as u64);
+        forget_kernels(rank);
+    }
+    if rank.kernels.is_empty() && !totals.is_empty() {
+        supplies(rank, Part::OperatorTotals, file, "Total Time(us)");
+        rank.setup.level.get_or_insert(Level::One);
+        rank.operator_totals = totals;
+    }
+    Ok(table.finish())
+}
+
+fn forget_kernels(rank: &mut Rank) {
+    (rank.kernels, rank.counters) = Default::default();
+    rank.origins.retain(|part, _| !matches!(part, Part::Kernels | Part::KernelLinks | Part::Counters));
+    rank.steps.values_mut().for_each(|step| step.device = None);
+}
+
+pub(super) fn read_runtime_calls(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    let mut table = Table::open(file, &["Level", "API Name", "Time(us)"])?;
+    let [level, name, time, count] =
+        ["Level", "API Name", "Time(us)", "Count"].map(|name| table.column(&[name]));
+    let mut totals = Totals::default();
+    while let Some(row) = table.next_row() {
+        match (row.text(level), row.text(name), row.micros_as_ns(time)) {
+            // These calls lie inside those of the other levels, whose time they would count again.
+            (Some("runtime"), ..) => {
+                rank.setup.level.get_or_insert(Level::Two);
+            }
+            (_, Some(name), Some(time @ 0..)) => totals.add(Layer::Cann, name, row.integer(count), |_| time),
+            _ => rank.repairs.add("bad-event-time", 1),
+        }
+    }
+    totals.store(rank, file, "Time(us)");
+    Ok(table.finish())
+}
+
+pub(super) fn read_framework_calls(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    let wanted = ["Name", "Host Self Duration(us)", "Host Total Duration(us)"];
+    let mut table = Table::open(file, &wanted)?;
+    let [name, own, whole] = wanted.map(|name| table.column(&[name]));
+    let mut totals = Totals::default();
+    while let Some(row) = table.next_row() {
+        match (row.text(name), row.micros_as_ns(own), row.micros_as_ns(whole)) {
+            (Some(name), Some(own @ 0..), Some(whole @ 0..)) => {
+                totals.add(Layer::Framework, name, None, |kind| match kind {
+                    CallKind::DataLoader | CallKind::Step => whole,
+                    _ => own,
+                });
+            }
+            _ => rank.repairs.add("bad-event-time", 1),
+        }
+    }
+    totals.store(rank, file, "Host Self Duration(us)");
+    Ok(table.finish())
+}
+
+#[derive(Default)]
+struct Totals(BTreeMap<String, (CallKind, u64, Nanos)>);
+
+impl Totals {
+    fn add(&mut self, layer: Layer, name: &str, count: Option<i64>, time: impl Fn(CallKind) -> Nanos) {
+        if !self.0.contains_key(name) {
+            self.0.insert(name.to_owned(), (call_kind(layer, name), 0, 0));
+        }
+        if let Some((kind, calls, total)) = self.0.get_mut(name) {
+            *calls = calls.saturating_add(count.and_then(|count| count.try_into().ok()).unwrap_or(1));
+            *total = total.saturating_add(time(*kind));
+        }
+    }
+
+    fn store(self, rank: &mut Rank, file: &InputFile, cited: &'static str) {
+        if !self.0.is_empty() {
+            supplies(rank, Part::HostTotals, file, cited);
+        }
+        for (name, (kind, count, total)) in self.0 {
+            rank.host_totals.push(HostTotal { name: rank.strings.intern(&name), kind, count, total });
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! `task_time_*.csv`: every device task of an msprof export, with its type.
+
+use std::collections::BTreeMap;
+
+use super::hardware::{self, HardwareTask, Role};
+use super::specs::as_id;
+use crate::model::{Nanos, Rank, Span};
+use crate::source::{Damage, InputFile, SourceError, Table, Timestamp};
+
+pub(super) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    let mut table = Table::open(file, &["kernel_name", "kernel_type", "task_time(us)"])?;
+    let [device, name, kind, stream, start, duration] =
+        ["Device_id", "kernel_name", "kernel_type", "stream_id", "task_start(us)", "task_time(us)"]
+            .map(|name| table.column(&[name]));
+    let mut devices: BTreeMap<Option<u32>, Vec<HardwareTask>> = BTreeMap::new();
+    while let Some(row) = table.next_row() {
+        let (Timestamp::Nanos(start), Some(duration @ 0..), Some(kind)) =
+            (row.timestamp(start), row.micros_as_ns(duration), row.text(kind))
+        else {
+            rank.repairs.add("bad-event-time", 1);
+            continue;
+        };
+        let name = row.text(name).unwrap_or(kind);
+        devices.entry(row.integer(device).and_then(as_id)).or_default().push(HardwareTask {
+            span: Span::lasting(start, duration),
+            role: Role::of(name, kind),
+            name: rank.strings.intern(name),
+            task_type: rank.strings.intern(kind),
+            stream: row.integer(stream).and_then(as_id),
+            from_graph: false,
+            connection: None,
+            launch: None,
+            direction: None,
+            bytes: None,
+        });
+    }
+    let size = |(device, tasks): (&Option<u32>, &Vec<HardwareTask>)| (*device, tasks.len() as Nanos);
+    let device = hardware::main_device(rank, &devices.iter().map(size).collect());
+    let mut tasks = devices.remove(&device).unwrap_or_default();
+    tasks.sort_by_key(|task| (task.span, task.stream));
+    hardware::merge(rank, file, "task_start(us), task_time(us)", &tasks);
+    Ok(table.finish())
+}

@@ -1,0 +1,40 @@
+//! Mends kernel times that cannot be true, before anything is measured from them.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Nanos, Rank};
+
+/// 2001 in Unix time. A capture stamped after it has no event near zero.
+const EPOCH_STAMPS: Nanos = 1_000_000_000_000_000_000;
+/// Shorter overlaps on a stream come from rounding or from edited files, and are reported but left.
+const LONG_OVERRUN: Nanos = 5_000_000;
+
+/// Leaves out kernels whose start was never recorded.
+pub(super) fn drop_unstamped(rank: &mut Rank) {
+    let starts = &rank.kernels.start;
+    let unstamped = |start: Nanos| start < EPOCH_STAMPS / 1000;
+    let count = starts.iter().filter(|&&start| unstamped(start)).count();
+    if count == 0 || rank.starts_lost || !starts.iter().any(|&start| start > EPOCH_STAMPS) {
+        return;
+    }
+    rank.repairs.add("zero-timestamp", count as u64);
+    rank.retain_kernels(|_, kernel| !unstamped(kernel.start));
+}
+
+/// Cuts a kernel that runs far past the next one on its stream, where kernels run one at a time.
+/// The kernels must be in order of start.
+pub(super) fn cut_overruns(rank: &mut Rank) {
+    let kernels = &mut rank.kernels;
+    let mut last: FxHashMap<u32, usize> = FxHashMap::default();
+    for next in (0..kernels.len()).filter(|_| !rank.starts_lost) {
+        let Some(earlier) = kernels.stream[next].and_then(|stream| last.insert(stream, next)) else {
+            continue;
+        };
+        let room = kernels.start[next].saturating_sub(kernels.start[earlier]);
+        let overrun = kernels.duration[earlier].saturating_sub(room);
+        if room > 0 && overrun >= LONG_OVERRUN.max(room).max(kernels.duration[next]) {
+            kernels.duration[earlier] = room;
+            rank.repairs.add("overrun-duration", 1);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The host's side of a trace: calls, and the flows from framework operators to device tasks.
+
+use rustc_hash::FxHashMap;
+
+use super::Fields;
+use crate::import::Depth;
+use crate::import::ascend::hardware::{HardwareTask, starting_at};
+use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call, step_of};
+use crate::import::ascend::supplies;
+use crate::model::{CallId, CallKind, Level, Nanos, Part, Rank, StrId};
+use crate::source::{InputFile, Json};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    /// Device work is already placed in steps.
+    StepsOnly,
+    Launches,
+    All,
+}
+
+pub(super) struct Calls {
+    wanted: Wanted,
+    kinds: FxHashMap<(Layer, StrId), CallKind>,
+    stacks: FxHashMap<Box<str>, Option<StrId>>,
+    launches: Launches,
+    /// Framework calls by thread and start.
+    operators: FxHashMap<(i64, Nanos), CallId>,
+    /// The thread and time at which each flow starts.
+    flow_starts: FxHashMap<i64, (i64, Nanos)>,
+    /// The flow that ends at each device start time, with its stream.
+    flow_ends: Vec<(Nanos, i64, i64)>,
+}
+
+impl Calls {
+    pub fn new(depth: Depth, rank: &Rank) -> Self {
+        let placed = rank.steps.values().any(|step| step.device.is_some());
+        let wanted = match depth {
+            _ if !rank.host.is_empty() => Wanted::StepsOnly,
+            Depth::Full => Wanted::All,
+            _ if placed => Wanted::StepsOnly,
+            _ => Wanted::Launches,
+        };
+        Self {
+            wanted,
+            kinds: FxHashMap::default(),
+            stacks: FxHashMap::default(),
+            launches: Launches::default(),
+            operators: FxHashMap::default(),
+            flow_starts: FxHashMap::default(),
+            flow_ends: Vec::new(),
+        }
+    }
+
+    /// Takes the event if it is a host call.
+    pub fn take(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
+        let raw_name = fields.raw_name();
+        let (layer, level) = match (fields.category, raw_name.split_once('@')) {
+            ("cpu_op" | "user_annotation" | "GC", _) => (Layer::Framework, None),
+            ("enqueue" | "dequeue", _) => (Layer::Queue, None),
+            ("python_function", _) => (Layer::Python, None),
+            ("mstx" | "mstx_op", _) => (Layer::Mark, None),
+            (_, Some((level @ ("AscendCL" | "Runtime" | "Node" | "Model" | "HCCL" | "Hccl"), _))) => {
+                (Layer::Cann, Some(level))
+            }
+            _ => return false,
+        };
+        if level == Some("Runtime") {
+            rank.setup.level.get_or_insert(Level::Two);
+        }
+        if self.wanted == Wanted::All || (self.wanted == Wanted::Launches && level == Some("Node")) {
+            self.add(fields, layer, level.map_or(0, |level| level.len() + 1), rank);
+        } else if let Some(step) = step_of(raw_name) {
+            let span = fields.span(rank);
+            let host = &mut rank.steps.entry(step).or_default().host;
+            *host = host.or(span);
+        }
+        true
+    }
+
+    fn add(&mut self, fields: &Fields, layer: Layer, prefix_length: usize, rank: &mut Rank) {
+        let Some(span) = fields.span(rank) else { return };
+        let text = fields.name.and_then(Json::as_str).unwrap_or_default();
+        let text = text.get(prefix_length..).filter(|text| !text.is_empty()).unwrap_or("(unnamed)");
+        let name = rank.strings.intern(text);
+        let kind = if fields.category == "GC" {
+            rank.setup.recording.garbage_collection = Some(true);
+            CallKind::GarbageCollection
+        } else {
+            *self.kinds.entry((layer, name)).or_insert_with(|| call_kind(layer, text))
+        };
+        let stack =
+            (layer == Layer::Framework).then(|| self.stack(fields.arg("Call stack")?, rank)).flatten();
+        let call = push_call(rank, (name, kind), span, fields.thread, stack);
+        let id = |key| fields.arg(key)?.as_i64();
+        match layer {
+            Layer::Cann => self.launches.runtime.extend(id("connection_id").map(|id| (id, call))),
+            Layer::Queue => {
+                id("correlation_id").into_iter().for_each(|id| self.launches.queue(rank, id, call))
+            }
+            Layer::Framework => drop(self.operators.insert((fields.thread, span.start), call)),
+            Layer::Python | Layer::Mark => {}
+        }
+    }
+
+    fn stack(&mut self, json: Json, rank: &mut Rank) -> Option<StrId> {
+        if let Some(&known) = self.stacks.get(json.raw()) {
+            return known;
+        }
+        let text = json.as_str().unwrap_or_default();
+        let frames: Vec<&str> =
+            text.split([';', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
+        let stack = (!frames.is_empty()).then(|| rank.strings.intern(&frames.join("\n")));
+        rank.setup.recording.stacks = rank.setup.recording.stacks.or(stack.map(|_| true));
+        *self.stacks.entry(json.raw().into()).or_insert(stack)
+    }
+
+    pub fn flow(&mut self, fields: &Fields) {
+        if self.wanted == Wanted::All
+            && fields.category == "async_npu"
+            && let (Some(id), Some(time)) = (fields.id.and_then(Json::as_i64), fields.start())
+        {
+            if fields.phase == "s" {
+                self.flow_starts.insert(id, (fields.thread, time));
+            } else {
+                self.flow_ends.push((time, fields.thread, id));
+            }
+        }
+    }
+
+    /// The framework call whose flow ends at `start`, on `stream` if one does.
+    fn operator_at(&self, start: Nanos, stream: Option<u32>) -> Option<CallId> {
+        let exact =
+            self.flow_ends.partition_point(|end| (end.0, end.1) < (start, stream.map_or(0, i64::from)));
+        let near = [exact, exact.saturating_sub(1)].into_iter().filter_map(|at| self.flow_ends.get(at));
+        let (.., id) = near.into_iter().find(|end| end.0 == start)?;
+        self.operators.get(self.flow_starts.get(id)?).copied()
+    }
+
+    /// Gives tasks, in order of start, and collectives the calls that launched them.
+    pub fn link(&mut self, tasks: &mut [HardwareTask], file: &InputFile, rank: &mut Rank) {
+        self.flow_ends.sort_unstable();
+        for task in tasks.iter_mut() {
+            let operator = self.operator_at(task.span.start, task.stream);
+            self.launches.framework.extend(task.connection.zip(operator));
+            task.launch = self.launches.of(task.connection).or(operator);
+        }
+        for collective in rank.communication.collectives.iter_mut().filter(|op| op.launch.is_none()) {
+            let Some(start) = collective.start else { continue };
+            let first_task = || starting_at(tasks, start).find(|task| task.span.start == start)?.launch;
+            collective.launch = self.operator_at(start, None).or_else(first_task);
+        }
+        if self.wanted == Wanted::All && !rank.host.is_empty() {
+            self.launches.join_threads(rank);
+            supplies(rank, Part::HostCalls, file, "Python, CANN");
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The trace's `Overlap Analysis` track, which gives a breakdown when nothing else does.
+
+use super::Fields;
+use crate::import::ascend::supplies;
+use crate::model::{Breakdown, Part, Rank};
+use crate::source::InputFile;
+
+#[derive(Default)]
+pub(super) struct Overlap(Breakdown);
+
+impl Overlap {
+    /// Takes the event if it belongs to the track.
+    pub fn take(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
+        let sum = match fields.raw_name() {
+            "Computing" => &mut self.0.computing,
+            "Communication" => &mut self.0.communication,
+            "Communication(Not Overlapped)" => &mut self.0.exposed_communication,
+            "Free" => &mut self.0.free,
+            _ => return false,
+        };
+        *sum = sum.saturating_add(fields.span(rank).map_or(0, |span| span.duration()));
+        true
+    }
+
+    pub fn store(self, file: &InputFile, rank: &mut Rank) {
+        if rank.kernels.is_empty()
+            && self.0.span() > 0
+            && supplies(rank, Part::StepTotals, file, "Overlap Analysis")
+        {
+            rank.step_totals.insert(None, self.0);
+        }
+    }
+}
