@@ -4,6 +4,7 @@ mod error;
 mod operators;
 mod options;
 mod progress;
+mod sql;
 mod timeline;
 
 pub use crate::report::{Artifact, Format};
@@ -11,4 +12,5 @@ pub use error::Error;
 pub use operators::*;
 pub use options::Options;
 pub use progress::{Progress, Stage};
+pub use sql::*;
 pub use timeline::*;

@@ -14,6 +14,7 @@ Examples:
   slowstep analyze ./profile --out report          Also write every export to ./report
   slowstep analyze trace.json.gz --format json     The report for programs, or to keep
   slowstep compare before after                    Did the experiment work?
+  slowstep sql ./profile \"SELECT * FROM steps\"     Ask your own question
   slowstep explain late-rank                       What a rule means
 
 Exit status: 0 done, 1 a --fail-on limit was reached, 2 a bad call or nothing usable in the input.";
@@ -35,6 +36,8 @@ pub enum Command {
     Analyze(AnalyzeArguments),
     /// Compare two runs, or two ranks or steps of one
     Compare(CompareArguments),
+    /// Run a read-only SQL query over a profile, and print CSV
+    Sql(SqlArguments),
     /// Say what a rule detects, why it costs time and what to try
     Explain {
         /// A rule's name, such as late-rank; without one, every rule
@@ -78,6 +81,24 @@ pub struct AnalyzeArguments {
     /// Exit with status 1 if a finding has this priority or a higher one
     #[arg(long, value_enum, value_name = "PRIORITY")]
     pub fail_on: Option<PriorityName>,
+}
+
+#[derive(Args)]
+pub struct SqlArguments {
+    /// A profile folder, archive or file, or any SQLite database
+    pub path: PathBuf,
+    /// One SELECT; without it, the tables and example queries are listed
+    #[arg(allow_hyphen_values = true)]
+    pub query: Option<String>,
+    /// Look for tables such as TASK in this rank's databases, not the first rank's
+    #[arg(long, value_name = "N")]
+    pub rank: Option<u32>,
+    /// Query this capture of several, by its number in the report's coverage
+    #[arg(long, value_name = "N")]
+    pub capture: Option<usize>,
+    /// Stop the query after this long, not after 10 s and 1 s more for every 20 MB of input
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u64>,
 }
 
 #[derive(Args)]

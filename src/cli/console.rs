@@ -56,7 +56,7 @@ fn file_lines(files: &[&FileUse]) -> Vec<String> {
     lines
 }
 
-fn tell(lines: &[String]) {
+pub fn tell(lines: &[String]) {
     for line in lines {
         // Names from the input must not drive the terminal. With standard error gone there is nobody to tell.
         let _ = writeln!(io::stderr(), "slowstep: {}", line.replace(char::is_control, "\u{FFFD}"));

@@ -1,7 +1,8 @@
 //! Turns paths and flags into an opened analysis.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use slowstep::{Analysis, InputFile, Language, Options};
@@ -27,11 +28,7 @@ pub fn options(
 }
 
 pub fn open(paths: &[PathBuf], options: &Options) -> Result<Analysis, Failure> {
-    let mut files = Vec::new();
-    for path in paths {
-        files
-            .extend(InputFile::find(path).map_err(|error| Failure::reading(path, &error, options.language))?);
-    }
+    let files = files(paths, options.language)?;
     let analysis = match Bar::on_terminal(options.language) {
         Some(bar) => {
             let bar = Arc::new(bar);
@@ -43,4 +40,23 @@ pub fn open(paths: &[PathBuf], options: &Options) -> Result<Analysis, Failure> {
     };
     warn_of_damage(&analysis.report().coverage.files);
     Ok(analysis)
+}
+
+/// The files under `paths`. Where two paths end alike, as `rank*/output` do, their folders tell them apart.
+pub fn files(paths: &[PathBuf], language: Language) -> Result<Vec<InputFile>, Failure> {
+    let absolute: Vec<PathBuf> =
+        paths.iter().map(|path| fs::canonicalize(path).unwrap_or(path.clone())).collect();
+    let clash = paths.iter().map(|path| path.file_name()).collect::<BTreeSet<_>>().len() < paths.len();
+    let holds_all = |folder: &&Path| absolute.iter().all(|path| path.starts_with(folder));
+    let common = absolute.first().filter(|_| clash).and_then(|first| first.ancestors().find(holds_all));
+    let mut files = Vec::new();
+    for (path, absolute) in paths.iter().zip(&absolute) {
+        let found = InputFile::find(path).map_err(|error| Failure::reading(path, &error, language))?;
+        let folder = common.and_then(|common| absolute.strip_prefix(common).ok()?.parent());
+        files.extend(found.into_iter().map(|file| match folder {
+            Some(folder) => file.with_path(folder.join(file.path()).to_string_lossy()),
+            None => file,
+        }));
+    }
+    Ok(files)
 }

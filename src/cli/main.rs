@@ -6,6 +6,7 @@ mod compare;
 mod console;
 mod input;
 mod progress;
+mod sql;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,7 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
         Command::Explain { rule, format } => {
             print(slowstep::explain(rule.as_deref(), format.into(), language)?, language)?
         }
+        Command::Sql(arguments) => sql::run(&arguments, language)?,
         Command::Schema => print(slowstep::report_schema(), language)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -9,6 +9,7 @@ mod operators;
 mod parallel;
 mod profile;
 mod saved;
+mod sql;
 mod timeline;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use export::report_schema;
 use meter::Meter;
 pub use meter::Observer;
 use profile::Profile;
+pub use sql::SqlConsole;
 use timeline::Timelines;
 
 use crate::api::{Error, Options};
@@ -34,6 +36,7 @@ pub struct Analysis {
     options: Options,
     report: Report,
     timelines: Timelines,
+    sql: Option<SqlConsole>,
 }
 
 impl Analysis {
@@ -67,10 +70,17 @@ impl Analysis {
                 options: options.clone(),
                 report,
                 timelines: Timelines::default(),
+                sql: None,
             });
         }
         let (profile, report) = Profile::open(survey, meter, options)?;
-        Ok(Self { profile: Some(profile), options: options.clone(), report, timelines: Timelines::default() })
+        Ok(Self {
+            profile: Some(profile),
+            options: options.clone(),
+            report,
+            timelines: Timelines::default(),
+            sql: None,
+        })
     }
 
     /// The report for the current options. Redaction applies to exports, not to this.
@@ -82,6 +92,7 @@ impl Analysis {
     pub fn select(&mut self, options: &Options) -> Result<&Report, Error> {
         let Options { language, redact, redact_names, .. } = *options;
         let same_figures = *options == Options { language, redact, redact_names, ..self.options.clone() };
+        self.sql = None;
         if !same_figures {
             self.timelines = Timelines::default();
         }
@@ -93,6 +104,16 @@ impl Analysis {
         self.report = report.map_err(|error| translated(error, language))?;
         self.options = options.clone();
         Ok(&self.report)
+    }
+
+    /// The SQL console over the reported capture. A saved report has none.
+    pub fn sql(&mut self) -> Result<&mut SqlConsole, Error> {
+        let Some(Profile { survey, loaded, .. }) = &self.profile else {
+            return Err(translated(text!("sql.saved-report").into(), self.options.language));
+        };
+        Ok(self
+            .sql
+            .get_or_insert_with(|| SqlConsole::new(survey, &self.options, loaded.kept.values().cloned())))
     }
 
     /// The events behind the report, which a saved report lacks.

@@ -56,6 +56,11 @@ impl InputFile {
         self.bytes.size()
     }
 
+    /// The same bytes under another path.
+    pub fn with_path(&self, path: impl Into<String>) -> Self {
+        Self { packed_size: self.packed_size, ..Self::new(path, self.bytes.clone()) }
+    }
+
     /// The last part of the path.
     pub(crate) fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
@@ -69,10 +74,6 @@ impl InputFile {
     /// How many bytes of what was dropped a reading of this file goes through.
     pub(crate) fn stored_size(&self) -> u64 {
         self.packed_size
-    }
-
-    pub(crate) fn renamed(&self, path: String) -> Self {
-        Self { path: path.into(), ..self.clone() }
     }
 
     /// A hash of the content, or of both ends of a large file. None when it cannot be read.

@@ -13,6 +13,8 @@ pub(crate) const DOCUMENT_BYTES: usize = 512 * MIB;
 /// The unpacked parts of a workbook.
 pub(crate) const WORKBOOK_BYTES: usize = 512 * MIB;
 
+/// All that SQLite may hold, most of it for the sorting that a query asks for.
+pub(crate) const SQL_MEMORY_BYTES: usize = 768 * MIB;
 pub(crate) const ARCHIVE_DEPTH: usize = 4;
 pub(crate) const ARCHIVE_MEMBERS: usize = 500_000;
 pub(crate) const PATH_BYTES: usize = 1024;

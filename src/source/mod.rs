@@ -35,5 +35,5 @@ pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, peek, text_after};
-pub(crate) use sqlite::{Database, DbRow, Scanned};
+pub(crate) use sqlite::{Database, DbRow, Sandbox, Scanned};
 pub(crate) use table::{Column, Row, Table, Workbook};

@@ -23,7 +23,7 @@ pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> Vec<InputFile> {
             namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).collect();
         distinct.extend(by_content.into_values().enumerate().map(|(index, file)| match index {
             0 => file.clone(),
-            _ => file.renamed(format!("({})/{}", index + 1, file.path())),
+            _ => file.with_path(format!("({})/{}", index + 1, file.path())),
         }));
     }
     distinct

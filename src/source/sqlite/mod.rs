@@ -1,6 +1,7 @@
 //! SQLite databases, read in place and never written.
 
 mod row;
+mod sandbox;
 mod vfs;
 
 use std::cell::RefCell;
@@ -11,6 +12,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub(crate) use self::row::DbRow;
+pub(crate) use self::sandbox::Sandbox;
 use self::vfs::{Mount, VFS_NAME};
 use super::limits::RECORD_BYTES;
 use super::{Damage, InputFile, SourceError};
@@ -174,13 +176,18 @@ fn whole_pages(file: &InputFile) -> Result<(u64, bool), SourceError> {
 fn connect(mount: &Mount, truncated: bool) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags_and_vfs(mount.name(), flags, VFS_NAME)?;
+    harden(&connection)?;
+    // This makes SQLite overlook the missing pages until it needs one.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, truncated)?;
+    Ok(connection)
+}
+
+/// Settings for a database that nobody vouches for.
+fn harden(connection: &Connection) -> rusqlite::Result<()> {
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, RECORD_BYTES as i32)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    // This makes SQLite overlook the missing pages until it needs one.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, truncated)?;
-    connection.execute_batch("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")?;
-    Ok(connection)
+    connection.execute_batch("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
 }
 
 /// Each table's name, and whether its rows are stored.

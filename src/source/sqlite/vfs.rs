@@ -19,7 +19,7 @@ const CACHED_BLOCKS: usize = 8;
 
 static MOUNTS: Mutex<BTreeMap<String, Arc<Shared>>> = Mutex::new(BTreeMap::new());
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -64,7 +64,7 @@ impl Drop for Mount {
 
 /// A failure here shows as "no such vfs" when a database is opened.
 #[expect(unsafe_code, reason = "SQLite takes a file system as a table of C functions")]
-fn register() {
+pub(super) fn register() {
     static REGISTERED: OnceLock<()> = OnceLock::new();
     REGISTERED.get_or_init(|| {
         // SAFETY: this runs once, the registration is never freed, and all shared state is behind mutexes.

@@ -1,0 +1,97 @@
+//! Names the input's databases, and attaches those that a query needs.
+
+use std::collections::BTreeSet;
+
+use crate::api::{SqlDatabase, SqlTable};
+use crate::import::{CapturePlan, Format, Source};
+use crate::model::RankId;
+use crate::source::{Database, InputFile, Sandbox};
+use crate::text::{Text, Value, text};
+
+/// SQLite's own limit.
+const MOST_ATTACHED: usize = 10;
+/// Enough for one rank's two databases and the cluster's.
+const SEARCHED: usize = 4;
+
+pub(super) struct NamedDatabase {
+    pub name: String,
+    pub file: InputFile,
+}
+
+/// The chosen rank's come first, then the job's, the other ranks', and those of no use to the report.
+pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>) -> Vec<NamedDatabase> {
+    let has_own =
+        |(_, sources): &(_, &Vec<Source>)| sources.iter().any(|source| source.format == Format::RankDb);
+    let first =
+        chosen.or(plan.ranks.iter().find(has_own).or(plan.ranks.first_key_value()).map(|(&rank, _)| rank));
+    let of_ranks =
+        plan.ranks.iter().flat_map(|(&rank, sources)| sources.iter().map(move |source| (Some(rank), source)));
+    let mut sources: Vec<_> = of_ranks.chain(plan.job.iter().map(|source| (None, source))).collect();
+    sources.sort_by_key(|&(rank, _)| (rank != first, rank));
+    let named = sources.into_iter().filter_map(|(rank, source)| {
+        let name = match (source.format, rank) {
+            (Format::RankDb, Some(rank)) => format!("rank{rank}"),
+            (Format::AnalysisDb, Some(rank)) => format!("rank{rank}_analysis"),
+            (Format::ClusterDb, _) => "cluster".to_owned(),
+            _ => return None,
+        };
+        Some(NamedDatabase { name, file: source.file.clone() })
+    });
+    let mut databases: Vec<NamedDatabase> = named.collect();
+    let paths: BTreeSet<String> = databases.iter().map(|database| database.file.path().to_owned()).collect();
+    let others = all.iter().filter(|file| !paths.contains(file.path())).zip(1..);
+    databases.extend(
+        others.map(|(file, number)| NamedDatabase { name: format!("db{number}"), file: file.clone() }),
+    );
+    databases
+}
+
+pub(super) fn describe(databases: &[NamedDatabase]) -> Vec<SqlDatabase> {
+    let tables = |file: &InputFile| {
+        let Ok(db) = Database::open(file) else { return Vec::new() };
+        let table =
+            |name: &String| SqlTable { name: name.clone(), description: None, columns: db.columns(name) };
+        db.tables().iter().map(table).collect()
+    };
+    let describe = |(index, NamedDatabase { name, file }): (usize, &NamedDatabase)| SqlDatabase {
+        name: name.clone(),
+        path: file.path().to_owned(),
+        tables: if index < 4 * SEARCHED { tables(file) } else { Vec::new() },
+    };
+    databases.iter().enumerate().map(describe).collect()
+}
+
+/// Attaches the databases that `query` names, and the first few for tables that it names without one.
+pub(super) fn attach<'a>(
+    databases: &'a [NamedDatabase],
+    query: &str,
+    sandbox: &mut Sandbox,
+) -> Result<Vec<&'a NamedDatabase>, Box<Text>> {
+    let query = query.to_lowercase();
+    let words: BTreeSet<&str> =
+        query.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+    let is_named = |database: &NamedDatabase| words.contains(database.name.as_str());
+    let named = databases.iter().filter(|database| is_named(database)).count();
+    let spare = MOST_ATTACHED
+        .checked_sub(named)
+        .ok_or_else(|| text!("sql.too-many-databases", limit = MOST_ATTACHED))?;
+    let mut attached = Vec::new();
+    for (index, database) in databases.iter().enumerate() {
+        if index >= SEARCHED.min(spare) && !is_named(database) {
+            continue;
+        }
+        match sandbox.attach(&database.name, &database.file) {
+            Ok(()) => attached.push(database),
+            Err(error) if is_named(database) || databases.len() == 1 => {
+                return Err(text!(
+                    "sql.unreadable",
+                    file = Value::path(database.file.path()),
+                    cause = error.text()
+                )
+                .into());
+            }
+            Err(_) => {}
+        }
+    }
+    Ok(attached)
+}

@@ -1,0 +1,142 @@
+//! Read-only SQL over the input's own databases and over the normalised tables.
+
+mod databases;
+mod examples;
+mod ranks;
+mod run;
+mod tables;
+mod virtual_table;
+
+use std::io::Write;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::types::ValueRef;
+
+use self::databases::NamedDatabase;
+use self::ranks::Ranks;
+use self::run::cell_text;
+use crate::api::{Error, Options, SqlPage, SqlSchema};
+use crate::import::{CapturePlan, Survey, survey};
+use crate::model::Rank;
+use crate::report::build::file_uses;
+use crate::report::render::csv::csv;
+use crate::report::rewrite::translated;
+use crate::source::InputFile;
+use crate::source::limits::MIB;
+use crate::text::{Language, Value, text};
+
+const BASE_SECONDS: u64 = 10;
+const BYTES_PER_EXTRA_SECOND: u64 = 20_000_000;
+const PAGE_BYTES: usize = 8 * MIB;
+const PAGE_CELL_CHARS: usize = 10_000;
+
+/// Answers `SELECT` queries. Nothing in it can write, or reach a file outside the input.
+pub struct SqlConsole {
+    ranks: Arc<Ranks>,
+    databases: Vec<NamedDatabase>,
+    language: Language,
+    time_limit: Duration,
+}
+
+impl SqlConsole {
+    /// Opens `files` without diagnosing them. Of `options`, the capture, the rank and the language apply.
+    pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
+        let survey = survey(files);
+        let count = survey.captures.len();
+        let problem = match options.capture {
+            Some(index) if index >= count => {
+                Some(text!("error.no-such-capture", index = Value::Id(index as i64), count = count).into())
+            }
+            _ if count == 0 && survey.databases.is_empty() => {
+                Some(Error { files: file_uses(&survey.files, []), ..text!("error.nothing-usable").into() })
+            }
+            _ => None,
+        };
+        problem.map_or_else(
+            || Ok(Self::new(&survey, options, [])),
+            |error| Err(translated(error, options.language)),
+        )
+    }
+
+    /// `read` are ranks that have been read in full already.
+    pub(super) fn new(survey: &Survey, options: &Options, read: impl IntoIterator<Item = Arc<Rank>>) -> Self {
+        let plan =
+            survey.captures.get(options.capture.unwrap_or(0)).cloned().unwrap_or_else(CapturePlan::default);
+        let databases = databases::name(&plan, &survey.databases, options.rank);
+        let files = plan.sources().map(|source| &source.file).chain(&survey.databases);
+        let bytes = files.map(InputFile::size).fold(0, u64::saturating_add);
+        let time_limit = Duration::from_secs(BASE_SECONDS + bytes / BYTES_PER_EXTRA_SECOND);
+        Self { ranks: Arc::new(Ranks::new(plan, read)), databases, language: options.language, time_limit }
+    }
+
+    /// Replaces the time that a query may take, which by default grows with the size of the input.
+    pub fn set_time_limit(&mut self, limit: Duration) {
+        self.time_limit = limit;
+    }
+
+    /// The tables that can be queried, and examples.
+    pub fn schema(&self) -> SqlSchema {
+        let databases = databases::describe(&self.databases);
+        let examples = examples::for_input(!self.ranks.ids().is_empty(), &databases);
+        translated(SqlSchema { tables: tables::describe(), databases, examples }, self.language)
+    }
+
+    /// Up to `limit` rows from row `offset` on. Fewer come back when they are very wide, and long cells are cut.
+    pub fn query(&self, query: &str, offset: usize, limit: usize) -> Result<SqlPage, Error> {
+        let mut page = SqlPage::default();
+        let (mut skipped, mut bytes) = (0, 0);
+        let outcome = self.run(query, |_, cells| {
+            let Some(cells) = cells else { return ControlFlow::Continue(()) };
+            if skipped < offset {
+                skipped += 1;
+                return ControlFlow::Continue(());
+            }
+            page.more = page.rows.len() >= limit || bytes > PAGE_BYTES;
+            if page.more {
+                return ControlFlow::Break(());
+            }
+            page.numeric.resize(cells.len(), true);
+            for (numeric, cell) in page.numeric.iter_mut().zip(cells) {
+                *numeric &= !matches!(cell, ValueRef::Text(_) | ValueRef::Blob(_));
+            }
+            let cut = |text: &str| text.chars().take(PAGE_CELL_CHARS).collect::<String>();
+            let row: Vec<_> = cells.iter().map(|&cell| cell_text(cell).as_deref().map(cut)).collect();
+            bytes += row
+                .iter()
+                .map(|cell| cell.as_ref().map_or(0, String::len) + size_of_val(cell))
+                .sum::<usize>();
+            page.rows.push(row);
+            ControlFlow::Continue(())
+        })?;
+        page.numeric.resize(outcome.columns.len(), false);
+        Ok(SqlPage { columns: outcome.columns, databases: outcome.databases, ..page })
+    }
+
+    /// Writes the whole result as CSV in which no cell runs as a formula, stopping with an error past
+    /// `most_bytes`. Returns the paths of the input's databases that were read.
+    pub fn write_csv(
+        &self,
+        query: &str,
+        output: &mut dyn Write,
+        most_bytes: u64,
+    ) -> Result<Vec<String>, Error> {
+        let (mut written, mut problem) = (0, None);
+        let outcome = self.run(query, |columns, cells| {
+            let line = match cells {
+                Some(cells) => csv([cells.iter().map(|&cell| cell_text(cell).unwrap_or_default())]),
+                None => csv([columns]),
+            };
+            written += line.len() as u64;
+            problem = if written > most_bytes {
+                Some(text!("sql.too-large", limit = Value::Bytes(most_bytes)))
+            } else {
+                let error = output.write_all(&line).err();
+                error.map(|error| text!("sql.cannot-write", cause = Value::Secret(error.to_string())))
+            };
+            if problem.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        problem.map_or(Ok(outcome.databases), |problem| Err(translated(problem.into(), self.language)))
+    }
+}
