@@ -1,31 +1,52 @@
 //! The root component.
 
 use leptos::prelude::*;
-use slowstep::Format;
-use slowstep_worker::SaveReport;
 
-use crate::shell::{FileInputs, Purpose, provide_shell};
+use crate::frame::{DropVeil, Footer, Header, Navigation, Status};
+use crate::preferences::provide_preferences;
+use crate::route::{provide_router, use_router};
+use crate::shell::{FileInputs, State, provide_shell, use_shell};
+use crate::views::{self, Landing};
+use crate::words;
 
 #[component]
 pub(crate) fn App() -> impl IntoView {
     let shell = provide_shell();
-    let verdict = move || {
-        let sentences = shell.report.get()?.verdict.iter().map(ToString::to_string).collect::<Vec<_>>();
-        Some(view! { <p id="verdict">{sentences.join(" ")}</p> })
+    let preferences = provide_preferences(shell);
+    provide_router(shell);
+    let compact = Memo::new(move |_| shell.presentation.read().compact);
+    let page = move || {
+        words::set_language(preferences.language.get());
+        view! { <Page compact=compact.get() /> }
     };
-    let failure =
-        move || shell.failure.get().map(|failure| view! { <p role="alert">{format!("{failure:?}")}</p> });
     view! {
         <FileInputs />
-        <main>
-            <h1>"Slowstep"</h1>
-            <button on:click=move |_| shell.choose_folder(Purpose::Open)>"Choose a folder"</button>
-            <button on:click=move |_| shell.choose_files(Purpose::Add)>"Add files"</button>
-            <button on:click=move |_| shell.cancel()>"Cancel"</button>
-            <button on:click=move |_| shell.retry()>"Try again"</button>
-            <button on:click=move |_| shell.download(SaveReport { format: Format::Json })>"Download JSON"</button>
-            {failure}
-            {verdict}
-        </main>
+        {page}
+    }
+}
+
+#[component]
+fn Page(compact: bool) -> impl IntoView {
+    let shell = use_shell();
+    let route = use_router().route;
+    let tab = Memo::new(move |_| route.read().tab);
+    let has_report = Memo::new(move |_| shell.report.read().is_some());
+    let is_loading = Memo::new(move |_| shell.state.get() == State::Loading);
+    let content = move || match shell.report.get() {
+        Some(report) => views::view_of(tab.get(), report),
+        None if is_loading.get() => ().into_any(),
+        None => view! { <Landing compact /> }.into_any(),
+    };
+    view! {
+        <div class="page" class:compact=compact>
+            {(!compact).then(Header)}
+            {move || has_report.get().then(Navigation)}
+            <main data-view=move || has_report.get().then(|| tab.get().name())>
+                <Status />
+                {content}
+            </main>
+            {(!compact).then(Footer)}
+            <DropVeil />
+        </div>
     }
 }

@@ -1,7 +1,13 @@
 //! The Slowstep page.
 
 mod app;
+mod frame;
+mod preferences;
+mod route;
 mod shell;
+mod views;
+mod widgets;
+mod words;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));

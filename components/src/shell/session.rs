@@ -3,13 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use js_sys::{Array, Set};
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
 use slowstep::{Options, Progress};
 use slowstep_worker::{Adopt, Call, Diagnose, Download, PickedFile, Reply, Request};
-use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
 use super::client::{Client, call_for, message_of};

@@ -1,0 +1,86 @@
+//! The tabs, and the pickers that hold for all of them.
+
+use leptos::prelude::*;
+use slowstep::report::{Report, Value};
+
+use crate::route::{Tab, use_router};
+use crate::shell::use_shell;
+use crate::widgets::picker;
+use crate::words::{rank_name, step_name, t};
+
+#[component]
+pub(crate) fn Navigation() -> impl IntoView {
+    let shell = use_shell();
+    let router = use_router();
+    let route = router.route;
+    let tab = move |tab: Tab| {
+        let href = move || route.get().on(tab).href();
+        let current = move || (route.read().tab == tab).then_some("page");
+        view! { <a href=href aria-current=current>{tab.title()}</a> }
+    };
+    // A memo, so that a picker keeps the focus while the report that it asked for comes in.
+    let choices = |of: fn(&Report) -> Vec<String>| {
+        Memo::new(move |_| shell.report.read().as_deref().map(of).unwrap_or_default())
+    };
+    let report = move || shell.report.get_untracked();
+    let position = move |of: fn(&Report) -> &[u32], id: Option<u32>| {
+        let report = shell.report.get();
+        report
+            .and_then(|report| of(&report).iter().position(|other| Some(*other) == id))
+            .map_or(0, |at| at + 1)
+    };
+    let nth =
+        move |of: fn(&Report) -> &[u32], index: usize| of(&*report()?).get(index.checked_sub(1)?).copied();
+
+    let capture = Signal::derive(move || route.read().capture.unwrap_or(0));
+    let rank = Signal::derive(move || position(ranks, route.read().rank));
+    let step = Signal::derive(move || position(steps, route.read().step));
+    let pick_capture = move |index| {
+        shell.select(|options| options.op_names.clear());
+        router
+            .go(|route| (route.capture, route.rank, route.step) = ((index > 0).then_some(index), None, None));
+    };
+    let pick_rank = move |index| router.go(|route| route.rank = nth(ranks, index));
+    let pick_step = move |index| router.go(|route| route.step = nth(steps, index));
+    view! {
+        <div class="navigation">
+            <nav class="tabs" aria-label=t!("tab.label")>{Vec::from(Tab::ALL.map(tab))}</nav>
+            <div class="pickers">
+                {picker(t!("picker.capture"), choices(capture_choices).into(), capture, pick_capture)}
+                {picker(t!("picker.rank"), choices(rank_choices).into(), rank, pick_rank)}
+                {picker(t!("picker.step"), choices(step_choices).into(), step, pick_step)}
+            </div>
+        </div>
+    }
+}
+
+fn ranks(report: &Report) -> &[u32] {
+    &report.coverage.ranks
+}
+
+fn steps(report: &Report) -> &[u32] {
+    &report.coverage.steps
+}
+
+fn capture_choices(report: &Report) -> Vec<String> {
+    let captures = report.coverage.captures.iter();
+    captures
+        .map(|one| t!("picker.capture-choice", path = Value::Path(one.path.clone()), ranks = one.rank_count))
+        .collect()
+}
+
+fn rank_choices(report: &Report) -> Vec<String> {
+    with_default(t!("picker.rank-auto"), ranks(report), rank_name)
+}
+
+fn step_choices(report: &Report) -> Vec<String> {
+    with_default(t!("picker.all-steps"), steps(report), step_name)
+}
+
+/// With one rank or step there is nothing to choose.
+fn with_default(default: &str, ids: &[u32], name: fn(u32) -> String) -> Vec<String> {
+    if ids.len() < 2 {
+        return Vec::new();
+    }
+    [default.to_owned()].into_iter().chain(ids.iter().copied().map(name)).collect()
+}

@@ -1,0 +1,89 @@
+//! Progress, failures, and the hint shown while files are dragged.
+
+use leptos::prelude::*;
+use slowstep::Stage;
+use slowstep::report::Value;
+
+use crate::shell::{Failure, Purpose, State, use_shell};
+use crate::views::file_table;
+use crate::widgets::{button, failure_text, row};
+use crate::words::t;
+
+#[component]
+pub(crate) fn Status() -> impl IntoView {
+    let shell = use_shell();
+    let state = Memo::new(move |_| shell.state.get());
+    let activity = move || match state.get() {
+        State::Loading => view! { <Loading /> }.into_any(),
+        State::Cancelled => {
+            let retry = button("", t!("status.retry"), move || shell.retry());
+            view! { <div class="notice" role="status"><p>{t!("status.cancelled")}</p>{retry}</div> }
+                .into_any()
+        }
+        _ => ().into_any(),
+    };
+    let failure = move || shell.failure.get().filter(|failure| *failure != Failure::Cancelled).map(alert);
+    view! {
+        {activity}
+        {failure}
+    }
+}
+
+#[component]
+fn Loading() -> impl IntoView {
+    let shell = use_shell();
+    let progress = shell.progress;
+    let stage = Memo::new(move |_| match progress.read().stage {
+        Stage::Recognising => t!("status.recognising"),
+        Stage::Summaries => t!("status.summaries"),
+        Stage::Counters => t!("status.counters"),
+        _ => t!("status.events"),
+    });
+    let amount = move || {
+        let progress = progress.get();
+        let (done, total) = (Value::Bytes(progress.done_bytes), Value::Bytes(progress.total_bytes));
+        (progress.total_bytes > 0).then(|| t!("status.amount", done = done, total = total))
+    };
+    let share = move || {
+        let progress = progress.get();
+        (progress.total_bytes > 0)
+            .then(|| (progress.done_bytes as f64 / progress.total_bytes as f64).to_string())
+    };
+    view! {
+        <div class="loading" class:beside-report=move || shell.report.read().is_some()>
+            <p role="status">{move || stage.get()}</p>
+            <progress max="1" value=share aria-label=t!("status.progress")></progress>
+            <span class="muted">{amount}</span>
+            {button("", t!("status.cancel"), move || shell.cancel())}
+        </div>
+    }
+}
+
+fn alert(failure: Failure) -> AnyView {
+    let shell = use_shell();
+    let files = match &failure {
+        Failure::Refused(error) if !error.files.is_empty() => Some(file_table(&error.files)),
+        _ => None,
+    };
+    let actions = match (shell.report.read_untracked().is_some(), &failure) {
+        (true, _) => vec![button("", t!("status.dismiss"), move || shell.failure.set(None))],
+        (false, Failure::Refused(_)) => {
+            vec![button("", t!("header.add-files"), move || shell.choose_files(Purpose::Add))]
+        }
+        (false, Failure::Unreadable(_)) => Vec::new(),
+        (false, _) => vec![button("", t!("status.retry"), move || shell.retry())],
+    };
+    view! { <div class="notice failure" role="alert">{failure_text(&failure)} {row(actions)} {files}</div> }
+        .into_any()
+}
+
+#[component]
+pub(crate) fn DropVeil() -> impl IntoView {
+    let shell = use_shell();
+    move || {
+        shell.dragging.get().then(|| {
+            let note = shell.report.read().is_some().then(|| t!("drop.adds"));
+            view! { <div class="veil"><p>{t!("drop.opens")}</p><small>{note}</small></div> }
+        })
+    }
+}

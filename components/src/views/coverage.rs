@@ -1,0 +1,75 @@
+//! What the input held, and what became of every file.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::{self, FileStatus, FileUse, Level, Platform, Report, Value};
+
+use crate::widgets::{Cell, DataTable, card, facts, note, value};
+use crate::words::{t, word};
+
+#[component]
+pub(super) fn Coverage(report: Arc<Report>) -> impl IntoView {
+    let coverage = &report.coverage;
+    let repairs = (!coverage.repairs.is_empty()).then(|| {
+        let mut table = DataTable::new(t!("coverage.repairs"), &[t!("coverage.flaw"), t!("column.count")]);
+        for repair in &coverage.repairs {
+            table.push(vec![Value::from(repair.message.clone()).into(), Value::Count(repair.count).into()]);
+        }
+        card(t!("coverage.repairs"), vec![note(t!("coverage.repairs-note")), table.view()])
+    });
+    view! {
+        {card(t!("coverage.input"), vec![overview("figures", coverage)])}
+        {card(t!("coverage.files"), vec![file_table(&coverage.files)])}
+        {repairs}
+    }
+}
+
+pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyView {
+    let platform = coverage
+        .platform
+        .map(|platform| if platform == Platform::Gpu { "GPU" } else { t!("coverage.ascend") });
+    let level = coverage.level.map(|level| match level {
+        Level::Level0 => "Level0",
+        Level::Level1 => "Level1",
+        Level::Level2 => "Level2",
+    });
+    let ranks = |ranks: &[u32]| (!ranks.is_empty()).then(|| Value::Ranks(ranks.to_vec()));
+    let count = |status| coverage.files.iter().filter(|file| file.status == status).count();
+    let mut files = t!("coverage.used-of", used = count(FileStatus::Used), all = coverage.files.len());
+    if count(FileStatus::Failed) > 0 {
+        files = t!("coverage.and-failed", files = word(files), failed = count(FileStatus::Failed));
+    }
+    let pairs = [
+        (t!("coverage.device"), coverage.device.as_deref().or(platform).map(word)),
+        (t!("coverage.level"), level.map(word)),
+        (t!("coverage.ranks"), ranks(&coverage.ranks)),
+        (t!("coverage.missing"), ranks(&coverage.missing_ranks)),
+        (t!("coverage.opened"), ranks(&coverage.opened_ranks).filter(|_| coverage.ranks.len() > 1)),
+        (t!("coverage.steps"), ranks(&coverage.steps)),
+        (t!("coverage.files"), Some(word(files))),
+    ];
+    facts(class, pairs.into_iter().filter_map(|(term, known)| Some((term, value(&known?)))).collect())
+}
+
+/// Failed files first, since they are what a reader looks for.
+pub(crate) fn file_table(files: &[FileUse]) -> AnyView {
+    let mut table = DataTable::new(
+        t!("coverage.files"),
+        &[t!("coverage.status"), t!("coverage.file"), t!("coverage.why")],
+    );
+    for (status, partial, class, label) in [
+        (FileStatus::Failed, None, "critical", t!("coverage.failed")),
+        (FileStatus::Used, Some(true), "high", t!("coverage.partial")),
+        (FileStatus::Used, Some(false), "medium", t!("coverage.used")),
+        (FileStatus::Skipped, None, "low", t!("coverage.skipped")),
+    ] {
+        for file in
+            files.iter().filter(|file| file.status == status && partial.is_none_or(|is| is == file.partial))
+        {
+            let (path, why) = (Value::Path(file.path.clone()), Value::from(file.message.clone()));
+            table.push(vec![Cell::tag(class, label), path.into(), why.into()]);
+        }
+    }
+    crate::widgets::block("files", vec![table.view()])
+}

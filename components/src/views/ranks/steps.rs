@@ -1,0 +1,86 @@
+//! Time by step: one rank's steps in full, and one part of every step of every rank.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::{Report, StepTimes, Value};
+
+use super::columns::{Column, column_chart};
+use super::parts::{colour_key, time_parts};
+use crate::route::use_router;
+use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, card, note, segmented};
+use crate::words::{duration, rank_name, step_name, t};
+
+/// The parts of [`time_parts`] that the heat map offers.
+const MAPPED_PARTS: [usize; 3] = [0, 1, 3];
+
+pub(super) fn of_target(report: &Report) -> Option<AnyView> {
+    let rank =
+        report.target.as_ref().map(|target| target.rank).or(report.ranks.first().map(|row| row.rank))?;
+    let column = |row: &StepTimes| {
+        let flagged = row.step == report.step;
+        Some(Column {
+            id: row.step?,
+            group: String::new(),
+            flagged,
+            parts: time_parts(&row.times),
+            absence: "",
+        })
+    };
+    let columns: Vec<_> = report.steps.iter().filter(|row| row.rank == rank).filter_map(column).collect();
+    if columns.len() < 2 {
+        return None;
+    }
+    let title = t!("ranks.by-step", rank = Value::Rank(rank));
+    let key = colour_key(&mut columns.iter().flat_map(|column| &column.parts));
+    let router = use_router();
+    let pick = Box::new(move |step| router.go(|route| route.step = Some(step)));
+    let chart = column_chart(&title, 200.0, columns, step_name, pick);
+    Some(card(&title, vec![note(t!("ranks.by-step-note")), chart, key]))
+}
+
+pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
+    let coverage = &report.coverage;
+    if coverage.ranks.len() < 2 || coverage.steps.len() < 2 || report.steps.is_empty() {
+        return None;
+    }
+    let chosen = RwSignal::new(0);
+    let labels = MAPPED_PARTS.map(|part| time_parts(&report.steps[0].times)[part].label);
+    let height = (coverage.steps.len() as f64 * 24.0).min(360.0) + HeatMap::MARGINS;
+    let (drawn, told, picked, router) = (report.clone(), report.clone(), report.clone(), use_router());
+    let tip = move |index: usize| {
+        let row = &told.steps[index];
+        let title = format!("{} · {}", rank_name(row.rank), row.step.map(step_name).unwrap_or_default());
+        let parts = time_parts(&row.times).into_iter().filter(|part| part.us > 0.0);
+        [title].into_iter().chain(parts.map(|part| part.describe(row.times.wall_us()))).collect()
+    };
+    let pick = move |index: usize| {
+        let row = &picked.steps[index];
+        router.go(|route| (route.rank, route.step) = (Some(row.rank), row.step));
+    };
+    let chart = Chart::new(t!("ranks.heat"), height, move |painter| {
+        draw(painter, &drawn, MAPPED_PARTS[chosen.get()])
+    });
+    let parts = segmented(t!("ranks.heat-part"), &labels, chosen);
+    Some(card(
+        t!("ranks.heat"),
+        vec![note(t!("ranks.heat-note")), parts, chart.tip(tip).on_pick(pick).view()],
+    ))
+}
+
+fn draw(painter: &mut Painter, report: &Report, part: usize) {
+    let coverage = &report.coverage;
+    let mut hue = Hue::Computing;
+    let cells = report.steps.iter().enumerate().filter_map(|(id, row)| {
+        let part = time_parts(&row.times)[part];
+        hue = if part.hue == Hue::Free { Hue::Muted } else { part.hue };
+        let (column, line) =
+            (coverage.ranks.binary_search(&row.rank), coverage.steps.binary_search(&row.step?));
+        Some((column.ok()?, line.ok()?, part.us, id))
+    });
+    let cells = cells.collect();
+    let (across, down) = ((t!("column.rank"), &*coverage.ranks), (t!("column.step"), &*coverage.steps));
+    let area =
+        Area::new(0.0, 0.0, painter.width.min(coverage.ranks.len() as f64 * 90.0 + 240.0), painter.height);
+    HeatMap { across, down, cells, hue, label: duration }.draw(painter, area);
+}

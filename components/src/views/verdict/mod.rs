@@ -1,0 +1,80 @@
+//! The first screen: the story, where the time went, and the findings by impact.
+
+mod checks;
+mod finding;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::Report;
+
+use super::coverage::overview;
+use super::ranks::{Lineup, time_legend, time_parts};
+use crate::route::{Tab, use_router};
+use crate::widgets::{block, card, link, list, note, paragraph, prose, section, stacked_bar};
+use crate::words::{duration, rank_name, t, word};
+use finding::FindingCard;
+
+/// More than this is no longer a plan. Every finding still holds its own experiments.
+const MOST_RECOMMENDATIONS: usize = 3;
+
+#[component]
+pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
+    let sentences: Vec<_> = report.verdict.iter().map(|sentence| paragraph("", &sentence.text)).collect();
+    let mut cards = (0..report.findings.len())
+        .map(|index| view! { <FindingCard report=report.clone() index /> }.into_any());
+    let main = cards.next().map(|first| section(t!("verdict.main-finding"), vec![first]));
+    let others: Vec<_> = cards.collect();
+    let others = (!others.is_empty()).then(|| {
+        section(t!("verdict.factors"), [note(t!("verdict.overlap"))].into_iter().chain(others).collect())
+    });
+    view! {
+        <section class="summary" aria-label=t!("verdict.summary")>
+            <div id="verdict">{sentences}</div>
+            {where_time_went(&report)}
+        </section>
+        <div class="with-side">
+            <div class="stack">{main} {others} {checks::checks(&report)}</div>
+            <div class="stack side">{recommendations(&report)} {input(&report)} {limitations(&report)}</div>
+        </div>
+    }
+}
+
+fn where_time_went(report: &Arc<Report>) -> Option<AnyView> {
+    let target = report.target.as_ref().map(|target| target.rank);
+    let shown = report.ranks.iter().find(|row| Some(row.rank) == target).or(report.ranks.first())?;
+    let wall = shown.times.wall_us();
+    let lineup = Lineup::of(report);
+    let length = t!("verdict.length", time = word(duration(wall)), steps = u64::from(shown.step_count));
+    let (bar, legend) = (stacked_bar(&time_parts(&shown.times), wall), time_legend(&shown.times));
+    Some(match lineup.is_one_rank() {
+        true => card(t!("verdict.time"), vec![note(&length), block("wide-bar", vec![bar]), legend]),
+        false => {
+            let caption = paragraph("caption", &format!("{} · {length}", rank_name(shown.rank)));
+            card(t!("verdict.time"), vec![lineup.overview(), block("legend-line", vec![caption, legend])])
+        }
+    })
+}
+
+fn recommendations(report: &Report) -> Option<AnyView> {
+    let steps = report.findings.iter().filter_map(|finding| Some((finding, finding.experiments.first()?)));
+    let steps: Vec<_> = steps
+        .take(MOST_RECOMMENDATIONS)
+        .map(|(finding, experiment)| {
+            let gain = (finding.impact_us > 0.0)
+                .then(|| note(&t!("verdict.up-to", time = word(duration(finding.impact_us)))));
+            view! { {prose(&experiment.change.text)} {gain} }.into_any()
+        })
+        .collect();
+    (!steps.is_empty()).then(|| section(t!("verdict.recommendations"), vec![list("numbered", steps)]))
+}
+
+fn input(report: &Report) -> AnyView {
+    let files = link("", t!("verdict.all-files"), use_router().now().on(Tab::Coverage).href());
+    section(t!("coverage.input"), vec![overview("pairs", &report.coverage), files])
+}
+
+fn limitations(report: &Report) -> Option<AnyView> {
+    let limits: Vec<_> = report.limitations.iter().map(|limit| prose(&limit.text)).collect();
+    (!limits.is_empty()).then(|| section(t!("verdict.limitations"), vec![list("bullets", limits)]))
+}

@@ -1,0 +1,65 @@
+//! Buttons, links and form fields. Each boxes its handler first, so that its markup is compiled once.
+
+use leptos::prelude::*;
+
+pub(crate) fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
+    fn erased(class: &'static str, label: &str, act: Box<dyn Fn()>) -> AnyView {
+        view! { <button class=class on:click=move |_| act()>{label.to_owned()}</button> }.into_any()
+    }
+    erased(class, label, Box::new(act))
+}
+
+pub(crate) fn link(class: &'static str, label: &str, href: String) -> AnyView {
+    view! { <a class=class href=href>{label.to_owned()}</a> }.into_any()
+}
+
+pub(crate) fn checkbox(label: &'static str, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
+    fn erased(label: &'static str, checked: Signal<bool>, set: Box<dyn Fn(bool)>) -> AnyView {
+        let changed = move |event| set(event_target_checked(&event));
+        view! {
+            <label class="check"><input type="checkbox" prop:checked=move || checked.get() on:change=changed />{label}</label>
+        }
+        .into_any()
+    }
+    erased(label, checked, Box::new(set))
+}
+
+/// A drop-down list that deals in positions. It hides itself while there is nothing to choose.
+pub(crate) fn picker(
+    label: &'static str,
+    choices: Signal<Vec<String>>,
+    chosen: Signal<usize>,
+    pick: impl Fn(usize) + 'static,
+) -> AnyView {
+    fn erased(
+        label: &'static str,
+        choices: Signal<Vec<String>>,
+        chosen: Signal<usize>,
+        pick: Box<dyn Fn(usize)>,
+    ) -> AnyView {
+        let chosen = Memo::new(move |_| chosen.get());
+        let option = move |(index, choice): (usize, String)| {
+            view! { <option value=index.to_string() prop:selected=move || chosen.get() == index>{choice}</option> }
+        };
+        let options = move || choices.get().into_iter().enumerate().map(option).collect::<Vec<_>>();
+        let changed = move |event| pick(event_target_value(&event).parse().unwrap_or(0));
+        view! {
+            <label class="picker" hidden=move || choices.read().len().lt(&2)>
+                <span>{label}</span>
+                <select aria-label=label on:change=changed>{options}</select>
+            </label>
+        }
+        .into_any()
+    }
+    erased(label, choices, chosen, Box::new(pick))
+}
+
+/// A few choices side by side, one of them pressed.
+pub(crate) fn segmented(label: &'static str, choices: &[&str], chosen: RwSignal<usize>) -> AnyView {
+    let choice = |(index, choice): (usize, &&str)| {
+        let pressed = move || if chosen.get() == index { "true" } else { "false" };
+        view! { <button aria-pressed=pressed on:click=move |_| chosen.set(index)>{choice.to_string()}</button> }
+    };
+    let choices: Vec<_> = choices.iter().enumerate().map(choice).collect();
+    view! { <div class="segmented" role="group" aria-label=label>{choices}</div> }.into_any()
+}

@@ -1,0 +1,60 @@
+//! The colours, each with one meaning on every view. `styles/00-base.css` gives their values.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hue {
+    Computing,
+    Communication,
+    /// The part of communication in which a rank waits for another.
+    Waiting,
+    /// The part of communication in which data moves.
+    Transfer,
+    Copy,
+    Free,
+    /// Idle before a step's first kernel.
+    Preparing,
+    Host,
+    /// At fault. Always with a word or a mark, never by colour alone.
+    Fault,
+    Ink,
+    Muted,
+    Line,
+    /// Lettering on the bright hues, in either theme.
+    Black,
+    Surface,
+}
+
+impl Hue {
+    pub(super) const COUNT: usize = Self::Surface as usize + 1;
+
+    pub(super) fn variable(self) -> &'static str {
+        match self {
+            Self::Computing => "--computing",
+            Self::Communication => "--communication",
+            Self::Waiting => "--waiting",
+            Self::Transfer => "--transfer",
+            Self::Copy => "--copy",
+            Self::Free => "--free",
+            Self::Preparing => "--preparing",
+            Self::Host => "--host",
+            Self::Fault => "--fault",
+            Self::Ink => "--ink",
+            Self::Muted => "--muted",
+            Self::Line => "--line",
+            Self::Black => "--black",
+            Self::Surface => "--surface",
+        }
+    }
+
+    /// What text on this colour is written in.
+    pub(crate) fn lettering(self) -> Self {
+        match self {
+            Self::Communication | Self::Copy | Self::Host => Self::Black,
+            Self::Waiting | Self::Free | Self::Preparing => Self::Ink,
+            _ => Self::Surface,
+        }
+    }
+
+    pub(super) fn css(self) -> String {
+        format!("var({})", self.variable())
+    }
+}

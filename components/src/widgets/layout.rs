@@ -1,0 +1,55 @@
+//! Containers.
+
+use leptos::prelude::*;
+
+pub(crate) fn block(class: &'static str, children: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{children}</div> }.into_any()
+}
+
+/// Controls side by side.
+pub(crate) fn row(children: Vec<AnyView>) -> AnyView {
+    block("row", children)
+}
+
+/// A heading and what belongs to it, on the page's background.
+pub(crate) fn section(title: &str, children: Vec<AnyView>) -> AnyView {
+    titled("section", title, children)
+}
+
+/// The same on a panel.
+pub(crate) fn card(title: &str, children: Vec<AnyView>) -> AnyView {
+    titled("card", title, children)
+}
+
+fn titled(class: &'static str, title: &str, children: Vec<AnyView>) -> AnyView {
+    view! { <section class=class><h2>{title.to_owned()}</h2>{children}</section> }.into_any()
+}
+
+/// Closed until asked for, and only then built.
+pub(crate) fn fold(summary: String, content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    fn erased(summary: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
+        let opened = RwSignal::new(false);
+        let once = Memo::new(move |_| opened.get());
+        view! {
+            <details class="fold" on:toggle=move |_| opened.set(true)>
+                <summary>{summary}</summary>
+                {move || once.get().then(&content)}
+            </details>
+        }
+        .into_any()
+    }
+    erased(summary, Box::new(content))
+}
+
+pub(crate) fn list(class: &'static str, items: Vec<AnyView>) -> AnyView {
+    let items: Vec<_> = items.into_iter().map(|item| view! { <li>{item}</li> }.into_any()).collect();
+    view! { <ul class=class>{items}</ul> }.into_any()
+}
+
+/// Terms and their values.
+pub(crate) fn facts(class: &'static str, pairs: Vec<(&str, AnyView)>) -> AnyView {
+    let pair = |(term, value): (&str, AnyView)| {
+        view! { <div><dt>{super::prose(term)}</dt><dd>{value}</dd></div> }.into_any()
+    };
+    view! { <dl class=class>{pairs.into_iter().map(pair).collect::<Vec<_>>()}</dl> }.into_any()
+}

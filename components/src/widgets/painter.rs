@@ -1,0 +1,172 @@
+//! Draws on a canvas in CSS pixels, with the theme's colours.
+
+use std::f64::consts::TAU;
+
+use leptos::prelude::window;
+use wasm_bindgen::JsCast;
+use web_sys::{CanvasRenderingContext2d, CssStyleDeclaration, HtmlCanvasElement};
+
+use super::Hue;
+
+/// A generous mean width of a character, which spares measuring every label.
+const CHARACTER_PIXELS: f64 = 6.4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Area {
+    pub(crate) x: f64,
+    pub(crate) y: f64,
+    pub(crate) width: f64,
+    pub(crate) height: f64,
+}
+
+impl Area {
+    pub(crate) fn new(x: f64, y: f64, width: f64, height: f64) -> Self {
+        Self { x, y, width, height }
+    }
+
+    pub(crate) fn right(self) -> f64 {
+        self.x + self.width
+    }
+
+    pub(crate) fn bottom(self) -> f64 {
+        self.y + self.height
+    }
+
+    pub(super) fn holds(self, x: f64, y: f64) -> bool {
+        (self.x..=self.right()).contains(&x) && (self.y..=self.bottom()).contains(&y)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Align {
+    Left,
+    Centre,
+    Right,
+}
+
+pub(crate) struct Painter {
+    pub(crate) width: f64,
+    pub(crate) height: f64,
+    context: CanvasRenderingContext2d,
+    style: CssStyleDeclaration,
+    colours: [Option<String>; Hue::COUNT],
+    filling: Option<Hue>,
+    /// What the pointer can find, topmost last.
+    pub(super) spots: Vec<(Area, usize)>,
+}
+
+impl Painter {
+    /// Clears the canvas and fits its pixels to the screen's.
+    pub(super) fn new(canvas: &HtmlCanvasElement, width: f64, height: f64) -> Option<Self> {
+        // Browsers refuse a canvas much higher than this.
+        let scale = window().device_pixel_ratio().min(16_000.0 / height);
+        canvas.set_width((width * scale).round() as u32);
+        canvas.set_height((height * scale).round() as u32);
+        let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
+        context.scale(scale, scale).ok()?;
+        let style = window().get_computed_style(canvas).ok()??;
+        context.set_font(&format!("11px {}", style.get_property_value("font-family").ok()?));
+        context.set_text_baseline("middle");
+        Some(Self {
+            width,
+            height,
+            context,
+            style,
+            colours: Default::default(),
+            filling: None,
+            spots: Vec::new(),
+        })
+    }
+
+    fn set_hue(&mut self, hue: Hue) {
+        if self.filling.replace(hue) != Some(hue) {
+            let colour = self.colours[hue as usize]
+                .get_or_insert_with(|| self.style.get_property_value(hue.variable()).unwrap_or_default());
+            self.context.set_fill_style_str(colour);
+            self.context.set_stroke_style_str(colour);
+        }
+    }
+
+    /// Holds for what is drawn next.
+    pub(crate) fn opacity(&self, opacity: f64) {
+        self.context.set_global_alpha(opacity.clamp(0.0, 1.0));
+    }
+
+    pub(crate) fn fill(&mut self, area: Area, hue: Hue) {
+        self.set_hue(hue);
+        self.context.fill_rect(area.x, area.y, area.width, area.height);
+    }
+
+    pub(crate) fn outline(&mut self, area: Area, hue: Hue) {
+        self.set_hue(hue);
+        self.context.set_line_width(1.5);
+        self.context.stroke_rect(area.x, area.y, area.width, area.height);
+    }
+
+    pub(crate) fn line(&mut self, points: &[(f64, f64)], width: f64, hue: Hue) {
+        self.set_hue(hue);
+        self.context.set_line_width(width);
+        self.context.begin_path();
+        points.iter().for_each(|(x, y)| self.context.line_to(*x, *y));
+        self.context.stroke();
+    }
+
+    pub(crate) fn dot(&mut self, x: f64, y: f64, radius: f64, hue: Hue) {
+        self.set_hue(hue);
+        self.context.begin_path();
+        if self.context.arc(x, y, radius, 0.0, TAU).is_ok() {
+            self.context.fill();
+        }
+    }
+
+    /// `y` is the middle of the line.
+    pub(crate) fn text(&mut self, text: &str, x: f64, y: f64, align: Align, hue: Hue) {
+        self.set_hue(hue);
+        self.context.set_text_align(match align {
+            Align::Left => "left",
+            Align::Centre => "center",
+            Align::Right => "right",
+        });
+        let _ = self.context.fill_text(text, x, y);
+    }
+
+    /// As much of `text` as fits into `area`, if that is enough to read.
+    pub(crate) fn label(&mut self, text: &str, area: Area, hue: Hue) {
+        let mut room = area.width / CHARACTER_PIXELS;
+        if room < 3.0 {
+            return;
+        }
+        let overflow = text.char_indices().find(|(_, character)| {
+            room -= if character.len_utf8() > 2 { 1.75 } else { 1.0 };
+            room < 0.0
+        });
+        let mut shown = text[..overflow.map_or(text.len(), |(end, _)| end)].to_owned();
+        if overflow.is_some() {
+            shown.pop();
+            shown.push('…');
+        }
+        self.text(&shown, area.x, area.y + area.height / 2.0 + 0.5, Align::Left, hue);
+    }
+
+    /// Lets the pointer find `id` in `area`.
+    pub(crate) fn spot(&mut self, area: Area, id: usize) {
+        self.spots.push((area, id));
+    }
+
+    /// Grid lines across `plot`, from zero at its foot to `top` at its head, labelled on its left.
+    pub(crate) fn value_axis(&mut self, plot: Area, top: f64, label: fn(f64) -> String) {
+        let step = round_step(top * 36.0 / plot.height);
+        for value in (0..20).map(|index| f64::from(index) * step).take_while(|value| *value <= top) {
+            let y = (plot.bottom() - value / top * plot.height).round();
+            self.fill(Area::new(plot.x, y, plot.width, 1.0), Hue::Line);
+            let text = if value == 0.0 { "0".to_owned() } else { label(value) };
+            self.text(&text, plot.x - 8.0, y, Align::Right, Hue::Muted);
+        }
+    }
+}
+
+/// The least of 1, 2, 5, 10, 20 and so on, or of their fractions, that reaches `least`.
+pub(crate) fn round_step(least: f64) -> f64 {
+    let power = 10_f64.powi(least.max(1e-9).log10().floor() as i32);
+    [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|step| *step >= least).unwrap_or(power * 10.0)
+}

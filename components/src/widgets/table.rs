@@ -1,0 +1,127 @@
+//! A sortable table over rows that the page holds.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::{Table, Value};
+
+use super::grid::{Grid, Heading, Look, Picking, SLICE_ROWS, Slice, Sort};
+use super::{Cell, Row, block, paragraph};
+use crate::words::show;
+
+pub(crate) struct DataTable {
+    label: String,
+    titles: Vec<String>,
+    rows: Vec<Row>,
+    picking: Option<Picking>,
+    filter: Option<RwSignal<String>>,
+}
+
+impl DataTable {
+    pub(crate) fn new(label: &str, titles: &[&str]) -> Self {
+        let titles = titles.iter().map(|title| (*title).to_owned()).collect();
+        Self { label: label.to_owned(), titles, rows: Vec::new(), picking: None, filter: None }
+    }
+
+    /// Adds a row, whose id is its position.
+    pub(crate) fn push(&mut self, cells: Vec<Cell>) {
+        self.rows.push(Row { id: self.rows.len(), cells });
+    }
+
+    pub(crate) fn on_pick(
+        mut self,
+        chosen: Signal<Option<usize>>,
+        pick: impl Fn(usize) + Send + Sync + 'static,
+    ) -> Self {
+        self.picking = Some(Picking { chosen, pick: Arc::new(pick) });
+        self
+    }
+
+    /// Shows only the rows with a cell that holds this text.
+    pub(crate) fn filtered(mut self, filter: RwSignal<String>) -> Self {
+        self.filter = Some(filter);
+        self
+    }
+
+    pub(crate) fn view(mut self) -> AnyView {
+        self.drop_unknown_columns();
+        let Self { label, titles, rows, picking, filter } = self;
+        let sortable = rows.len() > 2;
+        let heading = |(column, title)| Heading { title, class: class_of(&rows, column), sortable };
+        let headings = titles.into_iter().enumerate().map(heading).collect();
+        let long = rows.len() > SLICE_ROWS;
+        let rows = Arc::new(rows);
+        let (offset, sort) = (RwSignal::new(0), RwSignal::new(None));
+        let order = Memo::new({
+            let rows = rows.clone();
+            move |_| arrange(&rows, sort.get(), &filter.map(|filter| filter.get()).unwrap_or_default())
+        });
+        let slice = Signal::derive(move || {
+            let order = order.read();
+            let offset = offset.get().min(order.len().saturating_sub(SLICE_ROWS));
+            let shown = order.iter().skip(offset).take(SLICE_ROWS).map(|index| rows[*index].clone());
+            Slice { total: order.len(), offset, rows: shown.collect() }
+        });
+        view! { <Grid label headings slice offset sort picking long /> }.into_any()
+    }
+
+    /// A column that this input cannot fill would only be a column of dashes.
+    fn drop_unknown_columns(&mut self) {
+        for column in (0..self.titles.len()).rev() {
+            if !self.rows.is_empty() && known(&self.rows, column).next().is_none() {
+                self.titles.remove(column);
+                let rows = self.rows.iter_mut().filter(|row| column < row.cells.len());
+                rows.for_each(|row| drop(row.cells.remove(column)));
+            }
+        }
+    }
+}
+
+/// A table that a report carries, under its title.
+pub(crate) fn report_table(table: &Table) -> AnyView {
+    let titles: Vec<&str> = table.columns.iter().map(|column| &*column.title.text).collect();
+    let mut shown = DataTable::new(&table.title.text, &titles);
+    table.rows.iter().for_each(|row| shown.push(row.iter().cloned().map(Cell::from).collect()));
+    block("titled-table", vec![paragraph("caption", &table.title.text), shown.view()])
+}
+
+fn known(rows: &[Row], column: usize) -> impl Iterator<Item = &Cell> {
+    rows.iter()
+        .filter_map(move |row| row.cells.get(column))
+        .filter(|cell| !matches!(cell.value, Value::Unknown))
+}
+
+fn class_of(rows: &[Row], column: usize) -> &'static str {
+    match known(rows, column).next() {
+        Some(Cell { look: Look::Meter(..), .. }) => "metered",
+        Some(Cell { look: Look::Tag(_), .. } | Cell { value: Value::Rank(_) | Value::Id(_), .. }) => "label",
+        Some(cell) if cell.value.as_number().is_some() => "figure",
+        _ => "text",
+    }
+}
+
+/// The positions of the rows to show, in order. Unknown values come last either way.
+fn arrange(rows: &[Row], sort: Option<Sort>, filter: &str) -> Vec<usize> {
+    let filter = filter.trim().to_lowercase();
+    let holds = |cell: &Cell| show(&cell.value).to_lowercase().contains(&filter);
+    let mut order: Vec<usize> =
+        (0..rows.len()).filter(|index| filter.is_empty() || rows[*index].cells.iter().any(holds)).collect();
+    if let Some(Sort { column, descending }) = sort {
+        let key = |row: &Row| {
+            let value = &row.cells.get(column).filter(|cell| !matches!(cell.value, Value::Unknown))?.value;
+            Some(
+                value
+                    .as_number()
+                    .map_or_else(|| (f64::INFINITY, show(value)), |number| (number, String::new())),
+            )
+        };
+        let keys: Vec<_> = rows.iter().map(key).collect();
+        order.sort_by(|a, b| match (&keys[*a], &keys[*b]) {
+            (Some(a), Some(b)) if descending => b.partial_cmp(a).unwrap_or(Ordering::Equal),
+            (Some(a), Some(b)) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
+            (a, b) => a.is_none().cmp(&b.is_none()),
+        });
+    }
+    order
+}

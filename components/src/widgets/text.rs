@@ -1,0 +1,63 @@
+//! Sentences and values. Whatever came from a profile stays a text node.
+
+use leptos::prelude::*;
+use slowstep::report::Value;
+
+use crate::shell::Failure;
+use crate::words::{show, t};
+
+/// Text in which `backticks` mark code.
+pub(crate) fn prose(text: &str) -> AnyView {
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        0 => piece.to_owned().into_any(),
+        _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
+    };
+    text.split('`')
+        .enumerate()
+        .filter(|(_, piece)| !piece.is_empty())
+        .map(piece)
+        .collect::<Vec<_>>()
+        .into_any()
+}
+
+pub(crate) fn paragraph(class: &'static str, text: &str) -> AnyView {
+    view! { <p class=class>{prose(text)}</p> }.into_any()
+}
+
+/// How to read what follows.
+pub(crate) fn note(text: &str) -> AnyView {
+    paragraph("note", text)
+}
+
+/// Stands where there is nothing to show, and says why.
+pub(crate) fn empty(text: &str) -> AnyView {
+    paragraph("empty", text)
+}
+
+pub(crate) fn tag(class: &'static str, text: &str) -> AnyView {
+    view! { <span class=format!("tag {class}")>{text.to_owned()}</span> }.into_any()
+}
+
+pub(crate) fn value(value: &Value) -> AnyView {
+    let text = show(value);
+    let (class, shown) = match value {
+        Value::Text(_) => return prose(&text),
+        Value::Stack(_) => ("name", text.lines().next().unwrap_or_default()),
+        Value::Name(_) | Value::Path(_) | Value::Host(_) | Value::Secret(_) => ("name", &*text),
+        Value::Word(_) | Value::List(_) => ("word", &*text),
+        _ => return text.into_any(),
+    };
+    view! { <span class=class title=text.clone()>{shown.to_owned()}</span> }.into_any()
+}
+
+pub(crate) fn failure_text(failure: &Failure) -> AnyView {
+    let (cause, detail) = match failure {
+        Failure::Refused(error) => (&*error.message.text, ""),
+        Failure::Died(detail) => (t!("failure.died"), &**detail),
+        Failure::NotLoaded(detail) => (t!("failure.not-loaded"), &**detail),
+        Failure::Unreadable(detail) => (t!("failure.unreadable"), &**detail),
+        Failure::Cancelled => (t!("failure.cancelled"), ""),
+    };
+    let detail = (!detail.is_empty()).then(|| view! { <code class="detail">{detail.to_owned()}</code> });
+    view! { <p>{prose(cause)} {detail}</p> }.into_any()
+}

@@ -1,0 +1,105 @@
+//! The page's own messages, from `text/*.toml`. Those inside a report arrive already worded.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use slowstep::report::Value;
+use slowstep::{Language, fill_template};
+
+const CATALOG: &[(&str, &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
+
+/// The catalog without its keys, which only the compiler needs.
+static TEMPLATES: [[&str; 2]; CATALOG.len()] = {
+    let mut templates = [[""; 2]; CATALOG.len()];
+    let mut index = 0;
+    while index < CATALOG.len() {
+        templates[index] = [CATALOG[index].1, CATALOG[index].2];
+        index += 1;
+    }
+    templates
+};
+
+thread_local! {
+    /// Not a signal: the whole page is built anew when the language changes.
+    static LANGUAGE: Cell<Language> = Cell::default();
+}
+
+/// A message in the current language, with named [`Value`] arguments. An unknown key does not compile.
+macro_rules! t {
+    ($key:literal) => {
+        $crate::words::template(const { $crate::words::index_of($key) })
+    };
+    ($key:literal $(, $name:ident = $value:expr)+ $(,)?) => {
+        $crate::words::fill($crate::words::t!($key), vec![$((stringify!($name), $value.into())),+])
+    };
+}
+pub(crate) use t;
+
+pub(crate) fn set_language(language: Language) {
+    LANGUAGE.set(language);
+}
+
+pub(crate) fn template(index: usize) -> &'static str {
+    TEMPLATES[index][usize::from(LANGUAGE.get() == Language::Zh)]
+}
+
+pub(crate) fn fill(template: &str, args: Vec<(&str, Value)>) -> String {
+    let mut named = BTreeMap::new();
+    for (name, value) in args {
+        named.insert(name.to_owned(), value);
+    }
+    let filled = fill_template(template, &named, LANGUAGE.get());
+    debug_assert!(filled.is_some(), "an argument of `{template}` is missing");
+    filled.unwrap_or_else(|| template.to_owned())
+}
+
+/// The value as people read it.
+pub(crate) fn show(value: &Value) -> String {
+    value.format(LANGUAGE.get())
+}
+
+pub(crate) fn duration(us: f64) -> String {
+    show(&Value::Duration(us))
+}
+
+pub(crate) fn percent(ratio: f64) -> String {
+    show(&Value::Ratio(ratio))
+}
+
+pub(crate) fn rank_name(rank: u32) -> String {
+    t!("rank", rank = Value::Rank(rank))
+}
+
+pub(crate) fn step_name(step: u32) -> String {
+    t!("step", step = Value::Id(step.into()))
+}
+
+pub(crate) fn word(text: impl Into<String>) -> Value {
+    Value::Word(text.into())
+}
+
+pub(crate) const fn index_of(key: &str) -> usize {
+    let (mut low, mut high) = (0, CATALOG.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        match (precedes(CATALOG[middle].0, key), precedes(key, CATALOG[middle].0)) {
+            (true, _) => low = middle + 1,
+            (_, true) => high = middle,
+            _ => return middle,
+        }
+    }
+    panic!("this message is not in components/text")
+}
+
+/// `left < right`, which cannot be written in a constant.
+const fn precedes(left: &str, right: &str) -> bool {
+    let (left, right) = (left.as_bytes(), right.as_bytes());
+    let mut index = 0;
+    while index < left.len() && index < right.len() {
+        if left[index] != right[index] {
+            return left[index] < right[index];
+        }
+        index += 1;
+    }
+    left.len() < right.len()
+}
