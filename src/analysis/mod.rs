@@ -1,11 +1,15 @@
 //! Facts computed once from the model, for rules and reports to share.
 
 pub(crate) mod activity;
+pub(crate) mod cost;
 pub(crate) mod digest;
 pub(crate) mod intervals;
 pub(crate) mod job;
 pub(crate) mod lanes;
+pub(crate) mod operators;
+pub(crate) mod peaks;
 pub(crate) mod rank_facts;
 pub(crate) mod selection;
+pub(crate) mod sequences;
 pub(crate) mod steps;
 pub(crate) mod target;

@@ -1,11 +1,14 @@
 //! One rank, read in full, with the facts that its rules share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
 use super::digest::time_origin;
 use super::intervals::Intervals;
+use super::operators::OperatorStats;
+use super::peaks::{Chip, Peaks};
 use super::selection::Selection;
+use super::sequences::Sequences;
 use super::steps::{StepFacts, steps_of};
 use crate::model::{Breakdown, Kernel, KernelId, Nanos, Rank};
 
@@ -25,6 +28,10 @@ pub(crate) struct RankFacts {
     pub window: Intervals,
     /// The gaps in the device's work within `window`.
     pub idle: Intervals,
+    chip: OnceLock<Option<Chip>>,
+    peaks: OnceLock<Option<Peaks>>,
+    operators: OnceLock<OperatorStats>,
+    sequences: OnceLock<Sequences>,
 }
 
 impl RankFacts {
@@ -38,11 +45,32 @@ impl RankFacts {
             breakdown: selection.breakdown(&steps),
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
+            chip: OnceLock::new(),
+            peaks: OnceLock::new(),
+            operators: OnceLock::new(),
+            sequences: OnceLock::new(),
             window,
             steps,
             activity,
             rank,
         }
+    }
+
+    /// An Ascend chip's cores and clock.
+    pub fn chip(&self) -> Option<&Chip> {
+        self.chip.get_or_init(|| Chip::of(&self.rank)).as_ref()
+    }
+
+    pub fn peaks(&self) -> Option<&Peaks> {
+        self.peaks.get_or_init(|| Peaks::of(&self.rank, self.chip(), &self.selection)).as_ref()
+    }
+
+    pub fn operators(&self) -> &OperatorStats {
+        self.operators.get_or_init(|| OperatorStats::of(self))
+    }
+
+    pub fn sequences(&self) -> &Sequences {
+        self.sequences.get_or_init(|| Sequences::of(self))
     }
 
     /// Whether an event that starts at `start` belongs to the selected steps.

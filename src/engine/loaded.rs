@@ -7,6 +7,7 @@ use super::meter::Meter;
 use super::parallel;
 use crate::analysis::digest::Digest;
 use crate::analysis::job::JobFacts;
+use crate::analysis::peaks::Peaks;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::selection::Selection;
 use crate::analysis::target::by_computing;
@@ -44,6 +45,7 @@ impl Loaded {
 
     pub fn diagnose(&mut self, survey: &Survey, meter: &Meter, options: &Options) -> Result<Report, Error> {
         let selection = selection(options);
+        Peaks::requested(&selection)?;
         if let Some(rank) = selection.rank.filter(|&rank| self.place(rank).is_none()) {
             let ranks = Value::Ranks(self.capture.rank_ids());
             return Err(text!("error.no-such-rank", rank = Value::Rank(rank), ranks = ranks).into());

@@ -43,6 +43,13 @@ impl Tensor {
     }
 }
 
+/// Shapes with `;` between tensors and `,` between dimensions; `None` where there are only scalars.
+pub(crate) fn shapes_text(tensors: &[Tensor]) -> Option<String> {
+    let listed = &tensors[..=tensors.iter().rposition(|tensor| !tensor.dims.is_empty())?];
+    let shape = |tensor: &Tensor| tensor.dims.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
+    Some(listed.iter().map(shape).collect::<Vec<_>>().join(";"))
+}
+
 /// Multiplies sizes without overflowing on absurd input.
 pub(crate) fn product(sizes: impl IntoIterator<Item = u64>) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)
@@ -181,6 +188,15 @@ impl OpKind {
             name.push(letter.to_ascii_lowercase());
         }
         name
+    }
+
+    pub fn uses_matrix_units(self) -> bool {
+        matches!(self.category(), Category::Gemm | Category::Attention | Category::Convolution)
+    }
+
+    /// Rewrites a tensor in another type or order, and computes nothing.
+    pub fn is_conversion(self) -> bool {
+        matches!(self, Self::Cast | Self::Reformat | Self::Transpose)
     }
 
     pub fn category(self) -> Category {

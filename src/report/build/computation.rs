@@ -1,8 +1,199 @@
 //! Builds the report's computation section.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::analysis::operators::{Group, LaunchSite, OperatorFacts, StreamRole, stream_totals};
+use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
-use crate::report::Computation;
+use crate::analysis::sequences::{SequenceKind, Summary};
+use crate::model::{Counter, Platform, Rank, RowId, StrId, Tensor, micros, shapes_text};
+use crate::report::{Computation, OperatorGroup, OperatorRow, Peaks, Sequence, StreamUse};
+use crate::text::text;
+
+const TOP_OPERATORS: usize = 20;
+/// Stacks and kernel names are long, so only the rows that someone would open carry them.
+const DETAILED_ROWS: usize = 1000;
+const MOST_KERNEL_NAMES: usize = 8;
+const SEQUENCES_PER_KIND: usize = 8;
+const SEQUENCE_FLOOR: f64 = 0.005;
 
 pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
-    (facts.computing() > 0).then_some(Computation { rank: facts.rank.id, ..Computation::default() })
+    let (rank, stats) = (&*facts.rank, facts.operators());
+    let groups = |groups: Vec<Group>| groups.iter().map(group).collect();
+    (!stats.rows.is_empty()).then(|| Computation {
+        rank: rank.id,
+        kernel_count: stats.kernel_count,
+        kernel_us: micros(stats.kernel_time),
+        totals_only: rank.kernels.is_empty(),
+        types_inferred: rank.types_inferred,
+        op_types: groups(stats.by_type(rank)),
+        categories: groups(stats.by_category()),
+        cores: groups(stats.by_core(rank)),
+        streams: streams(facts),
+        top_operators: stats.by_name(rank).iter().take(TOP_OPERATORS).map(group).collect(),
+        operators: stats
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(at, row)| operator(rank, row, at < DETAILED_ROWS))
+            .collect(),
+        sequences: sequences(facts),
+        peaks: facts.peaks().map(device_peaks),
+        devices: known_devices().map(|peaks| peaks.device).collect(),
+    })
+}
+
+fn group(group: &Group) -> OperatorGroup {
+    OperatorGroup {
+        name: group.name.to_owned(),
+        category: group.category.name().to_owned(),
+        count: group.times.count,
+        total_us: micros(group.times.total),
+        mean_us: micros(group.times.mean().round() as i64),
+        max_us: group.times.longest.map(micros),
+        efficiency: group.efficiency.map(rounded),
+    }
+}
+
+fn streams(facts: &RankFacts) -> Vec<StreamUse> {
+    let has_waits = !facts.rank.stream_events.is_empty();
+    let rows = stream_totals(facts).into_iter().map(|(stream, role, totals)| StreamUse {
+        stream,
+        role: match role {
+            StreamRole::Main => "main",
+            StreamRole::Auxiliary => "auxiliary",
+            StreamRole::Communication => "communication",
+            StreamRole::Copy => "copy",
+        }
+        .to_owned(),
+        kernel_count: totals.kernel_count,
+        kernel_us: micros(totals.kernels),
+        communication_us: micros(totals.communication),
+        copy_us: micros(totals.copies),
+        wait_us: (has_waits && stream.is_some()).then(|| micros(totals.waits)),
+    });
+    rows.collect()
+}
+
+fn operator(rank: &Rank, row: &OperatorFacts, detailed: bool) -> OperatorRow {
+    let (operator, times, roofline) = (&rank.operators[row.id], &row.times, row.roofline.as_ref());
+    let name = |id: StrId| rank.strings[id].to_owned();
+    let per_input = |cell: fn(&Tensor) -> Option<StrId>| {
+        let cells: Vec<&str> =
+            operator.inputs.iter().map(|input| cell(input).map_or("", |id| &rank.strings[id])).collect();
+        Some(cells.join(";").trim_end_matches(';').to_owned()).filter(|list| !list.is_empty())
+    };
+    let rate = |amount: Option<f64>| Some(rounded(amount? * times.calls_per_nano?));
+    let site = row.longest_kernel.map(|kernel| LaunchSite::of(rank, kernel)).unwrap_or_default();
+    let (pipes, counters) = counters(rank, row);
+    OperatorRow {
+        name: name(operator.name),
+        op_type: name(row.op_type),
+        kind: row.kind.name(),
+        category: row.kind.category().name().to_owned(),
+        backward: operator.backward,
+        count: times.count,
+        total_us: micros(times.total),
+        mean_us: micros(times.mean().round() as i64),
+        min_us: times.shortest.map(micros),
+        max_us: times.longest.map(micros),
+        spread: times.spread.map(rounded),
+        histogram: times.histogram.clone(),
+        shapes: shapes_text(&operator.inputs),
+        output_shapes: shapes_text(&operator.outputs),
+        dtypes: per_input(|input| input.dtype_name),
+        formats: per_input(|input| input.format),
+        core: row.core.map(|core| name(core.name)),
+        blocks: row.blocks,
+        pipes,
+        counters,
+        flops: row.cost.map(|cost| cost.flops),
+        mask_unknown: row.cost.is_some_and(|cost| cost.mask_unknown),
+        bytes: row.cost.map(|cost| cost.bytes),
+        intensity: row.cost.map(|cost| rounded(cost.intensity())),
+        tflops: rate(row.cost.map(|cost| cost.flops / 1e3)),
+        gb_per_s: rate(row.cost.map(|cost| cost.bytes)),
+        peak: roofline.and_then(|roofline| roofline.peak.clone()),
+        bound: roofline.map(|roofline| roofline.bound.name().to_owned()),
+        efficiency: row.efficiency().map(rounded),
+        kernels: if detailed { kernel_names(rank, row) } else { Vec::new() },
+        framework_op: site.framework_op.map(str::to_owned),
+        stack: detailed.then(|| site.stack()).flatten(),
+    }
+}
+
+/// The pipes and the other counters. The unused side of the chip reads 0 and is left out.
+fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMap<String, f64>) {
+    let (mut pipes, mut others) = (BTreeMap::new(), BTreeMap::new());
+    for &(counter, value) in row.counters.iter().filter(|(_, value)| *value != 0.0) {
+        match (counter, Counter::PIPES.iter().find(|(pipe, _)| *pipe == counter)) {
+            (Counter::Other(name), _) => others.insert(rank.strings[name].to_owned(), rounded(value)),
+            (_, Some((_, name))) => pipes.insert((*name).to_owned(), rounded(value)),
+            _ => None,
+        };
+    }
+    (pipes, others)
+}
+
+/// The names that differ from the operator's own, in the order in which they first run.
+fn kernel_names(rank: &Rank, row: &OperatorFacts) -> Vec<String> {
+    let mut seen = BTreeSet::from([rank.operators[row.id].name]);
+    let names = row.kernels.iter().map(|kernel| rank.specs[rank.kernels.spec[kernel.index()]].name);
+    names
+        .filter(|&name| seen.insert(name))
+        .take(MOST_KERNEL_NAMES)
+        .map(|name| rank.strings[name].to_owned())
+        .collect()
+}
+
+fn sequences(facts: &RankFacts) -> Vec<Sequence> {
+    let floor = facts.operators().kernel_time as f64 * SEQUENCE_FLOOR;
+    let is_notable = |summary: &&Summary| {
+        summary.total as f64 >= floor && (summary.kind != SequenceKind::Repeated || summary.count > 2)
+    };
+    let mut listed: BTreeMap<String, usize> = BTreeMap::new();
+    let has_room = |sequence: &Sequence| {
+        let count = listed.entry(sequence.kind.clone()).or_default();
+        *count += 1;
+        *count <= SEQUENCES_PER_KIND
+    };
+    let summaries = facts.sequences().summaries.iter().filter(is_notable);
+    summaries.map(|summary| sequence(&facts.rank, summary)).filter(has_room).collect()
+}
+
+fn sequence(rank: &Rank, summary: &Summary) -> Sequence {
+    let plain = |kind| (kind, text!(format!("sequence.{kind}")), None);
+    let (kind, label, replacement) = match summary.kind {
+        SequenceKind::Fusable(fusion) => {
+            ("fusable", fusion.label(), Some(fusion.replacement(rank.setup.platform == Some(Platform::Gpu))))
+        }
+        SequenceKind::Conversion => plain("conversion"),
+        SequenceKind::ShortRun => plain("short-run"),
+        SequenceKind::Repeated => plain("repeated"),
+    };
+    Sequence {
+        kind: kind.to_owned(),
+        label,
+        op_types: summary.op_types.iter().map(|&name| rank.strings[name].to_owned()).collect(),
+        stream: summary.stream,
+        count: summary.count,
+        total_us: micros(summary.total),
+        replacement,
+    }
+}
+
+fn device_peaks(peaks: &peaks::Peaks) -> Peaks {
+    Peaks {
+        device: peaks.device.clone(),
+        basis: peaks.basis.name().to_owned(),
+        origin: peaks.origin.name().to_owned(),
+        description: peaks.description(),
+        gb_per_s: peaks.gb_per_s,
+        tflops: peaks.tflops.iter().map(|(key, &rate)| (key.clone(), rounded(rate))).collect(),
+    }
+}
+
+/// Six significant digits: more would be noise, and would fill a report of 100,000 rows.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.5e}").parse().unwrap_or(value)
 }

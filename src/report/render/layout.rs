@@ -24,6 +24,7 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     blocks.push(section("layout.evidence"));
     blocks.extend(breakdown(report, &ranks));
     // Each topic's own evidence.
+    blocks.extend(super::computation::sections(report));
 
     blocks.push(section("layout.factors"));
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));

@@ -1,6 +1,7 @@
 //! Writes a report for people. Sections are laid out once, as blocks, and each format draws the blocks.
 
 mod columns;
+mod computation;
 pub(crate) mod csv;
 pub(crate) mod findings;
 mod html;

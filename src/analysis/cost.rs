@@ -1,0 +1,111 @@
+//! The arithmetic and the memory traffic that one call of an operator needs at least.
+
+use crate::model::{AttentionProblem, ConvolutionProblem, DataType, Operator, Problem, Tensor};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Cost {
+    pub flops: f64,
+    pub bytes: f64,
+    pub dtype: DataType,
+    /// The arithmetic runs on the matrix units, not the vector units.
+    pub on_matrix_units: bool,
+    /// `flops` counts a full attention matrix, of which a causal mask would leave half.
+    pub mask_unknown: bool,
+}
+
+impl Cost {
+    pub fn of(operator: &Operator) -> Option<Self> {
+        let workload = operator.workload.as_ref()?;
+        let width = workload.dtype.bytes();
+        // Products of 8-bit and narrower types are written in 16 bits.
+        let result_width = width.max(2.0);
+        let (flops, bytes) = match workload.problem {
+            Problem::MatMul { batch, m, n, k, bias } => {
+                let [batch, m, n, k] = [batch, m, n, k].map(|size| size as f64);
+                let bias = f64::from(bias);
+                let bytes = batch * (width * (m * k + k * n) + result_width * (m * n + bias * n));
+                (batch * m * n * (2.0 * k + bias), recorded_bytes(operator).unwrap_or(bytes))
+            }
+            Problem::GroupedMatMul { groups, m, n, k } => {
+                let [groups, m, n, k] = [groups, m, n, k].map(|size| size as f64);
+                let bytes = width * (m * k + groups * k * n) + result_width * m * n;
+                (2.0 * m * n * k, recorded_bytes(operator).unwrap_or(bytes))
+            }
+            Problem::Attention(ref problem) => attention(problem, width),
+            Problem::Convolution(ref problem) => convolution(problem, width),
+            Problem::Sweep { flops, bytes } => (flops as f64, bytes as f64),
+            Problem::Moe { tokens, hidden, inner, experts, top_k, gated } => {
+                let [tokens, hidden, inner, experts, top_k] =
+                    [tokens, hidden, inner, experts, top_k].map(|size| size as f64);
+                let weights = hidden * inner * if gated { 3.0 } else { 2.0 };
+                // With even routing, this many experts get a token and so are read.
+                let visited = experts * (1.0 - (1.0 - top_k / experts).max(0.0).powf(tokens));
+                let flops = tokens * (2.0 * weights * top_k + hidden * (2.0 * top_k - 1.0));
+                (flops, 2.0 * tokens * hidden * result_width + visited * weights * width)
+            }
+        };
+        (flops.is_finite() && flops >= 0.0 && bytes.is_finite() && bytes > 0.0).then_some(Self {
+            flops,
+            bytes,
+            dtype: workload.dtype,
+            on_matrix_units: !matches!(workload.problem, Problem::Sweep { .. }),
+            mask_unknown: matches!(
+                workload.problem,
+                Problem::Attention(AttentionProblem { causal: None, .. })
+            ),
+        })
+    }
+
+    pub fn intensity(&self) -> f64 {
+        self.flops / self.bytes
+    }
+}
+
+/// Where outputs are recorded, the tensors' own sizes are exact even for weights of a narrower type.
+fn recorded_bytes(operator: &Operator) -> Option<f64> {
+    let size = |tensors: &[Tensor]| tensors.iter().map(|tensor| tensor.bytes() as f64).sum::<f64>();
+    let written = size(&operator.outputs);
+    (written > 0.0).then(|| size(&operator.inputs) + written)
+}
+
+fn attention(problem: &AttentionProblem, width: f64) -> (f64, f64) {
+    let [batch, query_heads, key_heads, queries, keys, key_dim, value_dim] = [
+        problem.batch,
+        problem.query_heads,
+        problem.key_heads,
+        problem.query_length,
+        problem.key_length,
+        problem.key_dim,
+        problem.value_dim,
+    ]
+    .map(|size| size as f64);
+    // A causal mask is taken to be aligned to the last key, as it is over a cache.
+    let scores = match problem.causal {
+        Some(true) if queries < keys => queries * keys - queries * queries / 2.0,
+        Some(true) => keys * keys / 2.0,
+        _ => queries * keys,
+    };
+    let per_dim = 2.0 * batch * query_heads * scores;
+    let query_rows = batch * query_heads * queries;
+    let operands = query_rows * key_dim + batch * key_heads * keys * (key_dim + value_dim);
+    let output = query_rows * value_dim;
+    if !problem.backward {
+        return (per_dim * (key_dim + value_dim), width * (operands + output));
+    }
+    // The scores are computed again, and the gradients of shared key heads are summed.
+    let shared_heads = batch * keys * (key_dim + value_dim) * (query_heads - key_heads).max(0.0);
+    (per_dim * (3.0 * key_dim + 2.0 * value_dim) + shared_heads, width * (2.0 * operands + output))
+}
+
+fn convolution(problem: &ConvolutionProblem, width: f64) -> (f64, f64) {
+    let size = |dims: &[u64]| dims.iter().map(|&dim| dim as f64).product::<f64>();
+    let (input, output) = (problem.input as f64, problem.output as f64);
+    let per_element = size(problem.weight_dims.get(1..).unwrap_or_default());
+    let swept = if problem.transposed { input } else { output };
+    let passes = f64::from(problem.passes);
+    let bias = f64::from(problem.bias) * output;
+    (
+        passes * 2.0 * swept * per_element + bias,
+        passes * width * (input + size(&problem.weight_dims) + output),
+    )
+}

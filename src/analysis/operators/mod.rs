@@ -1,0 +1,193 @@
+//! Statistics per operator and shape, from single kernels or from delivered totals.
+
+mod calls;
+mod groups;
+mod launch_site;
+mod streams;
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use groups::Group;
+pub(crate) use launch_site::LaunchSite;
+pub(crate) use streams::{StreamRole, stream_totals};
+
+use super::cost::Cost;
+use super::peaks::Roofline;
+use super::rank_facts::RankFacts;
+use crate::model::{
+    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
+    total,
+};
+use calls::CallTimes;
+
+/// The calls of one operator on one set of shapes and one kind of core.
+#[derive(Debug)]
+pub(crate) struct OperatorFacts {
+    pub id: OperatorId,
+    pub kind: OpKind,
+    pub op_type: StrId,
+    pub core: Option<Core>,
+    pub times: CallTimes,
+    /// The time that no kernel of the main stream hides.
+    pub exposed: Nanos,
+    /// By start; empty for delivered totals.
+    pub kernels: Vec<KernelId>,
+    pub longest_kernel: Option<KernelId>,
+    pub blocks: Option<u32>,
+    /// Means, weighted by time.
+    pub counters: Vec<(Counter, f64)>,
+    pub cost: Option<Cost>,
+    pub roofline: Option<Roofline>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct OperatorStats {
+    /// Longest first.
+    pub rows: Vec<OperatorFacts>,
+    pub kernel_count: u64,
+    pub kernel_time: Nanos,
+    /// The stream that carries the model.
+    pub main_stream: Option<StreamId>,
+    row_of_spec: Vec<Option<usize>>,
+    /// By kernel.
+    exposed: Vec<Nanos>,
+}
+
+impl OperatorStats {
+    pub fn of(facts: &RankFacts) -> Self {
+        let rank = &facts.rank;
+        let mut stats = if rank.kernels.is_empty() { Self::of_totals(rank) } else { Self::of_kernels(facts) };
+        for row in &mut stats.rows {
+            row.cost = Cost::of(&rank.operators[row.id]);
+            row.roofline = facts.peaks().zip(row.cost).zip(row.times.calls_per_nano).and_then(
+                |((peaks, cost), rate)| peaks.roofline(&cost, rate, row.kind == OpKind::Convolution),
+            );
+        }
+        stats
+    }
+
+    fn of_kernels(facts: &RankFacts) -> Self {
+        let rank = &facts.rank;
+        let main_stream = streams::main_stream(facts);
+        let exposed = streams::exposed_times(facts, main_stream);
+        let mut places = FxHashMap::default();
+        let mut place_of = |key: (OperatorId, Option<Core>)| {
+            let next = places.len();
+            *places.entry(key).or_insert(next)
+        };
+        let place_of_spec: Vec<usize> =
+            rank.specs.iter().map(|(_, spec)| place_of((spec.operator, spec.core))).collect();
+        let mut members: Vec<Vec<KernelId>> = vec![Vec::new(); places.len()];
+        facts.kernels().for_each(|(id, kernel)| members[place_of_spec[kernel.spec.index()]].push(id));
+        let mut rows: Vec<OperatorFacts> = members
+            .into_iter()
+            .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &exposed))
+            .collect();
+        rows.sort_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
+        let row_of: FxHashMap<_, _> =
+            rows.iter().enumerate().map(|(at, row)| ((row.id, row.core), at)).collect();
+        Self {
+            kernel_count: facts.kernels().count() as u64,
+            kernel_time: total(facts.kernels().map(|(_, kernel)| kernel.duration)),
+            row_of_spec: rank
+                .specs
+                .iter()
+                .map(|(_, spec)| row_of.get(&(spec.operator, spec.core)).copied())
+                .collect(),
+            rows,
+            main_stream,
+            exposed,
+        }
+    }
+
+    fn of_totals(rank: &Rank) -> Self {
+        let mut merged: FxHashMap<_, CallTimes> = FxHashMap::default();
+        for delivered in &rank.operator_totals {
+            let times = CallTimes::delivered(delivered);
+            let key = (delivered.operator, delivered.op_type, delivered.core);
+            merged.entry(key).and_modify(|sum| sum.merge(&times)).or_insert(times);
+        }
+        let row = |((id, op_type, core), times): ((OperatorId, _, _), CallTimes)| OperatorFacts {
+            id,
+            kind: rank.operators[id].kind,
+            op_type,
+            core,
+            exposed: times.total,
+            times,
+            kernels: Vec::new(),
+            longest_kernel: None,
+            blocks: None,
+            counters: Vec::new(),
+            cost: None,
+            roofline: None,
+        };
+        let mut rows: Vec<OperatorFacts> = merged.into_iter().map(row).collect();
+        rows.sort_by_cached_key(|row| {
+            let operator = &rank.operators[row.id];
+            let names = [Some(operator.name), Some(row.op_type), row.core.map(|core| core.name)];
+            let shapes: Vec<&[u64]> = operator.inputs.iter().map(|tensor| &tensor.dims[..]).collect();
+            (Reverse(row.times.total), names.map(|name| name.map(|name| &rank.strings[name])), shapes, row.id)
+        });
+        Self {
+            kernel_count: rows.iter().map(|row| row.times.count).fold(0, u64::saturating_add),
+            kernel_time: total(rows.iter().map(|row| row.times.total)),
+            rows,
+            ..Self::default()
+        }
+    }
+
+    /// The place in `rows` of the kernels of `spec`; `None` if none is selected.
+    pub fn place(&self, spec: SpecId) -> Option<usize> {
+        self.row_of_spec.get(spec.index()).copied().flatten()
+    }
+
+    /// The part of a kernel's duration that no kernel of the main stream hides.
+    pub fn exposed(&self, kernel: KernelId) -> Nanos {
+        self.exposed.get(kernel.index()).copied().unwrap_or(0)
+    }
+}
+
+impl OperatorFacts {
+    fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, exposed: &[Nanos]) -> Option<Self> {
+        let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
+        let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
+        let spec = &rank.specs[rank.kernels.spec[longest.index()]];
+        let mean = |counter: Counter| {
+            let weighted = kernels.iter().filter_map(|&kernel| {
+                Some((f64::from(rank.counters.get(kernel, counter)?), duration(kernel).max(1) as f64))
+            });
+            let (sum, weight) =
+                weighted.fold((0.0, 0.0), |(sum, all), (value, weight)| (sum + value * weight, all + weight));
+            (weight > 0.0).then(|| (counter, sum / weight))
+        };
+        let times = CallTimes::of(rank, &kernels);
+        Some(Self {
+            id: spec.operator,
+            kind: rank.operators[spec.operator].kind,
+            op_type: spec.op_type,
+            core: spec.core,
+            exposed: total(kernels.iter().map(|kernel| exposed[kernel.index()])).min(times.total),
+            times,
+            longest_kernel: Some(longest),
+            blocks: spec.blocks,
+            counters: rank.counters.recorded().filter_map(mean).collect(),
+            kernels,
+            cost: None,
+            roofline: None,
+        })
+    }
+
+    pub fn counter(&self, wanted: Counter) -> Option<f64> {
+        self.counters.iter().find(|(counter, _)| *counter == wanted).map(|(_, value)| *value)
+    }
+
+    pub fn efficiency(&self) -> Option<f64> {
+        self.roofline.as_ref().map(|roofline| roofline.efficiency)
+    }
+
+    pub fn core_class(&self) -> Option<CoreClass> {
+        self.core.map(|core| core.class)
+    }
+}

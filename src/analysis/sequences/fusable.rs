@@ -1,0 +1,109 @@
+//! Finds the known patterns, and chains of elementwise calls, in one stream's calls.
+
+use std::ops::Range;
+
+use super::patterns::{Fusion, PATTERNS, Pattern, Remains, size};
+use super::{Call, SequenceKind, Tally, time_of};
+use crate::model::{Category, KernelId, Nanos, OpKind, total};
+
+/// How many calls may stand between two members of a pattern, and how many small ones.
+const MOST_BETWEEN: usize = 10;
+const MOST_SMALL: usize = 48;
+/// A call this many times shorter than a pattern's first is small.
+const SMALL_FACTOR: Nanos = 20;
+const SHORTEST_CHAIN: usize = 3;
+
+/// One place where fusing would help.
+#[derive(Debug)]
+pub(crate) struct Occurrence {
+    pub fusion: Fusion,
+    /// By start.
+    pub kernels: Vec<KernelId>,
+    /// The share of their time that one fused kernel would save.
+    pub saving: f64,
+}
+
+pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence>) {
+    let mut taken = vec![false; calls.len()];
+    let mut record = |fusion: Fusion, remains: Remains, members: &[Call]| {
+        tally.add(SequenceKind::Fusable(fusion), members, 1, time_of(members));
+        let kernels = members.iter().flat_map(|call| call.kernels).copied().collect();
+        found.push(Occurrence { fusion, kernels, saving: saving(remains, members) });
+    };
+    for pattern in PATTERNS {
+        for start in (0..calls.len()).filter(|&start| pattern.core[0].contains(&calls[start].kind)) {
+            let Some(range) = pattern.find_at(calls, &taken, start) else { continue };
+            let is_member = |call: &&Call| !pattern.is_small(call, &calls[start]);
+            let members: Vec<Call> = calls[range.clone()].iter().filter(is_member).copied().collect();
+            record(pattern.fusion, pattern.remains, &members);
+            taken[range].fill(true);
+        }
+    }
+    let mut start = 0;
+    while start < calls.len() {
+        let links =
+            |at: &usize| !taken[*at] && is_link(&calls[*at]) && size(&calls[*at]) == size(&calls[start]);
+        let chain = &calls[start..start + (start..calls.len()).take_while(links).count()];
+        let computes = |call: &&Call| !matches!(call.kind, OpKind::Cast);
+        if chain.len() >= SHORTEST_CHAIN && chain.iter().filter(computes).count() >= 2 {
+            record(Fusion::Chain, Remains::Longest(1), chain);
+        }
+        start += chain.len().max(1);
+    }
+}
+
+/// Copies and fills in a row are usually of different tensors, and so have nothing to hand on.
+fn is_link(call: &Call) -> bool {
+    call.kind.category() == Category::Elementwise
+        && !matches!(call.kind, OpKind::Copy | OpKind::Fill | OpKind::MultiTensor | OpKind::Rotary)
+}
+
+fn saving(remains: Remains, members: &[Call]) -> f64 {
+    let time = time_of(members).max(1) as f64;
+    let left = match remains {
+        Remains::Share(share) => return 1.0 - share,
+        Remains::Products => {
+            total(members.iter().filter(|call| call.kind == OpKind::MatMul).map(|call| call.duration))
+        }
+        Remains::Longest(count) => {
+            let mut durations: Vec<Nanos> = members.iter().map(|call| call.duration).collect();
+            durations.sort_unstable();
+            total(durations.into_iter().rev().take(count))
+        }
+    };
+    (1.0 - left as f64 / time).max(0.0)
+}
+
+impl Pattern {
+    fn is_small(&self, call: &Call, first: &Call) -> bool {
+        self.passes_over_small && call.duration < first.duration / SMALL_FACTOR
+    }
+
+    /// The calls of an occurrence whose core begins at `start`.
+    fn find_at(&self, calls: &[Call], taken: &[bool], start: usize) -> Option<Range<usize>> {
+        let first = calls.get(start).filter(|_| !taken[start])?;
+        // The next call after `last` that is one of `wanted`, if only what may be passed over stands before it.
+        let next = |last: usize, wanted: &[OpKind], between: &[OpKind]| {
+            let ahead = (last + 1..calls.len()).take(MOST_BETWEEN + MOST_SMALL);
+            let mut ahead = ahead.filter(|&at| !self.is_small(&calls[at], first)).take(MOST_BETWEEN + 1);
+            let stop = ahead.find(|&at| {
+                taken[at] || wanted.contains(&calls[at].kind) || !between.contains(&calls[at].kind)
+            });
+            stop.filter(|&at| !taken[at] && wanted.contains(&calls[at].kind))
+        };
+        let mut last = next(start, self.core.get(1)?, self.between)?;
+        let mut core = vec![*first, calls[last]];
+        for wanted in &self.core[2..] {
+            last = next(last, wanted, self.between)?;
+            core.push(calls[last]);
+        }
+        if !(self.accepts)(&core) {
+            return None;
+        }
+        let ((lead, most_before), (tail, most_after)) = (self.lead, self.tail);
+        let before =
+            (0..start).rev().take(most_before).take_while(|&at| !taken[at] && lead.contains(&calls[at].kind));
+        let after = std::iter::successors(Some(last), |&last| next(last, tail, &[]));
+        Some(start - before.count()..after.take(most_after.saturating_add(1)).last()? + 1)
+    }
+}

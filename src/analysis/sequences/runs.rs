@@ -1,0 +1,69 @@
+//! Finds conversions around matrix kernels, runs of short vector calls, and repeats, in one stream's calls.
+
+use super::{Call, MOST_TYPES, SequenceKind, Tally, time_of};
+use crate::model::Nanos;
+
+/// A call this short costs about as much to launch as to run.
+const SHORT: Nanos = 20_000;
+const SHORTEST_RUN: usize = 5;
+const FEWEST_REPEATS: usize = 3;
+
+pub(super) fn find(calls: &[Call], tally: &mut Tally) {
+    conversions(calls, tally);
+    let is_matrix = |call: &Call| call.kind.uses_matrix_units();
+    for run in
+        calls.split(|call| is_matrix(call) || call.duration >= SHORT).filter(|run| run.len() >= SHORTEST_RUN)
+    {
+        tally.add(SequenceKind::ShortRun, run, 1, time_of(run));
+    }
+    for run in calls.split(is_matrix) {
+        // What recurs from layer to layer stands between two matrix kernels.
+        if !repeats(run, tally) && (FEWEST_REPEATS..=MOST_TYPES).contains(&run.len()) {
+            tally.add(SequenceKind::Repeated, run, 1, time_of(run));
+        }
+    }
+}
+
+/// The time counted is that of the conversions. One between two matrix kernels goes to the first if it is the
+/// nearest to it, else to the second.
+fn conversions(calls: &[Call], tally: &mut Tally) {
+    let converts = |call: &&Call| call.kind.is_conversion();
+    let mut counted_until = 0;
+    for (at, call) in calls.iter().enumerate().filter(|(_, call)| call.kind.uses_matrix_units()) {
+        let before = calls[counted_until..at].iter().rev().take(MOST_TYPES - 2).take_while(converts).count();
+        let after = calls[at + 1..].iter().take(1).take_while(converts).count();
+        counted_until = at + 1 + after;
+        if before + after > 0 {
+            let around = &calls[at - before..counted_until];
+            tally.add(SequenceKind::Conversion, around, 1, time_of(around).saturating_sub(call.duration));
+        }
+    }
+}
+
+/// Tallies the stretches in which the same few types follow each other over and over. Returns whether any do.
+fn repeats(calls: &[Call], tally: &mut Tally) -> bool {
+    let (mut rest, mut found) = (calls, false);
+    while rest.len() >= FEWEST_REPEATS {
+        let turns = |period: usize| {
+            let same =
+                rest.iter().zip(&rest[period..]).take_while(|(one, other)| one.op_type == other.op_type);
+            (period, same.count() / period + 1)
+        };
+        let periods = 1..=MOST_TYPES.min(rest.len() / FEWEST_REPEATS);
+        let length = match periods.map(turns).find(|&(_, turns)| turns >= FEWEST_REPEATS) {
+            Some((period, turns)) => {
+                tally.add(
+                    SequenceKind::Repeated,
+                    &rest[..period],
+                    turns as u64,
+                    time_of(&rest[..period * turns]),
+                );
+                found = true;
+                period * turns
+            }
+            None => 1,
+        };
+        rest = &rest[length..];
+    }
+    found
+}
