@@ -1,6 +1,7 @@
 //! Facts computed once from the model, for rules and reports to share.
 
 pub(crate) mod activity;
+pub(crate) mod categories;
 pub(crate) mod cost;
 pub(crate) mod digest;
 pub(crate) mod intervals;

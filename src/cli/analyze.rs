@@ -18,7 +18,11 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
     options.op_names = arguments.op_name.clone();
     let analysis = input::open(&arguments.paths, &options)?;
     if let Some(folder) = &arguments.out {
-        write(&analysis.artifacts()?, folder, language)?;
+        let mut artifacts = analysis.artifacts()?;
+        for operator in &arguments.replay {
+            artifacts.push(analysis.replay_package(operator)?);
+        }
+        write(&artifacts, folder, language)?;
     }
     print(analysis.render(arguments.format.into())?, language)?;
     let findings = &analysis.report().findings;

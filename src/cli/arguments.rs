@@ -76,6 +76,9 @@ pub struct AnalyzeArguments {
     /// Also write the report and every export into this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Also write a package that replays this operator, such as aten::mm; may be repeated
+    #[arg(long, value_name = "OPERATOR", requires = "out")]
+    pub replay: Vec<String>,
     #[command(flatten)]
     pub redaction: RedactionArguments,
     /// Exit with status 1 if a finding has this priority or a higher one

@@ -12,6 +12,7 @@ use super::Analysis;
 use crate::api::{Artifact, Error, Format};
 use crate::import::is_public_name;
 use crate::report::Report;
+use crate::report::artifacts::{jarvis, replay};
 use crate::report::redact::Redactor;
 use crate::report::render::{draw, layout};
 use crate::report::rewrite::translated;
@@ -34,11 +35,27 @@ impl Analysis {
         };
         let mut artifacts: Vec<Artifact> = documents.map(document).into();
         // Each topic's own files.
+        artifacts.extend(jarvis(&report));
+        for operator in replay::offered(&report) {
+            artifacts.push(self.package(&report, operator)?);
+        }
         artifacts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(artifacts)
     }
 
-    /// The same files as one zip archive.
+    /// A zip archive that runs one of the target rank's operators by itself, on its recorded arguments.
+    /// `operator` is a name or a type from the report's `computation.operators`.
+    pub fn replay_package(&self, operator: &str) -> Result<Artifact, Error> {
+        self.package(&*self.exportable()?, operator)
+    }
+
+    fn package(&self, report: &Report, operator: &str) -> Result<Artifact, Error> {
+        let bytes = replay::contents(report, operator).map_err(Error::from).and_then(|files| zipped(&files));
+        let bytes = bytes.map_err(|error| translated(error, self.options.language))?;
+        Ok(Artifact { path: replay::path(operator), bytes })
+    }
+
+    /// The files of [`Self::artifacts`] as one zip archive.
     pub fn artifacts_zip(&self) -> Result<Vec<u8>, Error> {
         zipped(&self.artifacts()?).map_err(|error| translated(error, self.options.language))
     }

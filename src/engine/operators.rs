@@ -20,6 +20,10 @@ impl Report {
             computation.operators.truncate(SUMMARY_OPERATORS);
             computation.op_types.truncate(SUMMARY_OPERATORS);
         }
+        for analysis in summary.categories.iter_mut().flat_map(|categories| &mut categories.analyses) {
+            analysis.bottlenecks.retain(|bottleneck| bottleneck.operator < SUMMARY_OPERATORS);
+            analysis.trees.retain(|tree| tree.operator < SUMMARY_OPERATORS);
+        }
         if summary.steps.len() > SUMMARY_STEP_ROWS {
             let at_fault = self.findings.iter().flat_map(|finding| finding.ranks.first().copied());
             let named: Vec<u32> = self.target.iter().map(|target| target.rank).chain(at_fault).collect();

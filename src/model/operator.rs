@@ -89,6 +89,8 @@ pub(crate) enum OpKind {
     MatMul,
     GroupedMatMul,
     Attention,
+    /// Stores keys and values for later attention.
+    CacheWrite,
     Convolution,
     Pooling,
     BatchNorm,
@@ -191,7 +193,8 @@ impl OpKind {
     }
 
     pub fn uses_matrix_units(self) -> bool {
-        matches!(self.category(), Category::Gemm | Category::Attention | Category::Convolution)
+        self != Self::CacheWrite
+            && matches!(self.category(), Category::Gemm | Category::Attention | Category::Convolution)
     }
 
     /// Rewrites a tensor in another type or order, and computes nothing.
@@ -203,7 +206,7 @@ impl OpKind {
         use OpKind::*;
         match self {
             MatMul | GroupedMatMul | MatMulWithCommunication => Category::Gemm,
-            Attention => Category::Attention,
+            Attention | CacheWrite => Category::Attention,
             Convolution => Category::Convolution,
             BatchNorm | LayerNorm | RmsNorm => Category::Normalisation,
             Add | Subtract | Multiply | Divide | Negate | Power | Exp | Log | Sqrt | Rsqrt | Sigmoid

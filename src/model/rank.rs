@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Breakdown, CallId, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls, HostTotal,
-    Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal, Origins, Repairs,
-    RowId, Setup, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
+    Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
+    HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
+    Origins, Repairs, RowId, Setup, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
 
 /// A global rank. A run without one is rank 0.
@@ -40,6 +40,8 @@ pub(crate) struct Rank {
     pub starts_lost: bool,
     /// Operator types were guessed from kernel names.
     pub types_inferred: bool,
+    /// Categories whose own file of totals is damaged, with its path.
+    pub damaged_categories: BTreeMap<Category, String>,
     pub origins: Origins,
     pub repairs: Repairs,
     pub files: Vec<FileFate>,

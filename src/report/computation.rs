@@ -127,6 +127,12 @@ pub struct OperatorRow {
     /// The inputs' memory formats.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub formats: Option<String>,
+    /// Each argument as it was recorded, scalars included.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Argument>,
+    /// The sizes that its cost follows from, such as `M`, `N` and `K`. A flag is 0 or 1.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sizes: BTreeMap<String, u64>,
     /// Its entry in `cores`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub core: Option<String>,
@@ -175,6 +181,25 @@ pub struct OperatorRow {
     /// That call's stack, innermost frame first, one frame a line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<String>,
+}
+
+/// One argument of an operator. What the profile does not record is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Argument {
+    /// A tensor's shape.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dims: Vec<u64>,
+    /// A tensor's strides, in elements.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub strides: Vec<i64>,
+    /// The type, as the profile spells it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub dtype: String,
+    /// A scalar or a list as the profile wrote it; for a list of tensors, their shapes.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub value: String,
 }
 
 /// Kernels that follow each other on one stream, added up over every place where they do.

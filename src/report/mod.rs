@@ -1,7 +1,10 @@
 //! The report: one serialisable value that the page, the command line and saved files share.
 
 #[cfg(feature = "engine")]
+pub(crate) mod artifacts;
+#[cfg(feature = "engine")]
 pub(crate) mod build;
+mod categories;
 mod communication;
 pub(crate) mod compare;
 mod computation;
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::finding::*;
 pub use crate::text::{Column, Table, Text, Value};
+pub use categories::*;
 pub use communication::*;
 pub use compare::*;
 pub use computation::*;
@@ -54,6 +58,8 @@ pub struct Report {
     pub steps: Vec<StepTimes>,
     /// The target rank's kernels; null without kernel data.
     pub computation: Option<Computation>,
+    /// The same operators, examined by category; null without kernels or host operators.
+    pub categories: Option<Categories>,
     /// Null without collectives.
     pub communication: Option<Communication>,
     /// Largest impact first.

@@ -5,6 +5,7 @@
 
 mod claims;
 mod draft;
+mod graph_overhead;
 mod needs;
 mod runner;
 
@@ -21,7 +22,7 @@ pub(crate) static RULES: &[&Rule] = &[
     // Trust in the data
 
     // Host and idle device
-
+    &graph_overhead::RULE,
     // Computation
 
     // Waiting

@@ -7,7 +7,8 @@ use crate::model::OpKind::{self, *};
 const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
     (&["moe", "_matmul_ogs", "routing", "bitmatrix", "_topk_forward", "topkgating", "grouped_topk"], Moe),
     (&["_finalize_matmul", "expert"], Moe),
-    (&["flash", "attention", "attn", "fmha", "sdpa", "_mla_", "reshape_and_cache"], Attention),
+    (&["reshape_and_cache", "concat_and_cache"], CacheWrite),
+    (&["flash", "attention", "attn", "fmha", "sdpa", "_mla_"], Attention),
     (&["batchprefill", "batchdecode", "bwd_kernel_d", "bwd_preprocess"], Attention),
     (&["nchwtonhwc", "nhwctonchw", "batched_transpose", "transpose_nchw", "transpose_cnhw"], Reformat),
     (&["batch_norm", "batchnorm", "bn_fw", "bn_bw"], BatchNorm),
@@ -150,6 +151,15 @@ pub(in crate::import) fn collective_kind(name: &str) -> Option<CollectiveKind> {
 
 /// A name that fits in a table: the function, and for a generic one the operation that it applies.
 pub(in crate::import) fn short_kernel_name(name: &str) -> String {
+    const MOST_LETTERS: usize = 64;
+    let name = function_and_operation(name);
+    match name.char_indices().nth(MOST_LETTERS) {
+        Some((cut, _)) => format!("{}…", &name[..cut]),
+        None => name,
+    }
+}
+
+fn function_and_operation(name: &str) -> String {
     const GENERIC: &[&str] =
         &["elementwise", "reduce_kernel", "multi_tensor_apply", "::Kernel", "device_kernel"];
     const OPERATIONS: &[&str] =

@@ -31,7 +31,7 @@ const COMPOSITES: &[&str] = &[
 /// Words in the names of operators from outside PyTorch. The first that occurs decides.
 const LIBRARY_WORDS: &[(&[&str], OpKind)] = &[
     (&["moe", "grouped_topk", "topk_softmax", "fused_experts", "sorttokens"], Moe),
-    (&["reshape_and_cache", "concat_and_cache"], Attention),
+    (&["reshape_and_cache", "concat_and_cache"], CacheWrite),
     (&["attention", "attn", "mha_", "mla_"], Attention),
     (&["grouped_gemm", "groupedgemm", "grouped_mm"], GroupedMatMul),
     (&["gemm", "scaled_mm"], MatMul),

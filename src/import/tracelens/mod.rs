@@ -6,7 +6,7 @@ mod literal;
 mod operators;
 mod sheets;
 
-use sheets::{Content, Sheet};
+use sheets::{Content, Listing, Sheet};
 
 use super::fate;
 use super::format::{Format, Source};
@@ -45,11 +45,19 @@ pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
             _ => continue,
         };
         rank.setup.platform = Some(Platform::Gpu);
+        let is_damaged = outcome.as_ref().map_or(true, |damage| *damage != Damage::default());
+        if let Some(category) = file.name().strip_suffix("_ops.csv").filter(|_| is_damaged) {
+            rank.damaged_categories
+                .insert(operators::kind_of_category(category).category(), file.path().to_owned());
+        }
         read.push((file, outcome));
     }
     let mut used: Vec<&str> = described.into_iter().collect();
     used.extend(fill_timeline(&sheets, rank));
     used.extend(operators::fill(&sheets, rank));
+    if sheets.iter().any(|sheet| matches!(sheet.content, Content::Operators(Listing::Unified, _))) {
+        rank.damaged_categories.clear();
+    }
     for (file, outcome) in
         read.into_iter().filter(|(file, outcome)| outcome.is_err() || used.contains(&file.path()))
     {

@@ -76,7 +76,7 @@ fn add(row: &OperatorRow, launchers: &Launchers, rank: &mut Rank) {
     }
     let says_nothing =
         row.name.ends_with("(Synthetic Op)") || row.name.contains("Launch") || is_wrapper(&row.name);
-    if says_nothing && main.is_some() {
+    if says_nothing && row.kernels.iter().any(|kernel| kernel.total > 0) {
         return row.kernels.iter().for_each(|kernel| add_kernel(kernel, rank));
     }
     let [dims, types, strides, values] = &row.arguments;
@@ -87,7 +87,14 @@ fn add(row: &OperatorRow, launchers: &Launchers, rank: &mut Rank) {
     let (name, inputs) = (rank.strings.intern(&row.name), text.parse(&mut rank.strings));
     let total = OperatorTotal {
         op_type: rank.strings.intern(launchers.name(row)),
-        operator: named_operator(name, inputs, main.map_or(OpKind::Other, kernel_kind), rank),
+        operator: named_operator(
+            name,
+            inputs,
+            main.map(kernel_kind)
+                .filter(|&kind| kind != OpKind::Other)
+                .unwrap_or_else(|| kind_of_category(&row.category)),
+            rank,
+        ),
         core: None,
         count: row.count,
         total: row.total,
@@ -95,6 +102,25 @@ fn add(row: &OperatorRow, launchers: &Launchers, rank: &mut Rank) {
         longest: row.longest,
     };
     rank.operator_totals.push(total);
+}
+
+/// A kind of operator that belongs to the category, under any of the names that TraceLens and JARVIS give it.
+pub(super) fn kind_of_category(name: &str) -> OpKind {
+    const WORDS: &[(&[&str], OpKind)] = &[
+        (&["moe"], OpKind::Moe),
+        (&["gemm"], OpKind::MatMul),
+        (&["sdpa", "attention"], OpKind::Attention),
+        (&["conv"], OpKind::Convolution),
+        (&["norm", "bn_"], OpKind::LayerNorm),
+        (&["elementwise", "multi_tensor"], OpKind::OtherElementwise),
+        (&["reduce"], OpKind::OtherReduce),
+        (&["triton"], OpKind::Compiled),
+    ];
+    let name = name.to_ascii_lowercase();
+    WORDS
+        .iter()
+        .find(|(words, _)| words.iter().any(|word| name.contains(word)))
+        .map_or(OpKind::Other, |&(_, kind)| kind)
 }
 
 fn add_kernel(kernel: &KernelTotal, rank: &mut Rank) {

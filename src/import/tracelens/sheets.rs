@@ -33,6 +33,7 @@ pub(super) enum Listing {
 #[derive(Default)]
 pub(super) struct OperatorRow {
     pub name: String,
+    pub category: String,
     /// Dimensions, types, strides and values, as JSON.
     pub arguments: [String; 4],
     pub count: u64,
@@ -93,6 +94,7 @@ fn timeline(table: &mut Table) -> Option<Breakdown> {
 
 fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
     let name = table.column(&[name]);
+    let category = table.column(&["op category", "Categories"]);
     let count = table.column(&["operation_count", "Count", "name_count"]);
     let [total, shortest, longest] = ["sum", "min", "max"].map(|of| table.column(&[&format!("{time}_{of}")]));
     let arguments = ["Input Dims", "Input type", "Input Strides", "Concrete Inputs"]
@@ -104,6 +106,7 @@ fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
         let Some(total) = row.micros_as_ns(total).filter(|&total| total > 0) else { continue };
         rows.push(OperatorRow {
             name: row.text(name).unwrap_or_default().to_owned(),
+            category: row.text(category).unwrap_or_default().to_owned(),
             arguments: arguments.map(|column| json(&row, column)),
             count: row.float(count).map_or(1, |count| count as u64).max(1),
             total,
@@ -119,6 +122,6 @@ fn kernel_total(kernel: Json) -> Option<KernelTotal> {
     Some(KernelTotal {
         name: kernel.get("name")?.as_str()?.into_owned(),
         count: kernel.get("count").and_then(Json::as_f64).map_or(1, |count| count as u64).max(1),
-        total: kernel.get("total_duration_us")?.micros_as_ns()?.max(0),
+        total: kernel.get("total_duration_us").and_then(Json::micros_as_ns).unwrap_or(0).max(0),
     })
 }

@@ -103,6 +103,8 @@ fn operator(rank: &Rank, row: &OperatorFacts, detailed: bool) -> OperatorRow {
         output_shapes: shapes_text(&operator.outputs),
         dtypes: per_input(|input| input.dtype_name),
         formats: per_input(|input| input.format),
+        arguments: super::arguments::arguments(operator, &rank.strings),
+        sizes: super::arguments::sizes(operator),
         core: row.core.map(|core| name(core.name)),
         blocks: row.blocks,
         pipes,

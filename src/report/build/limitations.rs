@@ -50,5 +50,7 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
         .filter(|check| matches!(check.outcome, Outcome::MissingData | Outcome::Error))
         .count();
     state(unchecked > 0, text!("limit.unchecked", count = unchecked, all = report.checks.len()));
+    let by_name = report.categories.iter().flat_map(|categories| &categories.unattributed);
+    limits.extend(by_name.filter(|by_name| by_name.share >= 0.01).flat_map(|by_name| by_name.notes.clone()));
     limits
 }

@@ -1,5 +1,7 @@
 //! Assembles the report from the facts and the diagnosis. It arranges figures and computes none.
 
+mod arguments;
+mod categories;
 mod communication;
 mod computation;
 mod coverage;
@@ -26,6 +28,7 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
         ranks: times::ranks(job),
         steps: times::steps(job),
         computation: job.target().and_then(computation::computation),
+        categories: job.target().and_then(categories::categories),
         communication: communication::communication(job),
         findings: diagnosis.findings,
         checks: diagnosis.checks,

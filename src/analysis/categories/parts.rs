@@ -1,0 +1,106 @@
+//! The device's work that belongs to no operator: communication, graphs, copies and waits.
+
+use super::patterns::{Concern, moves_data};
+use super::{Match, Member, ratio};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::Priority;
+use crate::model::{CallKind, Nanos, OpKind, Platform, total};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub kind: &'static str,
+    pub count: u64,
+    pub time: Nanos,
+}
+
+impl Part {
+    fn of(kind: &'static str, calls: impl Iterator<Item = (u64, Nanos)>) -> Self {
+        let add = |part: Self, (count, time)| Self {
+            kind,
+            count: part.count.saturating_add(count),
+            time: total([part.time, time]),
+        };
+        calls.fold(Self { kind, count: 0, time: 0 }, add)
+    }
+}
+
+/// The parts of the category `other`. Those that are no operator add their advice to `matches`.
+pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<Match>) -> Vec<Part> {
+    let rank = &facts.rank;
+    let operators = |wanted: fn(OpKind) -> bool| {
+        members
+            .iter()
+            .filter(move |(_, row)| wanted(row.kind))
+            .map(|(_, row)| (row.times.count, row.times.total))
+    };
+    let calls =
+        |kind| rank.host.iter().filter(move |(_, call)| call.kind == kind && facts.selects(call.start));
+    let recorded = &rank.communication.collectives;
+    let collectives = recorded
+        .iter()
+        .filter(|op| op.start.is_none_or(|start| facts.selects(start)))
+        .map(|op| (1, op.duration));
+    let delivered =
+        rank.communication.totals.iter().filter(|_| recorded.is_empty()).map(|op| (op.count, op.total));
+    let communication = Part::of(
+        "communication",
+        collectives.chain(delivered).chain(operators(|kind| kind == OpKind::Communication)),
+    );
+    let replayed = facts
+        .kernels()
+        .filter(|(_, kernel)| rank.specs[kernel.spec].from_graph)
+        .map(|(_, kernel)| (0, kernel.duration));
+    let graph = Part::of("graph", calls(CallKind::GraphLaunch).map(|_| (1, 0)).chain(replayed));
+    let copies = || {
+        rank.copies.iter().filter(|copy| facts.selects(copy.span.start)).map(|copy| (1, copy.span.duration()))
+    };
+    let waits = Part::of(
+        "synchronisation",
+        calls(CallKind::Synchronize).map(|(_, call)| (1, call.span().duration())),
+    );
+    let exposed = facts.breakdown.unwrap_or_default();
+    let advised = [
+        ("other.communication", communication, exposed.exposed_communication),
+        ("other.graph", graph, 0),
+        ("other.copies", Part::of("memory", copies()), exposed.exposed_copy),
+        ("other.synchronisation", waits, 0),
+    ];
+    for (pattern, part, exposed) in advised.into_iter().filter(|(_, part, _)| part.time > 0) {
+        let priority = match ratio(exposed, facts.wall) {
+            0.20.. => Priority::Critical,
+            0.10.. => Priority::High,
+            0.05.. => Priority::Medium,
+            _ => Priority::Low,
+        };
+        let (calls, time, concern) = (part.count, part.time, Concern::Unexplained);
+        matches.push(Match { pattern, rows: Vec::new(), calls, time, efficiency: None, priority, concern });
+    }
+    let memory = Part::of("memory", copies().chain(operators(moves_data)));
+    let rest =
+        Part::of("miscellaneous", operators(|kind| !moves_data(kind) && kind != OpKind::Communication));
+    [communication, graph, memory, waits, rest].into_iter().filter(|part| part.count > 0).collect()
+}
+
+/// The time of GPU kernels for which no operator was found, by cause.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Unattributed {
+    pub graph: Nanos,
+    pub unlaunched: Nanos,
+    pub bare: Nanos,
+}
+
+impl Unattributed {
+    /// An Ascend kernel is its own operator, so there the question does not arise.
+    pub fn of(facts: &RankFacts) -> Option<Self> {
+        let mut found = Self::default();
+        for (_, kernel) in facts.kernels().filter(|(_, kernel)| kernel.operator_call.is_none()) {
+            let cause = match kernel.launch {
+                _ if facts.rank.specs[kernel.spec].from_graph => &mut found.graph,
+                None => &mut found.unlaunched,
+                Some(_) => &mut found.bare,
+            };
+            *cause = cause.saturating_add(kernel.duration);
+        }
+        (facts.rank.setup.platform == Some(Platform::Gpu) && found != Self::default()).then_some(found)
+    }
+}

@@ -1,0 +1,218 @@
+//! `perf_report.xlsx` and its sheets as CSV, with TraceLens's sheet and column names.
+
+use std::collections::BTreeSet;
+
+use super::file;
+use super::sheet::{Row, Sheet, as_csv, as_workbook, row};
+use crate::report::{Argument, Artifact, Computation, OperatorGroup, OperatorRow, Report, Times};
+
+/// TraceLens's "MB".
+const MEBIBYTE: f64 = 1_048_576.0;
+
+pub(super) fn files(report: &Report) -> Vec<Artifact> {
+    let mut sheets =
+        vec![Sheet { name: "gpu_timeline", rows: target_times(report).map(timeline).unwrap_or_default() }];
+    sheets.extend(report.computation.iter().flat_map(operator_sheets));
+    sheets.push(Sheet { name: "coll_analysis", rows: collectives(report) });
+    let host = report.categories.iter().flat_map(|categories| &categories.host_operators);
+    let host = host.map(
+        |op| row!["name" => op.name, "Count" => op.count, "total_us" => op.total_us, "self_us" => op.self_us],
+    );
+    sheets.push(Sheet { name: "host_ops", rows: host.collect() });
+    sheets.retain(|sheet| !sheet.rows.is_empty());
+    let tables =
+        sheets.iter().map(|sheet| file(format!("perf_report_csvs/{}.csv", sheet.name), as_csv(&sheet.rows)));
+    // Writing to memory within a spreadsheet's limits does not fail.
+    tables.chain(as_workbook(&sheets).ok().map(|bytes| file("perf_report.xlsx", bytes))).collect()
+}
+
+pub(super) fn target_times(report: &Report) -> Option<&Times> {
+    let target = report.target.as_ref()?.rank;
+    report.ranks.iter().find(|row| row.rank == target).map(|row| &row.times)
+}
+
+fn timeline(times: &Times) -> Vec<Row> {
+    let parts = [
+        ("computation_time", times.computing_us),
+        ("exposed_comm_time", times.exposed_communication_us),
+        ("exposed_memcpy_time", times.exposed_copy_us),
+        ("busy_time", times.span_us - times.free_us),
+        ("idle_time", times.free_us),
+        ("total_time", times.span_us),
+        ("total_comm_time", times.communication_us),
+        ("total_memcpy_time", times.copy_us),
+    ];
+    parts.map(|(part, time)| row!["type" => part, "time ms" => time / 1000.0, "percent" => 100.0 * time / times.span_us]).into()
+}
+
+fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
+    let by_category = |group: &OperatorGroup| row!["op category" => group.name, "Count" => group.count, "total_direct_kernel_time_ms" => group.total_us / 1000.0];
+    let by_type = |group: &OperatorGroup| {
+        row![
+            "name" => group.name,
+            "total_direct_kernel_time_sum" => group.total_us,
+            "total_direct_kernel_time_ms" => group.total_us / 1000.0,
+            "Count" => group.count,
+            "Categories" => format!("[{}]", quoted(&group.category)),
+        ]
+    };
+    let (categories, types) = (&computation.categories, &computation.op_types);
+    let mut sheets = vec![
+        Sheet {
+            name: "ops_summary_by_category",
+            rows: with_shares(categories.iter().map(|group| (by_category(group), group.total_us))),
+        },
+        Sheet {
+            name: "ops_summary",
+            rows: with_shares(types.iter().map(|group| (by_type(group), group.total_us))),
+        },
+        Sheet { name: "unified_perf_summary", rows: unified(computation) },
+    ];
+    let families: BTreeSet<&str> = computation.operators.iter().filter_map(family).collect();
+    for name in families {
+        let members = || computation.operators.iter().filter(|operator| family(operator) == Some(name));
+        let parameters: BTreeSet<&String> = members().flat_map(|operator| operator.sizes.keys()).collect();
+        let row = |operator: &OperatorRow| {
+            let mut row = row!["name" => operator.name];
+            row.extend(
+                parameters.iter().flat_map(|key| row![format!("param: {key}") => operator.sizes.get(*key)]),
+            );
+            [
+                row,
+                measures(operator, "_first"),
+                argument_cells(operator, "_first"),
+                row!["name_count" => operator.count],
+            ]
+            .concat()
+        };
+        sheets.push(Sheet { name, rows: members().map(row).collect() });
+    }
+    sheets
+}
+
+/// One row for each entry of the computation's `operators`, in their order.
+pub(super) fn unified(computation: &Computation) -> Vec<Row> {
+    with_shares(computation.operators.iter().enumerate().map(|(index, operator)| {
+        let kernels: Vec<String> =
+            operator.kernels.iter().map(|name| format!("{{'name': {}}}", quoted(name))).collect();
+        let cells = [
+            row!["name" => operator.name, "op category" => operator.category, "op type" => operator.op_type],
+            argument_cells(operator, ""),
+            row!["ex_UID" => index, "operation_count" => operator.count],
+            measures(operator, ""),
+            row![
+                "kernel_details_summary" => format!("[{}]", kernels.join(", ")),
+                "has_perf_model" => operator.flops.is_some(),
+                "call_stack_full" => operator.stack,
+            ],
+        ];
+        (cells.concat(), operator.total_us)
+    }))
+}
+
+/// The sheet of an operator that has a cost model.
+fn family(operator: &OperatorRow) -> Option<&'static str> {
+    operator.flops?;
+    let operands =
+        operator.shapes.iter().flat_map(|shapes| shapes.split(';')).filter(|shape| !shape.is_empty());
+    Some(match (operator.category.as_str(), operator.backward) {
+        ("gemm", _) => "GEMM",
+        ("attention", false) => "SDPA_fwd",
+        ("attention", true) => "SDPA_bwd",
+        ("convolution", false) => "CONV_fwd",
+        ("convolution", true) => "CONV_bwd",
+        ("normalisation", _) => "Normalization",
+        ("reduce", false) => "Reduce_fwd",
+        ("reduce", true) => "Reduce_bwd",
+        ("elementwise", _) if operands.count() > 1 && !matches!(operator.kind.as_str(), "copy" | "cast") => {
+            "BinaryElementwise"
+        }
+        ("elementwise", _) => "UnaryElementwise",
+        ("triton", _) => "Triton",
+        ("moe", _) => "MoE",
+        _ => return None,
+    })
+}
+
+fn measures(operator: &OperatorRow, suffix: &str) -> Row {
+    row![
+        format!("GFLOPS{suffix}") => operator.flops.map(|flops| flops / 1e9),
+        format!("Data Moved (MB){suffix}") => operator.bytes.map(|bytes| bytes / MEBIBYTE),
+        format!("FLOPS/Byte{suffix}") => operator.intensity,
+        "Compute Spec" => operator.peak,
+        "Roofline Bound" => operator.bound.as_ref().map(|bound| format!("{}_BOUND", bound.to_uppercase())),
+        "Pct Roofline_mean" => operator.efficiency.map(|share| share * 100.0),
+        "TB/s_mean" => operator.gb_per_s.map(|rate| rate / 1000.0),
+        "TFLOPS/s_mean" => operator.tflops,
+        "Kernel Time (µs)_mean" => operator.mean_us,
+        "Kernel Time (µs)_std" => operator.spread.map(|spread| spread * operator.mean_us),
+        "Kernel Time (µs)_min" => operator.min_us,
+        "Kernel Time (µs)_max" => operator.max_us,
+        "Kernel Time (µs)_sum" => operator.total_us,
+    ]
+}
+
+fn argument_cells(operator: &OperatorRow, suffix: &str) -> Row {
+    let list = |item: fn(&Argument) -> String| {
+        (!operator.arguments.is_empty()).then(|| tuple(operator.arguments.iter().map(item)))
+    };
+    row![
+        format!("Input Dims{suffix}") => input_dims(operator),
+        format!("Input type{suffix}") => list(|argument| quoted(&argument.dtype)),
+        format!("Input Strides{suffix}") => list(|argument| tuple(argument.strides.iter())),
+        format!("Concrete Inputs{suffix}") => list(|argument| quoted(&argument.value)),
+    ]
+}
+
+pub(super) fn input_dims(operator: &OperatorRow) -> Option<String> {
+    (!operator.arguments.is_empty())
+        .then(|| tuple(operator.arguments.iter().map(|argument| tuple(argument.dims.iter()))))
+}
+
+/// A Python tuple.
+fn tuple(items: impl Iterator<Item = impl ToString>) -> String {
+    let items: Vec<String> = items.map(|item| item.to_string()).collect();
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+}
+
+/// A Python string.
+fn quoted(text: &str) -> String {
+    let mut literal = String::from("'");
+    for letter in text.chars() {
+        match letter {
+            '\\' | '\'' => literal.extend(['\\', letter]),
+            _ if letter.is_control() => literal.push(' '),
+            _ => literal.push(letter),
+        }
+    }
+    literal + "'"
+}
+
+fn with_shares(rows: impl Iterator<Item = (Row, f64)>) -> Vec<Row> {
+    let rows: Vec<(Row, f64)> = rows.collect();
+    let (whole, mut so_far) = (rows.iter().map(|(_, time)| time).sum::<f64>(), 0.0);
+    let complete = |(mut row, time): (Row, f64)| {
+        so_far += time;
+        row.extend(row!["Percentage (%)" => 100.0 * time / whole, "Cumulative Percentage (%)" => 100.0 * so_far / whole]);
+        row
+    };
+    rows.into_iter().map(complete).collect()
+}
+
+fn collectives(report: &Report) -> Vec<Row> {
+    let Some(communication) = &report.communication else { return Vec::new() };
+    let rows = communication.group_overview.iter().map(|overview| {
+        let group = communication.groups.get(overview.group);
+        row![
+            "Process Group Name" => group.map(|group| &group.key),
+            "Process Group Ranks" => group.map(|group| format!("{:?}", group.members)),
+            "Collective name" => overview.op_type,
+            "Group size" => group.map(|group| group.size),
+            "dur_sum" => overview.total_us,
+            "dur_mean" => overview.mean_us,
+            "dur_max" => overview.max_us,
+            "operation_count" => overview.op_count,
+        ]
+    });
+    rows.collect()
+}

@@ -1,0 +1,157 @@
+//! Packages that run one operator by itself, on its recorded arguments, wherever PyTorch is installed.
+//!
+//! The runner is the same in every package. Whatever comes from the profile is in the JSON file beside it.
+
+mod equivalent;
+mod signatures;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::{file, json_file};
+use crate::report::render::categories::operator_table;
+use crate::report::render::{Block, draw};
+use crate::report::{Argument, Artifact, Format, OperatorRow, Platform, Report};
+use crate::text::{Text, Value, text};
+
+/// A package is made unasked for an operator whose inefficient calls pass this share of the computation.
+const LEAST_SHARE: f64 = 0.10;
+const LOW_EFFICIENCY: f64 = 0.30;
+const MOST_ARGUMENT_SETS: usize = 200;
+const MOST_LETTERS: usize = 80;
+
+/// A call to make: PyTorch's name for the operator, and its arguments.
+type Call = (String, Vec<Argument>);
+
+fn operators(report: &Report) -> impl Iterator<Item = &OperatorRow> {
+    report.computation.iter().flat_map(|computation| &computation.operators)
+}
+
+/// Ascend names every kernel of a graph differently, so there the type stands for the operator.
+fn handle<'a>(report: &Report, operator: &'a OperatorRow) -> &'a str {
+    if report.coverage.platform == Some(Platform::Ascend) { &operator.op_type } else { &operator.name }
+}
+
+fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
+    match report.coverage.platform {
+        Some(Platform::Ascend) => equivalent::call(operator),
+        _ => {
+            let has_tensor = operator.arguments.iter().any(is_tensor);
+            (has_tensor && operator.name.contains("::"))
+                .then(|| (operator.name.clone(), operator.arguments.clone()))
+        }
+    }
+}
+
+/// The operators whose kernels are most worth tuning.
+pub(crate) fn offered(report: &Report) -> Vec<&str> {
+    let whole: f64 = operators(report).map(|operator| operator.total_us).sum();
+    let mut inefficient: BTreeMap<&str, f64> = BTreeMap::new();
+    for operator in
+        operators(report).filter(|operator| operator.efficiency.is_some_and(|share| share < LOW_EFFICIENCY))
+    {
+        if call(report, operator).is_some() {
+            *inefficient.entry(handle(report, operator)).or_default() += operator.total_us;
+        }
+    }
+    inefficient.into_iter().filter(|(_, time)| *time > whole * LEAST_SHARE).map(|(name, _)| name).collect()
+}
+
+fn stem(name: &str) -> String {
+    let name = name.replace("::", "_");
+    name.chars()
+        .take(MOST_LETTERS)
+        .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' })
+        .collect()
+}
+
+pub(crate) fn path(name: &str) -> String {
+    format!("replay_packages/{}_replay_package.zip", stem(name))
+}
+
+/// The files in the package of the operators with this name or type.
+pub(crate) fn contents(report: &Report, name: &str) -> Result<Vec<Artifact>, Text> {
+    let by = |field: fn(&OperatorRow) -> &String| {
+        operators(report).filter(|operator| field(operator) == name).collect()
+    };
+    let named: Vec<&OperatorRow> = by(|operator| &operator.name);
+    let named = if named.is_empty() { by(|operator| &operator.op_type) } else { named };
+    let calls = named.iter().filter_map(|&operator| Some((operator, call(report, operator)?)));
+    let calls: Vec<(&OperatorRow, Call)> = calls.take(MOST_ARGUMENT_SETS).collect();
+    let operator = Value::name(name);
+    if calls.is_empty() {
+        return Err(match named.iter().any(|operator| !operator.arguments.is_empty()) {
+            _ if named.is_empty() => text!("replay.no-such-operator", operator = operator),
+            true => text!("replay.not-callable", operator = operator),
+            false => text!("replay.no-shapes", operator = operator),
+        });
+    }
+    let data = format!("{}_replay_ir.json", stem(name));
+    let mut readme = vec![
+        Block::Heading(1, text!("replay.title", operator = operator)),
+        Block::Paragraph(text!("replay.purpose")),
+        Block::Code(Value::word(format!("python batched_replay.py ./{data}"))),
+        Block::Paragraph(text!("replay.options")),
+        operator_table(text!("replay.recorded"), calls.iter().map(|(operator, _)| *operator)),
+    ];
+    readme.extend(
+        (report.coverage.platform == Some(Platform::Ascend))
+            .then(|| Block::Paragraph(text!("replay.ascend"))),
+    );
+    Ok(vec![
+        json_file(data, &calls.iter().map(|(operator, call)| entry(operator, call)).collect()),
+        file("batched_replay.py", include_str!("batched_replay.py")),
+        file("utils.py", include_str!("utils.py")),
+        file("README.md", draw(&readme, Format::Markdown, report.language)),
+    ])
+}
+
+fn entry(operator: &OperatorRow, (name, arguments): &Call) -> Json {
+    let (mut positional, mut keyword) = (Vec::new(), Vec::new());
+    let mut parameters = signatures::parameters(name);
+    for (index, argument) in arguments.iter().enumerate() {
+        let parameter = parameters.next();
+        let described = json!({
+            "arg_name": parameter.map_or_else(|| format!("arg{index}"), |parameter| parameter.name.to_owned()),
+            "arg_type": parameter.map_or(if is_tensor(argument) { "Tensor" } else { &argument.dtype }, |parameter| parameter.kind),
+            "value": value(argument),
+        });
+        let by_keyword = parameter.map_or(!keyword.is_empty(), |parameter| parameter.by_keyword);
+        if by_keyword { &mut keyword } else { &mut positional }.push(described);
+    }
+    json!({
+        "op_name": name,
+        "count": operator.count,
+        "recorded_mean_us": operator.mean_us,
+        "replay_ir": {"list_pos_args": positional, "list_kwargs": keyword},
+    })
+}
+
+fn is_tensor(argument: &Argument) -> bool {
+    !argument.dims.is_empty()
+        || !matches!(argument.dtype.as_str(), "" | "Scalar" | "ScalarList" | "GenericList")
+}
+
+fn value(argument: &Argument) -> Json {
+    let tensor = |shape: Json, dtype: &str| json!({"shape": shape, "dtype": dtype, "strides": argument.strides, "init": "normal"});
+    match literal(&argument.value) {
+        // A list's members have no recorded type.
+        Json::Array(shapes) if argument.dtype == "TensorList" => {
+            shapes.into_iter().map(|shape| tensor(shape, "float")).collect()
+        }
+        Json::Null if is_tensor(argument) && argument.dtype != "TensorList" => {
+            tensor(json!(argument.dims), &argument.dtype)
+        }
+        other => other,
+    }
+}
+
+/// A number, a truth value or a list of them, as PyTorch prints it. Anything else counts as not recorded.
+fn literal(text: &str) -> Json {
+    let text = text.replace('(', "[").replace(')', "]").replace("True", "true").replace("False", "false");
+    // PyTorch prints a whole float as `1.`, and JSON has no infinity.
+    let text = text.replace(".,", ".0,").replace(".]", ".0]").replace(",]", "]").replace("inf", "3.4e38");
+    let text = if text.ends_with('.') { text + "0" } else { text };
+    serde_json::from_str(&text).ok().filter(|_| !text.contains(['"', '{'])).unwrap_or_default()
+}
