@@ -1,5 +1,10 @@
 //! Tests from input files to answers, a module for each topic.
 
+mod cli;
+mod exports;
 mod gpu;
+mod queries;
 mod sql;
+mod steps;
+mod structure;
 mod support;

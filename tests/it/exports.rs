@@ -1,0 +1,172 @@
+//! What leaves as a file: escaping, redaction, translation and saved reports.
+
+use std::io::{Cursor, Read};
+
+use slowstep::report::Report;
+use slowstep::{Analysis, Format as Written, InputFile, Language, Options};
+use slowstep_simulator::{Call, Collective, Format, Job, Kernel};
+
+use crate::support::in_memory;
+
+fn open(files: Vec<InputFile>, change: impl FnOnce(&mut Options)) -> Analysis {
+    let mut options = Options::default();
+    change(&mut options);
+    Analysis::open(files, &options).unwrap()
+}
+
+/// A late rank and a slow operator called `name`, so that the name reaches titles, tables and packages.
+fn job_naming(name: &str) -> Job {
+    let mut job = Job::new(2).env("ASCEND_LAUNCH_BLOCKING", "1").env("HCCL_ALGO", "planted-setting");
+    let all = job.group("dp", 0..2);
+    let stack = ["/home/planteduser/plantedproject/model.py(12): plantedframe"];
+    job.step();
+    job.each(|rank| {
+        rank.host_name = "plantedhost-7".into();
+        rank.within(Call::python(stack[0]), |rank| {
+            rank.repeat(8, &Kernel::aicpu(name, 900.0).name(name).op(name).stack(&stack));
+            rank.repeat(4, &Kernel::matmul(4096, 4096, 4096, 9000.0).stack(&stack));
+            rank.run(&Kernel::vector("Add", 50.0).name("copy from 10.20.30.40 on plantedhost-7"))
+        })
+    });
+    job.rank(1).host(Call::data_loader(), 30_000.0);
+    job.collective(&Collective::all_reduce(&all, 1 << 22));
+    job
+}
+
+fn in_private_folder(job: &Job, format: Format) -> Vec<InputFile> {
+    in_memory(job.files(format).into_iter().map(|(path, bytes)| (format!("plantedcustomer/{path}"), bytes)))
+}
+
+/// Every export as text, with archives and workbooks unpacked.
+fn every_export(analysis: &Analysis) -> Vec<(String, String)> {
+    fn unpack(path: String, bytes: Vec<u8>, found: &mut Vec<(String, String)>) {
+        let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(&bytes)) else {
+            return found.push((path.clone(), format!("{path}\n{}", String::from_utf8_lossy(&bytes))));
+        };
+        for index in 0..archive.len() {
+            let (mut member, mut content) = (archive.by_index(index).unwrap(), Vec::new());
+            member.read_to_end(&mut content).unwrap();
+            unpack(format!("{path}/{}", String::from_utf8_lossy(member.name_raw())), content, found);
+        }
+    }
+    let mut found = vec![("text".to_owned(), analysis.render(Written::Text).unwrap())];
+    unpack("exports".into(), analysis.artifacts_zip().unwrap(), &mut found);
+    found
+}
+
+fn holders<'a>(exports: &'a [(String, String)], planted: &str) -> Vec<&'a str> {
+    exports.iter().filter(|(_, content)| content.contains(planted)).map(|(path, _)| path.as_str()).collect()
+}
+
+#[test]
+fn redaction_removes_planted_strings_from_every_export() {
+    let job = job_naming("PlantedOperator");
+    let address = job.groups[0].raw_name().split('%').next().unwrap().to_owned();
+    let private = ["planteduser", "plantedproject", "plantedframe", "plantedcustomer", "10.20.30.40"];
+    let ascend_only = ["planted-setting", "plantedhost", address.as_str()];
+    for format in [Format::Db, Format::Text, Format::Kineto] {
+        let exports = |change: fn(&mut Options)| every_export(&open(in_private_folder(&job, format), change));
+        let (plain, redacted) = (exports(|_| {}), exports(|options| options.redact = true));
+        let nameless = exports(|options| (options.redact_names, options.language) = (true, Language::Zh));
+        for planted in ["planteduser", "plantedcustomer", "10.20.30.40"] {
+            assert!(!holders(&plain, planted).is_empty(), "{planted} never reaches an export of {format:?}");
+        }
+        for planted in private.iter().chain(ascend_only.iter().filter(|_| format == Format::Db)) {
+            assert_eq!(holders(&redacted, planted), [""; 0], "{planted} in {format:?}");
+            assert_eq!(holders(&nameless, planted), [""; 0], "{planted} in {format:?}");
+        }
+        assert!(!holders(&redacted, "PlantedOperator").is_empty());
+        assert_eq!(holders(&nameless, "PlantedOperator"), [""; 0], "{format:?}");
+    }
+}
+
+#[test]
+fn redaction_keeps_the_figures_and_the_vendors_own_names() {
+    let files = in_private_folder(&job_naming("PlantedOperator"), Format::Db);
+    let analysis = open(files, |options| options.redact_names = true);
+    let redacted: Report = serde_json::from_str(&analysis.render(Written::Json).unwrap()).unwrap();
+    let figures = |report: &Report| {
+        report.findings.iter().map(|it| (it.rule.clone(), it.impact_us)).collect::<Vec<_>>()
+    };
+    assert!(!redacted.findings.is_empty());
+    assert_eq!((figures(&redacted), &redacted.ranks), (figures(analysis.report()), &analysis.report().ranks));
+    assert!(redacted.computation.unwrap().op_types[0].name.starts_with("MatMul"));
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let name = "<img src=x>[a](http://b) `|` \u{1b}[2J\u{202e}";
+    let analysis = open(in_memory(job_naming(name).files(Format::Db)), |_| {});
+    let [text, markdown, html] =
+        [Written::Text, Written::Markdown, Written::Html].map(|to| analysis.render(to).unwrap());
+    assert!(
+        text.contains("<img src=x>")
+            && markdown.contains("&lt;img src=x&gt;")
+            && html.contains("&lt;img src=x&gt;")
+    );
+    for written in [&text, &markdown, &html] {
+        assert!(!written.contains(['\u{1b}', '\u{202e}']));
+    }
+    assert!(!html.contains("<img") && !html.contains("<script"));
+    assert!(!markdown.contains("<img") && !markdown.contains("[a]("));
+    for table in markdown.split("\n\n").filter(|block| block.starts_with('|')) {
+        let cells = |row: &str| row.replace("\\|", "").matches('|').count();
+        assert!(table.lines().all(|row| cells(row) == cells(table.lines().next().unwrap())), "{table}");
+    }
+}
+
+#[test]
+fn no_csv_cell_is_a_formula_and_no_path_leaves_the_folder() {
+    for (name, format) in [("=cmd|' /C calc'!A0", Format::Db), ("@SUM(1)/../../../x", Format::Kineto)] {
+        let artifacts = open(in_memory(job_naming(name).files(format)), |_| {}).artifacts().unwrap();
+        let mut defused = 0;
+        for artifact in &artifacts {
+            assert!(
+                artifact.path.split(['/', '\\']).all(|part| !["", ".."].contains(&part)),
+                "{}",
+                artifact.path
+            );
+            let mut rows = csv::ReaderBuilder::new().flexible(true).from_reader(artifact.bytes.as_slice());
+            for row in rows.records().take_while(|_| artifact.path.ends_with(".csv")).map(Result::unwrap) {
+                assert!(!row.iter().any(|cell| cell.starts_with(['=', '@'])), "{}: {row:?}", artifact.path);
+                defused += row.iter().filter(|cell| *cell == format!("'{name}")).count();
+            }
+        }
+        assert!(defused > 0, "{name} never reaches a CSV");
+    }
+}
+
+#[test]
+fn a_saved_report_opens_whole_and_in_either_language() {
+    let files = in_memory(job_naming("Custom").files(Format::Text));
+    let (english, chinese) =
+        (open(files.clone(), |_| {}), open(files, |options| options.language = Language::Zh));
+    let saved = english.render(Written::Json).unwrap();
+    let as_powershell_saves: Vec<u8> =
+        "\u{feff}".encode_utf16().chain(saved.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    assert_eq!(open(in_memory([("kept (1).txt", saved.clone())]), |_| {}).report(), english.report());
+    assert_eq!(open(in_memory([("r.json", as_powershell_saves)]), |_| {}).report(), english.report());
+    assert_eq!(
+        open(in_memory([("r.json", saved)]), |options| options.language = Language::Zh).report(),
+        chinese.report()
+    );
+    assert_ne!(english.report().findings[0].title, chinese.report().findings[0].title);
+    assert!(english.render(Written::Json).unwrap().chars().all(|c| !('一'..='鿿').contains(&c)));
+}
+
+#[test]
+fn a_newer_or_cut_report_is_refused_by_name() {
+    let saved =
+        open(in_memory(job_naming("Custom").files(Format::Db)), |_| {}).render(Written::Json).unwrap();
+    let refusal = |json: &str| {
+        Analysis::open(in_memory([("kept.json", json)]), &Options::default()).err().unwrap().to_string()
+    };
+    assert!(
+        refusal(&saved.replacen("\"version\": 1", "\"version\": 99", 1))
+            .starts_with("kept.json is a version 99 report")
+    );
+    assert!(
+        refusal(&saved[..saved.find("\"findings\"").unwrap()])
+            .starts_with("kept.json looks like a saved report")
+    );
+}
