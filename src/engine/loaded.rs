@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::digests::Digests;
 use super::meter::Meter;
 use super::parallel;
 use crate::analysis::digest::Digest;
@@ -27,10 +28,7 @@ pub(super) struct Loaded {
     /// The capture's place in the survey.
     pub index: usize,
     pub capture: Capture,
-    /// By rank.
-    pub digests: Vec<Digest>,
-    /// Ranks whose digests rest on their events.
-    opened: BTreeSet<RankId>,
+    pub digests: Digests,
     /// The target and the suspects, read in full.
     pub kept: BTreeMap<RankId, Arc<Rank>>,
 }
@@ -40,33 +38,30 @@ impl Loaded {
         let ids = capture.rank_ids();
         meter.begin(Stage::Summaries, ids.iter().map(|&id| capture.bytes(id, Depth::Summary)));
         let digests = parallel::map(&ids, |&id| Digest::of(&capture.read_rank(id, Depth::Summary)));
-        Self { index, capture, digests, opened: BTreeSet::new(), kept: BTreeMap::new() }
+        Self { index, capture, digests: Digests::new(digests), kept: BTreeMap::new() }
     }
 
     pub fn diagnose(&mut self, survey: &Survey, meter: &Meter, options: &Options) -> Result<Report, Error> {
         let selection = selection(options);
         Peaks::requested(&selection)?;
-        if let Some(rank) = selection.rank.filter(|&rank| self.place(rank).is_none()) {
+        if let Some(rank) = selection.rank.filter(|&rank| self.digests.get(rank).is_none()) {
             let ranks = Value::Ranks(self.capture.rank_ids());
             return Err(text!("error.no-such-rank", rank = Value::Rank(rank), ranks = ranks).into());
         }
+        self.digests.back_to_summaries();
+        let ids = self.capture.rank_ids();
         // These are examined in any case, so a first, shallower reading would be wasted.
-        let only_rank = self.digests.first().filter(|_| self.digests.len() == 1).map(|digest| digest.id);
+        let only_rank = ids.first().copied().filter(|_| ids.len() == 1);
         self.keep(selection.rank.or(only_rank).as_slice(), meter);
-        let bare =
-            self.digests.iter().filter(|digest| digest.needs_events()).map(|digest| digest.id).collect();
-        self.open_events(bare, meter);
+        let bare = self.digests.all().iter().filter(|digest| digest.needs_events()).map(|digest| digest.id);
+        self.open_events(bare.collect(), meter);
         self.check_usable(survey, &selection)?;
         if only_rank.is_none() {
             self.publish(survey, meter, options, &[]);
         }
-        let mut examined: Vec<RankId> = self.choose_target(&selection, meter).into_iter().collect();
-        examined.extend(
-            self.follow_waits(&selection, meter)
-                .into_iter()
-                .filter(|id| !examined.contains(id))
-                .collect::<Vec<_>>(),
-        );
+        let target = self.choose_target(&selection, meter);
+        let suspects = self.follow_waits(&selection, meter).into_iter().filter(|&id| Some(id) != target);
+        let examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
         self.kept.retain(|id, _| examined.contains(id));
         self.keep(&examined, meter);
         if self.kept.values().any(|rank| self.capture.has_pending_counters(rank)) {
@@ -81,56 +76,51 @@ impl Loaded {
         self.kept.get(&id).cloned().unwrap_or_else(|| Arc::new(self.capture.read_rank(id, Depth::Full)))
     }
 
-    fn place(&self, rank: RankId) -> Option<usize> {
-        self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()
-    }
-
-    fn replace(&mut self, digest: Digest) {
-        if self.capture.has_events(digest.id) {
-            self.opened.insert(digest.id);
-        }
-        if let Some(place) = self.place(digest.id) {
-            self.digests[place] = digest;
-        }
-    }
-
     /// Rebuilds digests from events. Returns whether any of `ranks` was new.
     fn open_events(&mut self, mut ranks: Vec<RankId>, meter: &Meter) -> bool {
         ranks.sort_unstable();
         ranks.dedup();
-        ranks.retain(|&id| !self.opened.contains(&id) && self.capture.has_events(id));
-        if ranks.is_empty() {
-            return false;
+        ranks.retain(|&id| self.digests.depth(id) == Depth::Summary && self.capture.has_events(id));
+        let any_new = !ranks.is_empty();
+        ranks.retain(|&id| !self.digests.recall(id, Depth::Device));
+        for digest in self.read_each(&ranks, Depth::Device, meter, |rank| Digest::of(&rank)) {
+            self.digests.set(digest, Depth::Device);
         }
-        meter.begin(Stage::Events, ranks.iter().map(|&id| self.capture.bytes(id, Depth::Device)));
-        for digest in parallel::map(&ranks, |&id| Digest::of(&self.capture.read_rank(id, Depth::Device))) {
-            self.replace(digest);
-        }
-        true
+        any_new
     }
 
     fn keep(&mut self, ranks: &[RankId], meter: &Meter) {
-        let new: Vec<RankId> = ranks.iter().copied().filter(|id| !self.kept.contains_key(id)).collect();
-        if new.is_empty() {
-            return;
+        let (kept, new): (Vec<RankId>, Vec<RankId>) = ranks.iter().partition(|id| self.kept.contains_key(id));
+        for id in kept {
+            self.digests.recall(id, Depth::Full);
         }
-        meter.begin(Stage::Events, new.iter().map(|&id| self.capture.bytes(id, Depth::Full)));
-        for rank in parallel::map(&new, |&id| self.capture.read_rank(id, Depth::Full)) {
-            self.replace(Digest::of(&rank));
+        for (digest, rank) in self.read_each(&new, Depth::Full, meter, |rank| (Digest::of(&rank), rank)) {
+            self.digests.set(digest, Depth::Full);
             self.kept.insert(rank.id, Arc::new(rank));
         }
     }
 
+    fn read_each<T: Send>(
+        &self,
+        ranks: &[RankId],
+        depth: Depth,
+        meter: &Meter,
+        reduce: fn(Rank) -> T,
+    ) -> Vec<T> {
+        if !ranks.is_empty() {
+            meter.begin(Stage::Events, ranks.iter().map(|&id| self.capture.bytes(id, depth)));
+        }
+        parallel::map(ranks, |&id| reduce(self.capture.read_rank(id, depth)))
+    }
+
     fn read_counters(&mut self, meter: &Meter) {
         meter.begin(Stage::Counters, self.kept.keys().map(|&id| self.capture.bytes(id, Depth::Full)));
-        let mut digests = Vec::new();
         for rank in self.kept.values_mut().filter_map(Arc::get_mut) {
             if self.capture.has_pending_counters(rank) {
                 self.capture.read_counters(rank);
-                digests.push(Digest::of(rank));
+                self.digests.set(Digest::of(rank), Depth::Full);
             }
         }
-        digests.into_iter().for_each(|digest| self.replace(digest));
     }
 
     /// The rank that computes longest among those with kernel data.
@@ -138,14 +128,12 @@ impl Loaded {
         if selection.rank.is_some() {
             return selection.rank;
         }
-        let ranked = by_computing(&self.digests, selection);
-        let has_kernels =
-            |loaded: &Self, id| loaded.place(id).is_some_and(|at| loaded.digests[at].kernel_time.is_some());
+        let ranked = by_computing(self.digests.all(), selection);
         for &(id, _) in &ranked {
             if self.capture.has_events(id) {
                 self.keep(&[id], meter);
             }
-            if has_kernels(self, id) {
+            if self.digests.get(id).is_some_and(|digest| digest.kernel_time.is_some()) {
                 return Some(id);
             }
             self.kept.retain(|&kept, _| kept != id || ranked.len() == 1);
@@ -156,25 +144,25 @@ impl Loaded {
     /// Opens the ranks that the waiting points at, until it points at no new one. Returns the suspects.
     fn follow_waits(&mut self, selection: &Selection, meter: &Meter) -> Vec<RankId> {
         for _ in 0..MOST_ROUNDS {
-            let wanted = JobFacts::new(&self.digests, &[], selection).ranks_worth_opening();
+            let wanted = JobFacts::new(self.digests.all(), &[], selection).ranks_worth_opening();
             if !self.open_events(wanted, meter) {
                 break;
             }
         }
-        let suspects = JobFacts::new(&self.digests, &[], selection).suspects();
+        let suspects = JobFacts::new(self.digests.all(), &[], selection).suspects();
         suspects.into_iter().filter(|&id| self.capture.has_events(id)).take(MOST_SUSPECTS).collect()
     }
 
     fn check_usable(&self, survey: &Survey, selection: &Selection) -> Result<(), Error> {
-        if self.digests.iter().all(Digest::is_empty) {
-            let read = self.digests.iter().flat_map(|digest| &digest.files).chain(&self.capture.files);
+        if self.digests.all().iter().all(Digest::is_empty) {
+            let read = self.digests.all().iter().flat_map(|digest| &digest.files).chain(&self.capture.files);
             return Err(Error {
                 files: file_uses(&survey.files, read),
                 ..text!("error.nothing-usable").into()
             });
         }
         let steps: BTreeSet<_> =
-            self.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
+            self.digests.all().iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
         match selection.step.filter(|step| !steps.contains(step)).map(|step| Value::Id(step.into())) {
             Some(step) if steps.is_empty() => Err(text!("error.no-steps", step = step).into()),
             Some(step) => {
@@ -195,7 +183,7 @@ impl Loaded {
         let selection = selection(options);
         let ranks = examined.iter().filter_map(|id| self.kept.get(id));
         let examined: Vec<RankFacts> = ranks.map(|rank| RankFacts::new(rank.clone(), &selection)).collect();
-        let job = JobFacts::new(&self.digests, &examined, &selection);
+        let job = JobFacts::new(self.digests.all(), &examined, &selection);
         let describe = |plan: &crate::import::CapturePlan| report::Capture {
             path: plan.path.clone(),
             rank_count: plan.rank_count(),
@@ -206,7 +194,7 @@ impl Loaded {
             surveyed: &survey.files,
             job_files: &self.capture.files,
             job_repairs: &self.capture.repairs,
-            opened: self.opened.iter().copied().collect(),
+            opened: self.digests.deepened().filter(|&id| self.capture.has_events(id)).collect(),
         };
         build(&job, diagnose(&job), intake).translated(options.language)
     }

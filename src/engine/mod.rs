@@ -1,6 +1,7 @@
 //! The one API behind the page, the worker and the command line: open, report, query, export.
 
 mod compare;
+mod digests;
 mod explain;
 mod export;
 mod loaded;

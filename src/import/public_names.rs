@@ -7,4 +7,5 @@ const PREFIXES: [&str; 9] = ["aten::", "prim::", "c10d::", "nccl:", "hcom_", "ac
 pub(crate) fn is_public_name(name: &str) -> bool {
     let is_one_word = |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     PREFIXES.iter().any(|prefix| name.strip_prefix(prefix).is_some_and(is_one_word))
+        || (is_one_word(name) && super::ascend::is_standard_operator(name))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// A layer may use those before it.
 const LAYERS: [&str; 10] =
-    ["text", "source", "model", "import", "analysis", "finding", "rules", "report", "api", "engine"];
+    ["text", "finding", "source", "model", "import", "analysis", "rules", "report", "api", "engine"];
 
 fn files(folder: &Path, extension: &str) -> Vec<(PathBuf, String)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -60,7 +60,9 @@ fn every_message_that_the_source_names_is_in_the_catalog() {
     let catalog = fs::read_to_string(concat!(env!("OUT_DIR"), "/catalog.rs")).unwrap();
     let mut named = 0;
     for (path, code) in source("") {
-        for call in code.split("text!(").skip(1) {
+        for call in
+            code.lines().filter(|line| !line.starts_with("//")).collect::<String>().split("text!(").skip(1)
+        {
             if let Some((key, _)) = call.trim_start().strip_prefix('"').and_then(|rest| rest.split_once('"'))
             {
                 assert!(catalog.contains(&format!("(\"{key}\", ")), "{}: {key}", path.display());

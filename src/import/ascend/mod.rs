@@ -17,6 +17,7 @@ mod trace;
 use std::collections::btree_map::Entry;
 
 use self::kernel_table::KernelTable;
+pub(super) use self::operators::is_standard_operator;
 use self::trace::Trace;
 use super::format::Family;
 use super::{Depth, Format, Source, fate};

@@ -45,7 +45,14 @@ impl Redactor {
     fn learn(&mut self, field: &str, json: &Json) {
         match json {
             Json::Array(items) => items.iter().for_each(|item| self.learn(field, item)),
-            Json::Object(fields) => fields.iter().for_each(|(field, value)| self.learn(field, value)),
+            Json::Object(fields) => {
+                // The name of a category or a core is the report's word, not the profile's.
+                let own_word = |inner: &str| inner == "name" && matches!(field, "categories" | "cores");
+                fields
+                    .iter()
+                    .filter(|(inner, _)| !own_word(inner))
+                    .for_each(|(inner, value)| self.learn(inner, value));
+            }
             Json::String(text) => {
                 self.private_words.extend(free_text::accounts(text).map(str::to_owned));
                 if field == "host" {

@@ -5,7 +5,7 @@ mod names;
 mod tensors;
 mod workloads;
 
-pub(crate) use names::infer_type;
+pub(crate) use names::{infer_type, is_standard_operator};
 
 use crate::model::{Operator, Strings};
 

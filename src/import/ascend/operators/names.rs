@@ -18,6 +18,11 @@ pub(crate) fn infer_type(name: &str) -> &str {
     }
 }
 
+/// Whether `name` is one of the vendor's operator types, or a kernel of its operator library.
+pub(crate) fn is_standard_operator(name: &str) -> bool {
+    is_known(if name.starts_with("aclnn") { infer_type(name) } else { name })
+}
+
 /// A compiled binary's name goes on with a hash, its formats or its precision mode.
 fn is_binary_suffix(segments: &[&str]) -> bool {
     let is_hash =
