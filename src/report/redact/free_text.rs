@@ -13,6 +13,16 @@ pub(super) fn accounts(text: &str) -> impl Iterator<Item = &str> {
     after_home.map(|(_, account)| account)
 }
 
+/// Whether `text` has a line of a Python call stack, `file(12): function`.
+pub(super) fn holds_frame(text: &str) -> bool {
+    let ends_in_line_number = |before: &str| {
+        before
+            .rsplit_once('(')
+            .is_some_and(|(_, line)| !line.is_empty() && line.bytes().all(|b| b.is_ascii_digit()))
+    };
+    text.match_indices("): ").any(|(at, _)| ends_in_line_number(&text[..at]))
+}
+
 /// The ending that says what kind of file it was and nothing else.
 pub(super) fn known_extension(path: &str) -> &'static str {
     let endings = [".json.gz", ".json", ".csv", ".db", ".xlsx", ".html", ".zip"];

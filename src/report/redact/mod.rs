@@ -15,7 +15,7 @@ use crate::text::{Language, Text, Value};
 
 const REMOVED: &str = "[removed]";
 /// Fields and value types that hold a name from the profile.
-const NAME_FIELDS: [&str; 5] = ["name", "op_type", "op_types", "kernels", "framework_op"];
+const NAME_FIELDS: &[&str] = &["parents", "name", "op_type", "op_types", "kernels", "framework_op"];
 
 /// Stands in for the same original with the same alias throughout, so a redacted report still reads.
 pub(crate) struct Redactor {
@@ -101,6 +101,7 @@ impl Redactor {
             "path" => self.alias("path", text) + free_text::known_extension(text),
             "host" => self.alias("host", text),
             "stack" | "secret" => REMOVED.to_owned(),
+            _ if free_text::holds_frame(text) => REMOVED.to_owned(),
             // The rest of the report's own vocabulary cannot equal a private name by more than chance.
             "rule" | "id" | "title" | "note" | "kind" | "category" | "outcome" | "priority" | "status" => {
                 text.to_owned()
