@@ -92,6 +92,7 @@ fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup
         OperatorGroup {
             name: shapes[0].name.clone(),
             category: shapes[0].category.clone(),
+            kind: shapes[0].kind.clone(),
             count,
             total_us,
             mean_us: total_us / count.max(1) as f64,

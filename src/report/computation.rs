@@ -53,6 +53,8 @@ pub struct OperatorGroup {
     pub name: String,
     /// The category that holds most of their time.
     pub category: String,
+    /// The kind, as in `operators`, that holds most of their time.
+    pub kind: String,
     /// The number of calls.
     pub count: u64,
     /// Their summed time.

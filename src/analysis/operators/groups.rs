@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 
 use super::calls::CallTimes;
 use super::{OperatorFacts, OperatorStats};
-use crate::model::{Category, KernelId, Nanos, Rank, RowId, StrId};
+use crate::model::{Category, KernelId, Nanos, OpKind, Rank, RowId, StrId};
 
 #[derive(Debug)]
 pub(crate) struct Group<'a> {
     pub name: &'a str,
     /// The category that holds most of the time.
     pub category: Category,
+    /// The kind that holds most of the time.
+    pub kind: OpKind,
     pub times: CallTimes,
     /// Weighted by time; `None` unless cost models cover half of it.
     pub efficiency: Option<f64>,
@@ -22,6 +24,7 @@ pub(crate) struct Group<'a> {
 struct Sum {
     times: CallTimes,
     categories: BTreeMap<Category, Nanos>,
+    kinds: BTreeMap<OpKind, Nanos>,
     modelled: f64,
     at_peak: f64,
 }
@@ -31,6 +34,8 @@ impl Sum {
         self.times.merge(times);
         let in_category = self.categories.entry(row.kind.category()).or_default();
         *in_category = in_category.saturating_add(times.total);
+        let of_kind = self.kinds.entry(row.kind).or_default();
+        *of_kind = of_kind.saturating_add(times.total);
         if let Some(efficiency) = row.efficiency() {
             self.modelled += times.total as f64;
             self.at_peak += times.total as f64 * efficiency;
@@ -90,6 +95,11 @@ fn longest_first(sums: BTreeMap<&str, Sum>) -> Vec<Group<'_>> {
         groups.push(Group {
             name,
             category: largest.map_or(Category::Other, |(category, _)| *category),
+            kind: sum
+                .kinds
+                .iter()
+                .min_by_key(|(_, time)| Reverse(**time))
+                .map_or(OpKind::Other, |(kind, _)| *kind),
             times: sum.times,
             efficiency: is_covered.then(|| sum.at_peak / sum.modelled),
         });

@@ -47,6 +47,7 @@ fn group(group: &Group) -> OperatorGroup {
     OperatorGroup {
         name: group.name.to_owned(),
         category: group.category.name().to_owned(),
+        kind: group.kind.name(),
         count: group.times.count,
         total_us: micros(group.times.total),
         mean_us: micros(group.times.mean().round() as i64),

@@ -14,7 +14,7 @@ const SHARE_OF_KERNEL_TIME: f64 = 0.002;
 /// The share of a type's time that must be on other shapes for that to be its change.
 const RESHAPED_SHARE: f64 = 0.1;
 /// A sentence names this many types of a side.
-const MOST_NAMES: usize = 6;
+const MOST_NAMES: usize = 4;
 
 /// Across vendors every name differs, so only the matches mean anything.
 pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorChange> {
@@ -37,7 +37,7 @@ pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorC
 
 fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
     let names = |members: &[usize]| -> Vec<Value> {
-        members.iter().map(|&index| Value::name(types[index].name)).collect()
+        members.iter().map(|&index| types[index].short_name()).collect()
     };
     let listed = |members: &[usize]| match members.split_at_checked(MOST_NAMES) {
         Some((shown, more)) if !more.is_empty() => {
@@ -54,14 +54,14 @@ fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
     OperatorChange {
         kind: found.kind,
         message: text!(key, base = listed(&found.gave_way), new = listed(&found.took_over)),
-        op_types: names(&members),
+        op_types: members.iter().map(|&index| Value::name(types[index].name)).collect(),
         base_us: members.iter().map(|&index| types[index].base.time_us).sum(),
         new_us: members.iter().map(|&index| types[index].new.time_us).sum(),
     }
 }
 
 fn change_of(pair: &TypePair, floor_us: f64) -> Option<(Kind, Text)> {
-    let (name, base, new) = (Value::name(pair.name), &pair.base, &pair.new);
+    let (name, base, new) = (pair.short_name(), &pair.base, &pair.new);
     let count = |calls: &Calls| {
         if calls.count.fract() == 0.0 { Value::Count(calls.count as u64) } else { Value::Number(calls.count) }
     };
@@ -73,7 +73,7 @@ fn change_of(pair: &TypePair, floor_us: f64) -> Option<(Kind, Text)> {
             false => (Kind::Vanished, "compare.operator.vanished", base),
         };
         Some((kind, text!(key, name = name, count = count(calls))))
-    } else if pair.gained_calls() || pair.lost_calls() {
+    } else if (pair.gained_calls() || pair.lost_calls()) && !speed_outweighs_count(pair) {
         Some((
             Kind::Count,
             text!("compare.operator.count", name = name, base = count(base), new = count(new)),
@@ -88,6 +88,13 @@ fn change_of(pair: &TypePair, floor_us: f64) -> Option<(Kind, Text)> {
     } else {
         None
     }
+}
+
+/// One call more in twenty is not the news when each call takes a third less.
+fn speed_outweighs_count(TypePair { base, new, .. }: &TypePair) -> bool {
+    let calls = new.count / base.count;
+    let speed = new.time_us / base.time_us / calls;
+    calls.ln().abs() < SPEED_CHANGE * 2.0 && speed.ln().abs() > calls.ln().abs().max(SPEED_CHANGE)
 }
 
 /// The costliest shape that the other run lacks, or else the costliest.

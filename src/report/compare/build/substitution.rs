@@ -7,6 +7,9 @@ use super::types::TypePair;
 use crate::model::OpKind::{self, *};
 use crate::report::OperatorChangeKind;
 
+/// A fusion turns at least this many calls into one.
+const FEWER_CALLS: f64 = 1.5;
+
 struct Fusion {
     fused: OpKind,
     /// One of these must go for the fused operator to count as a replacement.
@@ -88,8 +91,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn free(&self, kinds: &[OpKind], wanted: impl Fn(&TypePair) -> bool) -> Vec<usize> {
         let names: Vec<String> = kinds.iter().map(|kind| kind.name()).collect();
-        let is_of_kind =
-            |pair: &TypePair| pair.kind.is_some_and(|(own, _)| names.iter().any(|name| name == own));
+        let is_of_kind = |pair: &TypePair| names.iter().any(|name| name == pair.kind);
         let candidates = self.types.iter().zip(&self.is_taken).enumerate();
         candidates
             .filter(|(_, (pair, taken))| !**taken && is_of_kind(pair) && wanted(pair))
@@ -97,20 +99,31 @@ impl Search<'_> {
             .collect()
     }
 
+    /// How many calls these types gained or lost.
+    fn calls(&self, members: &[usize]) -> f64 {
+        members.iter().map(|&index| (self.types[index].new.count - self.types[index].base.count).abs()).sum()
+    }
+
     fn fusion(&mut self, fusion: &Fusion, kind: OperatorChangeKind) {
         let is_fusing = kind == OperatorChangeKind::Fused;
         let grew = |pair: &TypePair| if is_fusing { pair.gained_calls() } else { pair.lost_calls() };
         let shrank = |pair: &TypePair| if is_fusing { pair.lost_calls() } else { pair.gained_calls() };
         let fused = self.free(&[fusion.fused], |pair| grew(pair) && !pair.is_in_both());
-        let pieces = self.free(&[fusion.telltale, fusion.helpers].concat(), shrank);
-        let calls = |members: &[usize]| {
-            let pairs = members.iter().map(|&index| &self.types[index]);
-            pairs.map(|pair| (pair.new.count - pair.base.count).abs()).sum::<f64>()
+        // Calls that only moved to another name of their own kind were not fused away.
+        let dwindled = |kinds: &[OpKind]| -> Vec<usize> {
+            let of_kind = |kind: &OpKind| {
+                let (lost, gained) = (self.free(&[*kind], shrank), self.free(&[*kind], grew));
+                let is_net_loss =
+                    *kind == fusion.fused || self.calls(&lost) >= FEWER_CALLS * self.calls(&gained);
+                if is_net_loss { lost } else { Vec::new() }
+            };
+            kinds.iter().flat_map(of_kind).collect()
         };
+        let telltales = dwindled(fusion.telltale);
+        let mut pieces = [telltales.as_slice(), &dwindled(fusion.helpers)].concat();
+        pieces.sort_unstable();
         // One operator for one is a change of name, which is looked for afterwards.
-        if fused.is_empty()
-            || self.free(fusion.telltale, shrank).is_empty()
-            || calls(&pieces) <= calls(&fused)
+        if fused.is_empty() || telltales.is_empty() || self.calls(&pieces) < FEWER_CALLS * self.calls(&fused)
         {
             return;
         }
@@ -124,9 +137,9 @@ impl Search<'_> {
         let vague = [Other, OtherElementwise, OtherReduce].map(OpKind::name);
         let mut by_kind: BTreeMap<(&str, bool), Vec<usize>> = BTreeMap::new();
         for (index, pair) in self.types.iter().enumerate().filter(|(index, _)| !self.is_taken[*index]) {
-            if let Some(kind) = pair.kind.filter(|(name, _)| vague.iter().all(|kind| kind != name)) {
+            if vague.iter().all(|kind| kind != pair.kind) {
                 by_kind
-                    .entry(kind)
+                    .entry((pair.kind, pair.backward))
                     .or_default()
                     .extend((pair.gained_calls() || pair.lost_calls()).then_some(index));
             }

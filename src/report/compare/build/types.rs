@@ -5,9 +5,13 @@ use std::collections::BTreeMap;
 use super::run::Run;
 use super::sort_by_difference;
 use crate::report::TypeChange;
+use crate::text::Value;
 
 /// Calls whose number per step differs by less than this share count as equally many.
 const SAME_COUNT: f64 = 0.01;
+const LONGEST_NAME: usize = 72;
+const NAME_CLUTTER: [&str; 5] =
+    ["void ", "at::native::", "(anonymous namespace)::", "c10::", "gpu_kernel_impl_nocast<"];
 
 /// The calls of one type in one run, per step.
 #[derive(Default)]
@@ -23,13 +27,26 @@ pub(super) struct Calls<'a> {
 #[derive(Default)]
 pub(super) struct TypePair<'a> {
     pub name: &'a str,
-    /// What its longest operator does, and whether for a gradient.
-    pub kind: Option<(&'a str, bool)>,
+    /// What it does, in the same words for every vendor.
+    pub kind: &'a str,
+    pub backward: bool,
     pub base: Calls<'a>,
     pub new: Calls<'a>,
 }
 
 impl TypePair<'_> {
+    /// The name for a sentence or a label. A GPU kernel's can run to a thousand characters of C++.
+    pub fn short_name(&self) -> Value {
+        if self.name.len() <= LONGEST_NAME {
+            return Value::name(self.name);
+        }
+        let name = NAME_CLUTTER.iter().fold(self.name.to_owned(), |name, clutter| name.replace(clutter, ""));
+        match name.char_indices().nth(LONGEST_NAME) {
+            Some((end, _)) => Value::name(format!("{}…", &name[..end])),
+            None => Value::name(name),
+        }
+    }
+
     pub fn difference_us(&self) -> f64 {
         self.new.time_us - self.base.time_us
     }
@@ -82,9 +99,11 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
     let mut pairs: BTreeMap<&str, TypePair> = BTreeMap::new();
     for (run, computation, is_new) in [(base, base_kernels, false), (new, new_kernels, true)] {
         for group in &computation.op_types {
-            let pair = pairs
-                .entry(&group.name)
-                .or_insert_with(|| TypePair { name: &group.name, ..TypePair::default() });
+            let pair = pairs.entry(&group.name).or_insert_with(|| TypePair {
+                name: &group.name,
+                kind: &group.kind,
+                ..TypePair::default()
+            });
             let calls = if is_new { &mut pair.new } else { &mut pair.base };
             calls.count += run.per_step(group.count as f64);
             calls.time_us += run.per_step(group.total_us);
@@ -92,7 +111,7 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
         }
         for row in &computation.operators {
             let Some(pair) = pairs.get_mut(row.op_type.as_str()) else { continue };
-            pair.kind.get_or_insert((&row.kind, row.backward));
+            pair.backward |= row.backward;
             if let Some(shapes) = &row.shapes {
                 let calls = if is_new { &mut pair.new } else { &mut pair.base };
                 let key = (shapes.as_str(), row.dtypes.as_deref().unwrap_or_default());

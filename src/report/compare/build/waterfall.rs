@@ -51,7 +51,7 @@ pub(super) fn waterfall(base: &Run, new: &Run, types: &[TypePair]) -> Vec<Waterf
 fn categories(types: &[TypePair], by_operator: bool) -> Vec<WaterfallPart> {
     let mut members: BTreeMap<&str, Vec<WaterfallPart>> = BTreeMap::new();
     for pair in types {
-        let label = || text!("compare.part.operator", name = Value::name(pair.name));
+        let label = || text!("compare.part.operator", name = pair.short_name());
         let mut add =
             |category, times| members.entry(category).or_default().push(part("operator", label(), times));
         if pair.is_in_both() && pair.base.category != pair.new.category {
@@ -86,7 +86,7 @@ fn category_label(name: &str) -> Text {
         "other",
     ];
     if KNOWN.contains(&name) {
-        text!(format!("compare.category.{name}"))
+        text!(format!("category.{name}"))
     } else {
         text!("compare.part.operator", name = Value::name(name))
     }
