@@ -13,6 +13,8 @@ pub(crate) struct Communication {
     pub tasks: Vec<CommunicationTask>,
     pub links: Vec<LinkTotal>,
     pub totals: Vec<CollectiveTotal>,
+    /// The pipeline stage, where a job-wide summary gives it.
+    pub stage: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,6 +27,8 @@ pub(crate) struct Group {
     pub label: Option<String>,
     /// Global ranks by local rank; empty when the input does not list them.
     pub members: Vec<u32>,
+    /// Global ranks that a summary saw in it. There may be more.
+    pub seen_members: Vec<u32>,
     pub size: Option<u32>,
     /// This rank's own number within the group.
     pub local_rank: Option<u32>,
@@ -36,6 +40,8 @@ pub(crate) struct Collective {
     /// The same on every member, and unique within a group and step.
     pub name: StrId,
     pub kind: CollectiveKind,
+    /// The vendor's name for its type, where that says more than `kind`.
+    pub op_type: Option<StrId>,
     pub group: Option<GroupId>,
     /// The step, where the input names it.
     pub step: Option<StepId>,
@@ -47,6 +53,7 @@ pub(crate) struct Collective {
     pub algorithm: Option<StrId>,
     pub retried: Option<bool>,
     pub relayed: Option<bool>,
+    pub orchestration: Option<Orchestration>,
     pub launch: Option<CallId>,
     pub stored: Option<StoredTimes>,
     pub traffic: Vec<Traffic>,
@@ -59,6 +66,8 @@ impl Collective {
             kind,
             start,
             duration,
+            op_type: None,
+            orchestration: None,
             group: None,
             step: None,
             stream: None,
@@ -94,13 +103,42 @@ pub(crate) enum CollectiveKind {
     Other,
 }
 
+impl CollectiveKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AllReduce => "allReduce",
+            Self::AllGather => "allGather",
+            Self::ReduceScatter => "reduceScatter",
+            Self::AllToAll => "allToAll",
+            Self::Broadcast => "broadcast",
+            Self::Reduce => "reduce",
+            Self::Scatter => "scatter",
+            Self::Barrier => "barrier",
+            Self::Send => "send",
+            Self::Receive => "receive",
+            Self::SendReceive => "batchSendRecv",
+            Self::Other => "other",
+        }
+    }
+
+    pub fn is_point_to_point(self) -> bool {
+        matches!(self, Self::Send | Self::Receive | Self::SendReceive)
+    }
+}
+
+/// Where a collective's algorithm is expanded into tasks. What moves its data is a separate matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Orchestration {
+    Host,
+    DeviceCpu,
+    VectorCores,
+}
+
 /// The vendor's own split of an operation. It follows one plane, so it misses waiting on the others.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StoredTimes {
     pub transit: Nanos,
     pub wait: Nanos,
-    pub synchronization: Nanos,
-    pub idle: Nanos,
 }
 
 /// Transfers of one size over one kind of link, with their time summed over links.
@@ -110,6 +148,12 @@ pub(crate) struct Traffic {
     pub packet_bytes: u64,
     pub packets: u64,
     pub time: Nanos,
+}
+
+impl Traffic {
+    pub fn bytes(&self) -> u64 {
+        self.packet_bytes.saturating_mul(self.packets)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -168,5 +212,6 @@ pub(crate) struct CollectiveTotal {
     pub kind: CollectiveKind,
     pub count: u64,
     pub total: Nanos,
+    pub shortest: Option<Nanos>,
     pub longest: Option<Nanos>,
 }

@@ -20,6 +20,7 @@ pub(crate) enum Part {
     OperatorTotals,
     Collectives,
     CollectiveSummaries,
+    CollectiveTotals,
     CommunicationTasks,
     Links,
     Environment,

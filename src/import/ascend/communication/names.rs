@@ -1,0 +1,163 @@
+//! HCCL's spellings: operation names, group hashes, steps, links and data types.
+
+use crate::model::{Collective, CollectiveKind, DataType, LinkKind, Nanos, Orchestration, StepId, Strings};
+
+/// Stands for "no rank" and "no plane".
+const NOBODY: i64 = u32::MAX as i64;
+/// Far above any real job, and low enough that a list of ranks stays small.
+const MOST_RANKS: i64 = 1 << 20;
+
+/// The number by which summaries know the group with this raw name.
+pub(super) fn group_hash(raw_name: &str) -> String {
+    let fold = |factor: u32| {
+        raw_name.chars().fold(0_u32, |sum, letter| sum.wrapping_mul(factor).wrapping_add(letter.into()))
+    };
+    (u64::from(fold(29)) << 32 | u64::from(fold(131))).to_string()
+}
+
+/// The last three digits of its group's hash, which a name such as `hcom_allReduce__210_3_1` holds.
+pub(super) fn hash_suffix(name: &str) -> Option<&str> {
+    let digits = name.split_once("__")?.1.split('_').next()?;
+    (digits.len() == 3 && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
+}
+
+pub(super) fn op_type(name: &str) -> &str {
+    let name = name.strip_prefix("hcom_").unwrap_or(name);
+    name.split(['@', '_', '-']).next().filter(|head| !head.is_empty()).unwrap_or(name)
+}
+
+pub(super) fn kind(name: &str) -> CollectiveKind {
+    use CollectiveKind::*;
+    const KEYWORDS: [(&str, CollectiveKind); 12] = [
+        ("sendrecv", SendReceive),
+        ("allreduce", AllReduce),
+        ("allgather", AllGather),
+        ("reducescatter", ReduceScatter),
+        ("alltoall", AllToAll),
+        ("broadcast", Broadcast),
+        ("barrier", Barrier),
+        ("reduce", Reduce),
+        ("scatter", Scatter),
+        ("send", Send),
+        ("receive", Receive),
+        ("recv", Receive),
+    ];
+    let letters = name.bytes().filter(|byte| *byte != b'_');
+    let has = |keyword: &str| {
+        let mut rest = letters.clone();
+        loop {
+            if rest.clone().take(keyword.len()).map(|byte| byte.to_ascii_lowercase()).eq(keyword.bytes()) {
+                return true;
+            }
+            if rest.next().is_none() {
+                return false;
+            }
+        }
+    };
+    let exact = KEYWORDS.iter().find(|(keyword, _)| op_type(name).eq_ignore_ascii_case(keyword));
+    exact.or_else(|| KEYWORDS.iter().find(|(keyword, _)| has(keyword))).map_or(Other, |found| found.1)
+}
+
+/// A collective with all that its name tells, apart from its group.
+pub(super) fn collective(
+    strings: &mut Strings,
+    name: &str,
+    start: Option<Nanos>,
+    duration: Nanos,
+) -> Collective {
+    let orchestration = if name.contains("AicpuKernel") {
+        Some(Orchestration::DeviceCpu)
+    } else {
+        (name.contains("AivKernel") || name.starts_with("aiv_")).then_some(Orchestration::VectorCores)
+    };
+    Collective {
+        op_type: name.starts_with("hcom_").then(|| strings.intern(op_type(name))),
+        orchestration,
+        ..Collective::new(strings.intern(name), kind(name), start, duration)
+    }
+}
+
+/// A sum over operations, which must not be counted beside them.
+pub(super) fn is_total(name: &str) -> bool {
+    name.starts_with("Total ")
+}
+
+/// From `step50` or `50`; a bare `step` is a capture without steps.
+pub(super) fn step(text: &str) -> Option<StepId> {
+    let number = text.trim().trim_start_matches("step");
+    number.strip_suffix(".0").unwrap_or(number).parse().ok()
+}
+
+pub(super) fn rank(number: i64) -> Option<u32> {
+    (0..MOST_RANKS).contains(&number).then_some(number as u32)
+}
+
+pub(super) fn plane(number: i64) -> Option<u32> {
+    (0..NOBODY).contains(&number).then_some(number as u32)
+}
+
+/// The ranks in `(0, 1)`, ascending.
+pub(super) fn rank_set(text: &str) -> Vec<u32> {
+    let Some(list) = text.trim().strip_prefix(['(', '[']) else { return Vec::new() };
+    let numbers = list.split([',', ')', ']']).filter_map(|number| number.trim().parse().ok());
+    let mut ranks: Vec<u32> = numbers.filter_map(rank).collect();
+    ranks.sort_unstable();
+    ranks.dedup();
+    ranks
+}
+
+pub(super) fn link(name: &str) -> Option<LinkKind> {
+    Some(match name.to_ascii_uppercase().as_str() {
+        "ON_CHIP" | "LOCAL" => LinkKind::OnChip,
+        "HCCS" | "HCCS_SW" => LinkKind::Hccs,
+        "PCIE" => LinkKind::Pcie,
+        "SIO" => LinkKind::Sio,
+        "RDMA" | "ROCE" | "STANDARD_ROCE" => LinkKind::Rdma,
+        "SDMA" | "UB" | "UBOE" => LinkKind::Other,
+        _ => return None,
+    })
+}
+
+pub(super) fn data_type(name: &str) -> Option<DataType> {
+    Some(match name {
+        "INT8" | "UINT8" => DataType::Int8,
+        "INT16" | "UINT16" => DataType::Int16,
+        "INT32" | "UINT32" => DataType::Int32,
+        "INT64" | "UINT64" => DataType::Int64,
+        "HIF8" | "FP8E4M3" | "FP8E5M2" | "FP8E8M0" => DataType::Float8,
+        "FP16" => DataType::Float16,
+        "BFP16" | "BF16" => DataType::BFloat16,
+        "FP32" => DataType::Float32,
+        "FP64" => DataType::Float64,
+        _ => return None,
+    })
+}
+
+/// Summaries give durations in milliseconds and sizes in megabytes of 10^6 bytes.
+pub(super) fn millionths(value: Option<f64>) -> Option<i64> {
+    value.filter(|value| (0.0..1e12).contains(value)).map(|value| (value * 1e6).round() as i64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_group_hash_is_the_vendors() {
+        assert_eq!(group_hash("10.174.216.241%enp189s0f1_55000_0_1738895506630464"), "6960437680420871035");
+    }
+
+    #[test]
+    fn a_name_tells_the_kind() {
+        for (name, expected) in [
+            ("hcom_reduceScatter__097_4_1", CollectiveKind::ReduceScatter),
+            ("hcom_alltoallv__001_0_1", CollectiveKind::AllToAll),
+            ("hcom_batchSendRecv__128_3_1", CollectiveKind::SendReceive),
+            ("hcom_receive__822_0", CollectiveKind::Receive),
+            ("aiv_all_reduce_bfloat16_t", CollectiveKind::AllReduce),
+            ("allgather-total", CollectiveKind::AllGather),
+        ] {
+            assert_eq!(kind(name), expected, "{name}");
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The `COMMUNICATION_*` tables of a rank's database.
+
+use rustc_hash::FxHashMap;
+
+use super::groups::GroupIndex;
+use super::merge::{merge, note_origin};
+use super::names;
+use super::tasks::{Role, SubTask, add_tasks};
+use crate::model::{CallId, Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId, Span};
+use crate::source::Database;
+
+const OPS: &str = "COMMUNICATION_OP";
+const TASKS: &str = "COMMUNICATION_TASK_INFO";
+
+/// A row of `TASK`, which has a sub-task's times and, at Level 0, its only name.
+pub(crate) struct DeviceTask<'a> {
+    pub id: i64,
+    pub span: Span,
+    pub task_type: &'a str,
+}
+
+pub(crate) fn read_rank_db<'a>(
+    db: &Database,
+    path: &str,
+    text: &dyn Fn(i64) -> Option<&'a str>,
+    device_tasks: impl Iterator<Item = DeviceTask<'a>>,
+    launch: &dyn Fn(i64) -> Option<CallId>,
+    rank: &mut Rank,
+) {
+    let ops = read_ops(db, text, launch, rank);
+    note_origin(rank, Part::Collectives, !ops.is_empty(), path, Some(OPS));
+    if ops.is_empty() || rank.origins.contains_key(&Part::CommunicationTasks) {
+        return;
+    }
+    let tasks = read_tasks(db, text, device_tasks.collect(), &ops, rank);
+    note_origin(rank, Part::CommunicationTasks, !tasks.is_empty(), path, Some(TASKS));
+    read_orchestration(db, text, &tasks, rank);
+    add_tasks(tasks, rank);
+}
+
+/// Ids moved between versions, so the names come from the file.
+fn enumeration<T>(db: &Database, table: &str, meaning: impl Fn(&str) -> Option<T>) -> FxHashMap<i64, T> {
+    let mut values = FxHashMap::default();
+    db.scan(table, &["id", "name"], |row| {
+        values.extend(row.integer(0).zip(row.text(1).and_then(|name| meaning(&name))));
+    });
+    values
+}
+
+fn read_ops<'a>(
+    db: &Database,
+    text: &dyn Fn(i64) -> Option<&'a str>,
+    launch: &dyn Fn(i64) -> Option<CallId>,
+    rank: &mut Rank,
+) -> FxHashMap<i64, CollectiveId> {
+    let data_types = enumeration(db, "ENUM_HCCL_DATA_TYPE", names::data_type);
+    let mut groups = GroupIndex::of(&rank.communication);
+    let mut group_ids = FxHashMap::default();
+    let (mut found, mut op_ids) = (Vec::new(), Vec::new());
+    #[rustfmt::skip]
+    let columns = [
+        "opName", "startNs", "endNs", "connectionId", "groupName", "opId",
+        "relay", "retry", "dataType", "algType", "count", "rankSize",
+    ];
+    db.scan(OPS, &columns, |row| {
+        let string = |column| row.integer(column).and_then(text).filter(|text| !matches!(*text, "" | "N/A"));
+        let Some((start, end)) = row.integer(1).zip(row.integer(2)).filter(|(start, end)| 0 < *start && start <= end) else {
+            return rank.repairs.add("bad-collective", 1);
+        };
+        let group = string(4).map(|raw_name| {
+            *group_ids.entry(raw_name).or_insert_with(|| groups.by_raw_name(&mut rank.communication, raw_name))
+        });
+        if let Some(group) = group.map(|id| &mut rank.communication.groups[id.index()]) {
+            group.size = group.size.or(row.integer(11).and_then(names::rank).filter(|size| *size > 0));
+        }
+        let flag = |column| row.integer(column).filter(|flag| (0..65534).contains(flag)).map(|flag| flag > 0);
+        found.push(Collective {
+            group,
+            launch: row.integer(3).and_then(launch),
+            relayed: flag(6),
+            retried: flag(7),
+            dtype: row.integer(8).and_then(|id| data_types.get(&id).copied()),
+            algorithm: string(9).map(|name| rank.strings.intern(name)),
+            elements: row.integer(10).filter(|count| (1..i64::MAX).contains(count)).map(|count| count as u64),
+            ..names::collective(&mut rank.strings, string(0).unwrap_or_default(), Some(start), end - start)
+        });
+        op_ids.push(row.integer(5).unwrap_or(-1));
+    });
+    op_ids.into_iter().zip(merge(rank, found)).collect()
+}
+
+fn read_tasks<'a>(
+    db: &Database,
+    text: &dyn Fn(i64) -> Option<&'a str>,
+    mut device_tasks: Vec<DeviceTask<'a>>,
+    ops: &FxHashMap<i64, CollectiveId>,
+    rank: &mut Rank,
+) -> Vec<SubTask> {
+    /// A sub-task can start a moment before its operation.
+    const SLACK: i64 = 1_000;
+    device_tasks.sort_by_key(|task| (task.id, task.span));
+    let links = enumeration(db, "ENUM_HCCL_LINK_TYPE", names::link);
+    let transports = enumeration(db, "ENUM_HCCL_TRANSPORT_TYPE", names::link);
+    let rdma_types = enumeration(db, "ENUM_HCCL_RDMA_TYPE", |name| Some(name.to_owned()));
+    let mut tasks = Vec::new();
+    #[rustfmt::skip]
+    let columns = [
+        "globalTaskId", "opId", "taskType", "rdmaType", "planeId", "srcRank", "dstRank", "linkType",
+        "transportType", "size",
+    ];
+    db.scan(TASKS, &columns, |row| {
+        let sub_task = || {
+            let (id, collective) = (row.integer(0)?, *ops.get(&row.integer(1)?)?);
+            // A replayed graph repeats its task ids, so the operation's start picks the run.
+            let from = rank.communication.collectives[collective.index()].start?.saturating_sub(SLACK);
+            let place = device_tasks.partition_point(|task| (task.id, task.span.start) < (id, from));
+            let same_id = |place: usize| device_tasks.get(place).filter(|task| task.id == id);
+            let task = same_id(place).or_else(|| same_id(place.checked_sub(1)?))?;
+            let rdma_type = row.integer(3).and_then(|id| rdma_types.get(&id)).map(String::as_str);
+            let role = row.integer(2).and_then(text).and_then(|name| Role::of(name, rdma_type));
+            let link = |column, names: &FxHashMap<i64, LinkKind>| names.get(&row.integer(column)?).copied();
+            Some(SubTask {
+                collective,
+                span: task.span,
+                role: role.or_else(|| Role::of(task.task_type, None)).unwrap_or(Role::Signal),
+                plane: row.integer(4).and_then(names::plane),
+                own_rank: row.integer(5).and_then(names::rank),
+                peer: row.integer(6).and_then(names::rank),
+                link: link(7, &links).or_else(|| link(8, &transports)),
+                bytes: row.integer(9).and_then(|size| size.try_into().ok()),
+            })
+        };
+        match sub_task() {
+            Some(task) => tasks.push(task),
+            None => rank.repairs.add("orphan-communication-task", 1),
+        }
+    });
+    tasks
+}
+
+/// The schedule table lists the kernels that drive communication; without one, the host issued the sub-tasks.
+fn read_orchestration<'a>(
+    db: &Database,
+    text: &dyn Fn(i64) -> Option<&'a str>,
+    tasks: &[SubTask],
+    rank: &mut Rank,
+) {
+    let mut driven = FxHashMap::default();
+    db.scan("COMMUNICATION_SCHEDULE_TASK_INFO", &["name", "opType"], |row| {
+        for name in [0, 1].into_iter().filter_map(|column| text(row.integer(column)?)) {
+            driven.entry(name).or_insert_with(|| names::kind(name));
+        }
+    });
+    let mut kinds: Vec<_> = driven.into_values().collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    let collectives = &mut rank.communication.collectives;
+    for op in collectives.iter_mut().filter(|op| kinds.contains(&op.kind)) {
+        op.orchestration.get_or_insert(Orchestration::DeviceCpu);
+    }
+    for task in tasks.iter().filter(|task| task.role == Role::Wait) {
+        collectives[task.collective.index()].orchestration.get_or_insert(Orchestration::Host);
+    }
+}

@@ -1,0 +1,31 @@
+//! `communication_statistic*.csv`: totals per type of operation.
+
+use super::merge::note_origin;
+use super::names;
+use crate::model::{CollectiveTotal, Part, Rank};
+use crate::source::{Damage, InputFile, SourceError, Table};
+use crate::text::{Text, text};
+
+pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<(Text, Damage), SourceError> {
+    let mut table = Table::open(file, &["OP Type", "Total Time(us)"])?;
+    let [op_type, count, total, shortest, longest] =
+        ["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"].map(|name| table.column(&[name]));
+    while let Some(row) = table.next_row() {
+        let time = |column| row.micros_as_ns(column).filter(|time| *time >= 0);
+        let count = row.integer(count).and_then(|count| u64::try_from(count).ok());
+        let (Some(name), Some(count), Some(total)) = (row.text(op_type), count, time(total)) else {
+            rank.repairs.add("bad-collective", 1);
+            continue;
+        };
+        rank.communication.totals.push(CollectiveTotal {
+            name: rank.strings.intern(if name.starts_with("hcom_") { names::op_type(name) } else { name }),
+            kind: names::kind(name),
+            count,
+            total,
+            shortest: time(shortest),
+            longest: time(longest),
+        });
+    }
+    note_origin(rank, Part::CollectiveTotals, !rank.communication.totals.is_empty(), file.path(), None);
+    Ok((text!("communication.supplied.totals"), table.finish()))
+}

@@ -1,0 +1,141 @@
+//! One rank's share of a summary file, whichever file it came from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::groups::GroupIndex;
+use super::merge::{merge, note_origin};
+use super::names;
+use crate::model::{
+    Collective, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RowId, StepId, StoredTimes, Traffic,
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Summary {
+    pub ops: Vec<SummaryOp>,
+    links: BTreeMap<LinkKey, Moved>,
+}
+
+#[derive(Debug)]
+pub(super) struct SummaryOp {
+    pub name: Box<str>,
+    pub group: Arc<str>,
+    pub step: Option<StepId>,
+    pub start: Option<Nanos>,
+    pub duration: Nanos,
+    pub stored: StoredTimes,
+    pub traffic: Vec<Traffic>,
+}
+
+/// A row of a matrix. `name` is an operation, a family's total, or a sample of that total.
+pub(super) struct MatrixRow<'a> {
+    pub name: &'a str,
+    pub group: Arc<str>,
+    pub step: Option<StepId>,
+    pub ends: [Endpoint; 2],
+    pub transport: &'a str,
+    pub megabytes: Option<f64>,
+    pub millis: Option<f64>,
+}
+
+type LinkKey = (Arc<str>, Option<StepId>, crate::model::CollectiveKind, [Endpoint; 2], LinkKind);
+type Moved = (u64, Nanos);
+
+impl SummaryOp {
+    /// The SDMA entry restates the links within a host, so it counts only for what they leave out.
+    pub fn add_sdma_rest(&mut self, bytes: u64, time: Nanos) {
+        let on_host = || self.traffic.iter().filter(|traffic| traffic.link != LinkKind::Rdma);
+        let named = on_host().map(Traffic::bytes).fold(0, u64::saturating_add);
+        let named_time = crate::model::total(on_host().map(|traffic| traffic.time));
+        // Sizes are rounded, so a small difference is no transfer.
+        if bytes.saturating_sub(named) > bytes / 50 && time > named_time {
+            let (packet_bytes, time) = (bytes - named, time - named_time);
+            self.traffic.push(Traffic { link: LinkKind::Other, packet_bytes, packets: 1, time });
+        }
+    }
+}
+
+impl Summary {
+    /// Samples and grand totals repeat the bytes of other rows, and are left out.
+    pub fn counts(name: &str) -> bool {
+        let sample = name.rsplit_once('-').map_or("", |(_, sample)| sample);
+        !names::is_total(name) && !["top", "middle", "bottom"].iter().any(|word| sample.starts_with(word))
+    }
+
+    /// Returns whether the row could be read.
+    pub fn add_link(&mut self, row: MatrixRow) -> bool {
+        let figures = names::millionths(row.megabytes).zip(names::millionths(row.millis));
+        let Some((bytes, time)) = figures else { return false };
+        let link = names::link(row.transport).unwrap_or(LinkKind::Other);
+        let moved = self.links.entry((row.group, row.step, names::kind(row.name), row.ends, link)).or_default();
+        *moved = (moved.0.saturating_add(bytes as u64), moved.1.saturating_add(time));
+        true
+    }
+
+    pub fn add_ops_to(&self, rank: &mut Rank, path: &str, table: Option<&'static str>) {
+        if self.ops.is_empty() || rank.origins.contains_key(&Part::CollectiveSummaries) {
+            return;
+        }
+        let mut groups = GroupIndex::of(&rank.communication);
+        let collective = |op: &SummaryOp| Collective {
+            group: (!op.group.is_empty()).then(|| groups.by_key(&mut rank.communication, &op.group)),
+            step: op.step,
+            stored: Some(op.stored),
+            traffic: op.traffic.clone(),
+            ..names::collective(&mut rank.strings, &op.name, op.start, op.duration)
+        };
+        let found = self.ops.iter().map(collective).collect();
+        merge(rank, found);
+        note_origin(rank, Part::CollectiveSummaries, true, path, table);
+    }
+
+    pub fn add_links_to(&self, rank: &mut Rank, path: &str, table: Option<&'static str>) {
+        if self.links.is_empty() || rank.origins.contains_key(&Part::Links) {
+            return;
+        }
+        let communication = &mut rank.communication;
+        let mut groups = GroupIndex::of(communication);
+        for ((group, step, kind, [source, destination], link), &(bytes, time)) in &self.links {
+            let group = (!group.is_empty()).then(|| groups.by_key(communication, group));
+            if let (Some(id), Endpoint::Local(own)) = (group, *source) {
+                communication.groups[id.index()].local_rank.get_or_insert(own);
+            }
+            let (step, kind, source, destination, link) = (*step, Some(*kind), *source, *destination, *link);
+            communication.links.push(LinkTotal { group, step, kind, source, destination, link, bytes, time });
+        }
+        note_origin(rank, Part::Links, true, path, table);
+    }
+}
+
+/// Group hashes, each stored once.
+#[derive(Debug, Default)]
+pub(super) struct Hashes(rustc_hash::FxHashSet<Arc<str>>);
+
+impl Hashes {
+    pub fn get(&mut self, hash: &str) -> Arc<str> {
+        self.0.get(hash).cloned().unwrap_or_else(|| {
+            let hash: Arc<str> = hash.into();
+            self.0.insert(hash.clone());
+            hash
+        })
+    }
+}
+
+/// The summaries in one file, by rank. A rank's own file has one, under rank 0.
+#[derive(Debug, Default)]
+pub(super) struct Summaries {
+    pub ranks: BTreeMap<u32, Summary>,
+    /// The ranks that the file lists for each group.
+    pub rank_sets: BTreeMap<Arc<str>, Vec<u32>>,
+    pub bad_rows: u64,
+}
+
+impl Summaries {
+    pub fn add_own_to(&self, rank: &mut Rank, path: &str, tables: [Option<&'static str>; 2]) {
+        rank.repairs.add("bad-collective", self.bad_rows);
+        for summary in self.ranks.values() {
+            summary.add_ops_to(rank, path, tables[0]);
+            summary.add_links_to(rank, path, tables[1]);
+        }
+    }
+}
