@@ -1,0 +1,82 @@
+//! Puts all ranks on one time axis. Hosts' clocks differ, but a collective ends at the same time everywhere.
+
+use std::collections::VecDeque;
+
+use super::{Cluster, Instance, median};
+use crate::model::CollectiveKind;
+
+/// Ends on one clock differ by tens of microseconds, so a smaller correction is noise.
+const SAME_CLOCK: f64 = 100_000.0;
+const MOST_SAMPLES: usize = 9;
+
+impl Cluster<'_> {
+    pub(super) fn align_clocks(&mut self) {
+        let earliest = self.ranks.iter().filter_map(|view| view.digest.time_origin).min().unwrap_or(0);
+        let recorded = |origin: Option<i64>| origin.map_or(0.0, |origin| origin.saturating_sub(earliest) as f64);
+        let recorded: Vec<f64> = self.ranks.iter().map(|view| recorded(view.digest.time_origin)).collect();
+        let samples = self.sharpest_instances();
+        let mut offsets: Vec<Option<f64>> = vec![None; self.ranks.len()];
+        let mut visited = vec![false; self.groups.len()];
+        for root in 0..self.ranks.len() {
+            if offsets[root].is_some() {
+                continue;
+            }
+            offsets[root] = Some(recorded[root]);
+            let mut queue = VecDeque::from([root]);
+            while let Some(view) = queue.pop_front() {
+                for &group in &self.ranks[view].groups {
+                    let estimates = match std::mem::replace(&mut visited[group], true) {
+                        false => self.estimates(&samples[group], &offsets),
+                        true => continue,
+                    };
+                    for (member, offset) in estimates {
+                        let is_same_clock = (offset - recorded[member]).abs() < SAME_CLOCK;
+                        offsets[member] = Some(if is_same_clock { recorded[member] } else { offset });
+                        queue.push_back(member);
+                    }
+                }
+            }
+        }
+        let first = offsets.iter().flatten().copied().fold(f64::MAX, f64::min);
+        for (view, offset) in self.ranks.iter_mut().zip(offsets) {
+            view.offset = offset.unwrap_or(first) - first;
+        }
+    }
+
+    /// Each group's shortest instances: ends can differ by no more than the transfer lasts.
+    fn sharpest_instances(&self) -> Vec<Vec<&Instance>> {
+        let mut groups: Vec<Vec<(bool, f64, &Instance)>> = vec![Vec::new(); self.groups.len()];
+        for instance in self.instances.iter().filter(|instance| self.places(instance).len() > 1) {
+            let shortest = self.shares_of(instance).map(|share| share.op.duration).fold(f64::MAX, f64::min);
+            let is_loose = !ends_together(self.longest(instance).op.kind);
+            groups[instance.group].push((is_loose, shortest, instance));
+        }
+        let sharpest = |mut found: Vec<(bool, f64, _)>| {
+            found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            let (best_kind, best) = found.first().map_or((false, 0.0), |first| (first.0, first.1));
+            let near = found.into_iter().filter(|found| found.0 == best_kind && found.1 <= 4.0 * best + SAME_CLOCK);
+            near.take(MOST_SAMPLES).map(|found| found.2).collect()
+        };
+        groups.into_iter().map(sharpest).collect()
+    }
+
+    /// Offsets for the members of `instances` that have none, from those that have one.
+    fn estimates(&self, instances: &[&Instance], offsets: &[Option<f64>]) -> Vec<(usize, f64)> {
+        let mut found: Vec<(usize, f64)> = Vec::new();
+        for instance in instances {
+            let known = |share: &super::Share| Some(share.op.end()? + offsets[share.view]?);
+            let Some(end) = self.shares_of(instance).find_map(known) else { continue };
+            let unknown = self.shares_of(instance).filter(|share| offsets[share.view].is_none());
+            found.extend(unknown.filter_map(|share| Some((share.view, end - share.op.end()?))));
+        }
+        found.sort_by_key(|estimate| estimate.0);
+        let members = found.chunk_by(|a, b| a.0 == b.0);
+        members.filter_map(|own| Some((own[0].0, median(own.iter().map(|estimate| estimate.1))?))).collect()
+    }
+}
+
+/// No member can finish before every member has arrived.
+pub(super) fn ends_together(kind: CollectiveKind) -> bool {
+    use CollectiveKind::*;
+    matches!(kind, AllReduce | AllGather | ReduceScatter | AllToAll | Barrier | Other)
+}

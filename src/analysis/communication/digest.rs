@@ -1,0 +1,293 @@
+//! What is kept of one rank's communication once its events are dropped.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::task_facts::{TaskFacts, transfers};
+use super::work::Work;
+use crate::analysis::activity::Activity;
+use crate::analysis::intervals::Intervals;
+use crate::analysis::steps::StepFacts;
+use crate::model::{
+    Collective, CollectiveKind, CommunicationTask, Endpoint, Group, LinkKind, LinkTotal, Nanos, OpKind,
+    Orchestration, Rank, RowId, Span, StepId, StoredTimes, TaskKind, Traffic,
+};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CommunicationDigest {
+    /// The last one, without a key, holds the operations that name no group.
+    pub groups: Vec<Group>,
+    /// By start.
+    pub ops: Vec<Op>,
+    pub links: Vec<LinkTotal>,
+    pub totals: Vec<Total>,
+    pub stage: Option<u32>,
+    /// `None` until the rank's kernels are read.
+    pub work: Option<Work>,
+    /// The time of kernels that fuse a matrix product with a collective.
+    pub fused_products: f64,
+    names: String,
+    types: Vec<String>,
+    traffic: Vec<Traffic>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Op {
+    name: Range<u32>,
+    op_type: u32,
+    traffic: Range<u32>,
+    pub kind: CollectiveKind,
+    /// An index into the digest's groups.
+    pub group: u32,
+    pub step: Option<StepId>,
+    pub start: Option<f64>,
+    pub duration: f64,
+    /// The tensor's size.
+    pub payload: Option<f64>,
+    pub stored: Option<StoredTimes>,
+    pub retried: Option<bool>,
+    pub relayed: Option<bool>,
+    pub orchestration: Option<Orchestration>,
+    /// A kernel that the profile counts as computation.
+    pub filed_as_compute: bool,
+    /// `None` until the rank's kernels are read.
+    pub overlap: Option<Overlap>,
+    pub tasks: Option<Box<TaskFacts>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overlap {
+    /// The operation's time during which a kernel ran.
+    pub hidden: f64,
+    /// The share of its transfers that ran beside kernels that read much memory.
+    pub beside_heavy: f64,
+}
+
+/// A type of operation from an input that has totals and no events.
+#[derive(Clone, Debug)]
+pub(crate) struct Total {
+    pub op_type: String,
+    pub count: u64,
+    pub time: f64,
+    pub shortest: Option<f64>,
+    pub longest: Option<f64>,
+    pub filed_as_compute: bool,
+}
+
+impl Op {
+    pub fn end(&self) -> Option<f64> {
+        Some(self.start? + self.duration)
+    }
+}
+
+impl CommunicationDigest {
+    pub fn of(rank: &Rank, activity: &Activity, steps: &[StepFacts], origin: Nanos) -> Self {
+        let source = &rank.communication;
+        let mut digest = Self {
+            groups: source.groups.iter().cloned().chain([Group::default()]).collect(),
+            links: source.links.clone(),
+            stage: source.stage,
+            work: Work::of(rank),
+            ..Self::default()
+        };
+        let mut builder = Builder::new(rank, activity, steps, origin);
+        let mut tasks: Vec<&CommunicationTask> = source.tasks.iter().collect();
+        tasks.sort_by_key(|task| (task.collective, task.span));
+        let mut tasks = tasks.chunk_by(|a, b| a.collective == b.collective).peekable();
+        for (place, op) in source.collectives.iter().enumerate() {
+            let own = tasks.next_if(|own| own[0].collective.index() == place).unwrap_or_default();
+            builder.add(op, own, &mut digest);
+        }
+        builder.add_kernels(&mut digest);
+        if digest.links.is_empty() {
+            digest.links = builder.links.into_values().collect();
+        }
+        digest.totals = totals(rank);
+        let names = &digest.names;
+        let name = |op: &Op| &names[op.name.start as usize..op.name.end as usize];
+        digest.ops.sort_by(|a, b| {
+            let by_start = a.start.unwrap_or(0.0).total_cmp(&b.start.unwrap_or(0.0));
+            // Without starts, the number in a name gives the order.
+            by_start.then_with(|| (a.step, name(a).len(), name(a)).cmp(&(b.step, name(b).len(), name(b))))
+        });
+        digest
+    }
+
+    pub fn name(&self, op: &Op) -> &str {
+        &self.names[op.name.start as usize..op.name.end as usize]
+    }
+
+    pub fn op_type(&self, op: &Op) -> &str {
+        &self.types[op.op_type as usize]
+    }
+
+    pub fn traffic(&self, op: &Op) -> &[Traffic] {
+        &self.traffic[op.traffic.start as usize..op.traffic.end as usize]
+    }
+}
+
+struct Builder<'a> {
+    rank: &'a Rank,
+    activity: &'a Activity,
+    steps: &'a [StepFacts],
+    /// The steps' starts, ascending.
+    starts: Vec<(Nanos, Option<StepId>)>,
+    origin: Nanos,
+    heavy: Intervals,
+    types: BTreeMap<&'a str, u32>,
+    links: BTreeMap<(u32, Option<StepId>, CollectiveKind, u32, LinkKind), LinkTotal>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(rank: &'a Rank, activity: &'a Activity, steps: &'a [StepFacts], origin: Nanos) -> Self {
+        let mut starts: Vec<_> = steps.iter().filter_map(|step| Some((step.window()?.start, step.id))).collect();
+        starts.sort_unstable();
+        let heavy_kinds = [OpKind::MatMul, OpKind::GroupedMatMul, OpKind::Attention, OpKind::Convolution];
+        let heavy = match rank.communication.collectives.is_empty() {
+            true => Intervals::default(),
+            false => kernels_of(rank, &heavy_kinds).map(|kernel| kernel.span()).collect(),
+        };
+        Self { rank, activity, steps, starts, origin, heavy, types: BTreeMap::new(), links: BTreeMap::new() }
+    }
+
+    /// The step that the input names, if the rank has it; else the one that the operation starts in.
+    fn step(&self, op: &Collective) -> Option<StepId> {
+        let is_known = |id: &StepId| self.steps.binary_search_by_key(&Some(*id), |step| step.id).is_ok();
+        match (op.step.filter(is_known), self.steps) {
+            (Some(id), _) => Some(id),
+            (None, [only]) if only.id.is_none() || op.step.is_none() => only.id,
+            _ => op.step.or_else(|| {
+                let start = op.start?;
+                self.starts[..self.starts.partition_point(|step| step.0 <= start)].last()?.1
+            }),
+        }
+    }
+
+    fn add(&mut self, op: &Collective, tasks: &[&CommunicationTask], digest: &mut CommunicationDigest) {
+        let strings = &self.rank.strings;
+        let (first_letter, first_traffic) = (digest.names.len() as u32, digest.traffic.len() as u32);
+        digest.names.push_str(&strings[op.name]);
+        let op_type = op.op_type.map_or(op.kind.name(), |name| &strings[name]);
+        let op_type = *self.types.entry(op_type).or_insert_with(|| {
+            digest.types.push(op_type.to_owned());
+            digest.types.len() as u32 - 1
+        });
+        let group = op.group.map_or(digest.groups.len() - 1, RowId::index) as u32;
+        let step = self.step(op);
+        let counted = self.count_transfers(op, group, step, tasks);
+        digest.traffic.extend(if op.traffic.is_empty() { &counted } else { &op.traffic });
+        let span = op.span().filter(|_| !self.rank.starts_lost || op.stored.is_some());
+        digest.ops.push(Op {
+            name: first_letter..digest.names.len() as u32,
+            op_type,
+            traffic: first_traffic..digest.traffic.len() as u32,
+            kind: op.kind,
+            group,
+            step,
+            start: span.map(|span| span.start.saturating_sub(self.origin) as f64),
+            duration: op.duration.max(0) as f64,
+            payload: op.elements.zip(op.dtype).map(|(count, dtype)| count as f64 * dtype.bytes()),
+            stored: op.stored,
+            retried: op.retried,
+            relayed: op.relayed,
+            orchestration: op.orchestration,
+            filed_as_compute: false,
+            overlap: span.filter(|_| !self.activity.busy.is_empty()).map(|span| self.overlap(span, tasks)),
+            tasks: span.and_then(|span| TaskFacts::of(span, tasks)).map(Box::new),
+        });
+    }
+
+    fn overlap(&self, span: Span, tasks: &[&CommunicationTask]) -> Overlap {
+        let mut moving = transfers(tasks);
+        if moving.is_empty() {
+            moving = [span].into_iter().collect();
+        }
+        let beside = moving.intersect(&self.heavy).total() as f64;
+        Overlap {
+            hidden: self.activity.computing.total_within(span) as f64,
+            beside_heavy: super::ratio(beside, moving.total() as f64).unwrap_or(0.0),
+        }
+    }
+
+    /// The traffic and links that sub-tasks show, for a rank without summaries.
+    fn count_transfers(
+        &mut self,
+        op: &Collective,
+        group: u32,
+        step: Option<StepId>,
+        tasks: &[&CommunicationTask],
+    ) -> Vec<Traffic> {
+        let mut sizes = BTreeMap::new();
+        let own_rank = op.group.and_then(|id| self.rank.communication.groups[id.index()].local_rank);
+        for task in tasks.iter().filter(|task| task.kind != TaskKind::Wait) {
+            let (Some(link), Some(bytes)) = (task.link.filter(|link| *link != LinkKind::OnChip), task.bytes) else {
+                continue;
+            };
+            let empty = Traffic { link, packet_bytes: bytes, packets: 0, time: 0 };
+            let traffic = sizes.entry((link, bytes)).or_insert(empty);
+            traffic.packets += 1;
+            traffic.time = traffic.time.saturating_add(task.span.duration());
+            let Some(peer) = task.peer else { continue };
+            let total = self.links.entry((group, step, op.kind, peer, link)).or_insert(LinkTotal {
+                group: op.group,
+                step,
+                kind: Some(op.kind),
+                source: own_rank.map_or(Endpoint::Global(self.rank.id), Endpoint::Local),
+                destination: Endpoint::Local(peer),
+                link,
+                bytes: 0,
+                time: 0,
+            });
+            total.bytes = total.bytes.saturating_add(bytes);
+            total.time = total.time.saturating_add(task.span.duration());
+        }
+        sizes.into_values().collect()
+    }
+
+    /// Communication that the profile files as computation.
+    fn add_kernels(&mut self, digest: &mut CommunicationDigest) {
+        let rank = self.rank;
+        for kernel in kernels_of(rank, &[OpKind::Communication]) {
+            let spec = &rank.specs[kernel.spec];
+            let op = Collective {
+                op_type: Some(spec.op_type),
+                orchestration: Some(Orchestration::VectorCores),
+                ..Collective::new(spec.name, CollectiveKind::Other, Some(kernel.start), kernel.duration)
+            };
+            self.add(&op, &[], digest);
+            if let Some(added) = digest.ops.last_mut() {
+                (added.filed_as_compute, added.overlap) = (true, None);
+            }
+        }
+        let fused = kernels_of(rank, &[OpKind::MatMulWithCommunication]);
+        digest.fused_products = fused.map(|kernel| kernel.duration as f64).sum();
+    }
+}
+
+fn kernels_of<'a>(rank: &'a Rank, kinds: &[OpKind]) -> impl Iterator<Item = crate::model::Kernel> + use<'a> {
+    let wanted: Vec<bool> =
+        rank.specs.iter().map(|(_, spec)| kinds.contains(&rank.operators[spec.operator].kind)).collect();
+    let count = if wanted.contains(&true) { rank.kernels.len() } else { 0 };
+    let places = (0..count).filter(move |&place| wanted[rank.kernels.spec[place].index()]);
+    places.map(|place| rank.kernels.get(RowId::from_index(place)))
+}
+
+/// Totals count only where no events say the same.
+fn totals(rank: &Rank) -> Vec<Total> {
+    let total = |name, count, time: Nanos, [shortest, longest]: [Option<Nanos>; 2], filed_as_compute| Total {
+        op_type: rank.strings[name].to_owned(),
+        count,
+        time: time as f64,
+        shortest: shortest.map(|time| time as f64),
+        longest: longest.map(|time| time as f64),
+        filed_as_compute,
+    };
+    let collectives = rank.communication.totals.iter().filter(|_| rank.communication.collectives.is_empty());
+    let kernels = rank.operator_totals.iter().filter(|row| {
+        rank.operators[row.operator].kind == OpKind::Communication && rank.kernels.is_empty()
+    });
+    let collectives = collectives.map(|row| total(row.name, row.count, row.total, [row.shortest, row.longest], false));
+    collectives
+        .chain(kernels.map(|row| total(row.op_type, row.count, row.total, [row.shortest, row.longest], true)))
+        .collect()
+}

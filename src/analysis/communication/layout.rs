@@ -1,0 +1,152 @@
+//! The job's parallel layout: what each group is for, and where each rank stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Cluster;
+use super::groups::JobGroup;
+use crate::model::{CollectiveKind, Parallelism, RankId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Tensor,
+    Pipeline,
+    Data,
+    Expert,
+    Context,
+    World,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    pub sizes: Parallelism,
+    /// One for each group.
+    pub roles: Vec<Option<Role>>,
+    /// Ranks pass activations along stages, so they wait for each other by design.
+    pub is_pipelined: bool,
+    /// Every group that does anything has the same members, so no rank can be held up elsewhere.
+    pub is_flat: bool,
+    indices: BTreeMap<(Role, RankId), u32>,
+}
+
+impl Layout {
+    pub fn of(cluster: &Cluster) -> Self {
+        let recorded = cluster.ranks.iter().map(|view| view.digest.setup.parallelism);
+        let sizes = recorded.into_iter().find(|sizes| *sizes != Parallelism::default()).unwrap_or_default();
+        let highest = cluster.missing.last().copied().max(cluster.ranks.last().map(|view| view.digest.id));
+        let world = cluster.world_size().unwrap_or(highest.unwrap_or(0).saturating_add(1));
+        let mut exchanges = vec![false; cluster.groups.len()];
+        cluster.shares.iter().for_each(|share| exchanges[share.group] |= share.op.kind == CollectiveKind::AllToAll);
+        let role = |(group, exchanges): (&JobGroup, bool)| {
+            let named = group.label.as_deref().and_then(named_role);
+            named.or_else(|| evident_role(group, sizes, world, exchanges).filter(|_| !is_special(group)))
+        };
+        let mut layout =
+            Self { sizes, roles: cluster.groups.iter().zip(exchanges).map(role).collect(), ..Self::default() };
+        for (group, role) in cluster.groups.iter().zip(&layout.roles) {
+            let Some(role) = role.filter(|role| *role != Role::World) else { continue };
+            // Without a list, sends and receives between all of a group's recorders give their order.
+            let chain = role == Role::Pipeline && group.by_local.is_empty() && group.members.len() > 1;
+            for (&rank, index) in if chain { &group.members } else { &group.by_local }.iter().zip(0..) {
+                layout.indices.entry((role, rank)).or_insert(index);
+            }
+        }
+        let everyone = || cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied());
+        everyone().for_each(|rank| layout.place_by_sizes(rank, world));
+        layout.place_by_traffic(cluster);
+        let stages: BTreeSet<u32> = everyone().filter_map(|rank| layout.stage(rank)).collect();
+        let passes_on = |(group, role): (&JobGroup, &Option<Role>)| {
+            group.point_to_point && matches!(role, None | Some(Role::Pipeline | Role::World))
+        };
+        layout.is_pipelined =
+            stages.len() > 1 || sizes.pipeline != Some(1) && cluster.groups.iter().zip(&layout.roles).any(passes_on);
+        let mut busy = cluster.groups.iter().filter(|group| group.is_used() && group.size > 1);
+        layout.is_flat = !layout.is_pipelined && busy.all(|group| group.size >= world);
+        layout
+    }
+
+    pub fn index(&self, role: Role, rank: RankId) -> Option<u32> {
+        self.indices.get(&(role, rank)).copied()
+    }
+
+    pub fn stage(&self, rank: RankId) -> Option<u32> {
+        self.index(Role::Pipeline, rank)
+    }
+
+    /// Whether two members of `group` do the same work, so that neither should have to wait for the other.
+    pub fn are_peers(&self, group: usize, one: RankId, other: Option<RankId>) -> bool {
+        let stages = self.stage(one).zip(other.and_then(|other| self.stage(other)));
+        let within_stage = matches!(self.roles[group], Some(Role::Tensor | Role::Data | Role::Expert | Role::Context));
+        !self.is_pipelined || within_stage || stages.is_some_and(|(one, other)| one == other)
+    }
+
+    /// Megatron's order: tensor varies fastest, then context and data, then pipeline.
+    fn place_by_sizes(&mut self, rank: RankId, world: u32) {
+        let Parallelism { tensor: Some(tensor @ 1..), pipeline: Some(pipeline @ 1..), .. } = self.sizes else { return };
+        let per_stage = (world / pipeline).max(1);
+        let replica = rank % per_stage / tensor / self.sizes.context.unwrap_or(1).max(1);
+        for (role, index) in [(Role::Tensor, rank % tensor), (Role::Data, replica), (Role::Pipeline, rank / per_stage)] {
+            self.indices.entry((role, rank)).or_insert(index);
+        }
+    }
+
+    /// Stages that a summary gives, or else each rank's place in its chain of sends.
+    fn place_by_traffic(&mut self, cluster: &Cluster) {
+        for view in &cluster.ranks {
+            if let Some(stage) = view.digest.communication.stage {
+                self.indices.entry((Role::Pipeline, view.digest.id)).or_insert(stage);
+            }
+        }
+        if self.indices.keys().any(|(role, _)| *role == Role::Pipeline) {
+            return;
+        }
+        let chained = |group: usize| matches!(self.roles[group], None | Some(Role::World));
+        let pairs = cluster.instances.iter().filter(|instance| chained(instance.group)).filter_map(|instance| {
+            let &[one, other] = cluster.places(instance) else { return None };
+            let [one, other] = [one, other].map(|place| &cluster.shares[place]);
+            one.op.kind.is_point_to_point().then_some((one.rank, other.rank))
+        });
+        let sends = cluster.links.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
+        let sends = sends.filter(|row| chained(row.group));
+        let sends = sends.filter_map(|row| Some((row.source, row.destination.rank()?)));
+        let steps: BTreeSet<_> = pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).collect();
+        for (lower, higher) in steps {
+            let stage = *self.indices.entry((Role::Pipeline, lower)).or_insert(0);
+            self.indices.insert((Role::Pipeline, higher), stage + 1);
+        }
+    }
+}
+
+fn named_role(label: &str) -> Option<Role> {
+    let label = label.to_ascii_lowercase();
+    let words: Vec<&str> = label.split(|letter: char| !letter.is_ascii_alphabetic()).collect();
+    let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
+    Some(match () {
+        () if has(&["dp", "data", "fsdp", "replicate", "shard"]) => Role::Data,
+        () if has(&["pp", "pipeline"]) => Role::Pipeline,
+        () if has(&["ep", "exp", "expert"]) => Role::Expert,
+        () if has(&["tp", "tensor"]) => Role::Tensor,
+        () if has(&["cp", "context"]) => Role::Context,
+        () if has(&["default", "world"]) => Role::World,
+        () => return None,
+    })
+}
+
+/// Named for a purpose of its own, such as shared embeddings.
+fn is_special(group: &JobGroup) -> bool {
+    group.label.as_deref().is_some_and(|label| !matches!(label, "" | "undefined"))
+}
+
+/// The role that a group's members and traffic point at.
+fn evident_role(group: &JobGroup, sizes: Parallelism, world: u32, exchanges: bool) -> Option<Role> {
+    let stride = group.by_local.get(1).zip(group.by_local.first()).map(|(second, first)| second.abs_diff(*first));
+    let is = |size: Option<u32>, spacing: Option<u32>| size == Some(group.size) && stride.is_some() && stride == spacing;
+    match () {
+        () if group.key.is_empty() || group.size < 2 => None,
+        () if group.point_to_point && !group.collective && group.size < world => Some(Role::Pipeline),
+        () if group.size == world && group.members.len() == world as usize => Some(Role::World),
+        () if is(sizes.tensor, Some(1)) => Some(Role::Tensor),
+        () if exchanges && sizes.expert == Some(group.size) => Some(Role::Expert),
+        () if is(sizes.data, sizes.tensor) => Some(Role::Data),
+        () => None,
+    }
+}

@@ -1,0 +1,88 @@
+//! What one collective's sub-tasks say about who arrived when.
+
+use crate::analysis::intervals::Intervals;
+use crate::model::{CommunicationTask, LinkKind, Nanos, Span, TaskKind};
+
+/// Shorter waits are handshakes.
+const HANDSHAKE: Nanos = 20_000;
+/// Where links are not recorded, the copies within the chip that open an operation take no longer than this.
+const OPENING_COPIES: Nanos = 100_000;
+const MOST_ARRIVALS: usize = 8;
+const MOST_STALLS: usize = 2;
+
+#[derive(Clone, Debug)]
+pub(crate) struct TaskFacts {
+    /// The union of the waits on all planes.
+    pub waiting: f64,
+    /// The union of the transfers to other chips.
+    pub moving: f64,
+    /// Waits that began before any data moved, so for the peer to arrive. Latest first.
+    pub arrivals: Vec<PeerWait>,
+    /// The longest later waits. Their peer had arrived, or was itself held up.
+    pub stalls: Vec<PeerWait>,
+    /// The one peer of a point-to-point operation.
+    pub only_peer: Option<u32>,
+    /// How many members the group has at least.
+    pub members: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PeerWait {
+    /// Its rank within the group.
+    pub peer: Option<u32>,
+    pub time: f64,
+}
+
+impl TaskFacts {
+    /// `tasks` are in order of start.
+    pub fn of(op: Span, tasks: &[&CommunicationTask]) -> Option<Self> {
+        let waits = || tasks.iter().filter(|task| task.kind == TaskKind::Wait);
+        waits().next()?;
+        let first_data = first_data(tasks).unwrap_or(op.end);
+        let (early, mut later): (Vec<&CommunicationTask>, Vec<_>) =
+            waits().copied().partition(|task| task.span.start < first_data);
+        // Waits on one plane follow each other, so a peer is as late as all the waiting up to its arrival.
+        let waited: Intervals = early.iter().map(|task| task.span).collect();
+        let mut arrivals: Vec<_> = early.iter().filter(|task| task.span.duration() >= HANDSHAKE).collect();
+        let at_once = arrivals.iter().map(|task| task.span.end).min().map_or(0, |first_end| {
+            arrivals.iter().filter(|task| task.span.start < first_end).count() as u32
+        });
+        arrivals.sort_by_key(|task| std::cmp::Reverse(task.span.end));
+        later.sort_by_key(|task| std::cmp::Reverse(task.span.duration()));
+        let arrival = |task: &&CommunicationTask| PeerWait {
+            peer: task.peer,
+            time: waited.total_within(Span::new(op.start, task.span.end)) as f64,
+        };
+        let stall = |task: &CommunicationTask| PeerWait { peer: task.peer, time: task.span.duration() as f64 };
+        let peers = || waits().filter_map(|task| task.peer);
+        Some(Self {
+            waiting: waits().map(|task| task.span).collect::<Intervals>().total() as f64,
+            moving: transfers(tasks).total() as f64,
+            arrivals: arrivals.into_iter().take(MOST_ARRIVALS).map(arrival).collect(),
+            stalls: later.into_iter().take(MOST_STALLS).map(stall).collect(),
+            only_peer: peers().min().filter(|lowest| Some(*lowest) == peers().max()),
+            members: peers().max().unwrap_or(at_once).saturating_add(1),
+        })
+    }
+}
+
+pub(super) fn transfers(tasks: &[&CommunicationTask]) -> Intervals {
+    tasks.iter().filter(|task| leaves_chip(task)).map(|task| task.span).collect()
+}
+
+fn leaves_chip(task: &CommunicationTask) -> bool {
+    task.kind != TaskKind::Wait && task.link.is_some_and(|link| link != LinkKind::OnChip)
+}
+
+/// When data first left the chip.
+fn first_data(tasks: &[&CommunicationTask]) -> Option<Nanos> {
+    let mut copied: Nanos = 0;
+    let mut moves_data = |task: &CommunicationTask| {
+        if task.kind != TaskKind::Wait && task.link.is_none() {
+            copied = copied.saturating_add(task.span.duration());
+        }
+        leaves_chip(task) || copied > OPENING_COPIES
+    };
+    // Planes start their handshakes a few microseconds apart.
+    tasks.iter().find(|task| moves_data(task)).map(|task| task.span.start.saturating_add(2_000))
+}

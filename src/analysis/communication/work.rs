@@ -1,0 +1,73 @@
+//! A rank's kernels in brief, to tell a rank that runs the same work slower from one that has more work.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::{median, ratio};
+use crate::model::{OpKind, Rank, RowId};
+
+const MOST_KERNELS: usize = 64;
+/// A median of fewer says little.
+const FEWEST_SHARED: usize = 2;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Work {
+    /// The costliest kernels outside expert layers, by a hash of their type and shapes: count and time.
+    kernels: BTreeMap<u64, (u64, f64)>,
+    pub experts: f64,
+    pub total: f64,
+}
+
+impl Work {
+    pub fn of(rank: &Rank) -> Option<Self> {
+        let mut by_spec = vec![(0_u64, 0.0); rank.specs.len()];
+        for (spec, duration) in rank.kernels.spec.iter().zip(&rank.kernels.duration) {
+            let (count, time) = &mut by_spec[spec.index()];
+            (*count, *time) = (*count + 1, *time + *duration as f64);
+        }
+        let mut work = Self { kernels: BTreeMap::new(), experts: 0.0, total: 0.0 };
+        for ((_, spec), (count, time)) in rank.specs.iter().zip(by_spec) {
+            let operator = &rank.operators[spec.operator];
+            match operator.kind {
+                OpKind::Communication | OpKind::Scheduler => continue,
+                OpKind::GroupedMatMul | OpKind::Moe => work.experts += time,
+                _ => {
+                    let shapes: Vec<_> = operator.inputs.iter().map(|tensor| &tensor.dims).collect();
+                    let key = FxBuildHasher.hash_one((&rank.strings[spec.op_type], shapes));
+                    let sum = work.kernels.entry(key).or_default();
+                    *sum = (sum.0 + count, sum.1 + time);
+                }
+            }
+            work.total += time;
+        }
+        let mut kernels: Vec<_> = std::mem::take(&mut work.kernels).into_iter().collect();
+        kernels.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+        work.kernels = kernels.into_iter().take(MOST_KERNELS).collect();
+        (work.total > 0.0).then_some(work)
+    }
+
+    /// How many times as long as on `peer` the kernels take that both run equally often.
+    pub fn pace(&self, peer: &Self) -> Option<f64> {
+        let shared = self.kernels.iter().filter_map(|(key, (count, time))| {
+            let (_, peer_time) = peer.kernels.get(key).filter(|(peer_count, _)| peer_count == count)?;
+            ratio(*time, *peer_time)
+        });
+        let paces: Vec<f64> = shared.collect();
+        (paces.len() >= FEWEST_SHARED.min(self.kernels.len())).then(|| median(paces)).flatten()
+    }
+
+    /// Whether running the same kernels slower explains most of its extra time over `peer`.
+    pub fn is_slower(&self, peer: &Self) -> bool {
+        let extra = self.total - peer.total;
+        extra > 0.0 && self.pace(peer).is_some_and(|pace| (pace - 1.0) * peer.total >= 0.5 * extra)
+    }
+
+    /// Whether its expert kernels explain most of its extra time over `peer`, beyond what its pace does.
+    pub fn has_busier_experts(&self, peer: &Self) -> bool {
+        let extra = self.total - peer.total;
+        let pace = self.pace(peer).unwrap_or(1.0).max(1.0);
+        extra > 0.0 && peer.experts > 0.0 && self.experts - pace * peer.experts >= 0.5 * extra
+    }
+}
