@@ -1,6 +1,7 @@
 //! The little that is kept of every rank, so that a thousand can be read and dropped one by one.
 
 use super::activity::Activity;
+use super::communication::digest::CommunicationDigest;
 use super::steps::{StepFacts, steps_of};
 use crate::model::{FileFate, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, total};
 
@@ -15,6 +16,7 @@ pub(crate) struct Digest {
     /// Summed kernel durations; `None` when no kernels or operator totals were read.
     pub kernel_time: Option<Nanos>,
     pub has_collectives: bool,
+    pub communication: CommunicationDigest,
     pub origins: Origins,
     pub repairs: Repairs,
     pub files: Vec<FileFate>,
@@ -28,11 +30,13 @@ impl Digest {
         } else {
             Some(total(rank.kernels.duration.iter().copied()))
         };
+        let (steps, time_origin) = (steps_of(rank, &activity), time_origin(rank, &activity));
         Self {
+            communication: CommunicationDigest::of(rank, &activity, &steps, time_origin.unwrap_or(0)),
             id: rank.id,
             setup: rank.setup.clone(),
-            steps: steps_of(rank, &activity),
-            time_origin: time_origin(rank, &activity),
+            steps,
+            time_origin,
             kernel_time,
             has_collectives: !rank.communication.collectives.is_empty(),
             origins: rank.origins.clone(),

@@ -1,5 +1,6 @@
 //! The whole job: every rank's digest, and the few ranks that were read in full.
 
+use super::communication::Cluster;
 use super::digest::Digest;
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
@@ -12,11 +13,12 @@ pub(crate) struct JobFacts<'a> {
     pub digests: &'a [Digest],
     /// The target first, then the suspects.
     pub examined: &'a [RankFacts],
+    pub cluster: Cluster<'a>,
 }
 
 impl<'a> JobFacts<'a> {
     pub fn new(digests: &'a [Digest], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
-        Self { selection, digests, examined }
+        Self { selection, digests, examined, cluster: Cluster::new(digests, selection) }
     }
 
     pub fn target(&self) -> Option<&'a RankFacts> {
@@ -38,17 +40,16 @@ impl<'a> JobFacts<'a> {
 
     /// Ranks that the job has and the input lacks.
     pub fn missing_ranks(&self) -> Vec<RankId> {
-        let world_size = self.digests.iter().filter_map(|digest| digest.setup.world_size).max();
-        (0..world_size.unwrap_or(0)).filter(|&rank| self.digest(rank).is_none()).collect()
+        self.cluster.missing.clone()
     }
 
     /// Ranks whose events would say who waits for whom. Asked again after they are read, until none is new.
     pub fn ranks_worth_opening(&self) -> Vec<RankId> {
-        Vec::new()
+        self.cluster.ranks_worth_opening()
     }
 
     /// Ranks that others wait for, likeliest first. Their own rules run as the target's do.
     pub fn suspects(&self) -> Vec<RankId> {
-        Vec::new()
+        self.cluster.suspects()
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod activity;
 pub(crate) mod categories;
+pub(crate) mod communication;
 pub(crate) mod cost;
 pub(crate) mod digest;
 pub(crate) mod intervals;

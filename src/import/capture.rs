@@ -1,5 +1,6 @@
 //! Hands a capture's files to each vendor's readers.
 
+use super::ascend::ClusterFiles;
 use super::{CapturePlan, Source, fate};
 use crate::model::{FileFate, Rank, RankId, Repairs};
 use crate::text::text;
@@ -19,6 +20,7 @@ pub(crate) enum Depth {
 #[derive(Debug, Default)]
 pub(crate) struct Capture {
     plan: CapturePlan,
+    cluster: ClusterFiles,
     /// What became of the job-wide files, and of every other file of the capture unless a rank reads it.
     pub files: Vec<FileFate>,
     pub repairs: Repairs,
@@ -27,6 +29,7 @@ pub(crate) struct Capture {
 impl CapturePlan {
     pub fn open(&self) -> Capture {
         let mut capture = Capture { plan: self.clone(), ..Capture::default() };
+        capture.cluster = ClusterFiles::read(&self.job, &mut capture.files, &mut capture.repairs);
         // Last, because of two accounts of a skipped file the first stands.
         let unread = self.sources().map(|source| fate::skipped(&source.file, text!("intake.not-needed")));
         capture.files.extend(unread);
@@ -37,7 +40,9 @@ impl CapturePlan {
 impl Capture {
     /// Ascending, with the ranks that only job-wide files know.
     pub fn rank_ids(&self) -> Vec<RankId> {
-        self.plan.ranks.keys().copied().collect()
+        let mut ranks = self.cluster.rank_ids();
+        ranks.extend(self.plan.ranks.keys());
+        ranks.into_iter().collect()
     }
 
     /// A rank's own files, best first.
@@ -63,6 +68,7 @@ impl Capture {
         super::ascend::read_rank(self.sources(id), depth, &mut rank);
         super::kineto::read_rank(self.sources(id), depth, &mut rank);
         super::tracelens::read_rank(self.sources(id), &mut rank);
+        self.cluster.fill(&mut rank);
         rank.finish();
         super::ascend::mend(&mut rank);
         rank

@@ -12,7 +12,8 @@ const MOST_SAMPLES: usize = 9;
 impl Cluster<'_> {
     pub(super) fn align_clocks(&mut self) {
         let earliest = self.ranks.iter().filter_map(|view| view.digest.time_origin).min().unwrap_or(0);
-        let recorded = |origin: Option<i64>| origin.map_or(0.0, |origin| origin.saturating_sub(earliest) as f64);
+        let recorded =
+            |origin: Option<i64>| origin.map_or(0.0, |origin| origin.saturating_sub(earliest) as f64);
         let recorded: Vec<f64> = self.ranks.iter().map(|view| recorded(view.digest.time_origin)).collect();
         let samples = self.sharpest_instances();
         let mut offsets: Vec<Option<f64>> = vec![None; self.ranks.len()];
@@ -54,7 +55,8 @@ impl Cluster<'_> {
         let sharpest = |mut found: Vec<(bool, f64, _)>| {
             found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             let (best_kind, best) = found.first().map_or((false, 0.0), |first| (first.0, first.1));
-            let near = found.into_iter().filter(|found| found.0 == best_kind && found.1 <= 4.0 * best + SAME_CLOCK);
+            let near =
+                found.into_iter().filter(|found| found.0 == best_kind && found.1 <= 4.0 * best + SAME_CLOCK);
             near.take(MOST_SAMPLES).map(|found| found.2).collect()
         };
         groups.into_iter().map(sharpest).collect()

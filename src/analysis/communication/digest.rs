@@ -140,7 +140,8 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(rank: &'a Rank, activity: &'a Activity, steps: &'a [StepFacts], origin: Nanos) -> Self {
-        let mut starts: Vec<_> = steps.iter().filter_map(|step| Some((step.window()?.start, step.id))).collect();
+        let mut starts: Vec<_> =
+            steps.iter().filter_map(|step| Some((step.window()?.start, step.id))).collect();
         starts.sort_unstable();
         let heavy_kinds = [OpKind::MatMul, OpKind::GroupedMatMul, OpKind::Attention, OpKind::Convolution];
         let heavy = match rank.communication.collectives.is_empty() {
@@ -220,7 +221,8 @@ impl<'a> Builder<'a> {
         let mut sizes = BTreeMap::new();
         let own_rank = op.group.and_then(|id| self.rank.communication.groups[id.index()].local_rank);
         for task in tasks.iter().filter(|task| task.kind != TaskKind::Wait) {
-            let (Some(link), Some(bytes)) = (task.link.filter(|link| *link != LinkKind::OnChip), task.bytes) else {
+            let (Some(link), Some(bytes)) = (task.link.filter(|link| *link != LinkKind::OnChip), task.bytes)
+            else {
                 continue;
             };
             let empty = Traffic { link, packet_bytes: bytes, packets: 0, time: 0 };
@@ -283,10 +285,12 @@ fn totals(rank: &Rank) -> Vec<Total> {
         filed_as_compute,
     };
     let collectives = rank.communication.totals.iter().filter(|_| rank.communication.collectives.is_empty());
-    let kernels = rank.operator_totals.iter().filter(|row| {
-        rank.operators[row.operator].kind == OpKind::Communication && rank.kernels.is_empty()
-    });
-    let collectives = collectives.map(|row| total(row.name, row.count, row.total, [row.shortest, row.longest], false));
+    let kernels = rank
+        .operator_totals
+        .iter()
+        .filter(|row| rank.operators[row.operator].kind == OpKind::Communication && rank.kernels.is_empty());
+    let collectives =
+        collectives.map(|row| total(row.name, row.count, row.total, [row.shortest, row.longest], false));
     collectives
         .chain(kernels.map(|row| total(row.op_type, row.count, row.total, [row.shortest, row.longest], true)))
         .collect()

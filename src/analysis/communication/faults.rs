@@ -79,15 +79,24 @@ type Likeness = (CollectiveKind, u64, u32, bool);
 
 impl Cluster<'_> {
     fn likeness(&self, instance: &Instance) -> Option<Likeness> {
-        let moved = |share: &Share| self.traffic(share).iter().map(|row| row.bytes()).reduce(u64::saturating_add);
+        let moved =
+            |share: &Share| self.traffic(share).iter().map(|row| row.bytes()).reduce(u64::saturating_add);
         let payload = self.shares_of(instance).find_map(|share| share.op.payload);
-        let size = payload.map(|bytes| bytes as u64).or_else(|| self.shares_of(instance).filter_map(moved).max())?;
-        Some((self.shares[self.places(instance)[0]].op.kind, size, self.groups[instance.group].size, payload.is_some()))
+        let size =
+            payload.map(|bytes| bytes as u64).or_else(|| self.shares_of(instance).filter_map(moved).max())?;
+        Some((
+            self.shares[self.places(instance)[0]].op.kind,
+            size,
+            self.groups[instance.group].size,
+            payload.is_some(),
+        ))
     }
 
     /// The time of an instance apart from known waiting, on its fastest rank.
     pub fn net_time(&self, instance: &Instance) -> f64 {
-        instance.transfer.unwrap_or_else(|| self.shares_of(instance).map(Share::transfer).fold(f64::MAX, f64::min))
+        instance
+            .transfer
+            .unwrap_or_else(|| self.shares_of(instance).map(Share::transfer).fold(f64::MAX, f64::min))
     }
 
     /// The transfer time of the quicker operations of the same kind and size.
@@ -107,27 +116,37 @@ impl Cluster<'_> {
 
 impl Transfers {
     pub fn of(cluster: &Cluster) -> Self {
-        let mut transfers = Self { typical: typical_times(cluster), pairs: cluster.judged_pairs(), ..Self::default() };
+        let mut transfers =
+            Self { typical: typical_times(cluster), pairs: cluster.judged_pairs(), ..Self::default() };
         transfers.take_baselines(cluster);
         let mut hits = transfers.flagged(cluster);
         // A resent or relayed transfer slows its whole group, and its link's totals.
         let explained: BTreeSet<usize> = hits.iter().map(|hit| cluster.shares[hit.share].instance).collect();
-        let spoilt: BTreeSet<usize> = explained.iter().map(|&instance| cluster.instances[instance].group).collect();
+        let spoilt: BTreeSet<usize> =
+            explained.iter().map(|&instance| cluster.instances[instance].group).collect();
         transfers.slow_pairs = slow_pairs(&transfers.pairs);
         transfers.slow_pairs.retain(|pair| !spoilt.contains(&pair.group));
         hits.extend(transfers.on_slow_pairs(cluster));
         hits.extend(transfers.slow_groups(cluster));
         let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).collect();
-        let open = cluster.judged().filter(|(_, share)| !explained.contains(&share.instance) && !slow_groups.contains(&share.group));
+        let open = cluster
+            .judged()
+            .filter(|(_, share)| !explained.contains(&share.instance) && !slow_groups.contains(&share.group));
         let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).collect();
         let mut pair_counts: BTreeMap<LinkKind, usize> = BTreeMap::new();
         distinct.iter().for_each(|(link, _)| *pair_counts.entry(*link).or_default() += 1);
         let mut small = Vec::new();
         for (place, share) in open {
-            let slowest = largest(cluster.speeds(share).filter(Speed::is_slow), |speed| speed.time - speed.usual);
+            let slowest =
+                largest(cluster.speeds(share).filter(Speed::is_slow), |speed| speed.time - speed.usual);
             let found = slowest.and_then(|speed| {
                 let mode = transfers.mode(share, &speed, pair_counts.get(&speed.link) == Some(&1))?;
-                Some(Hit { share: place, mode, excess: excess(share, speed.time - speed.usual, speed.slowdown()), speed: Some(speed) })
+                Some(Hit {
+                    share: place,
+                    mode,
+                    excess: excess(share, speed.time - speed.usual, speed.slowdown()),
+                    speed: Some(speed),
+                })
             });
             match found {
                 Some(hit) => hits.push(hit),
@@ -135,12 +154,14 @@ impl Transfers {
             }
         }
         for &hit in hits.iter().chain(&small) {
-            let kept = transfers.by_instance.entry((cluster.shares[hit.share].instance, hit.mode)).or_insert(hit);
+            let kept =
+                transfers.by_instance.entry((cluster.shares[hit.share].instance, hit.mode)).or_insert(hit);
             *kept = if hit.excess > kept.excess { hit } else { *kept };
         }
         hits.extend(small);
         hits.sort_by_key(|hit| (hit.mode, hit.share));
-        transfers.faults = hits.chunk_by(|a, b| a.mode == b.mode).filter_map(|hits| fault(cluster, hits)).collect();
+        transfers.faults =
+            hits.chunk_by(|a, b| a.mode == b.mode).filter_map(|hits| fault(cluster, hits)).collect();
         transfers
     }
 
@@ -150,15 +171,22 @@ impl Transfers {
 
     fn take_baselines(&mut self, cluster: &Cluster) {
         let large = || {
-            let speeds = cluster.judged().flat_map(|(_, share)| cluster.speeds(share).map(move |speed| (share, speed)));
+            let speeds = cluster
+                .judged()
+                .flat_map(|(_, share)| cluster.speeds(share).map(move |speed| (share, speed)));
             speeds.filter(|(_, speed)| !speed.is_small())
         };
         let on_host = || large().filter(|(_, speed)| speed.link != LinkKind::Rdma);
-        let alone = on_host().filter(|(share, _)| share.op.overlap.is_some_and(|overlap| overlap.beside_heavy < 0.1));
+        let alone =
+            on_host().filter(|(share, _)| share.op.overlap.is_some_and(|overlap| overlap.beside_heavy < 0.1));
         self.undisturbed = alone.map(|(_, speed)| speed).reduce(Speed::plus);
-        self.aligned = on_host().map(|(_, speed)| speed).filter(|speed| !speed.is_unaligned()).reduce(Speed::plus);
-        let network = || large().filter(|(_, speed)| speed.link == LinkKind::Rdma).map(|(_, speed)| speed.slowdown());
-        self.is_bursty = quantile(network(), 0.1).zip(quantile(network(), 0.9)).is_some_and(|(low, high)| high > 1.15 * low);
+        self.aligned =
+            on_host().map(|(_, speed)| speed).filter(|speed| !speed.is_unaligned()).reduce(Speed::plus);
+        let network =
+            || large().filter(|(_, speed)| speed.link == LinkKind::Rdma).map(|(_, speed)| speed.slowdown());
+        self.is_bursty = quantile(network(), 0.1)
+            .zip(quantile(network(), 0.9))
+            .is_some_and(|(low, high)| high > 1.15 * low);
     }
 
     /// Operations with a retry or relay flag, and those that stall as only a timeout does.
@@ -172,13 +200,24 @@ impl Transfers {
             let mode = match (share.op.retried, share.op.relayed) {
                 (Some(true), _) => Mode::Retry,
                 (_, Some(true)) => Mode::Relay,
-                (None, _) if speed.is_some_and(stalls) && cluster.shares_of(instance).all(|other| other.op.retried != Some(true)) => Mode::Retry,
+                (None, _)
+                    if speed.is_some_and(stalls)
+                        && cluster.shares_of(instance).all(|other| other.op.retried != Some(true)) =>
+                {
+                    Mode::Retry
+                }
                 _ => return None,
             };
             // Over the network an all-reduce sends about twice its tensor.
             let by_size = share.op.payload.map(|bytes| bytes / anchor(LinkKind::Rdma, share.op.kind));
-            let healthy = if mode == Mode::Retry { typical().filter(|time| *time < 0.5 * share.transfer()).or(by_size) } else { by_size };
-            let excess = over_usual.filter(|excess| *excess > 0.0 || mode == Mode::Relay).unwrap_or(share.transfer() - healthy.unwrap_or(0.0));
+            let healthy = if mode == Mode::Retry {
+                typical().filter(|time| *time < 0.5 * share.transfer()).or(by_size)
+            } else {
+                by_size
+            };
+            let excess = over_usual
+                .filter(|excess| *excess > 0.0 || mode == Mode::Relay)
+                .unwrap_or(share.transfer() - healthy.unwrap_or(0.0));
             Some(Hit { share: place, mode, excess: excess.max(0.0), speed })
         };
         cluster.judged().filter_map(hit).collect()
@@ -193,9 +232,13 @@ impl Transfers {
             let own = || view.shares.clone().filter(|&place| cluster.shares[place].group == pair.group);
             let transfer: f64 = own().map(|place| cluster.shares[place].transfer()).sum();
             let extra = super::ratio(pair.time * (1.0 - 1.0 / pair.slowdown()), transfer).unwrap_or(0.0);
-            for place in own().filter(|&place| !cluster.instances[cluster.shares[place].instance].wait_caused) {
+            for place in own().filter(|&place| !cluster.instances[cluster.shares[place].instance].wait_caused)
+            {
                 let share = &cluster.shares[place];
-                let (excess, speed) = (excess(share, extra * share.transfer(), pair.slowdown()), cluster.speeds(share).find(|speed| speed.link == pair.link));
+                let (excess, speed) = (
+                    excess(share, extra * share.transfer(), pair.slowdown()),
+                    cluster.speeds(share).find(|speed| speed.link == pair.link),
+                );
                 hits.push(Hit { share: place, mode: Mode::SlowLink, excess, speed });
             }
         }
@@ -205,23 +248,36 @@ impl Transfers {
     /// Without links, a group is slow when its operations all take longer than the same ones in other groups.
     fn slow_groups(&self, cluster: &Cluster) -> Vec<Hit> {
         let mut times: BTreeMap<_, BTreeMap<usize, Vec<&Instance>>> = BTreeMap::new();
-        let comparable = |instance: &&Instance| instance.complete && !instance.wait_caused && cluster.links.is_empty();
+        let comparable =
+            |instance: &&Instance| instance.complete && !instance.wait_caused && cluster.links.is_empty();
         for instance in cluster.instances.iter().filter(comparable) {
-            let role = cluster.layout.roles[instance.group].filter(|role| *role != super::layout::Role::Pipeline);
-            if let Some(key) = role.zip(cluster.likeness(instance).filter(|like| like.1 as f64 > SMALL_PAYLOAD)) {
+            let role =
+                cluster.layout.roles[instance.group].filter(|role| *role != super::layout::Role::Pipeline);
+            if let Some(key) =
+                role.zip(cluster.likeness(instance).filter(|like| like.1 as f64 > SMALL_PAYLOAD))
+            {
                 times.entry(key).or_default().entry(instance.group).or_default().push(instance);
             }
         }
         let mut hits = Vec::new();
         for groups in times.values().filter(|groups| groups.len() > 1) {
-            let quickest = |instances: &Vec<&Instance>| instances.iter().map(|instance| cluster.net_time(instance)).fold(f64::MAX, f64::min);
+            let quickest = |instances: &Vec<&Instance>| {
+                instances.iter().map(|instance| cluster.net_time(instance)).fold(f64::MAX, f64::min)
+            };
             let Some(usual) = median(groups.values().map(quickest)) else { continue };
-            let slow = groups.values().filter(|instances| instances.len() > 1 && quickest(instances) > 1.5 * usual);
+            let slow =
+                groups.values().filter(|instances| instances.len() > 1 && quickest(instances) > 1.5 * usual);
             for &place in slow.flatten().flat_map(|instance| cluster.places(instance)) {
                 let share = &cluster.shares[place];
-                let flagged = |other: &Share| other.op.relayed == Some(true) || other.op.retried == Some(true);
+                let flagged =
+                    |other: &Share| other.op.relayed == Some(true) || other.op.retried == Some(true);
                 if !cluster.shares_of(&cluster.instances[share.instance]).take(64).any(flagged) {
-                    hits.push(Hit { share: place, mode: Mode::SlowLink, excess: share.transfer() - usual, speed: None });
+                    hits.push(Hit {
+                        share: place,
+                        mode: Mode::SlowLink,
+                        excess: share.transfer() - usual,
+                        speed: None,
+                    });
                 }
             }
         }
@@ -231,15 +287,29 @@ impl Transfers {
     fn mode(&self, share: &Share, speed: &Speed, is_only_pair: bool) -> Option<Mode> {
         let is_network = speed.link == LinkKind::Rdma;
         // A baseline that is just as slow clears what sets the operation apart from it.
-        let faster = |baseline: Option<Speed>| baseline.is_none_or(|other| 1.2 * other.slowdown() < speed.slowdown());
+        let faster =
+            |baseline: Option<Speed>| baseline.is_none_or(|other| 1.2 * other.slowdown() < speed.slowdown());
         let overlapped = share.op.overlap.is_some_and(|overlap| overlap.beside_heavy >= OVERLAPPED);
         let far_below = speed.slowdown() >= if is_network { FAR_BELOW } else { 1.5 };
         let alone_too = self.undisturbed.is_some_and(|alone| alone.is_slow());
         match () {
-            () if speed.is_unaligned() && faster(self.aligned) && (!overlapped || alone_too || self.undisturbed.is_none()) => Some(Mode::Misaligned),
-            () if !is_network && overlapped && faster(self.undisturbed) && speed.slowdown() <= MOST_CONTENTION => Some(Mode::Contention),
+            () if speed.is_unaligned()
+                && faster(self.aligned)
+                && (!overlapped || alone_too || self.undisturbed.is_none()) =>
+            {
+                Some(Mode::Misaligned)
+            }
+            () if !is_network
+                && overlapped
+                && faster(self.undisturbed)
+                && speed.slowdown() <= MOST_CONTENTION =>
+            {
+                Some(Mode::Contention)
+            }
             () if speed.is_small() => None,
-            () if far_below && share.op.orchestration == Some(Orchestration::VectorCores) => Some(Mode::Orchestration),
+            () if far_below && share.op.orchestration == Some(Orchestration::VectorCores) => {
+                Some(Mode::Orchestration)
+            }
             () if is_network && self.is_bursty => Some(Mode::Congestion),
             () if far_below => Some(if is_only_pair { Mode::SlowLink } else { Mode::Congestion }),
             () => None,
@@ -252,7 +322,9 @@ impl Transfers {
         let instance = &cluster.instances[share.instance];
         let traffic = cluster.traffic(share);
         let bytes = match traffic.iter().map(|row| row.packet_bytes).max() {
-            Some(packet) => traffic.iter().all(|row| is_small(row.link, row.packet_bytes)).then_some(packet as f64),
+            Some(packet) => {
+                traffic.iter().all(|row| is_small(row.link, row.packet_bytes)).then_some(packet as f64)
+            }
             None => share.op.payload.filter(|bytes| *bytes <= SMALL_PAYLOAD),
         };
         let moving = 2.0 * bytes? / anchor(LinkKind::Hccs, share.op.kind);
@@ -262,7 +334,12 @@ impl Transfers {
             Some(_) => share.transfer(),
             None => share.transfer().min(*typical?),
         };
-        (time > 2.0 * moving).then_some(Hit { share: place, mode: Mode::SmallPackets, excess: time - moving, speed: None })
+        (time > 2.0 * moving).then_some(Hit {
+            share: place,
+            mode: Mode::SmallPackets,
+            excess: time - moving,
+            speed: None,
+        })
     }
 }
 

@@ -59,16 +59,21 @@ impl JobGroup {
             let first = global.checked_sub(local.checked_mul(stride)?)?;
             let members = (0..self.size).map(|local| first.checked_add(local.checked_mul(stride)?));
             let members: Vec<RankId> = members.collect::<Option<_>>()?;
-            let fits = self.numbered.iter().all(|&(global, local)| members.get(local as usize) == Some(&global));
+            let fits =
+                self.numbered.iter().all(|&(global, local)| members.get(local as usize) == Some(&global));
             let limit = world_size.unwrap_or(MOST_RANKS);
             (fits && members.last().is_some_and(|last| *last < limit)).then_some(members)
         };
         let members = match self.numbered[..] {
             _ if self.size_known && self.members.len() == size => Some(self.members.clone()),
-            [first, second, ..] if second.1 > first.1 => line(first, (second.0 - first.0) / (second.1 - first.1)),
+            [first, second, ..] if second.1 > first.1 => {
+                line(first, (second.0 - first.0) / (second.1 - first.1))
+            }
             [only] if is_only_group && only.0 == only.1 || world_size == Some(self.size) => line(only, 1),
             // Eight ranks that reach each other without the network fill a server.
-            [only] if !self.crosses_hosts && size == SERVER && only.0 % SERVER as u32 == only.1 => line(only, 1),
+            [only] if !self.crosses_hosts && size == SERVER && only.0 % SERVER as u32 == only.1 => {
+                line(only, 1)
+            }
             _ => None,
         };
         self.by_local = members.filter(|members| members.is_sorted_by(|a, b| a < b)).unwrap_or_default();
@@ -89,11 +94,15 @@ impl Cluster<'_> {
         let keys: BTreeSet<&str> =
             digests().flat_map(|digest| &digest.communication.groups).map(|group| &*group.key).collect();
         let places: BTreeMap<&str, usize> = keys.iter().copied().zip(0..).collect();
-        self.groups = keys.iter().map(|key| JobGroup { key: (*key).to_owned(), ..JobGroup::default() }).collect();
+        self.groups =
+            keys.iter().map(|key| JobGroup { key: (*key).to_owned(), ..JobGroup::default() }).collect();
         for view in &mut self.ranks {
             let (rank, own) = (view.digest.id, &view.digest.communication);
             view.groups = own.groups.iter().map(|group| places[&*group.key]).collect();
-            own.groups.iter().zip(&view.groups).for_each(|(group, &place)| self.groups[place].absorb(rank, group));
+            own.groups
+                .iter()
+                .zip(&view.groups)
+                .for_each(|(group, &place)| self.groups[place].absorb(rank, group));
             for share in &mut self.shares[view.shares.clone()] {
                 share.group = view.groups[share.op.group as usize];
                 let group = &mut self.groups[share.group];
@@ -123,7 +132,8 @@ impl Cluster<'_> {
             group.members.dedup();
             if group.by_local.is_empty() {
                 let numbered = group.numbered.iter().map(|member| member.1.saturating_add(1)).max();
-                group.size = group.size.max(group.members.len() as u32).max(numbered.unwrap_or(0)).min(MOST_RANKS);
+                group.size =
+                    group.size.max(group.members.len() as u32).max(numbered.unwrap_or(0)).min(MOST_RANKS);
                 group.infer_members(is_only_group, world_size);
             } else {
                 (group.size, group.size_known) = (group.by_local.len() as u32, true);

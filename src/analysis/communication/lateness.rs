@@ -105,7 +105,9 @@ impl Lateness {
             let own = |rank| exposed.get(&(step, rank)).copied().unwrap_or(0.0);
             let cost = match who {
                 Awaited::Rank(late) if !edge.absent => {
-                    let returned = edges.get(&(step, late, Awaited::Rank(waiter))).map_or(0.0, |back| back.fresh_exposed);
+                    let returned = edges
+                        .get(&(step, late, Awaited::Rank(waiter)))
+                        .map_or(0.0, |back| back.fresh_exposed);
                     let cost = (own(waiter) - own(late) + returned).min(edge.fresh).min(own(waiter)).max(0.0);
                     let handed = passed_on.entry(late).or_default();
                     *handed = handed.max(edge.loss.cost - cost);
@@ -114,7 +116,9 @@ impl Lateness {
                 _ => {
                     // Those transfers would have hidden behind computation as well as the waiting did.
                     let hidden = edge.loss.wait - edge.loss.cost;
-                    edge.loss.cost + edge.displaced.min(hidden) * ratio(2.0 * hidden, edge.loss.wait).unwrap_or(0.0).min(1.0)
+                    edge.loss.cost
+                        + edge.displaced.min(hidden)
+                            * ratio(2.0 * hidden, edge.loss.wait).unwrap_or(0.0).min(1.0)
                 }
             };
             let basis = if edge.absent { Basis::Absence } else { Basis::Arrivals };
@@ -136,7 +140,8 @@ impl Lateness {
         lateness.rank_culprits(cluster, &bases, &by_step);
         let worst_step = by_step.values().copied().fold(0.0, f64::max);
         let named: BTreeSet<_> = lateness.named().filter_map(|culprit| culprit.who.rank()).collect();
-        let messengers = passed_on.into_iter().filter(|(rank, time)| *time > 0.5 * worst_step && !named.contains(rank));
+        let messengers =
+            passed_on.into_iter().filter(|(rank, time)| *time > 0.5 * worst_step && !named.contains(rank));
         lateness.messengers = messengers.map(|(rank, _)| rank).collect();
         lateness
     }
@@ -148,18 +153,29 @@ impl Lateness {
         by_step: &BTreeMap<(Option<StepId>, Awaited), f64>,
     ) {
         let mut victims: BTreeMap<Awaited, Vec<(RankId, Loss)>> = BTreeMap::new();
-        self.losses.iter().for_each(|(&(waiter, who), &loss)| victims.entry(who).or_default().push((waiter, loss)));
+        self.losses
+            .iter()
+            .for_each(|(&(waiter, who), &loss)| victims.entry(who).or_default().push((waiter, loss)));
         let culprit = |(who, victims): (Awaited, Vec<(RankId, Loss)>)| {
-            let &(worst_hit, loss) = largest(&victims, |victim| victim.1.cost).filter(|worst| worst.1.cost > 0.0)?;
-            let waiters = victims.iter().filter(|victim| victim.1.cost >= 0.1 * loss.cost).map(|victim| victim.0).collect();
+            let &(worst_hit, loss) =
+                largest(&victims, |victim| victim.1.cost).filter(|worst| worst.1.cost > 0.0)?;
+            let waiters = victims
+                .iter()
+                .filter(|victim| victim.1.cost >= 0.1 * loss.cost)
+                .map(|victim| victim.0)
+                .collect();
             Some(Culprit { who, worst_hit, loss, waiters, steps_worst: 0, basis: bases.get(&who)?.0 })
         };
         self.culprits = victims.into_iter().filter_map(culprit).collect();
         self.culprits.sort_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
         self.excuse_absent(cluster);
 
-        let places: BTreeMap<Awaited, usize> = self.culprits.iter().map(|culprit| culprit.who).zip(0..).collect();
-        let by_step: Vec<_> = by_step.iter().filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost))).collect();
+        let places: BTreeMap<Awaited, usize> =
+            self.culprits.iter().map(|culprit| culprit.who).zip(0..).collect();
+        let by_step: Vec<_> = by_step
+            .iter()
+            .filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost)))
+            .collect();
         let worst_step = by_step.iter().map(|entry| entry.2).fold(0.0, f64::max);
         let worst = by_step.chunk_by(|a, b| a.0 == b.0).filter_map(|step| largest(step, |entry| entry.2));
         for &(_, place, _) in worst.filter(|entry| entry.2 >= NOTABLE_STEP * worst_step) {
@@ -171,12 +187,16 @@ impl Lateness {
     /// An absent rank cannot show that it was held up, so a cause that is in sight comes first.
     fn excuse_absent(&mut self, cluster: &Cluster) {
         let is_absent = |culprit: &Culprit| matches!(culprit.basis, Basis::Absence | Basis::AbsentStage);
-        let present = self.culprits.iter().filter(|culprit| !is_absent(culprit)).map(|culprit| culprit.loss.cost);
+        let present =
+            self.culprits.iter().filter(|culprit| !is_absent(culprit)).map(|culprit| culprit.loss.cost);
         let stage = cluster.pipeline.iter().filter_map(|pipeline| Some(pipeline.imbalance.as_ref()?.cost));
         let faults = cluster.transfers.faults.iter().filter(|fault| fault.mode != Mode::SmallPackets);
         let transfer = faults.map(|fault| fault.cost).fold(0.0, f64::max);
         let in_sight = present.chain(stage).fold(transfer, f64::max);
-        let named = self.culprits.iter().filter(|culprit| is_absent(culprit) && culprit.loss.clear > 0.5 * culprit.loss.wait);
+        let named = self
+            .culprits
+            .iter()
+            .filter(|culprit| is_absent(culprit) && culprit.loss.clear > 0.5 * culprit.loss.wait);
         let named = named.map(|culprit| culprit.loss.cost).fold(0.0, f64::max);
         self.culprits.retain(|culprit| {
             let is_clear = culprit.loss.clear > 0.5 * culprit.loss.wait;
@@ -214,8 +234,12 @@ fn exposed_by_step(cluster: &Cluster, selection: &Selection) -> BTreeMap<(Option
     let mut exposed = BTreeMap::new();
     for view in &cluster.ranks {
         let (rank, steps) = (view.digest.id, &view.digest.steps);
-        exposed.extend(selection.steps(steps).map(|step| ((step.id, rank), step.breakdown.exposed_communication as f64)));
-        for share in cluster.shares_on(view).iter().filter(|share| share.op.filed_as_compute || steps.is_empty()) {
+        exposed.extend(
+            selection.steps(steps).map(|step| ((step.id, rank), step.breakdown.exposed_communication as f64)),
+        );
+        for share in
+            cluster.shares_on(view).iter().filter(|share| share.op.filed_as_compute || steps.is_empty())
+        {
             *exposed.entry((share.op.step, rank)).or_default() += share.exposed;
         }
     }
@@ -227,12 +251,17 @@ fn edges(cluster: &Cluster) -> Edges {
     let counts = |share: &&Share| share.awaited != Awaited::Nobody && !cluster.waits_between_stages(share);
     for share in cluster.shares.iter().filter(counts) {
         let wait = share.wait.unwrap_or(0.0);
-        let absent = cluster.instances[share.instance].absent_wait.filter(|absent| absent.awaited == share.awaited);
+        let absent =
+            cluster.instances[share.instance].absent_wait.filter(|absent| absent.awaited == share.awaited);
         let edge = edges.entry((share.op.step, share.rank, share.awaited)).or_default();
         edge.loss.add(Loss {
             cost: share.exposed_wait,
             wait,
-            in_exchanges: if share.op.kind == CollectiveKind::AllToAll || share.op.filed_as_compute { wait } else { 0.0 },
+            in_exchanges: if share.op.kind == CollectiveKind::AllToAll || share.op.filed_as_compute {
+                wait
+            } else {
+                0.0
+            },
             clear: if absent.is_some_and(|absent| absent.clear) { wait } else { 0.0 },
             ops: usize::from(wait >= super::waits::NOISE),
         });
@@ -252,8 +281,12 @@ type Found = (Option<StepId>, RankId, Awaited, Loss, Basis);
 fn lone_stages(cluster: &Cluster) -> Vec<Found> {
     let Some(pipeline) = &cluster.pipeline else { return Vec::new() };
     let typical = |stage: &super::pipeline::Stage| cluster.rank(*stage.timed.get(stage.timed.len() / 2)?);
-    let views: Vec<(usize, &RankView)> =
-        pipeline.stages.iter().enumerate().filter_map(|(place, stage)| Some((place, typical(stage)?))).collect();
+    let views: Vec<(usize, &RankView)> = pipeline
+        .stages
+        .iter()
+        .enumerate()
+        .filter_map(|(place, stage)| Some((place, typical(stage)?)))
+        .collect();
     let loss = |cost: f64, wait| Loss { cost: cost.max(0.0), wait, ..Loss::default() };
     let mut found = Vec::new();
     let quietest = largest(&views, |(_, view)| -view.exposed);
@@ -268,16 +301,22 @@ fn lone_stages(cluster: &Cluster) -> Vec<Found> {
         }));
     }
     let mut absent = pipeline.stages.iter().filter(|stage| stage.timed.is_empty());
-    let spare = |(place, _): &(usize, &RankView)| pipeline.stages[*place].bubble - pipeline.stages[*place].unavoidable;
+    let spare = |(place, _): &(usize, &RankView)| {
+        pipeline.stages[*place].bubble - pipeline.stages[*place].unavoidable
+    };
     if let Some((stage, least)) = absent.next().zip(views.iter().map(spare).reduce(f64::min)) {
         let who = stage.ranks.first().filter(|_| absent.next().is_none() && stage.ranks.len() == 1);
-        let neighbour = || Some(pipeline.stages.len()).filter(|depth| *depth == 2).and_then(|_| {
-            let shares = cluster.shares.iter().filter(|share| share.op.kind.is_point_to_point());
-            largest(shares, |share| share.exposed_wait).map(|share| share.awaited)
-        });
+        let neighbour = || {
+            Some(pipeline.stages.len()).filter(|depth| *depth == 2).and_then(|_| {
+                let shares = cluster.shares.iter().filter(|share| share.op.kind.is_point_to_point());
+                largest(shares, |share| share.exposed_wait).map(|share| share.awaited)
+            })
+        };
         let who = who.map(|&rank| Awaited::Rank(rank)).or_else(neighbour).unwrap_or(Awaited::Unknown);
         let loss = |view: &RankView| loss(least, cluster.bubble(view));
-        found.extend(views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)));
+        found.extend(
+            views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)),
+        );
     }
     found
 }
@@ -297,7 +336,9 @@ fn from_totals(cluster: &Cluster, exposed: &BTreeMap<(Option<StepId>, RankId), f
         let others = || ranks.iter().filter(|rank| rank.0 != late);
         let cost = median(others().map(|rank| rank.1 - least)).unwrap_or(0.0);
         let loss = |time: f64| Loss { cost: cost.min(time - least), wait: time - least, ..Loss::default() };
-        found.extend(others().map(|&(rank, time)| (step, rank, Awaited::Rank(late), loss(time), Basis::Totals)));
+        found.extend(
+            others().map(|&(rank, time)| (step, rank, Awaited::Rank(late), loss(time), Basis::Totals)),
+        );
     }
     found
 }

@@ -35,13 +35,19 @@ impl Layout {
         let highest = cluster.missing.last().copied().max(cluster.ranks.last().map(|view| view.digest.id));
         let world = cluster.world_size().unwrap_or(highest.unwrap_or(0).saturating_add(1));
         let mut exchanges = vec![false; cluster.groups.len()];
-        cluster.shares.iter().for_each(|share| exchanges[share.group] |= share.op.kind == CollectiveKind::AllToAll);
+        cluster
+            .shares
+            .iter()
+            .for_each(|share| exchanges[share.group] |= share.op.kind == CollectiveKind::AllToAll);
         let role = |(group, exchanges): (&JobGroup, bool)| {
             let named = group.label.as_deref().and_then(named_role);
             named.or_else(|| evident_role(group, sizes, world, exchanges).filter(|_| !is_special(group)))
         };
-        let mut layout =
-            Self { sizes, roles: cluster.groups.iter().zip(exchanges).map(role).collect(), ..Self::default() };
+        let mut layout = Self {
+            sizes,
+            roles: cluster.groups.iter().zip(exchanges).map(role).collect(),
+            ..Self::default()
+        };
         for (group, role) in cluster.groups.iter().zip(&layout.roles) {
             let Some(role) = role.filter(|role| *role != Role::World) else { continue };
             // Without a list, sends and receives between all of a group's recorders give their order.
@@ -50,15 +56,16 @@ impl Layout {
                 layout.indices.entry((role, rank)).or_insert(index);
             }
         }
-        let everyone = || cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied());
+        let everyone =
+            || cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied());
         everyone().for_each(|rank| layout.place_by_sizes(rank, world));
         layout.place_by_traffic(cluster);
         let stages: BTreeSet<u32> = everyone().filter_map(|rank| layout.stage(rank)).collect();
         let passes_on = |(group, role): (&JobGroup, &Option<Role>)| {
             group.point_to_point && matches!(role, None | Some(Role::Pipeline | Role::World))
         };
-        layout.is_pipelined =
-            stages.len() > 1 || sizes.pipeline != Some(1) && cluster.groups.iter().zip(&layout.roles).any(passes_on);
+        layout.is_pipelined = stages.len() > 1
+            || sizes.pipeline != Some(1) && cluster.groups.iter().zip(&layout.roles).any(passes_on);
         let mut busy = cluster.groups.iter().filter(|group| group.is_used() && group.size > 1);
         layout.is_flat = !layout.is_pipelined && busy.all(|group| group.size >= world);
         layout
@@ -75,16 +82,22 @@ impl Layout {
     /// Whether two members of `group` do the same work, so that neither should have to wait for the other.
     pub fn are_peers(&self, group: usize, one: RankId, other: Option<RankId>) -> bool {
         let stages = self.stage(one).zip(other.and_then(|other| self.stage(other)));
-        let within_stage = matches!(self.roles[group], Some(Role::Tensor | Role::Data | Role::Expert | Role::Context));
+        let within_stage =
+            matches!(self.roles[group], Some(Role::Tensor | Role::Data | Role::Expert | Role::Context));
         !self.is_pipelined || within_stage || stages.is_some_and(|(one, other)| one == other)
     }
 
     /// Megatron's order: tensor varies fastest, then context and data, then pipeline.
     fn place_by_sizes(&mut self, rank: RankId, world: u32) {
-        let Parallelism { tensor: Some(tensor @ 1..), pipeline: Some(pipeline @ 1..), .. } = self.sizes else { return };
+        let Parallelism { tensor: Some(tensor @ 1..), pipeline: Some(pipeline @ 1..), .. } = self.sizes
+        else {
+            return;
+        };
         let per_stage = (world / pipeline).max(1);
         let replica = rank % per_stage / tensor / self.sizes.context.unwrap_or(1).max(1);
-        for (role, index) in [(Role::Tensor, rank % tensor), (Role::Data, replica), (Role::Pipeline, rank / per_stage)] {
+        for (role, index) in
+            [(Role::Tensor, rank % tensor), (Role::Data, replica), (Role::Pipeline, rank / per_stage)]
+        {
             self.indices.entry((role, rank)).or_insert(index);
         }
     }
@@ -100,15 +113,18 @@ impl Layout {
             return;
         }
         let chained = |group: usize| matches!(self.roles[group], None | Some(Role::World));
-        let pairs = cluster.instances.iter().filter(|instance| chained(instance.group)).filter_map(|instance| {
-            let &[one, other] = cluster.places(instance) else { return None };
-            let [one, other] = [one, other].map(|place| &cluster.shares[place]);
-            one.op.kind.is_point_to_point().then_some((one.rank, other.rank))
-        });
-        let sends = cluster.links.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
+        let pairs =
+            cluster.instances.iter().filter(|instance| chained(instance.group)).filter_map(|instance| {
+                let &[one, other] = cluster.places(instance) else { return None };
+                let [one, other] = [one, other].map(|place| &cluster.shares[place]);
+                one.op.kind.is_point_to_point().then_some((one.rank, other.rank))
+            });
+        let sends =
+            cluster.links.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
         let sends = sends.filter(|row| chained(row.group));
         let sends = sends.filter_map(|row| Some((row.source, row.destination.rank()?)));
-        let steps: BTreeSet<_> = pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).collect();
+        let steps: BTreeSet<_> =
+            pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).collect();
         for (lower, higher) in steps {
             let stage = *self.indices.entry((Role::Pipeline, lower)).or_insert(0);
             self.indices.insert((Role::Pipeline, higher), stage + 1);
@@ -138,8 +154,11 @@ fn is_special(group: &JobGroup) -> bool {
 
 /// The role that a group's members and traffic point at.
 fn evident_role(group: &JobGroup, sizes: Parallelism, world: u32, exchanges: bool) -> Option<Role> {
-    let stride = group.by_local.get(1).zip(group.by_local.first()).map(|(second, first)| second.abs_diff(*first));
-    let is = |size: Option<u32>, spacing: Option<u32>| size == Some(group.size) && stride.is_some() && stride == spacing;
+    let stride =
+        group.by_local.get(1).zip(group.by_local.first()).map(|(second, first)| second.abs_diff(*first));
+    let is = |size: Option<u32>, spacing: Option<u32>| {
+        size == Some(group.size) && stride.is_some() && stride == spacing
+    };
     match () {
         () if group.key.is_empty() || group.size < 2 => None,
         () if group.point_to_point && !group.collective && group.size < world => Some(Role::Pipeline),

@@ -59,7 +59,8 @@ impl Cluster<'_> {
         for place in 0..self.ranks.len() {
             let (view, first) = (&self.ranks[place], self.links.len());
             let source = view.digest.id;
-            for total in view.digest.communication.links.iter().filter(|total| selection.includes(total.step)) {
+            for total in view.digest.communication.links.iter().filter(|total| selection.includes(total.step))
+            {
                 let group = view.group_of(total.group);
                 let destination = match total.destination {
                     Endpoint::Local(peer) => self.member(group, Some(peer)),
@@ -67,7 +68,15 @@ impl Cluster<'_> {
                 };
                 if total.link != LinkKind::OnChip && total.source != total.destination && total.time > 0 {
                     let (bytes, time) = (total.bytes as f64, total.time as f64);
-                    self.links.push(LinkRow { group, kind: total.kind, source, destination, link: total.link, bytes, time });
+                    self.links.push(LinkRow {
+                        group,
+                        kind: total.kind,
+                        source,
+                        destination,
+                        link: total.link,
+                        bytes,
+                        time,
+                    });
                 }
             }
             let own = &self.links[first..];
@@ -79,7 +88,8 @@ impl Cluster<'_> {
                 pairs[0].link == pairs[pairs.len() - 1].link
                     && times().fold(0.0, f64::max) <= SLOW_LINK * times().fold(f64::MAX, f64::min)
             };
-            self.ranks[place].has_even_links = !pairs.is_empty() && pairs.chunk_by(|a, b| a.group == b.group).all(is_even);
+            self.ranks[place].has_even_links =
+                !pairs.is_empty() && pairs.chunk_by(|a, b| a.group == b.group).all(is_even);
             self.ranks[place].sends_to = sends_to.into_iter().collect();
         }
     }
@@ -97,7 +107,9 @@ impl Cluster<'_> {
         }
         let mut classes: BTreeMap<_, Vec<Pair>> = BTreeMap::new();
         for pair in sum_by_pair(&self.links) {
-            let packet = packets.get(&(pair.group, pair.link)).and_then(|&(weighted, bytes)| super::ratio(weighted, bytes));
+            let packet = packets
+                .get(&(pair.group, pair.link))
+                .and_then(|&(weighted, bytes)| super::ratio(weighted, bytes));
             let packet = packet.unwrap_or(pair.bytes);
             if packet >= SMALLEST_PACKET && pair.bytes >= 0.5 * packet {
                 let group = &self.groups[pair.group];
@@ -110,7 +122,8 @@ impl Cluster<'_> {
             let distinct: BTreeSet<_> = pairs.iter().map(Pair::ends).collect();
             let bandwidths = || pairs.iter().map(Pair::bandwidth);
             // The faster half, since with few pairs the slow ones can be half of all.
-            let baseline = quantile(bandwidths().map(|bandwidth| -bandwidth), 0.25).map(|bandwidth| -bandwidth);
+            let baseline =
+                quantile(bandwidths().map(|bandwidth| -bandwidth), 0.25).map(|bandwidth| -bandwidth);
             let baseline = baseline.filter(|_| distinct.len() > 1);
             judged.extend(pairs.iter().map(|pair| Pair { baseline, ..*pair }));
         }
@@ -122,7 +135,16 @@ impl Cluster<'_> {
 fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
     let mut pairs = BTreeMap::new();
     for &LinkRow { group, source, destination, link, bytes, time, .. } in rows {
-        let empty = Pair { group, source, destination, link, bytes: 0.0, time: 0.0, baseline: None, corroborated: false };
+        let empty = Pair {
+            group,
+            source,
+            destination,
+            link,
+            bytes: 0.0,
+            time: 0.0,
+            baseline: None,
+            corroborated: false,
+        };
         let pair = pairs.entry((group, link, source, destination)).or_insert(empty);
         (pair.bytes, pair.time) = (pair.bytes + bytes, pair.time + time);
     }
@@ -133,20 +155,27 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
 pub(super) fn slow_pairs(pairs: &[Pair]) -> Vec<Pair> {
     let stands_out = |pair: &&Pair| {
         // Where even the best are slow, load that comes and goes spreads the pairs widely.
-        let all_slow = pair.baseline.is_some_and(|baseline| 1.5 * baseline < super::speed::anchor(pair.link, CollectiveKind::Other));
+        let all_slow = pair
+            .baseline
+            .is_some_and(|baseline| 1.5 * baseline < super::speed::anchor(pair.link, CollectiveKind::Other));
         pair.slowdown() >= if all_slow { 2.0 * SLOW_LINK } else { SLOW_LINK }
     };
     let slow: Vec<Pair> = pairs.iter().filter(stands_out).copied().collect();
     let key = |pair: &Pair| (pair.group, Awaited::Rank(pair.source), pair.destination);
     let hops: BTreeSet<_> = slow.iter().map(key).collect();
     let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).collect();
-    let receivers: BTreeSet<_> = slow.iter().filter(|pair| pair.link == LinkKind::Rdma).map(|pair| (pair.group, pair.destination)).collect();
+    let receivers: BTreeSet<_> = slow
+        .iter()
+        .filter(|pair| pair.link == LinkKind::Rdma)
+        .map(|pair| (pair.group, pair.destination))
+        .collect();
     let own_fault = |pair: &Pair| {
         let (group, source, destination) = key(pair);
         let both_ways = hops.contains(&(group, destination, source));
         // In a ring, a rank's time over the network includes receiving from the rank before it.
         let inherited = pair.link == LinkKind::Rdma && !both_ways && receivers.contains(&(group, source));
-        let corroborated = both_ways || pair.link != LinkKind::Rdma || senders.contains(&(group, destination));
+        let corroborated =
+            both_ways || pair.link != LinkKind::Rdma || senders.contains(&(group, destination));
         (!inherited).then_some(Pair { corroborated, ..*pair })
     };
     let mut own: Vec<Pair> = slow.iter().filter_map(own_fault).collect();

@@ -26,7 +26,8 @@ impl<'a> Cluster<'a> {
             && self.missing.is_empty()
             && self.ranks.iter().all(|view| !view.shares.is_empty());
         for ((group, _, op_type), places) in all {
-            let ranks: Vec<&[usize]> = places.chunk_by(|&a, &b| self.shares[a].rank == self.shares[b].rank).collect();
+            let ranks: Vec<&[usize]> =
+                places.chunk_by(|&a, &b| self.shares[a].rank == self.shares[b].rank).collect();
             let (size, size_known) = (self.groups[group].size as usize, self.groups[group].size_known);
             let mut runs = match op_type {
                 _ if ranks.iter().all(|own| own.len() == ranks[0].len()) && self.agree(&ranks) => {
@@ -49,7 +50,8 @@ impl<'a> Cluster<'a> {
     fn agree(&self, ranks: &[&[usize]]) -> bool {
         let fits = |(&a, &b): (&usize, &usize)| {
             let (a, b) = (self.shares[a].op, self.shares[b].op);
-            let sized_alike = a.kind != CollectiveKind::AllReduce || a.payload.zip(b.payload).is_none_or(|(a, b)| a == b);
+            let sized_alike =
+                a.kind != CollectiveKind::AllReduce || a.payload.zip(b.payload).is_none_or(|(a, b)| a == b);
             sized_alike && (!a.kind.is_point_to_point() || are_opposite(a.kind, b.kind))
         };
         ranks[1..].iter().all(|own| own.iter().zip(ranks[0]).all(fits))
@@ -72,15 +74,18 @@ impl<'a> Cluster<'a> {
     /// Pairs the remaining sends and receives by their ends on aligned clocks.
     pub(super) fn match_by_time(&mut self) {
         let mut left: Vec<usize> = (0..self.shares.len()).filter(|&place| !self.is_matched(place)).collect();
-        let key = |place: usize| (self.shares[place].group, self.end(&self.shares[place]).unwrap_or(f64::MAX));
+        let key =
+            |place: usize| (self.shares[place].group, self.end(&self.shares[place]).unwrap_or(f64::MAX));
         left.sort_by(|&a, &b| key(a).0.cmp(&key(b).0).then(key(a).1.total_cmp(&key(b).1)));
         for (position, &place) in left.iter().enumerate() {
             if self.is_matched(place) {
                 continue;
             }
             let share = &self.shares[place];
-            let later = left[position + 1..].iter().take(MOST_CANDIDATES).filter(|&&other| !self.is_matched(other));
-            let distances = later.filter_map(|&other| Some((self.pair_distance(share, &self.shares[other])?, other)));
+            let later =
+                left[position + 1..].iter().take(MOST_CANDIDATES).filter(|&&other| !self.is_matched(other));
+            let distances =
+                later.filter_map(|&other| Some((self.pair_distance(share, &self.shares[other])?, other)));
             match distances.min_by_key(|(distance, _)| *distance) {
                 Some((_, other)) => self.add_instance(&[place.min(other), place.max(other)], true),
                 None => self.add_instance(&[place], false),

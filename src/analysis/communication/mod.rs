@@ -95,7 +95,10 @@ pub(crate) enum Awaited {
     Nobody,
     Rank(RankId),
     /// A member of a group whose global rank is unknown.
-    Local { group: usize, rank: u32 },
+    Local {
+        group: usize,
+        rank: u32,
+    },
     Unknown,
 }
 

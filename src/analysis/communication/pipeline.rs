@@ -74,12 +74,21 @@ impl Pipeline {
         let depth = by_number.len() as f64;
         let stage = |(number, mut ranks): (u32, Vec<RankId>)| {
             ranks.sort_unstable();
-            let views = || ranks.iter().filter_map(|&rank| cluster.rank(rank)).filter(|view| view.computing.is_some());
+            let views = || {
+                ranks.iter().filter_map(|&rank| cluster.rank(rank)).filter(|view| view.computing.is_some())
+            };
             let bubble = median(views().map(|view| cluster.bubble(view))).unwrap_or(0.0);
             let computing = views().filter_map(|view| view.computing).reduce(f64::min);
             let busy = computing.unwrap_or(0.0);
             let unavoidable = bubble.min(busy * (depth - 1.0) / (MICRO_BATCHES_PER_STAGE * depth));
-            Stage { number, timed: views().map(|view| view.digest.id).collect(), computing, bubble, unavoidable, ranks }
+            Stage {
+                number,
+                timed: views().map(|view| view.digest.id).collect(),
+                computing,
+                bubble,
+                unavoidable,
+                ranks,
+            }
         };
         let stages: Vec<Stage> = by_number.into_iter().map(stage).collect();
         (stages.len() > 1).then(|| Self { imbalance: imbalance(cluster, &stages), stages })
@@ -95,7 +104,9 @@ fn imbalance(cluster: &Cluster, stages: &[Stage]) -> Option<Imbalance> {
     let excess = most - typical;
     let waiting = others().flat_map(|(place, _)| &stages[place].timed).filter_map(|&rank| cluster.rank(rank));
     let (worst_hit, wait) = largest(waiting.map(|view| (view.digest.id, cluster.bubble(view))), |hit| hit.1)?;
-    let work = |stage: &Stage| stage.timed.iter().find_map(|&rank| cluster.rank(rank)?.digest.communication.work.as_ref());
+    let work = |stage: &Stage| {
+        stage.timed.iter().find_map(|&rank| cluster.rank(rank)?.digest.communication.work.as_ref())
+    };
     let slower = work(&stages[heavy]).zip(work(&stages[light])).map(|(heavy, light)| heavy.is_slower(light));
     let alone = stages[heavy].timed.len() == 1;
     if excess < UNBALANCED * typical || alone && slower == Some(true) {

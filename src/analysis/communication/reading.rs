@@ -18,7 +18,9 @@ impl Cluster<'_> {
             ranks.extend(culprit.who.rank().into_iter().chain([culprit.worst_hit]));
         }
         ranks.extend(self.witnesses_of_absent_ranks());
-        if let Some((pipeline, imbalance)) = self.pipeline.as_ref().and_then(|pipeline| Some((pipeline, pipeline.imbalance.as_ref()?))) {
+        if let Some((pipeline, imbalance)) =
+            self.pipeline.as_ref().and_then(|pipeline| Some((pipeline, pipeline.imbalance.as_ref()?)))
+        {
             let stages = [imbalance.heavy, imbalance.light].map(|place| &pipeline.stages[place]);
             ranks.extend(stages.iter().flat_map(|stage| stage.timed.iter().take(1)));
         }
@@ -37,7 +39,10 @@ impl Cluster<'_> {
     /// Ranks that hold the others up, likeliest first.
     pub fn suspects(&self) -> Vec<RankId> {
         let late = self.notable_culprits().filter_map(|culprit| culprit.who.rank());
-        let heavy = self.pipeline.iter().filter_map(|pipeline| pipeline.stages[pipeline.imbalance.as_ref()?.heavy].timed.first());
+        let heavy = self
+            .pipeline
+            .iter()
+            .filter_map(|pipeline| pipeline.stages[pipeline.imbalance.as_ref()?.heavy].timed.first());
         late.chain(heavy.copied()).filter(|&rank| self.rank(rank).is_some()).collect()
     }
 
@@ -60,7 +65,9 @@ impl Cluster<'_> {
         }
         groups.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut ranks = Vec::new();
-        for (time, instance) in groups.into_iter().filter_map(|(time, instance)| Some((time, instance?))).take(MOST_PER_QUESTION) {
+        for (time, instance) in
+            groups.into_iter().filter_map(|(time, instance)| Some((time, instance?))).take(MOST_PER_QUESTION)
+        {
             let group = &self.groups[instance.group];
             if !self.is_notable(self.longest(instance).rank, time) {
                 continue;
@@ -71,8 +78,14 @@ impl Cluster<'_> {
             ranks.extend(beside.take(2).chain(group.recorders.first()));
             if instance.absent_wait.is_some_and(|wait| !wait.clear) {
                 let tasks = self.shares_of(instance).filter_map(|share| share.op.tasks.as_ref());
-                let awaited = tasks.filter_map(|tasks| largest(tasks.arrivals.iter().chain(&tasks.stalls), |wait| wait.time));
-                ranks.extend(awaited.filter_map(|wait| self.member(instance.group, wait.peer).rank()).take(2 * MOST_PER_QUESTION));
+                let awaited = tasks.filter_map(|tasks| {
+                    largest(tasks.arrivals.iter().chain(&tasks.stalls), |wait| wait.time)
+                });
+                ranks.extend(
+                    awaited
+                        .filter_map(|wait| self.member(instance.group, wait.peer).rank())
+                        .take(2 * MOST_PER_QUESTION),
+                );
             }
         }
         ranks
@@ -84,17 +97,20 @@ impl Cluster<'_> {
             let speeds = self.shares_on(view).iter().flat_map(|share| self.speeds(share));
             speeds.filter(|speed| speed.is_slow()).map(|speed| speed.time - speed.usual).sum::<f64>()
         };
-        let mut slow: Vec<(RankId, f64)> = self.ranks.iter().map(|view| (view.digest.id, excess(view))).collect();
+        let mut slow: Vec<(RankId, f64)> =
+            self.ranks.iter().map(|view| (view.digest.id, excess(view))).collect();
         slow.retain(|&(rank, time)| self.is_notable(rank, time) && time > 0.0);
         slow.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let faults = self.transfers.faults.iter().filter(|fault| self.is_notable(fault.worst_hit, fault.cost));
+        let faults =
+            self.transfers.faults.iter().filter(|fault| self.is_notable(fault.worst_hit, fault.cost));
         // A stall too short for its link to show: the operation is far longer than its like.
         let outlier = |instance: &&Instance| {
             let extra = self.typical(instance).map_or(0.0, |typical| self.net_time(instance) - 2.0 * typical);
             instance.transfer.is_some() && extra > 0.0 && self.is_notable(self.longest(instance).rank, extra)
         };
         let stalled = self.instances.iter().filter(|_| slow.is_empty()).find(outlier).into_iter();
-        let stalled = stalled.flat_map(|instance| self.shares_of(instance).take(SMALL_JOB)).map(|share| share.rank);
+        let stalled =
+            stalled.flat_map(|instance| self.shares_of(instance).take(SMALL_JOB)).map(|share| share.rank);
         let senders = slow.iter().take(MOST_PER_QUESTION).map(|sender| sender.0);
         senders.chain(faults.map(|fault| fault.worst_hit)).chain(stalled).collect()
     }

@@ -41,14 +41,20 @@ impl Speed {
     /// Over the network, then within the server; each only where packets are large enough to judge.
     pub fn of(traffic: &[Traffic], kind: CollectiveKind) -> impl Iterator<Item = Self> {
         [true, false].into_iter().filter_map(move |network| {
-            let judged = traffic.iter().filter(|row| (row.link == LinkKind::Rdma) == network && row.packet_bytes >= TINY);
+            let judged = traffic
+                .iter()
+                .filter(|row| (row.link == LinkKind::Rdma) == network && row.packet_bytes >= TINY);
             let speed = |row: &Traffic| Self {
                 link: row.link,
                 bytes: row.bytes() as f64,
                 packets: row.packets as f64,
                 time: row.time as f64,
                 usual: row.packets as f64 * SETUP + row.bytes() as f64 / anchor(row.link, kind),
-                unaligned_bytes: if row.packet_bytes.is_multiple_of(ALIGNMENT) { 0.0 } else { row.bytes() as f64 },
+                unaligned_bytes: if row.packet_bytes.is_multiple_of(ALIGNMENT) {
+                    0.0
+                } else {
+                    row.bytes() as f64
+                },
             };
             judged.filter(|row| row.time > 0 && row.packets > 0).map(speed).reduce(Self::plus)
         })

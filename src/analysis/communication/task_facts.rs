@@ -44,16 +44,18 @@ impl TaskFacts {
         // Waits on one plane follow each other, so a peer is as late as all the waiting up to its arrival.
         let waited: Intervals = early.iter().map(|task| task.span).collect();
         let mut arrivals: Vec<_> = early.iter().filter(|task| task.span.duration() >= HANDSHAKE).collect();
-        let at_once = arrivals.iter().map(|task| task.span.end).min().map_or(0, |first_end| {
-            arrivals.iter().filter(|task| task.span.start < first_end).count() as u32
-        });
+        let at_once =
+            arrivals.iter().map(|task| task.span.end).min().map_or(0, |first_end| {
+                arrivals.iter().filter(|task| task.span.start < first_end).count() as u32
+            });
         arrivals.sort_by_key(|task| std::cmp::Reverse(task.span.end));
         later.sort_by_key(|task| std::cmp::Reverse(task.span.duration()));
         let arrival = |task: &&CommunicationTask| PeerWait {
             peer: task.peer,
             time: waited.total_within(Span::new(op.start, task.span.end)) as f64,
         };
-        let stall = |task: &CommunicationTask| PeerWait { peer: task.peer, time: task.span.duration() as f64 };
+        let stall =
+            |task: &CommunicationTask| PeerWait { peer: task.peer, time: task.span.duration() as f64 };
         let peers = || waits().filter_map(|task| task.peer);
         Some(Self {
             waiting: waits().map(|task| task.span).collect::<Intervals>().total() as f64,

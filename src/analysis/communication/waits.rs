@@ -45,7 +45,10 @@ impl Cluster<'_> {
     /// For each share, when its rank finished the group's operation before it.
     fn previous_ends(&self) -> Vec<Option<f64>> {
         let mut last = BTreeMap::new();
-        self.shares.iter().map(|share| last.insert((share.view, share.group), self.end(share)).flatten()).collect()
+        self.shares
+            .iter()
+            .map(|share| last.insert((share.view, share.group), self.end(share)).flatten())
+            .collect()
     }
 
     fn split(&mut self, instance: &mut Instance, previous_ends: &[Option<f64>]) {
@@ -57,7 +60,9 @@ impl Cluster<'_> {
         };
         let last_place = largest(places.iter().copied(), lateness).unwrap_or(places[0]);
         let last = self.shares[last_place];
-        let ended_before = |share: &Share| self.end(share).zip(self.start(&last)).is_some_and(|(end, start)| end + CLOCK_ERROR < start);
+        let ended_before = |share: &Share| {
+            self.end(share).zip(self.start(&last)).is_some_and(|(end, start)| end + CLOCK_ERROR < start)
+        };
         if ends_together(last.op.kind) && self.shares_of(instance).any(ended_before) {
             // These records cannot be of one run.
             instance.complete = false;
@@ -66,9 +71,10 @@ impl Cluster<'_> {
         for &place in &places {
             let share = &self.shares[place];
             // Durations need no clock, and starts exclude a rank that only finished later: both must agree.
-            let earlier = if timed { lateness(&last_place) - lateness(&place) } else { f64::MAX };
+            let earlier = self.start(&last).zip(self.start(share)).map_or(f64::MAX, |(last, own)| last - own);
             let wait = (share.op.duration - last.op.duration).min(earlier).max(0.0);
-            let carried = previous_ends[last_place].zip(previous_ends[place]).map_or(0.0, |(theirs, own)| theirs - own);
+            let carried =
+                previous_ends[last_place].zip(previous_ends[place]).map_or(0.0, |(theirs, own)| theirs - own);
             let share = &mut self.shares[place];
             (share.wait, share.carried) = (Some(wait), carried.clamp(0.0, wait));
             share.awaited = if wait > 0.0 { Awaited::Rank(last.rank) } else { Awaited::Nobody };
@@ -85,7 +91,8 @@ impl Cluster<'_> {
         }
         let shows_transfer = |share: &Share| share.op.tasks.is_some() || !self.traffic(share).is_empty();
         let group = &self.groups[instance.group];
-        let may_be_complete = places.len() > 1 && places.len() >= group.size as usize && self.missing.is_empty();
+        let may_be_complete =
+            places.len() > 1 && places.len() >= group.size as usize && self.missing.is_empty();
         if instance.complete || may_be_complete || self.shares_of(instance).any(shows_transfer) {
             instance.transfer = Some(rest - instance.absent_wait.map_or(0.0, |wait| wait.time));
         } else if let [only] = places[..] {
@@ -104,10 +111,19 @@ impl Cluster<'_> {
 
     /// What the recorded ranks all waited for, after the last of them had arrived. `rest` bounds it.
     fn absent_wait(&self, instance: &Instance, last: usize, rest: f64) -> Option<AbsentWait> {
-        let recorded = |rank| self.places(instance).binary_search_by_key(&rank, |&place| self.shares[place].rank).is_ok();
-        let is_absent = |wait: &&PeerWait| !self.member(instance.group, wait.peer).rank().is_some_and(recorded);
-        let flagged = self.shares_of(instance).any(|share| share.op.retried == Some(true) || share.op.relayed == Some(true));
-        let witnesses = || self.places(instance).iter().filter_map(|&place| Some((place, self.shares[place].op.tasks.as_ref()?)));
+        let recorded = |rank| {
+            self.places(instance).binary_search_by_key(&rank, |&place| self.shares[place].rank).is_ok()
+        };
+        let is_absent =
+            |wait: &&PeerWait| !self.member(instance.group, wait.peer).rank().is_some_and(recorded);
+        let flagged = self
+            .shares_of(instance)
+            .any(|share| share.op.retried == Some(true) || share.op.relayed == Some(true));
+        let witnesses = || {
+            self.places(instance)
+                .iter()
+                .filter_map(|&place| Some((place, self.shares[place].op.tasks.as_ref()?)))
+        };
         let found = |witness: usize, wait: &PeerWait, time, clear| AbsentWait {
             awaited: self.awaited_member(instance, wait.peer),
             time,
@@ -132,14 +148,23 @@ impl Cluster<'_> {
         if arrival.is_some_and(|wait| wait.time >= 0.5 * unexplained) || unexplained < LONG_STALL * rest {
             return arrival;
         }
-        let stalls = witnesses().flat_map(|(place, tasks)| tasks.stalls.iter().filter(is_absent).map(move |wait| (place, wait)));
+        let stalls = witnesses()
+            .flat_map(|(place, tasks)| tasks.stalls.iter().filter(is_absent).map(move |wait| (place, wait)));
         let stall = largest(stalls, |(_, wait)| wait.time).filter(|(_, wait)| wait.time >= 0.5 * unexplained);
-        let unnamed = AbsentWait { awaited: self.awaited_member(instance, None), time: unexplained, witness: last, clear: false };
+        let unnamed = AbsentWait {
+            awaited: self.awaited_member(instance, None),
+            time: unexplained,
+            witness: last,
+            clear: false,
+        };
         // Sums over links and hops are rough, so without a sub-task the gap must be plain.
         let is_plain = unexplained > WAIT_CAUSED * rest + CLOCK_ERROR || unexplained > 0.8 * rest;
         let everyone_seen = witnesses().count() == self.groups[instance.group].size as usize;
         let unnamed = (is_plain && !everyone_seen).then_some(unnamed);
-        stall.map(|(place, wait)| found(place, wait, wait.time.min(unexplained), false)).or(unnamed).or(arrival)
+        stall
+            .map(|(place, wait)| found(place, wait, wait.time.min(unexplained), false))
+            .or(unnamed)
+            .or(arrival)
     }
 
     /// At most how long the rank itself moved data.
@@ -149,7 +174,9 @@ impl Cluster<'_> {
         match &share.op.tasks {
             Some(tasks) if tasks.moving > 0.0 => Some(tasks.moving),
             // The stored transit follows one of the planes, which move data side by side.
-            _ if transit > 0.0 && self.ranks[share.view].has_even_links => Some(summed.min(1.5 * transit).max(transit)),
+            _ if transit > 0.0 && self.ranks[share.view].has_even_links => {
+                Some(summed.min(1.5 * transit).max(transit))
+            }
             _ => (summed > 0.0).then_some(summed),
         }
     }
@@ -161,7 +188,8 @@ impl Cluster<'_> {
             return self.member(instance.group, peer);
         }
         let recorded = places.iter().map(|&place| Some(self.shares[place].rank)).chain([None]);
-        let absent = group.members.iter().zip(recorded).find(|(member, recorded)| Some(**member) != *recorded);
+        let absent =
+            group.members.iter().zip(recorded).find(|(member, recorded)| Some(**member) != *recorded);
         absent.map_or(Awaited::Unknown, |(member, _)| Awaited::Rank(*member))
     }
 
@@ -174,10 +202,12 @@ impl Cluster<'_> {
             return;
         }
         let transfer = moving.unwrap_or(quickest).min(share.op.duration);
-        let awaited = self.awaited_member(instance, share.op.tasks.as_ref().and_then(|tasks| tasks.only_peer));
+        let awaited =
+            self.awaited_member(instance, share.op.tasks.as_ref().and_then(|tasks| tasks.only_peer));
         let time = share.op.duration - transfer;
         instance.transfer = Some(transfer);
-        instance.absent_wait = (time >= NOISE).then_some(AbsentWait { awaited, time, witness: place, clear: false });
+        instance.absent_wait =
+            (time >= NOISE).then_some(AbsentWait { awaited, time, witness: place, clear: false });
         (self.shares[place].wait, self.shares[place].awaited) = (Some(time), awaited);
     }
 
@@ -191,7 +221,8 @@ impl Cluster<'_> {
             *summed.entry(share.op.step).or_default() += share.op.duration - hidden(share);
         }
         let steps = selection.steps(&digest.steps);
-        let exposed: BTreeMap<_, f64> = steps.map(|step| (step.id, step.breakdown.exposed_communication as f64)).collect();
+        let exposed: BTreeMap<_, f64> =
+            steps.map(|step| (step.id, step.breakdown.exposed_communication as f64)).collect();
         for share in shares.iter_mut() {
             let step = share.op.step;
             let scale = match exposed.get(&step).zip(summed.get(&step)) {
@@ -204,6 +235,7 @@ impl Cluster<'_> {
             share.exposed_wait = scale * (share.wait.unwrap_or(0.0) - hidden(share)).max(0.0);
         }
         let uncounted = shares.iter().filter(|share| share.op.filed_as_compute || exposed.is_empty());
-        self.ranks[view].exposed = exposed.values().sum::<f64>() + uncounted.map(|share| share.exposed).sum::<f64>();
+        self.ranks[view].exposed =
+            exposed.values().sum::<f64>() + uncounted.map(|share| share.exposed).sum::<f64>();
     }
 }

@@ -1,5 +1,6 @@
 //! Reads one rank of an Ascend profile: the database first, text as the fallback and to fill gaps.
 
+mod communication;
 mod counter_names;
 mod hardware;
 mod host_calls;
@@ -16,12 +17,13 @@ mod trace;
 
 use std::collections::btree_map::Entry;
 
+pub(super) use self::communication::ClusterFiles;
 use self::kernel_table::KernelTable;
 pub(super) use self::operators::is_standard_operator;
 use self::trace::Trace;
 use super::format::Family;
 use super::{Depth, Format, Source, fate};
-use crate::model::{Collective, CollectiveKind, Counter, Origin, Part, Platform, Rank};
+use crate::model::{Counter, Origin, Part, Platform, Rank};
 use crate::source::{Damage, Database, InputFile, SourceError};
 use crate::text::{Text, text};
 
@@ -50,8 +52,14 @@ pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
     read_each(of(Format::AnalysisDb), rank, |file, rank| {
         let db = Database::open(file)?;
         step_totals::read_db(&db, file, rank);
+        communication::read_analysis_db(&db, file.path(), rank);
         Ok(db.finish())
     });
+    read_each(of(Format::Communication), rank, communication::read_times_json);
+    read_each(of(Format::CommunicationMatrix), rank, communication::read_matrix_json);
+    if rank.communication.collectives.is_empty() {
+        read_each(of(Format::CommunicationStatistic).take(1), rank, communication::read_statistics);
+    }
     read_each(of(Format::StepTraceTime), rank, step_totals::read_csv);
     if !kernels_from(sources, Format::RankDb, rank) {
         read_each(of(Format::OpStatistic), rank, statistics::read_operators);
@@ -97,15 +105,16 @@ pub(super) fn mend(rank: &mut Rank) {
     if rank.setup.platform == Some(Platform::Ascend) {
         timeline::cut_overruns(rank);
         host_calls::infer_from_calls(rank);
+        communication::settle(rank);
     }
 }
 
 fn read_kernel_table(slices: Vec<&InputFile>, rank: &mut Rank) {
     let mut table = KernelTable::default();
-    let outcomes = slices.into_iter().map(|file| (file, table.read(file, rank))).collect();
-    for row in table.finish(rank) {
-        let collective = Collective::new(row.name, CollectiveKind::Other, row.start, row.duration);
-        rank.communication.collectives.push(Collective { step: row.step, stream: row.stream, ..collective });
+    let outcomes: Vec<_> = slices.into_iter().map(|file| (file, table.read(file, rank))).collect();
+    let rows = table.finish(rank);
+    if let Some((first, _)) = outcomes.first() {
+        communication::add_rows(&rows, first.path(), rank);
     }
     account_for_slices(outcomes, rank);
 }
@@ -193,6 +202,7 @@ fn part_name(part: Part) -> Option<Text> {
         (Part::OperatorTotals, "operator-totals"),
         (Part::Collectives, "collectives"),
         (Part::CollectiveSummaries, "collective-summaries"),
+        (Part::CollectiveTotals, "collective-summaries"),
         (Part::CommunicationTasks, "communication-tasks"),
         (Part::Links, "links"),
         (Part::Environment, "environment"),

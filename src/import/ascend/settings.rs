@@ -66,6 +66,7 @@ pub(super) fn metadata_entry(key: &str, value: Json, file: &InputFile, rank: &mu
             rank.setup.environment =
                 value.members().map(|(name, value)| (name.into(), text(value))).collect();
         }
+        "parallel_group_info" => super::communication::read_parallel_groups(value, rank),
         "distributed_args" => {
             let size = |key| number(value, key).filter(|&size| size > 0);
             rank.setup.world_size = size("world_size").or(rank.setup.world_size);

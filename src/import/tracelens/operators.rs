@@ -144,6 +144,7 @@ fn add_kernel(kernel: &KernelTotal, rank: &mut Rank) {
 fn add_collective(name: &str, count: u64, total: Nanos, longest: Option<Nanos>, rank: &mut Rank) {
     let kind = collective_kind(name).unwrap_or(CollectiveKind::Other);
     rank.communication.totals.push(CollectiveTotal {
+        shortest: None,
         name: rank.strings.intern(name),
         kind,
         count,

@@ -6,7 +6,10 @@ use super::merge::note_origin;
 use super::summary::Summaries;
 use super::summary_db::{self, Tables};
 use super::{names, summary_json};
-use crate::model::{Breakdown, Group, Nanos, Parallelism, Part, Platform, Rank, RankId, Repairs, StepId};
+use crate::import::{Format, Source, fate};
+use crate::model::{
+    Breakdown, FileFate, Group, Nanos, Parallelism, Part, Platform, Rank, RankId, Repairs, StepId,
+};
 use crate::source::{Damage, Database, Document, InputFile, Json, SourceError, Table};
 use crate::text::{Text, text};
 
@@ -43,7 +46,25 @@ pub(crate) struct ClusterFiles {
 }
 
 impl ClusterFiles {
-    pub fn read_db(&mut self, file: &InputFile) -> Supplied {
+    /// Reads those of `sources` that are cluster files, and accounts for them.
+    pub fn read(sources: &[Source], files: &mut Vec<FileFate>, repairs: &mut Repairs) -> Self {
+        let mut cluster = Self::default();
+        for Source { file, format } in sources {
+            let outcome = match format {
+                Format::ClusterDb => cluster.read_db(file),
+                Format::ClusterStepTraceTime => cluster.read_steps(file),
+                Format::ClusterCommunication => cluster.read_times(file),
+                Format::ClusterCommunicationMatrix => cluster.read_matrix(file),
+                Format::CommunicationGroup => cluster.read_groups(file),
+                _ => continue,
+            };
+            fate::record(files, repairs, file, outcome);
+        }
+        repairs.add("bad-collective", cluster.bad_rows);
+        cluster
+    }
+
+    fn read_db(&mut self, file: &InputFile) -> Supplied {
         let db = Database::open(file)?;
         let tables = if db.has_table(OLD.time) || db.has_table(OLD.matrix) { OLD } else { CURRENT };
         self.add_summaries(summary_db::read(&db, tables), file, Some(tables));
@@ -79,7 +100,7 @@ impl ClusterFiles {
         Ok((text!("communication.supplied.cluster"), db.finish()))
     }
 
-    pub fn read_steps(&mut self, file: &InputFile) -> Supplied {
+    fn read_steps(&mut self, file: &InputFile) -> Supplied {
         let mut table = Table::open(file, &["Type", "Index", "Computing"])?;
         let labels = ["Step", "Type", "Index"].map(|name| table.column(&[name]));
         let times = ["Computing", "Communication(Not Overlapped)", "Communication", "Free", "Preparing"]
@@ -91,19 +112,19 @@ impl ClusterFiles {
         Ok((text!("communication.supplied.cluster-steps"), table.finish()))
     }
 
-    pub fn read_times(&mut self, file: &InputFile) -> Supplied {
+    fn read_times(&mut self, file: &InputFile) -> Supplied {
         let (summaries, damage) = summary_json::read_times(file, true)?;
         self.add_summaries(summaries, file, None);
         Ok((text!("communication.supplied.times"), damage))
     }
 
-    pub fn read_matrix(&mut self, file: &InputFile) -> Supplied {
+    fn read_matrix(&mut self, file: &InputFile) -> Supplied {
         let (summaries, damage) = summary_json::read_matrix(file, true)?;
         self.add_summaries(summaries, file, None);
         Ok((text!("communication.supplied.matrix"), damage))
     }
 
-    pub fn read_groups(&mut self, file: &InputFile) -> Supplied {
+    fn read_groups(&mut self, file: &InputFile) -> Supplied {
         let document = Document::read(file)?;
         for info in document.root().get("comm_group_parallel_info").into_iter().flat_map(Json::items) {
             let text = |key| info.get(key).and_then(Json::as_str).unwrap_or_default();
@@ -113,14 +134,15 @@ impl ClusterFiles {
         Ok((text!("communication.supplied.groups"), document.finish()))
     }
 
-    pub fn count_repairs(&self, repairs: &mut Repairs) {
-        repairs.add("bad-collective", self.bad_rows);
-    }
-
     /// The ranks that these files have times for.
     pub fn rank_ids(&self) -> BTreeSet<RankId> {
         let timed = self.summaries.iter().flat_map(|(summaries, ..)| &summaries.ranks);
-        timed.filter(|(_, summary)| !summary.ops.is_empty()).map(|(id, _)| id).chain(self.steps.keys()).copied().collect()
+        timed
+            .filter(|(_, summary)| !summary.ops.is_empty())
+            .map(|(id, _)| id)
+            .chain(self.steps.keys())
+            .copied()
+            .collect()
     }
 
     /// Adds what the rank's own files did not supply.
@@ -139,7 +161,8 @@ impl ClusterFiles {
             note_origin(rank, Part::StepTotals, true, path, *table);
         }
         for group in &mut rank.communication.groups {
-            let listed = self.summaries.iter().find_map(|(summaries, ..)| summaries.rank_sets.get(&*group.key));
+            let listed =
+                self.summaries.iter().find_map(|(summaries, ..)| summaries.rank_sets.get(&*group.key));
             group.seen_members = listed.cloned().unwrap_or_default();
             if let Some(known) = self.groups.get(&group.key).filter(|_| group.members.is_empty()) {
                 group.raw_name = group.raw_name.take().or(known.raw_name.clone());
@@ -178,9 +201,11 @@ impl ClusterFiles {
             self.stages.insert(names::rank_set(index));
             return;
         }
-        let [computing, exposed, communication, free, preparing] = times.map(|time| time.filter(|time| *time >= 0));
+        let [computing, exposed, communication, free, preparing] =
+            times.map(|time| time.filter(|time| *time >= 0));
         let rank = index.trim().parse().ok().and_then(names::rank);
-        let (Some(rank), Some(computing), Some(exposed), Some(free)) = (rank, computing, exposed, free) else {
+        let (Some(rank), Some(computing), Some(exposed), Some(free)) = (rank, computing, exposed, free)
+        else {
             self.bad_rows += 1;
             return;
         };
@@ -199,15 +224,23 @@ impl ClusterFiles {
         let ranks = names::rank_set(rank_set);
         let named = |name: &str| (!name.is_empty()).then(|| name.to_owned());
         // A group without a name was not in the metadata, so its list holds only the ranks that were analysed.
-        let (members, seen_members) = if label.is_empty() { (Vec::new(), ranks) } else { (ranks, Vec::new()) };
-        let group = Group { raw_name: named(raw_name), label: named(label), members, seen_members, ..Group::default() };
+        let (members, seen_members) =
+            if label.is_empty() { (Vec::new(), ranks) } else { (ranks, Vec::new()) };
+        let group = Group {
+            raw_name: named(raw_name),
+            label: named(label),
+            members,
+            seen_members,
+            ..Group::default()
+        };
         if !hash.is_empty() {
             self.groups.entry(hash.to_owned()).or_insert(group);
         }
     }
 
     fn add_layout(&mut self, arguments: Json) {
-        let size = |key| arguments.get(key).and_then(Json::as_i64).and_then(names::rank).filter(|size| *size > 0);
+        let size =
+            |key| arguments.get(key).and_then(Json::as_i64).and_then(names::rank).filter(|size| *size > 0);
         self.parallelism = Parallelism {
             tensor: size("tensor_model_parallel_size"),
             pipeline: size("pipeline_model_parallel_size"),

@@ -53,7 +53,7 @@ pub(crate) fn read_parallel_groups(groups: Json, rank: &mut Rank) {
 }
 
 /// Gives each collective that no file placed in a group the one that its name points at.
-pub(crate) fn settle_groups(rank: &mut Rank) {
+pub(super) fn settle_groups(rank: &mut Rank) {
     let communication = &mut rank.communication;
     let mut index = GroupIndex::of(communication);
     let mut by_suffix: FxHashMap<String, Option<GroupId>> = FxHashMap::default();

@@ -3,23 +3,20 @@
 use rustc_hash::FxHashMap;
 
 use super::names;
-use crate::model::{Collective, CollectiveId, Nanos, Origin, Part, Rank, RowId, StepId, StrId, StreamId};
+use crate::import::ascend::kernel_table::CollectiveRow;
+use crate::model::{Collective, CollectiveId, Nanos, Origin, Part, Rank, RowId, StrId};
 
 /// Two files' start times for one operation differ by tens of microseconds.
 const SAME_START: Nanos = 100_000;
 
-/// Adds the communication rows of a kernel table: name, step, start, duration and stream.
-pub(crate) fn add_rows<'a>(
-    rows: impl IntoIterator<Item = (&'a str, Option<StepId>, Option<Nanos>, Nanos, Option<StreamId>)>,
-    path: &str,
-    rank: &mut Rank,
-) {
-    let collective = |(name, step, start, duration, stream)| Collective {
-        step,
-        stream,
-        ..names::collective(&mut rank.strings, name, start, duration)
+/// Adds the communication rows of a kernel table.
+pub(in crate::import::ascend) fn add_rows(rows: &[CollectiveRow], path: &str, rank: &mut Rank) {
+    let collective = |row: &CollectiveRow| {
+        let name = rank.strings[row.name].to_owned();
+        let named = names::collective(&mut rank.strings, &name, row.start, row.duration);
+        Collective { step: row.step, stream: row.stream, ..named }
     };
-    let mut found: Vec<Collective> = rows.into_iter().map(collective).collect();
+    let mut found: Vec<Collective> = rows.iter().map(collective).collect();
     // Some versions list an operation twice: without a stream, and on the stream that ran it.
     let listed = found.len();
     if !rank.starts_lost {
@@ -106,7 +103,8 @@ fn complete(op: &mut Collective, more: Collective) {
     if op.start.is_none() || (op.stored.is_some() && more.stored.is_none() && more.start.is_some()) {
         (op.start, op.duration) = (more.start, more.duration);
     }
-    op.group = op.group.or(more.group);
+    // Only a summary has the whole hash, by which the ranks that are not opened know the group.
+    op.group = more.group.filter(|_| more.stored.is_some()).or(op.group).or(more.group);
     op.step = op.step.or(more.step);
     op.stream = op.stream.or(more.stream);
     op.elements = op.elements.or(more.elements);

@@ -6,35 +6,30 @@ use super::groups::GroupIndex;
 use super::merge::{merge, note_origin};
 use super::names;
 use super::tasks::{Role, SubTask, add_tasks};
-use crate::model::{CallId, Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId, Span};
+use crate::import::ascend::host_calls::Launches;
+use crate::import::ascend::rank_db::{StringTable, Task};
+use crate::model::{Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId};
 use crate::source::Database;
 
 const OPS: &str = "COMMUNICATION_OP";
 const TASKS: &str = "COMMUNICATION_TASK_INFO";
 
-/// A row of `TASK`, which has a sub-task's times and, at Level 0, its only name.
-pub(crate) struct DeviceTask<'a> {
-    pub id: i64,
-    pub span: Span,
-    pub task_type: &'a str,
-}
-
-pub(crate) fn read_rank_db<'a>(
+pub(in crate::import::ascend) fn read_rank_db(
     db: &Database,
+    strings: &StringTable,
+    device_tasks: &[Task],
+    launches: &Launches,
     path: &str,
-    text: &dyn Fn(i64) -> Option<&'a str>,
-    device_tasks: impl Iterator<Item = DeviceTask<'a>>,
-    launch: &dyn Fn(i64) -> Option<CallId>,
     rank: &mut Rank,
 ) {
-    let ops = read_ops(db, text, launch, rank);
+    let ops = read_ops(db, strings, launches, rank);
     note_origin(rank, Part::Collectives, !ops.is_empty(), path, Some(OPS));
     if ops.is_empty() || rank.origins.contains_key(&Part::CommunicationTasks) {
         return;
     }
-    let tasks = read_tasks(db, text, device_tasks.collect(), &ops, rank);
+    let tasks = read_tasks(db, strings, device_tasks, &ops, rank);
     note_origin(rank, Part::CommunicationTasks, !tasks.is_empty(), path, Some(TASKS));
-    read_orchestration(db, text, &tasks, rank);
+    read_orchestration(db, strings, &tasks, rank);
     add_tasks(tasks, rank);
 }
 
@@ -47,10 +42,10 @@ fn enumeration<T>(db: &Database, table: &str, meaning: impl Fn(&str) -> Option<T
     values
 }
 
-fn read_ops<'a>(
+fn read_ops(
     db: &Database,
-    text: &dyn Fn(i64) -> Option<&'a str>,
-    launch: &dyn Fn(i64) -> Option<CallId>,
+    strings: &StringTable,
+    launches: &Launches,
     rank: &mut Rank,
 ) -> FxHashMap<i64, CollectiveId> {
     let data_types = enumeration(db, "ENUM_HCCL_DATA_TYPE", names::data_type);
@@ -63,12 +58,16 @@ fn read_ops<'a>(
         "relay", "retry", "dataType", "algType", "count", "rankSize",
     ];
     db.scan(OPS, &columns, |row| {
-        let string = |column| row.integer(column).and_then(text).filter(|text| !matches!(*text, "" | "N/A"));
-        let Some((start, end)) = row.integer(1).zip(row.integer(2)).filter(|(start, end)| 0 < *start && start <= end) else {
+        let string = |column| strings.get(row.integer(column));
+        let Some((start, end)) =
+            row.integer(1).zip(row.integer(2)).filter(|(start, end)| 0 < *start && start <= end)
+        else {
             return rank.repairs.add("bad-collective", 1);
         };
         let group = string(4).map(|raw_name| {
-            *group_ids.entry(raw_name).or_insert_with(|| groups.by_raw_name(&mut rank.communication, raw_name))
+            *group_ids
+                .entry(raw_name)
+                .or_insert_with(|| groups.by_raw_name(&mut rank.communication, raw_name))
         });
         if let Some(group) = group.map(|id| &mut rank.communication.groups[id.index()]) {
             group.size = group.size.or(row.integer(11).and_then(names::rank).filter(|size| *size > 0));
@@ -76,7 +75,7 @@ fn read_ops<'a>(
         let flag = |column| row.integer(column).filter(|flag| (0..65534).contains(flag)).map(|flag| flag > 0);
         found.push(Collective {
             group,
-            launch: row.integer(3).and_then(launch),
+            launch: launches.of(row.integer(3)),
             relayed: flag(6),
             retried: flag(7),
             dtype: row.integer(8).and_then(|id| data_types.get(&id).copied()),
@@ -89,15 +88,17 @@ fn read_ops<'a>(
     op_ids.into_iter().zip(merge(rank, found)).collect()
 }
 
-fn read_tasks<'a>(
+fn read_tasks(
     db: &Database,
-    text: &dyn Fn(i64) -> Option<&'a str>,
-    mut device_tasks: Vec<DeviceTask<'a>>,
+    strings: &StringTable,
+    device_tasks: &[Task],
     ops: &FxHashMap<i64, CollectiveId>,
     rank: &mut Rank,
 ) -> Vec<SubTask> {
     /// A sub-task can start a moment before its operation.
     const SLACK: i64 = 1_000;
+    // `TASK` has a sub-task's times and, at Level 0, its only name.
+    let mut device_tasks: Vec<&Task> = device_tasks.iter().collect();
     device_tasks.sort_by_key(|task| (task.id, task.span));
     let links = enumeration(db, "ENUM_HCCL_LINK_TYPE", names::link);
     let transports = enumeration(db, "ENUM_HCCL_TRANSPORT_TYPE", names::link);
@@ -117,12 +118,14 @@ fn read_tasks<'a>(
             let same_id = |place: usize| device_tasks.get(place).filter(|task| task.id == id);
             let task = same_id(place).or_else(|| same_id(place.checked_sub(1)?))?;
             let rdma_type = row.integer(3).and_then(|id| rdma_types.get(&id)).map(String::as_str);
-            let role = row.integer(2).and_then(text).and_then(|name| Role::of(name, rdma_type));
+            let role = strings.get(row.integer(2)).and_then(|name| Role::of(name, rdma_type));
             let link = |column, names: &FxHashMap<i64, LinkKind>| names.get(&row.integer(column)?).copied();
             Some(SubTask {
                 collective,
                 span: task.span,
-                role: role.or_else(|| Role::of(task.task_type, None)).unwrap_or(Role::Signal),
+                role: role
+                    .or_else(|| Role::of(strings.get(task.kind.map(i64::from))?, None))
+                    .unwrap_or(Role::Signal),
                 plane: row.integer(4).and_then(names::plane),
                 own_rank: row.integer(5).and_then(names::rank),
                 peer: row.integer(6).and_then(names::rank),
@@ -139,15 +142,10 @@ fn read_tasks<'a>(
 }
 
 /// The schedule table lists the kernels that drive communication; without one, the host issued the sub-tasks.
-fn read_orchestration<'a>(
-    db: &Database,
-    text: &dyn Fn(i64) -> Option<&'a str>,
-    tasks: &[SubTask],
-    rank: &mut Rank,
-) {
+fn read_orchestration(db: &Database, strings: &StringTable, tasks: &[SubTask], rank: &mut Rank) {
     let mut driven = FxHashMap::default();
     db.scan("COMMUNICATION_SCHEDULE_TASK_INFO", &["name", "opType"], |row| {
-        for name in [0, 1].into_iter().filter_map(|column| text(row.integer(column)?)) {
+        for name in [0, 1].into_iter().filter_map(|column| strings.get(row.integer(column))) {
             driven.entry(name).or_insert_with(|| names::kind(name));
         }
     });

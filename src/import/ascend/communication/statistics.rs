@@ -4,12 +4,12 @@ use super::merge::note_origin;
 use super::names;
 use crate::model::{CollectiveTotal, Part, Rank};
 use crate::source::{Damage, InputFile, SourceError, Table};
-use crate::text::{Text, text};
 
-pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<(Text, Damage), SourceError> {
+pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
     let mut table = Table::open(file, &["OP Type", "Total Time(us)"])?;
     let [op_type, count, total, shortest, longest] =
-        ["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"].map(|name| table.column(&[name]));
+        ["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
+            .map(|name| table.column(&[name]));
     while let Some(row) = table.next_row() {
         let time = |column| row.micros_as_ns(column).filter(|time| *time >= 0);
         let count = row.integer(count).and_then(|count| u64::try_from(count).ok());
@@ -27,5 +27,5 @@ pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<(Text
         });
     }
     note_origin(rank, Part::CollectiveTotals, !rank.communication.totals.is_empty(), file.path(), None);
-    Ok((text!("communication.supplied.totals"), table.finish()))
+    Ok(table.finish())
 }

@@ -67,7 +67,8 @@ impl Summary {
         let figures = names::millionths(row.megabytes).zip(names::millionths(row.millis));
         let Some((bytes, time)) = figures else { return false };
         let link = names::link(row.transport).unwrap_or(LinkKind::Other);
-        let moved = self.links.entry((row.group, row.step, names::kind(row.name), row.ends, link)).or_default();
+        let moved =
+            self.links.entry((row.group, row.step, names::kind(row.name), row.ends, link)).or_default();
         *moved = (moved.0.saturating_add(bytes as u64), moved.1.saturating_add(time));
         true
     }

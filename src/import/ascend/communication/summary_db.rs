@@ -53,7 +53,12 @@ fn columns<'a>(more: &[&'a str]) -> Vec<&'a str> {
 
 impl Reader {
     fn new(tables: Tables) -> Self {
-        Self { tables, summaries: Summaries::default(), hashes: Hashes::default(), places: FxHashMap::default() }
+        Self {
+            tables,
+            summaries: Summaries::default(),
+            hashes: Hashes::default(),
+            places: FxHashMap::default(),
+        }
     }
 
     /// The row's rank, and the key of its operation.
@@ -71,7 +76,8 @@ impl Reader {
             if names::is_total(&name) {
                 return;
             }
-            let Some(((rank, key), duration)) = self.identify(row).zip(names::millionths(row.float(5))) else {
+            let Some(((rank, key), duration)) = self.identify(row).zip(names::millionths(row.float(5)))
+            else {
                 self.summaries.bad_rows += 1;
                 return;
             };
@@ -96,8 +102,14 @@ impl Reader {
 
     /// Each row repeats its operation's totals, so only its packet size, count and duration are added.
     fn read_bandwidths(&mut self, db: &Database) {
-        let more =
-            ["band_type|transport_type", "package_size", "count", "total_duration", "transit_size", "transit_time"];
+        let more = [
+            "band_type|transport_type",
+            "package_size",
+            "count",
+            "total_duration",
+            "transit_size",
+            "transit_time",
+        ];
         let mut sdma = FxHashMap::default();
         db.scan(self.tables.bandwidth, &columns(&more), |row| {
             let Some((rank, key)) = self.identify(row) else { return };
@@ -111,7 +123,9 @@ impl Reader {
                     sdma.insert((rank, place), (figure(8) as u64, figure(9)));
                     return;
                 }
-                Some(count) => Traffic { link, packet_bytes: figure(5) as u64, packets: count as u64, time: figure(7) },
+                Some(count) => {
+                    Traffic { link, packet_bytes: figure(5) as u64, packets: count as u64, time: figure(7) }
+                }
                 None => Traffic { link, packet_bytes: figure(8) as u64, packets: 1, time: figure(9) },
             };
             if traffic.time > 0 && !op.traffic.contains(&traffic) {
@@ -135,8 +149,11 @@ impl Reader {
             let end = |column| names::rank(row.float(column)? as i64);
             let added = end(4).is_some_and(|source| {
                 let ends = [source, end(5).unwrap_or(source)];
-                let (rank, ends) =
-                    if self.tables.job_wide { (source, ends.map(Endpoint::Global)) } else { (0, ends.map(Endpoint::Local)) };
+                let (rank, ends) = if self.tables.job_wide {
+                    (source, ends.map(Endpoint::Global))
+                } else {
+                    (0, ends.map(Endpoint::Local))
+                };
                 self.summaries.ranks.entry(rank).or_default().add_link(MatrixRow {
                     name: &name,
                     group: self.hashes.get(&row.text(1).unwrap_or_default()),

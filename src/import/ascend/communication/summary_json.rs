@@ -6,20 +6,19 @@ use super::names;
 use super::summary::{Hashes, MatrixRow, Summaries, Summary, SummaryOp};
 use crate::model::{Endpoint, LinkKind, Rank, StepId, StoredTimes, Traffic};
 use crate::source::{Damage, Document, InputFile, Json, SourceError};
-use crate::text::{Text, text};
 
 const TIMES: &str = "Communication Time Info";
 
-pub(crate) fn read_times_json(file: &InputFile, rank: &mut Rank) -> Result<(Text, Damage), SourceError> {
+pub(crate) fn read_times_json(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
     let (summaries, damage) = read_times(file, false)?;
     summaries.add_own_to(rank, file.path(), [Some(TIMES), None]);
-    Ok((text!("communication.supplied.times"), damage))
+    Ok(damage)
 }
 
-pub(crate) fn read_matrix_json(file: &InputFile, rank: &mut Rank) -> Result<(Text, Damage), SourceError> {
+pub(crate) fn read_matrix_json(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
     let (summaries, damage) = read_matrix(file, false)?;
     summaries.add_own_to(rank, file.path(), [None, None]);
-    Ok((text!("communication.supplied.matrix"), damage))
+    Ok(damage)
 }
 
 /// An entry named `{operation}@{group}`, with the levels above it.
@@ -38,7 +37,9 @@ fn walk<'a>(above: Entry<'a>, levels_left: u8, visit: &mut dyn FnMut(Entry<'a>))
             _ if levels_left == 0 || names::is_total(key) => {}
             "p2p" | "collective" => walk(inner, levels_left - 1, visit),
             _ if key.starts_with('(') => walk(Entry { rank_set: key, ..inner }, levels_left - 1, visit),
-            _ if key.starts_with("step") => walk(Entry { step: names::step(key), ..inner }, levels_left - 1, visit),
+            _ if key.starts_with("step") => {
+                walk(Entry { step: names::step(key), ..inner }, levels_left - 1, visit)
+            }
             _ => {
                 let (name, group) = key.split_once('@').unwrap_or((key, ""));
                 visit(Entry { name, group, ..inner });
@@ -72,7 +73,10 @@ pub(super) fn read_times(file: &InputFile, job_wide: bool) -> Result<(Summaries,
             None => summaries.bad_rows += 1,
         };
         if job_wide {
-            entry.value.members().for_each(|(rank, record)| add(rank.parse().ok().and_then(names::rank), record));
+            entry
+                .value
+                .members()
+                .for_each(|(rank, record)| add(rank.parse().ok().and_then(names::rank), record));
         } else {
             add(Some(0), entry.value);
         }
@@ -135,8 +139,11 @@ pub(super) fn read_matrix(file: &InputFile, job_wide: bool) -> Result<(Summaries
             let (source, destination) = pair.split_once('-').unwrap_or_default();
             let added = end(source).is_some_and(|source| {
                 let ends = [source, end(destination).unwrap_or(source)];
-                let (rank, ends) =
-                    if job_wide { (source, ends.map(Endpoint::Global)) } else { (0, ends.map(Endpoint::Local)) };
+                let (rank, ends) = if job_wide {
+                    (source, ends.map(Endpoint::Global))
+                } else {
+                    (0, ends.map(Endpoint::Local))
+                };
                 summaries.ranks.entry(rank).or_default().add_link(MatrixRow {
                     name: entry.name,
                     group: group.clone(),

@@ -1,8 +1,6 @@
 //! Turns HCCL's sub-tasks into waits and transfers.
 
-use crate::model::{
-    CollectiveId, CommunicationTask, LinkKind, Rank, RowId, Span, TaskKind, CollectiveKind,
-};
+use crate::model::{CollectiveId, CollectiveKind, CommunicationTask, LinkKind, Rank, RowId, Span, TaskKind};
 
 /// A sub-task as the profile lists it.
 #[derive(Clone, Copy, Debug)]

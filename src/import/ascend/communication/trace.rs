@@ -7,22 +7,56 @@ use rustc_hash::FxHashMap;
 use super::merge::{merge, note_origin};
 use super::names;
 use super::tasks::{Role, SubTask, add_tasks};
-use crate::model::{CallId, Collective, CollectiveId, Part, Rank, RowId, Span, Strings};
+use crate::import::ascend::hardware::HardwareTask;
+use crate::model::{Collective, CollectiveId, Part, Rank, RowId, Span, Strings};
 use crate::source::Json;
 
-/// Collects the track's events, which come in any order.
+/// One track for each device in the file, by process.
 #[derive(Default)]
-pub(crate) struct CommunicationTrack {
+pub(in crate::import::ascend) struct CommunicationTracks(BTreeMap<i64, CommunicationTrack>);
+
+impl CommunicationTracks {
+    /// Whether an event is an operation or a sub-task.
+    pub fn holds(name: &str, args: Option<Json>) -> bool {
+        let mut keys = args.into_iter().flat_map(Json::members).map(|(key, _)| key);
+        name.starts_with("hcom_") || keys.any(|key| matches!(key, "alg_type" | "src rank" | "notify_id"))
+    }
+
+    pub fn of(&mut self, process: i64) -> &mut CommunicationTrack {
+        self.0.entry(process).or_default()
+    }
+
+    /// Adds the track whose operations start with the rank's own tasks, or else the longest.
+    pub fn finish(&mut self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
+        let fit = |track: &CommunicationTrack| {
+            let starts = track.ops.iter().filter_map(|(op, ..)| op.start);
+            let is_own = |start: &i64| hardware.binary_search_by_key(start, |task| task.span.start).is_ok();
+            (starts.filter(is_own).count(), track.ops.len())
+        };
+        if let Some(track) = std::mem::take(&mut self.0).into_values().rev().max_by_key(fit) {
+            track.finish(hardware, path, rank);
+        }
+    }
+}
+
+/// Collects a track's events, which come in any order.
+#[derive(Default)]
+pub(in crate::import::ascend) struct CommunicationTrack {
     /// With their thread and connection.
     ops: Vec<(Collective, i64, Option<i64>)>,
     /// With their thread. Their collective is not yet known.
     tasks: Vec<(SubTask, i64)>,
-    /// Level 0 has no planes, and lists sub-tasks on the hardware track under their operation's connection.
-    hardware_tasks: Vec<(Role, Span, i64)>,
 }
 
 impl CommunicationTrack {
-    pub fn add_event(&mut self, name: &str, thread: i64, span: Span, args: Option<Json>, strings: &mut Strings) {
+    pub fn add_event(
+        &mut self,
+        name: &str,
+        thread: i64,
+        span: Span,
+        args: Option<Json>,
+        strings: &mut Strings,
+    ) {
         let args = || args.into_iter().flat_map(Json::members);
         if name.starts_with("hcom_") || args().any(|(key, _)| key == "alg_type") {
             let mut op = names::collective(strings, name, Some(span.start), span.duration());
@@ -61,19 +95,10 @@ impl CommunicationTrack {
         self.tasks.push((task, thread));
     }
 
-    pub fn add_hardware_task(&mut self, task_type: &str, span: Span, connection: i64) {
-        if let Some(role @ (Role::Wait | Role::Copy)) = Role::of(task_type, None) {
-            self.hardware_tasks.push((role, span, connection));
-        }
-    }
-
-    pub fn finish(self, path: &str, launch: &dyn Fn(i64) -> Option<CallId>, rank: &mut Rank) {
-        let places: Vec<_> = self.ops.iter().map(|(op, thread, connection)| (op.span(), *thread, *connection)).collect();
-        let with_launch = |(op, _, connection): (Collective, i64, Option<i64>)| Collective {
-            launch: connection.and_then(launch),
-            ..op
-        };
-        let ids = merge(rank, self.ops.into_iter().map(with_launch).collect());
+    fn finish(self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
+        let places: Vec<_> =
+            self.ops.iter().map(|(op, thread, connection)| (op.span(), *thread, *connection)).collect();
+        let ids = merge(rank, self.ops.into_iter().map(|(op, ..)| op).collect());
         note_origin(rank, Part::Collectives, !ids.is_empty(), path, Some("Communication"));
         if rank.origins.contains_key(&Part::CommunicationTasks) {
             return;
@@ -95,15 +120,17 @@ impl CommunicationTrack {
             let plane = names::plane(thread.saturating_sub(group) - 1);
             (task.span.start <= end).then_some(SubTask { collective, plane, ..task })
         };
-        let on_hardware = |&(role, span, connection): &(Role, Span, i64)| {
-            let runs = by_connection.get(&connection)?;
+        // Level 0 has no planes, and lists sub-tasks on the hardware track under their operation's connection.
+        let on_hardware = |task: &HardwareTask| {
+            let (runs, span) = (by_connection.get(&task.connection?)?, task.span);
+            let role = Role::of(&rank.strings[task.task_type], None).filter(|role| *role != Role::Signal)?;
             let (_, &collective) = runs.range(..=span.start.saturating_add(SLACK)).next_back()?;
             Some(SubTask { collective, ..bare_task(role, span) })
         };
         let mut tasks: Vec<SubTask> = self.tasks.iter().filter_map(on_plane).collect();
         rank.repairs.add("orphan-communication-task", (self.tasks.len() - tasks.len()) as u64);
         if tasks.is_empty() {
-            tasks.extend(self.hardware_tasks.iter().filter_map(on_hardware));
+            tasks.extend(hardware.iter().filter_map(on_hardware));
         }
         note_origin(rank, Part::CommunicationTasks, !tasks.is_empty(), path, Some("Notify_Wait"));
         super::groups::settle_groups(rank);

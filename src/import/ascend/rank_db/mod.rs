@@ -22,6 +22,7 @@ pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Da
     let tasks = device::read_tasks(&db, rank);
     let launches = calls::read(&db, &strings, file, depth, rank);
     device::read_work(&db, &strings, &tasks, &launches, file, rank);
+    super::communication::read_rank_db(&db, &strings, &tasks, &launches, file.path(), rank);
     read_clock(&db, file, rank);
     rank.counters_pending = !rank.kernels.is_empty() && db.has_table("TASK_PMU_INFO");
     Ok(db.finish())

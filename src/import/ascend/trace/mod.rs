@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use self::calls::Calls;
 use self::overlap::Overlap;
+use super::communication::CommunicationTracks;
 use super::hardware::{self, HardwareTask, Role};
 use super::host_calls::copy_direction;
 use super::specs::{as_id, in_graph};
@@ -24,6 +25,7 @@ pub(super) struct Trace {
     tasks: BTreeMap<i64, Vec<HardwareTask>>,
     clocks: BTreeMap<i64, Vec<ClockSample>>,
     overlap: Overlap,
+    communication: CommunicationTracks,
 }
 
 /// The members of an event, each looked up once.
@@ -83,7 +85,13 @@ impl<'a> Fields<'a> {
 impl Trace {
     pub fn new(depth: Depth, rank: &Rank) -> Self {
         let calls = Calls::new(depth, rank);
-        Self { calls, tasks: BTreeMap::new(), clocks: BTreeMap::new(), overlap: Overlap::default() }
+        Self {
+            calls,
+            tasks: BTreeMap::new(),
+            clocks: BTreeMap::new(),
+            overlap: Overlap::default(),
+            communication: CommunicationTracks::default(),
+        }
     }
 
     pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
@@ -97,10 +105,20 @@ impl Trace {
                 "X" if self.calls.take(&fields, rank) => {}
                 "X" if self.overlap.take(&fields, rank) => {}
                 "X" if self.task(&fields, rank) => {}
+                "X" => self.communication_event(&fields, rank),
                 _ => {}
             }
         }
         Ok(scanner.finish())
+    }
+
+    fn communication_event(&mut self, fields: &Fields, rank: &mut Rank) {
+        if CommunicationTracks::holds(fields.raw_name(), fields.args)
+            && let Some(span) = fields.span(rank)
+        {
+            let track = self.communication.of(fields.process);
+            track.add_event(fields.raw_name(), fields.thread, span, fields.args, &mut rank.strings);
+        }
     }
 
     fn clock(&mut self, fields: &Fields) {
@@ -150,6 +168,7 @@ impl Trace {
     pub fn finish(mut self, file: &InputFile, rank: &mut Rank) {
         let mut tasks = self.take_own_tasks(rank);
         tasks.sort_by_key(|task| (task.span, task.stream));
+        self.communication.finish(&tasks, file.path(), rank);
         self.calls.link(&mut tasks, file, rank);
         hardware::merge(rank, file, "Ascend Hardware", &tasks);
         if let Some((_, clock)) = self.clocks.pop_first()
