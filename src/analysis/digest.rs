@@ -15,6 +15,8 @@ pub(crate) struct Digest {
     pub time_origin: Option<Nanos>,
     /// Summed kernel durations; `None` when no kernels or operator totals were read.
     pub kernel_time: Option<Nanos>,
+    /// The highest core clock recorded.
+    pub top_megahertz: Option<u32>,
     pub has_collectives: bool,
     pub communication: CommunicationDigest,
     pub origins: Origins,
@@ -38,6 +40,7 @@ impl Digest {
             steps,
             time_origin,
             kernel_time,
+            top_megahertz: rank.clock.iter().map(|sample| sample.megahertz).max(),
             has_collectives: !rank.communication.collectives.is_empty(),
             origins: rank.origins.clone(),
             repairs: rank.repairs.clone(),

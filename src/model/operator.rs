@@ -50,6 +50,16 @@ pub(crate) fn shapes_text(tensors: &[Tensor]) -> Option<String> {
     Some(listed.iter().map(shape).collect::<Vec<_>>().join(";"))
 }
 
+/// The first tensors of a list of shapes that is too long for a table.
+pub(crate) fn brief_shapes(shapes: &str) -> String {
+    const LONGEST: usize = 48;
+    let cut = shapes.match_indices(';').map(|(at, _)| at).take_while(|&at| at <= LONGEST).last();
+    match cut.filter(|_| shapes.len() > LONGEST) {
+        Some(at) => format!("{};…", shapes[..at].trim_end_matches(';')),
+        None => shapes.to_owned(),
+    }
+}
+
 /// Multiplies sizes without overflowing on absurd input.
 pub(crate) fn product(sizes: impl IntoIterator<Item = u64>) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)

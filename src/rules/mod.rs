@@ -4,6 +4,7 @@
 //! `why`, `try` and `misleads`, which feed the page, `slowstep explain` and the rule reference.
 
 mod claims;
+mod computation;
 mod draft;
 mod graph_overhead;
 mod needs;
@@ -24,7 +25,21 @@ pub(crate) static RULES: &[&Rule] = &[
     // Host and idle device
     &graph_overhead::RULE,
     // Computation
-
+    &computation::frequency_drop::RULE,
+    &computation::aicpu_fallback::RULE,
+    &computation::cross_stream_wait::RULE,
+    &computation::unfused_optimizer::RULE,
+    &computation::unfused_attention::RULE,
+    &computation::fusion_candidate::RULE,
+    &computation::layout_conversion::RULE,
+    &computation::small_m_matmul::RULE,
+    &computation::shape_alignment::RULE,
+    &computation::block_dim::RULE,
+    &computation::dynamic_shape::RULE,
+    &computation::low_efficiency::RULE,
+    &computation::memory_bound::RULE,
+    &computation::vector_heavy::RULE,
+    &computation::no_bound::RULE,
     // Waiting
 
     // Transfer

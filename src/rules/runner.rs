@@ -91,6 +91,9 @@ fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, N
     worst.ranks = hit_alike.flat_map(|(_, ranks)| ranks).collect();
     worst.ranks.sort_unstable();
     worst.ranks.dedup();
+    if rule.family == Family::Computation && matches!(rule.check, Scope::Rank(_)) {
+        worst.ranks.retain(|&rank| super::computation::is_singled_out(job, rank, worst.impact));
+    }
     Ok(into_finding(rule, job, worst, doubted))
 }
 

@@ -1,7 +1,7 @@
 //! Ascend peaks, which follow from the number of cores and their clock. A profile names only the chip's family.
 
 use super::{Basis, PeakOrigin, Peaks, rates};
-use crate::model::{CoreClass, Counter, Nanos, Platform, Problem, Rank};
+use crate::model::{CoreClass, Counter, Device, Nanos, Platform, Problem, Rank};
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.
 const MATRIX_FLOPS_PER_CYCLE: f64 = 8192.0;
@@ -54,6 +54,12 @@ pub(super) fn models() -> impl Iterator<Item = Peaks> {
         .into_iter()
         .map(|model| model.peaks(model.name.to_owned(), PeakOrigin::Detected))
         .chain([atlas_350])
+}
+
+/// The slowest clock that any chip of the device's family is sold with.
+pub(crate) fn lowest_rated_megahertz(device: &Device) -> Option<u32> {
+    let family = device.name.as_deref()?;
+    MODELS.iter().filter(|model| model.name.starts_with(family)).map(|model| model.megahertz).min()
 }
 
 impl Model {

@@ -6,7 +6,7 @@ mod gpus;
 
 use std::collections::BTreeMap;
 
-pub(crate) use ascend::{Chip, CoreEvidence};
+pub(crate) use ascend::{Chip, CoreEvidence, lowest_rated_megahertz};
 
 use super::cost::Cost;
 use super::selection::Selection;

@@ -1,13 +1,13 @@
 //! Lays out the target rank's computation: four overviews, then the operators and sequences worth a look.
 
 use super::Block;
+use crate::model::brief_shapes;
 use crate::report::{Computation, OperatorGroup, OperatorRow, Report, Sequence, StreamUse};
 use crate::text::{Table, Text, Value, text};
 
 /// Rows beyond this many, or under this share of kernel time, are left to the JSON.
 const MOST_ROWS: usize = 10;
 const SMALLEST_SHARE: f64 = 0.005;
-const LONGEST_SHAPES: usize = 48;
 
 pub(crate) fn sections(report: &Report) -> Vec<Block> {
     let Some(computation) = &report.computation else { return Vec::new() };
@@ -106,7 +106,7 @@ fn operators(computation: &Computation) -> Block {
         let bound = row.bound.as_ref().map(|bound| text!(format!("computation.bound.{bound}")));
         vec![
             Value::name(&row.op_type),
-            row.shapes.as_deref().map(|shapes| Value::word(shortened(shapes))).into(),
+            row.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
             row.count.into(),
             Value::Duration(row.total_us),
             row.spread.map(Value::Ratio).into(),
@@ -134,15 +134,6 @@ fn operators(computation: &Computation) -> Block {
 fn busiest_pipe(row: &OperatorRow) -> Option<Text> {
     let (pipe, ratio) = row.pipes.iter().max_by(|one, other| one.1.total_cmp(other.1))?;
     Some(text!("computation.pipe-ratio", pipe = text!(format!("pipe.{pipe}")), ratio = Value::Ratio(*ratio)))
-}
-
-/// The first tensors of a long list.
-pub(crate) fn shortened(shapes: &str) -> String {
-    let cut = shapes.match_indices(';').map(|(at, _)| at).take_while(|&at| at <= LONGEST_SHAPES).last();
-    match cut.filter(|_| shapes.len() > LONGEST_SHAPES) {
-        Some(at) => format!("{};…", shapes[..at].trim_end_matches(';')),
-        None => shapes.to_owned(),
-    }
 }
 
 fn sequences(computation: &Computation) -> Block {

@@ -1,0 +1,68 @@
+//! Kernels split into a number of blocks that leaves cores idle.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::{SATURATED, is_substantial, pipe_evidence, traffic};
+use super::{change_model, passed, tune_kernel};
+use crate::analysis::peaks::{Chip, CoreEvidence};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{CoreClass, Part};
+use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "block-dim",
+    family: Family::Computation,
+    needs: &[Need::Ascend, Need::Operators],
+    check: Scope::Rank(check),
+};
+
+/// Tiling often leaves a few cores over on purpose.
+const FULL_ENOUGH: f64 = 0.75;
+/// A core draws at most about this many times its even share of the memory bandwidth.
+const BANDWIDTH_PER_CORE: f64 = 2.0;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    if facts.operators().rows.iter().all(|row| row.blocks.is_none() || row.core.is_none()) {
+        return Err(NoFinding::MissingData(text!("block-dim.no-blocks")));
+    }
+    let chip = facts.chip().ok_or_else(|| NoFinding::MissingData(text!("block-dim.no-cores")))?;
+    let underfilled =
+        Case::open(facts, claims).filter(|case| is_substantial(facts, case.row)).filter_map(|case| {
+            let (blocks, cores) = (case.row.blocks.filter(|&blocks| blocks > 0)?, cores(chip, &case)?);
+            let occupancy = f64::from(blocks) / (f64::from(blocks.div_ceil(cores)) * f64::from(cores));
+            // More cores would only share the same bandwidth.
+            let waits_for_memory = traffic(case.row).is_some_and(|ratio| ratio >= SATURATED);
+            let useful = if waits_for_memory { occupancy * BANDWIDTH_PER_CORE } else { occupancy };
+            let useful = useful.max(case.row.efficiency().unwrap_or(0.0));
+            let detail = text!("block-dim.blocks", blocks = u64::from(blocks), cores = u64::from(cores));
+            (useful < FULL_ENOUGH).then(|| case.winning(1.0 - useful).noting(detail))
+        });
+    let cases = Cases::new(facts, underfilled).ok_or_else(|| passed(RULE.name))?;
+    let worst = cases.worst();
+    let title =
+        text!("block-dim.title", name = Value::name(worst.label(facts)), blocks = worst.detail.clone());
+    let (confidence, source) = match chip.cores_from {
+        CoreEvidence::Recorded => (Confidence::Likely, "recorded"),
+        CoreEvidence::FullKernels => (Confidence::Likely, "inferred"),
+        CoreEvidence::Family => (Confidence::Possible, "assumed"),
+    };
+    let mut draft = cases.draft(title, confidence, "computation.blocks");
+    draft.explanation.push(text!("block-dim.explanation"));
+    let cores = Evidence::new(text!("block-dim.cores"), cores(chip, worst).map(u64::from));
+    draft.evidence.push(
+        cores.against(text!(format!("block-dim.source.{source}"))).citing(&facts.rank.origins, Part::Kernels),
+    );
+    draft.evidence.extend(pipe_evidence(facts, worst.row));
+    draft.experiments =
+        vec![change_model(RULE.name, cases.subject(), None), tune_kernel(facts, cases.subject())];
+    Ok(draft)
+}
+
+fn cores(chip: &Chip, case: &Case) -> Option<u32> {
+    match case.row.core_class()? {
+        CoreClass::Matrix | CoreClass::MixedMatrix | CoreClass::Unified => Some(chip.matrix_cores),
+        CoreClass::Vector | CoreClass::MixedVector => Some(chip.vector_cores),
+        CoreClass::DeviceCpu | CoreClass::Other => None,
+    }
+}

@@ -1,0 +1,243 @@
+//! The operators that a rule objects to, and the evidence, table and claim that every such finding has.
+
+use std::cmp::Reverse;
+
+use super::on_gpu;
+use crate::analysis::operators::{LaunchSite, OperatorFacts};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{
+    CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
+};
+use crate::rules::{Claims, Draft};
+use crate::text::{Table, Text, Value, text};
+
+const MOST_ROWS: usize = 8;
+/// A title names a second operator only if it holds this much of the gain.
+const WORTH_NAMING: f64 = 0.15;
+
+/// One operator on one shape, or some of its kernels.
+#[derive(Clone)]
+pub(super) struct Case<'a> {
+    pub row: &'a OperatorFacts,
+    pub operator: &'a Operator,
+    /// Exposed time that no earlier finding explains.
+    pub time: Nanos,
+    /// The part of `time` that a fix could win.
+    pub gain: Nanos,
+    /// The rule's own column.
+    pub detail: Value,
+    /// Where the objection is not to every kernel of the row.
+    pub kernels: Option<Vec<KernelId>>,
+}
+
+impl<'a> Case<'a> {
+    /// Every row that computes, with what earlier findings leave of it.
+    pub fn including_device_cpu(facts: &'a RankFacts, claims: &Claims) -> Vec<Self> {
+        let (rank, stats, claimed) = (&facts.rank, facts.operators(), claims.on(facts.rank.id));
+        let mut left: Vec<Nanos> = stats.rows.iter().map(|row| row.exposed).collect();
+        for &kernel in &claimed.kernels {
+            if let Some(place) = stats.place(rank.kernels.spec[kernel.index()]) {
+                left[place] = left[place].saturating_sub(stats.exposed(kernel));
+            }
+        }
+        let computes = |row: &OperatorFacts| !matches!(row.kind, OpKind::Communication | OpKind::Scheduler);
+        let open = stats
+            .rows
+            .iter()
+            .zip(left)
+            .filter(|(row, time)| *time > 0 && computes(row) && !claimed.operators.contains(&row.id));
+        open.map(|(row, time)| Self::new(facts, row, time, None)).collect()
+    }
+
+    /// The same on the compute cores alone.
+    pub fn open(facts: &'a RankFacts, claims: &Claims) -> impl Iterator<Item = Self> + use<'a> {
+        let cases = Self::including_device_cpu(facts, claims).into_iter();
+        cases.filter(|case| case.row.core_class() != Some(CoreClass::DeviceCpu))
+    }
+
+    /// `kernels` by row, each with the time that a fix could win, less those that earlier findings explain.
+    pub fn of_kernels(
+        facts: &'a RankFacts,
+        claims: &Claims,
+        kernels: impl IntoIterator<Item = (KernelId, Nanos)>,
+    ) -> Vec<Self> {
+        let stats = facts.operators();
+        let mut cases: Vec<Option<Self>> = vec![None; stats.rows.len()];
+        for (kernel, gain) in kernels.into_iter().filter(|(kernel, _)| !is_claimed(facts, claims, *kernel)) {
+            let Some(place) = stats.place(facts.rank.kernels.spec[kernel.index()]) else { continue };
+            let case =
+                cases[place].get_or_insert_with(|| Self::new(facts, &stats.rows[place], 0, Some(Vec::new())));
+            case.time = case.time.saturating_add(stats.exposed(kernel));
+            case.gain = case.gain.saturating_add(gain);
+            case.kernels.get_or_insert_default().push(kernel);
+        }
+        cases.into_iter().flatten().collect()
+    }
+
+    fn new(
+        facts: &'a RankFacts,
+        row: &'a OperatorFacts,
+        time: Nanos,
+        kernels: Option<Vec<KernelId>>,
+    ) -> Self {
+        Self {
+            row,
+            operator: &facts.rank.operators[row.id],
+            time,
+            gain: time,
+            detail: Value::Unknown,
+            kernels,
+        }
+    }
+
+    pub fn winning(self, share: f64) -> Self {
+        Self { gain: (self.time as f64 * share.clamp(0.0, 1.0)) as Nanos, ..self }
+    }
+
+    pub fn noting(self, detail: impl Into<Value>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    /// What the user knows it by: its type on Ascend, its operator on a GPU.
+    pub fn label(&self, facts: &'a RankFacts) -> &'a str {
+        &facts.rank.strings[if on_gpu(facts) { self.operator.name } else { self.row.op_type }]
+    }
+
+    fn count(&self) -> u64 {
+        self.kernels.as_ref().map_or(self.row.times.count, |kernels| kernels.len() as u64)
+    }
+
+    fn longest_kernel(&self, facts: &RankFacts) -> Option<KernelId> {
+        let Some(kernels) = &self.kernels else { return self.row.longest_kernel };
+        kernels.iter().copied().min_by_key(|kernel| Reverse(facts.rank.kernels.duration[kernel.index()]))
+    }
+}
+
+pub(super) fn is_claimed(facts: &RankFacts, claims: &Claims, kernel: KernelId) -> bool {
+    let (rank, claimed) = (&facts.rank, claims.on(facts.rank.id));
+    claimed.kernels.contains(&kernel)
+        || claimed.operators.contains(&rank.specs[rank.kernels.spec[kernel.index()]].operator)
+}
+
+/// At least one case, largest gain first.
+pub(super) struct Cases<'a> {
+    facts: &'a RankFacts,
+    list: Vec<Case<'a>>,
+}
+
+impl<'a> Cases<'a> {
+    pub fn new(facts: &'a RankFacts, cases: impl IntoIterator<Item = Case<'a>>) -> Option<Self> {
+        let mut list: Vec<Case> = cases.into_iter().filter(|case| case.gain > 0).collect();
+        list.sort_by_key(|case| Reverse(case.gain));
+        (!list.is_empty()).then_some(Self { facts, list })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Case<'a>> {
+        self.list.iter()
+    }
+
+    pub fn worst(&self) -> &Case<'a> {
+        &self.list[0]
+    }
+
+    pub fn time(&self) -> Nanos {
+        total(self.iter().map(|case| case.time))
+    }
+
+    pub fn gain(&self) -> Nanos {
+        total(self.iter().map(|case| case.gain))
+    }
+
+    pub fn count(&self) -> u64 {
+        self.iter().map(Case::count).fold(0, u64::saturating_add)
+    }
+
+    /// Their time as a share of computation.
+    pub fn share(&self) -> Value {
+        let computing = self.facts.computing();
+        Value::share(self.time().min(computing), computing)
+    }
+
+    /// The one or two names that hold most of the gain.
+    pub fn subject(&self) -> Text {
+        let first = self.worst().label(self.facts);
+        let gain_of = |name: &str| {
+            total(self.iter().filter(|case| case.label(self.facts) == name).map(|case| case.gain))
+        };
+        let second = self.iter().map(|case| case.label(self.facts)).find(|name| *name != first);
+        let second = second.filter(|name| gain_of(name) as f64 >= self.gain() as f64 * WORTH_NAMING);
+        let named = gain_of(first).saturating_add(second.map_or(0, gain_of));
+        let has_more = (self.gain() - named) as f64 >= self.gain() as f64 * WORTH_NAMING;
+        let key = format!(
+            "kernels.subject.{}{}",
+            if second.is_some() { "two" } else { "one" },
+            if has_more { "-and-more" } else { "" }
+        );
+        match second {
+            Some(second) => text!(key, first = Value::name(first), second = Value::name(second)),
+            None => text!(key, first = Value::name(first)),
+        }
+    }
+
+    /// A finding that could win the cases' gain, and claims their time. `detail` is the id of the rule's column.
+    pub fn draft(&self, title: Text, confidence: Confidence, detail: &str) -> Draft {
+        let rank = &self.facts.rank;
+        let mut draft = Draft::new(title, confidence, rank.id, self.gain());
+        let label = text!("kernels.time", count = self.count(), rank = Value::Rank(rank.id));
+        draft.evidence.push(time_evidence(self.facts, label, self.time()));
+        draft.tables.push(self.table(detail));
+        let longest = self.iter().filter_map(|case| case.longest_kernel(self.facts));
+        draft.events =
+            longest.take(MOST_ROWS).map(|kernel| (rank.id, rank.kernels.get(kernel).span())).collect();
+        for case in self.iter() {
+            match &case.kernels {
+                Some(kernels) => draft.claim.kernels.extend(kernels),
+                // The same operator can also run on the compute cores, where it is still open.
+                None if case.row.core_class() == Some(CoreClass::DeviceCpu) => {
+                    draft.claim.kernels.extend(&case.row.kernels)
+                }
+                None => draft.claim.operators.push(case.row.id),
+            }
+        }
+        draft
+    }
+
+    fn table(&self, detail: &str) -> Table {
+        let row = |case: &Case<'a>| {
+            vec![
+                Value::name(case.label(self.facts)),
+                shapes_text(&case.operator.inputs).map(|shapes| Value::word(brief_shapes(&shapes))).into(),
+                case.count().into(),
+                Value::nanos(case.time),
+                Value::nanos(case.gain),
+                case.detail.clone(),
+                launched_from(self.facts, case.longest_kernel(self.facts)),
+            ]
+        };
+        let title = match self.list.len() {
+            0..=MOST_ROWS => text!("kernels.table"),
+            all => text!("kernels.table-top", shown = MOST_ROWS, all = all),
+        };
+        let columns = ["operator", "shapes", "count", "time", "computation.gain", detail, "stack"];
+        Table::new(title, &columns).with_rows(self.iter().take(MOST_ROWS).map(row))
+    }
+}
+
+pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evidence {
+    let part = if facts.rank.kernels.is_empty() { Part::OperatorTotals } else { Part::Kernels };
+    let computing = facts.computing();
+    let reference = text!(
+        "kernels.share",
+        share = Value::share(time.min(computing), computing),
+        computing = Value::nanos(computing)
+    );
+    Evidence::new(label, Value::nanos(time)).against(reference).citing(&facts.rank.origins, part)
+}
+
+/// The user's line, or failing that the framework's operator.
+pub(super) fn launched_from(facts: &RankFacts, kernel: Option<KernelId>) -> Value {
+    let site = kernel.map(|kernel| LaunchSite::of(&facts.rank, kernel)).unwrap_or_default();
+    let frame = site.user_frame().map(|frame| Value::Stack(frame.to_owned()));
+    frame.or(site.framework_op.filter(|_| !on_gpu(facts)).map(Value::name)).into()
+}

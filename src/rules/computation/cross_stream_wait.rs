@@ -1,0 +1,93 @@
+//! The main stream standing still while small kernels run on another.
+
+use super::cases::{Case, Cases};
+use super::{change_model, passed};
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{Kernel, KernelId, Nanos, OpKind, Part, Span, StreamEventKind, StreamId};
+use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "cross-stream-wait",
+    family: Family::Computation,
+    needs: &[Need::Timeline],
+    check: Scope::Rank(check),
+};
+
+/// A stream resumes within this long after the work that it waits for has ended.
+const HANDOVER: Nanos = 20_000;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let (rank, stats) = (&*facts.rank, facts.operators());
+    let main =
+        stats.main_stream.ok_or_else(|| NoFinding::MissingData(text!("cross-stream-wait.no-streams")))?;
+    let side: Vec<(KernelId, Kernel)> = facts
+        .kernels()
+        .filter(|(_, kernel)| kernel.stream != Some(main) && is_side_task(facts, kernel))
+        .collect();
+    if side.is_empty() {
+        return Err(passed(RULE.name));
+    }
+    let is_recorded = rank.stream_events.iter().any(|event| event.kind == StreamEventKind::Wait);
+    let stops = if is_recorded { recorded_waits(facts, main) } else { gaps(facts, main) };
+    let side_ends = sorted(side.iter().map(|(_, kernel)| kernel.span().end));
+    let collective_ends = sorted(rank.communication.collectives.iter().filter_map(|op| Some(op.span()?.end)));
+    // No event says what a stream waits for, but it resumes just after that ends.
+    let ends_after_side_task = |stop: &Span| {
+        let last = |ends: &[Nanos]| ends[..ends.partition_point(|&end| end <= stop.end)].last().copied();
+        let task =
+            last(&side_ends).filter(|&end| end > stop.start && stop.end.saturating_sub(end) <= HANDOVER);
+        task.is_some() && task > last(&collective_ends)
+    };
+    let waits: Intervals = stops.into_iter().filter(ends_after_side_task).collect();
+    let blocking =
+        side.iter().map(|(id, kernel)| (*id, waits.total_within(kernel.span()).min(stats.exposed(*id))));
+    let blocking =
+        Case::of_kernels(facts, claims, blocking.filter(|(_, time)| *time > 0)).into_iter().map(|case| {
+            let stream = case.row.longest_kernel.and_then(|kernel| rank.kernels.get(kernel).stream);
+            case.noting(stream.map(|stream| Value::Id(stream.into())))
+        });
+    let cases = Cases::new(facts, blocking).ok_or_else(|| passed(RULE.name))?;
+    let count = waits.iter().len();
+    let title = text!("cross-stream-wait.title", count = count, subject = cases.subject());
+    let mut draft =
+        cases.draft(title, if is_recorded { Confidence::Likely } else { Confidence::Possible }, "stream");
+    draft.explanation.push(text!("cross-stream-wait.explanation"));
+    draft.explanation.extend((!is_recorded).then(|| text!("cross-stream-wait.inferred")));
+    let label = text!("cross-stream-wait.blocked", stream = Value::Id(main.into()), count = count);
+    let part = if is_recorded { Part::StreamEvents } else { Part::Kernels };
+    draft.evidence.push(Evidence::new(label, Value::nanos(waits.total())).citing(&rank.origins, part));
+    draft.experiments.push(change_model(RULE.name, cases.subject(), None));
+    Ok(draft)
+}
+
+/// Matrix work has to be done on some stream, and a replayed graph spreads its branches as it likes.
+fn is_side_task(facts: &RankFacts, kernel: &Kernel) -> bool {
+    let spec = &facts.rank.specs[kernel.spec];
+    let kind = facts.rank.operators[spec.operator].kind;
+    !spec.from_graph
+        && !kind.uses_matrix_units()
+        && !matches!(kind, OpKind::Communication | OpKind::Scheduler)
+}
+
+fn recorded_waits(facts: &RankFacts, main: StreamId) -> Vec<Span> {
+    let events = facts.rank.stream_events.iter();
+    events
+        .filter(|event| event.stream == main && event.kind == StreamEventKind::Wait)
+        .map(|event| event.span)
+        .collect()
+}
+
+fn gaps(facts: &RankFacts, main: StreamId) -> Vec<Span> {
+    let on_main = facts.kernels().filter(|(_, kernel)| kernel.stream == Some(main));
+    let busy: Intervals = on_main.map(|(_, kernel)| kernel.span()).collect();
+    busy.iter().zip(busy.iter().skip(1)).map(|(before, after)| Span::new(before.end, after.start)).collect()
+}
+
+fn sorted(times: impl Iterator<Item = Nanos>) -> Vec<Nanos> {
+    let mut times: Vec<Nanos> = times.collect();
+    times.sort_unstable();
+    times
+}

@@ -1,0 +1,99 @@
+//! Operators that meet a new shape on almost every call.
+
+use std::collections::BTreeMap;
+
+use super::cases::{Case, Cases};
+use super::{change_model, for_platform, passed};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{Nanos, Part, RowId, Span, total};
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "dynamic-shape",
+    family: Family::Computation,
+    needs: &[Need::Operators, Need::Shapes],
+    check: Scope::Rank(check),
+};
+
+/// A model's layers alone give an operator fewer shapes of one width than this.
+const MANY_SHAPES: usize = 12;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let rank = &facts.rank;
+    // Batch and sequence length vary; a layer's widths do not. Eager mode flags every kernel as dynamic, so
+    // the flag can only clear a kernel.
+    let mut families: BTreeMap<(&str, Vec<(usize, u64)>), Vec<Case>> = BTreeMap::new();
+    for case in Case::open(facts, claims) {
+        let spec = case.row.longest_kernel.map(|kernel| &rank.specs[rank.kernels.spec[kernel.index()]]);
+        let matrices = case.operator.inputs.iter().filter(|tensor| tensor.dims.len() > 1).take(2);
+        let widths: Vec<(usize, u64)> =
+            matrices.filter_map(|tensor| Some((tensor.dims.len(), *tensor.dims.last()?))).collect();
+        if !widths.is_empty() && spec.is_none_or(|spec| spec.dynamic_shape != Some(false)) {
+            families.entry((case.label(facts), widths)).or_default().push(case);
+        }
+    }
+    let (mut varied, mut shapes, mut stalls) = (Vec::new(), 0, 0);
+    for family in families.into_values() {
+        let mut sizes: Vec<u64> = family.iter().map(size).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        if sizes.len() < MANY_SHAPES {
+            continue;
+        }
+        shapes = shapes.max(sizes.len());
+        let good_pace = good_pace(&family);
+        for case in family {
+            let stall = first_call_stall(facts, claims, &case);
+            stalls = total([stalls, stall]);
+            let slowdown = 1.0 - good_pace / pace(&case);
+            let case = case.winning(slowdown).noting(Value::nanos(stall));
+            varied.push(Case { gain: case.gain.saturating_add(stall), ..case });
+        }
+    }
+    let cases = Cases::new(facts, varied).ok_or_else(|| passed(RULE.name))?;
+    let title = text!("dynamic-shape.title", subject = cases.subject(), shapes = shapes);
+    let mut draft = cases.draft(title, Confidence::Possible, "computation.stall");
+    draft.explanation.push(text!("dynamic-shape.explanation"));
+    let count = Evidence::new(text!("dynamic-shape.shapes"), shapes)
+        .against(text!("dynamic-shape.many", many = MANY_SHAPES));
+    draft.evidence.push(count.citing(&rank.origins, Part::Kernels));
+    draft.evidence.push(Evidence::new(text!("dynamic-shape.stalls"), Value::nanos(stalls)));
+    draft.experiments.push(change_model(
+        RULE.name,
+        cases.subject(),
+        Some(for_platform(facts, "dynamic-shape.how")),
+    ));
+    Ok(draft)
+}
+
+/// The work in one call: its arithmetic, or failing that the elements of its inputs.
+fn size(case: &Case) -> u64 {
+    let elements =
+        || case.operator.inputs.iter().map(|tensor| tensor.elements()).fold(0, u64::saturating_add);
+    case.row.cost.map(|cost| cost.flops as u64).filter(|&flops| flops > 0).unwrap_or_else(elements).max(1)
+}
+
+/// Time for a unit of work.
+fn pace(case: &Case) -> f64 {
+    case.row.times.mean() / size(case) as f64
+}
+
+/// The pace of the best quarter of the shapes.
+fn good_pace(family: &[Case]) -> f64 {
+    let mut paces: Vec<f64> = family.iter().map(pace).collect();
+    paces.sort_by(f64::total_cmp);
+    paces[paces.len() / 4]
+}
+
+/// Unexplained idle time before a shape's first call, beyond what its later calls have: tiling or compiling.
+fn first_call_stall(facts: &RankFacts, claims: &Claims, case: &Case) -> Nanos {
+    let kernels = &facts.rank.kernels;
+    let stall = |place: usize| {
+        let index = case.row.kernels.get(place)?.index();
+        let gap = Span::new(kernels.start[index.checked_sub(1)?], kernels.start[index]);
+        Some(facts.idle.total_within(gap) - claims.on(facts.rank.id).idle.total_within(gap))
+    };
+    stall(0).zip(stall(1)).map_or(0, |(first, second)| first.saturating_sub(second).max(0))
+}

@@ -1,0 +1,41 @@
+//! Sequences of kernels that one fused kernel could replace.
+
+use super::fusions::{draft, fusable};
+use super::{change_model, passed};
+use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::sequences::Fusion;
+use crate::finding::Confidence;
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "fusion-candidate",
+    family: Family::Computation,
+    needs: &[Need::Timeline],
+    check: Scope::Rank(check),
+};
+
+/// A pattern that could win less than this share of computation is not worth a change of its own.
+const PATTERN_FLOOR: f64 = 0.01;
+const MOST_EXPERIMENTS: usize = 3;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let mut found = fusable(facts, claims, |fusion| !matches!(fusion, Fusion::Attention | Fusion::Optimizer));
+    let computing = facts.computing();
+    found.retain(|sum| sum.gain as f64 >= computing as f64 * PATTERN_FLOOR);
+    let first = found.first().ok_or_else(|| passed(RULE.name))?;
+    let (pattern, share) = (first.fusion.label(), Value::share(first.time, computing));
+    let title = match found.len() - 1 {
+        0 => text!("fusion-candidate.title", pattern = pattern, share = share),
+        more => text!("fusion-candidate.title-more", pattern = pattern, share = share, more = more),
+    };
+    // The order of kernels does not prove that one feeds the next.
+    let is_recognised = first.fusion != Fusion::Chain && first.has_shapes(facts);
+    let mut draft =
+        draft(facts, &found, title, if is_recognised { Confidence::Likely } else { Confidence::Possible });
+    draft.explanation.push(text!("fusion-candidate.explanation"));
+    for sum in found.iter().take(MOST_EXPERIMENTS) {
+        draft.experiments.push(change_model(RULE.name, sum.fusion.label(), Some(sum.replacement(facts))));
+    }
+    Ok(draft)
+}

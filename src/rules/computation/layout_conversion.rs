@@ -1,0 +1,83 @@
+//! Kernels that only change a tensor's format, order or type.
+
+use std::collections::BTreeMap;
+
+use super::cases::{Case, Cases};
+use super::{change_model, for_platform, passed};
+use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::sequences::SequenceKind;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{Nanos, OpKind, StrId, Tensor, total};
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "layout-conversion",
+    family: Family::Computation,
+    needs: &[Need::Operators],
+    check: Scope::Rank(check),
+};
+
+/// A kind of conversion under this share of computation is a cheap one-off.
+const KIND_FLOOR: f64 = 0.01;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let (rank, stats) = (&facts.rank, facts.operators());
+    let whole = Case::open(facts, claims).filter(|case| case.row.kind.is_conversion());
+    // A convolution on a GPU brings its own transposing kernels.
+    let embedded = facts.kernels().filter(|(_, kernel)| {
+        let spec = &rank.specs[kernel.spec];
+        spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion()
+    });
+    let embedded = Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(id))));
+    let all: Vec<Case> = whole.chain(embedded).collect();
+    let mut by_kind: BTreeMap<OpKind, Nanos> = BTreeMap::new();
+    for case in &all {
+        let time = by_kind.entry(kind(case)).or_default();
+        *time = time.saturating_add(case.time);
+    }
+    let floor = facts.computing() as f64 * KIND_FLOOR;
+    by_kind.retain(|_, time| *time as f64 >= floor);
+    let material = all.into_iter().filter(|case| by_kind.contains_key(&kind(case))).map(|case| {
+        let change = change(facts, &case);
+        case.noting(change)
+    });
+    let cases = Cases::new(facts, material).ok_or_else(|| passed(RULE.name))?;
+
+    let is_inside = !cases.worst().row.kind.is_conversion() && cases.worst().row.kind != OpKind::Copy;
+    let key = if is_inside { "layout-conversion.title-inside" } else { "layout-conversion.title" };
+    let title = text!(key, subject = cases.subject(), share = cases.share());
+    let mut draft = cases.draft(title, Confidence::Measured, "computation.change");
+    draft.explanation.push(text!("layout-conversion.explanation"));
+    let around =
+        || facts.sequences().summaries.iter().filter(|summary| summary.kind == SequenceKind::Conversion);
+    let count: u64 = around().map(|summary| summary.count).sum();
+    if count > 0 {
+        let time = Value::nanos(total(around().map(|summary| summary.total)));
+        draft.evidence.push(Evidence::new(text!("layout-conversion.beside", count = count), time));
+    }
+    let mut kinds: Vec<(OpKind, Nanos)> = by_kind.into_iter().collect();
+    kinds.sort_by_key(|(_, time)| -time);
+    for (kind, _) in kinds {
+        let how = for_platform(facts, &format!("layout-conversion.how.{}", kind.name()));
+        draft.experiments.push(change_model(RULE.name, cases.subject(), Some(how)));
+    }
+    Ok(draft)
+}
+
+fn kind(case: &Case) -> OpKind {
+    match case.row.kind {
+        kind if kind.is_conversion() => kind,
+        OpKind::Convolution | OpKind::BatchNorm | OpKind::Pooling => OpKind::Reformat,
+        _ => OpKind::Transpose,
+    }
+}
+
+/// From which format or type to which.
+fn change(facts: &RankFacts, case: &Case) -> Option<Value> {
+    let (from, to) = (case.operator.inputs.first()?, case.operator.outputs.first()?);
+    let differing =
+        |part: fn(&Tensor) -> Option<StrId>| part(from).zip(part(to)).filter(|(from, to)| from != to);
+    let (from, to) = differing(|tensor| tensor.dtype_name).or_else(|| differing(|tensor| tensor.format))?;
+    Some(Value::word(format!("{} → {}", &facts.rank.strings[from], &facts.rank.strings[to])))
+}

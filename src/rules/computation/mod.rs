@@ -1,0 +1,61 @@
+//! Rules about the kernels themselves. Each takes only the kernel time that the rules before it have left.
+
+pub(super) mod aicpu_fallback;
+pub(super) mod block_dim;
+mod cases;
+pub(super) mod cross_stream_wait;
+pub(super) mod dynamic_shape;
+pub(super) mod frequency_drop;
+pub(super) mod fusion_candidate;
+mod fusions;
+pub(super) mod layout_conversion;
+pub(super) mod low_efficiency;
+pub(super) mod memory_bound;
+pub(super) mod no_bound;
+pub(super) mod shape_alignment;
+pub(super) mod small_m_matmul;
+pub(super) mod unfused_attention;
+pub(super) mod unfused_optimizer;
+pub(super) mod vector_heavy;
+mod yardsticks;
+
+use super::NoFinding;
+use crate::analysis::job::JobFacts;
+use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::target::by_computing;
+use crate::finding::{Experiment, ExperimentPath};
+use crate::model::{Nanos, Platform, RankId};
+use crate::text::{Text, Value, text};
+
+fn on_gpu(facts: &RankFacts) -> bool {
+    facts.rank.setup.platform == Some(Platform::Gpu)
+}
+
+/// The message `{key}.ascend` or `{key}.gpu`.
+fn for_platform(facts: &RankFacts, key: &str) -> Text {
+    text!(format!("{key}.{}", if on_gpu(facts) { "gpu" } else { "ascend" }))
+}
+
+fn passed(rule: &str) -> NoFinding {
+    NoFinding::Passed(text!(format!("{rule}.passed")))
+}
+
+/// Whether a kernel fault of `impact` is this rank's own. If no rank computes clearly less, they all have it.
+pub(super) fn is_singled_out(job: &JobFacts, rank: RankId, impact: Nanos) -> bool {
+    let ranked = by_computing(job.digests, job.selection);
+    let own = ranked.iter().find(|(id, _)| *id == rank).and_then(|(_, computing)| *computing);
+    let least = ranked.iter().filter(|(id, _)| *id != rank).filter_map(|(_, computing)| *computing).min();
+    own.zip(least).is_none_or(|(own, least)| own.saturating_sub(least) >= impact / 2)
+}
+
+/// Path A: the messages `{rule}.model.*`, with `{how}` worded for the platform where the rule has that.
+fn change_model(rule: &str, subject: Text, how: Option<Text>) -> Experiment {
+    let args = [("subject", subject.into()), ("how", Value::from(how))];
+    Experiment::new(ExperimentPath::Model, &format!("{rule}.model"), &args)
+}
+
+/// Path B, which is the same for every slow kernel.
+fn tune_kernel(facts: &RankFacts, subject: Text) -> Experiment {
+    let args = [("subject", subject.into()), ("how", for_platform(facts, "kernels.tune.how").into())];
+    Experiment::new(ExperimentPath::Kernel, "kernels.tune", &args)
+}

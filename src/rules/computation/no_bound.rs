@@ -1,0 +1,51 @@
+//! Long kernels in which no pipe is busy.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::{
+    SATURATED, busiest_pipe, busiest_pipe_text, has_pipes, need_pipes, pipe_evidence, traffic,
+};
+use super::{change_model, passed, tune_kernel};
+use crate::analysis::operators::OperatorFacts;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::Confidence;
+use crate::model::{Counter, OpKind};
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::text;
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "no-bound",
+    family: Family::Computation,
+    needs: &[Need::Ascend, Need::Operators],
+    check: Scope::Rank(check),
+};
+
+/// Between this and saturation a kernel is merely imperfect.
+const SLACK: f64 = 0.6;
+/// Nanoseconds. In shorter kernels start-up alone keeps every pipe low.
+const LONG: f64 = 20_000.0;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    need_pipes(facts)?;
+    let stalled = Case::open(facts, claims).filter_map(|case| {
+        let (busy, pipe) = (busy_share(case.row)?, busiest_pipe_text(case.row));
+        // A fused collective idles while it waits for other ranks.
+        let is_judged = case.row.times.mean() >= LONG && case.row.kind != OpKind::MatMulWithCommunication;
+        (is_judged && busy < SLACK).then(|| case.winning(1.0 - busy / SATURATED).noting(pipe))
+    });
+    let cases = Cases::new(facts, stalled).ok_or_else(|| passed(RULE.name))?;
+    let title = text!("no-bound.title", subject = cases.subject(), share = cases.share());
+    let mut draft = cases.draft(title, Confidence::Possible, "computation.pipe");
+    draft.explanation.push(text!("no-bound.explanation"));
+    draft.evidence.extend(pipe_evidence(facts, cases.worst().row));
+    draft.experiments =
+        vec![change_model(RULE.name, cases.subject(), None), tune_kernel(facts, cases.subject())];
+    Ok(draft)
+}
+
+/// The busiest pipe, or a vector core's pipes together where they are busy all the time by turns.
+fn busy_share(row: &OperatorFacts) -> Option<f64> {
+    let (_, busiest) = busiest_pipe(row).filter(|_| has_pipes(row))?;
+    let by_turns = traffic(row)? + row.counter(Counter::VectorCompute).unwrap_or(0.0);
+    let takes_turns = !row.kind.uses_matrix_units() && by_turns >= 0.9;
+    Some(if takes_turns { 1.0 } else { busiest.max(row.efficiency().unwrap_or(0.0)) })
+}

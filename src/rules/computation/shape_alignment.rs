@@ -1,0 +1,104 @@
+//! Matrix kernels that run below par on a dimension that does not fit the hardware's tiles.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::{Band, efficiency_evidence, is_substantial, pipe_evidence, utilisation};
+use super::{change_model, on_gpu, passed, tune_kernel};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::Confidence;
+use crate::model::{OpKind, Problem};
+use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "shape-alignment",
+    family: Family::Computation,
+    needs: &[Need::Operators, Need::Shapes],
+    check: Scope::Rank(check),
+};
+
+/// Elements. Matrix units load whole fragments: 16 on Ascend, and on a GPU 16 bytes of a 16-bit type.
+const ASCEND_FRAGMENT: u64 = 16;
+const GPU_FRAGMENT: u64 = 8;
+/// Ascend loads fastest when a matrix's rows are whole multiples of this, and tiles attention by this.
+const ASCEND_ROW_BYTES: f64 = 512.0;
+const ASCEND_ATTENTION_TILE: u64 = 128;
+/// Padding a shorter dimension would add more work than it saves.
+const SHORTEST: u64 = 64;
+/// What an aligned kernel reaches; above a band's usual figure, since odd shapes cost even good kernels.
+const ALIGNED_GAIN: f64 = 1.1;
+
+struct Misfit {
+    dim: u64,
+    multiple: u64,
+    /// It breaks the fragments themselves, not just the fastest path.
+    is_severe: bool,
+}
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let candidates = Case::open(facts, claims).filter(|case| is_substantial(facts, case.row));
+    let misfits: Vec<(Misfit, Case)> =
+        candidates.filter_map(|case| Some((misfit(facts, &case)?, case))).collect();
+    if !misfits.is_empty() && misfits.iter().all(|(_, case)| utilisation(case.row).is_none()) {
+        return Err(NoFinding::MissingData(text!("peaks.unknown")));
+    }
+    let slowed = misfits.into_iter().filter_map(|(misfit, case)| {
+        let (band, achieved) = (Band::of(facts, case.row), utilisation(case.row)?);
+        let aligned = Band { good: (band.good * ALIGNED_GAIN).min(1.0), ..band };
+        let padded = misfit.dim.checked_next_multiple_of(misfit.multiple)?;
+        let detail = Value::word(format!("{} → {padded}", misfit.dim));
+        (achieved < if misfit.is_severe { band.good } else { band.floor })
+            .then(|| case.winning(aligned.headroom(achieved)).noting(detail))
+    });
+    let cases = Cases::new(facts, slowed).ok_or_else(|| passed(RULE.name))?;
+    let worst = cases.worst();
+    let misfit = misfit(facts, worst).ok_or_else(|| passed(RULE.name))?;
+    let (dim, multiple) = (Value::word(misfit.dim.to_string()), misfit.multiple);
+    let title = text!(
+        "shape-alignment.title",
+        name = Value::name(worst.label(facts)),
+        dim = dim,
+        multiple = multiple
+    );
+    let confidence = if misfit.is_severe { Confidence::Likely } else { Confidence::Possible };
+    let mut draft = cases.draft(title, confidence, "computation.padding");
+    draft.explanation.push(text!("shape-alignment.explanation"));
+    draft.evidence.extend(efficiency_evidence(facts, worst.row));
+    draft.evidence.extend(pipe_evidence(facts, worst.row));
+    draft.experiments.push(change_model(
+        RULE.name,
+        cases.subject(),
+        Some(text!("shape-alignment.how", change = worst.detail.clone())),
+    ));
+    draft.experiments.push(tune_kernel(facts, cases.subject()));
+    Ok(draft)
+}
+
+/// The worst-fitting of the dimensions that lie contiguous in memory.
+fn misfit(facts: &RankFacts, case: &Case) -> Option<Misfit> {
+    let operands = || case.operator.inputs.iter().filter(|tensor| tensor.dims.len() > 1);
+    let row_elements = (ASCEND_ROW_BYTES / operands().next()?.dtype?.bytes()) as u64;
+    let problem = case.operator.workload.as_ref().map(|workload| &workload.problem);
+    let (dims, lengths, tile) = match (case.row.kind, problem) {
+        (_, Some(&Problem::MatMul { n, k, .. } | &Problem::GroupedMatMul { n, k, .. })) => {
+            (vec![k, n], vec![], row_elements)
+        }
+        (_, Some(Problem::Attention(sizes))) => (
+            vec![sizes.key_dim, sizes.value_dim],
+            vec![sizes.query_length, sizes.key_length],
+            ASCEND_ATTENTION_TILE,
+        ),
+        (OpKind::MatMul | OpKind::Attention, None) => {
+            (operands().take(2).filter_map(|tensor| tensor.dims.last().copied()).collect(), vec![], 1)
+        }
+        _ => return None,
+    };
+    let unaligned = |dims: &[u64], multiple: u64, shortest: u64, is_severe| {
+        let dim = dims.iter().copied().find(|&dim| dim >= shortest && dim % multiple.max(1) != 0)?;
+        Some(Misfit { dim, multiple, is_severe })
+    };
+    if on_gpu(facts) {
+        return unaligned(&dims, GPU_FRAGMENT, SHORTEST, true);
+    }
+    unaligned(&dims, ASCEND_FRAGMENT, SHORTEST, true)
+        .or_else(|| unaligned(&[dims, lengths].concat(), tile, 4 * tile, false))
+}

@@ -1,0 +1,67 @@
+//! Matrix products with so few rows that loading the weights is all they do.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::{SATURATED, bound, efficiency_evidence, is_impossible, pipe_evidence, traffic};
+use super::{change_model, passed};
+use crate::analysis::peaks::Bound;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{Counter, Problem};
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "small-m-matmul",
+    family: Family::Computation,
+    needs: &[Need::Operators, Need::Shapes],
+    check: Scope::Rank(check),
+};
+
+const MOST_ROWS: u64 = 128;
+/// Both sides of a weight are at least this many times the rows, and at least this long.
+const WEIGHT_FACTOR: u64 = 4;
+const SMALLEST_WEIGHT_SIDE: u64 = 256;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let starved = Case::open(facts, claims).filter_map(|case| {
+        let (row, rows) = (case.row, rows_per_weight(&case)?);
+        let by_model = row.roofline.as_ref().map(|roofline| roofline.compute_time / row.times.mean());
+        // Only the arithmetic grows with the batch.
+        let arithmetic =
+            by_model.into_iter().chain(row.counter(Counter::MatrixCompute)).reduce(f64::max).unwrap_or(0.0);
+        (bound(row) != Some(Bound::Compute) && arithmetic < 0.6)
+            .then(|| case.winning(1.0 - arithmetic).noting(rows))
+    });
+    let cases = Cases::new(facts, starved).ok_or_else(|| passed(RULE.name))?;
+    let worst = cases.worst();
+    let title = text!(
+        "small-m-matmul.title",
+        subject = cases.subject(),
+        rows = worst.detail.clone(),
+        share = cases.share()
+    );
+    let is_confirmed = traffic(worst.row).map_or(worst.row.roofline.is_some(), |ratio| ratio >= SATURATED);
+    let confidence = if is_confirmed { Confidence::Likely } else { Confidence::Possible };
+    let mut draft = cases.draft(title, confidence, "computation.rows");
+    draft.explanation.push(text!("small-m-matmul.explanation"));
+    let intensity = worst.row.cost.map(|cost| Value::Number(cost.intensity()));
+    draft.evidence.extend(intensity.map(|value| Evidence::new(text!("kernels.intensity"), value)));
+    draft.evidence.extend(efficiency_evidence(facts, worst.row).filter(|_| !is_impossible(worst.row)));
+    draft.evidence.extend(pipe_evidence(facts, worst.row));
+    draft.experiments.push(change_model(RULE.name, cases.subject(), None));
+    Ok(draft)
+}
+
+/// How many rows each loaded weight serves, if that is few.
+fn rows_per_weight(case: &Case) -> Option<u64> {
+    let (rows, n, k) = match case.operator.workload.as_ref()?.problem {
+        Problem::MatMul { batch: 1, m, n, k, .. } => (m, n, k),
+        Problem::GroupedMatMul { groups, m, n, k } => (m.div_ceil(groups.max(1)), n, k),
+        Problem::Moe { tokens, hidden, inner, experts, top_k, .. } => {
+            (tokens.saturating_mul(top_k).div_ceil(experts.max(1)), inner, hidden)
+        }
+        _ => return None,
+    };
+    ((1..=MOST_ROWS).contains(&rows) && n.min(k) >= SMALLEST_WEIGHT_SIDE.max(rows * WEIGHT_FACTOR))
+        .then_some(rows)
+}

@@ -1,0 +1,82 @@
+//! An optimizer that sweeps the parameters once for each arithmetic step.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::{busiest_pipe_text, pipe_evidence};
+use super::{change_model, on_gpu, passed};
+use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::sequences::Fusion;
+use crate::finding::Confidence;
+use crate::model::{CallKind, Category, Kernel, KernelId, OpKind, Rank};
+use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
+use crate::text::text;
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "unfused-optimizer",
+    family: Family::Computation,
+    needs: &[Need::Operators],
+    check: Scope::Rank(check),
+};
+
+/// A single pass is as fused as it gets.
+const FEWEST_PASSES: u64 = 2;
+/// An update written out per parameter shows this often at least.
+const FEWEST_PARAMETERS: usize = 4;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let (rank, stats) = (&*facts.rank, facts.operators());
+    let has_ranges = rank.host.kind.contains(&CallKind::Optimizer);
+    let in_full = |kernel: KernelId| (kernel, stats.exposed(kernel));
+    let is_multi_tensor = |case: &Case| case.row.kind == OpKind::MultiTensor;
+    let found = if has_ranges && rank.kernels.launch.iter().any(Option::is_some) {
+        let updates = facts.kernels().filter(|(_, kernel)| is_in_optimizer(rank, kernel));
+        Case::of_kernels(facts, claims, updates.map(|(id, _)| in_full(id)))
+    } else {
+        let updates =
+            facts.sequences().fusable.iter().filter(|occurrence| occurrence.fusion == Fusion::Optimizer);
+        let repeats = updates.clone().count() >= FEWEST_PARAMETERS;
+        let kernels = updates.filter(|_| repeats).flat_map(|occurrence| &occurrence.kernels).copied();
+        let mut found = Case::of_kernels(facts, claims, kernels.map(in_full));
+        found.extend(Case::open(facts, claims).filter(is_multi_tensor));
+        found
+    };
+    let is_fused = stats.rows.iter().any(|row| row.kind == OpKind::FusedOptimizer);
+    let noted = found.into_iter().map(|case| {
+        let pipe = busiest_pipe_text(case.row);
+        case.noting(pipe)
+    });
+    // Beside a fused update, list kernels scale or clip gradients.
+    let passes = Cases::new(facts, noted).filter(|_| has_ranges || !is_fused);
+    let steps = facts.steps.len().max(1) as u64;
+    let Some(cases) = passes.filter(|cases| cases.count() >= FEWEST_PASSES * steps) else {
+        let has_optimizer =
+            is_fused || has_ranges || stats.rows.iter().any(|row| row.kind == OpKind::MultiTensor);
+        return Err(if has_optimizer {
+            passed(RULE.name)
+        } else {
+            NoFinding::NotApplicable(text!("unfused-optimizer.absent"))
+        });
+    };
+    let title = text!("unfused-optimizer.title", count = cases.count() / steps, share = cases.share());
+    let is_certain = has_ranges || cases.iter().any(is_multi_tensor);
+    let mut draft = cases.draft(
+        title,
+        if is_certain { Confidence::Likely } else { Confidence::Possible },
+        "computation.pipe",
+    );
+    draft.explanation.push(text!("unfused-optimizer.explanation"));
+    draft.evidence.extend(pipe_evidence(facts, cases.worst().row));
+    draft.experiments.push(change_model(
+        RULE.name,
+        cases.subject(),
+        Some(Fusion::Optimizer.replacement(on_gpu(facts))),
+    ));
+    Ok(draft)
+}
+
+fn is_in_optimizer(rank: &Rank, kernel: &Kernel) -> bool {
+    let kind = rank.operators[rank.specs[kernel.spec].operator].kind;
+    let is_arithmetic =
+        kind.category() == Category::Elementwise && !matches!(kind, OpKind::Copy | OpKind::Fill);
+    let launch = kernel.launch.filter(|_| is_arithmetic);
+    launch.is_some_and(|launch| rank.host.ancestry(launch).any(|(_, call)| call.kind == CallKind::Optimizer))
+}

@@ -1,0 +1,69 @@
+//! A model whose time goes to indexing and other vector work, not to its matrix products.
+
+use super::cases::{Case, Cases};
+use super::yardsticks::busiest_pipe_text;
+use super::{change_model, passed};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{CoreClass, OpKind, total};
+use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule = Rule {
+    name: "vector-heavy",
+    family: Family::Computation,
+    needs: &[Need::Operators],
+    check: Scope::Rank(check),
+};
+
+/// Indexing under this share of computation is what embeddings and routing need anyway.
+const MUCH_INDEXING: f64 = 0.1;
+/// Vector work counts as a whole from this share of computation.
+const DOMINANT: f64 = 0.6;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let computing = facts.computing() as f64;
+    let rows = facts.operators().rows.iter();
+    let matrix_time = total(rows.filter(|row| row.kind.uses_matrix_units()).map(|row| row.exposed));
+    let vector: Vec<Case> = Case::open(facts, claims).filter(is_vector_work).collect();
+    let is_irregular = |case: &Case| matches!(case.row.kind, OpKind::Index | OpKind::Sort | OpKind::Mask);
+    let indexing = total(vector.iter().filter(|case| is_irregular(case)).map(|case| case.time)) as f64;
+    let all = total(vector.iter().map(|case| case.time)) as f64;
+    // Without any matrix work, vector work is what the profile is about.
+    let is_dominant = matrix_time > 0 && all >= computing * DOMINANT && indexing < all - matrix_time as f64;
+    let blamed = vector.into_iter().filter_map(|case| {
+        let pipe = busiest_pipe_text(case.row);
+        let share = match () {
+            () if is_dominant => 1.0 - matrix_time as f64 / all,
+            () if is_irregular(&case) && indexing >= computing * MUCH_INDEXING => 1.0,
+            () => return None,
+        };
+        Some(case.winning(share).noting(pipe))
+    });
+    let cases = Cases::new(facts, blamed).ok_or_else(|| passed(RULE.name))?;
+    let variant = if is_dominant { "dominant" } else { "indexing" };
+    let title =
+        text!(format!("vector-heavy.{variant}.title"), subject = cases.subject(), share = cases.share());
+    let mut draft = cases.draft(
+        title,
+        if is_dominant { Confidence::Possible } else { Confidence::Likely },
+        "computation.pipe",
+    );
+    draft.explanation.push(text!(format!("vector-heavy.{variant}.explanation")));
+    draft.evidence.push(Evidence::new(text!("vector-heavy.matrix-time"), Value::nanos(matrix_time)));
+    draft.experiments.push(change_model(
+        RULE.name,
+        cases.subject(),
+        Some(text!(format!("vector-heavy.{variant}.how"))),
+    ));
+    Ok(draft)
+}
+
+fn is_vector_work(case: &Case) -> bool {
+    match case.row.kind {
+        // The update is not the model's work, and the others hold matrix products.
+        OpKind::FusedOptimizer | OpKind::MultiTensor | OpKind::Moe | OpKind::Compiled => false,
+        OpKind::Other => matches!(case.row.core_class(), Some(CoreClass::Vector | CoreClass::MixedVector)),
+        kind => !kind.uses_matrix_units(),
+    }
+}

@@ -1,0 +1,134 @@
+//! What a healthy kernel reaches, and what its pipe ratios say.
+
+use crate::analysis::operators::OperatorFacts;
+use crate::analysis::peaks::{Basis, Bound};
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::Evidence;
+use crate::model::{Counter, OpKind, Part, Problem};
+use crate::rules::{Need, NoFinding};
+use crate::text::{Text, Value, text};
+
+/// A pipe this busy sets the kernel's pace.
+pub(super) const SATURATED: f64 = 0.8;
+/// Nanoseconds. A shorter kernel is mostly start-up, so its rates say nothing.
+const SUBSTANTIAL: f64 = 10_000.0;
+/// The share of a datasheet's compute peak that can be achieved.
+const DATASHEET_REACH: f64 = 0.8;
+/// Beyond this the sizes or the peaks are wrong, or the data never left the cache.
+const IMPOSSIBLE: f64 = 1.1;
+
+/// Shares of the roof.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    /// Less than this is a fault.
+    pub floor: f64,
+    /// What a well-tuned kernel reaches.
+    pub good: f64,
+}
+
+impl Band {
+    pub const BANDWIDTH: Self = Self { floor: 0.4, good: 0.8 };
+
+    pub fn of(facts: &RankFacts, row: &OperatorFacts) -> Self {
+        let problem = facts.rank.operators[row.id].workload.as_ref().map(|workload| &workload.problem);
+        let (floor, good) = match problem {
+            // Short sequences cannot fill the device, whichever roof is nearer.
+            Some(Problem::Attention(attention)) => match attention.query_length {
+                ..512 => (0.05, 0.15),
+                512..2048 => (0.2, 0.4),
+                2048..4096 => (0.4, 0.6),
+                4096.. => (0.5, 0.7),
+            },
+            _ if bound(row) == Some(Bound::Memory) => return Self::BANDWIDTH,
+            _ if row.kind == OpKind::Attention => (0.2, 0.4),
+            _ if row.kind == OpKind::Convolution => (0.4, 0.7),
+            _ => (0.6, 1.0),
+        };
+        let is_achievable = facts.peaks().is_some_and(|peaks| peaks.basis == Basis::Achievable);
+        let reach = if is_achievable { 1.0 } else { DATASHEET_REACH };
+        Self { floor: floor * reach, good: good * reach }
+    }
+
+    /// The share of its time that a kernel at `achieved` would save by being well tuned.
+    pub fn headroom(self, achieved: f64) -> f64 {
+        (1.0 - achieved / self.good).max(0.0)
+    }
+
+    pub fn reference(self) -> Text {
+        text!("kernels.band", floor = Value::Ratio(self.floor), good = Value::Ratio(self.good))
+    }
+}
+
+pub(super) fn bound(row: &OperatorFacts) -> Option<Bound> {
+    row.roofline.as_ref().map(|roofline| roofline.bound)
+}
+
+pub(super) fn is_impossible(row: &OperatorFacts) -> bool {
+    row.efficiency().is_some_and(|efficiency| efficiency > IMPOSSIBLE)
+}
+
+/// The only operator of a profile is its subject, however short.
+pub(super) fn is_substantial(facts: &RankFacts, row: &OperatorFacts) -> bool {
+    row.times.mean() >= SUBSTANTIAL || facts.operators().rows.len() == 1
+}
+
+/// The better of the cost model's and the matrix pipe's account, so that a wrong peak accuses no one.
+pub(super) fn utilisation(row: &OperatorFacts) -> Option<f64> {
+    let pipe =
+        row.counter(Counter::MatrixCompute).filter(|&ratio| ratio > 0.0 && row.kind.uses_matrix_units());
+    row.efficiency().into_iter().chain(pipe).reduce(f64::max)
+}
+
+/// Whether the full set of pipe ratios was recorded; other metric sets have a compute ratio at most.
+pub(super) fn has_pipes(row: &OperatorFacts) -> bool {
+    [Counter::MatrixLoad, Counter::VectorLoad].into_iter().any(|pipe| row.counter(pipe).is_some())
+        && busiest_pipe(row).is_some_and(|(_, ratio)| ratio > 0.0)
+}
+
+pub(super) fn busiest_pipe(row: &OperatorFacts) -> Option<(&'static str, f64)> {
+    let pipes = Counter::PIPES.into_iter().filter_map(|(pipe, name)| Some((name, row.counter(pipe)?)));
+    pipes.max_by(|one, other| one.1.total_cmp(&other.1))
+}
+
+pub(super) fn busiest_pipe_text(row: &OperatorFacts) -> Option<Text> {
+    let (pipe, ratio) = busiest_pipe(row).filter(|(_, ratio)| *ratio > 0.0)?;
+    Some(text!("computation.pipe-ratio", pipe = text!(format!("pipe.{pipe}")), ratio = Value::Ratio(ratio)))
+}
+
+/// The share of cycles spent on traffic with memory. A vector core's loads and stores often take turns.
+pub(super) fn traffic(row: &OperatorFacts) -> Option<f64> {
+    let ratio = |pipe| row.counter(pipe).unwrap_or(0.0);
+    let streaming = (ratio(Counter::VectorLoad) + ratio(Counter::VectorStore)).min(1.0);
+    let busiest = if row.kind.uses_matrix_units() {
+        ratio(Counter::MatrixLoad)
+    } else {
+        streaming.max(ratio(Counter::MatrixLoad))
+    };
+    has_pipes(row).then_some(busiest)
+}
+
+pub(super) fn pipe_evidence(facts: &RankFacts, row: &OperatorFacts) -> Option<Evidence> {
+    let evidence = Evidence::new(text!("kernels.busiest-pipe"), busiest_pipe_text(row)?);
+    let reference = text!("kernels.saturated", ratio = Value::Ratio(SATURATED));
+    Some(evidence.against(reference).citing(&facts.rank.origins, Part::Counters))
+}
+
+pub(super) fn efficiency_evidence(facts: &RankFacts, row: &OperatorFacts) -> Option<Evidence> {
+    let (roofline, peaks) = (row.roofline.as_ref()?, facts.peaks()?);
+    let label =
+        text!(format!("kernels.efficiency.{}", roofline.bound.name()), device = Value::word(&peaks.device));
+    let evidence = Evidence::new(label, Value::Ratio(roofline.efficiency));
+    Some(evidence.against(Band::of(facts, row).reference()).citing(&facts.rank.origins, Part::Kernels))
+}
+
+/// Efficiency takes shapes, and with them either peaks or pipe ratios.
+pub(super) fn need_yardstick(facts: &RankFacts) -> Result<(), NoFinding> {
+    Need::Shapes.check(facts)?;
+    let is_measurable = facts.peaks().is_some() || facts.operators().rows.iter().any(has_pipes);
+    if is_measurable { Ok(()) } else { Err(NoFinding::MissingData(text!("peaks.unknown"))) }
+}
+
+pub(super) fn need_pipes(facts: &RankFacts) -> Result<(), NoFinding> {
+    let is_recorded = facts.operators().rows.iter().any(has_pipes);
+    if is_recorded { Ok(()) } else { Err(NoFinding::MissingData(text!("need.counters.ascend"))) }
+}
