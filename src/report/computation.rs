@@ -20,6 +20,8 @@ pub struct Computation {
     pub kernel_count: u64,
     /// Their summed durations.
     pub kernel_us: f64,
+    /// The memory copies that operators launched on a GPU. `op_types` include them; nothing else here does.
+    pub copy_us: f64,
     /// The input has totals per operator and no single kernels.
     pub totals_only: bool,
     /// The input has no operator types, so they were guessed from kernel names.

@@ -36,8 +36,22 @@ pub(super) type Pattern = (&'static str, Concern);
 /// Each operator shows one pattern of its own, and can be part of others that span several.
 pub(super) fn find(facts: &RankFacts, category: Category, members: &[Member], whole: Nanos) -> Vec<Match> {
     let mut by_pattern: BTreeMap<Pattern, Vec<Member>> = BTreeMap::new();
+    let time = |measured| {
+        total(
+            members
+                .iter()
+                .filter(|(_, row)| row.roofline.is_some() == measured)
+                .map(|(_, row)| row.times.total),
+        )
+    };
+    let mostly_measured = time(true) > time(false);
     for &member in members {
-        by_pattern.entry(own_pattern(facts, member.1)).or_default().push(member);
+        // Kernels that were queued before recording began are the same work as their measured neighbours.
+        let unlaunched =
+            member.1.longest_kernel.is_some_and(|kernel| facts.rank.kernels.launch[kernel.index()].is_none());
+        let repeats = mostly_measured && unlaunched && member.1.roofline.is_none();
+        let pattern = if repeats { ("unlaunched", Expected) } else { own_pattern(facts, member.1) };
+        by_pattern.entry(pattern).or_default().push(member);
     }
     let mut matches: Vec<Match> =
         by_pattern.into_iter().map(|(pattern, rows)| Match::of(pattern, &rows, whole)).collect();
@@ -58,6 +72,8 @@ fn own_pattern(facts: &RankFacts, row: &OperatorFacts) -> Pattern {
             Category::Moe => ("moe.unmeasured", Unexplained),
             Category::Other if moves_data(row.kind) => ("other.memory", Unexplained),
             Category::Other => ("other.miscellaneous", Unexplained),
+            Category::Gemm => ("gemm.unmeasured", Unexplained),
+            Category::Convolution => ("convolution.unmeasured", Unexplained),
             _ => ("unmeasured", Unexplained),
         };
     };

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::calls::CallTimes;
-use super::{OperatorFacts, OperatorStats};
-use crate::model::{Category, KernelId, Nanos, OpKind, Rank, RowId, StrId};
+use super::{OperatorFacts, OperatorStats, listed_type};
+use crate::model::{Category, KernelId, Nanos, OpKind, Rank, StrId};
 
 #[derive(Debug)]
 pub(crate) struct Group<'a> {
@@ -46,7 +46,7 @@ impl Sum {
 impl OperatorStats {
     /// One operator call on a GPU can hold kernels of several types, so types are counted from the kernels.
     pub fn by_type<'a>(&self, rank: &'a Rank) -> Vec<Group<'a>> {
-        let op_type = |kernel: &KernelId| rank.specs[rank.kernels.spec[kernel.index()]].op_type;
+        let op_type = |kernel: &KernelId| listed_type(rank, *kernel);
         let mut sums: BTreeMap<&str, Sum> = BTreeMap::new();
         for row in &self.rows {
             let mut add =
@@ -60,6 +60,11 @@ impl OperatorStats {
             for part in kernels.chunk_by(|one, next| op_type(one) == op_type(next)) {
                 add(op_type(&part[0]), &CallTimes::of(rank, part));
             }
+        }
+        for (&name, times) in &self.copies {
+            let sum = sums.entry(&rank.strings[name]).or_default();
+            sum.times.merge(times);
+            sum.categories.entry(Category::Elementwise).or_default();
         }
         longest_first(sums)
     }

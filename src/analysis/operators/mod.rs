@@ -1,11 +1,13 @@
 //! Statistics per operator and shape, from single kernels or from delivered totals.
 
 mod calls;
+mod copies;
 mod groups;
 mod launch_site;
 mod streams;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
@@ -17,8 +19,8 @@ use super::cost::Cost;
 use super::peaks::Roofline;
 use super::rank_facts::RankFacts;
 use crate::model::{
-    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
-    total,
+    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Platform, Rank, RowId, SpecId, StrId,
+    StreamId, total,
 };
 use calls::CallTimes;
 
@@ -50,6 +52,8 @@ pub(crate) struct OperatorStats {
     pub kernel_time: Nanos,
     /// The stream that carries the model.
     pub main_stream: Option<StreamId>,
+    /// By the operator that launched them.
+    copies: BTreeMap<StrId, CallTimes>,
     row_of_spec: Vec<Option<usize>>,
     /// By kernel.
     exposed: Vec<Nanos>,
@@ -98,6 +102,7 @@ impl OperatorStats {
                 .collect(),
             rows,
             main_stream,
+            copies: copies::launched_copies(facts),
             exposed,
         }
     }
@@ -138,6 +143,11 @@ impl OperatorStats {
         }
     }
 
+    /// The time of the copies that the operator types include beside the kernels.
+    pub fn copy_time(&self) -> Nanos {
+        total(self.copies.values().map(|times| times.total))
+    }
+
     /// The place in `rows` of the kernels of `spec`; `None` if none is selected.
     pub fn place(&self, spec: SpecId) -> Option<usize> {
         self.row_of_spec.get(spec.index()).copied().flatten()
@@ -147,6 +157,14 @@ impl OperatorStats {
     pub fn exposed(&self, kernel: KernelId) -> Nanos {
         self.exposed.get(kernel.index()).copied().unwrap_or(0)
     }
+}
+
+/// A kernel's entry in the list of types. A GPU kernel without an operator is listed under its whole name.
+pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
+    let spec = &rank.specs[rank.kernels.spec[kernel.index()]];
+    let by_name =
+        rank.setup.platform == Some(Platform::Gpu) && rank.kernels.operator_call[kernel.index()].is_none();
+    if by_name { spec.name } else { spec.op_type }
 }
 
 impl OperatorFacts {

@@ -70,7 +70,7 @@ impl Attribution {
             };
             rank.specs.intern(KernelSpec {
                 name: kernel,
-                op_type: owner.map_or(kernel, |owner| owner.launcher),
+                op_type: owner.map_or(rank.operators[operator].name, |owner| owner.launcher),
                 operator,
                 core: None,
                 blocks: None,

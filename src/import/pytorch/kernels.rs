@@ -15,6 +15,7 @@ const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
     (&["rmsnorm", "rms_norm"], RmsNorm),
     (&["layer_norm", "layernorm", "group_norm", "groupnorm", "gammabeta", "rowwisemoments"], LayerNorm),
     (&["ln_fwd", "ln_bwd"], LayerNorm),
+    (&["bwd_weight", "bwd_data"], Convolution),
     (&["fprop", "dgrad", "wgrad", "igemm_", "winograd", "scudnn", "hcudnn", "implicit_gemm"], Convolution),
     (&["convol", "conv_", "conv1d", "conv2d", "conv3d", "miopensp3asmconv", "im2col", "col2im"], Convolution),
     (&["grouped_gemm", "groupedgemm", "gemmgrouped"], GroupedMatMul),

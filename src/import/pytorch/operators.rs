@@ -33,6 +33,7 @@ const LIBRARY_WORDS: &[(&[&str], OpKind)] = &[
     (&["moe", "grouped_topk", "topk_softmax", "fused_experts", "sorttokens"], Moe),
     (&["reshape_and_cache", "concat_and_cache"], CacheWrite),
     (&["attention", "attn", "mha_", "mla_"], Attention),
+    (&["convolution"], Convolution),
     (&["grouped_gemm", "groupedgemm", "grouped_mm"], GroupedMatMul),
     (&["gemm", "scaled_mm"], MatMul),
     (&["rms_norm", "rmsnorm"], RmsNorm),

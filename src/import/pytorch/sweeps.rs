@@ -144,9 +144,7 @@ fn compiled(name: &str, arguments: Arguments) -> Option<(f64, f64)> {
         Some(size) if size as f64 > 8.0 * count => count * element,
         _ => arguments.bytes(index),
     };
-    let written_in_place = if extents == 1 { count * element } else { 0.0 };
-    Some((
-        count * fused.split('_').map(weight).sum::<f64>(),
-        places.map(touched).sum::<f64>() + written_in_place,
-    ))
+    let flops = count * fused.split('_').map(weight).sum::<f64>();
+    let written_in_place = if extents == 1 && flops > 0.0 { count * element } else { 0.0 };
+    Some((flops, places.map(touched).sum::<f64>() + written_in_place))
 }

@@ -163,7 +163,7 @@ fn fair(report: &Report, categories: &Categories) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(1, text!("jarvis.fair.title")), section("summary")];
     blocks.extend(report.verdict.iter().cloned().map(Block::Paragraph));
     blocks.extend([overview(categories), host_operators(categories), section("recommendations")]);
-    blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-recommendations"))));
+    blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
     blocks.extend(report.findings.iter().take(MOST_RECOMMENDATIONS).zip(1..).flat_map(recommendation));
     blocks.push(section("detail"));
     for analysis in categories.analyses.iter().filter(|analysis| analysis.status != CategoryStatus::Empty) {

@@ -48,7 +48,7 @@ fn analysis(
     group: Option<&Group>,
     whole: Nanos,
 ) -> CategoryAnalysis {
-    let label = text!(format!("category.{}", category.name()));
+    let label = text!(format!("computation.category.{}", category.name()));
     let (count, time) = group.map_or((0, 0), |group| (group.times.count, group.times.total));
     let efficiency = group.and_then(|group| group.efficiency);
     let (found, status, summary) = match categories::analyse(facts, category, limit) {
@@ -67,11 +67,10 @@ fn analysis(
             )
         }
     };
-    let priorities = found
-        .bottlenecks
-        .iter()
-        .map(|op| op.priority)
-        .chain(found.matches.iter().map(|found| found.priority));
+    // Work outside the operators has findings of its own, and no part in the category's time.
+    let of_operators = found.matches.iter().filter(|found| !found.rows.is_empty());
+    let priorities =
+        found.bottlenecks.iter().map(|op| op.priority).chain(of_operators.map(|found| found.priority));
     let rank = &facts.rank;
     CategoryAnalysis {
         category: category.name().to_owned(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::operators::{Group, LaunchSite, OperatorFacts, StreamRole, stream_totals};
+use crate::analysis::operators::{Group, LaunchSite, OperatorFacts, StreamRole, listed_type, stream_totals};
 use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
@@ -24,6 +24,7 @@ pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
         rank: rank.id,
         kernel_count: stats.kernel_count,
         kernel_us: micros(stats.kernel_time),
+        copy_us: micros(stats.copy_time()),
         totals_only: rank.kernels.is_empty(),
         types_inferred: rank.types_inferred,
         op_types: groups(stats.by_type(rank)),
@@ -89,7 +90,7 @@ fn operator(rank: &Rank, row: &OperatorFacts, detailed: bool) -> OperatorRow {
     let (pipes, counters) = counters(rank, row);
     OperatorRow {
         name: name(operator.name),
-        op_type: name(row.op_type),
+        op_type: name(row.longest_kernel.map_or(row.op_type, |kernel| listed_type(rank, kernel))),
         kind: row.kind.name(),
         category: row.kind.category().name().to_owned(),
         backward: operator.backward,

@@ -110,12 +110,13 @@ fn operator(report: &Report, index: usize) -> Option<&OperatorRow> {
     report.computation.as_ref()?.operators.get(index)
 }
 
-const OPERATOR_COLUMNS: [&str; 6] = ["operator", "shapes", "count", "total", "category.bound", "efficiency"];
+const OPERATOR_COLUMNS: [&str; 6] =
+    ["operator", "shapes", "count", "total", "computation.bound", "efficiency"];
 
 fn operator_cells(operator: &OperatorRow) -> Vec<Value> {
     let bound = match operator.bound.as_deref() {
-        Some("compute") => Some(text!("category.compute-bound")),
-        Some("memory") => Some(text!("category.memory-bound")),
+        Some("compute") => Some(text!("computation.bound.compute")),
+        Some("memory") => Some(text!("computation.bound.memory")),
         _ => None,
     };
     vec![

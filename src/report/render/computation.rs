@@ -105,7 +105,8 @@ fn operators(computation: &Computation) -> Block {
     let row = |row: &OperatorRow| {
         let bound = row.bound.as_ref().map(|bound| text!(format!("computation.bound.{bound}")));
         vec![
-            Value::name(&row.op_type),
+            // A GPU operator lists its kernels, and its own name is the one that a reader knows.
+            Value::name(if row.kernels.is_empty() { &row.op_type } else { &row.name }),
             row.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
             row.count.into(),
             Value::Duration(row.total_us),

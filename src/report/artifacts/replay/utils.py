@@ -86,10 +86,12 @@ def make_arguments(entry: dict[str, Any], device: torch.device) -> list[Any]:
 
 
 def fits(kind: str, value: Any) -> bool:
+    if value is None:
+        return kind.startswith("Optional")
     if "List[" in kind:
         return isinstance(value, list)
     if "Tensor" in kind:
-        return torch.is_tensor(value)
+        return isinstance(value, torch.Tensor)
     return not torch.is_tensor(value) and not isinstance(value, list)
 
 
@@ -105,9 +107,7 @@ def bind(overload: Any, values: list[Any]) -> Call | None:
             if parameter.kwarg_only:
                 continue
             value = parameter.default_value
-        elif value is None and not kind.startswith("Optional"):
-            return None
-        elif value is not None and not fits(kind, value):
+        elif not fits(kind, value):
             return None
         if parameter.kwarg_only:
             keyword[parameter.name] = value

@@ -1,0 +1,135 @@
+//! The files of a JARVIS analysis.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use slowstep::{Analysis, InputFile, Language, Options};
+use slowstep_simulator::{Format, Job, Kernel};
+
+use super::trace::{Trace, four_operators};
+use super::{computation, operator};
+use crate::support::{analyse, in_memory};
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+pub fn open(trace: &Trace) -> Analysis {
+    Analysis::open(in_memory([("trace.json", trace.json())]), &Options::default()).unwrap()
+}
+
+fn export(files: Vec<InputFile>, change: impl FnOnce(&mut Options)) -> Files {
+    let mut options = Options::default();
+    change(&mut options);
+    let artifacts = Analysis::open(files, &options).unwrap().artifacts().unwrap();
+    artifacts.into_iter().map(|artifact| (artifact.path, artifact.bytes)).collect()
+}
+
+fn of_trace(trace: &Trace, change: impl FnOnce(&mut Options)) -> Files {
+    export(in_memory([("trace.json", trace.json())]), change)
+}
+
+fn text<'a>(files: &'a Files, path: &str) -> &'a str {
+    str::from_utf8(files.get(path).unwrap_or_else(|| panic!("no {path} in {:?}", files.keys()))).unwrap()
+}
+
+fn in_module() -> Trace {
+    let mut trace = four_operators();
+    trace.host("python_function", "/home/alice/secret/model.py(7): forward", 0.0, 4000.0);
+    trace.host("python_function", "nn.Module: SecretBlock_0", 1.0, 3900.0);
+    trace
+}
+
+#[test]
+fn both_vendors_get_every_file_that_the_manifest_names() {
+    let ascend =
+        Job::single(|rank| rank.repeat(5, &Kernel::matmul(4096, 4096, 4096, 9000.0).mac(0.1).mte2(0.2)))
+            .files(Format::Db);
+    for files in [of_trace(&four_operators(), |_| {}), export(in_memory(ascend), |_| {})] {
+        let manifest: Value =
+            serde_json::from_str(text(&files, "category_data/category_manifest.json")).unwrap();
+        assert_eq!(manifest["categories"][0]["name"], "gemm");
+        for entry in manifest["categories"].as_array().unwrap() {
+            for key in ["csv_file", "metadata_file", "tree_data_file"] {
+                assert!(files.contains_key(entry[key].as_str().unwrap()));
+            }
+        }
+        assert!(
+            files.contains_key("perf_report.xlsx")
+                && files.keys().any(|path| path.starts_with("replay_packages/"))
+        );
+        assert!(text(&files, "category_findings/gemm_findings.md").contains("Path B"));
+        assert!(text(&files, "category_findings/moe_findings.md").contains("no such operations"));
+        assert!(text(&files, "standalone_analysis_rough.md").contains("## Open questions"));
+        let fair = text(&files, "standalone_analysis_fair.md");
+        let (summary, rest) = fair.split_once("## Recommendations").unwrap();
+        assert!(summary.lines().filter(|line| !line.is_empty()).count() <= 20);
+        assert!(
+            ["🔴 P1", "- Issue: ", "- Action: ", "- Impact: ", "## Appendix"]
+                .iter()
+                .all(|part| rest.contains(part)),
+            "{fair}"
+        );
+    }
+}
+
+#[test]
+fn tree_data_has_real_parents() {
+    let files = of_trace(&in_module(), |_| {});
+    let trees: Value = serde_json::from_str(text(&files, "category_data/gemm_tree_data.json")).unwrap();
+    assert_eq!(trees["0"]["parent_chain"], json!(["nn.Module: SecretBlock_0"]));
+    let subtree: Vec<_> =
+        trees["0"]["subtree"].as_array().unwrap().iter().map(|node| &node["name"]).collect();
+    assert_eq!(subtree, ["aten::mm", "cudaLaunchKernel", "some_kernel"]);
+}
+
+#[test]
+fn the_workbook_and_the_category_files_open_again_with_the_same_figures() {
+    let (original, files) = (four_operators().report(), of_trace(&four_operators(), |_| {}));
+    for starts in [&["perf_report.xlsx"][..], &["perf_report_csvs/"], &["category_data/", "metadata/"]] {
+        let again = analyse(
+            files.clone().into_iter().filter(|(path, _)| starts.iter().any(|start| path.starts_with(start))),
+        );
+        assert_eq!(again.ranks[0].times, original.ranks[0].times, "{starts:?}");
+        for row in &computation(&original).operators {
+            let back = operator(&again, &row.name);
+            assert_eq!(
+                (back.total_us, back.flops, &back.arguments),
+                (row.total_us, row.flops, &row.arguments)
+            );
+        }
+    }
+}
+
+#[test]
+fn exports_are_the_same_every_time_and_from_a_saved_report() {
+    let files = of_trace(&in_module(), |_| {});
+    assert!(files == of_trace(&in_module(), |_| {}));
+    assert!(files == export(in_memory([("saved.json", files["report.json"].clone())]), |_| {}));
+}
+
+#[test]
+fn redaction_and_translation_reach_them() {
+    let holds =
+        |files: &Files, word: &str| files.values().any(|bytes| String::from_utf8_lossy(bytes).contains(word));
+    let plain = of_trace(&in_module(), |_| {});
+    let redacted = of_trace(&in_module(), |options| options.redact_names = true);
+    for word in ["alice", "SecretBlock"] {
+        assert!(holds(&plain, word) && !holds(&redacted, word), "{word}");
+    }
+    let chinese = of_trace(&in_module(), |options| options.language = Language::Zh);
+    assert!(text(&chinese, "category_findings/gemm_findings.md").contains("路径 A"));
+}
+
+#[test]
+fn names_from_the_profile_stay_text() {
+    let mut trace = Trace::new();
+    trace.op("=cmd|'/c calc'!A0", json!([[4]]), 10.0, 90.0).op(
+        "<img src=x>\n```\n# heading",
+        json!([[4]]),
+        200.0,
+        80.0,
+    );
+    let files = of_trace(&trace, |_| {});
+    assert!(text(&files, "category_data/other_ops.csv").lines().all(|line| !line.starts_with('=')));
+    assert!(!text(&files, "standalone_analysis_fair.md").contains("<img"));
+    assert!(text(&files, "category_findings/other_findings.md").contains("````text\n<img"));
+}

@@ -1,0 +1,114 @@
+//! Graph replays: their kernels by name, their operators from a capture, and their overhead.
+
+use serde_json::json;
+use slowstep::report::Outcome;
+
+use super::trace::Trace;
+use super::{category, computation, number, operator, sheet};
+use crate::support::{analyse, analyse_path, assert_close, finding, outcome, real};
+
+#[test]
+fn a_replay_without_its_capture_is_still_broken_down() {
+    let report = analyse_path(real!("gpu/04-mi300x-vllm-graph-replay/trace.json.gz"));
+    assert_close(category(&report, "moe").share, 0.72, 0.02);
+    assert!(
+        ["gemm", "attention", "normalisation", "triton"]
+            .iter()
+            .all(|name| category(&report, name).share > 0.02)
+    );
+    assert!(category(&report, "other").share < 0.01);
+    assert!(report.limitations.iter().any(|limit| limit.text.starts_with("97% of kernel time is replayed")));
+}
+
+#[test]
+fn a_capture_restores_the_replayed_operators() {
+    let folder = real!("gpu/04-mi300x-vllm-graph-replay");
+    let report = analyse_path(&folder);
+    for row in sheet(folder.join("expected_with_capture/ops_summary.csv")) {
+        let ours = computation(&report).op_types.iter().find(|group| group.name == row["name"]).unwrap();
+        assert_close(ours.total_us, number(&row, "total_direct_kernel_time_sum"), 1.0);
+        assert_eq!(ours.count as f64, number(&row, "Count"));
+    }
+    let product = operator(&report, "aten::addmm");
+    assert!(product.efficiency.is_some() && product.stack.is_some());
+    assert_eq!(report.categories.unwrap().unattributed, None);
+}
+
+/// CUDA's launches name no kernel, so only position and batch size tell the graphs apart.
+#[test]
+fn a_step_takes_the_smallest_captured_batch_that_holds_it() {
+    let mut capture = Trace::new();
+    for (batch, start) in [(8, 0.0), (32, 100.0), (16, 200.0)] {
+        capture.host("user_annotation", &format!("capture_{batch}_FULL"), start, 90.0);
+        capture.launch("cudaStreamBeginCapture", start + 1.0, 1.0);
+        capture.call("aten::mm", json!([[batch, 64], [64, 64]]), start + 10.0).launch(
+            "cudaLaunchKernel",
+            start + 11.0,
+            1.0,
+        );
+        capture.launch("cudaStreamEndCapture", start + 50.0, 1.0);
+    }
+    let shapes = |annotation: &str| {
+        let mut replay = Trace::new();
+        replay.host("user_annotation", annotation, 0.0, 50.0).launch("cudaGraphLaunch", 5.0, 5.0).kernel(
+            "nvjet_tst",
+            20.0,
+            9.0,
+        );
+        let report = analyse([
+            ("run/trace.json", replay.json()),
+            ("run/capture_traces/graph_capture_0.json", capture.json()),
+        ]);
+        operator(&report, "aten::mm").shapes.clone()
+    };
+    assert_eq!(shapes("execute_11_context_0").as_deref(), Some("16,64;64,64"));
+    assert_eq!(shapes("decode"), None);
+}
+
+fn replays(launch: f64, gap: f64) -> Trace {
+    let mut trace = Trace::new();
+    let period = launch + 10.0 * (100.0 + gap);
+    for start in (0..5).map(|replay| f64::from(replay) * period) {
+        trace.launch("cudaGraphLaunch", start, launch);
+        for kernel in 0..10 {
+            trace.kernel("nvjet_tst", start + launch + f64::from(kernel) * (100.0 + gap), 100.0);
+        }
+    }
+    trace
+}
+
+#[test]
+fn idle_time_in_launches_or_inside_replays_is_graph_overhead() {
+    let report = replays(500.0, 0.0).report();
+    let found = finding(&report, "graph-overhead");
+    assert_eq!((found.impact_us, found.title.contains("launched")), (2000.0, true));
+    let report = replays(1.0, 30.0).report();
+    assert!(finding(&report, "graph-overhead").title.contains("between replayed kernels"));
+    assert!(report.findings.iter().all(|found| found.rule != "host-bound"));
+}
+
+#[test]
+fn a_capture_inside_the_steps_is_graph_overhead() {
+    let mut trace = Trace::new();
+    trace.launched("gemm", 10.0, 1000.0).launch("cudaStreamBeginCapture", 1010.0, 10.0).launch(
+        "cudaStreamEndCapture",
+        3000.0,
+        10.0,
+    );
+    trace.launch("cudaGraphLaunch", 3010.0, 1.0).kernel("gemm", 3011.0, 1000.0);
+    let report = trace.report();
+    assert_close(finding(&report, "graph-overhead").impact_us, 2001.0, 0.01);
+}
+
+#[test]
+fn tight_replays_pass_and_no_graphs_is_not_applicable() {
+    assert_eq!(outcome(&replays(5.0, 1.0).report(), "graph-overhead"), Outcome::Passed);
+    assert_eq!(
+        outcome(&Trace::new().launched("gemm", 10.0, 5.0).report(), "graph-overhead"),
+        Outcome::NotApplicable
+    );
+    assert_eq!(
+        outcome(&Trace::new().kernel("gemm", 10.0, 5.0).report(), "graph-overhead"),
+        Outcome::MissingData
+    );
+}
