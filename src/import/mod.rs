@@ -5,6 +5,7 @@ mod capture;
 mod fate;
 mod format;
 mod grouping;
+mod id_map;
 mod kineto;
 mod public_names;
 mod pytorch;

@@ -1,6 +1,8 @@
 //! Hardware counters per kernel.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::{KernelId, RowId, StrId, reorder};
 
@@ -46,24 +48,35 @@ impl Counter {
 /// One column per recorded counter, in step with the rank's kernels; NaN where a kernel has none.
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
-    columns: BTreeMap<Counter, Vec<f32>>,
+    columns: FxHashMap<Counter, Vec<f32>>,
 }
 
 impl Counters {
-    pub fn set(&mut self, kernel: KernelId, counter: Counter, value: f32) {
+    /// Sets the kernel's value, unless it has a larger one.
+    #[inline]
+    pub fn raise(&mut self, kernel: KernelId, counter: Counter, value: f32) {
         let column = self.columns.entry(counter).or_default();
-        if column.len() <= kernel.index() {
-            column.resize(kernel.index() + 1, f32::NAN);
+        match column.get_mut(kernel.index()) {
+            Some(known) => *known = known.max(value),
+            None => {
+                column.resize(kernel.index(), f32::NAN);
+                column.push(value);
+            }
         }
-        column[kernel.index()] = value;
+    }
+
+    /// One counter's value for any kernel. The column is looked up once.
+    pub fn column(&self, counter: Counter) -> impl Fn(KernelId) -> Option<f32> + '_ {
+        let column = self.columns.get(&counter).map_or(&[][..], Vec::as_slice);
+        |kernel| column.get(kernel.index()).copied().filter(|value| value.is_finite())
     }
 
     pub fn get(&self, kernel: KernelId, counter: Counter) -> Option<f32> {
-        self.columns.get(&counter)?.get(kernel.index()).copied().filter(|value| value.is_finite())
+        self.column(counter)(kernel)
     }
 
     pub fn recorded(&self) -> impl Iterator<Item = Counter> + '_ {
-        self.columns.keys().copied()
+        self.columns.keys().copied().collect::<BTreeSet<_>>().into_iter()
     }
 
     pub(super) fn reorder(&mut self, kernel_count: usize, order: &[u32]) {

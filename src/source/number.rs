@@ -28,6 +28,10 @@ pub(super) fn integer(text: &[u8]) -> Option<i64> {
 
 /// A finite float: `inf` and `nan` are not measurements.
 pub(super) fn float(text: &[u8]) -> Option<f64> {
+    // Half of a kernel table's counters belong to the other kind of core.
+    if matches!(text, b"0" | b"0.0") {
+        return Some(0.0);
+    }
     fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite())
 }
 

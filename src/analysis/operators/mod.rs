@@ -173,9 +173,10 @@ impl OperatorFacts {
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
         let spec = &rank.specs[rank.kernels.spec[longest.index()]];
         let mean = |counter: Counter| {
-            let weighted = kernels.iter().filter_map(|&kernel| {
-                Some((f64::from(rank.counters.get(kernel, counter)?), duration(kernel).max(1) as f64))
-            });
+            let value_of = rank.counters.column(counter);
+            let weighted = kernels
+                .iter()
+                .filter_map(|&kernel| Some((f64::from(value_of(kernel)?), duration(kernel).max(1) as f64)));
             let (sum, weight) =
                 weighted.fold((0.0, 0.0), |(sum, all), (value, weight)| (sum + value * weight, all + weight));
             (weight > 0.0).then(|| (counter, sum / weight))

@@ -55,10 +55,10 @@ impl Metric {
         if value < 0.0 || (is_ratio && value > LARGEST_RATIO) {
             return rank.repairs.add("impossible-counter", 1);
         }
-        for counter in self.counters {
-            if rank.counters.get(kernel, counter).is_none_or(|known| known < value as f32) {
-                rank.counters.set(kernel, counter, value as f32);
-            }
+        let [first, second] = self.counters;
+        rank.counters.raise(kernel, first, value as f32);
+        if second != first {
+            rank.counters.raise(kernel, second, value as f32);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! What Ascend host calls mean, and how device tasks and threads lead back to them.
 
-use rustc_hash::FxHashMap;
-
+use crate::import::id_map::IdMap;
 use crate::model::{CallId, CallKind, CopyDirection, HostCall, Rank, RowId, Span, StepId, StrId};
 
 /// The layer of software that recorded a call.
@@ -97,16 +96,16 @@ pub(super) fn push_call(
 /// The host calls behind device tasks, by connection id.
 #[derive(Default)]
 pub(super) struct Launches {
-    pub runtime: FxHashMap<i64, CallId>,
-    pub framework: FxHashMap<i64, CallId>,
-    enqueues: FxHashMap<i64, CallId>,
+    pub runtime: IdMap<CallId>,
+    pub framework: IdMap<CallId>,
+    enqueues: IdMap<CallId>,
     dequeues: Vec<(i64, CallId)>,
 }
 
 impl Launches {
     pub fn of(&self, connection: Option<i64>) -> Option<CallId> {
         let connection = connection?;
-        self.runtime.get(&connection).or_else(|| self.framework.get(&connection)).copied()
+        self.runtime.get(connection).or_else(|| self.framework.get(connection))
     }
 
     /// Notes one end of a hand-over to the framework's launch thread.
@@ -122,12 +121,12 @@ impl Launches {
     pub fn join_threads(&self, rank: &mut Rank) {
         let host = &mut rank.host;
         for (correlation, dequeue) in &self.dequeues {
-            host.parent[dequeue.index()] = self.enqueues.get(correlation).copied();
+            host.parent[dequeue.index()] = self.enqueues.get(*correlation);
         }
         if self.dequeues.is_empty() {
-            for (connection, call) in &self.runtime {
+            for (connection, call) in self.runtime.iter() {
                 let elsewhere = |op: &CallId| host.thread[op.index()] != host.thread[call.index()];
-                host.parent[call.index()] = self.framework.get(connection).copied().filter(elsewhere);
+                host.parent[call.index()] = self.framework.get(connection).filter(elsewhere);
             }
         }
     }

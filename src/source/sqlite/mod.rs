@@ -3,6 +3,7 @@
 mod row;
 mod sandbox;
 mod vfs;
+mod visit;
 
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -73,7 +74,7 @@ impl Database {
         if self.has_table(table) {
             // A table whose definition cannot be read has no columns to offer.
             let _ = self.connection.pragma(None, "table_info", table, |row| {
-                columns.extend(DbRow(row).text(1).map(String::from));
+                columns.extend(row::text(row.get_ref(1)?).map(String::from));
                 Ok(())
             });
         }
@@ -106,37 +107,28 @@ impl Database {
             }
             return Scanned::Absent;
         }
-        let mut read = || -> rusqlite::Result<bool> {
-            let mut statement = self.connection.prepare(&self.select(table, columns))?;
-            let mut rows = statement.raw_query();
-            for _ in 0..self.size / SMALLEST_ROW_BYTES {
-                match rows.next()? {
-                    Some(row) if each(&DbRow(row)).is_continue() => {}
-                    _ => return Ok(true),
-                }
-            }
-            Ok(false)
+        let mut room = self.size / SMALLEST_ROW_BYTES;
+        let mut stops = |row: &DbRow<'_>| {
+            room = room.saturating_sub(1);
+            room == 0 || each(row).is_break()
         };
-        let cause = match read() {
-            Ok(true) => return Scanned::Whole,
-            Ok(false) => SourceError::CorruptDatabase,
+        let cause = match visit::rows(&self.connection, &quote(table), &self.pick(table, columns), &mut stops)
+        {
+            Ok(()) if room > 0 => return Scanned::Whole,
+            Ok(()) => SourceError::CorruptDatabase,
             Err(error) => explain(&self.mount, self.truncated, &error),
         };
         self.damage.borrow_mut().stop(cause);
         Scanned::Partial
     }
 
-    fn select(&self, table: &str, columns: &[&str]) -> String {
+    /// The SQL for each wanted column.
+    fn pick(&self, table: &str, columns: &[&str]) -> Vec<String> {
         let present = self.columns(table);
         let find = |wanted: &str| present.iter().find(|name| name.eq_ignore_ascii_case(wanted));
         let pick =
             |names: &&str| names.split('|').find_map(find).map_or("NULL".to_owned(), |name| quote(name));
-        let list = if columns.is_empty() {
-            "NULL".into()
-        } else {
-            columns.iter().map(pick).collect::<Vec<_>>().join(",")
-        };
-        format!("SELECT {list} FROM {} NOT INDEXED", quote(table))
+        columns.iter().map(pick).collect()
     }
 
     /// What was wrong with the tables scanned so far.
@@ -177,6 +169,7 @@ fn connect(mount: &Mount, truncated: bool) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags_and_vfs(mount.name(), flags, VFS_NAME)?;
     harden(&connection)?;
+    visit::register(&connection);
     // This makes SQLite overlook the missing pages until it needs one.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, truncated)?;
     Ok(connection)
@@ -195,8 +188,8 @@ fn list_tables(connection: &Connection) -> rusqlite::Result<Vec<(String, bool)>>
     let sql = "SELECT name, rootpage FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY name";
     let mut statement = connection.prepare(sql)?;
     let tables = statement.query_map([], |row| {
-        let row = DbRow(row);
-        Ok((row.text(0).unwrap_or_default().into_owned(), row.integer(1) > Some(0)))
+        let name = row::text(row.get_ref(0)?).unwrap_or_default().into_owned();
+        Ok((name, row.get_ref(1)?.as_i64().is_ok_and(|root_page| root_page > 0)))
     })?;
     tables.collect()
 }

@@ -32,8 +32,13 @@ impl<'a> Row<'a> {
     }
 
     /// The trimmed cell. None when it is empty or says `N/A`.
+    #[inline]
     pub(crate) fn text(&self, column: Column) -> Option<&'a str> {
-        let cell = self.record.cell(column.0).trim();
+        let cell = self.record.cell(column.0);
+        // Most cells have nothing to trim, and telling so needs no decoding.
+        let is_plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+        let is_tight = is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last());
+        let cell = if is_tight { cell } else { cell.trim() };
         (!matches!(cell, "" | "N/A" | "n/a" | "#N/A" | "NA" | "NULL" | "nan" | "NaN")).then_some(cell)
     }
 

@@ -1,28 +1,29 @@
 //! `TASK_PMU_INFO`: some 25 rows a kernel, so it is read last and only for the ranks examined.
 
-use rustc_hash::FxHashMap;
-
 use crate::import::ascend::counter_names::Metric;
 use crate::import::ascend::supplies;
+use crate::import::id_map::IdMap;
 use crate::model::{Counter, KernelId, Part, Rank};
 use crate::source::{Damage, Database, InputFile, SourceError};
 
 pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
     let db = Database::open(file)?;
-    let mut metrics = FxHashMap::default();
+    let mut metrics = IdMap::default();
     db.scan("STRING_IDS", &["id", "value"], |row| {
         metrics
             .extend(row.integer(0).zip(row.text(1).and_then(|name| Metric::named(&name, &mut rank.strings))));
     });
-    let mut first_runs: FxHashMap<u64, KernelId> = FxHashMap::default();
+    let mut first_runs: IdMap<KernelId> = IdMap::default();
     let mut replays = Vec::new();
     for (id, kernel) in rank.kernels.iter() {
-        let first = *first_runs.entry(kernel.task).or_insert(id);
-        replays.extend((first != id).then_some((first, id)));
+        match first_runs.get(kernel.task as i64) {
+            Some(first) => replays.push((first, id)),
+            None => first_runs.insert(kernel.task as i64, id),
+        }
     }
     db.scan("TASK_PMU_INFO", &["name", "globalTaskId", "value"], |row| {
-        if let Some(metric) = row.integer(0).and_then(|name| metrics.get(&name))
-            && let Some(&kernel) = row.integer(1).and_then(|task| first_runs.get(&(task as u64)))
+        if let Some(metric) = row.integer(0).and_then(|name| metrics.get(name))
+            && let Some(kernel) = row.integer(1).and_then(|task| first_runs.get(task))
             && let Some(value) = row.float(2)
         {
             metric.record(rank, kernel, value);
@@ -33,7 +34,7 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
     for &counter in &recorded {
         for &(first, replay) in &replays {
             if let Some(value) = rank.counters.get(first, counter) {
-                rank.counters.set(replay, counter, value);
+                rank.counters.raise(replay, counter, value);
             }
         }
     }

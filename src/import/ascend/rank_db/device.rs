@@ -11,6 +11,7 @@ use crate::import::ascend::specs::{
     RawSpec, as_id, drives_collective, has_unified_cores, in_graph, is_collective,
 };
 use crate::import::ascend::supplies;
+use crate::import::id_map::IdMap;
 use crate::model::{
     CopyDirection, Distinct, Kernel, Level, MemoryCopy, Nanos, Part, Rank, Span, StreamEvent, StreamId,
     row_id,
@@ -57,7 +58,7 @@ row_id!(DescriptionId);
 /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
 type Description = [Option<i64>; 12];
 
-fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, FxHashMap<i64, DescriptionId>) {
+fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, IdMap<DescriptionId>) {
     let columns = [
         "name",
         "opType",
@@ -74,7 +75,7 @@ fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, Fx
         "mixBlockNum|mixBlockDim|mix_block_dim",
         "globalTaskId",
     ];
-    let (mut distinct, mut of_task) = (Distinct::default(), FxHashMap::default());
+    let (mut distinct, mut of_task) = (Distinct::default(), IdMap::default());
     db.scan("COMPUTE_TASK_INFO", &columns, |row| {
         if let Some(task) = row.integer(12) {
             of_task.insert(task, distinct.intern(std::array::from_fn(|column| row.integer(column))));
@@ -100,7 +101,7 @@ pub(super) fn read_work(
     for task in tasks {
         let task_type = || strings.get(task.kind.map(i64::from));
         let &Task { span, stream, from_graph, .. } = task;
-        if let Some(&description) = described.get(&task.id) {
+        if let Some(description) = described.get(task.id) {
             let spec = *specs.entry((description, task.kind, from_graph)).or_insert_with(|| {
                 let cells: &Description = &descriptions[description];
                 let text = |column: usize| strings.get(cells[column]);
