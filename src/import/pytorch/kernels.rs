@@ -26,6 +26,8 @@ const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
     (&["multi_tensor_apply"], MultiTensor),
     (&["catarraybatchedcopy"], Concat),
     (&["radixsort", "topk", "sortkv"], Sort),
+    // A recommender's pooled lookups are its model, already fused, and no stray indexing.
+    (&["split_embedding", "embeddingbag", "embedding_bag"], Other),
     (&["embedding", "scatter", "gather", "indexselect", "index_elementwise", "indexing_backward"], Index),
     (&["max_pool", "avg_pool", "average_pool", "pooling"], Pooling),
     (&["nll_loss", "cross_entropy"], Loss),

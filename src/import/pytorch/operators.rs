@@ -106,6 +106,7 @@ fn aten_kind(name: &str) -> Option<OpKind> {
         _ if has("rms_norm") => RmsNorm,
         _ if has("_pool") => Pooling,
         _ if has("nll_loss") || has("cross_entropy") => Loss,
+        _ if has("embedding_bag") => Other,
         _ if has("index") || has("gather") || has("scatter") || has("embedding") => Index,
         _ => return None,
     })
