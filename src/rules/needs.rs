@@ -1,6 +1,7 @@
 //! The inputs that rules declare, and what to tell a user whose profile lacks one.
 
 use super::NoFinding;
+use crate::analysis::categories::Unattributed;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::Platform;
 use crate::text::text;
@@ -28,6 +29,9 @@ impl Need {
             Self::Operators => (!rank.kernels.is_empty() || !rank.operator_totals.is_empty(), "operators"),
             Self::Timeline if rank.starts_lost => return Err(NoFinding::MissingData(text!("need.starts"))),
             Self::Timeline => (!rank.kernels.is_empty(), "timeline"),
+            Self::Shapes if is_mostly_replayed(facts) => {
+                return Err(NoFinding::MissingData(text!("need.shapes.graphs")));
+            }
             Self::Shapes => {
                 (rank.operators.iter().any(|(_, operator)| !operator.inputs.is_empty()), "shapes")
             }
@@ -37,4 +41,10 @@ impl Need {
         let platform = if on_gpu { "gpu" } else { "ascend" };
         if met { Ok(()) } else { Err(NoFinding::MissingData(text!(format!("need.{name}.{platform}")))) }
     }
+}
+
+/// The few kernels outside the graphs have shapes, but passing them would say nothing about the model.
+fn is_mostly_replayed(facts: &RankFacts) -> bool {
+    Unattributed::of(facts)
+        .is_some_and(|by_name| by_name.graph as f64 > 0.9 * facts.operators().kernel_time as f64)
 }

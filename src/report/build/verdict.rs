@@ -35,7 +35,23 @@ pub(super) fn verdict(report: &Report) -> Vec<Text> {
     if sentences.len() < 2 {
         sentences.extend(shown.map(|row| split(row, report.ranks.len() > 1)));
     }
+    sentences.extend(largest_category(report).filter(|_| report.findings.is_empty()));
     sentences
+}
+
+/// With nothing to blame, a reader still wants to know what the computation consists of.
+fn largest_category(report: &Report) -> Option<Text> {
+    let largest = report
+        .categories
+        .as_ref()?
+        .analyses
+        .first()
+        .filter(|largest| largest.share > 0.5 && largest.category != "other")?;
+    Some(text!(
+        "verdict.largest-category",
+        category = largest.label.clone(),
+        share = Value::Ratio(largest.share)
+    ))
 }
 
 fn cause(finding: &Finding) -> Text {
