@@ -37,8 +37,11 @@ fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
     match report.coverage.platform {
         Some(Platform::Ascend) => equivalent::call(operator),
         _ => {
-            let has_tensor = operator.arguments.iter().any(is_tensor);
-            (has_tensor && operator.name.contains("::"))
+            // PyTorch records no shapes for a long list of tensors.
+            let is_lost = |list: &Argument| list.dtype == "TensorList" && list.value.is_empty();
+            let is_recorded =
+                operator.arguments.iter().any(is_tensor) && !operator.arguments.iter().any(is_lost);
+            (is_recorded && operator.name.contains("::"))
                 .then(|| (operator.name.clone(), operator.arguments.clone()))
         }
     }
