@@ -6,7 +6,7 @@ use crate::frame::{DropVeil, Footer, Header, Navigation, Status};
 use crate::preferences::provide_preferences;
 use crate::route::{provide_router, use_router};
 use crate::shell::{FileInputs, State, provide_shell, use_shell};
-use crate::views::{self, Landing};
+use crate::views::{self, Landing, SqlDraft};
 use crate::words;
 
 #[component]
@@ -14,6 +14,7 @@ pub(crate) fn App() -> impl IntoView {
     let shell = provide_shell();
     let preferences = provide_preferences(shell);
     provide_router(shell);
+    provide_context(SqlDraft::default());
     let compact = Memo::new(move |_| shell.presentation.read().compact);
     let page = move || {
         words::set_language(preferences.language.get());

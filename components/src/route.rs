@@ -14,16 +14,35 @@ pub(crate) enum Tab {
     #[default]
     Verdict,
     Ranks,
+    Operators,
+    Communication,
+    Timeline,
+    Sql,
+    Compare,
     Coverage,
 }
 
 impl Tab {
-    pub(crate) const ALL: [Self; 3] = [Self::Verdict, Self::Ranks, Self::Coverage];
+    pub(crate) const ALL: [Self; 8] = [
+        Self::Verdict,
+        Self::Ranks,
+        Self::Operators,
+        Self::Communication,
+        Self::Timeline,
+        Self::Sql,
+        Self::Compare,
+        Self::Coverage,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Verdict => "verdict",
             Self::Ranks => "ranks",
+            Self::Operators => "operators",
+            Self::Communication => "communication",
+            Self::Timeline => "timeline",
+            Self::Sql => "sql",
+            Self::Compare => "compare",
             Self::Coverage => "coverage",
         }
     }
@@ -32,6 +51,11 @@ impl Tab {
         match self {
             Self::Verdict => t!("tab.verdict"),
             Self::Ranks => t!("tab.ranks"),
+            Self::Operators => t!("tab.operators"),
+            Self::Communication => t!("tab.communication"),
+            Self::Timeline => t!("tab.timeline"),
+            Self::Sql => t!("tab.sql"),
+            Self::Compare => t!("tab.compare"),
             Self::Coverage => t!("tab.coverage"),
         }
     }
@@ -48,7 +72,7 @@ pub(crate) struct Route {
 }
 
 /// The names of all tabs' parameters.
-const DETAILS: [&str; 6] = ["on", "from", "to", "base", "new", "by"];
+const DETAILS: [&str; 6] = ["on", "from", "to", "by", "base", "new"];
 
 impl Route {
     fn from_address() -> Self {

@@ -20,6 +20,8 @@ pub struct TimelineQuery {
     pub pixels: u32,
     /// Marks the events whose name contains this, in any case.
     pub search: String,
+    /// The most rows of nested or overlapping events under one label. Further lanes come without bars.
+    pub most_rows: Option<usize>,
 }
 
 /// The answer to a [`TimelineQuery`].

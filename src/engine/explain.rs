@@ -4,7 +4,7 @@ use crate::api::{Error, Format};
 use crate::report::render::{Block, draw};
 use crate::report::rewrite::translated;
 use crate::rules::{Family, RULES, Rule};
-use crate::text::{Language, Value, text};
+use crate::text::{Language, Text, Value, text};
 
 /// What `rule` detects, why that costs time, what to try and when it misleads; with no name, every rule.
 pub fn explain(rule: Option<&str>, format: Format, language: Language) -> Result<String, Error> {
@@ -40,12 +40,22 @@ fn reference() -> Vec<Block> {
     blocks
 }
 
+/// The same for one rule, as a message for each point. Empty for an unknown rule.
+pub fn rule_help(rule: &str, language: Language) -> Vec<Text> {
+    translated(RULES.iter().copied().find(|known| known.name == rule).map(help).unwrap_or_default(), language)
+}
+
 fn entry(rule: &Rule) -> Vec<Block> {
-    let own = |part: &str| text!(format!("{}.{part}", rule.name));
-    let parts =
-        ["detects", "why", "try", "misleads"].map(|part| text!(format!("explain.{part}"), text = own(part)));
+    let label = text!(format!("{}.label", rule.name));
     vec![
-        Block::Heading(3, text!("explain.heading", rule = Value::word(rule.name), label = own("label"))),
-        Block::List(parts.into()),
+        Block::Heading(3, text!("explain.heading", rule = Value::word(rule.name), label = label)),
+        Block::List(help(rule)),
     ]
+}
+
+fn help(rule: &Rule) -> Vec<Text> {
+    let own = |part: &str| text!(format!("{}.{part}", rule.name));
+    ["detects", "why", "try", "misleads"]
+        .map(|part| text!(format!("explain.{part}"), text = own(part)))
+        .into()
 }

@@ -15,7 +15,7 @@ mod timeline;
 
 use std::sync::Arc;
 
-pub use explain::explain;
+pub use explain::{explain, rule_help};
 pub use export::report_schema;
 use meter::Meter;
 pub use meter::Observer;

@@ -29,6 +29,6 @@ impl Observer for News {
     }
 
     fn revision(&self, report: &Report) {
-        post(&Reply::Revision(json(report)));
+        post(&Reply::Revision(json(&report.summary())));
     }
 }

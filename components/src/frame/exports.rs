@@ -2,10 +2,11 @@
 
 use leptos::prelude::*;
 use slowstep::Format;
-use slowstep_worker::SaveReport;
+use slowstep_worker::{ListArtifacts, SaveArtifact, SaveReport};
 
+use crate::remote::remote;
 use crate::shell::use_shell;
-use crate::widgets::{button, checkbox};
+use crate::widgets::{button, checkbox, fold, list};
 use crate::words::t;
 
 #[component]
@@ -28,11 +29,24 @@ pub(super) fn Exports() -> impl IntoView {
             {item(t!("export.html"), t!("export.html-note"), save(Format::Html))}
             {item(t!("export.markdown"), t!("export.markdown-note"), save(Format::Markdown))}
             {item(t!("export.saved"), t!("export.saved-note"), save(Format::Json))}
+            <p class="menu-title">{t!("export.artifacts")}</p>
+            {item(t!("export.zip"), t!("export.zip-note"), move || shell.download(SaveArtifact { path: None }))}
+            {move || shell.report.with(|_| fold(t!("export.single").to_owned(), single_files))}
             <p class="menu-title">{t!("export.before-sharing")}</p>
             {checkbox(t!("export.redact"), redact, set_redact)}
             {checkbox(t!("export.redact-names"), redact_names, set_redact_names)}
         </div>
     }
+}
+
+fn single_files() -> AnyView {
+    let shell = use_shell();
+    let file = move |path: &String| {
+        let wanted = path.clone();
+        button("quiet", path, move || shell.download(SaveArtifact { path: Some(wanted.clone()) }))
+    };
+    remote(|| Some(ListArtifacts {}))
+        .view(move |paths| list("single-files", paths.iter().map(file).collect()))
 }
 
 fn item(title: &'static str, note: &'static str, act: impl Fn() + 'static) -> AnyView {

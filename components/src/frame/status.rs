@@ -83,7 +83,9 @@ pub(crate) fn DropVeil() -> impl IntoView {
     move || {
         shell.dragging.get().then(|| {
             let note = shell.report.read().is_some().then(|| t!("drop.adds"));
-            view! { <div class="veil"><p>{t!("drop.opens")}</p><small>{note}</small></div> }
+            let compares = shell.drop_purpose.get() == Purpose::Compare;
+            let effect = if compares { t!("drop.compares") } else { t!("drop.opens") };
+            view! { <div class="veil"><p>{effect}</p><small>{note}</small></div> }
         })
     }
 }

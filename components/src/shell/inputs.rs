@@ -16,6 +16,8 @@ pub(crate) enum Purpose {
     Open,
     /// They join what is open.
     Add,
+    /// They are another run, to compare with what is open.
+    Compare,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -86,7 +88,7 @@ pub(super) fn accept_drops(shell: Shell) {
         set_dragging(false);
         if let Some(transfer) = files_of(&event) {
             let files = picking::dropped(&transfer);
-            let purpose = if event.shift_key() { Purpose::Add } else { Purpose::Open };
+            let purpose = if event.shift_key() { Purpose::Add } else { shell.drop_purpose.get_untracked() };
             shell.open(async move { files.await.map_err(Failure::Unreadable) }, purpose, None);
         }
     });

@@ -76,6 +76,10 @@ pub(crate) struct Shell {
     pub(crate) presentation: RwSignal<Presentation>,
     /// Files are being dragged over the window, all of which takes a drop.
     pub(crate) dragging: RwSignal<bool>,
+    /// What a drop is for. The view that wants another run sets it.
+    pub(crate) drop_purpose: RwSignal<Purpose>,
+    /// The name of the run to compare with.
+    pub(crate) other_run: RwSignal<Option<String>>,
     inputs: inputs::Inputs,
     session: StoredValue<Session, LocalStorage>,
 }
@@ -90,6 +94,8 @@ pub(crate) fn provide_shell() -> Shell {
         options: RwSignal::default(),
         presentation: RwSignal::new(Presentation::from_address()),
         dragging: RwSignal::default(),
+        drop_purpose: RwSignal::default(),
+        other_run: RwSignal::default(),
         inputs: inputs::Inputs::default(),
         session: StoredValue::new_local(Session::new()),
     };

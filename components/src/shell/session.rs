@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
 use slowstep::{Options, Progress};
-use slowstep_worker::{Adopt, Call, Diagnose, Download, PickedFile, Reply, Request};
+use slowstep_worker::{Adopt, AdoptOther, Call, Diagnose, Download, PickedFile, Reply, Request};
 use wasm_bindgen_futures::spawn_local;
 
 use super::client::{Client, call_for, message_of};
@@ -16,6 +16,8 @@ use super::{Failure, Purpose, Shell, State, download};
 pub(super) struct Session {
     /// Kept here, so that the worker can be ended at any time.
     files: Vec<PickedFile>,
+    /// The run to compare with.
+    other_files: Vec<PickedFile>,
     /// The origin of the embedding page, if it supplied every one of the files.
     pub(super) supplier: Option<String>,
     client: Client,
@@ -34,6 +36,7 @@ impl Session {
         let client = Client::start();
         Self {
             files: Vec::new(),
+            other_files: Vec::new(),
             supplier: None,
             client,
             adopted: false,
@@ -132,6 +135,9 @@ impl Shell {
         purpose: Purpose,
         supplier: Option<String>,
     ) {
+        if purpose == Purpose::Compare {
+            return spawn_local(async move { self.take_other(files.await) });
+        }
         let turn = self.next_turn(State::Loading);
         if purpose == Purpose::Open {
             self.forget();
@@ -163,7 +169,21 @@ impl Shell {
         self.diagnose();
     }
 
+    fn take_other(self, files: Result<Vec<PickedFile>, Failure>) {
+        match files {
+            Ok(files) => {
+                let name = files.first().and_then(|file| file.path.split('/').next()).map(str::to_owned);
+                drop(self.call(call_for(&AdoptOther {}, files.clone()), None));
+                self.session.write_value().other_files = files;
+                self.other_run.set(name);
+            }
+            Err(failure) => self.failure.set(Some(failure)),
+        }
+    }
+
     fn forget(self) {
+        self.other_run.set(None);
+        self.session.write_value().other_files.clear();
         if !self.session.read_value().files.is_empty() {
             self.options.update(clear_selection);
         }
@@ -244,6 +264,13 @@ impl Shell {
             let adopt = call_for(&Adopt { options: self.options.get_untracked() }, session.files.clone());
             // If this fails, so does the call after it.
             drop(session.client.call(adopt, on_news.clone()));
+            if !session.other_files.is_empty() {
+                drop(
+                    session
+                        .client
+                        .call(call_for(&AdoptOther {}, session.other_files.clone()), on_news.clone()),
+                );
+            }
         }
         let answer = session.client.call(call, on_news);
         async move {

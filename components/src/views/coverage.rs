@@ -5,8 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{self, FileStatus, FileUse, Level, Platform, Report, Value};
 
-use crate::widgets::{Cell, DataTable, card, facts, note, value};
+use crate::widgets::{Cell, DataTable, block, card, figures, note, search_field};
 use crate::words::{t, word};
+
+const FILES_AT_A_GLANCE: usize = 15;
 
 #[component]
 pub(super) fn Coverage(report: Arc<Report>) -> impl IntoView {
@@ -49,11 +51,12 @@ pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyV
         (t!("coverage.steps"), ranks(&coverage.steps)),
         (t!("coverage.files"), Some(word(files))),
     ];
-    facts(class, pairs.into_iter().filter_map(|(term, known)| Some((term, value(&known?)))).collect())
+    figures(class, pairs.into())
 }
 
 /// Failed files first, since they are what a reader looks for.
 pub(crate) fn file_table(files: &[FileUse]) -> AnyView {
+    let filter = RwSignal::default();
     let mut table = DataTable::new(
         t!("coverage.files"),
         &[t!("coverage.status"), t!("coverage.file"), t!("coverage.why")],
@@ -71,5 +74,6 @@ pub(crate) fn file_table(files: &[FileUse]) -> AnyView {
             table.push(vec![Cell::tag(class, label), path.into(), why.into()]);
         }
     }
-    crate::widgets::block("files", vec![table.view()])
+    let field = (files.len() > FILES_AT_A_GLANCE).then(|| search_field(t!("coverage.filter"), filter));
+    block("files", vec![field.into_any(), table.filtered(filter).view()])
 }

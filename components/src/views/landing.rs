@@ -3,7 +3,9 @@
 use leptos::prelude::*;
 
 use crate::shell::{Purpose, use_shell};
-use crate::widgets::{Hue, Part, block, button, card, note, paragraph, row, section, stacked_bar};
+use crate::widgets::{
+    Hue, Part, block, button, card, code_block, note, paragraph, row, section, stacked_bar,
+};
 use crate::words::t;
 
 const ASCEND_SNIPPET: &str = include_str!("../../text/capture-ascend.txt");
@@ -29,9 +31,12 @@ pub(crate) fn Landing(
     let capture = vec![
         card(
             t!("landing.ascend"),
-            vec![note(t!("landing.ascend-files")), snippet(t!("landing.ascend"), ASCEND_SNIPPET)],
+            vec![note(t!("landing.ascend-files")), code_block(t!("landing.ascend"), ASCEND_SNIPPET)],
         ),
-        card(t!("landing.gpu"), vec![note(t!("landing.gpu-files")), snippet(t!("landing.gpu"), GPU_SNIPPET)]),
+        card(
+            t!("landing.gpu"),
+            vec![note(t!("landing.gpu-files")), code_block(t!("landing.gpu"), GPU_SNIPPET)],
+        ),
     ];
     let privacy = [t!("landing.private-local"), t!("landing.private-policy"), t!("landing.private-offline")];
     block(
@@ -80,8 +85,4 @@ fn sample(name: &'static str, title: &'static str, about: &'static str, sketch: 
         </button>
     }
     .into_any()
-}
-
-fn snippet(label: &'static str, code: &'static str) -> AnyView {
-    view! { <pre tabindex="0" role="group" aria-label=label>{code}</pre> }.into_any()
 }

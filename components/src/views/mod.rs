@@ -1,8 +1,13 @@
 //! One module for each tab, and the landing page.
 
+mod communication;
+mod compare;
 mod coverage;
 mod landing;
+mod operators;
 mod ranks;
+mod sql;
+mod timeline;
 mod verdict;
 
 use std::sync::Arc;
@@ -12,6 +17,8 @@ pub(crate) use landing::Landing;
 use leptos::prelude::*;
 use slowstep::report::Report;
 
+pub(crate) use sql::SqlDraft;
+
 use crate::route::Tab;
 
 /// A view shows one report. It is built anew for the next.
@@ -19,6 +26,11 @@ pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {
     match tab {
         Tab::Verdict => view! { <verdict::Verdict report /> }.into_any(),
         Tab::Ranks => view! { <ranks::Ranks report /> }.into_any(),
+        Tab::Operators => view! { <operators::Operators report /> }.into_any(),
+        Tab::Communication => view! { <communication::Communication report /> }.into_any(),
+        Tab::Timeline => view! { <timeline::Timeline /> }.into_any(),
+        Tab::Sql => view! { <sql::Sql /> }.into_any(),
+        Tab::Compare => view! { <compare::Compare report /> }.into_any(),
         Tab::Coverage => view! { <coverage::Coverage report /> }.into_any(),
     }
 }

@@ -1,5 +1,7 @@
 //! Buttons, links and form fields. Each boxes its handler first, so that its markup is compiled once.
 
+use std::rc::Rc;
+
 use leptos::prelude::*;
 
 pub(crate) fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
@@ -55,11 +57,38 @@ pub(crate) fn picker(
 }
 
 /// A few choices side by side, one of them pressed.
-pub(crate) fn segmented(label: &'static str, choices: &[&str], chosen: RwSignal<usize>) -> AnyView {
+pub(crate) fn segmented(
+    label: &'static str,
+    choices: &[&str],
+    chosen: Signal<usize>,
+    pick: impl Fn(usize) + 'static,
+) -> AnyView {
+    erased_segmented(label, choices, chosen, Rc::new(pick))
+}
+
+/// The same, for a choice that is only a signal.
+pub(crate) fn switch(label: &'static str, choices: &[&str], chosen: RwSignal<usize>) -> AnyView {
+    segmented(label, choices, chosen.into(), move |index| chosen.set(index))
+}
+
+fn erased_segmented(
+    label: &'static str,
+    choices: &[&str],
+    chosen: Signal<usize>,
+    pick: Rc<dyn Fn(usize)>,
+) -> AnyView {
     let choice = |(index, choice): (usize, &&str)| {
         let pressed = move || if chosen.get() == index { "true" } else { "false" };
-        view! { <button aria-pressed=pressed on:click=move |_| chosen.set(index)>{choice.to_string()}</button> }
+        let pick = pick.clone();
+        view! { <button aria-pressed=pressed on:click=move |_| pick(index)>{choice.to_string()}</button> }
     };
     let choices: Vec<_> = choices.iter().enumerate().map(choice).collect();
     view! { <div class="segmented" role="group" aria-label=label>{choices}</div> }.into_any()
+}
+
+/// `label` is also what the empty field shows.
+pub(crate) fn search_field(label: &'static str, text: RwSignal<String>) -> AnyView {
+    let typed = move |event| text.set(event_target_value(&event));
+    view! { <input type="search" aria-label=label placeholder=label prop:value=move || text.get() on:input=typed /> }
+        .into_any()
 }

@@ -45,6 +45,12 @@ impl From<Value> for Cell {
     }
 }
 
+impl From<Option<Value>> for Cell {
+    fn from(value: Option<Value>) -> Self {
+        Value::from(value).into()
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Row {
     /// What a pick reports.

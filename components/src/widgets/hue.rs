@@ -54,7 +54,7 @@ impl Hue {
         }
     }
 
-    pub(super) fn css(self) -> String {
+    pub(crate) fn css(self) -> String {
         format!("var({})", self.variable())
     }
 }

@@ -53,3 +53,7 @@ pub(crate) fn facts(class: &'static str, pairs: Vec<(&str, AnyView)>) -> AnyView
     };
     view! { <dl class=class>{pairs.into_iter().map(pair).collect::<Vec<_>>()}</dl> }.into_any()
 }
+
+pub(crate) fn subheading(title: &str) -> AnyView {
+    view! { <h3 class="subheading">{title.to_owned()}</h3> }.into_any()
+}

@@ -13,11 +13,13 @@ mod text;
 
 pub(crate) use bar::{Part, legend, meter, stacked_bar};
 pub(crate) use chart::Chart;
-pub(crate) use controls::{button, checkbox, link, picker, segmented};
-pub(crate) use grid::{Cell, Row};
+pub(crate) use controls::{button, checkbox, link, picker, search_field, segmented, switch};
+pub(crate) use grid::{Cell, Grid, Heading, Picking, Row, SLICE_ROWS, Slice, Sort};
 pub(crate) use heat_map::HeatMap;
 pub(crate) use hue::Hue;
-pub(crate) use layout::{block, card, facts, fold, list, row, section};
-pub(crate) use painter::{Align, Area, Painter};
+pub(crate) use layout::{block, card, facts, fold, list, row, section, subheading};
+pub(crate) use painter::{Align, Area, Painter, round_step};
 pub(crate) use table::{DataTable, report_table};
-pub(crate) use text::{empty, failure_text, note, paragraph, prose, tag, value};
+pub(crate) use text::{
+    bullets, code_block, empty, failure_text, figures, note, paragraph, prose, sentences, tag, value,
+};

@@ -60,10 +60,16 @@ impl Painter {
     pub(super) fn new(canvas: &HtmlCanvasElement, width: f64, height: f64) -> Option<Self> {
         // Browsers refuse a canvas much higher than this.
         let scale = window().device_pixel_ratio().min(16_000.0 / height);
-        canvas.set_width((width * scale).round() as u32);
-        canvas.set_height((height * scale).round() as u32);
+        let pixels = ((width * scale).round() as u32, (height * scale).round() as u32);
+        // Setting the size allocates anew, which is too slow for every frame of a pan.
+        if pixels != (canvas.width(), canvas.height()) {
+            canvas.set_width(pixels.0);
+            canvas.set_height(pixels.1);
+        }
         let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
-        context.scale(scale, scale).ok()?;
+        context.set_transform(scale, 0.0, 0.0, scale, 0.0, 0.0).ok()?;
+        context.clear_rect(0.0, 0.0, width + 1.0, height + 1.0);
+        context.set_global_alpha(1.0);
         let style = window().get_computed_style(canvas).ok()??;
         context.set_font(&format!("11px {}", style.get_property_value("font-family").ok()?));
         context.set_text_baseline("middle");

@@ -16,17 +16,23 @@ pub(crate) struct DataTable {
     rows: Vec<Row>,
     picking: Option<Picking>,
     filter: Option<RwSignal<String>>,
+    numeric: Option<Vec<bool>>,
 }
 
 impl DataTable {
     pub(crate) fn new(label: &str, titles: &[&str]) -> Self {
         let titles = titles.iter().map(|title| (*title).to_owned()).collect();
-        Self { label: label.to_owned(), titles, rows: Vec::new(), picking: None, filter: None }
+        Self { label: label.to_owned(), titles, rows: Vec::new(), picking: None, filter: None, numeric: None }
     }
 
     /// Adds a row, whose id is its position.
     pub(crate) fn push(&mut self, cells: Vec<Cell>) {
         self.rows.push(Row { id: self.rows.len(), cells });
+    }
+
+    /// The same, for plain values of which some may be unknown.
+    pub(crate) fn push_values(&mut self, values: Vec<Option<Value>>) {
+        self.push(values.into_iter().map(Cell::from).collect());
     }
 
     pub(crate) fn on_pick(
@@ -44,11 +50,22 @@ impl DataTable {
         self
     }
 
+    /// For cells that are all text, in an order that must stay: says which columns hold numbers.
+    pub(crate) fn verbatim(mut self, numeric: Vec<bool>) -> Self {
+        self.numeric = Some(numeric);
+        self
+    }
+
     pub(crate) fn view(mut self) -> AnyView {
         self.drop_unknown_columns();
-        let Self { label, titles, rows, picking, filter } = self;
-        let sortable = rows.len() > 2;
-        let heading = |(column, title)| Heading { title, class: class_of(&rows, column), sortable };
+        let Self { label, titles, rows, picking, filter, numeric } = self;
+        let sortable = rows.len() > 2 && numeric.is_none();
+        let class = |column: usize| match numeric.as_ref().and_then(|numeric| numeric.get(column)) {
+            Some(true) => "figure",
+            Some(false) => "text",
+            None => class_of(&rows, column),
+        };
+        let heading = |(column, title)| Heading { title, class: class(column), sortable };
         let headings = titles.into_iter().enumerate().map(heading).collect();
         let long = rows.len() > SLICE_ROWS;
         let rows = Arc::new(rows);

@@ -1,8 +1,9 @@
 //! Sentences and values. Whatever came from a profile stays a text node.
 
 use leptos::prelude::*;
-use slowstep::report::Value;
+use slowstep::report::{Text, Value};
 
+use super::{facts, list};
 use crate::shell::Failure;
 use crate::words::{show, t};
 
@@ -32,6 +33,25 @@ pub(crate) fn note(text: &str) -> AnyView {
 /// Stands where there is nothing to show, and says why.
 pub(crate) fn empty(text: &str) -> AnyView {
     paragraph("empty", text)
+}
+
+/// Messages run together as one paragraph.
+pub(crate) fn sentences(class: &'static str, texts: &[Text]) -> AnyView {
+    paragraph(class, &texts.iter().map(|text| &*text.text).collect::<Vec<_>>().join(" "))
+}
+
+pub(crate) fn bullets(texts: &[Text]) -> AnyView {
+    list("bullets", texts.iter().map(|text| prose(&text.text)).collect())
+}
+
+/// Lines that keep their breaks. It can scroll, so the keyboard must reach it.
+pub(crate) fn code_block(label: &str, code: &str) -> AnyView {
+    view! { <pre tabindex="0" role="group" aria-label=label.to_owned()>{code.to_owned()}</pre> }.into_any()
+}
+
+/// Labelled values, without the unknown ones.
+pub(crate) fn figures(class: &'static str, pairs: Vec<(&str, Option<Value>)>) -> AnyView {
+    facts(class, pairs.into_iter().filter_map(|(term, known)| Some((term, value(&known?)))).collect())
 }
 
 pub(crate) fn tag(class: &'static str, text: &str) -> AnyView {

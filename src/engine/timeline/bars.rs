@@ -6,7 +6,7 @@ use super::detail::unnamed;
 use super::shown::ShownRank;
 use crate::analysis::lanes::{Event, Track};
 use crate::api::{Bar, Lane, RankTimeline, TimelineQuery};
-use crate::model::{Nanos, Span};
+use crate::model::{Nanos, Span, micros};
 use crate::text::{Language, Text, Value, text};
 
 const WIDEST: u32 = 8192;
@@ -51,7 +51,12 @@ pub(super) fn draw(
         let opens_track = place == 0 || all[place - 1].track != all[place].track;
         let mut label = opens_track.then(|| label(all[place].track));
         label.iter_mut().for_each(|label| label.translate(language));
-        Lane { label, bars: runs(shown, events, window, pixel).into_iter().map(bar).collect() }
+        let is_hidden =
+            |rows: usize| place.checked_sub(rows).is_some_and(|above| all[above].track == all[place].track);
+        if query.most_rows.is_some_and(is_hidden) {
+            return Lane { label, bars: Vec::new() };
+        }
+        Lane { label, bars: joined(runs(shown, events, window, pixel).into_iter().map(bar), micros(pixel)) }
     };
     let step = |step: &crate::analysis::steps::StepFacts| {
         let (start_us, end_us) =
@@ -80,6 +85,25 @@ fn runs(shown: &ShownRank, events: &[Event], window: Span, pixel: Nanos) -> Vec<
         next += count;
     }
     runs
+}
+
+/// Joins narrow bars that would look like one, so that a dense lane is a few bars and not one a pixel.
+fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
+    let is_narrow =
+        |bar: &Bar| bar.count > 1 || bar.end_us - bar.start_us <= pixel_us * OWN_BAR_PIXELS as f64;
+    let mut joined: Vec<Bar> = Vec::new();
+    for bar in bars {
+        let touches = |last: &&mut Bar| {
+            let alike =
+                is_narrow(last) && is_narrow(&bar) && (last.kind, last.matched) == (bar.kind, bar.matched);
+            alike && bar.start_us - last.end_us < pixel_us / 2.0
+        };
+        match joined.last_mut().filter(touches) {
+            Some(last) => (last.end_us, last.count) = (bar.end_us, last.count + bar.count),
+            None => joined.push(bar),
+        }
+    }
+    joined
 }
 
 fn label(track: Track) -> Text {

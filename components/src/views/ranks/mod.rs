@@ -14,7 +14,7 @@ pub(super) use parts::{time_legend, time_parts};
 use slowstep::report::{Report, Value};
 
 use crate::route::use_router;
-use crate::widgets::{Cell, DataTable, card, empty, note, segmented};
+use crate::widgets::{DataTable, card, empty, sentences, switch};
 use crate::words::t;
 
 #[component]
@@ -25,13 +25,12 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
     let roles = Role::present_in(&report);
     let chosen = RwSignal::new(0);
     let titles: Vec<_> = roles.iter().map(|role| role.title()).collect();
-    let grouping = (roles.len() > 1).then(|| segmented(t!("ranks.group-by"), &titles, chosen));
+    let grouping = (roles.len() > 1).then(|| switch(t!("ranks.group-by"), &titles, chosen));
     let bars = {
         let report = report.clone();
         move || Lineup::by(&report, roles[chosen.get()]).detailed()
     };
-    let reasons = report.target.iter().flat_map(|target| &target.reasons).map(|reason| &*reason.text);
-    let about = note(&reasons.collect::<Vec<_>>().join(" "));
+    let about = sentences("note", report.target.as_ref().map_or(&[], |target| &target.reasons));
     view! {
         {card(t!("ranks.by-rank"), vec![about, grouping.into_any(), bars.into_any()])}
         {steps::of_target(&report)}
@@ -73,7 +72,7 @@ fn table(report: &Arc<Report>) -> AnyView {
         let values = [Some(Value::Rank(row.rank)), stage]
             .into_iter()
             .chain(durations.map(|us| us.map(Value::Duration)));
-        table.push(values.map(|value| Cell::from(Value::from(value))).collect());
+        table.push_values(values.collect());
     }
     let target =
         report.target.as_ref().and_then(|target| report.ranks.iter().position(|row| row.rank == target.rank));

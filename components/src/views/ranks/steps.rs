@@ -8,7 +8,7 @@ use slowstep::report::{Report, StepTimes, Value};
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, time_parts};
 use crate::route::use_router;
-use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, card, note, segmented};
+use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, card, note, switch};
 use crate::words::{duration, rank_name, step_name, t};
 
 /// The parts of [`time_parts`] that the heat map offers.
@@ -41,7 +41,9 @@ pub(super) fn of_target(report: &Report) -> Option<AnyView> {
 
 pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
     let coverage = &report.coverage;
-    if coverage.ranks.len() < 2 || coverage.steps.len() < 2 || report.steps.is_empty() {
+    // The summary of a very large job has the steps of a few ranks only.
+    let ranks_with_steps = report.steps.chunk_by(|a, b| a.rank == b.rank).count();
+    if ranks_with_steps < report.ranks.len().max(2) || coverage.steps.len() < 2 {
         return None;
     }
     let chosen = RwSignal::new(0);
@@ -61,7 +63,7 @@ pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
     let chart = Chart::new(t!("ranks.heat"), height, move |painter| {
         draw(painter, &drawn, MAPPED_PARTS[chosen.get()])
     });
-    let parts = segmented(t!("ranks.heat-part"), &labels, chosen);
+    let parts = switch(t!("ranks.heat-part"), &labels, chosen);
     Some(card(
         t!("ranks.heat"),
         vec![note(t!("ranks.heat-note")), parts, chart.tip(tip).on_pick(pick).view()],

@@ -4,9 +4,20 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority, Report, Value};
+use slowstep_worker::ExplainRule;
 
-use crate::widgets::{Hue, block, facts, fold, meter, note, paragraph, prose, report_table, tag, value};
+use crate::remote::remote;
+use crate::route::use_router;
+use crate::views::compare::compare_ranks;
+use crate::views::timeline::show_on_timeline;
+use crate::widgets::{
+    Hue, block, bullets, facts, fold, link, meter, note, paragraph, prose, report_table, row, subheading,
+    tag, value,
+};
 use crate::words::{duration, percent, t, word};
+
+/// Further links to the timeline would crowd out the other actions.
+const MOST_EVENTS: usize = 3;
 
 #[component]
 pub(super) fn FindingCard(
@@ -26,20 +37,30 @@ pub(super) fn FindingCard(
     }
 }
 
-pub(crate) fn priority_tag(priority: Priority) -> AnyView {
+/// The class of its tag, and its name.
+pub(crate) fn priority_name(priority: Priority) -> (&'static str, &'static str) {
     match priority {
-        Priority::Critical => tag("critical", t!("priority.critical")),
-        Priority::High => tag("high", t!("priority.high")),
-        Priority::Medium => tag("medium", t!("priority.medium")),
-        Priority::Low => tag("low", t!("priority.low")),
+        Priority::Critical => ("critical", t!("priority.critical")),
+        Priority::High => ("high", t!("priority.high")),
+        Priority::Medium => ("medium", t!("priority.medium")),
+        Priority::Low => ("low", t!("priority.low")),
+    }
+}
+
+pub(crate) fn confidence_name(confidence: Confidence) -> &'static str {
+    match confidence {
+        Confidence::Measured => t!("confidence.measured"),
+        Confidence::Likely => t!("confidence.likely"),
+        Confidence::Possible => t!("confidence.possible"),
     }
 }
 
 fn summary(finding: &Finding) -> AnyView {
-    let (confidence, meaning) = match finding.confidence {
-        Confidence::Measured => (t!("confidence.measured"), t!("confidence.measured-note")),
-        Confidence::Likely => (t!("confidence.likely"), t!("confidence.likely-note")),
-        Confidence::Possible => (t!("confidence.possible"), t!("confidence.possible-note")),
+    let (class, priority) = priority_name(finding.priority);
+    let meaning = match finding.confidence {
+        Confidence::Measured => t!("confidence.measured-note"),
+        Confidence::Likely => t!("confidence.likely-note"),
+        Confidence::Possible => t!("confidence.possible-note"),
     };
     // A warning about the data wins no time.
     let impact = (finding.impact_us > 0.0).then(|| {
@@ -52,8 +73,8 @@ fn summary(finding: &Finding) -> AnyView {
         <span class="headline">
             <h3>{prose(&finding.message.text)}</h3>
             <span class="marks">
-                {priority_tag(finding.priority)}
-                <span title=meaning>{confidence}</span>
+                {tag(class, priority)}
+                <span title=meaning>{confidence_name(finding.confidence)}</span>
                 <code>{finding.rule.clone()}</code>
             </span>
         </span>
@@ -65,12 +86,10 @@ fn summary(finding: &Finding) -> AnyView {
 fn body(report: &Arc<Report>, index: usize) -> AnyView {
     let finding = &report.findings[index];
     let mut parts: Vec<_> = finding.explanation.iter().map(|text| paragraph("", &text.text)).collect();
+    parts.push(actions(report, finding));
     if !finding.evidence.is_empty() {
         parts.push(subheading(t!("finding.evidence")));
-        parts.push(facts(
-            "evidence",
-            finding.evidence.iter().map(|one| (&*one.label.text, evidence(one))).collect(),
-        ));
+        parts.push(evidence_list(&finding.evidence));
     }
     for (position, table) in finding.tables.iter().enumerate().filter(|(_, table)| !table.rows.is_empty()) {
         let report = report.clone();
@@ -81,11 +100,48 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
         parts.push(subheading(t!("finding.experiments")));
         parts.extend(finding.experiments.iter().map(experiment));
     }
+    let rule = finding.rule.clone();
+    parts.push(fold(t!("finding.about").to_owned(), move || {
+        let rule = rule.clone();
+        remote(move || Some(ExplainRule { rule: rule.clone() })).view(|help| bullets(help))
+    }));
     block("finding-body", parts)
 }
 
-fn subheading(title: &'static str) -> AnyView {
-    view! { <h4>{title}</h4> }.into_any()
+fn actions(report: &Report, finding: &Finding) -> AnyView {
+    let route = use_router().now();
+    let is_present = |rank: &&u32| report.coverage.ranks.contains(rank);
+    let mut links = Vec::new();
+    for (place, event) in finding.events.iter().take(MOST_EVENTS).enumerate() {
+        let beside = finding
+            .ranks
+            .iter()
+            .filter(is_present)
+            .take(1)
+            .chain(finding.events.iter().map(|other| &other.rank));
+        let href = show_on_timeline(
+            route.clone(),
+            event.rank,
+            (event.start_us, event.end_us),
+            &beside.copied().collect::<Vec<_>>(),
+        );
+        links.push(match place {
+            0 => link("button primary", t!("finding.show-me"), href),
+            _ => link("button", &t!("finding.example", number = place + 1), href),
+        });
+    }
+    let late = finding.ranks.iter().find(is_present);
+    let blames_a_rank = finding.rule == "late-rank" || finding.ranks.len() == 1;
+    if let Some((typical, late)) =
+        late.filter(|_| blames_a_rank).and_then(|late| Some((report.typical_rank(*late)?, *late)))
+    {
+        links.push(link("button", t!("finding.compare"), compare_ranks(route, typical, late)));
+    }
+    row(links)
+}
+
+pub(crate) fn evidence_list(all: &[Evidence]) -> AnyView {
+    facts("evidence", all.iter().map(|one| (&*one.label.text, evidence(one))).collect())
 }
 
 fn evidence(evidence: &Evidence) -> AnyView {

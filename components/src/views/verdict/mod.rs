@@ -11,9 +11,10 @@ use slowstep::report::Report;
 use super::coverage::overview;
 use super::ranks::{Lineup, time_legend, time_parts};
 use crate::route::{Tab, use_router};
-use crate::widgets::{block, card, link, list, note, paragraph, prose, section, stacked_bar};
+use crate::widgets::{block, bullets, card, link, list, note, paragraph, prose, section, stacked_bar};
 use crate::words::{duration, rank_name, t, word};
 use finding::FindingCard;
+pub(super) use finding::{confidence_name, evidence_list, priority_name};
 
 /// More than this is no longer a plan. Every finding still holds its own experiments.
 const MOST_RECOMMENDATIONS: usize = 3;
@@ -75,6 +76,6 @@ fn input(report: &Report) -> AnyView {
 }
 
 fn limitations(report: &Report) -> Option<AnyView> {
-    let limits: Vec<_> = report.limitations.iter().map(|limit| prose(&limit.text)).collect();
-    (!limits.is_empty()).then(|| section(t!("verdict.limitations"), vec![list("bullets", limits)]))
+    (!report.limitations.is_empty())
+        .then(|| section(t!("verdict.limitations"), vec![bullets(&report.limitations)]))
 }

@@ -1,0 +1,69 @@
+//! Did the experiment work? Two runs, or two ranks, steps or captures of one.
+
+mod changes;
+mod sides;
+mod waterfall;
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+pub(super) use sides::compare_ranks;
+use slowstep::Format;
+use slowstep::report::{Comparison, Report};
+use slowstep_worker::{Compare as CompareRequest, SaveComparison, Sides};
+
+use crate::remote::remote;
+use crate::shell::use_shell;
+use crate::widgets::{block, bullets, button, note, paragraph, row};
+use crate::words::t;
+
+#[component]
+pub(super) fn Compare(report: Arc<Report>) -> impl IntoView {
+    let shell = use_shell();
+    let (chooser, sides) = sides::chooser(&report);
+    let comparison = remote(move || {
+        shell.other_run.track();
+        sides.get().map(|sides| CompareRequest { sides })
+    });
+    view! {
+        {chooser}
+        {comparison.view(move |comparison| result(comparison, sides))}
+    }
+}
+
+fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
+    let shell = use_shell();
+    let story: Vec<_> = comparison.verdict.iter().map(|sentence| paragraph("", &sentence.text)).collect();
+    let warnings = (!comparison.warnings.is_empty()).then(|| {
+        block("notice", vec![paragraph("caption", t!("compare.warnings")), bullets(&comparison.warnings)])
+    });
+    let save = |(label, format): (&str, Option<Format>)| {
+        button("", label, move || {
+            sides
+                .get_untracked()
+                .into_iter()
+                .for_each(|sides| shell.download(SaveComparison { sides, format }))
+        })
+    };
+    let formats = [
+        ("HTML", Some(Format::Html)),
+        ("Markdown", Some(Format::Markdown)),
+        ("JSON", Some(Format::Json)),
+        ("CSV", None),
+    ];
+    view! {
+        <div id="comparison" class="story">{story}</div>
+        {warnings}
+        {waterfall::waterfall(comparison)}
+        {changes::findings(comparison)}
+        {changes::operators(comparison)}
+        {row([note(t!("compare.save"))].into_iter().chain(formats.map(save)).collect())}
+    }
+    .into_any()
+}
+
+/// A difference, with its sign.
+fn signed(us: f64) -> String {
+    let sign = if us < 0.0 { "−" } else { "+" };
+    if us.abs() < 0.0005 { "0".to_owned() } else { format!("{sign}{}", crate::words::duration(us.abs())) }
+}

@@ -1,0 +1,143 @@
+//! Choosing what to compare. The choice is in the address, so that a finding can link to one.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::{Report, Value};
+use slowstep_worker::Sides;
+
+use crate::route::{Route, Tab, use_router};
+use crate::shell::{Purpose, use_shell};
+use crate::widgets::{block, button, card, note, paragraph, picker, row, segmented, switch};
+use crate::words::{rank_name, step_name, t};
+
+/// A way to find two sides within the open input.
+struct Kind {
+    /// In the address.
+    name: &'static str,
+    title: &'static str,
+    ids: Vec<u32>,
+    labels: Vec<String>,
+    sides: fn(u32, u32) -> Sides,
+}
+
+impl Kind {
+    /// The places of the two that `route` names, or else of the first and the last.
+    fn chosen(&self, route: &Route) -> [usize; 2] {
+        let place =
+            |name| route.detail(name).and_then(|id: u32| self.ids.iter().position(|other| *other == id));
+        [place("base").unwrap_or(0), place("new").unwrap_or(self.ids.len() - 1)]
+    }
+}
+
+pub(crate) fn compare_ranks(route: Route, base: u32, new: u32) -> String {
+    route.on(Tab::Compare).with("by", "rank").with("base", base).with("new", new).href()
+}
+
+fn kinds(report: &Report) -> Vec<Kind> {
+    let coverage = &report.coverage;
+    let kind = |name, title, ids: Vec<u32>, label: &dyn Fn(u32) -> String, sides| {
+        (ids.len() > 1).then(|| Kind {
+            name,
+            title,
+            labels: ids.iter().copied().map(label).collect(),
+            ids,
+            sides,
+        })
+    };
+    let capture = |index: u32| coverage.captures[index as usize].path.clone();
+    let kinds = [
+        kind(
+            "rank",
+            t!("compare.ranks"),
+            coverage.ranks.clone(),
+            &rank_name,
+            Sides::Ranks as fn(u32, u32) -> Sides,
+        ),
+        kind("step", t!("compare.steps"), coverage.steps.clone(), &step_name, Sides::Steps),
+        kind(
+            "capture",
+            t!("compare.captures"),
+            (0..coverage.captures.len() as u32).collect(),
+            &capture,
+            Sides::Captures,
+        ),
+    ];
+    kinds.into_iter().flatten().collect()
+}
+
+/// The controls, and what they come to; `None` while the other run is awaited.
+pub(super) fn chooser(report: &Report) -> (AnyView, Memo<Option<Sides>>) {
+    let (shell, router) = (use_shell(), use_router());
+    let route = router.route;
+    let kinds = StoredValue::new(Arc::new(kinds(report)));
+    // 0 is another run; the kinds follow.
+    let tab = Memo::new(move |_| {
+        let by = route.read().detail::<String>("by").unwrap_or_default();
+        kinds.read_value().iter().position(|kind| kind.name == by).map_or(0, |place| place + 1)
+    });
+    let open_is_baseline = RwSignal::new(0);
+    let sides = Memo::new(move |_| match tab.get().checked_sub(1) {
+        Some(place) => {
+            let kind = &kinds.read_value()[place];
+            let [base, new] = kind.chosen(&route.read());
+            Some((kind.sides)(kind.ids[base], kind.ids[new]))
+        }
+        None if shell.other_run.read().is_none() => None,
+        None => Some([Sides::OtherThenOpen, Sides::OpenThenOther][open_is_baseline.get()]),
+    });
+    let mut titles = vec![t!("compare.runs")];
+    titles.extend(kinds.read_value().iter().map(|kind| kind.title));
+    let choose = move |index: usize| {
+        let by = index.checked_sub(1).map_or("run", |place| kinds.read_value()[place].name);
+        router.go(|route| *route = route.clone().on(Tab::Compare).with("by", by));
+    };
+    let tabs = (titles.len() > 1).then(|| segmented(t!("compare.what"), &titles, tab.into(), choose));
+    let controls = move || match tab.get().checked_sub(1) {
+        Some(place) => pair(kinds.get_value(), place),
+        None => other_run(open_is_baseline),
+    };
+    (card(t!("compare.what"), vec![tabs.into_any(), controls.into_any()]), sides)
+}
+
+fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
+    let router = use_router();
+    let side = |(side, (name, label)): (usize, (&'static str, &'static str))| {
+        let (known, picked) = (kinds.clone(), kinds.clone());
+        let chosen = Signal::derive(move || known[place].chosen(&router.route.read())[side]);
+        let pick = move |index: usize| {
+            router.go(|route| *route = route.clone().with(name, picked[place].ids[index]))
+        };
+        picker(label, Signal::stored(kinds[place].labels.clone()), chosen, pick)
+    };
+    row([("base", t!("compare.base")), ("new", t!("compare.against"))]
+        .into_iter()
+        .enumerate()
+        .map(side)
+        .collect())
+}
+
+fn other_run(open_is_baseline: RwSignal<usize>) -> AnyView {
+    let shell = use_shell();
+    // After the view that this one replaces has cleaned up.
+    Effect::new(move || shell.drop_purpose.set(Purpose::Compare));
+    on_cleanup(move || shell.drop_purpose.set(Purpose::Open));
+    let content = move || {
+        let mut tools = vec![
+            button("", t!("landing.choose-folder"), move || shell.choose_folder(Purpose::Compare)),
+            button("", t!("landing.choose-files"), move || shell.choose_files(Purpose::Compare)),
+        ];
+        let Some(name) = shell.other_run.get() else {
+            return block(
+                "drop-zone",
+                vec![paragraph("call", t!("compare.drop")), row(tools), note(t!("compare.drop-note"))],
+            );
+        };
+        let roles = [t!("compare.is-baseline"), t!("compare.is-new")];
+        let role = switch(t!("compare.role"), &roles, open_is_baseline);
+        tools.insert(0, note(t!("compare.replace")));
+        let name = paragraph("", &t!("compare.other", name = Value::Path(name)));
+        block("row apart", vec![row(vec![name, role]), row(tools)])
+    };
+    content.into_any()
+}

@@ -1,0 +1,130 @@
+//! One operator on one set of shapes: its figures, the spread of its calls, its pipes and its stack.
+
+use leptos::prelude::*;
+use slowstep::report::{OperatorRow, Value};
+use slowstep_worker::SaveReplay;
+
+use crate::shell::use_shell;
+use crate::widgets::{
+    Align, Area, Chart, Hue, Painter, block, button, card, code_block, facts, figures, meter, note,
+    paragraph, subheading,
+};
+use crate::words::{duration, percent, show, t, word};
+
+pub(super) fn detail(row: &OperatorRow) -> AnyView {
+    let mut right = Vec::new();
+    right.extend(histogram(row));
+    right.extend(pipes(row));
+    for (title, lines) in
+        [(t!("operator.kernels"), Some(row.kernels.join("\n"))), (t!("operator.stack"), row.stack.clone())]
+    {
+        if let Some(lines) = lines.filter(|lines| !lines.is_empty()) {
+            right.extend([subheading(title), code_block(title, &lines)]);
+        }
+    }
+    let mut parts = vec![
+        paragraph("name full-name", &row.name.replace('`', "'")),
+        timing(row),
+        block("halves", vec![description(row), block("stack close", right)]),
+    ];
+    let (shell, operator) = (use_shell(), row.name.clone());
+    let replay =
+        button("", t!("operator.replay"), move || shell.download(SaveReplay { operator: operator.clone() }));
+    parts.extend(row.shapes.is_some().then(|| block("row", vec![replay, note(t!("operator.replay-note"))])));
+    block("operator", vec![card(t!("operator.title"), parts)])
+}
+
+fn timing(row: &OperatorRow) -> AnyView {
+    let several = |us: Option<f64>| us.filter(|_| row.count > 1).map(Value::Duration);
+    let bound = row
+        .bound
+        .as_deref()
+        .map(|bound| if bound == "memory" { t!("operator.memory") } else { t!("operator.compute") });
+    let pairs = vec![
+        (t!("operators.calls"), Some(Value::Count(row.count))),
+        (t!("column.total"), Some(Value::Duration(row.total_us))),
+        (t!("column.mean"), several(Some(row.mean_us))),
+        (t!("operator.min"), several(row.min_us)),
+        (t!("column.max"), several(row.max_us)),
+        (t!("operators.efficiency"), row.efficiency.map(Value::Ratio)),
+        (t!("operator.bound"), bound.map(word)),
+    ];
+    figures("figures", pairs)
+}
+
+fn description(row: &OperatorRow) -> AnyView {
+    let text = |text: &Option<String>| text.clone().map(Value::Word);
+    let mut pairs = vec![
+        (t!("column.type"), Some(Value::Name(row.op_type.clone()))),
+        (t!("operator.framework-op"), row.framework_op.clone().map(Value::Name)),
+        (t!("operators.shapes"), text(&row.shapes)),
+        (t!("operator.outputs"), text(&row.output_shapes)),
+        (t!("operator.dtypes"), text(&row.dtypes)),
+        (t!("operator.formats"), text(&row.formats)),
+        (t!("operators.core"), text(&row.core)),
+        (t!("operator.blocks"), row.blocks.map(|blocks| Value::Count(blocks.into()))),
+        (t!("operator.flops"), row.flops.map(|flops| Value::Count(flops as u64))),
+        (t!("operator.bytes"), row.bytes.map(|bytes| Value::Bytes(bytes as u64))),
+        (t!("operator.intensity"), row.intensity.map(Value::Number)),
+        ("TFLOP/s", row.tflops.map(Value::Number)),
+        (t!("operator.bandwidth"), row.gb_per_s.map(Value::Bandwidth)),
+    ];
+    pairs.extend(row.counters.iter().map(|(name, mean)| (&**name, Some(Value::Number(*mean)))));
+    block(
+        "stack close",
+        vec![figures("pairs", pairs), row.mask_unknown.then(|| note(t!("operator.mask"))).into_any()],
+    )
+}
+
+fn histogram(row: &OperatorRow) -> Option<AnyView> {
+    let (least, most) = row.min_us.zip(row.max_us).filter(|_| !row.histogram.is_empty())?;
+    let (drawn, told) = (row.histogram.clone(), row.histogram.clone());
+    let tip = move |bin: usize| {
+        let edge = |bin: usize| duration(least + (most - least) * bin as f64 / told.len() as f64);
+        vec![format!("{} – {}", edge(bin), edge(bin + 1)), t!("operator.bin", count = u64::from(told[bin]))]
+    };
+    let chart =
+        Chart::new(t!("operator.histogram"), 120.0, move |painter| draw_bins(painter, &drawn, least, most));
+    Some(vec![subheading(t!("operator.histogram")), chart.tip(tip).view()].into_any())
+}
+
+fn draw_bins(painter: &mut Painter, bins: &[u32], least_us: f64, most_us: f64) {
+    let plot = Area::new(0.0, 16.0, painter.width, painter.height - 36.0);
+    let (pitch, tallest) =
+        (plot.width / bins.len() as f64, f64::from(bins.iter().copied().max().unwrap_or(0).max(1)));
+    painter.fill(Area::new(plot.x, plot.bottom(), plot.width, 1.0), Hue::Line);
+    for (bin, count) in bins.iter().enumerate().filter(|(_, count)| **count > 0) {
+        let (x, height) = (plot.x + bin as f64 * pitch, (f64::from(*count) / tallest * plot.height).max(1.5));
+        painter.fill(Area::new(x + 1.0, plot.bottom() - height, pitch - 2.0, height), Hue::Computing);
+        let label = show(&Value::Count((*count).into()));
+        if pitch > label.len() as f64 * 7.0 {
+            painter.text(&label, x + pitch / 2.0, plot.bottom() - height - 7.0, Align::Centre, Hue::Muted);
+        }
+        painter.spot(Area::new(x, 0.0, pitch, painter.height), bin);
+    }
+    painter.text(&duration(least_us), plot.x, plot.bottom() + 12.0, Align::Left, Hue::Muted);
+    painter.text(&duration(most_us), plot.right(), plot.bottom() + 12.0, Align::Right, Hue::Muted);
+}
+
+fn pipes(row: &OperatorRow) -> Option<AnyView> {
+    let names = [
+        ("matrix_compute", t!("pipe.matrix-compute")),
+        ("matrix_load", t!("pipe.matrix-load")),
+        ("matrix_feed", t!("pipe.matrix-feed")),
+        ("matrix_store", t!("pipe.matrix-store")),
+        ("matrix_scalar", t!("pipe.matrix-scalar")),
+        ("vector_compute", t!("pipe.vector-compute")),
+        ("vector_load", t!("pipe.vector-load")),
+        ("vector_store", t!("pipe.vector-store")),
+        ("vector_scalar", t!("pipe.vector-scalar")),
+    ];
+    let pipe = |(key, name): (&str, &'static str)| {
+        let share = *row.pipes.get(key).filter(|share| **share > 0.0)?;
+        Some((name, vec![meter(share, Hue::Computing), percent(share).into_any()].into_any()))
+    };
+    let pipes: Vec<_> = names.into_iter().filter_map(pipe).collect();
+    let parts = |pipes| {
+        vec![subheading(t!("operator.pipes")), facts("pairs pipes", pipes), note(t!("operator.pipes-note"))]
+    };
+    (!pipes.is_empty()).then(|| parts(pipes).into_any())
+}

@@ -1,0 +1,135 @@
+//! The longest operators' rates against their arithmetic intensity, under the device's roofs.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use slowstep::report::{Computation, OperatorRow, Report, Value};
+
+use super::Chosen;
+use super::table::row_id;
+use crate::widgets::{Align, Area, Chart, Hue, Painter, empty, note};
+use crate::words::{duration, percent, show, t};
+
+/// Specks far under the rest would squeeze the operators that matter into a corner.
+const LEAST_SHARE: f64 = 0.0005;
+
+pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
+    let Some(computation) = report.computation.clone().map(Arc::new) else { return ().into_any() };
+    if points(&computation).next().is_none() {
+        return empty(t!("roofline.none"));
+    }
+    let (drawn, picked) = (computation.clone(), computation.clone());
+    let tip = move |index: usize| {
+        let row = &computation.operators[index];
+        let rate = t!(
+            "roofline.rate",
+            rate = row.tflops.map(Value::Number),
+            intensity = row.intensity.map(Value::Number)
+        );
+        let of_peak =
+            row.efficiency.map(|share| format!(" · {} {}", t!("operators.efficiency"), percent(share)));
+        let time = duration(row.total_us) + &of_peak.unwrap_or_default();
+        vec![row.name.clone(), row.shapes.clone().unwrap_or_default(), rate, time]
+    };
+    let pick = move |index: usize| super::examine(chosen, Arc::new(picked.operators[index].clone()));
+    let paint = move |painter: &mut Painter| draw(painter, &drawn, chosen.read().as_deref().map(row_id));
+    vec![
+        Chart::new(t!("roofline.note"), 380.0, paint).tip(tip).on_pick(pick).view(),
+        note(t!("roofline.note")),
+    ]
+    .into_any()
+}
+
+/// Each operator's index, and the logarithms of its intensity and its rate.
+fn points(computation: &Computation) -> impl Iterator<Item = (usize, f64, f64)> {
+    let place = |(index, row): (usize, &OperatorRow)| {
+        let (x, y) = (row.intensity?.log10(), row.tflops?.log10());
+        (x.is_finite() && y.is_finite() && row.total_us >= computation.kernel_us * LEAST_SHARE)
+            .then_some((index, x, y))
+    };
+    computation.operators.iter().enumerate().filter_map(place)
+}
+
+/// Whole powers of ten on both axes.
+struct Frame {
+    plot: Area,
+    across: (f64, f64),
+    up: (f64, f64),
+}
+
+impl Frame {
+    fn at(&self, x: f64, y: f64) -> (f64, f64) {
+        let along = |value: f64, (low, high): (f64, f64)| (value - low) / (high - low);
+        (
+            self.plot.x + along(x, self.across) * self.plot.width,
+            self.plot.bottom() - along(y, self.up) * self.plot.height,
+        )
+    }
+
+    fn draw_axes(&self, painter: &mut Painter) {
+        let plot = self.plot;
+        let label = |power: i32| format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power));
+        for power in self.across.0 as i32..=self.across.1 as i32 {
+            let x = self.at(power.into(), 0.0).0.round();
+            painter.fill(Area::new(x, plot.y, 1.0, plot.height), Hue::Line);
+            painter.text(&label(power), x, plot.bottom() + 12.0, Align::Centre, Hue::Muted);
+        }
+        for power in self.up.0 as i32..=self.up.1 as i32 {
+            let y = self.at(0.0, power.into()).1.round();
+            painter.fill(Area::new(plot.x, y, plot.width, 1.0), Hue::Line);
+            painter.text(&label(power), plot.x - 8.0, y, Align::Right, Hue::Muted);
+        }
+        painter.text("TFLOP/s", plot.x - 8.0, plot.y - 18.0, Align::Right, Hue::Ink);
+        painter.text(
+            t!("operator.intensity"),
+            plot.x + plot.width / 2.0,
+            plot.bottom() + 30.0,
+            Align::Centre,
+            Hue::Ink,
+        );
+    }
+}
+
+fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>) {
+    let points: Vec<_> = points(computation).collect();
+    let is_used =
+        |name: &String| points.iter().any(|point| computation.operators[point.0].peak.as_ref() == Some(name));
+    let peaks = computation.peaks.iter().filter(|peaks| peaks.gb_per_s > 0.0);
+    let mut roofs: Vec<_> =
+        peaks.flat_map(|peaks| &peaks.tflops).filter(|(name, rate)| is_used(name) && **rate > 0.0).collect();
+    roofs.sort_unstable_by(|a, b| b.1.total_cmp(a.1));
+    // The slope's height at an intensity of one.
+    let slope = computation.peaks.as_ref().map_or(0.0, |peaks| (peaks.gb_per_s / 1000.0).log10());
+    let knees = roofs.iter().map(|(_, rate)| (rate.log10() - slope, rate.log10()));
+    let corners: Vec<_> = points.iter().map(|point| (point.1, point.2)).chain(knees).collect();
+    let range = |of: fn(&(f64, f64)) -> f64| {
+        let (low, high) =
+            corners.iter().map(of).fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        ((low - 0.1).floor(), (high + 0.15).ceil())
+    };
+    let plot = Area::new(64.0, 28.0, painter.width - 84.0, painter.height - 68.0);
+    let frame = Frame { plot, across: range(|corner| corner.0), up: range(|corner| corner.1) };
+    frame.draw_axes(painter);
+    let mut labelled_down_to = f64::MIN;
+    for (name, rate) in roofs {
+        let (top, foot) = (rate.log10(), frame.across.0.max(frame.up.0 - slope));
+        let end = frame.at(frame.across.1, top);
+        painter.line(&[frame.at(foot, foot + slope), frame.at(top - slope, top), end], 1.5, Hue::Muted);
+        labelled_down_to = (end.1 - 9.0).max(labelled_down_to + 18.0);
+        let label = format!("{name} {} TFLOP/s", show(&Value::Number(*rate)));
+        painter.text(&label, end.0 - 6.0, labelled_down_to, Align::Right, Hue::Ink);
+    }
+    let longest_us = computation.operators[points[0].0].total_us;
+    for (index, x, y) in points {
+        let row = &computation.operators[index];
+        let ((x, y), radius) = (frame.at(x, y), 3.0 + 11.0 * (row.total_us / longest_us).sqrt());
+        let area = Area::new(x - radius, y - radius, radius * 2.0, radius * 2.0);
+        painter.opacity(0.55);
+        painter.dot(x, y, radius, Hue::Computing);
+        painter.opacity(1.0);
+        if chosen == Some(row_id(row)) {
+            painter.outline(area, Hue::Ink);
+        }
+        painter.spot(area, index);
+    }
+}

@@ -1,0 +1,119 @@
+//! The bar above the lanes: which ranks, search, nesting and zoom.
+
+use leptos::prelude::*;
+use slowstep::TimelineQuery;
+use slowstep_worker::FindEvent;
+
+use super::gestures::ZOOM_STEP;
+use super::state::{NESTINGS, State, widened};
+use crate::remote::remote;
+use crate::route::{Tab, use_router};
+use crate::widgets::{block, button, picker, row, search_field};
+use crate::words::{rank_name, t};
+
+/// As many as the worker holds at once.
+const MOST_RANKS: usize = 8;
+
+pub(super) fn tools(state: State) -> AnyView {
+    let nesting =
+        |most: &Option<usize>| most.map_or(t!("timeline.all-rows").to_owned(), |most| most.to_string());
+    let nestings = Signal::stored(NESTINGS.iter().map(nesting).collect());
+    let zoom = vec![
+        picker(t!("timeline.nesting"), nestings, state.nesting.into(), move |index| state.nesting.set(index)),
+        button("", t!("timeline.zoom-in"), move || state.zoom(ZOOM_STEP.powi(-2), 0.5)),
+        button("", t!("timeline.zoom-out"), move || state.zoom(ZOOM_STEP.powi(2), 0.5)),
+        button("", t!("timeline.fit-all"), move || state.fit_all()),
+    ];
+    block("row apart", vec![ranks(state), search(state), row(zoom)])
+}
+
+fn ranks(state: State) -> AnyView {
+    let router = use_router();
+    let list = move |of: fn(&slowstep::Timeline) -> Vec<u32>| {
+        Memo::new(move |_| state.drawn.get().map(|timeline| of(&timeline)).unwrap_or_default())
+    };
+    let shown = list(|timeline| timeline.ranks.iter().map(|rank| rank.rank).collect());
+    let others = list(|timeline| {
+        let is_shown = |id: &u32| timeline.ranks.iter().any(|rank| rank.rank == *id);
+        timeline
+            .available_ranks
+            .iter()
+            .copied()
+            .filter(|id| !is_shown(id) && timeline.ranks.len() < MOST_RANKS)
+            .collect()
+    });
+    let show = move |ranks: Vec<u32>| {
+        // A marked stretch is in the first rank's own time, and goes with that rank.
+        let keeps_mark = state.ranks.read_untracked().first() == ranks.first();
+        let route = if keeps_mark { router.now() } else { router.now().on(Tab::Timeline) };
+        router.replace(&route.with("on", ranks.iter().map(u32::to_string).collect::<Vec<_>>().join(",")));
+    };
+    let chip = move |rank: u32| {
+        let hide = move || show(shown.get_untracked().into_iter().filter(|other| *other != rank).collect());
+        button("chip", &format!("✕ {}", rank_name(rank)), hide)
+    };
+    let chips = move || {
+        shown.with(|shown| (shown.len() > 1).then(|| shown.iter().copied().map(chip).collect::<Vec<_>>()))
+    };
+    let choices = Signal::derive(move || {
+        ["…".to_owned()].into_iter().chain(others.get().into_iter().map(rank_name)).collect()
+    });
+    let add = move |index: usize| {
+        let added = index.checked_sub(1).and_then(|index| others.read_untracked().get(index).copied());
+        show(shown.get_untracked().into_iter().chain(added).collect());
+    };
+    let adder = move || others.with(|_| picker(t!("timeline.add-rank"), choices, Signal::stored(0), add));
+    row(vec![chips.into_any(), adder.into_any()])
+}
+
+fn search(state: State) -> AnyView {
+    // Which match is shown; none while typing, so that the view does not jump.
+    let nth = RwSignal::new(None::<usize>);
+    Effect::new(move || state.search.with(|_| nth.set(None)));
+    let result = remote(move || {
+        let mut query = TimelineQuery::default();
+        (query.ranks, query.search) = (state.ranks.get(), state.search.get());
+        (!query.search.trim().is_empty()).then(|| FindEvent { query, nth: nth.get().unwrap_or(0) })
+    });
+    Effect::new(move || {
+        if let Some(place) =
+            result.get().and_then(|result| result.found).filter(|_| nth.get_untracked().is_some())
+        {
+            state.selected.set(Some(place.key));
+            state.show(widened((place.start_us, place.end_us), 4.0));
+        }
+    });
+    let go = move |forward: bool| {
+        let total = result.get_untracked().map_or(0, |result| result.total);
+        let next = |nth: usize| (nth + if forward { 1 } else { total - 1 }) % total;
+        nth.set((total > 0).then(|| nth.get_untracked().map_or(if forward { 0 } else { total - 1 }, next)));
+    };
+    let count = move || {
+        let total = result.get()?.total;
+        Some(nth.get().map_or(t!("timeline.matches", count = total), |nth| {
+            t!("timeline.match", nth = nth + 1, count = total)
+        }))
+    };
+    let has_matches = Memo::new(move |_| result.get().is_some_and(|result| result.total > 0));
+    let steps = move || {
+        has_matches.get().then(|| {
+            vec![
+                button("", t!("sql.previous"), move || go(false)),
+                button("", t!("sql.next"), move || go(true)),
+            ]
+        })
+    };
+    let pressed = move |event: leptos::ev::KeyboardEvent| {
+        if event.key() == "Enter" {
+            go(!event.shift_key());
+        }
+    };
+    view! {
+        <div class="row" role="search">
+            <span on:keydown=pressed>{search_field(t!("timeline.search"), state.search)}</span>
+            <span class="note" role="status">{count}</span>
+            {steps}
+        </div>
+    }
+    .into_any()
+}
