@@ -4,6 +4,7 @@ use super::communication::Cluster;
 use super::digest::Digest;
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
+use super::steps::StepFacts;
 use crate::model::{Nanos, Platform, RankId};
 
 #[derive(Debug)]
@@ -36,6 +37,28 @@ impl<'a> JobFacts<'a> {
     /// The selected steps' time on `rank`; 0 when unknown.
     pub fn wall(&self, rank: RankId) -> Nanos {
         self.digest(rank).map_or(0, |digest| self.selection.wall(&digest.steps))
+    }
+
+    /// Each rank's idle time in the selected steps, where it is known.
+    fn idle_times(&self) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
+        self.digests.iter().filter_map(|digest| {
+            let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
+            Some((digest.id, self.selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
+        })
+    }
+
+    /// Whether there are other ranks, and none idles less than `rank` by more than `margin`.
+    pub fn all_idle_alike(&self, rank: RankId, margin: Nanos) -> bool {
+        let own = self.idle_times().find(|&(id, _)| id == rank).map(|(_, idle)| idle);
+        let least = self.idle_times().filter(|&(id, _)| id != rank).map(|(_, idle)| idle).min();
+        own.zip(least).is_some_and(|(own, least)| own.saturating_sub(least) <= margin)
+    }
+
+    /// The rank that idles longest, if a cause of its own could show there that `target` lacks.
+    pub fn idlest(&self, target: RankId) -> Option<RankId> {
+        let own = self.idle_times().find(|&(id, _)| id == target).map_or(0, |(_, idle)| idle);
+        let (rank, idle) = self.idle_times().min_by_key(|&(id, idle)| (std::cmp::Reverse(idle), id))?;
+        (idle.saturating_sub(own) > (self.wall(rank) / 33).max(own / 4)).then_some(rank)
     }
 
     /// Ranks that the job has and the input lacks.

@@ -5,6 +5,7 @@ pub(crate) mod categories;
 pub(crate) mod communication;
 pub(crate) mod cost;
 pub(crate) mod digest;
+pub(crate) mod idle;
 pub(crate) mod intervals;
 pub(crate) mod job;
 pub(crate) mod lanes;

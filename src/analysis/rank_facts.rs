@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
 use super::digest::time_origin;
+use super::idle::Idle;
 use super::intervals::Intervals;
 use super::operators::OperatorStats;
 use super::peaks::{Chip, Peaks};
@@ -28,6 +29,7 @@ pub(crate) struct RankFacts {
     pub window: Intervals,
     /// The gaps in the device's work within `window`.
     pub idle: Intervals,
+    idle_causes: OnceLock<Idle>,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
@@ -45,6 +47,7 @@ impl RankFacts {
             breakdown: selection.breakdown(&steps),
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
+            idle_causes: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
@@ -54,6 +57,10 @@ impl RankFacts {
             activity,
             rank,
         }
+    }
+
+    pub fn idle_causes(&self) -> &Idle {
+        self.idle_causes.get_or_init(|| Idle::of(self))
     }
 
     /// An Ascend chip's cores and clock.

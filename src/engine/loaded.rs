@@ -61,7 +61,9 @@ impl Loaded {
         }
         let target = self.choose_target(&selection, meter);
         let suspects = self.follow_waits(&selection, meter).into_iter().filter(|&id| Some(id) != target);
-        let examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
+        let mut examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
+        let idlest = target.and_then(|id| JobFacts::new(self.digests.all(), &[], &selection).idlest(id));
+        examined.extend(idlest.filter(|id| selection.rank.is_none() && !examined.contains(id)));
         self.kept.retain(|id, _| examined.contains(id));
         self.keep(&examined, meter);
         if self.kept.values().any(|rank| self.capture.has_pending_counters(rank)) {

@@ -65,6 +65,7 @@ impl Capture {
     pub fn read_rank(&self, id: RankId, depth: Depth) -> Rank {
         let mut rank = Rank { id, ..Rank::default() };
         rank.setup.folder = self.plan.folders.get(&id).cloned();
+        rank.events_unread = depth == Depth::Summary && self.has_events(id);
         super::ascend::read_rank(self.sources(id), depth, &mut rank);
         super::kineto::read_rank(self.sources(id), depth, &mut rank);
         super::tracelens::read_rank(self.sources(id), &mut rank);

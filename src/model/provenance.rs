@@ -26,6 +26,12 @@ pub(crate) enum Part {
     Environment,
 }
 
+impl Part {
+    pub fn is_device_work(self) -> bool {
+        !matches!(self, Self::Clock | Self::HostCalls | Self::HostTotals | Self::Environment)
+    }
+}
+
 /// A file, and the table or columns within it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Origin {

@@ -36,6 +36,8 @@ pub(crate) struct Rank {
     pub communication: Communication,
     pub operator_totals: Vec<OperatorTotal>,
     pub host_totals: Vec<HostTotal>,
+    /// The rank has files of events that this reading left unopened.
+    pub events_unread: bool,
     /// The input's start times are unusable, so only durations mean anything.
     pub starts_lost: bool,
     /// Operator types were guessed from kernel names.

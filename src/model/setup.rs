@@ -14,6 +14,8 @@ pub(crate) struct Setup {
     pub parallelism: Parallelism,
     /// The recorded variables; an empty value means not set.
     pub environment: BTreeMap<String, String>,
+    /// The variables that are set to slow the host down.
+    pub slow_settings: BTreeMap<Slowdown, String>,
     pub recording: Recording,
     /// The rank's folder in the input.
     pub folder: Option<String>,
@@ -64,4 +66,15 @@ pub(crate) struct Recording {
     pub stacks: Option<bool>,
     pub memory: Option<bool>,
     pub garbage_collection: Option<bool>,
+    /// Cache counters, which cost time on the device.
+    pub cache_counters: Option<bool>,
+}
+
+/// What a setting does to the host, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Slowdown {
+    BlockingLaunches,
+    VerboseLogging,
+    NoLaunchThread,
+    SmallKernelCache,
 }

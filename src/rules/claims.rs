@@ -18,6 +18,8 @@ pub(crate) struct Claim {
     pub kernels: Vec<KernelId>,
     /// Idle device time on that rank.
     pub idle: Intervals,
+    /// Work is missing from that rank's timeline, so none of its gaps is known to be idle time.
+    pub idle_unreal: bool,
     /// Exposed communication, on any rank.
     pub communication: BTreeMap<RankId, Nanos>,
     /// Families whose findings rest on data that this finding shows to be bad.
@@ -29,6 +31,7 @@ pub(crate) struct RankClaims {
     pub operators: FxHashSet<OperatorId>,
     pub kernels: FxHashSet<KernelId>,
     pub idle: Intervals,
+    pub idle_unreal: bool,
     pub communication: Nanos,
 }
 
@@ -51,6 +54,7 @@ impl Claims {
         own.operators.extend(claim.operators);
         own.kernels.extend(claim.kernels);
         own.idle = own.idle.union(&claim.idle);
+        own.idle_unreal |= claim.idle_unreal;
         for (rank, time) in claim.communication {
             let claimed = &mut self.ranks.entry(rank).or_default().communication;
             *claimed = claimed.saturating_add(time);

@@ -7,8 +7,10 @@ mod claims;
 mod computation;
 mod draft;
 mod graph_overhead;
+mod host;
 mod needs;
 mod runner;
+mod trust;
 
 pub(crate) use claims::{Claim, Claims};
 pub(crate) use draft::{Draft, NoFinding, RuleResult};
@@ -21,8 +23,16 @@ use crate::analysis::rank_facts::RankFacts;
 /// In running order. A cause comes before its symptom, because the first rule to claim a time keeps it.
 pub(crate) static RULES: &[&Rule] = &[
     // Trust in the data
-
+    &trust::incomplete_capture::RULE,
+    &trust::implausible_data::RULE,
     // Host and idle device
+    &host::garbage_collection::RULE,
+    &host::runtime_compile::RULE,
+    &host::data_loading::RULE,
+    &host::allocator_churn::RULE,
+    &host::host_device_copy::RULE,
+    &host::environment::RULE,
+    &host::host_sync::RULE,
     &graph_overhead::RULE,
     // Computation
     &computation::frequency_drop::RULE,
@@ -45,6 +55,8 @@ pub(crate) static RULES: &[&Rule] = &[
     // Transfer
 
     // What no other rule explains
+    &host::host_bound::RULE,
+    &trust::profiler_overhead::RULE,
 ];
 
 pub(crate) struct Rule {

@@ -94,6 +94,10 @@ fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, N
     if rule.family == Family::Computation && matches!(rule.check, Scope::Rank(_)) {
         worst.ranks.retain(|&rank| super::computation::is_singled_out(job, rank, worst.impact));
     }
+    if rule.family == Family::Host && job.all_idle_alike(worst.worst_hit, worst.impact / 2) {
+        worst.ranks.clear();
+        worst.explanation.push(text!("host.every-rank"));
+    }
     Ok(into_finding(rule, job, worst, doubted))
 }
 

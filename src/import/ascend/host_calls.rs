@@ -1,7 +1,7 @@
 //! What Ascend host calls mean, and how device tasks and threads lead back to them.
 
 use crate::import::id_map::IdMap;
-use crate::model::{CallId, CallKind, CopyDirection, HostCall, Rank, RowId, Span, StepId, StrId};
+use crate::model::{CallId, CallKind, CopyDirection, HostCall, HostCalls, Rank, RowId, Span, StepId, StrId};
 
 /// The layer of software that recorded a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,6 +114,23 @@ impl Launches {
             self.dequeues.push((correlation, call));
         } else {
             self.enqueues.insert(correlation, call);
+        }
+    }
+
+    /// Moves launches that are framework calls on to the launch thread's call that carried them out.
+    pub fn follow_queue<'a>(&self, host: &HostCalls, launches: impl Iterator<Item = &'a mut CallId>) {
+        let handed =
+            self.dequeues.iter().filter_map(|(id, taken)| Some((host.get(*self.enqueues.get(id)?), *taken)));
+        let mut handed: Vec<_> = handed.map(|(given, taken)| (given.thread, given.start, taken)).collect();
+        handed.sort_unstable();
+        for launch in launches {
+            let call = host.get(*launch);
+            let first = handed.partition_point(|&(thread, at, _)| (thread, at) < (call.thread, call.start));
+            if let Some(&(_, _, taken)) =
+                handed.get(first).filter(|next| next.0 == call.thread && next.1 <= call.end)
+            {
+                *launch = taken;
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::specs::as_id;
 use super::supplies;
-use crate::model::{Level, Parallelism, Part, Rank};
+use crate::model::{Level, Parallelism, Part, Rank, Slowdown};
 use crate::source::{Damage, Document, InputFile, Json, SourceError};
 
 pub(super) type Apply = fn(Json, &InputFile, &mut Rank);
@@ -33,6 +33,7 @@ pub(super) fn profiler_info(root: Json, _: &InputFile, rank: &mut Rank) {
             "profiler_level" => setup.level = value.as_str().and_then(|name| level(&name)),
             "record_shapes" => recording.shapes = flag,
             "with_stack" | "with_modules" => recording.stacks = recording.stacks.max(flag),
+            "l2_cache" => recording.cache_counters = flag,
             "profile_memory" => recording.memory = flag,
             "gc_detect_threshold" => recording.garbage_collection = Some(value.as_f64().is_some()),
             _ => {}
@@ -65,6 +66,8 @@ pub(super) fn metadata_entry(key: &str, value: Json, file: &InputFile, rank: &mu
             };
             rank.setup.environment =
                 value.members().map(|(name, value)| (name.into(), text(value))).collect();
+            let slow = |(name, value): (&String, &String)| Some((slowdown(name, value)?, name.clone()));
+            rank.setup.slow_settings = rank.setup.environment.iter().filter_map(slow).collect();
         }
         "parallel_group_info" => super::communication::read_parallel_groups(value, rank),
         "distributed_args" => {
@@ -79,6 +82,17 @@ pub(super) fn metadata_entry(key: &str, value: Json, file: &InputFile, rank: &mu
             };
         }
         _ => {}
+    }
+}
+
+fn slowdown(variable: &str, value: &str) -> Option<Slowdown> {
+    const DEFAULT_CACHE: u64 = 10_000;
+    match (variable, value.trim().parse().ok()?) {
+        ("ASCEND_LAUNCH_BLOCKING", 1) => Some(Slowdown::BlockingLaunches),
+        ("ASCEND_GLOBAL_LOG_LEVEL", 0 | 1) => Some(Slowdown::VerboseLogging),
+        ("TASK_QUEUE_ENABLE", 0) => Some(Slowdown::NoLaunchThread),
+        ("ACLNN_CACHE_LIMIT", ..DEFAULT_CACHE) => Some(Slowdown::SmallKernelCache),
+        _ => None,
     }
 }
 

@@ -8,10 +8,15 @@ pub(super) fn verdict(report: &Report) -> Vec<Text> {
     let is_warning = |finding: &&Finding| {
         RULES.iter().any(|rule| rule.name == finding.rule && rule.family == Family::Trust)
     };
+    // A flaw that no finding rests on is listed, but does not open the verdict.
+    let doubted = |finding: &Finding| finding.explanation.iter().any(|text| text.key == "check.doubted");
+    let warns =
+        report.findings.iter().any(doubted) || report.findings.iter().all(|finding| is_warning(&finding));
     let mut sentences: Vec<Text> = report
         .findings
         .iter()
         .find(is_warning)
+        .filter(|_| warns)
         .map(|warning| text!("verdict.warning", title = warning.message.clone()))
         .into_iter()
         .collect();

@@ -150,6 +150,11 @@ impl Calls {
             collective.launch = self.operator_at(start, None).or_else(first_task);
         }
         if self.wanted == Wanted::All && !rank.host.is_empty() {
+            if self.launches.runtime.is_empty() {
+                let collectives = rank.communication.collectives.iter_mut().map(|op| &mut op.launch);
+                let launches = tasks.iter_mut().map(|task| &mut task.launch).chain(collectives);
+                self.launches.follow_queue(&rank.host, launches.flatten());
+            }
             self.launches.join_threads(rank);
             supplies(rank, Part::HostCalls, file, "Python, CANN");
         }

@@ -1,0 +1,85 @@
+//! Tells gaps in which the device had nothing to run from those in which its next task was already queued.
+
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::model::{CallId, CallKind, Nanos, Rank, Span, StrId};
+
+/// A task starts within this long of its launch when nothing holds it up.
+const LAUNCH_LATENCY: Nanos = 100_000;
+/// Queued tasks follow each other within this long, so without a known launch a longer gap counts as starved.
+const TASK_SWITCH: Nanos = 10_000;
+
+/// Device work that ends a gap.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ender {
+    pub start: Nanos,
+    pub name: StrId,
+    pub launch: Option<CallId>,
+}
+
+/// The work other than kernels that can end a gap, by start.
+#[derive(Debug, Default)]
+pub(super) struct Enders(Vec<Ender>);
+
+impl Enders {
+    pub fn of(rank: &Rank) -> Self {
+        let collectives = rank.communication.collectives.iter();
+        let collectives =
+            collectives.filter_map(|op| Some(Ender { start: op.start?, name: op.name, launch: op.launch }));
+        let copies = rank.copies.iter().map(|copy| Ender {
+            start: copy.span.start,
+            name: copy.name,
+            launch: copy.launch,
+        });
+        let mut enders: Vec<Ender> = collectives.chain(copies).collect();
+        enders.sort_by_key(|ender| ender.start);
+        Self(enders)
+    }
+
+    pub fn after(&self, rank: &Rank, time: Nanos) -> Option<Ender> {
+        let kernels = &rank.kernels;
+        let index = kernels.start.partition_point(|&start| start < time);
+        let kernel = kernels.start.get(index).map(|&start| Ender {
+            start,
+            name: rank.specs[kernels.spec[index]].op_type,
+            launch: kernels.launch[index],
+        });
+        let other = self.0.get(self.0.partition_point(|ender| ender.start < time)).copied();
+        kernel.into_iter().chain(other).min_by_key(|ender| ender.start)
+    }
+}
+
+pub(super) struct Gaps {
+    /// Before the next task was launched.
+    pub starved: Intervals,
+    /// How much of `starved` rests on known launches.
+    pub launched_late: Nanos,
+    /// After it was launched, and longer than a switch between tasks.
+    pub delayed: Intervals,
+}
+
+pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
+    let rank = &facts.rank;
+    let copying: Intervals = rank.copies.iter().map(|copy| copy.span).collect();
+    // What runs before the host's record begins was launched before it too.
+    let linked = rank.kernels.launch.iter().any(Option::is_some);
+    let recording_start = rank.host.start.iter().copied().min().filter(|_| linked).unwrap_or(Nanos::MIN);
+    let (mut starved, mut delayed, mut launched_late) = (Vec::new(), Vec::new(), 0);
+    for gap in facts.idle.subtract(&copying).iter() {
+        let Some(launch) = enders.after(rank, gap.end).and_then(|ender| ender.launch) else {
+            starved.extend((gap.duration() > TASK_SWITCH && gap.end > recording_start).then_some(gap));
+            continue;
+        };
+        let launch = rank.host.get(launch);
+        let prompt = launch.end > gap.start && gap.end.saturating_sub(launch.end) <= LAUNCH_LATENCY;
+        let cut = if prompt { gap.end } else { launch.end.max(gap.start) };
+        let (before, after) = (Span::new(gap.start, cut), Span::new(cut, gap.end));
+        launched_late = before.duration().saturating_add(launched_late);
+        starved.push(before);
+        // The gaps within a replay are the graph's own.
+        delayed.extend(
+            (after.duration() > TASK_SWITCH && launch.kind != CallKind::GraphLaunch).then_some(after),
+        );
+    }
+    Gaps { starved: starved.into_iter().collect(), launched_late, delayed: delayed.into_iter().collect() }
+}

@@ -1,0 +1,162 @@
+//! Why the device was idle: each gap, split by what the host was doing at the time.
+
+mod gaps;
+mod waits;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::gaps::Ender;
+use self::gaps::{Enders, Gaps};
+use super::intervals::Intervals;
+use super::rank_facts::RankFacts;
+use crate::model::{CallId, CallKind, CopyDirection, HostCall, Nanos, Span, total};
+
+/// A combined compile-and-launch call that takes this long has compiled.
+const COMPILING_LAUNCH: Nanos = 20_000_000;
+
+/// Where calls nest or overlap, the earlier cause takes the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    GarbageCollection,
+    Compile,
+    DataLoader,
+    Allocation,
+    Copy,
+    Synchronize,
+}
+
+impl Cause {
+    const ALL: [Self; 6] = [
+        Self::GarbageCollection,
+        Self::Compile,
+        Self::DataLoader,
+        Self::Allocation,
+        Self::Copy,
+        Self::Synchronize,
+    ];
+
+    pub fn of(kind: CallKind, duration: Nanos) -> Option<Self> {
+        Some(match kind {
+            CallKind::GarbageCollection => Self::GarbageCollection,
+            CallKind::Compile => Self::Compile,
+            CallKind::CompileAndLaunch if duration >= COMPILING_LAUNCH => Self::Compile,
+            CallKind::DataLoader => Self::DataLoader,
+            CallKind::Allocate | CallKind::Free => Self::Allocation,
+            CallKind::Copy => Self::Copy,
+            CallKind::Synchronize => Self::Synchronize,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Blame {
+    pub idle: Intervals,
+    /// Every outermost call of the cause, with the idle time that it accounts for.
+    pub calls: Vec<(CallId, Nanos)>,
+}
+
+/// The selected steps' idle time.
+#[derive(Debug, Default)]
+pub(crate) struct Idle {
+    /// All of it, from events or else from step totals. `None` without timing.
+    pub total: Option<Nanos>,
+    /// The events cover the steps, so the fields below mean something.
+    pub has_gaps: bool,
+    /// The device had nothing to run, or only a copy to or from the host.
+    pub starved: Intervals,
+    /// The part of `starved` that ends with work known to have been launched late.
+    pub launched_late: Nanos,
+    /// The part of `starved` that no cause explains: the framework and the user's code at work.
+    pub dispatch: Intervals,
+    /// The next task was already launched, and was slow to start.
+    pub delayed: Intervals,
+    blames: [Blame; 6],
+    enders: Enders,
+}
+
+impl Idle {
+    pub fn of(facts: &RankFacts) -> Self {
+        let lead_ins = total(facts.steps.iter().map(|step| step.lead_in));
+        let delivered = facts.breakdown.map(|steps| steps.free.saturating_add(lead_ins));
+        // With rows missing from the kernel list, the work that they stood for would look like gaps.
+        let whole = delivered.is_some_and(|idle| facts.idle.total().saturating_sub(idle) <= facts.wall / 20);
+        if facts.window.is_empty() || !whole {
+            return Self { total: delivered, ..Self::default() };
+        }
+        let enders = Enders::of(&facts.rank);
+        let Gaps { starved, launched_late, delayed } = gaps::split(facts, &enders);
+        let transfers = host_transfers(facts).intersect(&facts.idle);
+        let starved = starved.union(&transfers);
+        let mut left = starved.clone();
+        let calls = outermost_calls(facts);
+        let blames = Cause::ALL.map(|cause| {
+            let span = |call: CallId| facts.rank.host.get(call).span();
+            let own = &calls[cause as usize];
+            let mut blame = Blame {
+                idle: own.iter().map(|&call| span(call)).collect::<Intervals>().intersect(&left),
+                calls: own.iter().map(|&call| (call, left.total_within(span(call)))).collect(),
+            };
+            if cause == Cause::Copy {
+                blame.idle = blame.idle.union(&transfers.intersect(&left));
+            }
+            left = left.subtract(&blame.idle);
+            if cause == Cause::Synchronize {
+                waits::add_refills(facts, &calls[Cause::Copy as usize], &left, &mut blame);
+                left = left.subtract(&blame.idle);
+            }
+            blame
+        });
+        Self {
+            total: delivered,
+            has_gaps: true,
+            starved,
+            launched_late,
+            delayed,
+            dispatch: left,
+            blames,
+            enders,
+        }
+    }
+
+    pub fn blame(&self, cause: Cause) -> &Blame {
+        &self.blames[cause as usize]
+    }
+
+    /// The first device work at or after the end of `gap`.
+    pub fn ender(&self, facts: &RankFacts, gap: Span) -> Option<Ender> {
+        self.enders.after(&facts.rank, gap.end)
+    }
+}
+
+/// When copies between host and device ran.
+pub(crate) fn host_transfers(facts: &RankFacts) -> Intervals {
+    let crosses =
+        |direction| matches!(direction, Some(CopyDirection::HostToDevice | CopyDirection::DeviceToHost));
+    facts.rank.copies.iter().filter(|copy| crosses(copy.direction)).map(|copy| copy.span).collect()
+}
+
+/// Each cause's calls in the selected steps, by start, without those inside another of the same cause.
+fn outermost_calls(facts: &RankFacts) -> [Vec<CallId>; 6] {
+    use CallKind::{GraphLaunch, Launch, Optimizer, Queue, Step};
+    let host = &facts.rank.host;
+    // A background thread can block, in a data loader say, while the device is fed by the others.
+    let feeds = |(_, call): (CallId, HostCall)| {
+        matches!(call.kind, Launch | GraphLaunch | Queue | Step | Optimizer).then_some(call.thread)
+    };
+    let feeding: FxHashSet<u32> = host.iter().filter_map(feeds).collect();
+    let mut calls: [Vec<CallId>; 6] = Default::default();
+    for (id, call) in host.iter() {
+        let Some(cause) = Cause::of(call.kind, call.span().duration()) else { continue };
+        let holds_up =
+            cause == Cause::GarbageCollection || feeding.is_empty() || feeding.contains(&call.thread);
+        if holds_up && facts.window.within(call.span()).next().is_some() {
+            calls[cause as usize].push(id);
+        }
+    }
+    for calls in &mut calls {
+        calls.sort_by_key(|&id| (host.get(id).start, std::cmp::Reverse(host.get(id).end)));
+        calls.dedup_by(|inner, outer| host.get(*inner).end <= host.get(*outer).end);
+    }
+    calls
+}

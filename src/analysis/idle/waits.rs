@@ -1,0 +1,58 @@
+//! What a wait for the device costs afterwards.
+//!
+//! While the host waits, the device is busy and nothing is lost. But the host could have spent that time
+//! launching, so the idle time that follows is the wait's, up to the time waited. Waiting for a collective
+//! does not count: that time is the collective's cost.
+
+use super::Blame;
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::model::{CallId, Nanos, Span};
+
+/// A call that returns this near an idle moment has drained the device's queue.
+const DRAINED: Nanos = 50_000;
+/// An asynchronous copy returns sooner; a longer call has waited for the work before it.
+const BLOCKING_COPY: Nanos = 200_000;
+
+/// Adds to `blame`, which holds the synchronising calls, the part of `unexplained` that follows from them.
+pub(super) fn add_refills(facts: &RankFacts, copies: &[CallId], unexplained: &Intervals, blame: &mut Blame) {
+    let span = |call: CallId| facts.rank.host.get(call).span();
+    let drains = |call: CallId| {
+        let end = span(call).end;
+        facts
+            .idle
+            .within(Span::new(end.saturating_sub(DRAINED), end.saturating_add(DRAINED)))
+            .next()
+            .is_some()
+    };
+    let blocking = copies.iter().filter(|&&call| span(call).duration() >= BLOCKING_COPY && drains(call));
+    blame.calls.extend(blocking.map(|&call| (call, 0)));
+    blame.calls.sort_by_key(|&(call, _)| span(call));
+
+    let mut refills = Vec::new();
+    let (mut lead, mut last_end): (Nanos, Nanos) = (0, Nanos::MIN);
+    for index in 0..blame.calls.len() {
+        let call = blame.calls[index].0;
+        let Span { start, end } = span(call);
+        // Reading a value is often a copy and a wait in a row, which are one stop.
+        if start.saturating_sub(last_end) > DRAINED {
+            lead = 0;
+        }
+        if drains(call) {
+            lead = lead
+                .saturating_add(facts.activity.computing.total_within(Span::new(start.max(last_end), end)));
+        }
+        last_end = last_end.max(end);
+        let next = blame.calls.get(index + 1).map_or(Nanos::MAX, |&(next, _)| span(next).start);
+        for gap in unexplained.within(Span::new(last_end, next)) {
+            if lead == 0 {
+                break;
+            }
+            let refill = Span::lasting(gap.start, gap.duration().min(lead));
+            lead -= refill.duration();
+            blame.calls[index].1 = blame.calls[index].1.saturating_add(refill.duration());
+            refills.push(refill);
+        }
+    }
+    blame.idle = blame.idle.union(&refills.into_iter().collect());
+}

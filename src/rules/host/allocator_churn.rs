@@ -1,0 +1,16 @@
+//! `allocator-churn`: the device waits while the driver allocates and frees memory.
+
+use super::{cause, change, vendor};
+use crate::analysis::idle::Cause;
+use crate::analysis::rank_facts::RankFacts;
+use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "allocator-churn", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let mut draft = cause::draft(RULE.name, Cause::Allocation, facts, claims)?;
+    draft.experiments =
+        vec![change(&format!("allocator-churn.{}", vendor(facts))), change("allocator-churn.cache")];
+    Ok(draft)
+}

@@ -1,0 +1,62 @@
+//! `environment`: a variable was set to a value that slows the host down. Defaults never count.
+
+use super::callers::longest;
+use crate::analysis::idle::Cause;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
+use crate::model::{Part, Slowdown};
+use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "environment", family: Family::Host, needs: &[Need::Ascend], check: Scope::Rank(check) };
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let (rank, idle) = (&facts.rank, facts.idle_causes());
+    if !rank.origins.contains_key(&Part::Environment) {
+        return Err(NoFinding::MissingData(text!("environment.unrecorded")));
+    }
+    let Some((&worst, variable)) = rank.setup.slow_settings.iter().next() else {
+        return Err(NoFinding::Passed(text!("environment.none", count = rank.setup.environment.len())));
+    };
+    let variable = Value::word(variable);
+    let Some(all_idle) = idle.total else {
+        return Err(NoFinding::MissingData(text!("environment.untimed", variable = variable)));
+    };
+    let blocking = worst == Slowdown::BlockingLaunches;
+    let waits = &idle.blame(Cause::Synchronize).idle;
+    let gaps = idle.dispatch.union(waits).subtract(&claims.on(rank.id).idle);
+    let impact = if idle.has_gaps { gaps.total() } else { all_idle };
+    let title =
+        text!("environment.title", variable = variable, effect = effect(worst), time = Value::nanos(impact));
+    let confidence = if blocking { Confidence::Likely } else { Confidence::Possible };
+    let mut draft = Draft::new(title, confidence, rank.id, impact);
+    draft.explanation.push(text!("environment.explanation"));
+    for (&slowdown, name) in &rank.setup.slow_settings {
+        let value = rank.setup.environment.get(name).cloned().map(Value::Secret);
+        let label = text!("environment.variable", variable = Value::word(name));
+        draft.evidence.push(
+            Evidence::new(label, value).against(effect(slowdown)).citing(&rank.origins, Part::Environment),
+        );
+        let args = [("variable", Value::word(name))];
+        draft.experiments.push(Experiment::new(ExperimentPath::Model, "environment.unset", &args));
+    }
+    draft
+        .evidence
+        .push(Evidence::new(text!("host.idle"), Value::nanos(all_idle)).citing(&rank.origins, Part::Kernels));
+    draft.events = longest(rank.id, &gaps);
+    // The other settings explain an unknown part of the gaps, so `host-bound` keeps them.
+    if blocking {
+        draft.claim.idle = gaps;
+    }
+    Ok(draft)
+}
+
+fn effect(slowdown: Slowdown) -> crate::text::Text {
+    text!(match slowdown {
+        Slowdown::BlockingLaunches => "environment.blocking",
+        Slowdown::VerboseLogging => "environment.logging",
+        Slowdown::NoLaunchThread => "environment.no-launch-thread",
+        Slowdown::SmallKernelCache => "environment.small-cache",
+    })
+}

@@ -1,0 +1,81 @@
+//! `garbage-collection`: Python's collector stops the host, and the device runs dry.
+
+use super::callers::longest;
+use super::{cause, change, measure, vendor};
+use crate::analysis::idle::Cause;
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{CallKind, Nanos, Part, Platform};
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "garbage-collection", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+
+/// A full collection of a training process's heap takes this long; ordinary Python between calls does not.
+const LONG_SILENCE: Nanos = 200_000_000;
+/// A host that is silent more often than this in a step is doing something else.
+const MOST_SILENCES_PER_STEP: usize = 2;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let rank = &facts.rank;
+    let recorded = rank.setup.recording.garbage_collection == Some(true)
+        || rank.host.kind.contains(&CallKind::GarbageCollection);
+    let mut draft = if recorded || rank.host.is_empty() || !facts.idle_causes().has_gaps {
+        cause::draft(RULE.name, Cause::GarbageCollection, facts, claims)?
+    } else {
+        conjecture(facts, claims)?
+    };
+    draft.experiments.push(change("garbage-collection.freeze"));
+    Ok(draft)
+}
+
+/// Without records of collections, the trace that one leaves is a long gap with no call at all.
+fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let rank = &facts.rank;
+    let idle = facts.idle_causes().dispatch.subtract(&claims.on(rank.id).idle);
+    if idle.total() < facts.wall / 50 {
+        return Err(NoFinding::Passed(text!("garbage-collection.no-room")));
+    }
+    let silences = silences(facts, &idle);
+    if silences.is_empty() || silences.iter().len() > MOST_SILENCES_PER_STEP * facts.steps.len() {
+        return Err(NoFinding::MissingData(text!(format!(
+            "garbage-collection.unrecorded.{}",
+            vendor(facts)
+        ))));
+    }
+    let (time, count) = (Value::nanos(silences.total()), silences.iter().len());
+    let title = text!(
+        "garbage-collection.title-silent",
+        rank = Value::Rank(rank.id),
+        time = time.clone(),
+        count = count
+    );
+    let mut draft = Draft::new(title, Confidence::Possible, rank.id, silences.total());
+    draft.explanation.push(text!("garbage-collection.silent"));
+    draft.evidence.push(
+        Evidence::new(text!("garbage-collection.silence"), time)
+            .against(text!("garbage-collection.each-over", least = Value::nanos(LONG_SILENCE)))
+            .citing(&rank.origins, Part::HostCalls),
+    );
+    draft.experiments.push(measure("garbage-collection.record"));
+    draft.events = longest(rank.id, &silences);
+    draft.claim.idle = silences;
+    Ok(draft)
+}
+
+fn silences(facts: &RankFacts, idle: &Intervals) -> Intervals {
+    let host = &facts.rank.host;
+    let long = |spans: &Intervals| -> Intervals {
+        spans.iter().filter(|gap| gap.duration() >= LONG_SILENCE).collect()
+    };
+    let gaps = long(idle);
+    // With Python frames on record, `host-bound` can name what ran; without operators, silence means nothing.
+    let telling = host.kind.contains(&CallKind::Operator) && !host.kind.contains(&CallKind::PythonFrame);
+    if gaps.is_empty() || !telling || facts.rank.setup.platform == Some(Platform::Gpu) {
+        return Intervals::default();
+    }
+    let calls = host.iter().map(|(_, call)| call).filter(|call| call.kind != CallKind::Step);
+    long(&gaps.subtract(&calls.map(|call| call.span()).collect()))
+}

@@ -1,0 +1,174 @@
+//! `host-bound`: the host launches work more slowly than the device finishes it.
+
+use super::callers::{idle_by_name, longest, operator_of, stack_of};
+use super::{change, measure, vendor};
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{CallKind, Nanos, Part, Rank, RankId, Span, total};
+use crate::rules::{Claims, Draft, Family, NoFinding, RULES, Rule, RuleResult, Scope};
+use crate::text::{Table, Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "host-bound", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+
+/// About what one launch costs the host, so a shorter kernel ends before the next can arrive.
+const SHORT_KERNEL: Nanos = 20_000;
+/// Less than this is a few launches' ordinary latency, however short the capture.
+const LEAST_IDLE: Nanos = 100_000;
+const LISTED_GAPS: usize = 3;
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let idle = facts.idle_causes();
+    let Some(all_idle) = idle.total else {
+        let key = if facts.rank.starts_lost {
+            "need.starts".into()
+        } else {
+            format!("need.timeline.{}", vendor(facts))
+        };
+        return Err(NoFinding::MissingData(text!(key)));
+    };
+    let claimed = claims.on(facts.rank.id);
+    if claimed.idle_unreal {
+        return Err(NoFinding::MissingData(text!("host-bound.unreal")));
+    }
+    // Causes found from totals have no place in time to claim.
+    let placed = idle.has_gaps && !facts.rank.host.is_empty();
+    let unplaced = if placed { 0 } else { explained_by_totals(facts.rank.id, claims) };
+    let mut draft = if idle.has_gaps {
+        let gaps = idle.starved.union(&idle.delayed).subtract(&claimed.idle);
+        from_gaps(
+            facts,
+            gaps.total().saturating_sub(unplaced.saturating_sub(claimed.idle.total()).max(0)),
+            gaps,
+        )
+    } else {
+        from_totals(facts, all_idle.saturating_sub(unplaced))
+    };
+    if (1..LEAST_IDLE).contains(&draft.impact) {
+        return Err(NoFinding::Passed(text!("host-bound.too-short", time = Value::nanos(draft.impact))));
+    }
+    draft.evidence.insert(
+        0,
+        Evidence::new(text!("host.idle"), Value::nanos(all_idle))
+            .against(text!("host-bound.of-step", share = Value::share(all_idle, facts.wall)))
+            .citing(&facts.rank.origins, if idle.has_gaps { Part::Kernels } else { Part::StepTotals }),
+    );
+    if facts.rank.host.is_empty() {
+        draft.experiments.push(measure(&format!("host-bound.record.{}", vendor(facts))));
+    }
+    draft
+        .experiments
+        .extend([change(&format!("host-bound.batch.{}", vendor(facts))), change("host-bound.cpu")]);
+    Ok(draft)
+}
+
+fn explained_by_totals(rank: RankId, claims: &Claims) -> Nanos {
+    let is_cause = |name: &str| RULES.iter().any(|rule| rule.name == name && rule.family == Family::Host);
+    let causes = claims.findings.iter().filter(|finding| is_cause(&finding.rule));
+    let here = causes.filter(|finding| finding.ranks.is_empty() || finding.ranks.contains(&rank));
+    total(here.map(|finding| (finding.impact_us * 1000.0) as Nanos))
+}
+
+fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
+    let rank = facts.rank.id;
+    let title =
+        text!("host-bound.title-from-totals", rank = Value::Rank(rank), time = Value::nanos(impact.max(0)));
+    let mut draft = Draft::new(title, Confidence::Possible, rank, impact);
+    draft.explanation.push(text!("host-bound.from-totals"));
+    draft
+}
+
+fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
+    let (rank, idle) = (&facts.rank, facts.idle_causes());
+    let mut lengths: Vec<Nanos> = gaps.iter().map(Span::duration).collect();
+    lengths.sort_unstable();
+    let delayed = idle.delayed.intersect(&gaps).total();
+    let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
+    let (key, explanation, confidence) = match seen_late {
+        _ if delayed > gaps.total() / 2 => ("title-delayed", "delayed", Confidence::Possible),
+        true => ("title", "explanation", Confidence::Likely),
+        false => ("title-from-gaps", "from-gaps", Confidence::Possible),
+    };
+    let time = Value::nanos(impact.max(0));
+    let title =
+        text!(format!("host-bound.{key}"), rank = Value::Rank(rank.id), time = time, count = lengths.len());
+    let mut draft = Draft::new(title, confidence, rank.id, impact);
+    draft.explanation.push(text!(format!("host-bound.{explanation}")));
+
+    let cited = |label, value: Value, part| Evidence::new(label, value).citing(&rank.origins, part);
+    if seen_late {
+        draft.evidence.push(cited(
+            text!("host-bound.launched-late"),
+            Value::nanos(idle.launched_late.min(gaps.total() - delayed)),
+            Part::HostCalls,
+        ));
+    }
+    if delayed > impact / 10 {
+        draft.evidence.push(cited(
+            text!("host-bound.launched-early"),
+            Value::nanos(delayed),
+            Part::HostCalls,
+        ));
+    }
+    let lead_in = total(facts.steps.iter().map(|step| step.lead_in));
+    if lead_in > impact / 10 {
+        draft.evidence.push(cited(text!("host-bound.lead-in"), Value::nanos(lead_in), Part::Kernels));
+    }
+    let median = lengths.get(lengths.len() / 2).copied().map(Value::nanos);
+    draft.evidence.push(cited(text!("host-bound.median-gap"), median.into(), Part::Kernels));
+    let short = facts.kernels().filter(|(_, kernel)| kernel.duration < SHORT_KERNEL).count();
+    draft.evidence.push(
+        cited(
+            text!("host-bound.short-kernels", limit = Value::nanos(SHORT_KERNEL)),
+            short.into(),
+            Part::Kernels,
+        )
+        .against(text!("host-bound.of-kernels", count = facts.kernels().count())),
+    );
+    add_slow_launches(facts, &gaps, &mut draft);
+
+    let before = gaps.iter().filter_map(|gap| {
+        let ender = idle.ender(facts, gap)?;
+        let name = ender.launch.and_then(|call| operator_of(rank, call)).unwrap_or(ender.name);
+        Some((name, ender.launch, gap.duration()))
+    });
+    draft.tables.extend(idle_by_name(rank, text!("host-bound.idle-before"), before));
+    draft.events = longest(rank.id, &gaps);
+    draft.tables.extend(longest_gaps(rank, &draft.events));
+    draft.claim.idle = gaps;
+    draft
+}
+
+/// Calls that look a kernel up for compilation on every launch cost far more than plain launches.
+fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
+    let rank = &facts.rank;
+    let calls = rank.host.iter().map(|(_, call)| call).filter(|call| call.kind == CallKind::CompileAndLaunch);
+    let totals = rank.host_totals.iter().filter(|calls| calls.kind == CallKind::CompileAndLaunch);
+    let during =
+        total(calls.map(|call| gaps.total_within(call.span())).chain(totals.map(|calls| calls.total)));
+    if during > draft.impact / 10 {
+        let part = if rank.host.is_empty() { Part::HostTotals } else { Part::HostCalls };
+        let time = Value::nanos(during.min(draft.impact));
+        draft
+            .evidence
+            .push(Evidence::new(text!("host-bound.slow-launches"), time).citing(&rank.origins, part));
+        draft.experiments.push(change("host-bound.no-jit"));
+    }
+}
+
+/// For each of the longest gaps, the shortest call that spans half of it.
+fn longest_gaps(rank: &Rank, gaps: &[(RankId, Span)]) -> Option<Table> {
+    let row = |&(_, gap): &(RankId, Span)| {
+        let calls =
+            rank.host.iter().filter(|(_, call)| call.span().clip(gap).duration() > gap.duration() / 2);
+        let calls = calls.filter(|(_, call)| call.kind != CallKind::Step);
+        let (id, call) = calls.min_by_key(|(_, call)| (call.span().duration(), &rank.strings[call.name]))?;
+        let name = rank.strings[call.name].to_owned();
+        let name = if call.kind == CallKind::PythonFrame { Value::Stack(name) } else { Value::Name(name) };
+        Some(vec![Value::nanos(gap.duration()), name, stack_of(rank, id)])
+    };
+    let rows: Vec<Vec<Value>> = gaps.iter().take(LISTED_GAPS).filter_map(row).collect();
+    let table = Table::new(text!("host-bound.longest-gaps"), &["device-idle", "host-was-in", "stack"]);
+    (!rows.is_empty()).then(|| table.with_rows(rows))
+}

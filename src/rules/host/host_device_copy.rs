@@ -1,0 +1,69 @@
+//! `host-device-copy`: nothing computes while data moves between host and device.
+
+use super::callers::{idle_by_name, longest, operator_of};
+use super::{cause, change};
+use crate::analysis::idle::{Cause, host_transfers};
+use crate::analysis::intervals::Intervals;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence};
+use crate::model::{CopyDirection, MemoryCopy, Part, total};
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "host-device-copy", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+
+fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
+    let activity = &facts.activity;
+    let exposed = host_transfers(facts)
+        .intersect(&facts.window)
+        .subtract(&activity.computing)
+        .subtract(&activity.communication);
+    let mut draft = if exposed.is_empty() || !facts.idle_causes().has_gaps {
+        cause::draft(RULE.name, Cause::Copy, facts, claims)?
+    } else {
+        let lost = exposed.union(&facts.idle_causes().blame(Cause::Copy).idle);
+        from_copies(facts, &exposed, lost.subtract(&claims.on(facts.rank.id).idle))?
+    };
+    draft.experiments = vec![change("host-device-copy.overlap"), change("host-device-copy.stay")];
+    Ok(draft)
+}
+
+fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> Result<Draft, NoFinding> {
+    let rank = &facts.rank;
+    let shows = |copy: &&MemoryCopy| {
+        copy.direction != Some(CopyDirection::OnDevice) && exposed.within(copy.span).next().is_some()
+    };
+    let copies: Vec<&MemoryCopy> = rank.copies.iter().filter(shows).collect();
+    if lost.is_empty() {
+        return Err(NoFinding::Passed(text!("host-device-copy.none")));
+    }
+    let (time, count) = (Value::nanos(lost.total()), copies.len());
+    let title = text!("host-device-copy.title", rank = Value::Rank(rank.id), time = time, count = count);
+    let mut draft = Draft::new(title, Confidence::Measured, rank.id, lost.total());
+    draft.explanation.push(text!("host-device-copy.explanation"));
+    let mut add = |key, value: Value| {
+        draft.evidence.push(Evidence::new(text!(key), value).citing(&rank.origins, Part::Copies));
+    };
+    add("host-device-copy.exposed", Value::nanos(exposed.total()));
+    add("host-device-copy.in-calls", Value::nanos(lost.subtract(exposed).total()));
+    let sized = || copies.iter().filter_map(|copy| Some((copy.bytes?, copy.span.duration())));
+    let (bytes, busy) =
+        (sized().fold(0, |sum: u64, copy| sum.saturating_add(copy.0)), total(sized().map(|copy| copy.1)));
+    if bytes > 0 && busy > 0 {
+        add("host-device-copy.bytes", Value::Bytes(bytes));
+        add("host-device-copy.bandwidth", Value::Bandwidth(bytes as f64 / busy as f64));
+    }
+    let pageable = copies.iter().filter(|copy| copy.pageable == Some(true)).count();
+    if pageable > 0 {
+        add("host-device-copy.pageable", pageable.into());
+    }
+    let named = copies.iter().map(|copy| {
+        let name = copy.launch.and_then(|call| operator_of(rank, call)).unwrap_or(copy.name);
+        (name, copy.launch, exposed.total_within(copy.span))
+    });
+    draft.tables.extend(idle_by_name(rank, text!("host.by-caller"), named));
+    draft.events = longest(rank.id, &lost);
+    draft.claim.idle = lost;
+    Ok(draft)
+}

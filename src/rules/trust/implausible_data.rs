@@ -1,0 +1,108 @@
+//! `implausible-data`: the input says things that a device cannot have done.
+
+use rustc_hash::FxHashMap;
+
+use super::{Flaw, report};
+use crate::analysis::job::JobFacts;
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::Evidence;
+use crate::model::{Kernel, Nanos, OpKind, Part, Rank, RowId, total};
+use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Text, Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "implausible-data", family: Family::Trust, needs: &[], check: Scope::Job(check) };
+
+const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
+/// Starts are rounded to a microsecond in older exports.
+const ROUNDING: Nanos = 2000;
+/// A fault in fewer than one kernel of this many changes no conclusion.
+const MATERIAL: usize = 50;
+/// A run this many times its kernel's usual length is a faulty record.
+const ABSURD_FACTOR: Nanos = 100;
+/// Host and device clocks are aligned better than this.
+const CLOCK_ERROR: Nanos = 200_000;
+
+fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+    let target = job.target().filter(|target| !target.rank.kernels.is_empty()).ok_or_else(|| {
+        let vendor = if job.platform() == Some(crate::model::Platform::Gpu) { "gpu" } else { "ascend" };
+        NoFinding::MissingData(text!(format!("need.timeline.{vendor}")))
+    })?;
+    let rank = &*target.rank;
+    let mut flaws: Vec<Flaw> = mended(rank).chain(absurd_run(rank)).collect();
+    if rank.starts_lost {
+        flaws.push(counted(rank, text!("implausible-data.starts-lost"), rank.kernels.len(), &[]));
+    } else {
+        flaws.extend([overlaps(rank), early_starts(rank), too_much_computing(target)].into_iter().flatten());
+    }
+    report(RULE.name, target, flaws)
+}
+
+fn is_material(rank: &Rank, count: usize) -> bool {
+    count > 0 && count.saturating_mul(MATERIAL) >= rank.kernels.len()
+}
+
+fn counted(rank: &Rank, summary: Text, count: usize, doubts: &'static [Family]) -> Flaw {
+    let evidence = Evidence::new(text!("implausible-data.affected"), count)
+        .against(text!("implausible-data.of-kernels", count = rank.kernels.len()))
+        .citing(&rank.origins, Part::Kernels);
+    Flaw::new(summary, evidence, doubts)
+}
+
+/// What the readers had to repair. An overrun is always told, because one can be most of a profile.
+fn mended(rank: &Rank) -> impl Iterator<Item = Flaw> {
+    let kinds = ["overrun-duration", "zero-timestamp", "bad-event-time", "impossible-counter"];
+    kinds.into_iter().filter_map(|kind| {
+        let count = rank.repairs.count(kind) as usize;
+        let doubts = if is_material(rank, count) && kind != "impossible-counter" { DEVICE_WORK } else { &[] };
+        let told = is_material(rank, count) || (count > 0 && kind == "overrun-duration");
+        told.then(|| counted(rank, text!(format!("implausible-data.{kind}"), count = count), count, doubts))
+    })
+}
+
+/// A stream runs one kernel at a time, so rows that share its time were copied or edited.
+fn overlaps(rank: &Rank) -> Option<Flaw> {
+    let mut last: FxHashMap<u32, Kernel> = FxHashMap::default();
+    let overlapping = rank.kernels.iter().filter(|(_, kernel)| {
+        let Some(ahead) = kernel.stream.and_then(|stream| last.insert(stream, *kernel)) else { return false };
+        let shared = ahead.span().clip(kernel.span()).duration();
+        shared > ROUNDING.max(ahead.duration.max(kernel.duration) / 2) && !rank.specs[kernel.spec].from_graph
+    });
+    let count = overlapping.count();
+    let summary = text!("implausible-data.overlaps", count = count);
+    is_material(rank, count).then(|| counted(rank, summary, count, DEVICE_WORK).faking_idle())
+}
+
+/// One run that is most of all kernel time, and out of all proportion to the same kernel's other runs.
+fn absurd_run(rank: &Rank) -> Option<Flaw> {
+    let (id, longest) = rank.kernels.iter().max_by_key(|(_, kernel)| kernel.duration)?;
+    let spec = &rank.specs[longest.spec];
+    let all = total(rank.kernels.duration.iter().copied());
+    let others = rank.kernels.iter().filter(|(other, kernel)| *other != id && kernel.spec == longest.spec);
+    let usual = others.map(|(_, kernel)| kernel.duration).max()?;
+    let waits = matches!(rank.operators[spec.operator].kind, OpKind::Communication | OpKind::Scheduler);
+    let (name, share) = (Value::name(&rank.strings[spec.op_type]), Value::share(longest.duration, all));
+    let evidence = Evidence::new(text!("implausible-data.longest-run"), Value::nanos(longest.duration))
+        .against(text!("implausible-data.other-runs", time = Value::nanos(usual)))
+        .citing(&rank.origins, Part::Kernels);
+    let absurd = !waits && longest.duration > all / 2 && longest.duration / ABSURD_FACTOR > usual;
+    absurd.then(|| {
+        Flaw::new(text!("implausible-data.absurd-run", name = name, share = share), evidence, DEVICE_WORK)
+    })
+}
+
+fn early_starts(rank: &Rank) -> Option<Flaw> {
+    let lead = |kernel: &Kernel| Some(rank.host.start[kernel.launch?.index()].saturating_sub(kernel.start));
+    let count = rank.kernels.iter().filter(|(_, kernel)| lead(kernel) > Some(CLOCK_ERROR)).count();
+    let summary = text!("implausible-data.early-starts", count = count);
+    (count > rank.kernels.len() / 10).then(|| counted(rank, summary, count, &[Family::Host]))
+}
+
+fn too_much_computing(target: &RankFacts) -> Option<Flaw> {
+    let stated = target.breakdown?.computing;
+    let listed = target.activity.computing.intersect(&target.window).total();
+    let evidence = Evidence::new(text!("incomplete-capture.listed"), Value::nanos(listed))
+        .against(text!("trust.stated-computing", time = Value::nanos(stated)))
+        .citing(&target.rank.origins, Part::Kernels);
+    (listed / 2 > stated).then(|| Flaw::new(text!("implausible-data.mismatch"), evidence, DEVICE_WORK))
+}

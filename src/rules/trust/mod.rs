@@ -1,0 +1,58 @@
+//! Whether the data can be believed. These findings win no time; they lower the confidence of others.
+
+pub(super) mod implausible_data;
+pub(super) mod incomplete_capture;
+pub(super) mod profiler_overhead;
+
+use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
+use crate::rules::{Draft, Family, NoFinding, RuleResult};
+use crate::text::{Text, text};
+
+const EVERYTHING: &[Family] = &[Family::Host, Family::Computation, Family::Waiting, Family::Transfer];
+
+/// One thing that is wrong with the data.
+struct Flaw {
+    /// One line, without a full stop.
+    summary: Text,
+    evidence: Evidence,
+    doubts: &'static [Family],
+    /// Work is missing from the target's timeline, so its gaps are not idle time.
+    fakes_idle: bool,
+}
+
+impl Flaw {
+    fn new(summary: Text, evidence: Evidence, doubts: &'static [Family]) -> Self {
+        Self { summary, evidence, doubts, fakes_idle: false }
+    }
+
+    fn faking_idle(self) -> Self {
+        Self { fakes_idle: true, ..self }
+    }
+}
+
+/// One finding from all flaws, named after the gravest.
+fn report(rule: &str, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
+    flaws.sort_by_key(|flaw| std::cmp::Reverse((flaw.fakes_idle, flaw.doubts.len())));
+    let Some(gravest) = flaws.first() else { return Err(NoFinding::Passed(text!(format!("{rule}.none")))) };
+    let mut draft = Draft::new(gravest.summary.clone(), Confidence::Measured, target.rank.id, 0);
+    draft.ranks.clear();
+    draft.claim.idle_unreal = gravest.fakes_idle;
+    draft
+        .explanation
+        .extend(flaws.iter().skip(1).map(|flaw| text!("trust.also", flaw = flaw.summary.clone())));
+    draft.explanation.push(text!(match gravest {
+        Flaw { fakes_idle: true, .. } => "trust.gaps-ignored",
+        Flaw { doubts: [], .. } => "trust.rest-stands",
+        _ => "trust.lowered",
+    }));
+    if gravest.fakes_idle {
+        draft.claim.idle = target.idle.clone();
+    }
+    for flaw in flaws {
+        draft.evidence.push(flaw.evidence);
+        draft.claim.doubts.extend(flaw.doubts);
+    }
+    draft.experiments.push(Experiment::new(ExperimentPath::Measure, &format!("{rule}.again"), &[]));
+    Ok(draft)
+}

@@ -1,0 +1,61 @@
+//! `profiler-overhead`: the profiler's own options slowed a host that looks too slow.
+
+use crate::analysis::job::JobFacts;
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath, Finding};
+use crate::model::{CallKind, Part};
+use crate::rules::host::host_bound;
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Text, Value, text};
+
+pub(crate) static RULE: Rule =
+    Rule { name: "profiler-overhead", family: Family::Trust, needs: &[], check: Scope::Job(check) };
+
+/// A host that costs less of the step than this is not worth a second capture.
+const LEAST_SHARE: f64 = 0.1;
+
+fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
+    let unknown = || NoFinding::MissingData(text!("profiler-overhead.unknown"));
+    let target = job.target().ok_or_else(unknown)?;
+    let rank = &target.rank;
+    let recording = rank.setup.recording;
+    let frames = rank.host.kind.iter().filter(|&&kind| kind == CallKind::PythonFrame).count();
+    let (stacks, memory) = (frames > 0 || recording.stacks == Some(true), recording.memory == Some(true));
+    let caches = recording.cache_counters == Some(true);
+    if !stacks && !memory && !caches {
+        let known = recording.stacks.is_some() || !rank.host.is_empty();
+        return Err(if known { NoFinding::Passed(text!("profiler-overhead.light")) } else { unknown() });
+    }
+    let matters =
+        |finding: &&Finding| finding.rule == host_bound::RULE.name && finding.step_share >= Some(LEAST_SHARE);
+    let Some(slow_host) = claims.findings.iter().find(matters) else {
+        return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
+    };
+    let options = [
+        ("stacks", stacks),
+        ("memory", memory),
+        ("caches", caches),
+        ("shapes", recording.shapes == Some(true)),
+    ];
+    let options = options.iter().filter(|option| option.1);
+    let options: Vec<Text> = options.map(|(name, _)| text!(format!("profiler-overhead.{name}"))).collect();
+    let title = text!("profiler-overhead.title", options = options.clone());
+    // One capture cannot tell how much of the host's time is the profiler's.
+    let mut draft = Draft::new(title, Confidence::Likely, rank.id, 0);
+    draft.ranks.clear();
+    draft
+        .explanation
+        .push(text!("profiler-overhead.explanation", time = Value::Duration(slow_host.impact_us)));
+    draft.evidence.push(Evidence::new(text!("profiler-overhead.recorded"), options));
+    let delayed = &target.idle_causes().delayed;
+    if caches && delayed.iter().len() > target.kernels().count() / 4 {
+        let (count, time) = (delayed.iter().len(), Value::nanos(delayed.total()));
+        draft.explanation.push(text!("profiler-overhead.delays", count = count, time = time));
+    }
+    if frames > 0 {
+        draft.evidence.push(
+            Evidence::new(text!("profiler-overhead.frames"), frames).citing(&rank.origins, Part::HostCalls),
+        );
+    }
+    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "profiler-overhead.again", &[]));
+    Ok(draft)
+}
