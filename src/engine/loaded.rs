@@ -194,6 +194,7 @@ impl Loaded {
             captures: survey.captures.iter().map(describe).collect(),
             capture: self.index,
             surveyed: &survey.files,
+            advice: self.capture.advice.as_ref(),
             job_files: &self.capture.files,
             job_repairs: &self.capture.repairs,
             opened: self.digests.deepened().filter(|&id| self.capture.has_events(id)).collect(),

@@ -2,7 +2,7 @@
 
 use super::ascend::ClusterFiles;
 use super::{CapturePlan, Source, fate};
-use crate::model::{FileFate, Rank, RankId, Repairs};
+use crate::model::{Advice, FileFate, Rank, RankId, Repairs};
 use crate::text::text;
 
 /// How much of a rank to read.
@@ -24,12 +24,16 @@ pub(crate) struct Capture {
     /// What became of the job-wide files, and of every other file of the capture unless a rank reads it.
     pub files: Vec<FileFate>,
     pub repairs: Repairs,
+    pub advice: Option<Advice>,
 }
 
 impl CapturePlan {
     pub fn open(&self) -> Capture {
         let mut capture = Capture { plan: self.clone(), ..Capture::default() };
         capture.cluster = ClusterFiles::read(&self.job, &mut capture.files, &mut capture.repairs);
+        let has_profile = self.sources().any(|source| !source.format.is_advice());
+        capture.advice =
+            super::advisor::read(&self.job, has_profile, &mut capture.files, &mut capture.repairs);
         // Last, because of two accounts of a skipped file the first stands.
         let unread = self.sources().map(|source| fate::skipped(&source.file, text!("intake.not-needed")));
         capture.files.extend(unread);

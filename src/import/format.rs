@@ -41,6 +41,7 @@ pub(crate) enum Format {
     CommunicationGroup,
     AdvisorWorkbook,
     AdvisorHtml,
+    AdvisorConsole,
     TraceLensCollectives,
 }
 
@@ -102,6 +103,7 @@ pub(super) const FORMATS: &[Traits] = {
         row(DeviceInfo, AscendRank, &[("info.json.", "")], &[]),
         row(AdvisorWorkbook, AscendJob, &[("mstt_advisor", ".xlsx")], &[]),
         row(AdvisorHtml, AscendJob, &[("mstt_advisor", ".html")], &[]),
+        row(AdvisorConsole, AscendJob, &[], &[]),
         row(GraphCaptureTrace, GraphCapture, &[("graph_capture", ".json")], &[]),
         row(GraphCaptureDetails, GraphCapture, &[("execution_details", ".json")], &[]),
         row(KinetoTrace, GpuTrace, &[("", "trace.json")], &[]),
@@ -127,6 +129,10 @@ impl Format {
 
     pub(crate) fn is_database(self) -> bool {
         matches!(self, Self::RankDb | Self::AnalysisDb | Self::ClusterDb)
+    }
+
+    pub(super) fn is_advice(self) -> bool {
+        matches!(self, Self::AdvisorWorkbook | Self::AdvisorHtml | Self::AdvisorConsole)
     }
 
     /// It describes a recording and holds no measurement.

@@ -1,5 +1,6 @@
 //! Tells what each file is, groups files into captures and ranks, and reads them into the model.
 
+mod advisor;
 mod ascend;
 mod capture;
 mod fate;

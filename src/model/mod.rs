@@ -2,6 +2,7 @@
 //!
 //! Times are `i64` nanoseconds on the rank's own clock. Unknown is `None`.
 
+mod advice;
 mod communication;
 mod counters;
 mod device_events;
@@ -16,6 +17,7 @@ mod tables;
 mod time;
 mod workload;
 
+pub(crate) use advice::*;
 pub(crate) use communication::*;
 pub(crate) use counters::*;
 pub(crate) use device_events::*;

@@ -1,5 +1,6 @@
 //! The report: one serialisable value that the page, the command line and saved files share.
 
+mod advisor;
 #[cfg(feature = "engine")]
 pub(crate) mod artifacts;
 #[cfg(feature = "engine")]
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::finding::*;
 pub use crate::text::{Column, Table, Text, Value};
+pub use advisor::*;
 pub use categories::*;
 pub use communication::*;
 pub use compare::*;
@@ -62,6 +64,8 @@ pub struct Report {
     pub categories: Option<Categories>,
     /// Null without collectives.
     pub communication: Option<Communication>,
+    /// The cross-check with the vendor's advisor; null for a GPU.
+    pub advisor: Option<Advisor>,
     /// Largest impact first.
     pub findings: Vec<Finding>,
     /// Every rule's outcome.

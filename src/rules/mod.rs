@@ -15,7 +15,7 @@ mod trust;
 pub(crate) use claims::{Claim, Claims};
 pub(crate) use draft::{Draft, NoFinding, RuleResult};
 pub(crate) use needs::Need;
-pub(crate) use runner::{Diagnosis, diagnose};
+pub(crate) use runner::{COMPUTATION_FLOOR, Diagnosis, STEP_FLOOR, diagnose};
 
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;

@@ -9,8 +9,8 @@ use crate::finding::{Check, Confidence, EventRange, Finding, Outcome, Priority};
 use crate::model::{Nanos, RankId, micros};
 use crate::text::{Text, Value, text};
 
-const COMPUTATION_FLOOR: f64 = 0.05;
-const STEP_FLOOR: f64 = 0.03;
+pub(crate) const COMPUTATION_FLOOR: f64 = 0.05;
+pub(crate) const STEP_FLOOR: f64 = 0.03;
 /// A suspect replaces the target in a finding only when it is hit clearly harder.
 const CLEARLY_WORSE: f64 = 1.25;
 const MOST_EVENTS: usize = 20;

@@ -34,6 +34,6 @@ pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
 pub(crate) use number::{Timestamp, micros_to_ns};
-pub(crate) use peek::{Kind, peek, text_after};
+pub(crate) use peek::{Kind, leading_text, peek, text_after};
 pub(crate) use sqlite::{Database, DbRow, Sandbox, Scanned};
 pub(crate) use table::{Column, Row, Table, Workbook};

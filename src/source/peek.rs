@@ -31,6 +31,13 @@ pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
     })
 }
 
+/// The file's text, or about its first `limit` bytes.
+pub(crate) fn leading_text(file: &InputFile, limit: usize) -> Result<String, SourceError> {
+    let mut stream = Stream::open(file)?;
+    while stream.unread().len() < limit && stream.extend() {}
+    Ok(super::encoding::decode(stream.unread()).into_owned())
+}
+
 /// Up to 64 KB of the text that follows the first `marker` in the file.
 pub(crate) fn text_after(file: &InputFile, marker: &str) -> Option<String> {
     const LENGTH: usize = 64 << 10;

@@ -120,7 +120,7 @@ impl Launches {
     /// Moves launches that are framework calls on to the launch thread's call that carried them out.
     pub fn follow_queue<'a>(&self, host: &HostCalls, launches: impl Iterator<Item = &'a mut CallId>) {
         let handed =
-            self.dequeues.iter().filter_map(|(id, taken)| Some((host.get(*self.enqueues.get(id)?), *taken)));
+            self.dequeues.iter().filter_map(|(id, taken)| Some((host.get(self.enqueues.get(*id)?), *taken)));
         let mut handed: Vec<_> = handed.map(|(given, taken)| (given.thread, given.start, taken)).collect();
         handed.sort_unstable();
         for launch in launches {

@@ -4,7 +4,7 @@ use super::captures::Group;
 use super::unit::may_coincide;
 use super::{exports, paths};
 use crate::import::fate;
-use crate::import::format::{Family, Format};
+use crate::import::format::Family;
 use crate::import::recognise::Found;
 use crate::model::FileFate;
 use crate::text::{Value, text};
@@ -53,8 +53,7 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
 }
 
 fn measures(files: &[Found]) -> bool {
-    let advises = |format| matches!(format, Format::AdvisorWorkbook | Format::AdvisorHtml);
-    files.iter().any(|file| !file.format().is_settings() && !advises(file.format()))
+    files.iter().any(|file| !file.format().is_settings() && !file.format().is_advice())
 }
 
 fn is_gpu(group: &Group) -> bool {

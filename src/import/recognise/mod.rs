@@ -69,6 +69,10 @@ pub(super) fn recognise(file: &InputFile, hurried: bool) -> Result<Found, FileFa
         }
         (Ok(Verdict::Skip(note)), _) => Err(fate::skipped(file, note)),
         (Ok(Verdict::Unknown), Some(format)) => Err(fate::failed(file, mismatch(file, format))),
+        (Ok(Verdict::Unknown) | Err(_), None) if super::advisor::is_console_output(file) => Ok(Found {
+            source: Source { file: file.clone(), format: Format::AdvisorConsole },
+            clues: Clues::default(),
+        }),
         (Ok(Verdict::Unknown) | Err(SourceError::NotATable | SourceError::NotJson), None) => {
             Err(fate::skipped(file, text!("intake.unknown")))
         }

@@ -16,6 +16,7 @@ pub(crate) struct Intake<'a> {
     pub job_files: &'a [FileFate],
     pub job_repairs: &'a Repairs,
     pub opened: Vec<RankId>,
+    pub advice: Option<&'a model::Advice>,
 }
 
 pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {

@@ -39,6 +39,7 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
 
     // Each topic's own report.
     blocks.extend(super::categories::sections(report));
+    blocks.extend(super::advisor::sections(report));
 
     blocks.push(section("layout.coverage"));
     blocks.extend(coverage(report));

@@ -1,5 +1,6 @@
 //! Writes a report for people. Sections are laid out once, as blocks, and each format draws the blocks.
 
+mod advisor;
 pub(crate) mod categories;
 mod columns;
 mod computation;

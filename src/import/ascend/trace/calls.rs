@@ -150,7 +150,7 @@ impl Calls {
             collective.launch = self.operator_at(start, None).or_else(first_task);
         }
         if self.wanted == Wanted::All && !rank.host.is_empty() {
-            if self.launches.runtime.is_empty() {
+            if !rank.host.kind.contains(&CallKind::Launch) {
                 let collectives = rank.communication.collectives.iter_mut().map(|op| &mut op.launch);
                 let launches = tasks.iter_mut().map(|task| &mut task.launch).chain(collectives);
                 self.launches.follow_queue(&rank.host, launches.flatten());
