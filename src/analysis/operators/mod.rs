@@ -89,6 +89,9 @@ impl OperatorStats {
             .into_iter()
             .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &exposed))
             .collect();
+        for row in rows.iter_mut().filter(|row| row.drives_other_kernels()) {
+            row.kind = OpKind::Scheduler;
+        }
         rows.sort_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
         let row_of: FxHashMap<_, _> =
             rows.iter().enumerate().map(|(at, row)| ((row.id, row.core), at)).collect();
@@ -153,6 +156,10 @@ impl OperatorStats {
         self.row_of_spec.get(spec.index()).copied().flatten()
     }
 
+    pub fn row_of(&self, spec: SpecId) -> Option<&OperatorFacts> {
+        self.rows.get(self.place(spec)?)
+    }
+
     /// The part of a kernel's duration that no kernel of the main stream hides.
     pub fn exposed(&self, kernel: KernelId) -> Nanos {
         self.exposed.get(kernel.index()).copied().unwrap_or(0)
@@ -196,6 +203,12 @@ impl OperatorFacts {
             cost: None,
             roofline: None,
         })
+    }
+
+    /// Custom kernels come with a task on the device's CPU that runs beside them and hands out their work.
+    fn drives_other_kernels(&self) -> bool {
+        let is_custom = self.kind == OpKind::Other && self.core_class() == Some(CoreClass::DeviceCpu);
+        is_custom && self.exposed < self.times.total / 2
     }
 
     pub fn counter(&self, wanted: Counter) -> Option<f64> {

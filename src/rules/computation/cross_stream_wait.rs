@@ -66,7 +66,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 /// Matrix work has to be done on some stream, and a replayed graph spreads its branches as it likes.
 fn is_side_task(facts: &RankFacts, kernel: &Kernel) -> bool {
     let spec = &facts.rank.specs[kernel.spec];
-    let kind = facts.rank.operators[spec.operator].kind;
+    let kind = facts.operators().row_of(kernel.spec).map_or(OpKind::Other, |row| row.kind);
     !spec.from_graph
         && !kind.uses_matrix_units()
         && !matches!(kind, OpKind::Communication | OpKind::Scheduler)

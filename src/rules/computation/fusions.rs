@@ -69,8 +69,7 @@ pub(super) fn fusable<'a>(
 }
 
 fn poor_efficiency(facts: &RankFacts, kernel: KernelId) -> Option<f64> {
-    let stats = facts.operators();
-    let row = &stats.rows[stats.place(facts.rank.kernels.spec[kernel.index()])?];
+    let row = facts.operators().row_of(facts.rank.kernels.spec[kernel.index()])?;
     row.efficiency().filter(|&efficiency| efficiency < Band::BANDWIDTH.floor && is_substantial(facts, row))
 }
 

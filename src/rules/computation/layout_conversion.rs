@@ -19,7 +19,7 @@ pub(in crate::rules) static RULE: Rule = Rule {
 };
 
 /// A kind of conversion under this share of computation is a cheap one-off.
-const KIND_FLOOR: f64 = 0.01;
+const KIND_FLOOR: f64 = 0.02;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, stats) = (&facts.rank, facts.operators());

@@ -67,6 +67,7 @@ const HINTS: &[(OpKind, &str)] = &[
     (Scheduler, "aicpukernelexec runaicpu aicpuinit"),
     (GroupedMatMul, "groupedmatmul groupedgemm"),
     (MatMul, "matmul gemm"),
+    (CacheWrite, "reshapeandcache scatterpakvcache"),
     (Attention, "attention flashattn"),
     (Compiled, "triton autofuse"),
     (MultiTensor, "foreach"),
