@@ -1,6 +1,7 @@
 //! Tests from input files to answers, a module for each topic.
 
 mod cli;
+mod computation;
 mod exports;
 mod gpu;
 mod queries;

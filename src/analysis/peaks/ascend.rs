@@ -152,8 +152,8 @@ impl Chip {
         let gb_per_s = nearest.gb_per_s * if is_faster { 2.0 } else { 1.0 };
         let (matrix_cores, vector_cores) = (self.matrix_cores, self.vector_cores);
         let is_listed = (nearest.matrix_cores, nearest.megahertz) == (matrix_cores, megahertz);
-        let name =
-            if is_listed { nearest.name } else { rank.setup.device.name.as_deref().unwrap_or("Ascend") };
+        let family = nearest.name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let name = if is_listed { nearest.name } else { rank.setup.device.name.as_deref().unwrap_or(family) };
         let is_known = self.cores_from != CoreEvidence::Family && self.megahertz.is_some();
         let origin = if is_known && nearest.matrix_cores == matrix_cores {
             PeakOrigin::Detected
@@ -187,6 +187,7 @@ fn filled(rank: &Rank, models: &[Model]) -> Option<Model> {
 
 /// Cycles per block and microsecond in the best-filled kernel, rounded up to a clock that chips have.
 fn clock_from_cycles(rank: &Rank, cores: u32) -> Option<u32> {
+    const CLOCKS: [u32; 6] = [1000, 1080, 1500, 1650, 1800, 1850];
     const PLAUSIBLE: std::ops::Range<f64> = 500.0..2100.0;
     let clocks =
         rank.kernels.iter().filter(|(_, kernel)| kernel.duration >= STEADY).filter_map(|(id, kernel)| {
@@ -195,7 +196,9 @@ fn clock_from_cycles(rank: &Rank, cores: u32) -> Option<u32> {
             Some(cycles / f64::from(blocks) / kernel.duration as f64 * 1000.0)
         });
     let fastest = clocks.filter(|clock| PLAUSIBLE.contains(clock)).reduce(f64::max)?;
-    Some(((fastest - 5.0) / 50.0).ceil() as u32 * 50)
+    // The cores are busy for a little less than a kernel's duration.
+    let is_near = |clock: &u32| (0.95..1.003).contains(&(fastest / f64::from(*clock)));
+    Some(CLOCKS.into_iter().find(is_near).unwrap_or((fastest / 50.0).ceil() as u32 * 50))
 }
 
 /// The median GB/s of the kernels that sweep more than the cache holds; 0 without any.

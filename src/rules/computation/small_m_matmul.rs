@@ -36,7 +36,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let worst = cases.worst();
     let title = text!(
         "small-m-matmul.title",
-        subject = cases.subject(),
+        name = Value::name(worst.label(facts)),
         rows = worst.detail.clone(),
         share = cases.share()
     );

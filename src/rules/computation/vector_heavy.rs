@@ -1,11 +1,11 @@
 //! A model whose time goes to indexing and other vector work, not to its matrix products.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::busiest_pipe_text;
+use super::yardsticks::{SATURATED, busiest_pipe_text};
 use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{CoreClass, OpKind, total};
+use crate::model::{CoreClass, Counter, OpKind, total};
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -44,11 +44,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let variant = if is_dominant { "dominant" } else { "indexing" };
     let title =
         text!(format!("vector-heavy.{variant}.title"), subject = cases.subject(), share = cases.share());
-    let mut draft = cases.draft(
-        title,
-        if is_dominant { Confidence::Possible } else { Confidence::Likely },
-        "computation.pipe",
-    );
+    // Look-ups can be the model itself; a busy scalar pipe shows that they go element by element.
+    let is_scalar = cases.worst().row.counter(Counter::VectorScalar).is_some_and(|ratio| ratio >= SATURATED);
+    let confidence = if is_scalar { Confidence::Likely } else { Confidence::Possible };
+    let mut draft = cases.draft(title, confidence, "computation.pipe");
     draft.explanation.push(text!(format!("vector-heavy.{variant}.explanation")));
     draft.evidence.push(Evidence::new(text!("vector-heavy.matrix-time"), Value::nanos(matrix_time)));
     draft.experiments.push(change_model(

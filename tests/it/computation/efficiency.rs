@@ -85,7 +85,9 @@ fn more_cores_would_not_help_a_kernel_that_waits_for_memory() {
 
 #[test]
 fn a_long_kernel_with_no_busy_pipe_has_no_bound() {
-    let custom = |duration_us, busy| Kernel::new("MyScan", Core::Vector, duration_us).vec(busy).scalar(0.1).mte2(0.1).mte3(0.1);
+    let custom = |duration_us, busy| {
+        Kernel::new("MyScan", Core::Vector, duration_us).vec(busy).scalar(0.1).mte2(0.1).mte3(0.1)
+    };
     let idle = report(&vec![custom(200.0, 0.2); 10]);
     assert_eq!(fired(&idle), ["no-bound"]);
     assert_close(finding(&idle, "no-bound").impact_us, 1500.0, 1.0);
@@ -112,5 +114,8 @@ fn many_sizes_at_uneven_rates_are_a_dynamic_shape_problem() {
 fn the_dynamic_flag_can_only_clear_a_kernel() {
     let flagged = |kernels: &[Kernel]| analyse(job(kernels).files(Format::Text));
     assert_passes(&flagged(&[]), "dynamic-shape");
-    assert_passes(&flagged(&sizes(20).into_iter().map(Kernel::static_shape).collect::<Vec<_>>()), "dynamic-shape");
+    assert_passes(
+        &flagged(&sizes(20).into_iter().map(Kernel::static_shape).collect::<Vec<_>>()),
+        "dynamic-shape",
+    );
 }

@@ -54,9 +54,21 @@ fn assert_lacks(report: &Report, rule: &str, remedy: &str) {
 }
 
 const RULES: [&str; 15] = [
-    "low-efficiency", "memory-bound", "small-m-matmul", "shape-alignment", "layout-conversion", "vector-heavy",
-    "aicpu-fallback", "dynamic-shape", "block-dim", "no-bound", "cross-stream-wait", "frequency-drop",
-    "fusion-candidate", "unfused-attention", "unfused-optimizer",
+    "low-efficiency",
+    "memory-bound",
+    "small-m-matmul",
+    "shape-alignment",
+    "layout-conversion",
+    "vector-heavy",
+    "aicpu-fallback",
+    "dynamic-shape",
+    "block-dim",
+    "no-bound",
+    "cross-stream-wait",
+    "frequency-drop",
+    "fusion-candidate",
+    "unfused-attention",
+    "unfused-optimizer",
 ];
 
 /// The computation rules that fired, by impact.
@@ -83,7 +95,15 @@ fn without_kernels_no_rule_passes() {
 fn level0_names_the_option_that_shape_ratio_and_block_checks_need() {
     for format in [Format::DbLevel0, Format::TextLevel0] {
         let report = analyse(job(&[]).files(format));
-        for rule in ["low-efficiency", "memory-bound", "small-m-matmul", "shape-alignment", "dynamic-shape", "block-dim", "no-bound"] {
+        for rule in [
+            "low-efficiency",
+            "memory-bound",
+            "small-m-matmul",
+            "shape-alignment",
+            "dynamic-shape",
+            "block-dim",
+            "no-bound",
+        ] {
             assert_lacks(&report, rule, "ProfilerLevel.Level1");
         }
     }

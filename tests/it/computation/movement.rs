@@ -30,7 +30,9 @@ fn conversions_under_the_floor_pass() {
 #[test]
 fn totals_and_level0_names_are_enough_for_conversions() {
     let job = job(&conversions(40));
-    for report in [report_on_file(&job, Format::Text, "op_statistic.csv"), analyse(job.files(Format::TextLevel0))] {
+    for report in
+        [report_on_file(&job, Format::Text, "op_statistic.csv"), analyse(job.files(Format::TextLevel0))]
+    {
         assert_close(finding(&report, "layout-conversion").impact_us, 2000.0, 0.01);
     }
 }
@@ -96,7 +98,8 @@ fn vector_work_that_outweighs_the_products_is_vector_heavy() {
 
 fn with_optimizer(update: &[Kernel]) -> Job {
     Job::single(|rank| {
-        rank.sequence(1, &healthy(), 0.0).within(Call::optimizer("SGD"), |rank| rank.sequence(1, update, 0.0))
+        rank.sequence(1, &healthy(), 0.0)
+            .within(Call::op("Optimizer.step#SGD.step"), |rank| rank.sequence(1, update, 0.0))
     })
 }
 

@@ -10,18 +10,25 @@ fn a_row_holds_the_distribution_the_pipes_and_the_launching_code() {
     let add = |duration_us| Kernel::vector("Add", duration_us).mte2(0.9).stack(&["model.py(7): forward"]);
     let report = report(&[add(10.0), add(10.0), add(10.0), add(50.0)]);
     let row = row(&report, "Add");
-    assert_eq!((row.count, row.total_us, row.mean_us, row.min_us, row.max_us), (4, 80.0, 20.0, Some(10.0), Some(50.0)));
+    assert_eq!(
+        (row.count, row.total_us, row.mean_us, row.min_us, row.max_us),
+        (4, 80.0, 20.0, Some(10.0), Some(50.0))
+    );
     assert_close(row.spread.unwrap(), 0.866, 0.001);
     assert_eq!(row.histogram, [3, 0, 0, 0, 0, 0, 0, 0, 0, 1]);
     assert_close(row.pipes["vector_load"], 0.9, 1e-6);
     assert_eq!((row.kind.as_str(), row.category.as_str(), row.blocks), ("add", "elementwise", Some(48)));
-    assert_eq!((row.framework_op.as_deref(), row.stack.as_deref()), (Some("aten::add"), Some("model.py(7): forward")));
+    assert_eq!(
+        (row.framework_op.as_deref(), row.stack.as_deref()),
+        (Some("aten::add"), Some("model.py(7): forward"))
+    );
 }
 
 #[test]
 fn totals_alone_give_the_same_types_and_cores() {
     let job = job(&vec![Kernel::vector("Cast", 12.5); 8]);
-    let (kernels, totals) = (analyse(job.files(Format::Db)), report_on_file(&job, Format::Text, "op_statistic.csv"));
+    let (kernels, totals) =
+        (analyse(job.files(Format::Db)), report_on_file(&job, Format::Text, "op_statistic.csv"));
     let (kernels, totals) = (computation(&kernels), computation(&totals));
     assert!(totals.totals_only && totals.streams.is_empty());
     assert_eq!((totals.kernel_count, totals.kernel_us), (28, 10_100.0));
@@ -54,7 +61,10 @@ fn flops_follow_from_shapes_in_every_layout() {
     for (kernel, flops) in [
         (cube("MatMulV2", "256,1024;512,1024", "256,512"), Some(product)),
         (cube("MatMulV2", "1024,256;1024,512", "256,512"), Some(product)),
-        (cube("MatMulV2", "64,16,16,16;32,64,16,16", "32,16,16,16").formats("FRACTAL_NZ", "FRACTAL_NZ"), Some(product)),
+        (
+            cube("MatMulV2", "64,16,16,16;32,64,16,16", "32,16,16,16").formats("FRACTAL_NZ", "FRACTAL_NZ"),
+            Some(product),
+        ),
         (cube("MatMulV2", "256,1024;32,64,16,16", "256,512").formats("ND;FRACTAL_NZ", "ND"), Some(product)),
         (cube("BatchMatMulV2", "8,256,1024;8,1024,512", "8,256,512"), Some(8.0 * product)),
         (cube("GroupedMatmul", "256,1024;4,1024,512", "256,512"), Some(product)),
@@ -62,14 +72,16 @@ fn flops_follow_from_shapes_in_every_layout() {
         (cube("MatMulV2", "81920,4096;8192,512", "4096,512"), None),
         (cube("Conv2D", "8,32,14,14;64,32,3,3", "8,64,14,14"), Some(2.0 * 8.0 * 64.0 * 196.0 * 288.0)),
         (
-            cube("Conv2DBackpropFilter", "8,2,14,14,16;4;8,4,14,14,16", "18,4,16,16").formats("NC1HWC0", "FRACTAL_Z"),
+            cube("Conv2DBackpropFilter", "8,2,14,14,16;4;8,4,14,14,16", "18,4,16,16")
+                .formats("NC1HWC0", "FRACTAL_Z"),
             Some(2.0 * 8.0 * 64.0 * 196.0 * 288.0),
         ),
         (attention("FlashAttentionScore", "", "DT_BF16"), Some(dense_attention)),
         (attention("FlashAttentionScore", "2048,2048", masked), Some(dense_attention / 2.0)),
         (attention("FlashAttentionScoreGrad", "4096,4096", masked), Some(dense_attention * 2.5)),
     ] {
-        let report = report_on_file(&job(std::slice::from_ref(&kernel)), Format::TextNoTrace, "kernel_details.csv");
+        let report =
+            report_on_file(&job(std::slice::from_ref(&kernel)), Format::TextNoTrace, "kernel_details.csv");
         let row = row(&report, &kernel.op_type);
         assert_eq!(row.flops, flops, "{:?}", kernel.shapes);
         assert_eq!(row.mask_unknown, row.op_type.ends_with("Grad"));
@@ -82,7 +94,9 @@ fn absurd_shapes_give_a_report() {
     let types = ["MatMulV2", "GroupedMatmul", "FlashAttentionScore", "Conv2D", "ApplyAdamW", "Add", "Slice"];
     let shapes = [[huge; 4].join(";"), "0,0;0,0;0,0,0,8".into(), "-1,4;x;;".into()];
     let kernels = types.iter().flat_map(|op_type| {
-        shapes.iter().flat_map(|inputs| [inputs.as_str(), ""].map(|outputs| Kernel::vector(op_type, 900.0).shapes(inputs, outputs)))
+        shapes.iter().flat_map(|inputs| {
+            [inputs.as_str(), ""].map(|outputs| Kernel::vector(op_type, 900.0).shapes(inputs, outputs))
+        })
     });
     let report = analyse(job(&kernels.collect::<Vec<_>>()).files(Format::Db));
     assert!(report.checks.iter().all(|check| check.outcome != slowstep::report::Outcome::Error));

@@ -32,7 +32,10 @@ fn a_gpu_is_detected_unless_another_is_chosen() {
     let detected = chosen(None, None).unwrap();
     assert_eq!((detected.device.as_str(), detected.origin.as_str()), ("A100-80GB", "detected"));
     let other = chosen(Some("AMD Instinct mi300x"), None).unwrap();
-    assert_eq!((other.origin.as_str(), other.basis.as_str(), other.tflops["matrix_bf16"]), ("chosen", "achievable", 708.0));
+    assert_eq!(
+        (other.origin.as_str(), other.basis.as_str(), other.tflops["matrix_bf16"]),
+        ("chosen", "achievable", 708.0)
+    );
     assert_eq!(chosen(Some("h100"), None).unwrap().device, "H100-SXM");
 }
 

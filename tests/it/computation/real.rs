@@ -16,7 +16,16 @@ fn assert_groups(groups: &[OperatorGroup], expected: &[(&str, u64, f64)]) {
 
 #[test]
 fn alexnet_types_and_cores_match_the_reference() {
-    let types = ["ForeachAddList", "TransData", "MatMulV2", "Conv2D", "Conv2DBackpropFilter", "TensorMove", "Conv2DBackpropInput", "MaxPoolWithArgmaxV1"];
+    let types = [
+        "ForeachAddList",
+        "TransData",
+        "MatMulV2",
+        "Conv2D",
+        "Conv2DBackpropFilter",
+        "TensorMove",
+        "Conv2DBackpropInput",
+        "MaxPoolWithArgmaxV1",
+    ];
     let cores = [("AI_VECTOR_CORE", 149), ("AI_CORE", 23), ("MIX_AIV", 13), ("DSA_SQE", 2)];
     #[rustfmt::skip]
     let sets: [(&str, u32, [f64; 8], &[f64]); 5] = [
@@ -27,25 +36,40 @@ fn alexnet_types_and_cores_match_the_reference() {
         ("db-level0", 0, [1948.578, 1400.308, 957.739, 734.354, 648.713, 569.870, 437.089, 406.388], &[]),
     ];
     for (set, rank, type_times, core_times) in sets {
-        let report = report_with(on_disk(real!("ascend/alexnet").join(set)), |options| options.rank = Some(rank));
+        let report =
+            report_with(on_disk(real!("ascend/alexnet").join(set)), |options| options.rank = Some(rank));
         let computation = computation(&report);
         assert_eq!((computation.kernel_count, computation.op_types.len()), (187, 33));
         assert_eq!(computation.types_inferred, set.ends_with('0'));
         let counted = types.into_iter().zip([3, 57, 8, 5, 5, 11, 4, 3]).zip(type_times);
-        assert_groups(&computation.op_types, &counted.map(|((name, count), time)| (name, count, time)).collect::<Vec<_>>());
+        assert_groups(
+            &computation.op_types,
+            &counted.map(|((name, count), time)| (name, count, time)).collect::<Vec<_>>(),
+        );
         let counted = cores.into_iter().zip(core_times);
-        assert_groups(&computation.cores, &counted.map(|((name, count), &time)| (name, count, time)).collect::<Vec<_>>());
+        assert_groups(
+            &computation.cores,
+            &counted.map(|((name, count), &time)| (name, count, time)).collect::<Vec<_>>(),
+        );
     }
 }
 
 #[test]
 fn alexnet_has_the_same_three_findings_as_database_and_as_text() {
-    let reports = [analyse_path(real!("ascend/alexnet/db-level1")), analyse_path(real!("ascend/alexnet/text-level1"))];
+    let reports =
+        [analyse_path(real!("ascend/alexnet/db-level1")), analyse_path(real!("ascend/alexnet/text-level1"))];
     for report in &reports {
         assert_eq!(fired(report), ["unfused-optimizer", "layout-conversion", "small-m-matmul"]);
         assert_close(finding(report, "unfused-optimizer").impact_us, 2260.0, 10.0);
         assert_close(finding(report, "layout-conversion").impact_us, 1410.0, 10.0);
-        for rule in ["dynamic-shape", "no-bound", "block-dim", "cross-stream-wait", "aicpu-fallback", "frequency-drop"] {
+        for rule in [
+            "dynamic-shape",
+            "no-bound",
+            "block-dim",
+            "cross-stream-wait",
+            "aicpu-fallback",
+            "frequency-drop",
+        ] {
             assert_passes(report, rule);
         }
     }
@@ -81,26 +105,53 @@ fn the_transformers_products_are_healthy_and_its_casts_are_not() {
     let report = analyse_path(real!("ascend/transformer-csv"));
     let computation = computation(&report);
     assert_eq!(computation.kernel_count, 572);
-    assert_groups(&computation.op_types, &[("MatMul", 9, 14070.560), ("ApplyAdamW", 28, 12939.380), ("Cast", 75, 5904.020), ("Mul", 35, 3370.560)]);
-    assert_groups(&computation.cores, &[("AI_VECTOR_CORE", 520, 33091.800), ("AI_CORE", 13, 14252.720), ("DSA_SQE", 7, 2176.580), ("AI_CPU", 7, 785.180)]);
+    assert_groups(
+        &computation.op_types,
+        &[
+            ("MatMul", 9, 14070.560),
+            ("ApplyAdamW", 28, 12939.380),
+            ("Cast", 75, 5904.020),
+            ("Mul", 35, 3370.560),
+        ],
+    );
+    assert_groups(
+        &computation.cores,
+        &[
+            ("AI_VECTOR_CORE", 520, 33091.800),
+            ("AI_CORE", 13, 14252.720),
+            ("DSA_SQE", 7, 2176.580),
+            ("AI_CPU", 7, 785.180),
+        ],
+    );
     assert_eq!(fired(&report), ["layout-conversion"]);
     assert!(row(&report, "MatMul").efficiency.unwrap() > 0.8);
     assert_lacks(&report, "memory-bound", "PipeUtilization");
-    let norm = computation.sequences.iter().find(|found| found.op_types.iter().any(|name| name == "LpNormUpdateV2"));
+    let norm =
+        computation.sequences.iter().find(|found| found.op_types.iter().any(|name| name == "LpNormUpdateV2"));
     assert_eq!(norm.unwrap().stream, Some(16));
 }
 
 #[test]
 fn the_attention_excerpt_has_the_reference_totals() {
     let report = analyse_path(real!("ascend/attention-csv"));
-    let types = [("MatMulV3", 8, 4122.342), ("FlashAttentionScoreGrad", 4, 3038.440), ("FlashAttentionScore", 5, 2033.780)];
+    let types = [
+        ("MatMulV3", 8, 4122.342),
+        ("FlashAttentionScoreGrad", 4, 3038.440),
+        ("FlashAttentionScore", 5, 2033.780),
+    ];
     assert_groups(&computation(&report).op_types, &types);
     assert_groups(&computation(&report).cores, &[("MIX_AIC", 9, 5072.220), ("AI_CORE", 12, 4872.937)]);
 }
 
 #[test]
 fn schedulers_and_an_idle_clock_dip_raise_nothing() {
-    for set in ["msprof-db-and-csv/add", "msprof-db-and-csv/matmul", "excerpts/l2-counters", "excerpts/memory-counters", "excerpts/vllm-moe-decode"] {
+    for set in [
+        "msprof-db-and-csv/add",
+        "msprof-db-and-csv/matmul",
+        "excerpts/l2-counters",
+        "excerpts/memory-counters",
+        "excerpts/vllm-moe-decode",
+    ] {
         let report = analyse_path(real!("ascend").join(set));
         for rule in ["aicpu-fallback", "frequency-drop", "cross-stream-wait", "block-dim"] {
             assert_ne!(outcome(&report, rule), Outcome::Finding, "{rule} on {set}");

@@ -11,7 +11,8 @@ fn on(shape: &str, op_types: &[&str], duration_us: f64) -> Vec<Kernel> {
 }
 
 fn attention(scores: &str, middle: &[&str]) -> Vec<Kernel> {
-    let product = |inputs, output| vec![Kernel::new("BatchMatMulV2", Core::Cube, 150.0).shapes(inputs, output)];
+    let product =
+        |inputs, output| vec![Kernel::new("BatchMatMulV2", Core::Cube, 150.0).shapes(inputs, output)];
     let first = product("32,2048,128;32,128,2048", "32,2048,2048");
     [first, on(scores, middle, 450.0), product("32,2048,2048;32,2048,128", "32,2048,128")].concat()
 }
@@ -35,7 +36,14 @@ fn a_routers_softmax_is_not_attention() {
 fn cross_entropy() -> Vec<Kernel> {
     let large = |op_types| on("4096,1,32000", op_types, 500.0);
     let small = || on("4096,1", &["Less", "LogicalOr", "Log"], 2.0);
-    [large(&["Cast", "ArgMaxWithValue"]), small(), large(&["Sub"]), small(), large(&["Exp", "ReduceSum", "RealDiv"])].concat()
+    [
+        large(&["Cast", "ArgMaxWithValue"]),
+        small(),
+        large(&["Sub"]),
+        small(),
+        large(&["Exp", "ReduceSum", "RealDiv"]),
+    ]
+    .concat()
 }
 
 #[test]
@@ -59,7 +67,7 @@ fn each_known_pattern_names_its_fused_operator() {
         (&["Sort", "Sort", "GatherV2"], "npu_moe_token_permute"),
         (&["Add", "Tanh", "Mul"], "torch.compile"),
     ] {
-        let report = report(&on("4096,8192", op_types, 500.0));
+        let report = report(&on("4096,32768", op_types, 500.0));
         let change = &finding(&report, "fusion-candidate").experiments[0].change.text;
         assert!(change.contains(fused), "{op_types:?}: {change}");
     }

@@ -15,14 +15,17 @@ fn an_operator_on_the_ai_cpu_is_a_fallback_with_its_reason() {
     assert_close(found.impact_us, 2000.0, 0.01);
     assert!(format!("{:?}", found.tables).contains("DOUBLE operand"));
     assert_eq!(fired(&report_on_file(&job, Format::Text, "op_statistic.csv")), ["aicpu-fallback"]);
-    assert_lacks(&analyse(job.files(Format::TextLevel0)), "aicpu-fallback", "ProfilerLevel.Level1");
+    let coreless = report_on_file(&job, Format::TextLevel0, "kernel_details.csv");
+    assert_lacks(&coreless, "aicpu-fallback", "ProfilerLevel.Level1");
 }
 
 #[test]
 fn tiny_hidden_and_communication_tasks_are_no_fallback() {
     assert_passes(&report(&[Kernel::aicpu("Cast", 400.0)]), "aicpu-fallback");
     assert_passes(&report(&[Kernel::aicpu("allreduceAicpuKernel", 4000.0)]), "aicpu-fallback");
-    let hidden = Job::single(|rank| rank.run_at(100.0, &Kernel::aicpu("Sort", 4000.0).stream(5)).sequence(1, &healthy(), 0.0));
+    let hidden = Job::single(|rank| {
+        rank.run_at(100.0, &Kernel::aicpu("Sort", 4000.0).stream(5)).sequence(1, &healthy(), 0.0)
+    });
     assert_passes(&analyse(hidden.files(Format::Db)), "aicpu-fallback");
 }
 
@@ -45,7 +48,9 @@ fn mask() -> Kernel {
 
 #[test]
 fn waiting_for_a_side_stream_is_found_with_or_without_its_events() {
-    let job = Job::single(|rank| healthy().iter().fold(rank, |rank, product| rank.run(product).wait_for(&mask())).run(&healthy()[0]));
+    let job = Job::single(|rank| {
+        healthy().iter().fold(rank, |rank, product| rank.run(product).wait_for(&mask())).run(&healthy()[0])
+    });
     let recorded = analyse(job.files(Format::Db));
     assert_eq!(fired(&recorded), ["cross-stream-wait"]);
     for (report, confidence) in [

@@ -152,6 +152,7 @@ impl Call<'_> {
         let (flops_per_element, bytes) = match self.kind {
             // These touch an unknown part of their operands, or do work that shapes do not show.
             Index
+            | CacheWrite
             | Sort
             | Moe
             | Loss
