@@ -55,6 +55,18 @@ pub enum Priority {
     Critical,
 }
 
+#[cfg(feature = "engine")]
+impl Priority {
+    pub(crate) fn of_step_share(share: f64) -> Self {
+        match share {
+            0.25.. => Self::Critical,
+            0.10.. => Self::High,
+            0.03.. => Self::Medium,
+            _ => Self::Low,
+        }
+    }
+}
+
 /// How sure a finding is, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Priority, Text};
 
-/// An analysis of each category of operator. Its priorities rank operators within the computation; the
-/// findings rank causes within the step.
+/// An analysis of each category of operator. A priority follows from an operator's share of the
+/// computation and its efficiency, and never exceeds what its share of the step is worth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Categories {

@@ -168,7 +168,10 @@ fn into_finding(rule: &Rule, job: &JobFacts, mut draft: Draft, doubted: bool) ->
 }
 
 fn priority(share: f64, weak_or_risky: bool) -> Priority {
-    const LEVELS: [Priority; 4] = [Priority::Low, Priority::Medium, Priority::High, Priority::Critical];
-    let level = [0.03, 0.10, 0.25].iter().filter(|&&threshold| share >= threshold).count();
-    LEVELS[level.saturating_sub(usize::from(weak_or_risky))]
+    match Priority::of_step_share(share) {
+        priority if !weak_or_risky => priority,
+        Priority::Critical => Priority::High,
+        Priority::High => Priority::Medium,
+        Priority::Medium | Priority::Low => Priority::Low,
+    }
 }

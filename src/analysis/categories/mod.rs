@@ -93,6 +93,7 @@ impl CategoryFacts {
         let whole = total(rows.iter().map(|row| row.times.total));
         let own = total(members.iter().map(|(_, row)| row.times.total));
         let mut matches = patterns::find(facts, category, &members, whole);
+        matches.iter_mut().for_each(|found| found.priority = found.priority.min(worth(facts, found.time)));
         let bottleneck = |&(place, row): &Member| {
             let (time, efficiency) = (row.times.total, row.efficiency());
             let (category_share, over_limit) = (ratio(time, own), time > limit);
@@ -106,7 +107,8 @@ impl CategoryFacts {
                 share: ratio(time, whole),
                 over_limit,
                 headroom: efficiency.map(|share| (time as f64 * (1.0 - share).max(0.0)) as Nanos),
-                priority: priority(ratio(time, whole), efficiency, concern.unwrap_or(Concern::Unexplained)),
+                priority: priority(ratio(time, whole), efficiency, concern.unwrap_or(Concern::Unexplained))
+                    .min(worth(facts, time)),
             })
         };
         let mut bottlenecks: Vec<Bottleneck> = members.iter().filter_map(bottleneck).collect();
@@ -170,6 +172,11 @@ fn priority(share: f64, efficiency: Option<f64>, concern: Concern) -> Priority {
         () if share > 0.05 || share > 0.02 && concern == Concern::Known => Priority::Medium,
         () => Priority::Low,
     }
+}
+
+/// The most that work of this length can matter to the step, however much of the computation it is.
+fn worth(facts: &RankFacts, time: Nanos) -> Priority {
+    if facts.wall > 0 { Priority::of_step_share(ratio(time, facts.wall)) } else { Priority::Critical }
 }
 
 fn host_time(facts: &RankFacts, members: &[Member]) -> Option<(Nanos, Nanos)> {

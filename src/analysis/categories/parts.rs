@@ -54,10 +54,9 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
     let copies = || {
         rank.copies.iter().filter(|copy| facts.selects(copy.span.start)).map(|copy| (1, copy.span.duration()))
     };
-    let waits = Part::of(
-        "synchronisation",
-        calls(CallKind::Synchronize).map(|(_, call)| (1, call.span().duration())),
-    );
+    // An Ascend host waits out every collective, which would only show the same time again.
+    let waits = calls(CallKind::Synchronize).filter(|_| rank.setup.platform == Some(Platform::Gpu));
+    let waits = Part::of("synchronisation", waits.map(|(_, call)| (1, call.span().duration())));
     let exposed = facts.breakdown.unwrap_or_default();
     let advised = [
         ("other.communication", communication, exposed.exposed_communication),
@@ -66,12 +65,7 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
         ("other.synchronisation", waits, 0),
     ];
     for (pattern, part, exposed) in advised.into_iter().filter(|(_, part, _)| part.time > 0) {
-        let priority = match ratio(exposed, facts.wall) {
-            0.20.. => Priority::Critical,
-            0.10.. => Priority::High,
-            0.05.. => Priority::Medium,
-            _ => Priority::Low,
-        };
+        let priority = Priority::of_step_share(ratio(exposed, facts.wall));
         let (calls, time, concern) = (part.count, part.time, Concern::Unexplained);
         matches.push(Match { pattern, rows: Vec::new(), calls, time, efficiency: None, priority, concern });
     }

@@ -98,7 +98,8 @@ fn own_pattern(facts: &RankFacts, row: &OperatorFacts) -> Pattern {
         (_, Category::Normalisation) => ("normalisation.low", Known),
         (_, Category::Reduce) => ("reduce.low", Known),
         (_, Category::Elementwise) => ("elementwise.low", Known),
-        _ => ("other.memory", Unexplained),
+        _ if moves_data(row.kind) => ("other.memory", Unexplained),
+        _ => ("other.low", Known),
     }
 }
 

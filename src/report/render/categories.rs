@@ -2,6 +2,7 @@
 
 use super::Block;
 use super::findings::priority;
+use crate::model::brief_shapes;
 use crate::report::{
     Advice, Bottleneck, Categories, CategoryAnalysis, CategoryStatus, OperatorRow, OperatorTree, Priority,
     Report, TreeNode,
@@ -13,7 +14,7 @@ const MOST_HOST_OPERATORS: usize = 15;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extent {
-    /// The top bottlenecks, and no advice of low priority.
+    /// Only the bottlenecks and the advice that matter to the step.
     Brief,
     Whole,
 }
@@ -77,6 +78,7 @@ pub(crate) fn category(report: &Report, analysis: &CategoryAnalysis, extent: Ext
     let parts = analysis
         .parts
         .iter()
+        .filter(|_| whole)
         .map(|part| vec![part.label.clone().into(), part.count.into(), Value::Duration(part.total_us)]);
     let row = |bottleneck: &Bottleneck| {
         let mut row = operator_cells(operator(report, bottleneck.operator)?);
@@ -84,8 +86,9 @@ pub(crate) fn category(report: &Report, analysis: &CategoryAnalysis, extent: Ext
         row.push(whole.then(|| bottleneck.reasons.clone()).into());
         Some(row)
     };
-    let rows =
-        analysis.bottlenecks.iter().take(if whole { usize::MAX } else { BRIEF_BOTTLENECKS }).filter_map(row);
+    let notable =
+        analysis.bottlenecks.iter().filter(|bottleneck| whole || bottleneck.priority >= Priority::Medium);
+    let rows = notable.take(if whole { usize::MAX } else { BRIEF_BOTTLENECKS }).filter_map(row);
     let columns = [&OPERATOR_COLUMNS[..], &["share", "finding.priority", "category.criteria"]].concat();
     let mut blocks = vec![
         Block::Paragraph(analysis.summary.clone()),
@@ -121,7 +124,7 @@ fn operator_cells(operator: &OperatorRow) -> Vec<Value> {
     };
     vec![
         Value::name(&operator.name),
-        operator.shapes.as_deref().map(Value::word).into(),
+        operator.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
         operator.count.into(),
         Value::Duration(operator.total_us),
         bound.into(),
@@ -149,7 +152,7 @@ pub(crate) fn trees(report: &Report, analysis: &CategoryAnalysis) -> Vec<Block> 
             if node.on_device { format!("{name}  [{time}]") } else { name }
         };
         lines.extend(tree.subtree.iter().map(node));
-        let shapes = Value::word(operator.shapes.as_deref().unwrap_or_default());
+        let shapes = Value::word(brief_shapes(operator.shapes.as_deref().unwrap_or_default()));
         let caption = text!("category.tree", operator = Value::name(&operator.name), shapes = shapes);
         let forward: Vec<Value> = tree.forward.iter().map(|node| Value::name(&node.name)).collect();
         let forward =
