@@ -26,10 +26,13 @@ pub(super) fn step_number(name: &str) -> Option<StepId> {
 }
 
 /// Python names a bound method with its object's address, which would make each call a name of its own.
-pub(super) fn without_address(name: &str) -> &str {
-    let Some(rest) = name.strip_suffix('>') else { return name };
-    let rest = rest.trim_end_matches(|c: char| c.is_ascii_hexdigit());
-    rest.strip_suffix(" at 0x").map_or(name, |method| method.trim_start_matches('<'))
+pub(super) fn without_address<'a>(name: &'a str, buffer: &'a mut String) -> &'a str {
+    let before_digits =
+        name.strip_suffix('>').map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_hexdigit()));
+    let Some(method) = before_digits.and_then(|rest| rest.strip_suffix(" at 0x")) else { return name };
+    buffer.clear();
+    buffer.extend([method, ">"]);
+    buffer
 }
 
 fn range_kind(name: &str) -> Option<CallKind> {
@@ -67,7 +70,8 @@ fn runtime_kind(name: &str) -> CallKind {
         (&["BeginCapture", "EndCapture", "GraphInstantiate", "GraphExecUpdate"], CallKind::GraphCapture),
         (&["LaunchHostFunc"], CallKind::Runtime),
         (&["Launch", "Memset"], CallKind::Launch),
-        (&["Synchronize"], CallKind::Synchronize),
+        // ROCm's blocking copy stands where CUDA has a copy and then a wait for the stream.
+        (&["Synchronize", "MemcpyWithStream"], CallKind::Synchronize),
         (&["Memcpy"], CallKind::Copy),
         (&["Malloc", "HostAlloc", "MemAlloc", "MemCreate", "MemMap", "HostRegister"], CallKind::Allocate),
         (&["Free", "MemRelease", "MemUnmap"], CallKind::Free),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recording::{DeviceEvent, DeviceWork, Recording};
-use crate::model::{CallKind, Nanos, Repairs, RowId};
+use crate::model::{CallId, CallKind, Nanos, Repairs};
 
 /// Dependent launches let a kernel start a little before the one ahead of it ends.
 const HARMLESS_OVERLAP: Nanos = 1_000_000;
@@ -35,20 +35,21 @@ impl Recording {
         }
     }
 
-    /// Graph launches that own no device event. Those after the last recorded replay's launch count only
-    /// if the device had time to run them before recording stopped.
+    /// Graph launches that own no device event, apart from those still queued when recording stopped.
     fn unrecorded_replays(&self) -> u64 {
-        let Some(last_end) = self.device.iter().map(|event| event.span().end).max() else { return 0 };
-        let graph_launches = || self.host.iter().filter(|(_, call)| call.kind == CallKind::GraphLaunch);
-        if graph_launches().next().is_none() {
+        const MOST_QUEUED: usize = 2;
+        let launches = self.host.iter().filter(|(_, call)| call.kind == CallKind::GraphLaunch);
+        let mut launches: Vec<_> = launches.map(|(id, call)| (call.start, id)).collect();
+        if launches.is_empty() || self.device.is_empty() {
             return 0;
         }
+        launches.sort_unstable();
         let recorded: FxHashSet<_> = self.device.iter().filter_map(|event| event.launch).collect();
-        let last_launch = recorded.iter().map(|call| self.host.start[call.index()]).max();
-        let host_end = self.host.end.iter().copied().max().unwrap_or(last_end);
-        let still_queued = |start: Nanos| Some(start) > last_launch && host_end <= last_end;
-        graph_launches().filter(|(id, call)| !recorded.contains(id) && !still_queued(call.start)).count()
-            as u64
+        let is_lost = |(_, launch): &&(Nanos, CallId)| !recorded.contains(launch);
+        let (lost, last) =
+            (launches.iter().filter(is_lost).count(), launches.iter().rev().take_while(is_lost).count());
+        let were_queued = last <= MOST_QUEUED && lost < launches.len();
+        (lost - if were_queued { last } else { 0 }) as u64
     }
 
     fn separate_devices(&mut self) {

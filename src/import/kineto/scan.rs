@@ -45,7 +45,7 @@ pub(super) fn scan(
         strings,
         detail,
         threads: FxHashMap::default(),
-        thread_key: String::new(),
+        buffer: String::new(),
         kinds: Vec::new(),
         work: FxHashMap::default(),
     };
@@ -63,7 +63,7 @@ struct Reader<'a> {
     strings: &'a mut Strings,
     detail: Detail,
     threads: FxHashMap<String, u32>,
-    thread_key: String,
+    buffer: String,
     /// By name: how it was last classed.
     kinds: Vec<Option<(Layer, CallKind)>>,
     work: FxHashMap<StrId, DeviceWork>,
@@ -142,13 +142,13 @@ impl Reader<'_> {
     }
 
     fn thread(&mut self, fields: Fields) -> u32 {
-        self.thread_key.clear();
-        self.thread_key.extend([fields.pid.raw().trim_matches('"'), " ", fields.tid.raw().trim_matches('"')]);
-        if let Some(&thread) = self.threads.get(&self.thread_key) {
+        self.buffer.clear();
+        self.buffer.extend([fields.pid.raw().trim_matches('"'), " ", fields.tid.raw().trim_matches('"')]);
+        if let Some(&thread) = self.threads.get(&self.buffer) {
             return thread;
         }
         let thread = self.threads.len() as u32;
-        self.threads.insert(self.thread_key.clone(), thread);
+        self.threads.insert(self.buffer.clone(), thread);
         thread
     }
 
@@ -163,7 +163,8 @@ impl Reader<'_> {
     }
 
     fn host_call(&mut self, layer: Layer, span: Span, fields: Fields) {
-        let name = self.strings.intern(without_address(&fields.name.as_str().unwrap_or_default()));
+        let name =
+            self.strings.intern(without_address(&fields.name.as_str().unwrap_or_default(), &mut self.buffer));
         let (thread, kind) = (self.thread(fields), self.kind(layer, name));
         let row =
             HostCall { start: span.start, end: span.end, thread, name, kind, parent: None, stack: None };
