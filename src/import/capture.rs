@@ -70,6 +70,9 @@ impl Capture {
         let mut rank = Rank { id, ..Rank::default() };
         rank.setup.folder = self.plan.folders.get(&id).cloned();
         rank.events_unread = depth == Depth::Summary && self.has_events(id);
+        if self.plan.ranks.keys().next() == Some(&id) {
+            rank.setup.unexported_ranks = self.plan.unexported.clone();
+        }
         super::ascend::read_rank(self.sources(id), depth, &mut rank);
         super::kineto::read_rank(self.sources(id), depth, &mut rank);
         super::tracelens::read_rank(self.sources(id), &mut rank);

@@ -30,6 +30,8 @@ pub(crate) struct CapturePlan {
     pub ranks: BTreeMap<RankId, Vec<Source>>,
     /// The folder or file that holds each rank.
     pub folders: BTreeMap<RankId, String>,
+    /// Ranks whose folders hold settings and no data.
+    pub unexported: Vec<RankId>,
     pub job: Vec<Source>,
 }
 

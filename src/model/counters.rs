@@ -55,6 +55,11 @@ impl Counters {
     /// Sets the kernel's value, unless it has a larger one.
     #[inline]
     pub fn raise(&mut self, kernel: KernelId, counter: Counter, value: f32) {
+        // Each column takes memory for every kernel, and no metric set comes near this many.
+        const MOST_COLUMNS: usize = 100;
+        if self.columns.len() >= MOST_COLUMNS && !self.columns.contains_key(&counter) {
+            return;
+        }
         let column = self.columns.entry(counter).or_default();
         match column.get_mut(kernel.index()) {
             Some(known) => *known = known.max(value),

@@ -11,6 +11,9 @@ use super::{
 /// A global rank. A run without one is rank 0.
 pub(crate) type RankId = u32;
 
+/// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
+pub(crate) const MOST_RANKS: RankId = 1 << 17;
+
 #[derive(Debug, Default)]
 pub(crate) struct Rank {
     pub id: RankId,
@@ -56,6 +59,7 @@ impl Rank {
         self.copies.sort_by_key(|copy| (copy.span, copy.stream));
         self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
         self.clock.sort();
+        self.repairs.add("absurd-size", self.setup.forget_absurd_sizes());
         if !self.host_nested {
             self.host.nest();
         }

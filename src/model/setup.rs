@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::{MOST_RANKS, RankId};
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {
     pub platform: Option<Platform>,
@@ -11,6 +13,8 @@ pub(crate) struct Setup {
     /// Ranks with the same one share a clock.
     pub host_id: Option<String>,
     pub world_size: Option<u32>,
+    /// Other ranks that have a folder in the input and no data in it.
+    pub unexported_ranks: Vec<RankId>,
     pub parallelism: Parallelism,
     /// The recorded variables; an empty value means not set.
     pub environment: BTreeMap<String, String>,
@@ -19,6 +23,15 @@ pub(crate) struct Setup {
     pub recording: Recording,
     /// The rank's folder in the input.
     pub folder: Option<String>,
+}
+
+impl Setup {
+    /// Returns how many sizes no job can have.
+    pub(super) fn forget_absurd_sizes(&mut self) -> u64 {
+        let Parallelism { tensor, pipeline, data, context, expert } = &mut self.parallelism;
+        let sizes = [&mut self.world_size, tensor, pipeline, data, context, expert];
+        sizes.into_iter().filter_map(|size| size.take_if(|size| *size > MOST_RANKS)).count() as u64
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

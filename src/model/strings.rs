@@ -19,7 +19,10 @@ pub(crate) struct Strings {
 }
 
 impl Strings {
+    /// Text longer than any real name or call stack is cut, since reports repeat names many times.
     pub fn intern(&mut self, text: &str) -> StrId {
+        const LONGEST: usize = 32 << 10;
+        let text = &text[..text.floor_char_boundary(LONGEST)];
         if let Some(&id) = self.ids.get(text) {
             return id;
         }

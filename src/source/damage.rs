@@ -9,6 +9,8 @@ pub(crate) enum Repair {
     CutRow,
     /// A row has more cells than the header, and was dropped.
     MisalignedRow,
+    /// A row of sums was left out.
+    TotalRow,
     /// Bytes that are not UTF-8 were decoded another way.
     InvalidText,
     /// An unescaped quote or backslash, or a missing or bare value, was read as meant.
@@ -23,6 +25,7 @@ impl Repair {
         match self {
             Self::CutRow => "cut-row",
             Self::MisalignedRow => "misaligned-row",
+            Self::TotalRow => "total-row",
             Self::InvalidText => "invalid-text",
             Self::InvalidJson => "invalid-json",
             Self::BrokenEvent => "broken-event",

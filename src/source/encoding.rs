@@ -13,6 +13,13 @@ pub(super) fn utf16(head: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
+/// Text can have a stray control character, but not one in every twenty bytes.
+pub(super) fn is_binary(head: &[u8]) -> bool {
+    let sample = &head[..head.len().min(1024)];
+    let controls = sample.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    controls.count() * 20 > sample.len()
+}
+
 /// UTF-8, else GB18030, else UTF-8 with its bad bytes replaced.
 pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match str::from_utf8(bytes) {

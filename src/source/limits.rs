@@ -1,11 +1,15 @@
 //! The caps that keep a hostile file from taking unbounded time or memory.
 
+use super::SourceError;
+
 pub(crate) const MIB: usize = 1 << 20;
 
 /// The largest read. In a browser each read costs a millisecond whatever its size.
 pub(crate) const BLOCK_BYTES: usize = 4 * MIB;
 /// One table row, trace event or database value.
 pub(crate) const RECORD_BYTES: usize = 16 * MIB;
+/// Of one table or trace. A browser gives 4 GiB at most; elsewhere row indices are what must fit.
+pub(crate) const ROWS: u64 = if cfg!(target_arch = "wasm32") { 25_000_000 } else { 1_000_000_000 };
 pub(crate) const TABLE_COLUMNS: usize = 4096;
 pub(crate) const JSON_DEPTH: usize = 64;
 /// A JSON file other than a trace, which is held in memory whole.
@@ -26,4 +30,21 @@ const EXPANSION_FLOOR: u64 = 64 * MIB as u64;
 /// The most that `packed` compressed bytes may unpack to.
 pub(crate) fn unpacked_bytes(packed: u64) -> u64 {
     packed.saturating_mul(EXPANSION_RATIO).max(EXPANSION_FLOOR)
+}
+
+/// How many more rows a reader may hand out.
+pub(super) struct RowBudget(pub(super) u64);
+
+impl Default for RowBudget {
+    fn default() -> Self {
+        Self(ROWS)
+    }
+}
+
+impl RowBudget {
+    #[inline]
+    pub(super) fn admit(&mut self) -> Result<(), SourceError> {
+        self.0 = self.0.checked_sub(1).ok_or(SourceError::TooManyRows)?;
+        Ok(())
+    }
 }

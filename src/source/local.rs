@@ -20,7 +20,13 @@ impl InputFile {
         let metadata = fs::metadata(path)?;
         let name = last_part(path);
         if metadata.is_file() {
-            return Ok(vec![local_file(name, path.to_owned(), &metadata)]);
+            // A database's log can hold rows that it lacks, which the report must say.
+            let log = path.with_file_name(format!("{name}-wal"));
+            let log = fs::metadata(&log)
+                .ok()
+                .filter(|log| log.len() > 0)
+                .map(|found| local_file(format!("{name}-wal"), log, &found));
+            return Ok([local_file(name, path.to_owned(), &metadata)].into_iter().chain(log).collect());
         }
         if !metadata.is_dir() {
             // A pipe can be read only once.

@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::archive::ZIP_MAGIC;
 use super::sqlite::SQLITE_MAGIC;
 use super::stream::Stream;
-use super::{InputFile, SourceError};
+use super::{InputFile, SourceError, encoding};
 
 /// Which reader a file needs. Text comes with its first 64 KB.
 pub(crate) enum Kind {
@@ -26,7 +26,7 @@ pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
         _ if head.starts_with(ZIP_MAGIC) => Kind::Workbook,
         [b'{' | b'[', ..] => Kind::Json(text()),
         [b'<', ..] => Kind::Markup(text()),
-        _ if head.iter().take(512).any(|&byte| byte == 0) => Kind::Binary,
+        _ if encoding::is_binary(head) => Kind::Binary,
         _ => Kind::Text,
     })
 }

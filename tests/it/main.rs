@@ -4,6 +4,7 @@ mod cli;
 mod computation;
 mod exports;
 mod gpu;
+mod inputs;
 mod queries;
 mod sql;
 mod steps;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Awaited, Cluster};
-use crate::model::{Endpoint, Group, LinkKind, RankId};
+use crate::model::{Endpoint, Group, LinkKind, MOST_RANKS, RankId};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct JobGroup {
@@ -82,8 +82,6 @@ impl JobGroup {
 }
 
 const SERVER: usize = 8;
-const MOST_RANKS: u32 = 1 << 20;
-
 impl Cluster<'_> {
     pub fn world_size(&self) -> Option<u32> {
         self.ranks.iter().filter_map(|view| view.digest.setup.world_size).max()
@@ -146,7 +144,9 @@ impl Cluster<'_> {
 
     pub(super) fn find_missing(&mut self) {
         let named = self.groups.iter().flat_map(|group| &group.members).copied();
-        let ranks: BTreeSet<RankId> = named.chain(0..self.world_size().unwrap_or(0)).collect();
+        let unexported = self.ranks.iter().flat_map(|view| &view.digest.setup.unexported_ranks).copied();
+        let ranks: BTreeSet<RankId> =
+            named.chain(unexported).chain(0..self.world_size().unwrap_or(0)).collect();
         self.missing = ranks.into_iter().filter(|&rank| self.rank(rank).is_none()).collect();
     }
 

@@ -33,7 +33,8 @@ impl SqlConsole {
         query: &str,
         each: impl FnMut(&[String], Option<&[ValueRef<'_>]>) -> ControlFlow<()>,
     ) -> Result<Outcome, Box<Text>> {
-        let mut sandbox = Sandbox::new().map_err(|error| self.explain(&error))?;
+        let mut sandbox = Sandbox::new(self.databases.first().map(|database| &database.file))
+            .map_err(|error| self.explain(&error))?;
         let attached = databases::attach(&self.databases, query, &mut sandbox)?;
         let ready = virtual_table::register(sandbox.connection(), &self.ranks)
             .and_then(|()| sandbox.seal(self.time_limit));
@@ -41,7 +42,9 @@ impl SqlConsole {
         let columns = columns.map_err(|error| {
             sandbox.read_error().map_or_else(|| self.explain(&error), |cause| cause.text())
         })?;
-        let read = attached.into_iter().filter(|database| sandbox.has_read(&database.name));
+        let read =
+            sandbox.schemas_read(&attached.iter().map(|database| database.name.as_str()).collect::<Vec<_>>());
+        let read = attached.into_iter().filter(|database| read.contains(&database.name));
         Ok(Outcome { columns, databases: read.map(|database| database.file.path().to_owned()).collect() })
     }
 

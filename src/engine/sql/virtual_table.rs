@@ -25,7 +25,8 @@ pub(super) fn register(connection: &Connection, ranks: &Arc<Ranks>) -> Result<()
     for table in &TABLES {
         connection.create_module(table.name, &MODULE, Some((table, AssertUnwindSafe(ranks.clone()))))?;
         // Connecting looks like a change to the schema, so it must happen before changes are forbidden.
-        connection.prepare(&format!("SELECT 1 FROM main.{}", table.name))?;
+        // It fails only where the input has a view of the same name, which a query is then told.
+        let _ = connection.prepare(&format!("SELECT 1 FROM main.{}", table.name));
     }
     Ok(())
 }

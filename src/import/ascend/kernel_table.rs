@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::counter_names::Metric;
 use super::hardware::main_device;
 use super::specs::{RawSpec, as_id, drives_collective, in_graph, is_collective, is_dynamic};
-use super::supplies;
+use super::{supplies, timeline};
 use crate::model::{
     Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId, StrId,
     StreamId,
@@ -59,7 +59,9 @@ impl Columns {
             spec: spec.map(|names| table.column(names)),
             metrics: table
                 .headers()
-                .filter_map(|(at, name)| Some((at, Metric::named(name, &mut rank.strings)?)))
+                .filter_map(|(at, name)| {
+                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), &mut rank.strings)?))
+                })
                 .collect(),
             unified: table.column(&["total_cycles", "vec_ratio"]).is_present(),
         };
@@ -180,6 +182,10 @@ impl KernelTable {
             rank.retain_kernels(|kernel, _| self.places[kernel.index()].0 == device);
             self.places.retain(|place| place.0 == device);
             self.collectives.retain(|row| row.device == device);
+        }
+        if timeline::were_rounded(&rank.kernels) {
+            rank.starts_lost = true;
+            self.collectives.iter_mut().for_each(|row| row.start = None);
         }
         let kernels = rank.kernels.iter().zip(&self.places).map(|((_, kernel), at)| (at.1, kernel.span()));
         let collectives =

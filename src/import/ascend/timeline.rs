@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Nanos, Rank};
+use crate::model::{Kernels, Nanos, Rank};
 
 /// 2001 in Unix time. A capture stamped after it has no event near zero.
 const EPOCH_STAMPS: Nanos = 1_000_000_000_000_000_000;
@@ -37,4 +37,18 @@ pub(super) fn cut_overruns(rank: &mut Rank) {
             rank.repairs.add("overrun-duration", 1);
         }
     }
+}
+
+/// A spreadsheet keeps 15 digits, which leaves a Unix time on a grid of 10 µs. Kernels then seem to overlap.
+pub(super) fn were_rounded(kernels: &Kernels) -> bool {
+    const GRID: Nanos = 10_000;
+    if !kernels.start.iter().all(|start| *start >= EPOCH_STAMPS && start % GRID == 0) {
+        return false;
+    }
+    let mut runs: Vec<(Nanos, Nanos)> =
+        kernels.start.iter().copied().zip(kernels.duration.iter().copied()).collect();
+    runs.sort_unstable();
+    let overlaps = runs.windows(2).map(|pair| pair[0].1 - (pair[1].0 - pair[0].0));
+    overlaps.filter(|overlap| (1..GRID).contains(overlap) && overlap % 1000 != 0).count() * 20
+        > runs.len().max(20)
 }

@@ -44,7 +44,12 @@ impl Group {
             && self.world_size().zip(other.world_size()).is_none_or(|(a, b)| a == b)
     }
 
-    pub fn into_plan(self) -> CapturePlan {
+    /// `bare` are rank folders without data. Those that lie beside this capture's are its missing ranks.
+    pub fn into_plan(self, bare: &[Unit]) -> CapturePlan {
+        let parents: BTreeSet<&str> = self.units.values().map(|unit| paths::parent(&unit.home)).collect();
+        let beside = bare.iter().filter(|unit| parents.contains(paths::parent(&unit.home)));
+        let unexported =
+            beside.filter(|unit| may_coincide(unit.moment(), self.moment())).filter_map(Unit::rank).collect();
         let path = self.path().to_owned();
         let first = self.units.values().next().map(|unit| unit.path().to_owned()).unwrap_or_default();
         let sources = |files: Vec<Found>| files.into_iter().map(|file| file.source).collect::<Vec<_>>();
@@ -54,7 +59,7 @@ impl Group {
             self.units.iter().map(|(rank, unit)| (rank.unwrap_or(0), unit.path().to_owned())).collect();
         let ranks =
             self.units.into_iter().map(|(rank, unit)| (rank.unwrap_or(0), sources(unit.files))).collect();
-        CapturePlan { path: if path.is_empty() { first } else { path }, ranks, folders, job }
+        CapturePlan { path: if path.is_empty() { first } else { path }, ranks, folders, unexported, job }
     }
 }
 

@@ -31,9 +31,13 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
             paths::is_within(&places[at], folder)
                 || !places[at].is_empty() && paths::is_within(folder, &places[at])
         };
-        let nearest = paths::ancestors(&output.home)
-            .take(LEVELS_UP)
-            .find_map(|folder| (0..groups.len()).find(|&at| lies_in(at, folder) && suits(&groups[at])));
+        // Two sets of measurements in different folders, with no ranks to tie them, are of two runs.
+        let can_join = |group: &Group| suits(group) && !(group.units.is_empty() && measures(&output.files));
+        let nearest = paths::ancestors(&output.home).take(LEVELS_UP).find_map(|folder| {
+            let near = (0..groups.len()).filter(|&at| lies_in(at, folder) && can_join(&groups[at]));
+            let distance = |&at: &usize| Some(groups[at].moment()?.abs_diff(output.moment()?));
+            near.min_by_key(|at| distance(at).unwrap_or(u64::MAX))
+        });
         let rival = |group: &Group| {
             let same_format = |theirs: &&Found| output.has(theirs.format()) && !theirs.format().is_plural();
             group.job_files.iter().find(same_format).map(|file| file.path().to_owned())

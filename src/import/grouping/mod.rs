@@ -23,7 +23,7 @@ use crate::model::FileFate;
 pub(super) fn group(found: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<CapturePlan> {
     let of =
         |family| found.iter().filter(|file| file.format().family() == family).cloned().collect::<Vec<_>>();
-    let ascend = views::ascend_units(of(Family::AscendRank), fates);
+    let (ascend, bare) = views::ascend_units(of(Family::AscendRank), fates);
     let (traces, reports) =
         gpu::units(of(Family::GpuTrace), of(Family::GraphCapture), of(Family::GpuReport), fates);
     let mut groups = Vec::new();
@@ -34,5 +34,5 @@ pub(super) fn group(found: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Capture
     job_files::attach(of(Family::AscendJob), Family::AscendRank, &mut groups, fates);
     job_files::attach(of(Family::GpuJob), Family::GpuTrace, &mut groups, fates);
     captures::sort_by_worth(&mut groups);
-    groups.into_iter().map(captures::Group::into_plan).collect()
+    groups.into_iter().map(|group| group.into_plan(&bare)).collect()
 }

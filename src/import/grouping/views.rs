@@ -10,7 +10,8 @@ use crate::import::recognise::Found;
 use crate::model::FileFate;
 use crate::text::{Value, text};
 
-pub(super) fn ascend_units(files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Unit> {
+/// The units with measurements, and those with settings only.
+pub(super) fn ascend_units(files: Vec<Found>, fates: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
     let mut homes: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for (home, files) in exports::by_home(files) {
         let units = exports::split(&home, files, fates);
@@ -28,7 +29,7 @@ pub(super) fn ascend_units(files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<
     for file in bare.iter().flat_map(|unit| &unit.files) {
         fates.push(fate::skipped(&file.source.file, text!("intake.settings-only")));
     }
-    units
+    (units, bare)
 }
 
 /// A framework's rank folder can keep the `PROF_*` export that it was made from.

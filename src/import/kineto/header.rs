@@ -1,10 +1,7 @@
 //! The keys of a trace beside its events: devices, process groups and the clock's base.
 
-use crate::model::{Device, Group, Nanos};
+use crate::model::{Device, Group, MOST_RANKS, Nanos};
 use crate::source::Json;
-
-/// Far more than any job has, and small enough that listing the missing ranks stays cheap.
-const MOST_RANKS: u32 = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Header {

@@ -48,10 +48,18 @@ pub(super) fn recognise(file: &InputFile, head: &str, named: Option<Format>) -> 
         }
         () => match communication(root, &mut Vec::new()).or(named.filter(|_| !has(&["version"]))) {
             Some(Format::KinetoTrace | Format::GraphCaptureTrace) => trace(file, named),
-            Some(format) if is_json(format) => plain(format),
+            Some(format) if is_json(format) => {
+                Ok(Verdict::Is(format, Clues { moment: first_start(head), ..Clues::default() }))
+            }
             _ => Ok(Verdict::Unknown),
         },
     }
+}
+
+/// When the first collective in a communication file began.
+fn first_start(head: &str) -> Option<i64> {
+    let (_, after) = head.split_once("\"Start Timestamp(us)\":")?;
+    Json::parse(after.split([',', '}']).next()?).micros_as_ns()
 }
 
 fn is_json(format: Format) -> bool {
@@ -103,8 +111,12 @@ fn trace(file: &InputFile, named: Option<Format>) -> Result<Verdict, SourceError
             Some(TraceItem::Event(event)) => {
                 events += 1;
                 from_ascend |= is_ascend(&event);
-                first_start =
-                    first_start.or(event.get("ts").and_then(Json::micros_as_ns).filter(|&ts| ts > 0));
+                // Metadata events can carry the time of the export, or none.
+                first_start = first_start.or(event
+                    .get("dur")
+                    .and(event.get("ts"))
+                    .and_then(Json::micros_as_ns)
+                    .filter(|&ts| ts > 0));
             }
             None => break,
         }

@@ -7,12 +7,12 @@ mod table;
 
 use super::fate;
 use super::format::{Format, Source};
-use crate::model::{FileFate, Nanos, RankId};
+use crate::model::{FileFate, MOST_RANKS, Nanos, RankId};
 use crate::source::{InputFile, Kind, SourceError, peek};
 use crate::text::{Text, text};
 
-/// Above any job that has been run. A larger rank number is damage, and would make an endless list of missing ranks.
-pub(crate) const MOST_RANKS: RankId = 1 << 17;
+/// The year 2001. A smaller time counts from some other origin, such as the host's boot.
+const EARLIEST_UNIX_TIME: Nanos = 1_000_000_000_000_000_000;
 
 /// What a file says about the recording that it belongs to.
 #[derive(Clone, Debug, Default)]
@@ -65,7 +65,13 @@ pub(super) fn recognise(file: &InputFile, hurried: bool) -> Result<Found, FileFa
     match (verdict, named) {
         (Ok(Verdict::Is(format, clues)), _) => {
             let rank = names::writers_rank(file.path()).or(clues.rank);
-            Ok(Found { source: Source { file: file.clone(), format }, clues: Clues { rank, ..clues } })
+            // A GPU trace can give its base time after its events. All ranks of a job have the same base.
+            let moment =
+                clues.moment.filter(|&moment| moment > EARLIEST_UNIX_TIME || format == Format::KinetoTrace);
+            Ok(Found {
+                source: Source { file: file.clone(), format },
+                clues: Clues { rank, moment, ..clues },
+            })
         }
         (Ok(Verdict::Skip(note)), _) => Err(fate::skipped(file, note)),
         (Ok(Verdict::Unknown), Some(format)) => Err(fate::failed(file, mismatch(file, format))),
@@ -90,7 +96,14 @@ fn by_content(file: &InputFile, named: Option<Format>) -> Result<Verdict, Source
     match peek(file)? {
         Kind::Database => database::recognise(file),
         Kind::Workbook => table::recognise_workbook(file),
-        Kind::Json(head) => json::recognise(file, &head, named),
+        Kind::Json(head) => match json::recognise(file, &head, named) {
+            // A table's title can start with a bracket.
+            Ok(Verdict::Unknown) if names::extension(file.path()) == "csv" => table::recognise(file),
+            verdict => verdict,
+        },
+        Kind::Binary if matches!(names::extension(file.path()).as_str(), "xls" | "et") => {
+            Ok(Verdict::Skip(text!("intake.other-spreadsheet")))
+        }
         Kind::Markup(head) if head.contains("Performance Optimization Suggestions") => {
             Ok(Verdict::Is(Format::AdvisorHtml, Clues::default()))
         }

@@ -7,6 +7,8 @@ use crate::text::{Text, text};
 
 const CLUTTER_FOLDERS: [&str; 5] = ["__MACOSX", ".git", ".ipynb_checkpoints", "__pycache__", "$RECYCLE.BIN"];
 const CLUTTER_FILES: [&str; 3] = [".ds_store", "thumbs.db", "desktop.ini"];
+/// Zip files that are documents, packages or weights.
+const FOREIGN_EXTENSIONS: [&str; 7] = ["docx", "pptx", "jar", "whl", "npz", "pt", "pth"];
 const UNUSED_OUTPUTS: [&str; 12] = [
     "memory_record",
     "operator_memory",
@@ -76,13 +78,18 @@ pub(crate) fn of_no_use(path: &str) -> Option<Text> {
         || name.starts_with("._")
         || name.starts_with("~$");
     let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    let is_data = matches!(extension(path).as_str(), "csv" | "json" | "db" | "xlsx");
+    let extension = extension(path);
+    let is_data = matches!(extension.as_str(), "csv" | "json" | "db" | "xlsx");
     match () {
         () if is_clutter => Some(text!("intake.clutter")),
         () if is_raw => Some(text!("intake.raw")),
         () if name.ends_with(".db-shm") || name.ends_with(".db-wal") => Some(text!("intake.journal")),
         () if is_data && starts_with_any(&UNUSED_OUTPUTS) => Some(text!("intake.unused")),
         () if is_data && starts_with_any(&LEGACY_MINDSPORE) => Some(text!("intake.legacy-mindspore")),
+        () if matches!(extension.as_str(), "ods" | "xlsb" | "numbers") => {
+            Some(text!("intake.other-spreadsheet"))
+        }
+        () if FOREIGN_EXTENSIONS.contains(&extension.as_str()) => Some(text!("intake.unknown")),
         () => None,
     }
 }

@@ -58,9 +58,11 @@ pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
     if sheets.iter().any(|sheet| matches!(sheet.content, Content::Operators(Listing::Unified, _))) {
         rank.damaged_categories.clear();
     }
-    for (file, outcome) in
-        read.into_iter().filter(|(file, outcome)| outcome.is_err() || used.contains(&file.path()))
-    {
+    for (file, outcome) in read {
+        if outcome.is_ok() && !used.contains(&file.path()) {
+            rank.files.push(fate::skipped(file, text!("intake.no-new-rows")));
+            continue;
+        }
         let outcome = outcome.map(|damage| (text!("tracelens.supplied"), damage));
         fate::record(&mut rank.files, &mut rank.repairs, file, outcome);
     }

@@ -76,7 +76,7 @@ pub(super) fn read(mut table: Table, file: &InputFile, sheets: &mut Vec<Sheet>) 
 
 fn timeline(table: &mut Table) -> Option<Breakdown> {
     let (kind, time) = (table.column(&["type"]), table.column(&["time ms"]));
-    let mut breakdown = Breakdown::default();
+    let (mut breakdown, mut has_computing) = (Breakdown::default(), false);
     while let Some(row) = table.next_row() {
         let part = match row.text(kind) {
             Some("computation_time") => &mut breakdown.computing,
@@ -88,8 +88,9 @@ fn timeline(table: &mut Table) -> Option<Breakdown> {
             _ => continue,
         };
         *part = row.float(time).map_or(0, millis);
+        has_computing |= row.text(kind) == Some("computation_time") && row.float(time).is_some();
     }
-    (breakdown.span() > 0).then_some(breakdown)
+    (has_computing && breakdown.span() > 0).then_some(breakdown)
 }
 
 fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {

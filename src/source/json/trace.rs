@@ -6,7 +6,7 @@ use memchr::{memchr, memmem};
 
 use super::Json;
 use super::syntax::{Cursor, Fault, Parent};
-use crate::source::limits::{MIB, RECORD_BYTES};
+use crate::source::limits::{MIB, RECORD_BYTES, RowBudget};
 use crate::source::stream::Stream;
 use crate::source::{Damage, InputFile, Repair, SourceError, encoding};
 
@@ -74,6 +74,7 @@ pub(crate) struct TraceScanner {
     decoded: String,
     /// Bytes scanned in vain. Capping them keeps a hostile file from taking quadratic time.
     wasted: u64,
+    rows: RowBudget,
     damage: Damage,
 }
 
@@ -96,12 +97,14 @@ impl TraceScanner {
             members: Vec::new(),
             decoded: String::new(),
             wasted: 0,
+            rows: RowBudget::default(),
             damage: Damage::default(),
         })
     }
 
     pub(crate) fn next_item(&mut self) -> Option<TraceItem<'_>> {
         self.advance()?;
+        self.rows.admit().map_err(|error| self.damage.stop(error)).ok()?;
         let bytes = &self.stream.unread()[..self.lent];
         let text = match str::from_utf8(bytes) {
             Ok(text) => text,

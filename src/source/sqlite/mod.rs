@@ -15,7 +15,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 pub(crate) use self::row::DbRow;
 pub(crate) use self::sandbox::Sandbox;
 use self::vfs::{Mount, VFS_NAME};
-use super::limits::RECORD_BYTES;
+use super::limits::{RECORD_BYTES, RowBudget};
 use super::{Damage, InputFile, SourceError};
 
 pub(super) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
@@ -47,14 +47,16 @@ impl Database {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
         let (size, truncated) = whole_pages(file)?;
         let mount = Mount::new(file, size);
-        let connection = connect(&mount, truncated).map_err(|error| explain(&mount, truncated, &error))?;
-        let listed = list_tables(&connection).map_err(|error| explain(&mount, truncated, &error))?;
+        let open = |lenient| connect(&mount, lenient).and_then(|db| Ok((list_tables(&db, lenient)?, db)));
+        let mut damage = Damage::default();
+        let (listed, connection) = open(false).or_else(|error| {
+            let cause = explain(&mount, truncated, &error);
+            damage.stop(cause.clone());
+            open(true).ok().filter(|(listed, _)| !listed.is_empty()).ok_or(cause)
+        })?;
+        visit::register(&connection);
         let names =
             |stored| listed.iter().filter(|table| table.1 == stored).map(|table| table.0.clone()).collect();
-        let mut damage = Damage::default();
-        if truncated {
-            damage.stop(SourceError::Truncated);
-        }
         let (tables, computed_tables, damage) = (names(true), names(false), RefCell::new(damage));
         Ok(Self { connection, mount, tables, computed_tables, size, truncated, damage })
     }
@@ -88,13 +90,23 @@ impl Database {
     /// Calls `each` for every row in stored order. A column is a name in any case, or several as in
     /// `"blockNum|blockDim"`, of which the first that the table has is taken.
     pub(crate) fn scan(&self, table: &str, columns: &[&str], mut each: impl FnMut(&DbRow<'_>)) -> Scanned {
-        self.scan_until(table, columns, |row| {
+        let mut rows = RowBudget::default();
+        let mut refused = None;
+        let scanned = self.scan_until(table, columns, |row| {
+            refused = rows.admit().err();
+            if refused.is_some() {
+                return ControlFlow::Break(());
+            }
             each(row);
             ControlFlow::Continue(())
+        });
+        refused.map_or(scanned, |cause| {
+            self.damage.borrow_mut().stop(cause);
+            Scanned::Partial
         })
     }
 
-    /// As [`Self::scan`], but `each` can end it early.
+    /// As [`Self::scan`], but `each` can end it early. The row limit is then up to `each` as well.
     pub(crate) fn scan_until(
         &self,
         table: &str,
@@ -165,13 +177,12 @@ fn whole_pages(file: &InputFile) -> Result<(u64, bool), SourceError> {
     }
 }
 
-fn connect(mount: &Mount, truncated: bool) -> rusqlite::Result<Connection> {
+fn connect(mount: &Mount, lenient: bool) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags_and_vfs(mount.name(), flags, VFS_NAME)?;
     harden(&connection)?;
-    visit::register(&connection);
-    // This makes SQLite overlook the missing pages until it needs one.
-    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, truncated)?;
+    // This makes SQLite overlook missing pages until it needs one, and the tables that it cannot list.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, lenient)?;
     Ok(connection)
 }
 
@@ -184,14 +195,17 @@ fn harden(connection: &Connection) -> rusqlite::Result<()> {
 }
 
 /// Each table's name, and whether its rows are stored.
-fn list_tables(connection: &Connection) -> rusqlite::Result<Vec<(String, bool)>> {
-    let sql = "SELECT name, rootpage FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY name";
+fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::Result<Vec<(String, bool)>> {
+    let sql = "SELECT name, rootpage FROM sqlite_schema WHERE type IN ('table', 'view')";
     let mut statement = connection.prepare(sql)?;
     let tables = statement.query_map([], |row| {
         let name = row::text(row.get_ref(0)?).unwrap_or_default().into_owned();
         Ok((name, row.get_ref(1)?.as_i64().is_ok_and(|root_page| root_page > 0)))
     })?;
-    tables.collect()
+    let mut tables =
+        tables.take_while(|table| table.is_ok() || !lenient).collect::<rusqlite::Result<Vec<_>>>()?;
+    tables.sort();
+    Ok(tables)
 }
 
 fn explain(mount: &Mount, truncated: bool, error: &rusqlite::Error) -> SourceError {

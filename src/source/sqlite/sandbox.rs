@@ -10,7 +10,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
 use super::vfs::{self, Mount, VFS_NAME};
-use super::{harden, whole_pages};
+use super::{connect, harden, whole_pages};
 use crate::source::limits::{MIB, SQL_MEMORY_BYTES};
 use crate::source::{InputFile, SourceError};
 
@@ -27,21 +27,40 @@ const STEPS_BETWEEN_CLOCK_CHECKS: i32 = 2000;
 /// One step of a query can copy a value this long, so this also bounds how late the clock is checked.
 const VALUE_BYTES: usize = MIB;
 
+/// The schema, where it is known, and the table.
+type TableName = (Option<String>, String);
+
 pub(crate) struct Sandbox {
     // Declared before the mounts, so that it closes first.
     connection: Connection,
     mounts: Vec<Mount>,
-    schemas_read: Arc<Mutex<BTreeSet<String>>>,
+    tables_read: Arc<Mutex<BTreeSet<TableName>>>,
 }
 
 impl Sandbox {
-    pub(crate) fn new() -> rusqlite::Result<Self> {
+    /// With `main` as the database that `sqlite_schema` describes, if it can be opened.
+    pub(crate) fn new(main: Option<&InputFile>) -> rusqlite::Result<Self> {
+        let open = |file| {
+            let (size, truncated) = whole_pages(file).ok()?;
+            let mount = Mount::new(file, size);
+            let connection = connect(&mount, truncated).ok()?;
+            connection.prepare("SELECT 1 FROM sqlite_schema").ok()?;
+            Some((connection, vec![mount]))
+        };
+        let (connection, mounts) = match main.and_then(open) {
+            Some(opened) => opened,
+            None => (Self::empty_database()?, Vec::new()),
+        };
+        connection.execute_batch(&format!("PRAGMA hard_heap_limit = {SQL_MEMORY_BYTES}"))?;
+        Ok(Self { connection, mounts, tables_read: Arc::default() })
+    }
+
+    fn empty_database() -> rusqlite::Result<Connection> {
         vfs::register();
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags_and_vfs(":memory:", flags, VFS_NAME)?;
         harden(&connection)?;
-        connection.execute_batch(&format!("PRAGMA hard_heap_limit = {SQL_MEMORY_BYTES}"))?;
-        Ok(Self { connection, mounts: Vec::new(), schemas_read: Arc::default() })
+        Ok(connection)
     }
 
     pub(crate) fn connection(&self) -> &Connection {
@@ -67,10 +86,13 @@ impl Sandbox {
         self.connection.execute_batch("PRAGMA query_only = ON")?;
         self.connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
         self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES as i32)?;
-        let schemas_read = self.schemas_read.clone();
+        let tables_read = self.tables_read.clone();
         self.connection.authorizer(Some(move |context: AuthContext<'_>| {
-            if let Some(schema) = context.database_name {
-                vfs::lock(&schemas_read).insert(schema.to_owned());
+            if let AuthAction::Read { table_name, .. } = context.action {
+                vfs::lock(&tables_read).insert((
+                    context.database_name.map(str::to_lowercase).filter(|schema| schema != "main"),
+                    table_name.to_owned(),
+                ));
             }
             if only_reads(context.action) { Authorization::Allow } else { Authorization::Deny }
         }))?;
@@ -80,9 +102,16 @@ impl Sandbox {
         self.connection.progress_handler(STEPS_BETWEEN_CLOCK_CHECKS, Some(is_late))
     }
 
-    /// Whether a query has named this schema or a table in it.
-    pub(crate) fn has_read(&self, schema: &str) -> bool {
-        vfs::lock(&self.schemas_read).iter().any(|read| read.eq_ignore_ascii_case(schema))
+    /// Those of the `attached` schemas, given in order of attaching, that queries have read.
+    pub(crate) fn schemas_read(&self, attached: &[&str]) -> BTreeSet<String> {
+        let holder = |table: &str| {
+            attached.iter().find(|&&schema| self.connection.table_exists(Some(schema), table) == Ok(true))
+        };
+        let tables = vfs::lock(&self.tables_read).clone();
+        tables
+            .into_iter()
+            .filter_map(|(schema, table)| schema.or_else(|| Some((*holder(&table)?).to_owned())))
+            .collect()
     }
 
     /// The cause behind SQLite's "disk I/O error".

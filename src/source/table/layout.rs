@@ -2,6 +2,7 @@
 
 use super::notation::Notation;
 use super::record::{Parsed, Record, RecordParser};
+use crate::source::encoding;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const HEADER_SEARCH_ROWS: usize = 30;
@@ -31,7 +32,7 @@ pub(super) fn fold_name(name: &str) -> String {
 impl Layout {
     /// `whole` says that `head` is the entire file. None when the bytes are not text.
     pub(super) fn detect(head: &[u8], whole: bool, wanted: &[&str]) -> Option<Self> {
-        if head.iter().take(512).any(|&byte| byte == 0) {
+        if encoding::is_binary(head) {
             return None;
         }
         let wanted: Vec<String> = wanted.iter().map(|name| fold_name(name)).collect();

@@ -11,6 +11,7 @@ use self::notation::Notation;
 use self::record::{Parsed, Record, RecordParser};
 pub(crate) use self::row::{Column, Row};
 pub(crate) use self::workbook::Workbook;
+use super::limits::RowBudget;
 use super::stream::Stream;
 use super::{Damage, InputFile, Repair, SourceError};
 
@@ -21,6 +22,7 @@ pub(crate) struct Table {
     headers: Vec<String>,
     folded_headers: Vec<String>,
     notation: Notation,
+    rows: RowBudget,
     damage: Damage,
 }
 
@@ -45,6 +47,7 @@ impl Table {
             folded_headers: layout.headers.iter().map(|name| fold_name(name)).collect(),
             headers: layout.headers,
             notation: layout.notation,
+            rows: RowBudget::default(),
             damage: Damage::default(),
         })
     }
@@ -79,6 +82,10 @@ impl Table {
                 self.damage.stop(self.stream.stopped().unwrap_or(SourceError::Truncated));
             } else if (self.headers.len()..record.len()).any(|index| !record.cell(index).trim().is_empty()) {
                 self.damage.count(Repair::MisalignedRow);
+            } else if record.is_total() {
+                self.damage.count(Repair::TotalRow);
+            } else if let Err(error) = self.rows.admit() {
+                self.damage.stop(error);
             } else {
                 return Some(Row::new(&self.record, self.notation));
             }
@@ -115,5 +122,19 @@ impl Table {
             self.damage.stop(error);
         }
         self.damage
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stops_at_the_row_limit() {
+        let mut table =
+            Table::open(&InputFile::from_bytes("t.csv", b"a,b\n1,2\n3,4\n5,6\n".to_vec()), &[]).unwrap();
+        table.rows = RowBudget(2);
+        assert_eq!(std::iter::from_fn(|| table.next_row().map(drop)).count(), 2);
+        assert_eq!(table.finish().stopped(), Some(&SourceError::TooManyRows));
     }
 }

@@ -78,7 +78,9 @@ impl Digits {
         for letter in cell.trim_start_matches('=').trim_end_matches('%').chars() {
             let byte = match letter {
                 '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E' => letter as u8,
-                '−' => b'-',
+                '−' | '－' => b'-',
+                // Full-width forms, as an input method types them, lie at a fixed distance from ASCII.
+                '０'..='９' | '．' | '，' => (letter as u32 - 0xFEE0) as u8,
                 '\'' | '’' | '"' => continue,
                 _ if letter.is_whitespace() => continue,
                 _ => return None,

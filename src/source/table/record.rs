@@ -33,6 +33,13 @@ impl Record {
         self.text.chars().all(|letter| letter.is_whitespace() || matches!(letter, '\u{1A}' | '\0'))
     }
 
+    /// A line of sums that someone added under the data.
+    pub(super) fn is_total(&self) -> bool {
+        const LABELS: [&str; 6] = ["total", "totals", "grand total", "合计", "总计", "汇总"];
+        let label = self.cells().map(str::trim_ascii).find(|cell| !cell.is_empty()).unwrap_or_default();
+        LABELS.iter().any(|total| total.eq_ignore_ascii_case(label.trim_end_matches(':')))
+    }
+
     fn assign(&mut self, bytes: &[u8], ends: &[usize]) {
         self.text.clear();
         self.ends.clear();

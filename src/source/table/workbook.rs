@@ -1,6 +1,7 @@
 //! XLSX workbooks. A sheet is rewritten as CSV in memory, so that both kinds of table are read alike.
 
 use std::fmt::Write;
+use std::io::{self, Read};
 
 use calamine::{DataRef, Reader, Xlsx};
 
@@ -18,11 +19,8 @@ pub(crate) struct Workbook {
 
 impl Workbook {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
-        let archive = zip::ZipArchive::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
         let allowance = file.unpacked_limit().min(WORKBOOK_BYTES as u64);
-        if archive.decompressed_size().is_some_and(|size| size > u128::from(allowance)) {
-            return Err(SourceError::TooLarge { limit: allowance });
-        }
+        check_parts(file, allowance)?;
         let xlsx = Xlsx::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
         Ok(Self { xlsx, allowance: allowance as usize })
     }
@@ -74,6 +72,22 @@ impl Workbook {
         csv.push('\n');
         Ok(csv)
     }
+}
+
+/// The sizes that a zip declares can lie, and the workbook's parser holds whatever it is given.
+fn check_parts(file: &InputFile, limit: u64) -> Result<(), SourceError> {
+    let mut archive = zip::ZipArchive::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
+    let mut left = limit;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(|_| SourceError::NotAWorkbook)?;
+        let size = match part.size() {
+            declared if declared > left => declared,
+            _ => io::copy(&mut part.take(left + 1), &mut io::sink())
+                .map_err(|_| SourceError::CorruptCompression)?,
+        };
+        left = left.checked_sub(size).ok_or(SourceError::TooLarge { limit })?;
+    }
+    Ok(())
 }
 
 fn push_cell(csv: &mut String, value: &DataRef<'_>) {

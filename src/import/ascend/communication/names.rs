@@ -1,12 +1,11 @@
 //! HCCL's spellings: operation names, group hashes, steps, links and data types.
 
-use crate::model::{Collective, CollectiveKind, DataType, LinkKind, Nanos, Orchestration, StepId, Strings};
+use crate::model::{
+    Collective, CollectiveKind, DataType, LinkKind, MOST_RANKS, Nanos, Orchestration, StepId, Strings,
+};
 
 /// Stands for "no rank" and "no plane".
 const NOBODY: i64 = u32::MAX as i64;
-/// Far above any real job, and low enough that a list of ranks stays small.
-const MOST_RANKS: i64 = 1 << 20;
-
 /// The number by which summaries know the group with this raw name.
 pub(super) fn group_hash(raw_name: &str) -> String {
     let fold = |factor: u32| {
@@ -89,7 +88,7 @@ pub(super) fn step(text: &str) -> Option<StepId> {
 }
 
 pub(super) fn rank(number: i64) -> Option<u32> {
-    (0..MOST_RANKS).contains(&number).then_some(number as u32)
+    (0..i64::from(MOST_RANKS)).contains(&number).then_some(number as u32)
 }
 
 pub(super) fn plane(number: i64) -> Option<u32> {

@@ -1,5 +1,7 @@
 //! `TASK_PMU_INFO`: some 25 rows a kernel, so it is read last and only for the ranks examined.
 
+use std::ops::ControlFlow;
+
 use crate::import::ascend::counter_names::Metric;
 use crate::import::ascend::supplies;
 use crate::import::id_map::IdMap;
@@ -21,13 +23,15 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
             None => first_runs.insert(kernel.task as i64, id),
         }
     }
-    db.scan("TASK_PMU_INFO", &["name", "globalTaskId", "value"], |row| {
+    // These rows take no memory of their own, so the row limit does not apply.
+    db.scan_until("TASK_PMU_INFO", &["name", "globalTaskId", "value"], |row| {
         if let Some(metric) = row.integer(0).and_then(|name| metrics.get(name))
             && let Some(kernel) = row.integer(1).and_then(|task| first_runs.get(task))
             && let Some(value) = row.float(2)
         {
             metric.record(rank, kernel, value);
         }
+        ControlFlow::Continue(())
     });
     // Replays of a graph share a task id, so their rows cannot be told apart.
     let recorded: Vec<Counter> = rank.counters.recorded().collect();
