@@ -14,7 +14,7 @@ use crate::import::is_public_name;
 use crate::report::Report;
 use crate::report::artifacts::{jarvis, replay};
 use crate::report::redact::Redactor;
-use crate::report::render::{draw, layout};
+use crate::report::render::{communication_csv, draw, layout};
 use crate::report::rewrite::translated;
 use crate::text::{Value, text};
 
@@ -35,6 +35,11 @@ impl Analysis {
         };
         let mut artifacts: Vec<Artifact> = documents.map(document).into();
         // Each topic's own files.
+        artifacts.extend(
+            communication_csv::files(&report)
+                .into_iter()
+                .map(|(path, bytes)| Artifact { path: path.to_owned(), bytes }),
+        );
         artifacts.extend(jarvis(&report));
         for operator in replay::offered(&report) {
             artifacts.push(self.package(&report, operator)?);

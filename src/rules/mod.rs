@@ -4,6 +4,7 @@
 //! `why`, `try` and `misleads`, which feed the page, `slowstep explain` and the rule reference.
 
 mod claims;
+pub(crate) mod communication;
 mod computation;
 mod draft;
 mod graph_overhead;
@@ -51,11 +52,21 @@ pub(crate) static RULES: &[&Rule] = &[
     &computation::vector_heavy::RULE,
     &computation::no_bound::RULE,
     // Waiting
-
+    &communication::pipeline_imbalance::RULE,
+    &communication::expert_imbalance::RULE,
     // Transfer
-
+    &communication::retry::RULE,
+    &communication::relay::RULE,
+    &communication::slow_link::RULE,
+    &communication::misaligned_transfer::RULE,
+    &communication::bandwidth_contention::RULE,
+    &communication::congestion::RULE,
+    &communication::small_packets::RULE,
+    &communication::communication_mode::RULE,
     // What no other rule explains
     &host::host_bound::RULE,
+    &communication::late_rank::RULE,
+    &communication::exposed_communication::RULE,
     &trust::profiler_overhead::RULE,
 ];
 

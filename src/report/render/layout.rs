@@ -38,6 +38,7 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     blocks.extend(checks(report));
 
     // Each topic's own report.
+    blocks.extend(super::communication::sections(report));
     blocks.extend(super::categories::sections(report));
     blocks.extend(super::advisor::sections(report));
 

@@ -3,6 +3,8 @@
 mod advisor;
 pub(crate) mod categories;
 mod columns;
+mod communication;
+pub(crate) mod communication_csv;
 mod computation;
 pub(crate) mod csv;
 pub(crate) mod findings;

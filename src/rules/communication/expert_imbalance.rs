@@ -1,0 +1,124 @@
+//! Some ranks' experts get more tokens than the others', which wait for them in the exchange that follows.
+
+use super::{OP_TIMES, awaited, cited, floored, need_collectives, share_of, time, top};
+use crate::analysis::communication::lateness::{Culprit, Lateness};
+use crate::analysis::communication::layout::Role;
+use crate::analysis::communication::work::Work;
+use crate::analysis::communication::{Cluster, largest};
+use crate::analysis::job::JobFacts;
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
+use crate::model::{CollectiveKind, Nanos, Part, RankId};
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule =
+    Rule { name: "expert-imbalance", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+
+/// Where the busiest experts change from layer to layer, this share of the waiting is in the exchanges.
+const IN_EXCHANGES: f64 = 0.7;
+
+fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+    need_collectives(job)?;
+    let cluster = &job.cluster;
+    let has_experts =
+        cluster.ranks.iter().any(|view| work(cluster, view.digest.id).is_some_and(|work| work.experts > 0.0));
+    let has_group = cluster
+        .groups
+        .iter()
+        .zip(&cluster.layout.roles)
+        .any(|(group, role)| group.is_used() && *role == Some(Role::Expert));
+    let exchanges = cluster.shares.iter().any(|share| share.op.kind == CollectiveKind::AllToAll);
+    let has_kernels = cluster.ranks.iter().any(|view| view.digest.communication.work.is_some());
+    if !has_experts && !has_group && (has_kernels || !exchanges) {
+        return Err(NoFinding::NotApplicable(text!("expert-imbalance.no-experts")));
+    }
+    let needs_kernels = || NoFinding::MissingData(text!("expert-imbalance.needs-kernels"));
+    if !has_experts || cluster.ranks.len() < 2 {
+        return Err(needs_kernels());
+    }
+    let pair = |culprit: &Culprit| work(cluster, culprit.who.rank()?).zip(work(cluster, culprit.worst_hit));
+    let named: Vec<&Culprit> = cluster.lateness.named().collect();
+    let busiest = cluster
+        .lateness
+        .culprits
+        .iter()
+        .take(super::MOST_ROWS)
+        .filter(|culprit| pair(culprit).is_some_and(|(own, peer)| own.has_busier_experts(peer)));
+    let busiest: Vec<Culprit> = busiest.cloned().collect();
+    let busiest: Vec<&Culprit> = Lateness::comparable(&busiest).collect();
+    let takes_turns = named.len() > 1
+        && named.iter().all(|culprit| culprit.loss.in_exchanges >= IN_EXCHANGES * culprit.loss.wait)
+        && !named
+            .iter()
+            .filter_map(|culprit| pair(culprit))
+            .any(|(own, peer)| own.is_slower(peer) && own.total > 1.03 * peer.total);
+    let (hot, confidence) = match () {
+        () if !busiest.is_empty() => (busiest, Confidence::Likely),
+        () if takes_turns => (named, Confidence::Possible),
+        () if named
+            .first()
+            .is_some_and(|culprit| pair(culprit).is_none() && is_notable(cluster, culprit)) =>
+        {
+            return Err(needs_kernels());
+        }
+        () => return Err(NoFinding::Passed(text!("expert-imbalance.passed"))),
+    };
+    let losses = cluster.lateness.losses_to(hot.iter().copied());
+    let (&worst_hit, loss) = largest(&losses, |(_, loss)| loss.cost).ok_or_else(needs_kernels)?;
+    let mut ranks: Vec<RankId> = hot.iter().filter_map(|culprit| culprit.who.rank()).collect();
+    ranks.sort_unstable();
+    // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
+    let members = group_size(cluster, hot[0].who.rank().unwrap_or(worst_hit));
+    let impact = loss.cost * (members - 1.0) / members;
+    let key = if confidence == Confidence::Likely {
+        "expert-imbalance.title"
+    } else {
+        "expert-imbalance.title-changing"
+    };
+    let title = text!(key, ranks = Value::Ranks(ranks.clone()), wait = time(loss.cost));
+    let mut draft = Draft::new(title, confidence, worst_hit, impact as Nanos);
+    draft.ranks = ranks;
+    draft.explanation.push(text!(if confidence == Confidence::Likely {
+        "expert-imbalance.steady"
+    } else {
+        "expert-imbalance.changing"
+    }));
+    if let Some(((own, peer), rank)) = pair(hot[0]).zip(hot[0].who.rank()) {
+        let experts =
+            Evidence::new(text!("expert-imbalance.experts", rank = Value::Rank(rank)), time(own.experts));
+        let on_peer =
+            text!("late-rank.on-peer", time = time(peer.experts), rank = Value::Rank(hot[0].worst_hit));
+        draft.evidence.push(cited(job, rank, &[Part::Kernels], experts.against(on_peer)));
+    }
+    let waited = text!("late-rank.waited", rank = Value::Rank(worst_hit), who = awaited(cluster, hot[0].who));
+    let in_exchanges =
+        Evidence::new(text!("expert-imbalance.in-exchanges"), share_of(loss.in_exchanges, loss.wait));
+    draft.evidence.extend(
+        [Evidence::new(waited, time(loss.wait)), in_exchanges]
+            .map(|evidence| cited(job, worst_hit, OP_TIMES, evidence)),
+    );
+    draft.experiments.push(Experiment::new(ExperimentPath::Model, "expert-imbalance.balance", &[]));
+    if let Some(view) = cluster.rank(worst_hit) {
+        let waits = cluster.shares_on(view).iter().filter(|share| share.awaited == hot[0].who);
+        draft.events.extend(
+            top(waits, |share| share.exposed_wait).into_iter().filter_map(|share| cluster.event(share)),
+        );
+    }
+    floored(job, draft)
+}
+
+fn work<'a>(cluster: &Cluster<'a>, rank: RankId) -> Option<&'a Work> {
+    cluster.rank(rank)?.digest.communication.work.as_ref()
+}
+
+fn is_notable(cluster: &Cluster, culprit: &Culprit) -> bool {
+    cluster.rank(culprit.worst_hit).is_some_and(|view| culprit.loss.cost >= STEP_FLOOR * view.wall)
+}
+
+/// The size of the group in which `rank` exchanges tokens.
+fn group_size(cluster: &Cluster, rank: RankId) -> f64 {
+    let shares = cluster.rank(rank).map_or(&[][..], |view| cluster.shares_on(view));
+    let exchange = shares.iter().find(|share| share.op.kind == CollectiveKind::AllToAll);
+    let size = exchange.map(|share| cluster.groups[share.group].size).or(cluster.layout.sizes.expert);
+    f64::from(size.unwrap_or(cluster.ranks.len() as u32).max(2))
+}

@@ -1,0 +1,163 @@
+//! Communication that no computation hides, and that neither waiting nor a slow transfer explains.
+
+use std::collections::BTreeMap;
+
+use super::{
+    MOST_ROWS, OP_TIMES, STEP_TIMES, cited, floored, group_label, missing, need_communication, share_of,
+    time, top,
+};
+use crate::analysis::communication::digest::Total;
+use crate::analysis::communication::layout::Role;
+use crate::analysis::communication::{Cluster, RankView, largest};
+use crate::analysis::job::JobFacts;
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
+use crate::model::{Nanos, Part};
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
+use crate::text::{Table, Value, text};
+
+pub(in crate::rules) static RULE: Rule =
+    Rule { name: "exposed-communication", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+
+fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
+    need_communication(job)?;
+    let cluster = &job.cluster;
+    // What every rank of a stage has left is the job's; anything above that is one rank waiting for another.
+    let mut stages: BTreeMap<Option<u32>, (&RankView, f64)> = BTreeMap::new();
+    for view in cluster.ranks.iter().filter(|view| view.computing.is_some() && view.exposed > 0.0) {
+        let waiting: f64 = cluster.shares_on(view).iter().map(|share| share.exposed_wait).sum();
+        let left = (view.exposed - waiting - claims.on(view.digest.id).communication as f64).max(0.0);
+        let kept = stages.entry(cluster.layout.stage(view.digest.id)).or_insert((view, left));
+        *kept = if left < kept.1 { (view, left) } else { *kept };
+    }
+    let Some((view, left)) =
+        largest(stages.into_values(), |stage| if cluster.shares.is_empty() { -stage.1 } else { stage.1 })
+    else {
+        return from_kernel_totals(job);
+    };
+    let rank = view.digest.id;
+    let shares = cluster.shares_on(view);
+    let unsplit = shares.iter().filter(|share| cluster.instances[share.instance].transfer.is_none());
+    let is_split = !shares.is_empty() && unsplit.map(|share| share.exposed).sum::<f64>() < 0.5 * left;
+    let key = if is_split { "exposed-communication.title" } else { "exposed-communication.title-unsplit" };
+    let mut draft = Draft::new(text!(key, time = time(left)), Confidence::Measured, rank, left as Nanos);
+    draft.ranks.clear();
+    // Healthy transfers cannot be made faster, only hidden, and that changes the schedule and the memory.
+    draft.risky = is_split;
+    draft.explanation.push(text!(if is_split {
+        "exposed-communication.split"
+    } else {
+        "exposed-communication.unsplit"
+    }));
+    let exposed =
+        Evidence::new(text!("exposed-communication.exposed", rank = Value::Rank(rank)), time(view.exposed));
+    draft.evidence.push(cited(
+        job,
+        rank,
+        STEP_TIMES,
+        exposed.against(text!("exposed-communication.explained", time = time(view.exposed - left))),
+    ));
+    if let Some(times) = job.selection.breakdown(&view.digest.steps).filter(|times| times.communication > 0) {
+        let hidden = share_of(
+            (times.communication - times.exposed_communication).max(0) as f64,
+            times.communication as f64,
+        );
+        draft.evidence.push(cited(
+            job,
+            rank,
+            STEP_TIMES,
+            Evidence::new(text!("exposed-communication.hidden"), hidden),
+        ));
+    }
+    let in_kernels: f64 =
+        shares.iter().filter(|share| share.op.filed_as_compute).map(|share| share.op.duration).sum();
+    if in_kernels > 0.0 {
+        draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(in_kernels)));
+    }
+    let longest = top(shares.iter(), |share| share.exposed_transfer());
+    if let Some(share) =
+        longest.first().filter(|share| !is_split && share.exposed_transfer() > 0.5 * left && shares.len() > 2)
+    {
+        let (name, time) = (Value::name(cluster.name(share)), time(share.op.duration));
+        draft.explanation.push(text!("exposed-communication.one-long", name = name, time = time));
+    }
+    draft.events.extend(longest.into_iter().filter_map(|share| cluster.event(share)));
+    draft.experiments.extend(
+        (!is_split).then(|| Experiment::new(ExperimentPath::Measure, "exposed-communication.all-ranks", &[])),
+    );
+    by_group(job, view, &mut draft);
+    floored(job, draft)
+}
+
+/// Lists the exposed transfers by group and type, with the advice for the costliest group's role.
+fn by_group(job: &JobFacts, view: &RankView, draft: &mut Draft) {
+    let cluster: &Cluster = &job.cluster;
+    let mut sums: BTreeMap<(usize, &str), (usize, f64)> = BTreeMap::new();
+    for share in cluster.shares_on(view) {
+        let sum = sums.entry((share.group, view.digest.communication.op_type(share.op))).or_default();
+        *sum = (sum.0 + 1, sum.1 + share.exposed_transfer());
+    }
+    let mut sums: Vec<_> = sums.into_iter().filter(|(_, sum)| sum.1 >= 0.01 * draft.impact as f64).collect();
+    sums.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    let advice = match sums.first().and_then(|((group, _), _)| cluster.layout.roles[*group]) {
+        Some(Role::Tensor | Role::Context) => "tensor",
+        Some(Role::Expert) => "expert",
+        Some(Role::Pipeline) => "pipeline",
+        Some(Role::Data) => "data",
+        Some(Role::World) | None => "general",
+    };
+    draft.experiments.push(Experiment::new(
+        ExperimentPath::Model,
+        &format!("exposed-communication.{advice}"),
+        &[],
+    ));
+    if let Some(((group, op_type), (_, exposed))) = sums.first() {
+        let label = text!(
+            "exposed-communication.costliest",
+            op_type = Value::name(*op_type),
+            group = group_label(cluster, *group)
+        );
+        draft.evidence.push(cited(job, view.digest.id, OP_TIMES, Evidence::new(label, time(*exposed))));
+        let rows = sums.iter().take(MOST_ROWS).map(|&((group, op_type), (count, exposed))| {
+            vec![group_label(cluster, group).into(), Value::name(op_type), count.into(), time(exposed)]
+        });
+        let title = text!("exposed-communication.table", rank = Value::Rank(view.digest.id));
+        draft.tables.push(Table::new(title, &["group", "type", "count", "comm.exposed"]).with_rows(rows));
+    }
+}
+
+/// Without a timeline, only kernels that communicate on the compute cores are known to be exposed.
+fn from_kernel_totals(job: &JobFacts) -> RuleResult {
+    let digest =
+        job.target().and_then(|target| job.digest(target.rank.id)).ok_or_else(|| missing(job, "timeline"))?;
+    let kernels = || digest.communication.totals.iter().filter(|total| total.filed_as_compute);
+    let (all, summed) =
+        (digest.kernel_time.unwrap_or(0) as f64, kernels().map(|total| total.time).sum::<f64>());
+    let Some(worst) = largest(kernels(), |total| total.time).filter(|_| summed >= STEP_FLOOR * all) else {
+        let is_hidden = job.cluster.ranks.iter().any(|view| view.computing.is_some());
+        return Err(if is_hidden {
+            NoFinding::Passed(text!("exposed-communication.passed"))
+        } else {
+            missing(job, "timeline")
+        });
+    };
+    let title =
+        text!("exposed-communication.title-kernels", time = time(summed), name = Value::name(&worst.op_type));
+    let mut draft = Draft::new(title, Confidence::Measured, digest.id, summed as Nanos);
+    draft.ranks.clear();
+    draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(summed)));
+    if let Total { time: total, count, shortest: Some(shortest), longest: Some(longest), .. } = *worst
+        && total > 2.0 * shortest * count as f64
+    {
+        let (name, shortest, longest) = (Value::name(&worst.op_type), time(shortest), time(longest));
+        draft.explanation.push(text!(
+            "exposed-communication.uneven",
+            name = name,
+            shortest = shortest,
+            longest = longest
+        ));
+    }
+    let evidence = Evidence::new(text!("exposed-communication.kernel-share"), share_of(summed, all));
+    draft.evidence.push(cited(job, digest.id, &[Part::OperatorTotals], evidence));
+    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "exposed-communication.all-ranks", &[]));
+    Ok(draft)
+}

@@ -1,0 +1,30 @@
+//! A rank's network traffic takes a detour through another card's port.
+
+use super::transfer::{counter_check, draft, found, need_ascend, op_count, ranks_hit, ranks_with};
+use super::{floored, time};
+use crate::analysis::communication::faults::Mode;
+use crate::analysis::job::JobFacts;
+use crate::finding::{Experiment, ExperimentPath};
+use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::text::{Value, text};
+
+pub(in crate::rules) static RULE: Rule =
+    Rule { name: "relay", family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+
+fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+    need_ascend(job)?;
+    let cluster = &job.cluster;
+    let checked = ranks_with(cluster, |op| op.relayed);
+    if checked.is_empty() {
+        return Err(NoFinding::MissingData(text!("transfer.needs-flags")));
+    }
+    let fault = found(job, Mode::Relay, || text!("relay.passed", ranks = Value::Ranks(checked)))?;
+    let (ranks, count) = (ranks_hit(cluster, fault), op_count(cluster, fault));
+    let title =
+        text!("relay.title", count = count, ranks = Value::Ranks(ranks.clone()), cost = time(fault.cost));
+    let mut draft = draft(job, fault, title);
+    let device = counter_check(job, cluster.shares[fault.hits[0].share].rank);
+    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "relay.counters", &device));
+    draft.ranks = ranks;
+    floored(job, draft)
+}

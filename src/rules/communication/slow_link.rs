@@ -1,0 +1,114 @@
+//! The link between two ranks is slower than its like.
+
+use std::collections::BTreeSet;
+
+use super::transfer::{draft, found, link_name, overall_speed, ranks_hit};
+use super::{MOST_ROWS, awaited, cited, floored, group_label, missing, need_collectives, time};
+use crate::analysis::communication::faults::Fault;
+use crate::analysis::communication::faults::Mode;
+use crate::analysis::communication::links::{Pair, SLOW_LINK};
+use crate::analysis::communication::{Awaited, Cluster};
+use crate::analysis::job::JobFacts;
+use crate::finding::{Evidence, Experiment, ExperimentPath};
+use crate::model::{Part, RankId};
+use crate::rules::{Claims, Draft, Family, Rule, RuleResult, Scope};
+use crate::text::{Table, Text, Value, text};
+
+pub(in crate::rules) static RULE: Rule =
+    Rule { name: "slow-link", family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+
+fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+    need_collectives(job)?;
+    let cluster = &job.cluster;
+    if cluster.links.is_empty() && cluster.transfers.fault(Mode::SlowLink).is_none() {
+        return Err(missing(job, "links"));
+    }
+    let fault = found(job, Mode::SlowLink, || match cluster.transfers.pairs.len() {
+        0 => text!("slow-link.only-small"),
+        count => text!("slow-link.passed", count = count, limit = Value::Ratio(1.0 / SLOW_LINK)),
+    })?;
+    let mut draft = match cluster.transfers.slow_pairs.first() {
+        Some(slowest) => among_links(job, fault, slowest),
+        None => without_comparison(job, fault),
+    };
+    let ranks = [("ranks", Value::Ranks(draft.ranks.clone()))];
+    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "slow-link.test", &ranks));
+    floored(job, draft)
+}
+
+fn among_links(job: &JobFacts, fault: &Fault, slowest: &Pair) -> Draft {
+    let cluster = &job.cluster;
+    let is_comparable = |pair: &&Pair| pair.slowdown() - 1.0 >= 0.5 * (slowest.slowdown() - 1.0);
+    let pairs: Vec<&Pair> = cluster.transfers.slow_pairs.iter().filter(is_comparable).collect();
+    let links: BTreeSet<(Awaited, Awaited)> = pairs.iter().map(|pair| pair.ends()).collect();
+    let (one, other) = slowest.ends();
+    let hub = [one, other]
+        .into_iter()
+        .find(|end| links.len() > 1 && links.iter().all(|link| link.0 == *end || link.1 == *end));
+    let place = match hub {
+        Some(hub) => text!("slow-link.hub", who = awaited(cluster, hub)),
+        None if links.len() > 1 => text!("slow-link.several", count = links.len()),
+        None => between(cluster, slowest),
+    };
+    let [bandwidth, usual] = [slowest.bandwidth(), slowest.baseline.unwrap_or(0.0)].map(Value::Bandwidth);
+    let title = text!(
+        "slow-link.title",
+        link = link_name(slowest.link),
+        place = place,
+        bandwidth = bandwidth.clone(),
+        usual = usual.clone()
+    );
+    let mut draft = draft(job, fault, title);
+    let ends: BTreeSet<RankId> = match hub {
+        Some(hub) => hub.rank().into_iter().collect(),
+        None => links.iter().flat_map(|link| [link.0.rank(), link.1.rank()]).flatten().collect(),
+    };
+    draft.ranks = ends.into_iter().collect();
+    let evidence = Evidence::new(text!("slow-link.bandwidth", place = between(cluster, slowest)), bandwidth);
+    let evidence = evidence.against(text!("slow-link.usual", bandwidth = usual));
+    draft.evidence.insert(0, cited(job, slowest.source, &[Part::Links, Part::CommunicationTasks], evidence));
+    let rows = pairs.iter().take(MOST_ROWS).map(|pair| {
+        vec![
+            Value::Rank(pair.source),
+            awaited(cluster, pair.destination).into(),
+            group_label(cluster, pair.group).into(),
+            Value::Bytes(pair.bytes as u64),
+            time(pair.time),
+            Value::Bandwidth(pair.bandwidth()),
+        ]
+    });
+    let columns = ["comm.source", "comm.destination", "group", "size", "time", "bandwidth"];
+    draft.tables.insert(0, Table::new(text!("slow-link.table"), &columns).with_rows(rows));
+    draft
+}
+
+fn between(cluster: &Cluster, pair: &Pair) -> Text {
+    let (one, other) = pair.ends();
+    text!("slow-link.between", one = awaited(cluster, one), other = awaited(cluster, other))
+}
+
+/// The only link in sight is far below the usual rate; or, without links, one group is slower than its siblings.
+fn without_comparison(job: &JobFacts, fault: &Fault) -> Draft {
+    let cluster = &job.cluster;
+    let group = cluster.shares[fault.hits[0].share].group;
+    let only_pair = overall_speed(fault).and_then(|speed| {
+        Some((speed, cluster.transfers.pairs.iter().find(|pair| pair.link == speed.link)?))
+    });
+    let Some((speed, pair)) = only_pair else {
+        let title =
+            text!("slow-link.title-group", group = group_label(cluster, group), cost = time(fault.cost));
+        return Draft { ranks: ranks_hit(cluster, fault), ..draft(job, fault, title) };
+    };
+    let [bandwidth, usual] = [speed.bandwidth(), speed.usual_bandwidth()].map(Value::Bandwidth);
+    let title = text!(
+        "slow-link.title",
+        link = link_name(speed.link),
+        place = between(cluster, pair),
+        bandwidth = bandwidth,
+        usual = usual
+    );
+    let mut draft = draft(job, fault, title);
+    draft.explanation.push(text!("slow-link.only-link"));
+    draft.ranks = <[Awaited; 2]>::from(pair.ends()).into_iter().filter_map(Awaited::rank).collect();
+    draft
+}
