@@ -44,7 +44,7 @@ pub struct CategoryAnalysis {
     pub host_us: Option<f64>,
     /// The host time beyond the device's, in calls that take the host over five times as long.
     pub host_excess_us: Option<f64>,
-    /// The highest among its bottlenecks and the advice on its operators.
+    /// The highest among its bottlenecks and its advice, apart from work that the findings cover.
     pub priority: Option<Priority>,
     /// For `other`: what it consists of, with the device's work that is no operator's.
     pub parts: Vec<CategoryPart>,

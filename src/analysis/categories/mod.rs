@@ -100,7 +100,7 @@ impl CategoryFacts {
             let inefficient =
                 efficiency.is_some_and(|share| share < LOW_EFFICIENCY) && category_share >= TRIVIAL_SHARE;
             let concern =
-                matches.iter().filter(|found| found.concerns(place)).map(|found| found.concern).max();
+                matches.iter().filter(|found| found.concerns(place)).map(|found| found.concern).min();
             (over_limit || category_share > BOTTLENECK_SHARE || inefficient).then(|| Bottleneck {
                 row: place,
                 category_share,

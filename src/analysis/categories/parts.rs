@@ -2,9 +2,10 @@
 
 use super::patterns::{Concern, moves_data};
 use super::{Match, Member, ratio};
+use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Priority;
-use crate::model::{CallKind, Nanos, OpKind, Platform, total};
+use crate::model::{CallKind, CopyDirection, MemoryCopy, Nanos, OpKind, Platform, total};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Part {
@@ -51,8 +52,13 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
         .filter(|(_, kernel)| rank.specs[kernel.spec].from_graph)
         .map(|(_, kernel)| (0, kernel.duration));
     let graph = Part::of("graph", calls(CallKind::GraphLaunch).map(|_| (1, 0)).chain(replayed));
-    let copies = || {
-        rank.copies.iter().filter(|copy| facts.selects(copy.span.start)).map(|copy| (1, copy.span.duration()))
+    let copies = || rank.copies.iter().filter(|copy| facts.selects(copy.span.start));
+    let timed = |copy: &MemoryCopy| (1, copy.span.duration());
+    let copies_advice = |pattern, on_device: bool| {
+        let own = || copies().filter(|copy| (copy.direction == Some(CopyDirection::OnDevice)) == on_device);
+        let running = own().map(|copy| copy.span).collect::<Intervals>().intersect(&facts.activity.copies);
+        let exposed = running.subtract(&facts.activity.computing).subtract(&facts.activity.communication);
+        (pattern, Part::of("memory", own().map(timed)), exposed.total())
     };
     // An Ascend host waits out every collective, which would only show the same time again.
     let waits = calls(CallKind::Synchronize).filter(|_| rank.setup.platform == Some(Platform::Gpu));
@@ -61,7 +67,8 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
     let advised = [
         ("other.communication", communication, exposed.exposed_communication),
         ("other.graph", graph, 0),
-        ("other.copies", Part::of("memory", copies()), exposed.exposed_copy),
+        copies_advice("other.copies", false),
+        copies_advice("other.device-copies", true),
         ("other.synchronisation", waits, 0),
     ];
     for (pattern, part, exposed) in advised.into_iter().filter(|(_, part, _)| part.time > 0) {
@@ -69,7 +76,7 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
         let (calls, time, concern) = (part.count, part.time, Concern::Unexplained);
         matches.push(Match { pattern, rows: Vec::new(), calls, time, efficiency: None, priority, concern });
     }
-    let memory = Part::of("memory", copies().chain(operators(moves_data)));
+    let memory = Part::of("memory", copies().map(timed).chain(operators(moves_data)));
     let rest =
         Part::of("miscellaneous", operators(|kind| !moves_data(kind) && kind != OpKind::Communication));
     [communication, graph, memory, waits, rest].into_iter().filter(|part| part.count > 0).collect()

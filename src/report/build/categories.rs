@@ -67,8 +67,9 @@ fn analysis(
             )
         }
     };
-    // Work outside the operators has findings of its own, and no part in the category's time.
-    let of_operators = found.matches.iter().filter(|found| !found.rows.is_empty());
+    // Communication and copies to the host have findings of their own, and no part in the category's time.
+    let of_operators =
+        found.matches.iter().filter(|found| !matches!(found.pattern, "other.communication" | "other.copies"));
     let priorities =
         found.bottlenecks.iter().map(|op| op.priority).chain(of_operators.map(|found| found.priority));
     let rank = &facts.rank;

@@ -118,3 +118,14 @@ fn the_launching_operator_is_the_type_and_the_outermost_modelled_one_the_operato
     let whole = operator(&report, "aten::convolution");
     assert_eq!((whole.count, whole.total_us), (1, 25.0));
 }
+
+#[test]
+fn copies_within_the_device_that_nothing_hides_have_a_priority() {
+    let priority = |start| {
+        let mut trace = Trace::new();
+        trace.op("aten::mm", json!([[4096, 4096], [4096, 4096]]), 10.0, 220.0);
+        trace.launched("MEMORY_COPY_DEVICE_TO_DEVICE", start, 200.0).on(8);
+        category(&trace.report(), "other").priority
+    };
+    assert_eq!([priority(230.0), priority(20.0)], [Some(Priority::Critical), Some(Priority::Low)]);
+}
