@@ -93,6 +93,9 @@ pub(crate) struct Unattributed {
 impl Unattributed {
     /// An Ascend kernel is its own operator, so there the question does not arise.
     pub fn of(facts: &RankFacts) -> Option<Self> {
+        if facts.rank.setup.platform != Some(Platform::Gpu) {
+            return None;
+        }
         let mut found = Self::default();
         for (_, kernel) in facts.kernels().filter(|(_, kernel)| kernel.operator_call.is_none()) {
             let cause = match kernel.launch {
@@ -102,6 +105,6 @@ impl Unattributed {
             };
             *cause = cause.saturating_add(kernel.duration);
         }
-        (facts.rank.setup.platform == Some(Platform::Gpu) && found != Self::default()).then_some(found)
+        (found != Self::default()).then_some(found)
     }
 }

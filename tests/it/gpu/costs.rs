@@ -102,6 +102,12 @@ fn training_counts_memsets_without_a_flow_and_finds_the_transposes() {
 }
 
 #[test]
+fn the_operators_beside_a_graph_replay_match_tracelens() {
+    let folder = real!("gpu/04-mi300x-vllm-graph-replay");
+    assert!(assert_costs(&analyse_path(folder.join("trace.json.gz")), &folder.join("expected")) > 0);
+}
+
+#[test]
 fn no_shapes_means_no_efficiency() {
     let folder = real!("gpu/06-a100-ddp-no-shapes");
     let report = analyse_path(folder.join("trace.json.gz"));

@@ -86,6 +86,20 @@ fn a_fused_expert_layer_is_an_expert_layer() {
 fn an_expert_layer_in_four_kernels_should_be_fused() {
     let report = analyse_path(real!("gpu/evals/test01_moe_fused_vs_unfused/trace1.json.gz"));
     assert!(patterns(&report, "moe").contains(&"moe.staged"));
+    finding(&report, "fusion-candidate");
+}
+
+#[test]
+fn the_traces_of_the_comparative_cases_match_their_timelines() {
+    for case in
+        ["test01_moe_fused_vs_unfused", "test04_gemm_mm_vs_linear", "test05_gemm_identical_runtime_roofline"]
+    {
+        for trace in ["trace1", "trace2"] {
+            let folder = real!(format!("gpu/evals/{case}"));
+            let report = analyse_path(folder.join(format!("{trace}.json.gz")));
+            assert_timeline(&report.ranks[0].times, &folder.join("expected").join(trace));
+        }
+    }
 }
 
 #[test]

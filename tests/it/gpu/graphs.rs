@@ -31,7 +31,7 @@ fn a_capture_restores_the_replayed_operators() {
         assert_close(ours.total_us, number(&row, "total_direct_kernel_time_sum"), 1.0);
         assert_eq!(ours.count as f64, number(&row, "Count"));
     }
-    let product = operator(&report, "aten::addmm");
+    let product = operator(&report, "vllm::rocm_unquantized_gemm");
     assert!(product.efficiency.is_some() && product.stack.is_some());
     assert_eq!(report.categories.unwrap().unattributed, None);
 }

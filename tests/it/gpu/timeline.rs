@@ -48,6 +48,19 @@ fn single_traces_match_their_complete_timelines() {
 }
 
 #[test]
+#[ignore = "reads 170 MB of JSON, which is slow in a debug build"]
+fn large_traces_match_their_timelines() {
+    for (case, unlinked_us) in [("h100-owlv2", 0.0), ("mi300x-sd35", 1.88), ("v100-training", 0.0)] {
+        let folder = real!(format!("gpu/timing/{case}"));
+        let mut times = analyse_path(folder.join("trace.json.gz")).ranks[0].times;
+        // TraceLens leaves out one kernel that has no launch.
+        times.computing_us -= unlinked_us;
+        times.free_us += unlinked_us;
+        assert_timeline(&times, &folder.join("expected"));
+    }
+}
+
+#[test]
 fn two_ranks_match_their_timelines() {
     let folder = real!("gpu/05-cuda-two-ranks");
     let report = analyse_path(&folder);

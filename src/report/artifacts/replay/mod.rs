@@ -36,6 +36,10 @@ fn handle<'a>(report: &Report, operator: &'a OperatorRow) -> &'a str {
 fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
     match report.coverage.platform {
         Some(Platform::Ascend) => equivalent::call(operator),
+        // It takes the same arguments, and needs no library.
+        _ if operator.name == "vllm::rocm_unquantized_gemm" && !operator.arguments.is_empty() => {
+            Some(("aten::linear".to_owned(), operator.arguments.clone()))
+        }
         _ => {
             // PyTorch records no shapes for a long list of tensors.
             let is_lost = |list: &Argument| list.dtype == "TensorList" && list.value.is_empty();
