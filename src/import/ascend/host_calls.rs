@@ -100,6 +100,8 @@ pub(super) struct Launches {
     pub framework: IdMap<CallId>,
     enqueues: IdMap<CallId>,
     dequeues: Vec<(i64, CallId)>,
+    /// Operators by autograd's sequence number, and whether each is of the backward pass.
+    sequenced: Vec<(i64, bool, CallId)>,
 }
 
 impl Launches {
@@ -114,6 +116,26 @@ impl Launches {
             self.dequeues.push((correlation, call));
         } else {
             self.enqueues.insert(correlation, call);
+        }
+    }
+
+    /// Notes an operator's place in autograd. Only backward operators name a forward thread.
+    pub fn sequence(&mut self, number: Option<i64>, forward_thread: Option<i64>, call: CallId) {
+        let is_backward = forward_thread.is_some_and(|thread| thread > 0);
+        self.sequenced.extend(number.filter(|&number| number >= 0).map(|number| (number, is_backward, call)));
+    }
+
+    /// Links each backward operator to its forward one: the last to carry its number, which then moves on.
+    pub fn link_passes(&mut self, rank: &mut Rank) {
+        self.sequenced.sort_unstable_by_key(|&(number, is_backward, call)| {
+            (number, is_backward, rank.host.start[call.index()])
+        });
+        for calls in self.sequenced.chunk_by(|one, next| one.0 == next.0) {
+            let (forward, backward) =
+                calls.split_at(calls.partition_point(|&(_, is_backward, _)| !is_backward));
+            if let Some(&(_, _, forward)) = forward.last() {
+                rank.forward_calls.extend(backward.iter().map(|&(_, _, call)| (call, forward)));
+            }
         }
     }
 

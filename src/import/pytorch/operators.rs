@@ -93,7 +93,8 @@ fn aten_kind(name: &str) -> Option<OpKind> {
         "norm" | "linalg_vector_norm" => VectorNorm,
         "min" | "amin" | "std" | "var" | "logsumexp" | "cumsum" | "cumprod" | "argmax" | "argmin" | "all"
         | "any" | "prod" => OtherReduce,
-        "copy" | "clone" | "contiguous" => Copy,
+        "copy" | "clone" => Copy,
+        "contiguous" => Transpose,
         "to" | "_to_copy" => Cast,
         "cat" | "_cat" | "stack" => Concat,
         "sort" | "topk" | "argsort" => Sort,

@@ -36,6 +36,9 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
         blocks.push(groups(computation, "name", &computation.top_operators, name));
     }
     blocks.extend([streams(&computation.streams), operators(computation)]);
+    let shown = notable(computation, &computation.operators, |row| row.total_us);
+    let beats_peak = shown.iter().any(|row| row.efficiency.is_some_and(|efficiency| efficiency > 1.0));
+    blocks.extend(beats_peak.then(|| Block::Paragraph(text!("computation.over-peak"))));
     if computation.operators.iter().any(|row| row.flops.is_some()) {
         let peaks = computation.peaks.as_ref();
         blocks.push(Block::Paragraph(
@@ -61,7 +64,13 @@ fn groups(
     groups: &[OperatorGroup],
     label: impl Fn(&str) -> Value,
 ) -> Block {
-    let rows = notable(computation, groups, |group| group.total_us).into_iter().map(|group| {
+    // A short list is shown whole, so that it adds up.
+    let shown = if groups.len() <= MOST_ROWS {
+        groups.iter().collect()
+    } else {
+        notable(computation, groups, |group| group.total_us)
+    };
+    let rows = shown.into_iter().map(|group| {
         vec![
             label(&group.name),
             group.count.into(),

@@ -80,9 +80,12 @@ fn recorded_waits(facts: &RankFacts, main: StreamId) -> Vec<Span> {
         .collect()
 }
 
+/// A gap also ends where a collective starts, since the stream that launched it had resumed by then.
 fn gaps(facts: &RankFacts, main: StreamId) -> Vec<Span> {
     let on_main = facts.kernels().filter(|(_, kernel)| kernel.stream == Some(main));
-    let busy: Intervals = on_main.map(|(_, kernel)| kernel.span()).collect();
+    let launches =
+        facts.rank.communication.collectives.iter().filter_map(|op| Some(Span::lasting(op.start?, 1)));
+    let busy: Intervals = on_main.map(|(_, kernel)| kernel.span()).chain(launches).collect();
     busy.iter().zip(busy.iter().skip(1)).map(|(before, after)| Span::new(before.end, after.start)).collect()
 }
 

@@ -81,6 +81,20 @@ fn alexnet_has_the_same_three_findings_as_database_and_as_text() {
 }
 
 #[test]
+fn a_backward_kernel_points_at_the_line_of_its_forward_pass() {
+    for set in ["db-level1", "text-level1"] {
+        let report = analyse_path(real!("ascend/alexnet").join(set));
+        let row = row(&report, "Conv2DBackpropFilter");
+        assert_eq!(row.framework_op.as_deref(), Some("aten::convolution_backward"));
+        assert!(
+            row.stack.as_ref().is_some_and(|stack| stack.contains("_conv_forward")),
+            "{set}: {:?}",
+            row.stack
+        );
+    }
+}
+
+#[test]
 fn alexnet_at_level0_keeps_what_names_show() {
     for set in ["db-level0", "text-level0"] {
         let report = analyse_path(real!("ascend/alexnet").join(set));

@@ -65,6 +65,18 @@ fn waiting_for_a_side_stream_is_found_with_or_without_its_events() {
 }
 
 #[test]
+fn a_gpu_wait_counts_also_when_a_collective_follows_it() {
+    let mut job = Job::new(2);
+    let group = job.group("tp", 0..2);
+    job.step();
+    for product in healthy() {
+        job.each(|rank| rank.run(&product).wait_for(&mask()))
+            .collective(&Collective::all_reduce(&group, 4 << 20));
+    }
+    assert_close(finding(&analyse(job.files(Format::Kineto)), "cross-stream-wait").impact_us, 2000.0, 1.0);
+}
+
+#[test]
 fn side_work_that_overlaps_the_main_stream_is_no_wait() {
     let job = Job::single(|rank| {
         healthy().iter().fold(rank, |rank, product| {

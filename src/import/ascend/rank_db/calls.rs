@@ -42,6 +42,7 @@ pub(super) fn read(
     let cited = if rank.host.len() > runtime_calls { "PYTORCH_API, CANN_API" } else { "CANN_API" };
     reader.ranges(rank);
     reader.launches.join_threads(rank);
+    reader.launches.link_passes(rank);
     if !rank.host.is_empty() {
         supplies(rank, Part::HostCalls, file, cited);
     }
@@ -86,7 +87,17 @@ impl Reader<'_> {
         });
         links.sort_unstable();
         let stacks = self.stacks(rank);
-        let columns = ["startNs", "endNs", "globalTid", "name", "connectionId", "type", "callchainId"];
+        let columns = [
+            "startNs",
+            "endNs",
+            "globalTid",
+            "name",
+            "connectionId",
+            "type",
+            "callchainId",
+            "sequenceNumber",
+            "fwdThreadId",
+        ];
         self.db.scan("PYTORCH_API", &columns, |row| {
             let Some(span) = span(row, rank) else { return };
             let layer = match row.integer(5) {
@@ -98,6 +109,7 @@ impl Reader<'_> {
             let name = self.name(rank, layer, row.integer(3));
             let stack = row.integer(6).and_then(|chain| stacks.get(&chain).copied());
             let call = push_call(rank, name, span, row.integer(2).unwrap_or(0), stack);
+            self.launches.sequence(row.integer(7), row.integer(8), call);
             let Some(link) = row.integer(4) else { return };
             let first = links.partition_point(|&(id, _)| id < link);
             for &(_, connection) in links[first..].iter().take_while(|&&(id, _)| id == link) {

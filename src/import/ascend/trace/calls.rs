@@ -97,7 +97,10 @@ impl Calls {
             Layer::Queue => {
                 id("correlation_id").into_iter().for_each(|id| self.launches.queue(rank, id, call))
             }
-            Layer::Framework => drop(self.operators.insert((fields.thread, span.start), call)),
+            Layer::Framework => {
+                self.operators.insert((fields.thread, span.start), call);
+                self.launches.sequence(id("Sequence number"), id("Fwd thread id"), call);
+            }
             Layer::Python | Layer::Mark => {}
         }
     }
@@ -156,6 +159,7 @@ impl Calls {
                 self.launches.follow_queue(&rank.host, launches.flatten());
             }
             self.launches.join_threads(rank);
+            self.launches.link_passes(rank);
             supplies(rank, Part::HostCalls, file, "Python, CANN");
         }
     }
