@@ -1,10 +1,12 @@
 //! Tests from input files to answers, a module for each topic.
 
+mod ascend;
 mod cli;
 mod computation;
 mod exports;
 mod gpu;
 mod inputs;
+mod host;
 mod queries;
 mod sql;
 mod steps;

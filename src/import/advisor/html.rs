@@ -25,7 +25,9 @@ pub(super) fn read(file: &InputFile) -> Result<(Vec<Problem>, Damage), SourceErr
             described.into_iter().chain(pieces()).flat_map(str::chars).take(OPENING_CHARACTERS).collect();
         let Some(mut problem) = Problem::new(&heading, &opening) else { continue };
         read_tables(body, &mut problem);
-        pieces().filter(|piece| !piece.contains([' ', '/'])).for_each(|word| problem.add_replacement(word));
+        let subheadings =
+            body.split("collapsible-header").skip(1).filter_map(|rest| rest.split(['>', '<']).nth(1));
+        subheadings.for_each(|name| problem.add_replacement(name));
         problems.push(problem);
     }
     Ok((problems, Damage::default()))
