@@ -25,9 +25,8 @@ pub(super) fn read(file: &InputFile) -> Result<(Vec<Problem>, Damage), SourceErr
             described.into_iter().chain(pieces()).flat_map(str::chars).take(OPENING_CHARACTERS).collect();
         let Some(mut problem) = Problem::new(&heading, &opening) else { continue };
         read_tables(body, &mut problem);
-        let subheadings =
-            body.split("collapsible-header").skip(1).filter_map(|rest| rest.split(['>', '<']).nth(1));
-        subheadings.for_each(|name| problem.add_replacement(name));
+        let boxes = ["collapsible-header", "api-box"].into_iter().flat_map(|class| body.split(class).skip(1));
+        boxes.filter_map(|rest| rest.split(['>', '<']).nth(1)).for_each(|name| problem.add_replacement(name));
         problems.push(problem);
     }
     Ok((problems, Damage::default()))

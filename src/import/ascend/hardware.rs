@@ -126,8 +126,9 @@ fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) 
     for index in 0..kernels.len() {
         let (start, spec) = (kernels.start[index], kernels.spec[index]);
         let fits = |task: &&HardwareTask| {
-            let unnamed = task.name == task.task_type && task.span.start == start;
-            task.name == specs[spec].name || unnamed
+            // One file can name a kernel by its operator and another by its binary, or not at all.
+            let same_place = task.span.start == start && task.stream == kernels.stream[index];
+            task.name == specs[spec].name || (same_place && matches!(task.role, Role::Kernel | Role::Other))
         };
         let distance = |task: &&HardwareTask| task.span.start.abs_diff(start);
         let Some(task) = starting_at(tasks, start).filter(fits).min_by_key(distance) else { continue };

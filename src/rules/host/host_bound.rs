@@ -85,8 +85,10 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     lengths.sort_unstable();
     let delayed = idle.delayed.intersect(&gaps).total();
     let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
+    let mostly_delayed = delayed > gaps.total() / 3 * 2;
     let (key, explanation, confidence) = match seen_late {
-        _ if delayed > gaps.total() / 2 => ("title-delayed", "delayed", Confidence::Possible),
+        _ if mostly_delayed => ("title-delayed", "delayed", Confidence::Possible),
+        true if delayed > gaps.total() / 2 => ("title", "explanation", Confidence::Possible),
         true => ("title", "explanation", Confidence::Likely),
         false => ("title-from-gaps", "from-gaps", Confidence::Possible),
     };
@@ -95,6 +97,10 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
         text!(format!("host-bound.{key}"), rank = Value::Rank(rank.id), time = time, count = lengths.len());
     let mut draft = Draft::new(title, confidence, rank.id, impact);
     draft.explanation.push(text!(format!("host-bound.{explanation}")));
+
+    if delayed > gaps.total() / 2 {
+        draft.experiments.push(measure("host-bound.unprofiled"));
+    }
 
     let cited = |label, value: Value, part| Evidence::new(label, value).citing(&rank.origins, part);
     if seen_late {

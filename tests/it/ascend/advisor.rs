@@ -12,7 +12,9 @@ fn workbook(sheets: &[Sheet]) -> Vec<u8> {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     for (name, rows) in sheets {
         let sheet = workbook.add_worksheet().set_name(*name).unwrap();
-        rows.iter().zip(0..).for_each(|(row, at)| drop(sheet.write_row(at, 0, row.iter().copied()).unwrap()));
+        for (row, at) in rows.iter().zip(0..) {
+            sheet.write_row(at, 0, row.iter().copied()).unwrap();
+        }
     }
     workbook.save_to_buffer().unwrap()
 }

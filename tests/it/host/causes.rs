@@ -127,8 +127,10 @@ fn only_exposed_copies_to_and_from_the_host_count() {
 
 #[test]
 fn a_long_silence_may_be_an_unrecorded_collection() {
-    let silent =
-        |time| analyse(Job::single(|rank| rank.run(&work()).idle(time).run(&work())).files(Format::Db));
+    // The profiler's options say that collections were recorded, so they are left out.
+    let silent = |time| {
+        text_files(&Job::single(|rank| rank.run(&work()).idle(time).run(&work())), &["trace_view"], &[])
+    };
     assert_eq!(finding(&silent(300_000.0), "garbage-collection").confidence, Confidence::Possible);
     assert_eq!(outcome(&silent(150_000.0), "garbage-collection"), Outcome::MissingData);
 }
