@@ -33,6 +33,12 @@ fn Page(compact: bool) -> impl IntoView {
     let tab = Memo::new(move |_| route.read().tab);
     let has_report = Memo::new(move |_| shell.report.read().is_some());
     let is_loading = Memo::new(move |_| shell.state.get() == State::Loading);
+    Effect::new(move || {
+        let title = has_report.get().then(|| format!("{} · Slowstep", tab.get().title()));
+        document().set_title(title.as_deref().unwrap_or("Slowstep"));
+    });
+    let place = Memo::new(move |_| (has_report.get(), tab.get()));
+    Effect::watch(move || place.track(), |(), _, _| window().scroll_to_with_x_and_y(0.0, 0.0), false);
     let content = move || match shell.report.get() {
         Some(report) => views::view_of(tab.get(), report),
         None if is_loading.get() => ().into_any(),

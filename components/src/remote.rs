@@ -13,7 +13,7 @@ use slowstep_worker::Request;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::shell::{Failure, use_shell};
-use crate::widgets::{block, button, failure_text, note};
+use crate::widgets::{block, button, failure_text, note, paragraph};
 use crate::words::t;
 
 // Answers are held without their type, so that the machinery is compiled once and not for each request.
@@ -125,7 +125,13 @@ impl Exchange {
             }
             Some(failure) => {
                 let retry = button("", t!("status.retry"), move || self.again.notify());
-                block("notice", vec![failure_text(&failure), retry])
+                // The frame has said why.
+                let outcome = if failure == Failure::Cancelled {
+                    t!("failure.cancelled")
+                } else {
+                    t!("status.unfinished")
+                };
+                block("notice", vec![paragraph("", outcome), retry])
             }
             None => ().into_any(),
         };

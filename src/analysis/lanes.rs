@@ -69,7 +69,11 @@ impl Lanes {
         let lasting = (0..)
             .zip(&communication.tasks)
             .filter(|(_, task)| task.kind != TaskKind::Wait || task.span.duration() > 0);
-        arranged.add(rank, Track::Tasks, lasting.map(|(index, _)| Event::Task(index)).collect());
+        arranged.add_longest_first(
+            rank,
+            Track::Tasks,
+            lasting.map(|(index, _)| Event::Task(index)).collect(),
+        );
         arranged.add(rank, Track::Idle, (0..arranged.gaps.len() as u32).map(Event::Gap).collect());
         arranged
     }
@@ -118,13 +122,32 @@ impl Lanes {
         }
         self.lanes.extend(rows.into_iter().map(|(_, events)| Lane { track, events }));
     }
+
+    /// For events that overlap without nesting. The wait that matters is the longest, so that takes the top row.
+    fn add_longest_first(&mut self, rank: &Rank, track: Track, mut events: Vec<Event>) {
+        events.sort_by_key(|&event| Reverse(self.span(rank, event).duration()));
+        let mut rows: Vec<BTreeMap<(i64, i64), Event>> = Vec::new();
+        for event in events {
+            let Span { start, end } = self.span(rank, event);
+            let is_free = |row: &&mut BTreeMap<(i64, i64), Event>| {
+                let before = row.range(..(end, i64::MIN)).next_back();
+                before.is_none_or(|(other, _)| other.1 <= start) && !row.contains_key(&(start, end))
+            };
+            if let Some(row) = rows.iter_mut().find(is_free) {
+                row.insert((start, end), event);
+            } else if rows.len() < MOST_ROWS {
+                rows.push(BTreeMap::from([((start, end), event)]));
+            }
+        }
+        self.lanes.extend(rows.into_iter().map(|row| Lane { track, events: row.into_values().collect() }));
+    }
 }
 
-/// Python frames and modules nest too deep to draw; an event's detail has them as its stack.
+/// Python frames and modules nest too deep to draw; an event's detail has them as its stack. Steps are marked apart.
 fn threads(rank: &Rank) -> Vec<Vec<Event>> {
     let mut threads: BTreeMap<u32, Vec<Event>> = BTreeMap::new();
     for (id, call) in rank.host.iter() {
-        if !matches!(call.kind, CallKind::PythonFrame | CallKind::Module) {
+        if !matches!(call.kind, CallKind::PythonFrame | CallKind::Module | CallKind::Step) {
             threads.entry(call.thread).or_default().push(Event::Call(id.index() as u32));
         }
     }

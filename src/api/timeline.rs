@@ -20,8 +20,6 @@ pub struct TimelineQuery {
     pub pixels: u32,
     /// Marks the events whose name contains this, in any case.
     pub search: String,
-    /// The most rows of nested or overlapping events under one label. Further lanes come without bars.
-    pub most_rows: Option<usize>,
 }
 
 /// The answer to a [`TimelineQuery`].
@@ -74,6 +72,8 @@ pub struct Bar {
     pub kind: BarKind,
     /// How many events it stands for.
     pub count: u32,
+    /// How much of it they fill, in percent.
+    pub filled: u8,
     /// The place in its lane of the first of them.
     pub index: u32,
     /// Given for a single event that is wide enough to label.

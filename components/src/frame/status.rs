@@ -26,6 +26,7 @@ pub(crate) fn Status() -> impl IntoView {
     view! {
         {activity}
         {failure}
+        <p class="unseen" role="status">{move || (state.get() == State::Ready).then(|| t!("status.ready"))}</p>
     }
 }
 

@@ -53,7 +53,7 @@ fn console(schema: &Arc<SqlSchema>) -> AnyView {
     };
     let editor = view! {
         <textarea
-            rows="8"
+            rows="7"
             spellcheck="false"
             aria-label=t!("sql.query")
             prop:value=move || draft.get()

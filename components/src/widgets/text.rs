@@ -73,6 +73,7 @@ pub(crate) fn value(value: &Value) -> AnyView {
 pub(crate) fn failure_text(failure: &Failure) -> AnyView {
     let (cause, detail) = match failure {
         Failure::Refused(error) => (&*error.message.text, ""),
+        Failure::Died(detail) if detail.starts_with("panicked") => (t!("failure.bug"), &**detail),
         Failure::Died(detail) => (t!("failure.died"), &**detail),
         Failure::NotLoaded(detail) => (t!("failure.not-loaded"), &**detail),
         Failure::Unreadable(detail) => (t!("failure.unreadable"), &**detail),

@@ -12,6 +12,8 @@ use crate::text::{Language, Text, Value, text};
 const WIDEST: u32 = 8192;
 /// An event narrower than this many pixels joins its neighbours.
 const OWN_BAR_PIXELS: Nanos = 2;
+/// Bars whose events fill them this nearly alike are drawn as one.
+const ALIKE_PERCENT: u8 = 15;
 const LABEL_PIXELS: Nanos = 16;
 const LONGEST_LABEL: usize = 120;
 
@@ -43,6 +45,11 @@ pub(super) fn draw(
                 end_us,
                 kind: shown.kind(events[run.start.midpoint(run.end)]),
                 count: run.len() as u32,
+                filled: shown
+                    .busy(place, &run)
+                    .saturating_mul(100)
+                    .checked_div(span.duration())
+                    .map_or(100, |percent| percent.clamp(0, 100) as u8),
                 index: run.start as u32,
                 name: labelled.then(name),
                 matched: next_match.is_some_and(|&at| (at as usize) < run.end),
@@ -51,11 +58,6 @@ pub(super) fn draw(
         let opens_track = place == 0 || all[place - 1].track != all[place].track;
         let mut label = opens_track.then(|| label(all[place].track));
         label.iter_mut().for_each(|label| label.translate(language));
-        let is_hidden =
-            |rows: usize| place.checked_sub(rows).is_some_and(|above| all[above].track == all[place].track);
-        if query.most_rows.is_some_and(is_hidden) {
-            return Lane { label, bars: Vec::new() };
-        }
         Lane { label, bars: joined(runs(shown, events, window, pixel).into_iter().map(bar), micros(pixel)) }
     };
     let step = |step: &crate::analysis::steps::StepFacts| {
@@ -96,7 +98,9 @@ fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
         let touches = |last: &&mut Bar| {
             let alike =
                 is_narrow(last) && is_narrow(&bar) && (last.kind, last.matched) == (bar.kind, bar.matched);
-            alike && bar.start_us - last.end_us < pixel_us / 2.0
+            alike
+                && last.filled.abs_diff(bar.filled) <= ALIKE_PERCENT
+                && bar.start_us - last.end_us < pixel_us / 2.0
         };
         match joined.last_mut().filter(touches) {
             Some(last) => (last.end_us, last.count) = (bar.end_us, last.count + bar.count),

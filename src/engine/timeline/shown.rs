@@ -1,12 +1,13 @@
 //! One rank on the timeline: its lanes, its place on the shared axis and its search matches.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use crate::analysis::activity::Activity;
 use crate::analysis::digest::time_origin;
-use crate::analysis::lanes::{Event, Lanes};
+use crate::analysis::lanes::{Event, Lane, Lanes};
 use crate::analysis::steps::{StepFacts, steps_of};
 use crate::api::{BarKind, EventKey, EventPlace};
 use crate::model::{CallKind, Nanos, Rank, Span, StepId, StrId, TaskKind, micros};
@@ -20,14 +21,25 @@ pub(super) struct ShownRank {
     pub steps: Vec<StepFacts>,
     pub shift_us: f64,
     origin: Nanos,
+    /// For each lane, the summed duration of the events before each place.
+    running_totals: Vec<Vec<Nanos>>,
     last_search: Mutex<(String, Matches)>,
 }
 
 impl ShownRank {
     pub fn new(rank: Arc<Rank>) -> Self {
         let activity = Activity::of(&rank);
+        let lanes = Lanes::of(&rank);
+        let running_total = |lane: &Lane| {
+            let sums = lane.events.iter().scan(0, |sum: &mut Nanos, &event| {
+                *sum = sum.saturating_add(lanes.span(&rank, event).duration());
+                Some(*sum)
+            });
+            [0].into_iter().chain(sums).collect()
+        };
         Self {
-            lanes: Lanes::of(&rank),
+            running_totals: lanes.lanes.iter().map(running_total).collect(),
+            lanes,
             steps: steps_of(&rank, &activity),
             shift_us: 0.0,
             origin: time_origin(&rank, &activity).unwrap_or(0),
@@ -47,6 +59,11 @@ impl ShownRank {
 
     pub fn span(&self, event: Event) -> Span {
         self.lanes.span(&self.rank, event)
+    }
+
+    /// The summed duration of a run of a lane's events.
+    pub fn busy(&self, lane: usize, run: &Range<usize>) -> Nanos {
+        self.running_totals[lane][run.end].saturating_sub(self.running_totals[lane][run.start])
     }
 
     pub fn extent(&self) -> Option<(f64, f64)> {

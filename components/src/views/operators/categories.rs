@@ -77,7 +77,7 @@ fn bottlenecks(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen
         let (class, priority) = priority_name(found.priority);
         table.push(vec![
             Value::Name(row.name.clone()).into(),
-            row.shapes.clone().map(Value::Word).into(),
+            row.shapes.as_deref().map(super::tensor_list).into(),
             Cell::tag(class, priority),
             Value::Duration(row.total_us).into(),
             row.efficiency.map(Value::Ratio).into(),

@@ -35,7 +35,10 @@ pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
     let overview = vec![
         sentences("note", reasons.map_or(&[], |target| &target.reasons)),
         totals,
-        block("halves", vec![overviews::categories(computation), overviews::cores_and_streams(computation)]),
+        block(
+            "halves",
+            [overviews::categories(computation)].into_iter().chain(overviews::cores(computation)).collect(),
+        ),
         computation.types_inferred.then(|| note(t!("operators.types-inferred"))).into_any(),
     ];
     let roofline = vec![peaks::choice(computation), roofline::roofline(&report, chosen)];
@@ -46,6 +49,7 @@ pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
         {card(t!("operators.roofline"), roofline)}
         {categories::analyses(&report, chosen)}
         {overviews::sequences(computation)}
+        {overviews::streams(computation)}
     }
     .into_any()
 }
@@ -58,6 +62,16 @@ fn examine(chosen: Chosen, row: Arc<OperatorRow>) {
             panel.scroll_into_view();
         }
     });
+}
+
+/// A list with `;` between tensors, where `x ×3` stands for three alike. Lines can break between tensors.
+fn tensor_list(list: &str) -> Value {
+    let tensors: Vec<&str> = list.trim_end_matches(';').split(';').collect();
+    let run = |run: &[&str]| match run {
+        [first, _, _, ..] if !first.is_empty() => format!("{first} ×{}", run.len()),
+        few => few.join("; "),
+    };
+    Value::Word(tensors.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join("; "))
 }
 
 fn category_name(category: &str) -> &str {

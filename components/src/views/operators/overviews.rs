@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use slowstep::report::{Computation, OperatorGroup, Value};
 
 use super::category_name;
-use crate::widgets::{Cell, DataTable, Hue, block, card, note};
+use crate::widgets::{Cell, DataTable, Hue, card, note};
 use crate::words::{t, word};
 
 pub(super) fn share_cell(us: f64, kernel_us: f64) -> Cell {
@@ -32,12 +32,13 @@ pub(super) fn categories(computation: &Computation) -> AnyView {
     group_table(t!("operators.category"), &computation.categories, computation.kernel_us, category_name)
 }
 
-pub(super) fn cores_and_streams(computation: &Computation) -> AnyView {
-    let mut tables = Vec::new();
-    if !computation.cores.is_empty() {
-        tables
-            .push(group_table(t!("operators.core"), &computation.cores, computation.kernel_us, |name| name));
-    }
+pub(super) fn cores(computation: &Computation) -> Option<AnyView> {
+    computation.cores.first()?;
+    Some(group_table(t!("operators.core"), &computation.cores, computation.kernel_us, |name| name))
+}
+
+pub(super) fn streams(computation: &Computation) -> Option<AnyView> {
+    computation.streams.first()?;
     let titles = [
         t!("operators.stream"),
         t!("operators.role"),
@@ -66,8 +67,7 @@ pub(super) fn cores_and_streams(computation: &Computation) -> AnyView {
             stream.wait_us.and_then(time),
         ]);
     }
-    tables.extend((!computation.streams.is_empty()).then(|| block("short", vec![streams.view()])));
-    block("stack close", tables)
+    Some(card(t!("operators.streams"), vec![streams.view()]))
 }
 
 pub(super) fn sequences(computation: &Computation) -> Option<AnyView> {

@@ -11,7 +11,7 @@ use crate::widgets::{Align, Area, Chart, Hue, Painter, empty, note};
 use crate::words::{duration, percent, show, t};
 
 /// Specks far under the rest would squeeze the operators that matter into a corner.
-const LEAST_SHARE: f64 = 0.0005;
+const LEAST_SHARE: f64 = 0.002;
 
 pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
     let Some(computation) = report.computation.clone().map(Arc::new) else { return ().into_any() };
@@ -107,7 +107,7 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
             corners.iter().map(of).fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
         ((low - 0.1).floor(), (high + 0.15).ceil())
     };
-    let plot = Area::new(64.0, 28.0, painter.width - 84.0, painter.height - 68.0);
+    let plot = Area::new(64.0, 28.0, painter.width - 204.0, painter.height - 68.0);
     let frame = Frame { plot, across: range(|corner| corner.0), up: range(|corner| corner.1) };
     frame.draw_axes(painter);
     let mut labelled_down_to = f64::MIN;
@@ -115,9 +115,9 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
         let (top, foot) = (rate.log10(), frame.across.0.max(frame.up.0 - slope));
         let end = frame.at(frame.across.1, top);
         painter.line(&[frame.at(foot, foot + slope), frame.at(top - slope, top), end], 1.5, Hue::Muted);
-        labelled_down_to = (end.1 - 9.0).max(labelled_down_to + 18.0);
-        let label = format!("{name} {} TFLOP/s", show(&Value::Number(*rate)));
-        painter.text(&label, end.0 - 6.0, labelled_down_to, Align::Right, Hue::Ink);
+        labelled_down_to = end.1.max(labelled_down_to + 14.0);
+        let label = format!("{} {name}", show(&Value::Number(*rate)));
+        painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink);
     }
     let longest_us = computation.operators[points[0].0].total_us;
     for (index, x, y) in points {

@@ -65,7 +65,7 @@ impl Field {
     fn cell(self, group: &OperatorGroup, shapes: Option<&str>, kernel_us: f64) -> Cell {
         match self {
             Self::Name => Value::Name(group.name.clone()).into(),
-            Self::Shapes => shapes.map(word).into(),
+            Self::Shapes => shapes.map(super::tensor_list).into(),
             Self::Category => word(category_name(&group.category)).into(),
             Self::Calls => Value::Count(group.count).into(),
             Self::Total => Value::Duration(group.total_us).into(),
@@ -101,7 +101,12 @@ pub(super) fn operator_table(computation: &Computation, chosen: Chosen) -> AnyVi
     let grid = move || grid(controls, GROUPINGS[grouping.get()]);
     card(
         t!("tab.operators"),
-        vec![note(t!("operators.table-note")), row(tools), block("operator-grid", vec![grid.into_any()])],
+        vec![
+            note(t!("operators.table-note")),
+            row(tools),
+            block("operator-grid", vec![grid.into_any()]),
+            controls.has_efficiency.then(|| note(t!("operators.over-roof"))).into_any(),
+        ],
     )
 }
 

@@ -115,7 +115,7 @@ fn step(state: State, along: i32, down: isize) {
     if let Some(key) = selected.map(|place| place.key).filter(|_| along != 0) {
         return state.selected.set(Some(EventKey { index: key.index.saturating_add_signed(along), ..key }));
     }
-    let mut lanes = layout(&timeline, state.nesting.get_untracked()).0;
+    let mut lanes = layout(&timeline, state.expanded.get_untracked()).0;
     if down < 0 {
         lanes.reverse();
     }

@@ -4,15 +4,17 @@ use leptos::prelude::*;
 use slowstep::report::Value;
 use slowstep::{Bar, BarKind, EventDetail, EventKey, EventPlace, Lane, RankTimeline, Timeline};
 
-use super::state::{NESTINGS, Range, State};
+use super::state::{Range, State};
 use crate::widgets::{Align, Area, Chart, Hue, Painter, round_step};
 use crate::words::{duration, rank_name, step_name, t};
 
 /// The width of the labels on the left.
 pub(super) const GUTTER: f64 = 132.0;
-const ROW_PIXELS: f64 = 18.0;
-const TRACK_GAP: f64 = 4.0;
-const RANK_HEAD_PIXELS: f64 = 26.0;
+const ROW_PIXELS: f64 = 17.0;
+/// Deep rows are only a sliver, so that several ranks fit on a screen with nothing hidden.
+const THIN_ROW_PIXELS: f64 = 3.0;
+const TRACK_GAP: f64 = 3.0;
+const RANK_HEAD_PIXELS: f64 = 22.0;
 
 /// Where one lane is drawn.
 pub(super) struct Placed<'a> {
@@ -20,21 +22,22 @@ pub(super) struct Placed<'a> {
     pub(super) number: u32,
     pub(super) lane: &'a Lane,
     y: f64,
+    height: f64,
 }
 
-/// The visible lanes from top to bottom, the top of each rank's heading, and the height of it all.
-pub(super) fn layout(timeline: &Timeline, nesting: usize) -> (Vec<Placed<'_>>, Vec<f64>, f64) {
+/// The lanes from top to bottom, the top of each rank's heading, and the height of it all.
+pub(super) fn layout(timeline: &Timeline, expanded: bool) -> (Vec<Placed<'_>>, Vec<f64>, f64) {
     let (mut placed, mut heads, mut y) = (Vec::new(), Vec::new(), 0.0);
+    let full_rows = if timeline.ranks.len() > 1 { 1 } else { 4 };
     for rank in &timeline.ranks {
         heads.push(y);
         y += RANK_HEAD_PIXELS;
         let mut depth = 0;
         for (number, lane) in (0..).zip(&rank.lanes) {
             (depth, y) = if lane.label.is_some() { (0, y + TRACK_GAP) } else { (depth + 1, y) };
-            if NESTINGS[nesting].is_none_or(|most| depth < most) {
-                placed.push(Placed { rank: rank.rank, number, lane, y });
-                y += ROW_PIXELS;
-            }
+            let pitch = if expanded || depth < full_rows { ROW_PIXELS } else { THIN_ROW_PIXELS };
+            placed.push(Placed { rank: rank.rank, number, lane, y, height: pitch - 1.0 });
+            y += pitch;
         }
         y += 2.0 * TRACK_GAP;
     }
@@ -103,7 +106,7 @@ pub(super) fn ruler(state: State) -> AnyView {
 
 pub(super) fn lanes(state: State) -> AnyView {
     let height = Memo::new(move |_| {
-        state.drawn.get().map_or(0.0, |timeline| layout(&timeline, state.nesting.get()).2)
+        state.drawn.get().map_or(0.0, |timeline| layout(&timeline, state.expanded.get()).2)
     });
     // The events under the spots of the last drawing.
     let spots = StoredValue::new(Vec::<(EventKey, usize)>::new());
@@ -132,19 +135,25 @@ pub(super) fn lanes(state: State) -> AnyView {
 }
 
 fn draw(painter: &mut Painter, state: State, timeline: &Timeline, axis: Axis) -> Vec<(EventKey, usize)> {
-    let (placed, heads, height) = layout(timeline, state.nesting.get());
+    let (placed, heads, height) = layout(timeline, state.expanded.get());
     axis.ticks().for_each(|tick| painter.fill(Area::new(axis.x(tick).round(), 0.0, 1.0, height), Hue::Line));
     timeline.ranks.iter().zip(heads).for_each(|(rank, y)| draw_head(painter, rank, y, axis));
     let searching = !state.search.read().trim().is_empty();
     let mut spots = Vec::new();
-    for &Placed { rank, number, lane, y } in &placed {
+    for &Placed { rank, number, lane, y, height } in &placed {
         painter.opacity(1.0);
         if let Some(label) = &lane.label {
             painter.label(&label.text, Area::new(8.0, y, GUTTER - 10.0, ROW_PIXELS), Hue::Muted);
         }
         for (place, bar) in lane.bars.iter().enumerate() {
-            let Some(area) = axis.area((bar.start_us, bar.end_us), y, ROW_PIXELS - 1.0) else { continue };
-            painter.opacity(if searching && !bar.matched { 0.2 } else { 1.0 });
+            let Some(area) = axis.area((bar.start_us, bar.end_us), y, height) else { continue };
+            // A run of short events is as faint as it is sparse, but never invisible.
+            let density = 0.15 + 0.85 * f64::from(bar.filled) / 100.0;
+            painter.opacity(match (searching, bar.matched) {
+                (false, _) => density,
+                (true, true) => 1.0,
+                (true, false) => density * 0.2,
+            });
             draw_bar(painter, bar, area);
             painter.spot(Area { x: area.x - 1.0, width: area.width + 2.0, ..area }, spots.len());
             spots.push((EventKey { rank, lane: number, index: bar.index }, place));
@@ -161,7 +170,7 @@ fn draw(painter: &mut Painter, state: State, timeline: &Timeline, axis: Axis) ->
 }
 
 fn draw_head(painter: &mut Painter, rank: &RankTimeline, y: f64, axis: Axis) {
-    let band = Area::new(0.0, y, painter.width, RANK_HEAD_PIXELS - 4.0);
+    let band = Area::new(0.0, y, painter.width, RANK_HEAD_PIXELS - 2.0);
     painter.fill(band, Hue::Line);
     painter.label(&rank_name(rank.rank), Area { x: 8.0, width: GUTTER, ..band }, Hue::Ink);
     for &(step, start, end) in &rank.steps {
@@ -184,24 +193,20 @@ fn draw_bar(painter: &mut Painter, bar: &Bar, area: Area) {
     };
     // A seam between neighbours, where there is room for one.
     painter.fill(Area { width: if area.width > 3.0 { area.width - 1.0 } else { area.width }, ..area }, hue);
-    if let Some(name) = &bar.name {
+    if let Some(name) = bar.name.as_ref().filter(|_| area.height > THIN_ROW_PIXELS) {
         painter.label(name, Area { x: area.x + 4.0, width: area.width - 8.0, ..area }, hue.lettering());
     }
 }
 
 fn draw_selection(painter: &mut Painter, detail: &EventDetail, placed: &[Placed], axis: Axis) {
-    // An event in a hidden row stands on the last visible row above it.
-    let top = |place: &EventPlace| {
-        placed
-            .iter()
-            .rfind(|lane| lane.rank == place.key.rank && lane.number <= place.key.lane)
-            .map_or(0.0, |lane| lane.y)
+    let row = |place: &EventPlace| {
+        let lane = placed.iter().find(|lane| (lane.rank, lane.number) == (place.key.rank, place.key.lane));
+        lane.map_or((0.0, 0.0), |lane| (lane.y, lane.height))
     };
-    let place = &detail.place;
-    axis.area((place.start_us, place.end_us), top(place), ROW_PIXELS - 1.0)
-        .inspect(|area| painter.outline(*area, Hue::Ink));
+    let (place, (y, height)) = (&detail.place, row(&detail.place));
+    axis.area((place.start_us, place.end_us), y, height).inspect(|area| painter.outline(*area, Hue::Ink));
     for (from, to) in &detail.arrows {
-        let end = |place: &EventPlace| (axis.x(place.start_us), top(place) + ROW_PIXELS / 2.0);
+        let end = |place: &EventPlace| (axis.x(place.start_us), row(place).0 + row(place).1 / 2.0);
         let ((from_x, from_y), (to_x, to_y)) = (end(from), end(to));
         if to_x < GUTTER || from_x > axis.width {
             continue;

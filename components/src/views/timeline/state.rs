@@ -10,8 +10,6 @@ use crate::route::{Route, use_router};
 /// How much is fetched on either side of the visible range, as a share of it. A pan draws from that at once.
 const MARGIN: f64 = 0.3;
 const SHORTEST_US: f64 = 0.05;
-/// The choices of how many rows of nested events a lane shows.
-pub(super) const NESTINGS: [Option<usize>; 4] = [Some(1), Some(4), Some(10), None];
 
 /// Start and end on the axis that all ranks share.
 pub(super) type Range = (f64, f64);
@@ -27,8 +25,8 @@ pub(super) struct State {
     /// The width of the lanes.
     pub(super) pixels: RwSignal<f64>,
     pub(super) search: RwSignal<String>,
-    /// An index into [`NESTINGS`].
-    pub(super) nesting: RwSignal<usize>,
+    /// Every nested row has its full height.
+    pub(super) expanded: RwSignal<bool>,
     pub(super) selected: RwSignal<Option<EventKey>>,
     /// Where the pointer last was, as a share of the lanes' width.
     pub(super) pointer: StoredValue<f64>,
@@ -47,14 +45,13 @@ impl State {
         let route = use_router().route;
         let ranks = Memo::new(move |_| ranks_in(&route.read()));
         let (range, pixels) = (RwSignal::new(None::<Range>), RwSignal::new(1000.0));
-        let (search, nesting, selected) =
-            (RwSignal::new(String::new()), RwSignal::new(1), RwSignal::new(None));
+        let (search, expanded, selected) =
+            (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(None));
         let drawn = remote(move || {
             let mut query = TimelineQuery::default();
             query.range_us = range.get().map(|range| widened(range, MARGIN));
             query.pixels = (pixels.get() * (1.0 + 2.0 * MARGIN)) as u32;
-            (query.ranks, query.search, query.most_rows) =
-                (ranks.get(), search.get(), NESTINGS[nesting.get()]);
+            (query.ranks, query.search) = (ranks.get(), search.get());
             Some(DrawTimeline { query })
         });
         let marked = Memo::new(move |_| {
@@ -66,8 +63,19 @@ impl State {
         });
         let detail = remote(move || selected.get().map(|key| DescribeEvent { key }));
         let (pointer, dragged) = (StoredValue::new(0.5), StoredValue::new(false));
-        let state =
-            Self { ranks, range, marked, pixels, search, nesting, selected, pointer, dragged, drawn, detail };
+        let state = Self {
+            ranks,
+            range,
+            marked,
+            pixels,
+            search,
+            expanded,
+            selected,
+            pointer,
+            dragged,
+            drawn,
+            detail,
+        };
         Effect::new(move || state.follow_answers());
         Effect::new(move || marked.get().into_iter().for_each(|marked| state.show(widened(marked, 0.25))));
         Effect::new(move || {

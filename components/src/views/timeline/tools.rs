@@ -1,30 +1,27 @@
-//! The bar above the lanes: which ranks, search, nesting and zoom.
+//! The bar above the lanes: which ranks, search and zoom.
 
 use leptos::prelude::*;
 use slowstep::TimelineQuery;
 use slowstep_worker::FindEvent;
 
 use super::gestures::ZOOM_STEP;
-use super::state::{NESTINGS, State, widened};
+use super::state::{State, widened};
 use crate::remote::remote;
 use crate::route::{Tab, use_router};
-use crate::widgets::{block, button, picker, row, search_field};
+use crate::widgets::{block, button, checkbox, picker, row, search_field};
 use crate::words::{rank_name, t};
 
 /// As many as the worker holds at once.
 const MOST_RANKS: usize = 8;
 
 pub(super) fn tools(state: State) -> AnyView {
-    let nesting =
-        |most: &Option<usize>| most.map_or(t!("timeline.all-rows").to_owned(), |most| most.to_string());
-    let nestings = Signal::stored(NESTINGS.iter().map(nesting).collect());
     let zoom = vec![
-        picker(t!("timeline.nesting"), nestings, state.nesting.into(), move |index| state.nesting.set(index)),
+        checkbox(t!("timeline.expand"), state.expanded.into(), move |on| state.expanded.set(on)),
         button("", t!("timeline.zoom-in"), move || state.zoom(ZOOM_STEP.powi(-2), 0.5)),
         button("", t!("timeline.zoom-out"), move || state.zoom(ZOOM_STEP.powi(2), 0.5)),
         button("", t!("timeline.fit-all"), move || state.fit_all()),
     ];
-    block("row apart", vec![ranks(state), search(state), row(zoom)])
+    block("row apart", vec![row(vec![search(state), ranks(state)]), row(zoom)])
 }
 
 fn ranks(state: State) -> AnyView {

@@ -7,7 +7,7 @@ use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding
 use slowstep_worker::ExplainRule;
 
 use crate::remote::remote;
-use crate::route::use_router;
+use crate::route::{Tab, use_router};
 use crate::views::compare::compare_ranks;
 use crate::views::timeline::show_on_timeline;
 use crate::widgets::{
@@ -131,6 +131,9 @@ fn actions(report: &Report, finding: &Finding) -> AnyView {
         });
     }
     let late = finding.ranks.iter().find(is_present);
+    if links.is_empty() && finding.impact_us > 0.0 && !report.coverage.opened_ranks.is_empty() {
+        links.push(link("button", t!("finding.timeline"), route.clone().on(Tab::Timeline).href()));
+    }
     let blames_a_rank = finding.rule == "late-rank" || finding.ranks.len() == 1;
     if let Some((typical, late)) =
         late.filter(|_| blames_a_rank).and_then(|late| Some((report.typical_rank(*late)?, *late)))
