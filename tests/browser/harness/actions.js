@@ -25,16 +25,18 @@ export async function pick(page, ...paths) {
  * Drops a file or a folder as the operating system would.
  * @param {Page} page
  * @param {string} file
- * @param {{add?: boolean}} [options] `add` holds Shift, which adds to what is open
+ * @param {{add?: boolean, opens?: boolean}} [options] `add` holds Shift, which adds to what is open;
+ *   `opens` is false for a drop that leaves the analysis as it is
  */
-export async function drop(page, file, { add = false } = {}) {
+export async function drop(page, file, { add = false, opens = true } = {}) {
   const devtools = await page.context().newCDPSession(page);
   const drag = { x: 200, y: 200, modifiers: add ? 8 : 0, data: { items: [], files: [file], dragOperationsMask: 1 } };
-  await leavingState(page, async () => {
+  const release = async () => {
     for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
       await devtools.send("Input.dispatchDragEvent", { type, ...drag });
     }
-  });
+  };
+  await (opens ? leavingState(page, release) : release());
   await devtools.detach();
 }
 

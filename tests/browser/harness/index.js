@@ -7,6 +7,7 @@ import { serve } from "./server.js";
 
 export * from "./actions.js";
 export * from "./inputs.js";
+export * from "./views.js";
 export { serve };
 
 /** The debug build analyses slowly, and CI has two cores. */

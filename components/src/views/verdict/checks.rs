@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use slowstep::report::{Check, Outcome, Report};
+use slowstep::report::{AdvisorItem, Check, Outcome, Report, Standing};
 
-use crate::widgets::{block, facts, fold, note, prose, section};
+use crate::widgets::{block, code_block, facts, fold, note, prose, section, tag};
 use crate::words::t;
 
 pub(super) fn checks(report: &Arc<Report>) -> AnyView {
@@ -25,7 +25,36 @@ pub(super) fn checks(report: &Arc<Report>) -> AnyView {
         };
         (count > 0).then(|| fold(format!("{title} · {count}"), content))
     });
-    section(t!("checks.title"), vec![block("folds", folds.collect())])
+    section(t!("checks.title"), vec![block("folds", folds.chain(advisor(report)).collect())])
+}
+
+/// What the vendor's advisor says, held against this report; or how to get it to say something.
+fn advisor(report: &Arc<Report>) -> Option<AnyView> {
+    let advisor =
+        report.advisor.clone().filter(|advisor| advisor.path.is_some() || advisor.command.is_some())?;
+    let title = match advisor.path {
+        Some(_) => format!("{} · {}", t!("advisor.title"), advisor.items.len()),
+        None => t!("advisor.absent").to_owned(),
+    };
+    Some(fold(title, move || match &advisor.command {
+        Some(command) => block(
+            "stack close",
+            vec![note(t!("advisor.run")), code_block(t!("advisor.title"), command.text.trim_matches('`'))],
+        ),
+        None => {
+            facts("checks", advisor.items.iter().map(|item| (&*item.label.text, standing(item))).collect())
+        }
+    }))
+}
+
+fn standing(item: &AdvisorItem) -> AnyView {
+    let standing = match item.standing {
+        Standing::Supports => tag("good", t!("advisor.supports")),
+        Standing::Hypothesis => tag("medium", t!("advisor.hypothesis")),
+        Standing::LowImpact => tag("low", t!("advisor.low-impact")),
+        Standing::Unsupported => tag("low", t!("advisor.unsupported")),
+    };
+    vec![standing, " ".into_any(), prose(&item.reason.text)].into_any()
 }
 
 fn having(report: &Report, outcome: Outcome) -> impl Iterator<Item = &Check> {

@@ -86,7 +86,7 @@ fn category_label(name: &str) -> Text {
         "other",
     ];
     if KNOWN.contains(&name) {
-        text!(format!("category.{name}"))
+        text!(format!("computation.category.{name}"))
     } else {
         text!("compare.part.operator", name = Value::name(name))
     }
