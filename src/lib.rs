@@ -33,6 +33,8 @@ mod text;
 pub use api::*;
 #[cfg(feature = "engine")]
 pub use engine::*;
+#[cfg(fuzzing)]
+pub use source::fuzzing;
 #[cfg(feature = "engine")]
 pub use source::{InputFile, ReadAt};
 pub use text::Language;

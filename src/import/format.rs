@@ -86,7 +86,7 @@ pub(super) const FORMATS: &[Traits] = {
         row(OperatorDetails, AscendRank, &[("operator_details", ".csv")], &["Name", "Host Self Duration(us)"]),
         row(OpSummary, AscendRank, &[("op_summary", ".csv")], &["Op Name", "Task Duration(us)"]),
         row(KernelDetails, AscendRank, &[("kernel_details", ".csv")], &["Name", "Duration(us)", "Start Time(us)|Accelerator Core|Type"]),
-        row(ClusterStepTraceTime, AscendJob, &[("cluster_step_trace_time", ".csv")], &["Type", "Index", "Computing", "Free"]),
+        row(ClusterStepTraceTime, AscendJob, &[("cluster_step_trace_time", ".csv")], &["Index", "Computing", "Free"]),
         row(StepTraceTime, AscendRank, &[("step_trace_time", ".csv")], &["Computing", "Free"]),
         row(OpStatistic, AscendRank, &[("op_statistic", ".csv")], &["OP Type", "Core Type", "Count", "Total Time(us)"]),
         row(CommunicationStatistic, AscendRank, &[("communication_statistic", ".csv"), ("hccl_statistic", ".csv")], &["OP Type", "Count", "Total Time(us)"]),

@@ -18,6 +18,8 @@ mod damage;
 mod encoding;
 mod error;
 mod file;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod json;
 pub(crate) mod limits;
 #[cfg(not(target_arch = "wasm32"))]

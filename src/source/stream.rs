@@ -55,6 +55,7 @@ impl Stream {
         while stream.unread().starts_with("\u{FEFF}".as_bytes()) {
             stream.consume(3);
         }
+        stream.consume(json_preamble(stream.unread()));
         if stream.ended && stream.unread().trim_ascii().is_empty() {
             return Err(stream.stopped.unwrap_or(SourceError::Empty));
         }
@@ -151,6 +152,13 @@ impl Bytes {
             }
         }
     }
+}
+
+/// The length of the comment lines or the code fence that JSON has before it when it was pasted from a chat.
+fn json_preamble(head: &[u8]) -> usize {
+    let is_remark = |line: &&[u8]| [&b"//"[..], b"#", b"```"].iter().any(|start| line.starts_with(start));
+    let length = head.split_inclusive(|&byte| byte == b'\n').take_while(is_remark).map(<[u8]>::len).sum();
+    if matches!(head[length..].trim_ascii_start(), [b'{' | b'[', ..]) { length } else { 0 }
 }
 
 fn gzip_error(error: io::Error) -> SourceError {

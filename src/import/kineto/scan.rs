@@ -242,7 +242,7 @@ impl Reader<'_> {
         };
         let small = |value: Json| {
             let digits = value.raw().trim_matches('"').trim_start_matches("stream ");
-            digits.parse::<u32>().ok()
+            digits.trim_end_matches(".0").parse::<u32>().ok()
         };
         let mut event = DeviceEvent {
             start: span.start,

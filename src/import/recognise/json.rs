@@ -111,6 +111,7 @@ fn trace(file: &InputFile, named: Option<Format>) -> Result<Verdict, SourceError
             Some(TraceItem::Event(event)) => {
                 events += 1;
                 from_ascend |= is_ascend(&event);
+                from_kineto |= is_kineto(&event);
                 // Metadata events can carry the time of the export, or none.
                 first_start = first_start.or(event
                     .get("dur")
@@ -135,6 +136,12 @@ fn trace(file: &InputFile, named: Option<Format>) -> Result<Verdict, SourceError
         named == Some(Format::GraphCaptureTrace) || file.path().rsplit('/').nth(1) == Some("capture_traces");
     let format = if of_capture { Format::GraphCaptureTrace } else { Format::KinetoTrace };
     Ok(Verdict::Is(format, clues))
+}
+
+fn is_kineto(event: &Event<'_>) -> bool {
+    const CATEGORIES: [&str; 5] = ["kernel", "cuda_runtime", "gpu_memcpy", "ac2g", "user_annotation"];
+    event.get("cat").and_then(Json::as_str).is_some_and(|category| CATEGORIES.contains(&&*category))
+        || event.get("args").and_then(|args| args.get("External id")).is_some()
 }
 
 fn is_ascend(event: &Event<'_>) -> bool {

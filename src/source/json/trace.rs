@@ -171,7 +171,7 @@ impl TraceScanner {
     /// Skips from a fault to the next event, or ends the scan.
     fn recover(&mut self, fault: Fault, reached: usize) {
         let offset = self.stream.position() + reached as u64;
-        let in_item = !self.stream.unread().iter().all(|&byte| byte <= b' ' || byte == b',');
+        let in_item = !self.stream.unread().iter().all(|&byte| byte <= b' ' || matches!(byte, b',' | b'`'));
         self.wasted += reached as u64;
         if in_item && self.place != Place::AfterEnd {
             self.damage.count(Repair::BrokenEvent);
@@ -182,7 +182,7 @@ impl TraceScanner {
             return;
         }
         let cause = match fault {
-            Fault::Incomplete if !in_item && self.place == Place::AfterEnd => None,
+            _ if !in_item && self.place == Place::AfterEnd => None,
             Fault::Incomplete if reached >= RECORD_BYTES => Some(SourceError::RecordTooLarge),
             Fault::Incomplete => Some(SourceError::Truncated),
             Fault::Broken => Some(SourceError::BrokenJson { offset }),

@@ -107,6 +107,30 @@ fn destroyed_start_times_keep_the_totals_and_say_what_is_lost() {
 }
 
 #[test]
+fn json_may_be_pasted_with_a_fence_and_have_its_numbers_quoted() {
+    let kernel = |ts: &str| {
+        format!(
+            r#"{{"traceEvents":[{{"ph":"X","cat":"kernel","name":"k","pid":0,"tid":7,"ts":{ts},"dur":2}}]}}"#
+        )
+    };
+    let expected = analyse([("a.json", kernel("10.5"))]);
+    for variant in [
+        format!("```json\n{}\n```\n", kernel("10.5")),
+        format!("// run 7\n{}", kernel("10.5")),
+        kernel("\"10.5\""),
+    ] {
+        assert_eq!(analyse([("a.json", variant)]), expected);
+    }
+}
+
+#[test]
+fn a_cluster_table_that_pandas_rewrote_keeps_its_ranks() {
+    let table = "Step,Type,Index,Computing,Communication(Not Overlapped),Free\n5.0,rank,0.0,5,5,5\n5.0,rank,10.0,5,5,5\n";
+    let coverage = analyse([("steps.csv", table)]).coverage;
+    assert_eq!((coverage.ranks, coverage.steps), (vec![0, 10], vec![5]));
+}
+
+#[test]
 fn a_database_that_a_viewer_rewrote_reads_the_same() {
     let db = one_file(Format::Db, "profiler_0.db");
     let viewed = rewritten(

@@ -109,7 +109,9 @@ impl ClusterFiles {
             let labels = labels.map(|column| row.text(column).unwrap_or_default());
             self.add_step_row(labels, times.map(|column| row.micros_as_ns(column)), file, None);
         }
-        Ok((text!("communication.supplied.cluster-steps"), table.finish()))
+        let note =
+            if self.steps.is_empty() { "intake.no-new-rows" } else { "communication.supplied.cluster-steps" };
+        Ok((text!(note), table.finish()))
     }
 
     fn read_times(&mut self, file: &InputFile) -> Supplied {
@@ -197,13 +199,13 @@ impl ClusterFiles {
         file: &InputFile,
         table: Option<&'static str>,
     ) {
-        if kind == "stage" {
+        if kind.eq_ignore_ascii_case("stage") {
             self.stages.insert(names::rank_set(index));
             return;
         }
         let [computing, exposed, communication, free, preparing] =
             times.map(|time| time.filter(|time| *time >= 0));
-        let rank = index.trim().parse().ok().and_then(names::rank);
+        let rank = index.trim().trim_end_matches(".0").parse().ok().and_then(names::rank);
         let (Some(rank), Some(computing), Some(exposed), Some(free)) = (rank, computing, exposed, free)
         else {
             self.bad_rows += 1;
