@@ -92,6 +92,11 @@ fn first_match(name: &str, rows: &[(&[&str], OpKind)]) -> Option<OpKind> {
     rows.iter().find(|(words, _)| words.iter().any(|word| name.contains(word))).map(|&(_, kind)| kind)
 }
 
+/// The name in lower case, without the libraries that are named after one kind of work and do many.
+pub(super) fn telling_words(name: &str) -> String {
+    ["fbgemm", "flashinfer"].iter().fold(name.to_ascii_lowercase(), |name, library| name.replace(library, ""))
+}
+
 /// The function's own name, with its namespaces and without its template and call arguments.
 fn head(name: &str) -> String {
     let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
@@ -99,7 +104,7 @@ fn head(name: &str) -> String {
 }
 
 pub(in crate::import) fn kernel_kind(name: &str) -> OpKind {
-    let (whole, head) = (name.to_ascii_lowercase(), head(name).to_ascii_lowercase());
+    let (whole, head) = (telling_words(name), telling_words(&head(name)));
     if head.starts_with("triton_") {
         return Compiled;
     }

@@ -1,5 +1,6 @@
 //! What an operator does, by its name.
 
+use super::kernels::telling_words;
 use crate::model::OpKind::{self, *};
 
 /// Operators that only dispatch to others, which do the work and carry the cost.
@@ -52,7 +53,7 @@ pub(in crate::import) fn operator_kind(name: &str) -> Option<OpKind> {
     if let Some(name) = aten(name) {
         return aten_kind(name);
     }
-    let name = name.to_ascii_lowercase();
+    let name = telling_words(name);
     if name.starts_with("triton_") {
         return Some(Compiled);
     }

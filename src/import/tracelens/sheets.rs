@@ -102,8 +102,12 @@ fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
         .map(|list| table.column(&[list, &format!("{list}_first")]));
     let kernels = table.column(&["kernel_details_summary", "kernel_details__summarize_kernel_stats"]);
     let json = |row: &Row, column| row.text(column).map(as_json).unwrap_or_default();
-    let mut rows = Vec::new();
+    let (mut rows, rank, mut first_rank) = (Vec::new(), table.column(&["rank"]), None);
     while let Some(row) = table.next_row() {
+        // A sheet of several ranks would otherwise count every collective once for each.
+        if *first_rank.get_or_insert(row.integer(rank)) != row.integer(rank) {
+            continue;
+        }
         let Some(total) = row.micros_as_ns(total).filter(|&total| total > 0) else { continue };
         rows.push(OperatorRow {
             name: row.text(name).unwrap_or_default().to_owned(),

@@ -94,6 +94,8 @@ fn kernels_without_an_operator_are_classed_by_name() {
         ("void softmax_warp_forward<float, float, float, 9, false>(float*)", "reduce"),
         ("triton_poi_fused_add_all_reduce_3", "triton"),
         ("fused_moe_kernel", "moe"),
+        ("void flashinfer::norm::RMSNormKernel<8u, __nv_bfloat16>(T*)", "normalisation"),
+        ("void fbgemm_gpu::permute_2D_lengths_kernel<int>(int)", "other"),
         ("my_own_kernel", "other"),
     ];
     for (kernel, expected) in kernels {
