@@ -2,7 +2,8 @@
 //!
 //! While the host waits, the device is busy and nothing is lost. But the host could have spent that time
 //! launching, so the idle time that follows is the wait's, up to the time waited. Waiting for a collective
-//! does not count: that time is the collective's cost.
+//! does not count: that time is the collective's cost. Nor does a gap in the next step: nearly every job reads
+//! a result when a step ends, and a slow start after that is the host's own.
 
 use super::Blame;
 use crate::analysis::intervals::Intervals;
@@ -29,6 +30,9 @@ pub(super) fn add_refills(facts: &RankFacts, copies: &[CallId], unexplained: &In
     blame.calls.extend(blocking.map(|&call| (call, 0)));
     blame.calls.sort_by_key(|&(call, _)| span(call));
 
+    let mut step_ends: Vec<Nanos> =
+        facts.rank.steps.values().filter_map(|step| Some(step.host?.end)).collect();
+    step_ends.sort_unstable();
     let mut refills = Vec::new();
     let (mut lead, mut last_end): (Nanos, Nanos) = (0, Nanos::MIN);
     for index in 0..blame.calls.len() {
@@ -44,7 +48,8 @@ pub(super) fn add_refills(facts: &RankFacts, copies: &[CallId], unexplained: &In
         }
         last_end = last_end.max(end);
         let next = blame.calls.get(index + 1).map_or(Nanos::MAX, |&(next, _)| span(next).start);
-        for gap in unexplained.within(Span::new(last_end, next)) {
+        let step_end = step_ends.get(step_ends.partition_point(|&step_end| step_end < end));
+        for gap in unexplained.within(Span::new(last_end, step_end.map_or(next, |&at| at.min(next)))) {
             if lead == 0 {
                 break;
             }

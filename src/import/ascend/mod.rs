@@ -74,9 +74,15 @@ pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
 
 fn read_events(sources: &[Source], depth: Depth, rank: &mut Rank) {
     let of = |format| files(sources, format);
-    read_each(of(Format::RankDb).take(1), rank, |file, rank| rank_db::read(file, depth, rank));
-    let from_db = kernels_from(sources, Format::RankDb, rank);
     let has_table = of(Format::KernelDetails).chain(of(Format::OpSummary)).next().is_some();
+    read_each(of(Format::RankDb).take(1), rank, |file, rank| {
+        // Part of a database is a lesser source than a whole table.
+        if has_table && let Some(cause) = Database::open(file)?.finish().stopped() {
+            return Err(cause.clone());
+        }
+        rank_db::read(file, depth, rank)
+    });
+    let from_db = kernels_from(sources, Format::RankDb, rank);
     rank.counters_pending |= from_db && has_table && kernel_table::could_complete(rank);
 
     for format in [Format::KernelDetails, Format::OpSummary] {

@@ -10,6 +10,7 @@ use crate::text::{Table, Text, Value};
 
 const MOST_ROWS: usize = 6;
 const MOST_FRAMES: usize = 12;
+const FRAMEWORKS: [&str; 3] = ["torch", "torch_npu", "mindspore"];
 const MOST_EVENTS: usize = 10;
 
 /// The framework operator that the user called: the outermost of those around `call`.
@@ -18,16 +19,23 @@ pub(super) fn operator_of(rank: &Rank, call: CallId) -> Option<StrId> {
     operators.last().map(|(_, call)| call.name)
 }
 
-/// The recorded stack, or else the Python frames around `call`.
+/// The nearest recorded stack or Python frames around `call`, without the framework's own frames.
 pub(super) fn stack_of(rank: &Rank, call: CallId) -> Value {
-    let recorded = rank.host.ancestry(call).find_map(|(_, call)| call.stack);
-    let frames: Vec<&str> = match recorded {
-        Some(stack) => rank.strings[stack].lines().take(MOST_FRAMES).collect(),
-        None => {
-            let frames = rank.host.ancestry(call).filter(|(_, call)| call.kind == CallKind::PythonFrame);
-            frames.take(MOST_FRAMES).map(|(_, call)| &rank.strings[call.name]).collect()
-        }
+    let around = || rank.host.ancestry(call).map(|(_, call)| call).filter(|call| call.kind != CallKind::Step);
+    let nearest = around().find(|call| call.stack.is_some() || call.kind == CallKind::PythonFrame);
+    let mut frames: Vec<&str> = match nearest.and_then(|call| call.stack) {
+        Some(stack) => rank.strings[stack].lines().collect(),
+        None => around()
+            .filter(|call| call.kind == CallKind::PythonFrame)
+            .map(|call| &rank.strings[call.name])
+            .collect(),
     };
+    let is_own =
+        |frame: &&str| !frame.starts_with('<') && !frame.split('/').any(|part| FRAMEWORKS.contains(&part));
+    if frames.iter().any(is_own) {
+        frames.retain(is_own);
+    }
+    frames.truncate(MOST_FRAMES);
     if frames.is_empty() { Value::Unknown } else { Value::Stack(frames.join("\n")) }
 }
 

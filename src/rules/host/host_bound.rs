@@ -16,6 +16,8 @@ pub(crate) static RULE: Rule =
 const SHORT_KERNEL: Nanos = 20_000;
 /// Less than this is a few launches' ordinary latency, however short the capture.
 const LEAST_IDLE: Nanos = 100_000;
+/// Without host calls, the gaps between fewer kernels than this show no pattern.
+const LEAST_KERNELS: usize = 5;
 const LISTED_GAPS: usize = 3;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
@@ -31,6 +33,9 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let claimed = claims.on(facts.rank.id);
     if claimed.idle_unreal {
         return Err(NoFinding::MissingData(text!("host-bound.unreal")));
+    }
+    if idle.has_gaps && facts.rank.host.is_empty() && facts.kernels().count() < LEAST_KERNELS {
+        return Err(NoFinding::MissingData(text!("host-bound.few-kernels")));
     }
     // Causes found from totals have no place in time to claim.
     let placed = idle.has_gaps && !facts.rank.host.is_empty();

@@ -24,6 +24,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         no_device_data(job, target),
         empty_steps(job, target),
         lost_launches(target),
+        trace_without_tasks(target),
         missing_kernel_rows(target),
         damaged_file(job),
         ranks_without_steps(job),
@@ -79,6 +80,14 @@ fn lost_launches(target: &RankFacts) -> Option<Flaw> {
     let evidence =
         Evidence::new(text!("incomplete-capture.launches"), launches).citing(&rank.origins, Part::HostCalls);
     Some(Flaw::new(summary, evidence, DEVICE_WORK).faking_idle())
+}
+
+/// The profiler derives a trace's summary from its device tasks, so one that lacks them was cut down.
+fn trace_without_tasks(target: &RankFacts) -> Option<Flaw> {
+    let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
+        .citing(&target.rank.origins, Part::StepTotals);
+    let cut = target.rank.repairs.count("summary-track-only") > 0;
+    cut.then(|| Flaw::new(text!("incomplete-capture.no-tasks"), evidence, EVERYTHING).faking_idle())
 }
 
 fn missing_kernel_rows(target: &RankFacts) -> Option<Flaw> {

@@ -73,12 +73,12 @@ fn a_database_beside_its_text_export_counts_once() {
 
 #[test]
 fn text_stands_in_for_a_broken_database() {
-    let mut files = job().files(Format::Text);
-    let (path, _) = only(job().files(Format::Db), &["profiler_0.db"]).remove(0);
-    files.push((path, b"not a database".to_vec()));
-    let report = analyse(files);
-    assert_whole(&report);
-    assert_eq!(file(&report, "profiler_0.db").status, FileStatus::Failed);
+    let (path, whole) = only(job().files(Format::Db), &["profiler_0.db"]).remove(0);
+    for broken in [b"not a database".to_vec(), whole[..whole.len() - 4096].to_vec()] {
+        let report = analyse(job().files(Format::Text).into_iter().chain([(path.clone(), broken)]));
+        assert_whole(&report);
+        assert_eq!(file(&report, "profiler_0.db").status, FileStatus::Failed);
+    }
 }
 
 #[test]

@@ -143,3 +143,13 @@ fn the_cause_is_found_on_a_rank_that_does_not_compute_longest() {
     job.rank(2).host(Call::data_loader(), 4000.0).run(&work().lasting(100.0));
     assert_eq!(finding(&analyse(job.files(Format::Db)), "data-loading").ranks, [2]);
 }
+
+#[test]
+fn a_slow_start_after_the_wait_that_ends_a_step_is_the_hosts_own() {
+    let mut job =
+        Job::single(|rank| rank.run(&work().lasting(5000.0)).host_at(Call::Synchronize, 100.0, 4905.0));
+    job.step().rank(0).sequence(10, &[work()], 200.0);
+    let report = analyse(job.files(Format::Db));
+    assert_eq!(outcome(&report, "host-sync"), Outcome::Passed);
+    assert_close(finding(&report, "host-bound").impact_us, 1800.0, 30.0);
+}

@@ -138,3 +138,19 @@ fn summaries_alone_cannot_be_checked_for_plausibility() {
     let report = text_files(&steps(&[true]), &["step_trace_time"], &[]);
     assert_eq!(outcome(&report, "implausible-data"), Outcome::MissingData);
 }
+
+#[test]
+fn a_trace_cut_down_to_its_summary_track_is_doubted() {
+    let trace = r#"[{"name":"process_name","pid":1,"tid":0,"ph":"M","args":{"name":"Overlap Analysis"}},
+{"name":"Computing","pid":1,"tid":2,"ts":"1773285904640626.314","dur":145,"ph":"X"},
+{"name":"Free","pid":1,"tid":3,"ts":"1773285904640771.314","dur":900,"ph":"X"}]"#;
+    let report = analyse([("trace_view.json", trace)]);
+    assert_close(report.ranks[0].times.free_us, 900.0, 0.001);
+    assert!(report.verdict[0].text.contains("cut short"));
+    assert_eq!(outcome(&report, "host-bound"), Outcome::MissingData);
+}
+
+#[test]
+fn one_gap_between_a_few_kernels_says_nothing_about_the_host() {
+    assert_eq!(outcome(&table([(2, 0, 10), (2, 900, 10)]), "host-bound"), Outcome::MissingData);
+}

@@ -28,6 +28,7 @@ impl Overlap {
             && supplies(rank, Part::StepTotals, file, "Overlap Analysis")
         {
             rank.step_totals.insert(None, self.0);
+            rank.repairs.add("summary-track-only", 1);
         }
     }
 }
