@@ -212,6 +212,8 @@ fn collectives(report: &Report) -> Vec<Row> {
             "dur_mean" => overview.mean_us,
             "dur_max" => overview.max_us,
             "operation_count" => overview.op_count,
+            "algo bw (GB/s)" => overview.algorithm_bandwidth,
+            "bus bw (GB/s)" => overview.bus_bandwidth,
         ]
     });
     rows.collect()

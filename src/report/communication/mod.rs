@@ -129,4 +129,8 @@ pub struct GroupOverview {
     pub max_us: Option<f64>,
     /// The part of `total_us` known to be waiting.
     pub wait_us: Option<f64>,
+    /// On a GPU, the tensors' size over the time without waiting, in 10^9 bytes a second.
+    pub algorithm_bandwidth: Option<f64>,
+    /// The same as the rate on a link, which can be compared across group sizes.
+    pub bus_bandwidth: Option<f64>,
 }

@@ -62,9 +62,22 @@ fn groups(section: &Communication) -> Vec<Block> {
             Value::Duration(row.mean_us),
             row.max_us.map(Value::Duration).into(),
             row.wait_us.map(Value::Duration).into(),
+            row.algorithm_bandwidth.map(Value::Bandwidth).into(),
+            row.bus_bandwidth.map(Value::Bandwidth).into(),
         ]
     });
-    let columns = ["group", "type", "count", "share", "total", "mean", "max", "comm.wait"];
+    let columns = [
+        "group",
+        "type",
+        "count",
+        "share",
+        "total",
+        "mean",
+        "max",
+        "comm.wait",
+        "comm.algorithm-bandwidth",
+        "comm.bus-bandwidth",
+    ];
     cut_table(text!("communication.table.groups"), &columns, rows)
 }
 

@@ -1,6 +1,7 @@
 //! PyTorch GPU traces and TraceLens reports.
 
 mod categories;
+mod collectives;
 mod costs;
 mod evals;
 mod exports;

@@ -93,7 +93,7 @@ fn whole_tensor(job: &JobFacts, share: &Share, members: f64) -> Option<f64> {
 }
 
 /// Turns algorithm bandwidth into the rate on a link, which can be compared across group sizes.
-fn bus_factor(kind: CollectiveKind, members: f64) -> f64 {
+pub(super) fn bus_factor(kind: CollectiveKind, members: f64) -> f64 {
     match kind {
         CollectiveKind::AllReduce => 2.0 * (members - 1.0) / members,
         CollectiveKind::AllGather | CollectiveKind::ReduceScatter | CollectiveKind::AllToAll => {

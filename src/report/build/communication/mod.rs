@@ -27,7 +27,7 @@ pub(super) fn communication(job: &JobFacts) -> Option<Communication> {
         coverage: coverage(job),
         groups: places.order.iter().map(|&index| group(cluster, index)).collect(),
         ranks: ranks(cluster),
-        group_overview: overview::by_group(cluster, &places),
+        group_overview: overview::by_group(job, &places),
         link_overview: links::overview(cluster, &places),
         matrix: links::matrix(cluster),
         packets: links::packets(cluster),

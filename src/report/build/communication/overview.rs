@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::fault_modes::bus_factor;
 use super::{Places, us};
-use crate::analysis::communication::{Cluster, ratio};
+use crate::analysis::communication::ratio;
+use crate::analysis::job::JobFacts;
+use crate::model::Platform;
 use crate::report::GroupOverview;
 
 #[derive(Default)]
@@ -13,9 +16,14 @@ struct Sum {
     time: f64,
     longest: Option<f64>,
     wait: Option<f64>,
+    /// Of the operations whose size and transfer time are both known.
+    bytes: f64,
+    bus_bytes: f64,
+    transfer: f64,
 }
 
-pub(super) fn by_group(cluster: &Cluster, places: &Places) -> Vec<GroupOverview> {
+pub(super) fn by_group(job: &JobFacts, places: &Places) -> Vec<GroupOverview> {
+    let (cluster, on_gpu) = (&job.cluster, job.platform() == Some(Platform::Gpu));
     let mut sums: BTreeMap<(usize, &str), Sum> = BTreeMap::new();
     for instance in &cluster.instances {
         let mut counted = None;
@@ -28,6 +36,15 @@ pub(super) fn by_group(cluster: &Cluster, places: &Places) -> Vec<GroupOverview>
             sum.time += share.op.duration;
             sum.longest = Some(sum.longest.unwrap_or(0.0).max(share.op.duration));
             sum.wait = share.wait.map(|wait| wait + sum.wait.unwrap_or(0.0)).or(sum.wait);
+            // A GPU trace records no links, so these rates stand in for the link overview.
+            let members = f64::from(cluster.groups[instance.group].size);
+            if let Some((bytes, transfer)) =
+                share.op.payload.zip(instance.transfer).filter(|_| on_gpu && members > 1.0)
+            {
+                sum.bytes += bytes;
+                sum.bus_bytes += bytes * bus_factor(share.op.kind, members);
+                sum.transfer += transfer;
+            }
         }
     }
     for view in &cluster.ranks {
@@ -49,6 +66,8 @@ pub(super) fn by_group(cluster: &Cluster, places: &Places) -> Vec<GroupOverview>
         mean_us: us(ratio(sum.time, sum.records as f64).unwrap_or(0.0)),
         max_us: sum.longest.map(us),
         wait_us: sum.wait.map(us),
+        algorithm_bandwidth: ratio(sum.bytes, sum.transfer),
+        bus_bandwidth: ratio(sum.bus_bytes, sum.transfer),
     };
     let mut rows: Vec<GroupOverview> = sums.into_iter().map(row).collect();
     rows.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
