@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use crate::frame::{DropVeil, Footer, Header, Navigation, Status};
 use crate::preferences::provide_preferences;
+use crate::reactive::{effect, live, memo};
 use crate::route::{provide_router, use_router};
 use crate::shell::{FileInputs, State, provide_shell, use_shell};
 use crate::views::{self, Landing, SqlDraft};
@@ -15,11 +16,11 @@ pub(crate) fn App() -> impl IntoView {
     let preferences = provide_preferences(shell);
     provide_router(shell);
     provide_context(SqlDraft::default());
-    let compact = Memo::new(move |_| shell.presentation.read().compact);
-    let page = move || {
+    let compact = memo(move || shell.presentation.read().compact);
+    let page = live(move || {
         words::set_language(preferences.language.get());
         view! { <Page compact=compact.get() /> }
-    };
+    });
     view! {
         <FileInputs />
         {page}
@@ -30,24 +31,24 @@ pub(crate) fn App() -> impl IntoView {
 fn Page(compact: bool) -> impl IntoView {
     let shell = use_shell();
     let route = use_router().route;
-    let tab = Memo::new(move |_| route.read().tab);
-    let has_report = Memo::new(move |_| shell.report.read().is_some());
-    let is_loading = Memo::new(move |_| shell.state.get() == State::Loading);
-    Effect::new(move || {
+    let tab = memo(move || route.read().tab);
+    let has_report = memo(move || shell.report.read().is_some());
+    let is_loading = memo(move || shell.state.get() == State::Loading);
+    effect(move || {
         let title = has_report.get().then(|| format!("{} · Slowstep", tab.get().title()));
         document().set_title(title.as_deref().unwrap_or("Slowstep"));
+        window().scroll_to_with_x_and_y(0.0, 0.0);
     });
-    let place = Memo::new(move |_| (has_report.get(), tab.get()));
-    Effect::watch(move || place.track(), |(), _, _| window().scroll_to_with_x_and_y(0.0, 0.0), false);
-    let content = move || match shell.report.get() {
+
+    let content = live(move || match shell.report.get() {
         Some(report) => views::view_of(tab.get(), report),
         None if is_loading.get() => ().into_any(),
         None => view! { <Landing compact /> }.into_any(),
-    };
+    });
     view! {
         <div class="page" class:compact=compact>
             {(!compact).then(Header)}
-            {move || has_report.get().then(Navigation)}
+            {live(move || has_report.get().then(Navigation))}
             <main data-view=move || has_report.get().then(|| tab.get().name())>
                 <Status />
                 {content}

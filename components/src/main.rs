@@ -3,6 +3,7 @@
 mod app;
 mod frame;
 mod preferences;
+mod reactive;
 mod remote;
 mod route;
 mod shell;

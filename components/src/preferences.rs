@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use slowstep::Language;
 use wasm_bindgen::prelude::*;
 
+use crate::reactive::{effect, memo};
 use crate::shell::{Shell, Theme};
 
 const LANGUAGE_KEY: &str = "slowstep.language";
@@ -31,14 +32,14 @@ impl Preferences {
 }
 
 pub(crate) fn provide_preferences(shell: Shell) -> Preferences {
-    let language = Memo::new(move |_| {
+    let language = memo(move || {
         shell.presentation.read().language.unwrap_or_else(|| {
             let tag = stored(LANGUAGE_KEY).or_else(|| window().navigator().language()).unwrap_or_default();
             if tag.starts_with("zh") { Language::Zh } else { Language::En }
         })
     });
     let system_is_dark = system_is_dark();
-    let theme = Memo::new(move |_| {
+    let theme = memo(move || {
         shell.presentation.read().theme.unwrap_or_else(|| {
             let is_dark =
                 stored(THEME_KEY).map_or(system_is_dark.get(), |name| name == theme_name(Theme::Dark));
@@ -50,14 +51,14 @@ pub(crate) fn provide_preferences(shell: Shell) -> Preferences {
         shell.select(|options| options.language = language);
     };
     apply_language(language.get_untracked());
-    Effect::new(move || apply_language(language.get()));
+    effect(move || apply_language(language.get()));
     // At once, so that charts which redraw for the new theme find its colours.
-    let theme = Memo::new(move |_| {
+    let theme = memo(move || {
         let theme = theme.get();
         set_on_root("data-theme", theme_name(theme));
         theme
     });
-    Effect::new(move || theme.with(|_| ()));
+    effect(move || theme.with(|_| ()));
     let preferences = Preferences { language, theme, shell };
     provide_context(preferences);
     preferences

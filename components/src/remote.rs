@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use slowstep_worker::Request;
 use wasm_bindgen_futures::spawn_local;
 
+use crate::reactive::{effect, live, memo};
 use crate::shell::{Failure, use_shell};
 use crate::widgets::{block, button, failure_text, note, paragraph};
 use crate::words::t;
@@ -84,7 +85,7 @@ impl Exchange {
         let exchange = Self::default();
         // `Some(None)` says that the question was withdrawn.
         let next: Rc<Cell<Option<Option<Question>>>> = Rc::default();
-        Effect::new(move || {
+        effect(move || {
             exchange.again.track();
             next.set(Some(question()));
             if !exchange.busy.get_untracked() {
@@ -113,9 +114,9 @@ impl Exchange {
 
     fn status(self) -> AnyView {
         let shell = use_shell();
-        let busy = Memo::new(move |_| self.busy.get());
-        let failure = Memo::new(move |_| self.failure.get());
-        let status = move || match failure.get() {
+        let busy = memo(move || self.busy.get());
+        let failure = memo(move || self.failure.get());
+        live(move || match failure.get() {
             _ if busy.get() => block(
                 "working",
                 vec![note(t!("status.working")), button("", t!("status.cancel"), move || shell.cancel())],
@@ -134,12 +135,11 @@ impl Exchange {
                 block("notice", vec![paragraph("", outcome), retry])
             }
             None => ().into_any(),
-        };
-        status.into_any()
+        })
     }
 
     fn view(self, show: Box<dyn Fn(Answer) -> AnyView + Send>) -> AnyView {
-        let answer = move || self.answer.get().map(|answer| untrack(|| show(answer)));
-        vec![self.status(), answer.into_any()].into_any()
+        let answer = live(move || self.answer.get().map(|answer| untrack(|| show(answer))));
+        vec![self.status(), answer].into_any()
     }
 }

@@ -6,6 +6,7 @@ use leptos::ev;
 use leptos::prelude::*;
 use web_sys::UrlSearchParams;
 
+use crate::reactive::{effect, memo};
 use crate::shell::Shell;
 use crate::words::t;
 
@@ -147,7 +148,7 @@ impl Router {
 pub(crate) fn provide_router(shell: Shell) {
     let changed = Trigger::new();
     window_event_listener(ev::hashchange, move |_| changed.notify());
-    let route = Memo::new(move |_| {
+    let route = memo(move || {
         changed.track();
         Route::from_address()
     });
@@ -157,10 +158,9 @@ pub(crate) fn provide_router(shell: Shell) {
         shell.select(|options| (options.capture, options.rank, options.step) = (capture, rank, step));
     };
     select(router.now());
-    Effect::new(move || select(route.get()));
-    let selection =
-        Memo::new(move |_| shell.options.with(|options| (options.capture, options.rank, options.step)));
-    Effect::new(move || {
+    effect(move || select(route.get()));
+    let selection = memo(move || shell.options.with(|options| (options.capture, options.rank, options.step)));
+    effect(move || {
         let (capture, rank, step) = selection.get();
         router.replace(&Route { capture, rank, step, ..router.now() });
     });

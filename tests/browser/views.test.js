@@ -70,7 +70,7 @@ const checks = {
   async compare(page, { ranks }) {
     await page.getByRole("button", { name: ranks.length > 1 ? "Two ranks" : "Two steps" }).click();
     assert.match(await page.locator("#comparison").innerText(), ranks.length > 1 ? /rank \d/i : /step \d/i);
-    assert.match(await page.locator(".waterfall").innerText(), /Computing/i);
+    assert.match(await page.locator(".waterfall").innerText(), /Comput/);
   },
 
   async coverage(page, { coverage }) {

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use slowstep::Format;
 use slowstep_worker::{ListArtifacts, SaveArtifact, SaveReport};
 
+use crate::reactive::live;
 use crate::remote::remote;
 use crate::shell::use_shell;
 use crate::widgets::{button, checkbox, fold, list};
@@ -31,7 +32,7 @@ pub(super) fn Exports() -> impl IntoView {
             {item(t!("export.saved"), t!("export.saved-note"), save(Format::Json))}
             <p class="menu-title">{t!("export.artifacts")}</p>
             {item(t!("export.zip"), t!("export.zip-note"), move || shell.download(SaveArtifact { path: None }))}
-            {move || shell.report.with(|_| fold(t!("export.single").to_owned(), single_files))}
+            {live(move || shell.report.with(|_| fold(t!("export.single").to_owned(), single_files)))}
             <p class="menu-title">{t!("export.before-sharing")}</p>
             {checkbox(t!("export.redact"), redact, set_redact)}
             {checkbox(t!("export.redact-names"), redact_names, set_redact_names)}

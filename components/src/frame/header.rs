@@ -6,6 +6,7 @@ use wasm_bindgen::JsCast;
 
 use super::exports::Exports;
 use crate::preferences::use_preferences;
+use crate::reactive::{live, memo};
 use crate::route::{Route, use_router};
 use crate::shell::{Purpose, Theme, use_shell};
 use crate::widgets::button;
@@ -15,16 +16,16 @@ use crate::words::t;
 pub(crate) fn Header() -> impl IntoView {
     let shell = use_shell();
     let router = use_router();
-    let has_report = Memo::new(move |_| shell.report.read().is_some());
-    let capture = move || {
+    let has_report = memo(move || shell.report.read().is_some());
+    let capture = live(move || {
         let report = shell.report.get()?;
         Some(report.coverage.captures.get(report.coverage.capture)?.path.clone())
-    };
+    });
     let close = move || {
         shell.close();
         router.replace(&Route::default());
     };
-    let actions = move || {
+    let actions = live(move || {
         has_report.get().then(|| {
             view! {
                 {button("quiet", t!("header.open-another"), close)}
@@ -32,7 +33,7 @@ pub(crate) fn Header() -> impl IntoView {
                 <Exports />
             }
         })
-    };
+    });
     view! {
         <header class="header">
             <h1 class="brand"><span class="logo" aria-hidden="true"></span>"Slowstep"</h1>

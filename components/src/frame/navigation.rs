@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use slowstep::report::{Report, Value};
 
+use crate::reactive::memo;
 use crate::route::{Tab, use_router};
 use crate::shell::use_shell;
 use crate::widgets::picker;
@@ -20,7 +21,7 @@ pub(crate) fn Navigation() -> impl IntoView {
     };
     // A memo, so that a picker keeps the focus while the report that it asked for comes in.
     let choices = |of: fn(&Report) -> Vec<String>| {
-        Memo::new(move |_| shell.report.read().as_deref().map(of).unwrap_or_default())
+        memo(move || shell.report.read().as_deref().map(of).unwrap_or_default())
     };
     let report = move || shell.report.get_untracked();
     let position = move |of: fn(&Report) -> &[u32], id: Option<u32>| {

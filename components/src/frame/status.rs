@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use slowstep::Stage;
 use slowstep::report::Value;
 
+use crate::reactive::{live, memo};
 use crate::shell::{Failure, Purpose, State, use_shell};
 use crate::views::file_table;
 use crate::widgets::{button, failure_text, row};
@@ -12,8 +13,8 @@ use crate::words::t;
 #[component]
 pub(crate) fn Status() -> impl IntoView {
     let shell = use_shell();
-    let state = Memo::new(move |_| shell.state.get());
-    let activity = move || match state.get() {
+    let state = memo(move || shell.state.get());
+    let activity = live(move || match state.get() {
         State::Loading => view! { <Loading /> }.into_any(),
         State::Cancelled => {
             let retry = button("", t!("status.retry"), move || shell.retry());
@@ -21,12 +22,13 @@ pub(crate) fn Status() -> impl IntoView {
                 .into_any()
         }
         _ => ().into_any(),
-    };
-    let failure = move || shell.failure.get().filter(|failure| *failure != Failure::Cancelled).map(alert);
+    });
+    let failure =
+        live(move || shell.failure.get().filter(|failure| *failure != Failure::Cancelled).map(alert));
     view! {
         {activity}
         {failure}
-        <p class="unseen" role="status">{move || (state.get() == State::Ready).then(|| t!("status.ready"))}</p>
+        <p class="unseen" role="status">{live(move || (state.get() == State::Ready).then(|| t!("status.ready")))}</p>
     }
 }
 
@@ -34,17 +36,17 @@ pub(crate) fn Status() -> impl IntoView {
 fn Loading() -> impl IntoView {
     let shell = use_shell();
     let progress = shell.progress;
-    let stage = Memo::new(move |_| match progress.read().stage {
+    let stage = memo(move || match progress.read().stage {
         Stage::Recognising => t!("status.recognising"),
         Stage::Summaries => t!("status.summaries"),
         Stage::Counters => t!("status.counters"),
         _ => t!("status.events"),
     });
-    let amount = move || {
+    let amount = live(move || {
         let progress = progress.get();
         let (done, total) = (Value::Bytes(progress.done_bytes), Value::Bytes(progress.total_bytes));
         (progress.total_bytes > 0).then(|| t!("status.amount", done = done, total = total))
-    };
+    });
     let share = move || {
         let progress = progress.get();
         (progress.total_bytes > 0)
@@ -52,7 +54,7 @@ fn Loading() -> impl IntoView {
     };
     view! {
         <div class="loading" class:beside-report=move || shell.report.read().is_some()>
-            <p role="status">{move || stage.get()}</p>
+            <p role="status">{live(move || stage.get())}</p>
             <progress max="1" value=share aria-label=t!("status.progress")></progress>
             <span class="muted">{amount}</span>
             {button("", t!("status.cancel"), move || shell.cancel())}
@@ -81,12 +83,12 @@ fn alert(failure: Failure) -> AnyView {
 #[component]
 pub(crate) fn DropVeil() -> impl IntoView {
     let shell = use_shell();
-    move || {
+    live(move || {
         shell.dragging.get().then(|| {
             let note = shell.report.read().is_some().then(|| t!("drop.adds"));
             let compares = shell.drop_purpose.get() == Purpose::Compare;
             let effect = if compares { t!("drop.compares") } else { t!("drop.opens") };
             view! { <div class="veil"><p>{effect}</p><small>{note}</small></div> }
         })
-    }
+    })
 }

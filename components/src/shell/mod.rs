@@ -4,6 +4,7 @@
 
 mod boot;
 mod client;
+mod decode;
 mod download;
 mod embed;
 mod fetching;

@@ -11,6 +11,7 @@ use slowstep_worker::{Adopt, AdoptOther, Call, Diagnose, Download, PickedFile, R
 use wasm_bindgen_futures::spawn_local;
 
 use super::client::{Client, call_for, message_of};
+use super::decode::decode;
 use super::{Failure, Purpose, Shell, State, download};
 
 pub(super) struct Session {
@@ -247,12 +248,12 @@ impl Shell {
         turn: Option<u64>,
     ) -> impl Future<Output = Result<Reply, Failure>> + use<> {
         let on_news = Rc::new(move |news| match news {
-            Reply::Progress(json) => self.progress.set(serde_json::from_str(&json).unwrap_or_default()),
+            Reply::Progress(json) => self.progress.set(decode(&json).unwrap_or_default()),
             Reply::Revision(json)
                 if turn.is_some_and(|turn| self.is_current(turn))
                     && self.session.read_value().settled.is_none() =>
             {
-                self.report.set(serde_json::from_str(&json).ok().map(Arc::new));
+                self.report.set(decode(&json).map(Arc::new));
             }
             _ => {}
         });
@@ -305,5 +306,5 @@ pub(super) fn file(reply: Reply) -> Result<Download, Failure> {
 }
 
 fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    serde_json::from_str(json).map_err(|error| Failure::Died(error.to_string()))
+    decode(json).ok_or_else(|| Failure::Died("the worker's answer could not be read".into()))
 }

@@ -10,6 +10,7 @@ use web_sys::ResizeObserver;
 
 use super::{Area, Painter, paragraph};
 use crate::preferences::use_preferences;
+use crate::reactive::{effect, live, memo};
 
 pub(crate) struct Chart {
     label: String,
@@ -54,7 +55,7 @@ impl Chart {
         let width = width_of(canvas);
         let spots = StoredValue::new(Vec::<(Area, usize)>::new());
         let tip = RwSignal::new(None::<Tip>);
-        Effect::new(move || {
+        effect(move || {
             theme.get();
             let canvas = canvas.get().filter(|_| width.get() > 0.0);
             if let Some(mut painter) =
@@ -92,7 +93,7 @@ impl Chart {
                     on:mouseleave=move |_| tip.set(None)
                     on:click=clicked
                 ></canvas>
-                {move || tip.get().map(|tip| tooltip(&tip, width.get(), height.get()))}
+                {live(move || tip.get().map(|tip| tooltip(&tip, width.get(), height.get())))}
             </div>
         }
         .into_any()
@@ -119,7 +120,7 @@ fn width_of(canvas: NodeRef<Canvas>) -> Memo<f64> {
         let watch = StoredValue::new_local(Watch { observer, _listener: measure });
         canvas.on_load(move |canvas| watch.read_value().observer.observe(&canvas));
     }
-    Memo::new(move |_| width.get())
+    memo(move || width.get())
 }
 
 /// Ends the observation before its listener is freed.

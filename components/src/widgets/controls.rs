@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use leptos::prelude::*;
 
+use crate::reactive::{live, memo};
+
 pub(crate) fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
     fn erased(class: &'static str, label: &str, act: Box<dyn Fn()>) -> AnyView {
         view! { <button class=class on:click=move |_| act()>{label.to_owned()}</button> }.into_any()
@@ -39,11 +41,11 @@ pub(crate) fn picker(
         chosen: Signal<usize>,
         pick: Box<dyn Fn(usize)>,
     ) -> AnyView {
-        let chosen = Memo::new(move |_| chosen.get());
+        let chosen = memo(move || chosen.get());
         let option = move |(index, choice): (usize, String)| {
             view! { <option value=index.to_string() prop:selected=move || chosen.get() == index>{choice}</option> }
         };
-        let options = move || choices.get().into_iter().enumerate().map(option).collect::<Vec<_>>();
+        let options = live(move || choices.get().into_iter().enumerate().map(option).collect::<Vec<_>>());
         let changed = move |event| pick(event_target_value(&event).parse().unwrap_or(0));
         view! {
             <label class="picker" hidden=move || choices.read().len().lt(&2)>

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use slowstep::report::Value;
 
 use super::{Hue, meter, tag, value};
+use crate::reactive::{effect, live, memo};
 use crate::words::{show, t};
 
 /// The height that `styles/30-table.css` gives a row.
@@ -102,6 +103,7 @@ pub(crate) fn Grid(
     long: bool,
 ) -> impl IntoView {
     let region = label.clone();
+    let is_empty = memo(move || slice.read().total == 0);
     let scroller = NodeRef::<Div>::new();
     let scrolled = move |_| {
         let top = scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top() as usize);
@@ -110,7 +112,7 @@ pub(crate) fn Grid(
             offset.set(wanted);
         }
     };
-    Effect::new(move || {
+    effect(move || {
         sort.track();
         scroller.get_untracked().inspect(|scroller| scroller.set_scroll_top(0));
     });
@@ -136,7 +138,7 @@ pub(crate) fn Grid(
                     {gap(|slice| slice.total.saturating_sub(slice.offset + slice.rows.len()))}
                 </tbody>
             </table>
-            {move || (slice.read().total == 0).then(|| super::empty(t!("table.no-rows")))}
+            {live(move || is_empty.get().then(|| super::empty(t!("table.no-rows"))))}
         </div>
     }
 }

@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 
+use crate::reactive::{live, memo};
+
 pub(crate) fn block(class: &'static str, children: Vec<AnyView>) -> AnyView {
     view! { <div class=class>{children}</div> }.into_any()
 }
@@ -29,11 +31,11 @@ fn titled(class: &'static str, title: &str, children: Vec<AnyView>) -> AnyView {
 pub(crate) fn fold(summary: String, content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
     fn erased(summary: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
         let opened = RwSignal::new(false);
-        let once = Memo::new(move |_| opened.get());
+        let once = memo(move || opened.get());
         view! {
             <details class="fold" on:toggle=move |_| opened.set(true)>
                 <summary>{summary}</summary>
-                {move || once.get().then(&content)}
+                {live(move || once.get().then(&content))}
             </details>
         }
         .into_any()

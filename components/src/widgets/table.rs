@@ -8,6 +8,7 @@ use slowstep::report::{Table, Value};
 
 use super::grid::{Grid, Heading, Look, Picking, SLICE_ROWS, Slice, Sort};
 use super::{Cell, Row, block, paragraph};
+use crate::reactive::memo;
 use crate::words::show;
 
 pub(crate) struct DataTable {
@@ -70,10 +71,9 @@ impl DataTable {
         let long = rows.len() > SLICE_ROWS;
         let rows = Arc::new(rows);
         let (offset, sort) = (RwSignal::new(0), RwSignal::new(None));
-        let order = Memo::new({
-            let rows = rows.clone();
-            move |_| arrange(&rows, sort.get(), &filter.map(|filter| filter.get()).unwrap_or_default())
-        });
+        let all = rows.clone();
+        let order =
+            memo(move || arrange(&all, sort.get(), &filter.map(|filter| filter.get()).unwrap_or_default()));
         let slice = Signal::derive(move || {
             let order = order.read();
             let offset = offset.get().min(order.len().saturating_sub(SLICE_ROWS));

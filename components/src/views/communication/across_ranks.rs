@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use slowstep::report::{RankBar, SelectedOp, Value};
 
-use crate::widgets::{Align, Area, Chart, Hue, Painter, Part, legend, round_step};
+use crate::widgets::{Align, Area, Chart, Hue, Painter, Part, legend, note, round_step};
 use crate::words::{duration, rank_name, t};
 
 const LEFT: f64 = 72.0;
@@ -23,7 +23,8 @@ pub(super) fn across_ranks(op: &SelectedOp) -> AnyView {
         op.bars.iter().any(|bar| bar.wait_us.is_none()).then(|| (Hue::Communication, t!("across.unsplit"))),
     );
     let key = legend(key.into_iter().map(|(hue, label)| (hue, label, String::new())));
-    vec![chart.tip(move |index| describe(&told[index])).view(), key].into_any()
+    let outlines = op.bars.iter().any(|bar| bar.inferred).then(|| note(t!("across.outlines")));
+    vec![chart.tip(move |index| describe(&told[index])).view(), key, outlines.into_any()].into_any()
 }
 
 fn parts(bar: &RankBar) -> Vec<Part> {

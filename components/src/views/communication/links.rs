@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{Communication, Link, Matrix, MatrixCell, PacketSizes, Value};
 
-use crate::widgets::{Align, Area, Chart, HeatMap, Hue, Painter, card, legend, note, row, switch};
+use crate::widgets::{Align, Area, Chart, HeatMap, Hue, Painter, card, legend, note, row, switch, tag};
 use crate::words::{duration, show, t};
 
 /// What a cell's colour can stand for, and how that is written.
@@ -25,18 +25,25 @@ fn link_switch(occurring: &mut dyn Iterator<Item = Link>) -> (AnyView, Signal<Li
         }
     }
     let chosen = RwSignal::new(0);
-    let buttons =
-        switch(t!("links.link"), &links.iter().map(|link| link.label()).collect::<Vec<_>>(), chosen);
+    let buttons = match links.iter().map(|link| link.label()).collect::<Vec<_>>()[..] {
+        [only] => row(vec![tag("medium", only)]),
+        ref labels => switch(t!("links.link"), labels, chosen),
+    };
     (buttons, Signal::derive(move || links[chosen.get()]))
 }
 
 pub(super) fn matrix(communication: &Arc<Communication>) -> Option<AnyView> {
     let matrix = &communication.matrix;
-    let mut ranks: Vec<u32> = matrix.cells.iter().flat_map(|cell| [cell.source, cell.destination]).collect();
-    ranks.sort_unstable();
-    ranks.dedup();
-    let height = (ranks.len() as f64 * 36.0).min(440.0) + HeatMap::MARGINS;
-    ranks.first()?;
+    matrix.cells.first()?;
+    let axis = |end: fn(&MatrixCell) -> [u32; 2]| {
+        let mut ranks: Vec<u32> = matrix.cells.iter().flat_map(end).collect();
+        ranks.sort_unstable();
+        ranks.dedup();
+        ranks
+    };
+    // A rank whose profile is missing is only ever a destination.
+    let ranks = [axis(|cell| [cell.source, cell.destination]), axis(|cell| [cell.source; 2])];
+    let height = (ranks[1].len() as f64 * 36.0).min(440.0) + HeatMap::MARGINS;
     let (links, link) = link_switch(&mut matrix.cells.iter().map(|cell| cell.link));
     let measure = RwSignal::new(0);
     let measures =
@@ -64,18 +71,24 @@ pub(super) fn matrix(communication: &Arc<Communication>) -> Option<AnyView> {
     Some(card(t!("links.matrix"), parts))
 }
 
-fn draw_matrix(painter: &mut Painter, matrix: &Matrix, ranks: &[u32], link: Link, (of, label): Measure) {
+fn draw_matrix(
+    painter: &mut Painter,
+    matrix: &Matrix,
+    [ranks, sources]: &[Vec<u32>; 2],
+    link: Link,
+    (of, label): Measure,
+) {
     let place = |(id, cell): (usize, &MatrixCell)| {
         Some((
             ranks.binary_search(&cell.destination).ok()?,
-            ranks.binary_search(&cell.source).ok()?,
+            sources.binary_search(&cell.source).ok()?,
             of(cell)?,
             id,
         ))
     };
     let cells =
         matrix.cells.iter().enumerate().filter(|(_, cell)| cell.link == link).filter_map(place).collect();
-    let (across, down) = ((t!("links.destination"), ranks), (t!("links.source"), ranks));
+    let (across, down) = ((t!("links.destination"), &ranks[..]), (t!("links.source"), &sources[..]));
     let area = Area::new(0.0, 0.0, painter.width.min(ranks.len() as f64 * 90.0 + 120.0), painter.height);
     HeatMap { across, down, cells, hue: Hue::Transfer, label }.draw(painter, area);
 }

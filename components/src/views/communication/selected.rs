@@ -7,6 +7,7 @@ use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing, Value
 
 use super::across_ranks::across_ranks;
 use super::group_label;
+use crate::reactive::live;
 use crate::route::use_router;
 use crate::shell::use_shell;
 use crate::views::timeline::show_on_timeline;
@@ -45,8 +46,8 @@ pub(super) fn selected(communication: &Arc<Communication>) -> AnyView {
     let table = (!communication.selected.is_empty()).then(|| block("short", vec![table.view()]));
     let list = vec![sentences("note", &communication.selection), table.into_any(), chooser(communication)];
     let communication = communication.clone();
-    let in_full = move || communication.selected.get(chosen.get()).map(in_full);
-    vec![card(t!("selected.title"), list), in_full.into_any()].into_any()
+    let in_full = live(move || communication.selected.get(chosen.get()).map(in_full));
+    vec![card(t!("selected.title"), list), in_full].into_any()
 }
 
 fn gate(verdict: Gate) -> (&'static str, &'static str) {

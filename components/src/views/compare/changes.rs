@@ -29,7 +29,9 @@ fn finding(change: &FindingChange, sides: &[String; 2]) -> AnyView {
         let (change, sides) = (change.clone(), sides.clone());
         parts.push(fold(t!("compare.details").to_owned(), move || details(&change, &sides)));
     }
-    let impacts = paragraph("impacts", &format!("{} → {}", impact(change.base_us), impact(change.new_us)));
+    let costs_time = [change.base_us, change.new_us].iter().flatten().any(|us| *us > 0.0);
+    let impacts =
+        costs_time.then(|| format!("{} → {}", impact(change.base_us), impact(change.new_us))).into_any();
     block("changed-finding", vec![block("", vec![status]), block("stack tight", parts), impacts])
 }
 

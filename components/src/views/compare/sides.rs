@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use slowstep::report::{Report, Value};
 use slowstep_worker::Sides;
 
+use crate::reactive::{effect, live, memo};
 use crate::route::{Route, Tab, use_router};
 use crate::shell::{Purpose, use_shell};
 use crate::widgets::{block, button, card, note, paragraph, picker, row, segmented, switch};
@@ -72,12 +73,12 @@ pub(super) fn chooser(report: &Report) -> (AnyView, Memo<Option<Sides>>) {
     let route = router.route;
     let kinds = StoredValue::new(Arc::new(kinds(report)));
     // 0 is another run; the kinds follow.
-    let tab = Memo::new(move |_| {
+    let tab = memo(move || {
         let by = route.read().detail::<String>("by").unwrap_or_default();
         kinds.read_value().iter().position(|kind| kind.name == by).map_or(0, |place| place + 1)
     });
     let open_is_baseline = RwSignal::new(0);
-    let sides = Memo::new(move |_| match tab.get().checked_sub(1) {
+    let sides = memo(move || match tab.get().checked_sub(1) {
         Some(place) => {
             let kind = &kinds.read_value()[place];
             let [base, new] = kind.chosen(&route.read());
@@ -93,11 +94,11 @@ pub(super) fn chooser(report: &Report) -> (AnyView, Memo<Option<Sides>>) {
         router.go(|route| *route = route.clone().on(Tab::Compare).with("by", by));
     };
     let tabs = (titles.len() > 1).then(|| segmented(t!("compare.what"), &titles, tab.into(), choose));
-    let controls = move || match tab.get().checked_sub(1) {
+    let controls = live(move || match tab.get().checked_sub(1) {
         Some(place) => pair(kinds.get_value(), place),
         None => other_run(open_is_baseline),
-    };
-    (card(t!("compare.what"), vec![tabs.into_any(), controls.into_any()]), sides)
+    });
+    (card(t!("compare.what"), vec![tabs.into_any(), controls]), sides)
 }
 
 fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
@@ -120,9 +121,9 @@ fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
 fn other_run(open_is_baseline: RwSignal<usize>) -> AnyView {
     let shell = use_shell();
     // After the view that this one replaces has cleaned up.
-    Effect::new(move || shell.drop_purpose.set(Purpose::Compare));
+    effect(move || shell.drop_purpose.set(Purpose::Compare));
     on_cleanup(move || shell.drop_purpose.set(Purpose::Open));
-    let content = move || {
+    live(move || {
         let mut tools = vec![
             button("", t!("landing.choose-folder"), move || shell.choose_folder(Purpose::Compare)),
             button("", t!("landing.choose-files"), move || shell.choose_files(Purpose::Compare)),
@@ -138,6 +139,5 @@ fn other_run(open_is_baseline: RwSignal<usize>) -> AnyView {
         tools.insert(0, note(t!("compare.replace")));
         let name = paragraph("", &t!("compare.other", name = Value::Path(name)));
         block("row apart", vec![row(vec![name, role]), row(tools)])
-    };
-    content.into_any()
+    })
 }

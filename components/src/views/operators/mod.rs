@@ -12,6 +12,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{OperatorRow, Report, Value};
 
+use crate::reactive::live;
 use crate::widgets::{block, card, empty, figures, note, sentences};
 use crate::words::t;
 
@@ -45,7 +46,7 @@ pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
     view! {
         {card(&t!("operators.title", rank = Value::Rank(computation.rank)), overview)}
         {table::operator_table(computation, chosen)}
-        {move || chosen.get().map(|row| detail::detail(&row))}
+        {live(move || chosen.get().map(|row| detail::detail(&row)))}
         {card(t!("operators.roofline"), roofline)}
         {categories::analyses(&report, chosen)}
         {overviews::sequences(computation)}

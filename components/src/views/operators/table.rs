@@ -10,6 +10,7 @@ use slowstep_worker::ListOperators;
 
 use super::overviews::share_cell;
 use super::{Chosen, category_name};
+use crate::reactive::{effect, live};
 use crate::remote::remote;
 use crate::widgets::{
     Cell, Grid, Heading, Picking, Row, SLICE_ROWS, Slice, Sort, block, button, card, note, row, search_field,
@@ -88,23 +89,23 @@ pub(super) fn operator_table(computation: &Computation, chosen: Chosen) -> AnyVi
         has_efficiency: computation.operators.iter().any(|row| row.efficiency.is_some()),
     };
     let Controls { grouping, filter, within, .. } = controls;
-    let chip = move || {
+    let chip = live(move || {
         let (_, name) = within.get().filter(|_| grouping.get() == BY_SHAPE)?;
         Some(button("chip", &t!("operators.only", name = Value::Name(name)), move || within.set(None)))
-    };
+    });
     let groupings = [t!("operators.by-type"), t!("operators.by-name"), t!("operators.by-shape")];
     let tools = vec![
         switch(t!("operators.rows"), &groupings, grouping),
         search_field(t!("operators.filter"), filter),
-        chip.into_any(),
+        chip,
     ];
-    let grid = move || grid(controls, GROUPINGS[grouping.get()]);
+    let grid = live(move || grid(controls, GROUPINGS[grouping.get()]));
     card(
         t!("tab.operators"),
         vec![
             note(t!("operators.table-note")),
             row(tools),
-            block("operator-grid", vec![grid.into_any()]),
+            block("operator-grid", vec![grid]),
             controls.has_efficiency.then(|| note(t!("operators.over-roof"))).into_any(),
         ],
     )
@@ -116,7 +117,7 @@ fn grid(controls: Controls, by: OperatorGrouping) -> AnyView {
     let total = fields.iter().position(|field| *field == Field::Total).unwrap_or_default();
     let (offset, sort) = (RwSignal::new(0), RwSignal::new(Some(Sort { column: total, descending: true })));
     let sorts: Vec<_> = fields.iter().map(|field| field.heading().2).collect();
-    Effect::new(move || {
+    effect(move || {
         // Other rows start from the top, as a new order does.
         controls.filter.track();
         controls.within.track();

@@ -13,6 +13,7 @@ use lineup::Role;
 pub(super) use parts::{time_legend, time_parts};
 use slowstep::report::{Report, Value};
 
+use crate::reactive::live;
 use crate::route::use_router;
 use crate::widgets::{DataTable, card, empty, sentences, switch};
 use crate::words::t;
@@ -28,11 +29,11 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
     let grouping = (roles.len() > 1).then(|| switch(t!("ranks.group-by"), &titles, chosen));
     let bars = {
         let report = report.clone();
-        move || Lineup::by(&report, roles[chosen.get()]).detailed()
+        live(move || Lineup::by(&report, roles[chosen.get()]).detailed())
     };
     let about = sentences("note", report.target.as_ref().map_or(&[], |target| &target.reasons));
     view! {
-        {card(t!("ranks.by-rank"), vec![about, grouping.into_any(), bars.into_any()])}
+        {card(t!("ranks.by-rank"), vec![about, grouping.into_any(), bars])}
         {steps::of_target(&report)}
         {steps::heat_map(&report)}
         {card(t!("ranks.figures"), vec![table(&report)])}

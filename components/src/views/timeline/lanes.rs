@@ -5,6 +5,7 @@ use slowstep::report::Value;
 use slowstep::{Bar, BarKind, EventDetail, EventKey, EventPlace, Lane, RankTimeline, Timeline};
 
 use super::state::{Range, State};
+use crate::reactive::memo;
 use crate::widgets::{Align, Area, Chart, Hue, Painter, round_step};
 use crate::words::{duration, rank_name, step_name, t};
 
@@ -105,9 +106,8 @@ pub(super) fn ruler(state: State) -> AnyView {
 }
 
 pub(super) fn lanes(state: State) -> AnyView {
-    let height = Memo::new(move |_| {
-        state.drawn.get().map_or(0.0, |timeline| layout(&timeline, state.expanded.get()).2)
-    });
+    let height =
+        memo(move || state.drawn.get().map_or(0.0, |timeline| layout(&timeline, state.expanded.get()).2));
     // The events under the spots of the last drawing.
     let spots = StoredValue::new(Vec::<(EventKey, usize)>::new());
     let tip = move |spot: usize| {

@@ -10,6 +10,7 @@ use leptos::prelude::*;
 use slowstep::EventDetail;
 use slowstep::report::Value;
 
+use crate::reactive::{live, memo};
 use crate::route::{Route, Tab};
 use crate::widgets::{Hue, block, code_block, empty, figures, legend, note, paragraph};
 use crate::words::t;
@@ -29,11 +30,10 @@ pub(super) fn show_on_timeline(route: Route, rank: u32, range_us: (f64, f64), be
 #[component]
 pub(super) fn Timeline() -> impl IntoView {
     let state = State::new();
-    let has_lanes =
-        Memo::new(move |_| state.drawn.get().map(|timeline| !timeline.available_ranks.is_empty()));
-    let content = move || {
+    let has_lanes = memo(move || state.drawn.get().map(|timeline| !timeline.available_ranks.is_empty()));
+    let content = live(move || {
         has_lanes.get().map(|has_lanes| if has_lanes { panel(state) } else { empty(t!("timeline.none")) })
-    };
+    });
     view! {
         {state.drawn.status()}
         {content}
@@ -73,7 +73,7 @@ fn panel(state: State) -> AnyView {
                 {lanes::lanes(state)}
             </div>
             {legend(key.map(|(hue, label)| (hue, label, String::new())))}
-            <div class="event" aria-live="polite">{move || selection().unwrap_or_else(|| note(t!("timeline.help")))}</div>
+            <div class="event" aria-live="polite">{live(move || selection().unwrap_or_else(|| note(t!("timeline.help"))))}</div>
         </section>
     }
     .into_any()

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use slowstep::{EventDetail, EventKey, EventPlace, Timeline, TimelineQuery};
 use slowstep_worker::{DescribeEvent, DrawTimeline};
 
+use crate::reactive::{effect, memo};
 use crate::remote::{Remote, remote};
 use crate::route::{Route, use_router};
 
@@ -43,7 +44,7 @@ fn ranks_in(route: &Route) -> Vec<u32> {
 impl State {
     pub(super) fn new() -> Self {
         let route = use_router().route;
-        let ranks = Memo::new(move |_| ranks_in(&route.read()));
+        let ranks = memo(move || ranks_in(&route.read()));
         let (range, pixels) = (RwSignal::new(None::<Range>), RwSignal::new(1000.0));
         let (search, expanded, selected) =
             (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(None));
@@ -54,7 +55,7 @@ impl State {
             (query.ranks, query.search) = (ranks.get(), search.get());
             Some(DrawTimeline { query })
         });
-        let marked = Memo::new(move |_| {
+        let marked = memo(move || {
             let route = route.read();
             let (from, to): Range = route.detail("from").zip(route.detail("to"))?;
             let (anchor, timeline) = (*ranks.read().first()?, drawn.get()?);
@@ -76,9 +77,9 @@ impl State {
             drawn,
             detail,
         };
-        Effect::new(move || state.follow_answers());
-        Effect::new(move || marked.get().into_iter().for_each(|marked| state.show(widened(marked, 0.25))));
-        Effect::new(move || {
+        effect(move || state.follow_answers());
+        effect(move || marked.get().into_iter().for_each(|marked| state.show(widened(marked, 0.25))));
+        effect(move || {
             state
                 .detail
                 .get()

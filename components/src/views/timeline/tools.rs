@@ -6,6 +6,7 @@ use slowstep_worker::FindEvent;
 
 use super::gestures::ZOOM_STEP;
 use super::state::{State, widened};
+use crate::reactive::{effect, live, memo};
 use crate::remote::remote;
 use crate::route::{Tab, use_router};
 use crate::widgets::{block, button, checkbox, picker, row, search_field};
@@ -27,7 +28,7 @@ pub(super) fn tools(state: State) -> AnyView {
 fn ranks(state: State) -> AnyView {
     let router = use_router();
     let list = move |of: fn(&slowstep::Timeline) -> Vec<u32>| {
-        Memo::new(move |_| state.drawn.get().map(|timeline| of(&timeline)).unwrap_or_default())
+        memo(move || state.drawn.get().map(|timeline| of(&timeline)).unwrap_or_default())
     };
     let shown = list(|timeline| timeline.ranks.iter().map(|rank| rank.rank).collect());
     let others = list(|timeline| {
@@ -49,9 +50,9 @@ fn ranks(state: State) -> AnyView {
         let hide = move || show(shown.get_untracked().into_iter().filter(|other| *other != rank).collect());
         button("chip", &format!("✕ {}", rank_name(rank)), hide)
     };
-    let chips = move || {
+    let chips = live(move || {
         shown.with(|shown| (shown.len() > 1).then(|| shown.iter().copied().map(chip).collect::<Vec<_>>()))
-    };
+    });
     let choices = Signal::derive(move || {
         ["…".to_owned()].into_iter().chain(others.get().into_iter().map(rank_name)).collect()
     });
@@ -59,20 +60,21 @@ fn ranks(state: State) -> AnyView {
         let added = index.checked_sub(1).and_then(|index| others.read_untracked().get(index).copied());
         show(shown.get_untracked().into_iter().chain(added).collect());
     };
-    let adder = move || others.with(|_| picker(t!("timeline.add-rank"), choices, Signal::stored(0), add));
-    row(vec![chips.into_any(), adder.into_any()])
+    let adder =
+        live(move || others.with(|_| picker(t!("timeline.add-rank"), choices, Signal::stored(0), add)));
+    row(vec![chips, adder])
 }
 
 fn search(state: State) -> AnyView {
     // Which match is shown; none while typing, so that the view does not jump.
     let nth = RwSignal::new(None::<usize>);
-    Effect::new(move || state.search.with(|_| nth.set(None)));
+    effect(move || state.search.with(|_| nth.set(None)));
     let result = remote(move || {
         let mut query = TimelineQuery::default();
         (query.ranks, query.search) = (state.ranks.get(), state.search.get());
         (!query.search.trim().is_empty()).then(|| FindEvent { query, nth: nth.get().unwrap_or(0) })
     });
-    Effect::new(move || {
+    effect(move || {
         if let Some(place) =
             result.get().and_then(|result| result.found).filter(|_| nth.get_untracked().is_some())
         {
@@ -85,21 +87,21 @@ fn search(state: State) -> AnyView {
         let next = |nth: usize| (nth + if forward { 1 } else { total - 1 }) % total;
         nth.set((total > 0).then(|| nth.get_untracked().map_or(if forward { 0 } else { total - 1 }, next)));
     };
-    let count = move || {
+    let count = live(move || {
         let total = result.get()?.total;
         Some(nth.get().map_or(t!("timeline.matches", count = total), |nth| {
             t!("timeline.match", nth = nth + 1, count = total)
         }))
-    };
-    let has_matches = Memo::new(move |_| result.get().is_some_and(|result| result.total > 0));
-    let steps = move || {
+    });
+    let has_matches = memo(move || result.get().is_some_and(|result| result.total > 0));
+    let steps = live(move || {
         has_matches.get().then(|| {
             vec![
                 button("", t!("sql.previous"), move || go(false)),
                 button("", t!("sql.next"), move || go(true)),
             ]
         })
-    };
+    });
     let pressed = move |event: leptos::ev::KeyboardEvent| {
         if event.key() == "Enter" {
             go(!event.shift_key());

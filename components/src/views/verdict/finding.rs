@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority, Report, Value};
 use slowstep_worker::ExplainRule;
 
+use crate::reactive::{live, memo};
 use crate::remote::remote;
 use crate::route::{Tab, use_router};
 use crate::views::compare::compare_ranks;
@@ -28,11 +29,11 @@ pub(super) fn FindingCard(
     let finding = &report.findings[index];
     let (summary, rule) = (summary(finding), finding.rule.clone());
     let opened = RwSignal::new(index == 0);
-    let once = Memo::new(move |_| opened.get());
+    let once = memo(move || opened.get());
     view! {
         <details class="finding" data-rule=rule open=index == 0 on:toggle=move |_| opened.set(true)>
             <summary>{summary}</summary>
-            {move || once.get().then(|| body(&report, index))}
+            {live(move || once.get().then(|| body(&report, index)))}
         </details>
     }
 }

@@ -22,20 +22,27 @@ const MOST_RECOMMENDATIONS: usize = 3;
 #[component]
 pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
     let sentences: Vec<_> = report.verdict.iter().map(|sentence| paragraph("", &sentence.text)).collect();
-    let mut cards = (0..report.findings.len())
-        .map(|index| view! { <FindingCard report=report.clone() index /> }.into_any());
-    let main = cards.next().map(|first| section(t!("verdict.main-finding"), vec![first]));
-    let others: Vec<_> = cards.collect();
-    let others = (!others.is_empty()).then(|| {
-        section(t!("verdict.factors"), [note(t!("verdict.overlap"))].into_iter().chain(others).collect())
-    });
+    // A warning about the data has no impact.
+    let (causes, warnings): (Vec<usize>, Vec<usize>) =
+        (0..report.findings.len()).partition(|index| report.findings[*index].impact_us > 0.0);
+    let cards = |title: &str, about: &str, indices: &[usize]| {
+        let cards =
+            indices.iter().map(|&index| view! { <FindingCard report=report.clone() index /> }.into_any());
+        (!indices.is_empty()).then(|| section(title, [note(about)].into_iter().chain(cards).collect()))
+    };
+    let (first, rest) = causes.split_at(causes.len().min(1));
+    let findings = vec![
+        cards(t!("verdict.main-finding"), "", first),
+        cards(t!("verdict.factors"), t!("verdict.overlap"), rest),
+        cards(t!("verdict.warnings"), "", &warnings),
+    ];
     view! {
         <section class="summary" aria-label=t!("verdict.summary")>
             <div id="verdict">{sentences}</div>
             {where_time_went(&report)}
         </section>
         <div class="with-side">
-            <div class="stack">{main} {others} {checks::checks(&report)}</div>
+            <div class="stack">{findings} {checks::checks(&report)}</div>
             <div class="stack side">{recommendations(&report)} {input(&report)} {limitations(&report)}</div>
         </div>
     }
