@@ -1,62 +1,71 @@
 //! Tells the report's story in a sentence or two.
 
-use crate::report::{Confidence, Finding, Outcome, RankTimes, Report};
+use crate::report::{Check, Confidence, Finding, Outcome, RankTimes, Report};
 use crate::rules::{Family, RULES};
 use crate::text::{Text, Value, text};
 
 pub(super) fn verdict(report: &Report) -> Vec<Text> {
-    let is_warning = |finding: &&Finding| {
+    let (warnings, causes): (Vec<&Finding>, Vec<&Finding>) = report.findings.iter().partition(|finding| {
         RULES.iter().any(|rule| rule.name == finding.rule && rule.family == Family::Trust)
-    };
+    });
+    if report.ranks.is_empty() && report.computation.is_none() && report.communication.is_none() {
+        return vec![text!("verdict.no-device-data")];
+    }
     // A flaw that no finding rests on is listed, but does not open the verdict.
-    let doubted = |finding: &Finding| finding.explanation.iter().any(|text| text.key == "check.doubted");
-    let warns =
-        report.findings.iter().any(doubted) || report.findings.iter().all(|finding| is_warning(&finding));
-    let mut sentences: Vec<Text> = report
-        .findings
-        .iter()
-        .find(is_warning)
-        .filter(|_| warns)
-        .map(|warning| text!("verdict.warning", title = warning.message.clone()))
-        .into_iter()
-        .collect();
+    let doubted = |finding: &&Finding| finding.explanation.iter().any(|text| text.key == "check.doubted");
+    let warning = warnings.first().filter(|_| causes.is_empty() || causes.iter().any(doubted));
+    let warning = warning.map(|warning| text!("verdict.warning", title = warning.message.clone()));
     let shown =
         report.target.as_ref().and_then(|target| report.ranks.iter().find(|row| row.rank == target.rank));
-    let shown = shown.or(report.ranks.first());
-    match report.findings.iter().find(|finding| !is_warning(finding)) {
-        Some(first) => sentences.push(cause(first)),
-        None if shown.is_none() && report.computation.is_none() && report.communication.is_none() => {
-            sentences.push(text!("verdict.no-device-data"));
+    let split = shown.or(report.ranks.first()).map(|row| split(row, report.ranks.len() > 1));
+    let sentences = match (warning, causes.split_first()) {
+        // Shares of a flawed capture would mislead.
+        (Some(warning), first) => {
+            [Some(warning), first.map(|(first, _)| cause(first)).or_else(|| largest_type(report)), None]
         }
-        None if sentences.is_empty() => {
-            let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
-            let (passed, unchecked) =
-                (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
-            let key = if unchecked == 0 { "verdict.clean" } else { "verdict.clean-so-far" };
-            sentences.push(text!(key, passed = passed, unchecked = unchecked));
+        (None, Some((first, others))) => {
+            // The largest impact can rest on weak evidence, and must not hide a surer cause.
+            let surer = others.iter().find(|other| other.priority > first.priority);
+            [Some(cause(first)), surer.map(|surer| cause(surer)).or(split), None]
         }
-        None => {}
-    }
-    if sentences.len() < 2 {
-        sentences.extend(shown.map(|row| split(row, report.ranks.len() > 1)));
-    }
-    sentences.extend(largest_category(report).filter(|_| report.findings.is_empty()));
-    sentences
+        (None, None) => {
+            [Some(nothing_found(report)), unrated_kernels(report).or(split), largest_type(report)]
+        }
+    };
+    sentences.into_iter().flatten().collect()
+}
+
+fn nothing_found(report: &Report) -> Text {
+    let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
+    let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
+    text!(
+        if unchecked == 0 { "verdict.clean" } else { "verdict.clean-so-far" },
+        passed = passed,
+        unchecked = unchecked
+    )
+}
+
+/// A busy device with no finding is not yet a fast one when its kernels could not be rated.
+fn unrated_kernels(report: &Report) -> Option<Text> {
+    let unrated = |check: &&Check| check.rule == "low-efficiency" && check.outcome == Outcome::MissingData;
+    let check = report.checks.iter().find(unrated).filter(|_| report.computation.is_some())?;
+    Some(text!("verdict.unrated", reason = check.message.clone()))
 }
 
 /// With nothing to blame, a reader still wants to know what the computation consists of.
-fn largest_category(report: &Report) -> Option<Text> {
-    let largest = report
+fn largest_type(report: &Report) -> Option<Text> {
+    let computation = report.computation.as_ref().filter(|computation| computation.kernel_us > 0.0)?;
+    // Kernels replayed from a graph have no operator to name, only a category.
+    let replayed = report
         .categories
-        .as_ref()?
-        .analyses
-        .first()
-        .filter(|largest| largest.share > 0.5 && largest.category != "other")?;
-    Some(text!(
-        "verdict.largest-category",
-        category = largest.label.clone(),
-        share = Value::Ratio(largest.share)
-    ))
+        .as_ref()
+        .filter(|categories| categories.unattributed.as_ref().is_some_and(|part| part.share > 0.5));
+    let (name, time) = match replayed.and_then(|categories| categories.analyses.first()) {
+        Some(category) => (category.label.clone().into(), category.total_us),
+        None => computation.op_types.first().map(|largest| (Value::name(&largest.name), largest.total_us))?,
+    };
+    let share = Value::Ratio(time / computation.kernel_us);
+    Some(text!("verdict.largest-type", name = name, time = Value::Duration(time), share = share))
 }
 
 fn cause(finding: &Finding) -> Text {

@@ -102,10 +102,8 @@ impl Redactor {
             "host" => self.alias("host", text),
             "stack" | "secret" => REMOVED.to_owned(),
             _ if free_text::holds_frame(text) => REMOVED.to_owned(),
-            // The rest of the report's own vocabulary cannot equal a private name by more than chance.
-            "rule" | "id" | "title" | "note" | "kind" | "category" | "outcome" | "priority" | "status" => {
-                text.to_owned()
-            }
+            // Rule names, outcomes and roles are the report's own words, even when a private one equals them.
+            _ if is_keyword(text) && !NAME_FIELDS.contains(&field) && field != "word" => text.to_owned(),
             _ if self.private_names.contains(text) => self.alias("name", text),
             _ => {
                 let words = std::mem::take(&mut self.private_words);
@@ -121,4 +119,8 @@ impl Redactor {
         let next = format!("{kind}-{}", aliases.len() + 1);
         aliases.entry(original.to_owned()).or_insert(next).clone()
     }
+}
+
+fn is_keyword(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_.".contains(&byte)) && !text.ends_with(".py")
 }

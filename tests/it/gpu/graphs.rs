@@ -19,7 +19,7 @@ fn a_replay_without_its_capture_is_still_broken_down() {
     assert!(category(&report, "other").share < 0.01);
     assert!(report.limitations.iter().any(|limit| limit.text.starts_with("97% of kernel time is replayed")));
     assert_eq!(outcome(&report, "low-efficiency"), Outcome::MissingData);
-    assert!(report.verdict.iter().any(|line| line.text.starts_with("Mixture of experts")));
+    assert!(report.verdict.iter().any(|line| line.text.contains("is Mixture of experts")));
 }
 
 #[test]
