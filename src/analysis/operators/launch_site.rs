@@ -18,7 +18,10 @@ impl<'a> LaunchSite<'a> {
     pub fn of(rank: &'a Rank, kernel: KernelId) -> Self {
         let (launch, call) =
             (rank.kernels.launch[kernel.index()], rank.kernels.operator_call[kernel.index()]);
-        let Some(start) = call.or(launch) else { return Self::default() };
+        call.or(launch).map_or_else(Self::default, |start| Self::of_call(rank, start))
+    }
+
+    pub fn of_call(rank: &'a Rank, start: CallId) -> Self {
         let operator = rank.host.ancestry(start).find(|(_, call)| call.kind == CallKind::Operator);
         // The backward pass runs under no Python frame; the line to change is that of its forward operator.
         let forward = rank.host.ancestry(start).find_map(|(call, _)| rank.forward_calls.get(&call));
@@ -31,17 +34,29 @@ impl<'a> LaunchSite<'a> {
         (!self.frames.is_empty()).then(|| self.frames[..self.frames.len().min(MOST_FRAMES)].join("\n"))
     }
 
+    /// As [`Self::stack`], without the libraries' frames unless there are no others.
+    pub fn user_stack(mut self) -> Option<String> {
+        if self.frames.iter().any(is_users) {
+            self.frames.retain(is_users);
+        }
+        self.stack()
+    }
+
     /// The innermost frame outside the framework.
     pub fn user_frame(&self) -> Option<&'a str> {
-        let is_users = |frame: &&str| !LIBRARY_MARKS.iter().any(|mark| frame.contains(mark));
         self.frames.iter().copied().find(is_users).or(self.frames.first().copied())
     }
 }
 
-/// A recorded stack, or else the Python frames and modules around the call.
+fn is_users(frame: &&str) -> bool {
+    !LIBRARY_MARKS.iter().any(|mark| frame.contains(mark))
+}
+
+/// The recorded stack, or the Python frames and modules around the call, whichever is nearer to it.
 fn frames(rank: &Rank, start: CallId) -> Vec<&str> {
     let ancestry = || rank.host.ancestry(start).map(|(_, call)| call);
-    match ancestry().find_map(|call| call.stack) {
+    let nearest = ancestry().find(|call| call.stack.is_some() || call.kind == CallKind::PythonFrame);
+    match nearest.filter(|call| call.kind != CallKind::Step).and_then(|call| call.stack) {
         Some(stack) => rank.strings[stack].lines().map(str::trim).filter(|frame| !frame.is_empty()).collect(),
         None => ancestry()
             .filter(|call| matches!(call.kind, CallKind::PythonFrame | CallKind::Module))

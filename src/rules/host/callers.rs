@@ -5,12 +5,11 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::intervals::Intervals;
+use crate::analysis::operators::LaunchSite;
 use crate::model::{CallId, CallKind, Nanos, Rank, RankId, Span, StrId};
 use crate::text::{Table, Text, Value};
 
 const MOST_ROWS: usize = 6;
-const MOST_FRAMES: usize = 12;
-const FRAMEWORKS: [&str; 3] = ["torch", "torch_npu", "mindspore"];
 const MOST_EVENTS: usize = 10;
 
 /// The framework operator that the user called: the outermost of those around `call`.
@@ -19,24 +18,16 @@ pub(super) fn operator_of(rank: &Rank, call: CallId) -> Option<StrId> {
     operators.last().map(|(_, call)| call.name)
 }
 
-/// The nearest recorded stack or Python frames around `call`, without the framework's own frames.
 pub(super) fn stack_of(rank: &Rank, call: CallId) -> Value {
-    let around = || rank.host.ancestry(call).map(|(_, call)| call).filter(|call| call.kind != CallKind::Step);
-    let nearest = around().find(|call| call.stack.is_some() || call.kind == CallKind::PythonFrame);
-    let mut frames: Vec<&str> = match nearest.and_then(|call| call.stack) {
-        Some(stack) => rank.strings[stack].lines().collect(),
-        None => around()
-            .filter(|call| call.kind == CallKind::PythonFrame)
-            .map(|call| &rank.strings[call.name])
-            .collect(),
-    };
-    let is_own =
-        |frame: &&str| !frame.starts_with('<') && !frame.split('/').any(|part| FRAMEWORKS.contains(&part));
-    if frames.iter().any(is_own) {
-        frames.retain(is_own);
-    }
-    frames.truncate(MOST_FRAMES);
-    if frames.is_empty() { Value::Unknown } else { Value::Stack(frames.join("\n")) }
+    LaunchSite::of_call(rank, call).user_stack().map(Value::Stack).into()
+}
+
+#[derive(Default)]
+struct Cost {
+    count: usize,
+    idle: Nanos,
+    worst: Nanos,
+    worst_call: Option<CallId>,
 }
 
 /// Sums idle time by name, costliest first, each with the stack of its costliest call.
@@ -45,19 +36,19 @@ pub(super) fn idle_by_name(
     title: Text,
     costs: impl Iterator<Item = (StrId, Option<CallId>, Nanos)>,
 ) -> Option<Table> {
-    let mut groups: FxHashMap<StrId, (usize, Nanos, (Nanos, Option<CallId>))> = FxHashMap::default();
+    let mut groups: FxHashMap<StrId, Cost> = FxHashMap::default();
     for (name, call, idle) in costs.filter(|cost| cost.2 > 0) {
-        let (count, sum, worst) = groups.entry(name).or_default();
-        (*count, *sum) = (*count + 1, sum.saturating_add(idle));
-        if idle > worst.0 {
-            *worst = (idle, call);
+        let cost = groups.entry(name).or_default();
+        (cost.count, cost.idle) = (cost.count + 1, cost.idle.saturating_add(idle));
+        if idle > cost.worst {
+            (cost.worst, cost.worst_call) = (idle, call);
         }
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|&(name, (_, sum, _))| (Reverse(sum), &rank.strings[name]));
-    let row = |&(name, (count, sum, (_, call))): &(StrId, (usize, Nanos, (Nanos, Option<CallId>)))| {
-        let stack = call.map_or(Value::Unknown, |call| stack_of(rank, call));
-        vec![Value::name(&rank.strings[name]), count.into(), Value::nanos(sum), stack]
+    groups.sort_by_key(|(name, cost)| (Reverse(cost.idle), &rank.strings[*name]));
+    let row = |(name, cost): &(StrId, Cost)| {
+        let stack = cost.worst_call.map_or(Value::Unknown, |call| stack_of(rank, call));
+        vec![Value::name(&rank.strings[*name]), cost.count.into(), Value::nanos(cost.idle), stack]
     };
     let mut rows: Vec<Vec<Value>> = groups.iter().take(MOST_ROWS).map(row).collect();
     let columns = ["name", "count", "device-idle", "stack"];
