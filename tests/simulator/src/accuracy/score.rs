@@ -50,11 +50,12 @@ impl<'a> Finding<'a> {
             || (!self.ranks.is_empty() && self.ranks.iter().all(|rank| culprits.contains(rank)))
     }
 
-    /// `late-rank` stands for the cause where the cause is not recorded, or is reported for the same rank.
+    /// A symptom stands for a cause that is not recorded, and `late-rank` for one reported on the same rank.
     fn gives(&self, answer: &Answer, all: &[Self]) -> bool {
         let names_cause = |finding: &Self| finding.rule == answer.rule && finding.has_ranks_of(answer);
-        let names_lateness = self.rule == LATE_RANK && makes_late(answer.fault) && self.has_ranks_of(answer);
-        names_cause(self) || (names_lateness && (answer.lateness_suffices || all.iter().any(names_cause)))
+        let is_stand_in =
+            answer.symptoms.contains(&self.rule) || (self.rule == LATE_RANK && all.iter().any(names_cause));
+        names_cause(self) || (is_stand_in && makes_late(answer.fault) && self.has_ranks_of(answer))
     }
 }
 

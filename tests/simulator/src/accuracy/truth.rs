@@ -10,20 +10,6 @@ const NEAR_TIE: f64 = 0.75;
 
 pub(super) const LATE_RANK: &str = "late-rank";
 
-/// The rules whose `ranks` accuse. The others name the rank that was examined, if any.
-const ACCUSING_RULES: [&str; 10] = [
-    LATE_RANK,
-    "pipeline-imbalance",
-    "expert-imbalance",
-    "frequency-drop",
-    "data-loading",
-    "garbage-collection",
-    "host-bound",
-    "slow-link",
-    "retry",
-    "relay",
-];
-
 pub(super) struct Truth<'a> {
     pub scenario: &'a Scenario,
     pub format: Format,
@@ -37,8 +23,9 @@ pub(super) struct Truth<'a> {
 pub(super) struct Answer<'a> {
     pub fault: &'a Fault,
     pub rule: &'static str,
-    /// The profile shows who is late but not why, so `late-rank` is the whole answer as well.
-    pub lateness_suffices: bool,
+    /// Where the profile shows who is late but not why, the rules that say as much as can be told.
+    pub symptoms: &'static [&'static str],
+    pub is_recorded: bool,
     pub cost_us: f64,
 }
 
@@ -48,18 +35,17 @@ impl<'a> Truth<'a> {
         let highest = self.costs_us.iter().copied().fold(0.0, f64::max);
         let floor = (NEAR_TIE * highest).max(SMALLEST_SHARE * self.step_us);
         let faults = self.scenario.faults.iter().zip(self.costs_us).filter(|(_, cost)| **cost >= floor);
-        let answers: Vec<Answer> =
-            faults.filter_map(|(fault, &cost_us)| self.answer(fault, cost_us)).collect();
-        if answers.iter().any(|answer| answer.cost_us == highest) { answers } else { Vec::new() }
+        let answers: Vec<Answer> = faults.map(|(fault, &cost_us)| self.answer(fault, cost_us)).collect();
+        let is_scored = answers.iter().any(|answer| answer.cost_us == highest && answer.is_recorded);
+        if is_scored { answers } else { Vec::new() }
     }
 
-    fn answer(&self, fault: &'a Fault, cost_us: f64) -> Option<Answer<'a>> {
+    fn answer(&self, fault: &'a Fault, cost_us: f64) -> Answer<'a> {
         use Format::*;
         let format = self.format;
         let shows_host = format != TextNoTrace;
         let shows_device_tasks = shows_host && !format.is_gpu();
         let shows_links = matches!(format, Db | Text | TextNoTrace);
-        let shows_flags = matches!(format, Db | DbLevel0);
         let is_present =
             fault.ranks.is_empty() || fault.ranks.iter().any(|rank| !self.missing.contains(rank));
         let has_witness = self.has_witness(fault);
@@ -73,21 +59,24 @@ impl<'a> Truth<'a> {
             OverloadedExpert => ("expert-imbalance", has_witness && !format.is_level0()),
             SlowLink => ("slow-link", shows_links),
             Congestion => ("congestion", shows_links),
-            Retry => ("retry", shows_flags),
-            Relay => ("relay", shows_flags),
+            Retry => ("retry", shows_device_tasks),
+            Relay => ("relay", shows_device_tasks),
             SmallPackets => ("small-packets", format != TextLevel0),
             Contention => ("bandwidth-contention", shows_links),
             Misalignment => ("misaligned-transfer", shows_links),
-            AicpuFallback => ("aicpu-fallback", shows_links || shows_flags),
+            AicpuFallback => ("aicpu-fallback", shows_links || format == DbLevel0),
             RedundantConversion => ("layout-conversion", !format.is_gpu()),
             CrossStreamWait => ("cross-stream-wait", shows_device_tasks),
         };
-        let answer = |lateness_suffices| Answer { fault, rule, lateness_suffices, cost_us };
-        if shows_cause && is_present {
-            return Some(answer(false));
-        }
-        let shows_lateness = if is_present { has_witness } else { self.names_absent_culprit(fault) };
-        (makes_late(fault) && shows_lateness).then(|| answer(true))
+        let shows_cause = shows_cause && is_present;
+        let shows_lateness =
+            makes_late(fault) && if is_present { has_witness } else { self.names_absent_culprit(fault) };
+        let symptoms: &[&str] = match fault.kind {
+            _ if shows_cause => &[],
+            LoaderStall | GcPause => &[LATE_RANK, "host-bound"],
+            _ => &[LATE_RANK],
+        };
+        Answer { fault, rule, symptoms, is_recorded: shows_cause || shows_lateness, cost_us }
     }
 
     /// Whether a rank is present that the culprit can be compared with.
@@ -121,6 +110,7 @@ impl<'a> Truth<'a> {
         let is_guilty = |rank: &u32| {
             faults.iter().any(|fault| match fault.kind {
                 SlowHost | LoaderStall if fault.ranks.is_empty() => true,
+                _ if fault.ranks.is_empty() => self.answer(fault, 0.0).rule == rule,
                 _ => fault.ranks.contains(rank),
             })
         };
@@ -129,7 +119,7 @@ impl<'a> Truth<'a> {
         if rule == "slow-link" && one_end_is_at_fault && named.iter().any(is_guilty) {
             return false;
         }
-        accuses(rule) && !named.iter().all(is_guilty)
+        !named.iter().all(is_guilty)
     }
 }
 
@@ -137,8 +127,4 @@ impl<'a> Truth<'a> {
 pub(super) fn makes_late(fault: &Fault) -> bool {
     let kinds = [SlowCard, ThrottledCard, SlowHost, LoaderStall, GcPause, UnbalancedStage, OverloadedExpert];
     !fault.ranks.is_empty() && kinds.contains(&fault.kind)
-}
-
-pub(super) fn accuses(rule: &str) -> bool {
-    ACCUSING_RULES.contains(&rule)
 }

@@ -52,9 +52,8 @@ pub fn table(cases: &[Case], program: &Path, analyse: &dyn Fn(Files) -> Value) -
 }
 
 fn first_accused(report: &Value) -> Option<u32> {
-    let accuses = |finding: &&Value| super::truth::accuses(finding["rule"].as_str().unwrap_or_default());
-    let mut findings = report["findings"].as_array()?.iter().filter(accuses);
-    findings.find_map(|finding| finding["ranks"][0].as_u64()).map(|rank| rank as u32)
+    let findings = report["findings"].as_array()?;
+    findings.iter().find_map(|finding| finding["ranks"][0].as_u64()).map(|rank| rank as u32)
 }
 
 fn most_votes(program: &Path, profile: &Path) -> io::Result<Option<u32>> {
