@@ -2,6 +2,7 @@
 
 mod ascend;
 mod cli;
+mod compare;
 mod computation;
 mod exports;
 mod gpu;

@@ -4,11 +4,15 @@ use std::collections::BTreeSet;
 
 use super::run::Run;
 use super::sort_by_difference;
-use crate::report::{Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome};
+use crate::report::{
+    Comparison, Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome, WaterfallPart,
+};
 use crate::text::{Text, Value, text};
 
 /// An impact is an estimate, so a smaller change in it says nothing.
 const MOVED: f64 = 0.1;
+/// The share of the step by which a part may differ and still count as unchanged.
+const STILL: f64 = 0.005;
 
 pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
     let all = base.report.findings.iter().chain(&new.report.findings);
@@ -21,6 +25,25 @@ pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
     }
     sort_by_difference(&mut changes, |change| change.new_us.unwrap_or(0.0) - change.base_us.unwrap_or(0.0));
     changes
+}
+
+/// Where no time moved, a finding that comes or goes has met other peaks or a threshold, and nothing was won.
+pub(super) fn discount_without_change(comparison: &mut Comparison) {
+    let whole_us: f64 = comparison.waterfall.iter().map(|part| part.base_us).sum();
+    let is_still = |part: &WaterfallPart| (part.new_us - part.base_us).abs() <= STILL * whole_us;
+    if whole_us > 0.0 && comparison.operators.is_empty() && comparison.waterfall.iter().all(is_still) {
+        let came_or_went = |finding: &mut FindingChange| {
+            matches!(finding.status, FindingStatus::Resolved | FindingStatus::New)
+        };
+        let rules: Vec<Value> = comparison
+            .findings
+            .extract_if(.., came_or_went)
+            .map(|finding| Value::word(finding.rule))
+            .collect();
+        comparison
+            .warnings
+            .extend((!rules.is_empty()).then(|| text!("compare.warning.same-times", rules = rules)));
+    }
 }
 
 fn of_rule<'a>(run: &Run<'a>, rule: &str) -> Vec<&'a Finding> {

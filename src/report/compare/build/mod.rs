@@ -11,7 +11,7 @@ mod warnings;
 mod waterfall;
 
 use super::{ComparedRun, Comparison};
-use crate::report::{Report, VERSION};
+use crate::report::{Report, StepTimes, VERSION};
 use crate::text::{Language, Text, Value, text};
 use run::Run;
 
@@ -43,6 +43,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
         operators: operators::changes(&types, run::differ_in_vendor(&base, &new)),
         findings: findings::changes(&base, &new),
     };
+    findings::discount_without_change(&mut comparison);
     comparison.verdict = verdict::verdict(&comparison);
     comparison
 }
@@ -50,7 +51,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
 /// Two views of one capture are named by what tells them apart.
 fn labels(base: &Report, new: &Report) -> [Text; 2] {
     let rank = |report: &Report| report.target.as_ref().map(|target| target.rank);
-    let is_one_capture = base.steps == new.steps && !base.steps.is_empty();
+    let is_one_capture = is_one_capture(base, new);
     let label = |report: &Report| match (report.step, rank(report)) {
         (Some(step), _) if base.step != new.step => {
             Some(text!("compare.label.step", step = Value::Id(step.into())))
@@ -64,6 +65,18 @@ fn labels(base: &Report, new: &Report) -> [Text; 2] {
         (Some(base), Some(new)) if is_one_capture => [base, new],
         _ => [text!("compare.label.base"), text!("compare.label.new")],
     }
+}
+
+/// A rank's figures can come from its summary in one report and from its events in the other.
+fn is_one_capture(base: &Report, new: &Report) -> bool {
+    const ROUNDING_US: f64 = 1.0;
+    let is_same = |(base, new): (&StepTimes, &StepTimes)| {
+        (base.rank, base.step) == (new.rank, new.step)
+            && (base.times.computing_us - new.times.computing_us).abs() < ROUNDING_US
+    };
+    !base.steps.is_empty()
+        && base.steps.len() == new.steps.len()
+        && base.steps.iter().zip(&new.steps).all(is_same)
 }
 
 /// Orders by the size of the difference, largest first. The sort is stable, so ties keep their order by name.

@@ -1,0 +1,333 @@
+//! Comparing two runs, two ranks or two steps.
+
+use slowstep::report::{Comparison, FindingStatus, OperatorChangeKind as Kind, WaterfallPart};
+use slowstep::{Analysis, Format as Output, InputFile, Language, Options};
+use slowstep_simulator::{Fault, FaultKind, Format, Job, Kernel, Parallel, Scenario};
+
+use crate::support::{assert_close, in_memory, on_disk, real};
+
+fn open(files: Vec<InputFile>) -> Analysis {
+    Analysis::open(files, &Options::default()).unwrap()
+}
+
+fn compare_files(base: Vec<InputFile>, new: Vec<InputFile>) -> Comparison {
+    let comparison = open(new).compare(open(base).report());
+    assert_parts_add_up(&comparison);
+    comparison
+}
+
+fn compare(base: &Job, new: &Job) -> Comparison {
+    compare_files(in_memory(base.files(Format::Db)), in_memory(new.files(Format::Db)))
+}
+
+fn assert_parts_add_up(comparison: &Comparison) {
+    fn check(parts: &[WaterfallPart], base_us: f64, new_us: f64) {
+        if !parts.is_empty() {
+            assert_close(parts.iter().map(|part| part.base_us).sum(), base_us, 0.01);
+            assert_close(parts.iter().map(|part| part.new_us).sum(), new_us, 0.01);
+        }
+        parts.iter().for_each(|part| check(&part.parts, part.base_us, part.new_us));
+    }
+    let (base, new) = (&comparison.base, &comparison.new);
+    let (base_us, new_us) = base.step_us.zip(new.step_us).or(base.kernel_us.zip(new.kernel_us)).unwrap();
+    assert!(!comparison.waterfall.is_empty());
+    check(&comparison.waterfall, base_us, new_us);
+}
+
+/// The difference in the part at a path such as `computing/gemm`.
+fn moved(comparison: &Comparison, path: &str) -> f64 {
+    let (mut parts, mut difference) = (&comparison.waterfall, 0.0);
+    for id in path.split('/') {
+        let part = parts.iter().find(|part| part.id == id).unwrap_or_else(|| panic!("no {id} in {parts:#?}"));
+        (parts, difference) = (&part.parts, part.new_us - part.base_us);
+    }
+    difference
+}
+
+fn operator_changes(comparison: &Comparison) -> Vec<(Kind, &str)> {
+    comparison.operators.iter().map(|change| (change.kind, change.message.text.as_str())).collect()
+}
+
+fn keys(texts: &[slowstep::report::Text]) -> Vec<&str> {
+    texts.iter().map(|text| text.key.rsplit('.').next().unwrap()).collect()
+}
+
+fn steps_of(times_us: &[f64]) -> Job {
+    let mut job = Job::new(1);
+    for &time_us in times_us {
+        job.step().rank(0).run(&Kernel::matmul(4096, 4096, 4096, time_us));
+    }
+    job
+}
+
+fn four_ranks(fault: Fault) -> Scenario {
+    Scenario::healthy(5, Parallel { tp: 1, pp: 1, dp: 4, ep: 1 }).with(fault)
+}
+
+#[test]
+fn a_run_against_itself_shows_no_change() {
+    let job = four_ranks(Fault::new(FaultKind::RedundantConversion, &[], 3.0)).run().job;
+    let comparison = compare(&job, &job);
+    assert_eq!(comparison.span_delta_us, Some(0.0));
+    assert_eq!(keys(&comparison.verdict), ["step-same"]);
+    assert_eq!((comparison.operators.len(), comparison.warnings.len()), (0, 0));
+    assert!(comparison.changes.len() > 5 && comparison.changes.iter().all(|row| row.base_us == row.new_us));
+    assert!(!comparison.findings.is_empty());
+    assert!(comparison.findings.iter().all(|finding| finding.status == FindingStatus::Remains));
+}
+
+#[test]
+fn the_verdict_weighs_the_difference_against_the_noise() {
+    let steady = compare(&steps_of(&[1000.0, 1004.0, 996.0]), &steps_of(&[900.0, 903.0, 897.0]));
+    assert_eq!(keys(&steady.verdict)[..2], ["step-faster", "beyond-noise"]);
+    assert_close(steady.span_delta_us.unwrap(), -100.0, 0.001);
+
+    let noisy = compare(&steps_of(&[800.0, 1000.0, 1200.0]), &steps_of(&[900.0, 1100.0, 1300.0]));
+    assert_eq!(keys(&noisy.verdict)[..2], ["step-slower", "within-noise"]);
+
+    let single = compare(&steps_of(&[1000.0]), &steps_of(&[900.0, 900.0]));
+    assert_eq!(keys(&single.verdict)[..2], ["step-faster", "one-step"]);
+    assert_close(single.span_delta_us.unwrap(), -100.0, 0.001);
+    assert_eq!(keys(&single.warnings), ["steps"]);
+}
+
+#[test]
+fn idle_time_before_the_first_kernel_counts() {
+    let product = Kernel::matmul(4096, 4096, 4096, 1000.0);
+    let comparison =
+        compare(&Job::single(|rank| rank.run(&product)), &Job::single(|rank| rank.idle(300.0).run(&product)));
+    assert_close(comparison.span_delta_us.unwrap(), 300.0, 0.001);
+    assert_close(moved(&comparison, "lead-in"), 300.0, 0.001);
+}
+
+#[test]
+fn each_kind_of_operator_change_is_named() {
+    let (add, gelu) = (Kernel::vector("Add", 50.0), Kernel::vector("Gelu", 80.0));
+    let base = Job::single(|rank| {
+        rank.run(&Kernel::matmul(4096, 4096, 4096, 500.0))
+            .repeat(8, &add)
+            .run(&gelu)
+            .run(&Kernel::vector("Sort", 60.0))
+    });
+    let new = Job::single(|rank| {
+        rank.run(&Kernel::matmul(8192, 4096, 4096, 1000.0)).repeat(2, &add).run(&gelu.clone().lasting(240.0));
+        rank.run(&Kernel::vector("Cast", 10.0))
+    });
+    let comparison = compare(&base, &new);
+    assert_eq!(
+        operator_changes(&comparison),
+        [
+            (
+                Kind::Shape,
+                "MatMulV3 runs on 8192,4096;4096,4096 DT_BF16 in place of 4096,4096;4096,4096 DT_BF16"
+            ),
+            (Kind::Count, "Add went from 8 to 2 calls"),
+            (Kind::Speed, "Gelu is slower: 240 µs a call against 80.0 µs"),
+            (Kind::Vanished, "Sort vanished, after 1 call"),
+            (Kind::Appeared, "Cast appeared, with 1 call"),
+        ]
+    );
+    assert_eq!(keys(&comparison.warnings), ["shapes"]);
+}
+
+#[test]
+fn a_fused_operator_is_matched_with_the_sequence_it_replaced() {
+    let pieces = ["Pow", "ReduceMean", "Add", "Rsqrt", "Mul"].map(|name| Kernel::vector(name, 30.0));
+    let unfused = Job::single(|rank| rank.sequence(10, &pieces, 0.0));
+    let fused = Job::single(|rank| rank.repeat(10, &Kernel::vector("RmsNorm", 40.0)));
+    for (base, new, kind, times) in
+        [(&unfused, &fused, Kind::Fused, (1500.0, 400.0)), (&fused, &unfused, Kind::Unfused, (400.0, 1500.0))]
+    {
+        let [change] = &compare(base, new).operators[..] else { panic!("expected one change") };
+        assert_eq!((change.kind, change.op_types.len(), (change.base_us, change.new_us)), (kind, 6, times));
+    }
+}
+
+#[test]
+fn a_gpu_and_an_npu_compare_by_category() {
+    let job = |product_us| {
+        Job::single(|rank| {
+            rank.run(&Kernel::matmul(4096, 4096, 4096, product_us)).run(&Kernel::vector("Add", 50.0))
+        })
+    };
+    let comparison =
+        compare_files(in_memory(job(500.0).files(Format::Kineto)), in_memory(job(700.0).files(Format::Db)));
+    assert_close(moved(&comparison, "computing/gemm"), 200.0, 0.001);
+    assert_close(moved(&comparison, "computing/elementwise"), 0.0, 0.001);
+    assert!(
+        comparison.operators.iter().all(|change| change.kind == Kind::Matched),
+        "{:#?}",
+        comparison.operators
+    );
+    assert_eq!(keys(&comparison.warnings), ["vendors"]);
+}
+
+#[test]
+fn other_world_sizes_and_levels_are_warned_of_and_prove_nothing_resolved() {
+    let job = |ranks| {
+        let mut job = Job::new(ranks);
+        job.step().each(|rank| rank.run(&Kernel::matmul(32, 9216, 4096, 370.0).mac(0.14).mte2(0.99)));
+        job
+    };
+    let comparison =
+        compare_files(in_memory(job(2).files(Format::Db)), in_memory(job(4).files(Format::DbLevel0)));
+    assert_eq!(keys(&comparison.warnings), ["world-size", "level"]);
+    let small = comparison.findings.iter().find(|finding| finding.rule == "small-m-matmul").unwrap();
+    assert_eq!(small.status, FindingStatus::Unknown);
+}
+
+#[test]
+fn mending_a_simulated_fault_is_credited_to_that_fault() {
+    for (fault, rules, part) in [
+        (Fault::new(FaultKind::RedundantConversion, &[], 3.0), &["layout-conversion"][..], "computing/other"),
+        (Fault::new(FaultKind::SlowCard, &[2], 0.3), &["late-rank"], "computing"),
+        (Fault::new(FaultKind::SlowLink, &[0, 1], 15.0), &["slow-link"], "communication"),
+        (Fault::new(FaultKind::LoaderStall, &[], 60.0), &["data-loading"], "lead-in"),
+    ] {
+        let scenario = four_ranks(fault);
+        let (faulty, mended) = (scenario.run(), scenario.without_fault(0).run());
+        let (comparison, gain_us) = (compare(&faulty.job, &mended.job), mended.step_us - faulty.step_us);
+        assert_close(comparison.span_delta_us.unwrap(), gain_us, 0.02 * gain_us.abs());
+        assert_close(moved(&comparison, part), gain_us, 0.15 * gain_us.abs());
+        let first = &comparison.findings[0];
+        assert!(rules.contains(&first.rule.as_str()), "{first:#?}");
+        assert_eq!(first.status, FindingStatus::Resolved);
+        assert_eq!(first.movement.as_ref().unwrap().key, "compare.movement.gone");
+        assert!(!first.experiments.is_empty());
+    }
+}
+
+#[test]
+fn a_late_rank_is_compared_with_a_typical_one() {
+    let mut analysis =
+        open(in_memory(four_ranks(Fault::new(FaultKind::SlowCard, &[2], 0.3)).run().job.files(Format::Db)));
+    let before = analysis.report().clone();
+    let view = |rank| {
+        let mut options = Options::default();
+        options.rank = rank;
+        options
+    };
+    let typical = before.typical_rank(2);
+    assert!(matches!(typical, Some(0 | 1 | 3)));
+    let comparison = analysis.compare_views(&view(typical), &view(Some(2))).unwrap();
+    assert_parts_add_up(&comparison);
+    assert_eq!(comparison.new.label.text, "Rank 2");
+    let extra_us = moved(&comparison, "computing");
+    assert_close(extra_us, 0.3 * comparison.base.kernel_us.unwrap(), 0.05 * extra_us);
+    assert_close(moved(&comparison, "communication"), -extra_us, 0.1 * extra_us);
+    assert!(moved(&comparison, "communication/waiting") < -0.5 * extra_us);
+    assert!(analysis.compare_views(&view(typical), &view(Some(9))).is_err());
+    assert!(analysis.report() == &before);
+}
+
+#[test]
+fn a_saved_report_is_a_baseline_in_either_language() {
+    let (base, new) = (steps_of(&[1000.0, 1002.0]), steps_of(&[1500.0, 1501.0]));
+    let saved = open(in_memory(base.files(Format::Db))).render(Output::Json).unwrap();
+    let from_saved = compare_files(in_memory([("report.json", saved)]), in_memory(new.files(Format::Db)));
+    assert_eq!(from_saved, compare(&base, &new));
+
+    let mut options = Options::default();
+    options.language = Language::Zh;
+    let analysis = Analysis::open(in_memory(new.files(Format::Db)), &options).unwrap();
+    let chinese = analysis.compare(open(in_memory(base.files(Format::Db))).report());
+    let markdown = analysis.render_comparison(&chinese, Output::Markdown).unwrap();
+    assert!(markdown.contains("每 step 慢了 500 µs") && !markdown.contains("slower"), "{markdown}");
+}
+
+#[test]
+fn the_command_line_gates_on_a_regression() {
+    let folder = tempfile::tempdir().unwrap();
+    let hostile = Job::single(|rank| rank.run(&Kernel::vector("=1+1", 1100.0)));
+    for (name, job) in
+        [("base", steps_of(&[1000.0, 1200.0])), ("new", steps_of(&[1210.0, 1212.0])), ("odd", hostile)]
+    {
+        job.write(Format::Text, &folder.path().join(name)).unwrap();
+    }
+    let run = |arguments: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_slowstep"));
+        let output =
+            command.current_dir(folder.path()).arg("compare").args(arguments.split(' ')).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    };
+    assert_eq!(run("base new --fail-on-regression 9").0, 1);
+    assert_eq!(run("base new --fail-on-regression 11").0, 0);
+    assert_eq!(run("new base --fail-on-regression 0").0, 0);
+    for bad_call in ["base", "base absent", "base new --fail-on-regression NaN", "base --steps 1,7"] {
+        assert_eq!(run(bad_call).0, 2, "{bad_call}");
+    }
+
+    let json: serde_json::Value = serde_json::from_str(&run("base --steps 1,2 --format json").1).unwrap();
+    assert_eq!((&json["version"], &json["span_delta_us"]), (&1.into(), &200.0.into()));
+    let change = &json["changes"][0];
+    assert_eq!(
+        (&change["name"], &change["base_us"], &change["new_us"]),
+        (&"MatMulV3".into(), &1000.0.into(), &1200.0.into())
+    );
+    assert!(
+        run("base odd --format csv")
+            .1
+            .contains("\nop_type,'=1+1,appeared,0.000,1100.000,1100.000,0.000,1.000\n")
+    );
+}
+
+#[test]
+fn the_tuning_pair_shows_the_fused_rotary_embedding() {
+    let excerpts = real!("ascend/excerpts");
+    let comparison =
+        compare_files(on_disk(excerpts.join("tuning-before")), on_disk(excerpts.join("tuning-after")));
+    assert_eq!(comparison.span_delta_us, None);
+    assert_close(comparison.base.kernel_us.unwrap(), 241_100.0, 50.0);
+    assert_close(comparison.new.kernel_us.unwrap(), 182_500.0, 50.0);
+    let names = |keep: fn(&slowstep::report::TypeChange) -> bool| -> Vec<&str> {
+        comparison.changes.iter().filter(|row| keep(row)).map(|row| row.name.as_str()).collect()
+    };
+    assert_eq!(names(|row| row.new_us == 0.0), ["StridedSliceD", "Expand", "Neg"]);
+    assert!(names(|row| row.base_us == 0.0).contains(&"RotaryPositionEmbedding"));
+    let (kind, message) = operator_changes(&comparison)[0];
+    assert!(
+        kind == Kind::Fused && message.starts_with("RotaryPositionEmbedding in place of StridedSliceD"),
+        "{message}"
+    );
+}
+
+#[test]
+fn the_comparative_gpu_cases_give_their_stated_findings() {
+    let evals = real!("gpu/evals");
+    let pair = |case: &str| {
+        compare_files(
+            on_disk(evals.join(case).join("trace1.json.gz")),
+            on_disk(evals.join(case).join("trace2.json.gz")),
+        )
+    };
+    let summary = |comparison: Comparison| -> Vec<_> {
+        comparison
+            .operators
+            .iter()
+            .map(|change| (change.kind, change.op_types.len(), change.base_us, change.new_us))
+            .collect()
+    };
+    assert_eq!(summary(pair("test01_moe_fused_vs_unfused")), [(Kind::Fused, 5, 1160.0, 800.0)]);
+    assert_eq!(summary(pair("test04_gemm_mm_vs_linear")), [(Kind::Matched, 2, 730.0, 480.0)]);
+    let equal = pair("test05_gemm_identical_runtime_roofline");
+    assert_eq!(keys(&equal.verdict), ["step-same"]);
+    assert!(equal.findings.iter().all(|finding| finding.status == FindingStatus::Remains));
+    assert_eq!(summary(equal), []);
+}
+
+#[test]
+fn one_model_on_two_gpus_compares_by_category() {
+    let gpu = real!("gpu");
+    let trace = |case: &str| on_disk(gpu.join(case).join("trace.json.gz"));
+    let comparison = compare_files(trace("01-h100-qwen-inference"), trace("02-mi300x-qwen-inference"));
+    let categories = &comparison.waterfall[0].parts;
+    for id in ["gemm", "elementwise", "attention"] {
+        assert!(
+            categories.iter().any(|part| part.id == id && part.base_us > 0.0 && part.new_us > 0.0),
+            "{id}"
+        );
+    }
+    assert!(keys(&comparison.warnings).contains(&"device"));
+    // The two builds name their kernels differently, but neither fuses anything that the other does not.
+    assert!(comparison.operators.iter().all(|change| !matches!(change.kind, Kind::Fused | Kind::Unfused)));
+}
