@@ -64,8 +64,8 @@ pub(crate) static RULES: &[&Rule] = &[
     &communication::small_packets::RULE,
     &communication::communication_mode::RULE,
     // What no other rule explains
-    &host::host_bound::RULE,
     &communication::late_rank::RULE,
+    &host::host_bound::RULE,
     &communication::exposed_communication::RULE,
     &trust::profiler_overhead::RULE,
 ];

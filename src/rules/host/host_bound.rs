@@ -60,12 +60,20 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             .citing(&facts.rank.origins, if idle.has_gaps { Part::Kernels } else { Part::StepTotals }),
     );
     if facts.rank.host.is_empty() {
+        draft.impact = lateness(facts.rank.id, draft.impact, claims).unwrap_or(draft.impact);
         draft.experiments.push(measure(&format!("host-bound.record.{}", vendor(facts))));
     }
     draft
         .experiments
         .extend([change(&format!("host-bound.batch.{}", vendor(facts))), change("host-bound.cpu")]);
     Ok(draft)
+}
+
+/// What the others wait for `rank`, if that is nearly all of `idle`. It is then the same time, and surer.
+fn lateness(rank: RankId, idle: Nanos, claims: &Claims) -> Option<Nanos> {
+    let late =
+        claims.findings.iter().find(|finding| finding.rule == "late-rank" && finding.ranks == [rank])?;
+    Some((late.impact_us * 1000.0) as Nanos).filter(|waited| (idle - idle / 5..idle).contains(waited))
 }
 
 fn explained_by_totals(rank: RankId, claims: &Claims) -> Nanos {

@@ -92,3 +92,21 @@ fn recorded_stacks_matter_only_to_a_slow_host_and_never_open_the_verdict() {
     let unknown = text_files(&gapped(200.0), &["kernel_details"], &[]);
     assert_eq!(outcome(&unknown, "profiler-overhead"), Outcome::MissingData);
 }
+
+#[test]
+fn without_host_calls_the_surer_finding_of_lateness_comes_first() {
+    let mut job = Job::new(4);
+    let all = job.group("dp", 0..4);
+    for _ in 0..3 {
+        job.step()
+            .each(|rank| rank.sequence(10, &[work()], 20.0))
+            .rank(2)
+            .idle(4000.0)
+            .run(&work().lasting(1.0));
+        job.collective(&slowstep_simulator::Collective::all_reduce(&all, 1024));
+    }
+    let report = analyse(job.files(Format::TextNoTrace));
+    let first: Vec<_> =
+        report.findings.iter().take(2).map(|found| (found.rule.as_str(), &found.ranks[..])).collect();
+    assert_eq!(first, [("late-rank", &[2][..]), ("host-bound", &[2][..])]);
+}
