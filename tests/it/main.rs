@@ -3,6 +3,7 @@
 mod ascend;
 mod cli;
 mod compare;
+mod communication;
 mod computation;
 mod exports;
 mod gpu;

@@ -11,7 +11,7 @@ use crate::analysis::selection::Selection;
 use crate::model::{CollectiveKind, RankId, StepId};
 
 /// A rank is named beside the worst one when it costs this share of what that one costs.
-const COMPARABLE: f64 = 0.45;
+const COMPARABLE: f64 = 0.5;
 /// A step counts towards the pattern when its waiting is at least this share of the worst step's.
 const NOTABLE_STEP: f64 = 0.2;
 

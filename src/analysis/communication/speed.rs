@@ -91,9 +91,15 @@ impl Speed {
         is_small(self.link, self.packet_bytes() as u64)
     }
 
-    /// Slower than healthy links are. Healthy small packets have been seen at a third of the anchor.
+    /// Slower than healthy links are, which have been seen at 6 GB/s with packets of 1 MB and 12 GB/s with 8 MB.
     pub fn is_slow(&self) -> bool {
-        self.slowdown() >= if self.is_small() { 3.5 } else { 1.25 }
+        let limit = match self.packet_bytes() {
+            _ if !self.is_small() => 1.25,
+            8e6.. => 1.6,
+            4e6.. => 2.2,
+            _ => 3.5,
+        };
+        self.slowdown() >= limit
     }
 
     pub fn is_unaligned(&self) -> bool {

@@ -23,7 +23,10 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
     let cluster = &job.cluster;
     // What every rank of a stage has left is the job's; anything above that is one rank waiting for another.
     let mut stages: BTreeMap<Option<u32>, (&RankView, f64)> = BTreeMap::new();
-    for view in cluster.ranks.iter().filter(|view| view.computing.is_some() && view.exposed > 0.0) {
+    let is_usable = |view: &&RankView| {
+        view.computing.is_some() && view.exposed > 0.0 && view.shares.is_empty() == cluster.shares.is_empty()
+    };
+    for view in cluster.ranks.iter().filter(is_usable) {
         let waiting: f64 = cluster.shares_on(view).iter().map(|share| share.exposed_wait).sum();
         let left = (view.exposed - waiting - claims.on(view.digest.id).communication as f64).max(0.0);
         let kept = stages.entry(cluster.layout.stage(view.digest.id)).or_insert((view, left));
