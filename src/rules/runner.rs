@@ -51,7 +51,7 @@ fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
         });
     }
     let mut findings = claims.findings;
-    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us));
+    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(b.confidence.cmp(&a.confidence)));
     Diagnosis { findings, checks }
 }
 

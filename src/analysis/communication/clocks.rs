@@ -30,9 +30,17 @@ impl Cluster<'_> {
                         false => self.estimates(&samples[group], &offsets),
                         true => continue,
                     };
+                    let slack = samples[group].first().map_or(0.0, |instance| self.shortest(instance));
                     for (member, offset) in estimates {
-                        let is_same_clock = (offset - recorded[member]).abs() < SAME_CLOCK;
-                        offsets[member] = Some(if is_same_clock { recorded[member] } else { offset });
+                        // A slow link makes its ends finish later, which on one host is no matter of clocks.
+                        let host = |view: usize| self.ranks[view].digest.setup.host_id.as_ref();
+                        let (shift, noise) = match host(member).is_some() && host(member) == host(view) {
+                            true => (offsets[view].unwrap_or(0.0) - recorded[view], slack.max(SAME_CLOCK)),
+                            false => (0.0, SAME_CLOCK),
+                        };
+                        let unmoved = recorded[member] + shift;
+                        offsets[member] =
+                            Some(if (offset - unmoved).abs() < noise { unmoved } else { offset });
                         queue.push_back(member);
                     }
                 }
@@ -44,13 +52,16 @@ impl Cluster<'_> {
         }
     }
 
+    fn shortest(&self, instance: &Instance) -> f64 {
+        self.shares_of(instance).map(|share| share.op.duration).fold(f64::MAX, f64::min)
+    }
+
     /// Each group's shortest instances: ends can differ by no more than the transfer lasts.
     fn sharpest_instances(&self) -> Vec<Vec<&Instance>> {
         let mut groups: Vec<Vec<(bool, f64, &Instance)>> = vec![Vec::new(); self.groups.len()];
         for instance in self.instances.iter().filter(|instance| self.places(instance).len() > 1) {
-            let shortest = self.shares_of(instance).map(|share| share.op.duration).fold(f64::MAX, f64::min);
             let is_loose = !ends_together(self.longest(instance).op.kind);
-            groups[instance.group].push((is_loose, shortest, instance));
+            groups[instance.group].push((is_loose, self.shortest(instance), instance));
         }
         let sharpest = |mut found: Vec<(bool, f64, _)>| {
             found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));

@@ -21,6 +21,8 @@ const MOST_CONTENTION: f64 = 5.0;
 const OVERLAPPED: f64 = 0.3;
 /// Fewer small operations a step are not worth merging.
 pub(crate) const MANY_SMALL: f64 = 8.0;
+/// A larger packet takes longer to move than to set up, so if it is slow, its link is.
+const SETUP_BOUND: u64 = 2_500_000;
 /// Without links, a tensor up to this size counts as small.
 const SMALL_PAYLOAD: f64 = 4e6;
 
@@ -208,17 +210,18 @@ impl Transfers {
                 }
                 _ => return None,
             };
-            // Over the network an all-reduce sends about twice its tensor.
+            // The healthy time: by its like, or by its links one after another, or by its tensor's size.
+            let by_like = typical().filter(|time| mode == Mode::Retry && *time < 0.5 * share.transfer());
+            let by_links =
+                cluster.speeds(share).map(|speed| speed.usual).reduce(|a, b| a + b).map(|time| 1.2 * time);
             let by_size = share.op.payload.map(|bytes| bytes / anchor(LinkKind::Rdma, share.op.kind));
-            let healthy = if mode == Mode::Retry {
-                typical().filter(|time| *time < 0.5 * share.transfer()).or(by_size)
-            } else {
-                by_size
-            };
-            let excess = over_usual
-                .filter(|excess| *excess > 0.0 || mode == Mode::Relay)
-                .unwrap_or(share.transfer() - healthy.unwrap_or(0.0));
-            Some(Hit { share: place, mode, excess: excess.max(0.0), speed })
+            let healthy = by_like.or(by_links).or(by_size).unwrap_or(0.0);
+            Some(Hit {
+                share: place,
+                mode,
+                excess: (share.transfer() - healthy).max(over_usual.unwrap_or(0.0)),
+                speed,
+            })
         };
         cluster.judged().filter_map(hit).collect()
     }
@@ -322,9 +325,9 @@ impl Transfers {
         let instance = &cluster.instances[share.instance];
         let traffic = cluster.traffic(share);
         let bytes = match traffic.iter().map(|row| row.packet_bytes).max() {
-            Some(packet) => {
-                traffic.iter().all(|row| is_small(row.link, row.packet_bytes)).then_some(packet as f64)
-            }
+            Some(packet) => (packet <= SETUP_BOUND
+                && traffic.iter().all(|row| is_small(row.link, row.packet_bytes)))
+            .then_some(packet as f64),
             None => share.op.payload.filter(|bytes| *bytes <= SMALL_PAYLOAD),
         };
         let moving = 2.0 * bytes? / anchor(LinkKind::Hccs, share.op.kind);
@@ -365,6 +368,12 @@ fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     let ranks = hits.chunk_by(|a, b| cluster.shares[a.share].rank == cluster.shares[b.share].rank);
     let costs = ranks.map(|own| (cluster.shares[own[0].share].rank, exposed_excess(cluster, own)));
     let (worst_hit, cost) = largest(costs, |cost| cost.1)?;
+    // The step is as long as its busiest rank's, which wins no more than it spends communicating.
+    let peers = cluster.ranks.iter().filter(|view| {
+        !view.shares.is_empty() && cluster.layout.stage(view.digest.id) == cluster.layout.stage(worst_hit)
+    });
+    let meets_all = cluster.groups.iter().any(|group| group.recorders.len() == cluster.ranks.len());
+    let cost = peers.filter(|_| meets_all).map(|view| view.exposed).fold(cost, f64::min);
     let mut hits = hits.to_vec();
     hits.sort_by(|a, b| b.excess.total_cmp(&a.excess));
     Some(Fault { mode, hits, worst_hit, cost })

@@ -198,10 +198,11 @@ impl Lateness {
             .iter()
             .filter(|culprit| is_absent(culprit) && culprit.loss.clear > 0.5 * culprit.loss.wait);
         let named = named.map(|culprit| culprit.loss.cost).fold(0.0, f64::max);
+        let on_slow_link = |who| cluster.transfers.slow_pairs.iter().any(|pair| pair.destination == who);
         self.culprits.retain(|culprit| {
             let is_clear = culprit.loss.clear > 0.5 * culprit.loss.wait;
             let rival = match is_clear {
-                true if cluster.layout.is_flat => 0.0,
+                true if cluster.layout.is_flat && !on_slow_link(culprit.who) => 0.0,
                 true => in_sight,
                 false => in_sight.max(named),
             };

@@ -82,14 +82,13 @@ impl Cluster<'_> {
             let own = &self.links[first..];
             let sends = own.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
             let sends_to: BTreeSet<RankId> = sends.filter_map(|row| row.destination.rank()).collect();
-            let pairs = sum_by_pair(own);
-            let is_even = |pairs: &[Pair]| {
+            let mut pairs = sum_by_pair(own);
+            pairs.retain(|pair| pair.link != LinkKind::Rdma);
+            let busiest = |pairs: &[Pair]| {
                 let times = || pairs.iter().map(|pair| pair.time);
-                pairs[0].link == pairs[pairs.len() - 1].link
-                    && times().fold(0.0, f64::max) <= SLOW_LINK * times().fold(f64::MAX, f64::min)
+                (pairs[0].group, times().fold(0.0, f64::max) / times().sum::<f64>())
             };
-            self.ranks[place].has_even_links =
-                !pairs.is_empty() && pairs.chunk_by(|a, b| a.group == b.group).all(is_even);
+            self.ranks[place].busiest_link = pairs.chunk_by(|a, b| a.group == b.group).map(busiest).collect();
             self.ranks[place].sends_to = sends_to.into_iter().collect();
         }
     }

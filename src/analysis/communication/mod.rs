@@ -18,6 +18,7 @@ mod task_facts;
 pub(crate) mod waits;
 pub(crate) mod work;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use self::digest::Op;
@@ -59,8 +60,8 @@ pub(crate) struct RankView<'a> {
     pub groups: Vec<usize>,
     /// The ranks that it has point-to-point links to, ascending.
     pub sends_to: Vec<RankId>,
-    /// Links of one kind in one group all ran about equally long.
-    has_even_links: bool,
+    /// By group, the share of its time on links within the server that the busiest link takes.
+    busiest_link: BTreeMap<usize, f64>,
     /// Puts the rank's times on the job's axis.
     pub offset: f64,
     /// The selected steps' time; without step times, from the first collective to the last.
@@ -168,7 +169,7 @@ impl<'a> Cluster<'a> {
             shares: first..self.shares.len(),
             groups: Vec::new(),
             sends_to: Vec::new(),
-            has_even_links: false,
+            busiest_link: BTreeMap::new(),
             offset: 0.0,
             wall: if wall > 0.0 { wall } else { extent },
             computing: selection.breakdown(&digest.steps).map(|steps| steps.computing as f64),

@@ -57,7 +57,13 @@ impl Cluster<'_> {
     /// For the groups that wait longest for absent ranks: members beside the gaps, and whom those wait for.
     fn witnesses_of_absent_ranks(&self) -> Vec<RankId> {
         let mut groups: Vec<(f64, Option<&Instance>)> = vec![(0.0, None); self.groups.len()];
-        let open = |instance: &Instance| instance.absent_wait.map_or(0.0, |wait| wait.time);
+        // Summaries can miss a wait, so all the exposed time after the last recorded arrival is in question.
+        let open = |instance: &Instance| {
+            let longest = self.longest(instance);
+            let absent = instance.absent_wait.map_or(0.0, |wait| wait.time);
+            let has_gaps = self.groups[instance.group].size as usize > self.places(instance).len();
+            absent + if has_gaps { longest.exposed_transfer() } else { 0.0 }
+        };
         for instance in self.instances.iter().filter(|instance| !instance.complete) {
             let (time, longest) = &mut groups[instance.group];
             *time += open(instance);
@@ -103,10 +109,12 @@ impl Cluster<'_> {
         slow.sort_by(|a, b| b.1.total_cmp(&a.1));
         let faults =
             self.transfers.faults.iter().filter(|fault| self.is_notable(fault.worst_hit, fault.cost));
-        // A stall too short for its link to show: the operation is far longer than its like.
+        // A stall that no link shows: the operation is far longer than its like, or than its links need.
         let outlier = |instance: &&Instance| {
-            let extra = self.typical(instance).map_or(0.0, |typical| self.net_time(instance) - 2.0 * typical);
-            instance.transfer.is_some() && extra > 0.0 && self.is_notable(self.longest(instance).rank, extra)
+            let longest = self.longest(instance);
+            let by_links = self.speeds(longest).map(|speed| speed.usual).sum::<f64>();
+            let extra = self.net_time(instance) - 2.0 * self.typical(instance).unwrap_or(by_links);
+            instance.transfer.is_some() && extra > 0.0 && self.is_notable(longest.rank, 0.5 * extra)
         };
         let stalled = self.instances.iter().filter(|_| slow.is_empty()).find(outlier).into_iter();
         let stalled =

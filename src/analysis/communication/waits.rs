@@ -6,7 +6,7 @@ use super::clocks::ends_together;
 use super::task_facts::PeerWait;
 use super::{AbsentWait, Awaited, Cluster, Instance, Share, largest};
 use crate::analysis::selection::Selection;
-use crate::model::StepId;
+use crate::model::{LinkKind, StepId, Traffic};
 
 /// Less than this is a handshake, or noise in the clocks.
 pub(super) const NOISE: f64 = 50_000.0;
@@ -134,7 +134,10 @@ impl Cluster<'_> {
             let mut absent = tasks.arrivals.iter().filter(is_absent);
             // Without peers, a transfer that is resent or relayed looks just like a wait.
             let latest = absent.next().filter(|wait| wait.peer.is_some() || !flagged)?;
-            let time = latest.time - self.shares[place].wait.unwrap_or(0.0);
+            let own = &self.shares[place];
+            let head_start =
+                self.start(&self.shares[last]).zip(self.start(own)).map(|(last, own)| last - own);
+            let time = latest.time - own.wait.unwrap_or(0.0).max(head_start.unwrap_or(0.0) - NOISE);
             let runner_up = absent.find(|wait| wait.peer != latest.peer).map_or(0.0, |wait| wait.time);
             Some(found(place, latest, time, latest.time - runner_up >= 0.5 * time))
         });
@@ -169,16 +172,14 @@ impl Cluster<'_> {
 
     /// At most how long the rank itself moved data.
     fn time_moving(&self, share: &Share) -> Option<f64> {
-        let summed: f64 = self.traffic(share).iter().map(|traffic| traffic.time as f64).sum();
-        let transit = share.op.stored.map_or(0.0, |stored| stored.transit as f64);
-        match &share.op.tasks {
-            Some(tasks) if tasks.moving > 0.0 => Some(tasks.moving),
-            // The stored transit follows one of the planes, which move data side by side.
-            _ if transit > 0.0 && self.ranks[share.view].has_even_links => {
-                Some(summed.min(1.5 * transit).max(transit))
-            }
-            _ => (summed > 0.0).then_some(summed),
+        if let Some(tasks) = share.op.tasks.as_ref().filter(|tasks| tasks.moving > 0.0) {
+            return Some(tasks.moving);
         }
+        // Links within a server run side by side, so the busiest one's part of their summed time counts.
+        let busiest = self.ranks[share.view].busiest_link.get(&share.group).copied().unwrap_or(1.0);
+        let time = |row: &Traffic| row.time as f64 * if row.link == LinkKind::Rdma { 1.0 } else { busiest };
+        let time = self.traffic(share).iter().map(time).reduce(|a, b| a + b)?;
+        Some(time.max(share.op.stored.map_or(0.0, |stored| stored.transit as f64)))
     }
 
     /// The peer that a sub-task names; without one, the only member that did not record the instance.

@@ -5,7 +5,7 @@ use crate::analysis::communication::largest;
 use crate::analysis::communication::lateness::Culprit;
 use crate::analysis::job::JobFacts;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
-use crate::model::{RankId, total};
+use crate::model::{Nanos, RankId, total};
 use crate::rules::{Claims, Draft, Family, RULES};
 use crate::text::{Value, text};
 
@@ -53,6 +53,14 @@ pub(super) fn explain_cause(job: &JobFacts, claims: &Claims, culprit: &Culprit, 
             && finding.impact_us * 1e3 >= EXPLAINS * culprit.loss.cost
     });
     if let Some(finding) = largest(related, |finding| finding.impact_us) {
+        // Both measure the same delay. A guess from the idle time alone must not outrank its proof by a hair.
+        let same_delay = (finding.impact_us * 1e3).round();
+        if finding.confidence < draft.confidence
+            && finding.ranks == draft.ranks
+            && same_delay <= 1.1 * draft.impact as f64
+        {
+            draft.impact = draft.impact.max(same_delay as Nanos);
+        }
         let (rule, title) = (Value::word(&finding.rule), finding.message.clone());
         draft.explanation.insert(2, text!("late-rank.related", rule = rule, title = title));
     }

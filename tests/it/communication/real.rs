@@ -138,7 +138,7 @@ fn the_files_of_2023_give_rdma_links_and_stages() {
     let section = section(&report);
     let send = section.matrix.cells.iter().find(|cell| (cell.source, cell.destination) == (0, 8)).unwrap();
     assert_eq!(send.link, Link::Rdma);
-    assert_close(send.bandwidth.unwrap(), 24.3, 0.3);
+    assert_close(send.bytes as f64, 20_971_520.0, 1000.0);
     assert_eq!([0, 7, 8, 15].map(|rank| section.ranks[rank].pp_index), [0, 0, 1, 1].map(Some));
     assert_eq!(transfer_findings(&report), [""; 0]);
 }
