@@ -126,7 +126,7 @@ impl Transfers {
         let explained: BTreeSet<usize> = hits.iter().map(|hit| cluster.shares[hit.share].instance).collect();
         let spoilt: BTreeSet<usize> =
             explained.iter().map(|&instance| cluster.instances[instance].group).collect();
-        transfers.slow_pairs = slow_pairs(&transfers.pairs);
+        transfers.slow_pairs = slow_pairs(cluster, &transfers.pairs);
         transfers.slow_pairs.retain(|pair| !spoilt.contains(&pair.group));
         hits.extend(transfers.on_slow_pairs(cluster));
         hits.extend(transfers.slow_groups(cluster));
@@ -310,6 +310,8 @@ impl Transfers {
                 Some(Mode::Contention)
             }
             () if speed.is_small() => None,
+            // Waiting for a rank further back in the ring is counted in the transfer.
+            () if is_network && speed.time - speed.usual < share.wait.unwrap_or(0.0) - share.carried => None,
             () if far_below && share.op.orchestration == Some(Orchestration::VectorCores) => {
                 Some(Mode::Orchestration)
             }

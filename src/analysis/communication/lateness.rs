@@ -65,6 +65,8 @@ pub(crate) struct Loss {
     pub in_exchanges: f64,
     pub clear: f64,
     pub ops: usize,
+    /// The part of `cost` by which the culprit also stands out from the typical rank of its stage.
+    pub standout: f64,
 }
 
 impl Loss {
@@ -74,6 +76,7 @@ impl Loss {
         self.in_exchanges += other.in_exchanges;
         self.clear += other.clear;
         self.ops += other.ops;
+        self.standout += other.standout;
     }
 }
 
@@ -99,16 +102,19 @@ impl Lateness {
         let mut bases = BTreeMap::new();
         let mut by_step: BTreeMap<(Option<StepId>, Awaited), f64> = BTreeMap::new();
         let mut passed_on: BTreeMap<RankId, f64> = BTreeMap::new();
-        let edges = edges(cluster);
+        let (edges, typical) = (edges(cluster), typical_exposed(cluster, &exposed));
         let mut found = Vec::new();
         for (&(step, waiter, who), edge) in &edges {
             let own = |rank| exposed.get(&(step, rank)).copied().unwrap_or(0.0);
+            let mut standout = 0.0;
             let cost = match who {
                 Awaited::Rank(late) if !edge.absent => {
                     let returned = edges
                         .get(&(step, late, Awaited::Rank(waiter)))
                         .map_or(0.0, |back| back.fresh_exposed);
                     let cost = (own(waiter) - own(late) + returned).min(edge.fresh).min(own(waiter)).max(0.0);
+                    let usual = typical.get(&(step, cluster.layout.stage(late))).copied().unwrap_or(0.0);
+                    standout = (usual - own(late) + returned).clamp(0.0, cost);
                     let handed = passed_on.entry(late).or_default();
                     *handed = handed.max(edge.loss.cost - cost);
                     cost
@@ -122,7 +128,7 @@ impl Lateness {
                 }
             };
             let basis = if edge.absent { Basis::Absence } else { Basis::Arrivals };
-            found.push((step, waiter, who, Loss { cost, ..edge.loss }, basis));
+            found.push((step, waiter, who, Loss { cost, standout, ..edge.loss }, basis));
         }
         found.extend(lone_stages(cluster));
         if cluster.instances.iter().all(|instance| cluster.places(instance).len() < 2) && found.is_empty() {
@@ -247,6 +253,18 @@ fn exposed_by_step(cluster: &Cluster, selection: &Selection) -> BTreeMap<(Option
     exposed
 }
 
+/// By step and stage, the median rank's exposed communication; of two middle ranks, the one that waits more.
+fn typical_exposed(
+    cluster: &Cluster,
+    exposed: &BTreeMap<(Option<StepId>, RankId), f64>,
+) -> BTreeMap<(Option<StepId>, Option<u32>), f64> {
+    let mut peers: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+    exposed.iter().for_each(|(&(step, rank), time)| {
+        peers.entry((step, cluster.layout.stage(rank))).or_default().push(-time)
+    });
+    peers.into_iter().filter_map(|(key, times)| Some((key, -median(times)?))).collect()
+}
+
 fn edges(cluster: &Cluster) -> Edges {
     let mut edges = Edges::new();
     let counts = |share: &&Share| share.awaited != Awaited::Nobody && !cluster.waits_between_stages(share);
@@ -265,6 +283,7 @@ fn edges(cluster: &Cluster) -> Edges {
             },
             clear: if absent.is_some_and(|absent| absent.clear) { wait } else { 0.0 },
             ops: usize::from(wait >= super::waits::NOISE),
+            standout: 0.0,
         });
         edge.fresh += wait - share.carried;
         edge.fresh_exposed += share.exposed_wait.min(wait - share.carried);
@@ -306,14 +325,12 @@ fn lone_stages(cluster: &Cluster) -> Vec<Found> {
         pipeline.stages[*place].bubble - pipeline.stages[*place].unavoidable
     };
     if let Some((stage, least)) = absent.next().zip(views.iter().map(spare).reduce(f64::min)) {
-        let who = stage.ranks.first().filter(|_| absent.next().is_none() && stage.ranks.len() == 1);
-        let neighbour = || {
-            Some(pipeline.stages.len()).filter(|depth| *depth == 2).and_then(|_| {
-                let shares = cluster.shares.iter().filter(|share| share.op.kind.is_point_to_point());
-                largest(shares, |share| share.exposed_wait).map(|share| share.awaited)
-            })
+        let on_stage = |share: &&Share| {
+            share.awaited.rank().is_some_and(|rank| stage.ranks.binary_search(&rank).is_ok())
         };
-        let who = who.map(|&rank| Awaited::Rank(rank)).or_else(neighbour).unwrap_or(Awaited::Unknown);
+        let awaited = largest(cluster.shares.iter().filter(on_stage), |share| share.exposed_wait);
+        let who = awaited.map(|share| share.awaited).or(stage.ranks.first().copied().map(Awaited::Rank));
+        let who = who.filter(|_| absent.next().is_none()).unwrap_or(Awaited::Unknown);
         let loss = |view: &RankView| loss(least, cluster.bubble(view));
         found.extend(
             views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)),

@@ -36,6 +36,8 @@ pub(crate) struct Pair {
     pub baseline: Option<f64>,
     /// The opposite direction or the next hop shows the same, or the time is the sender's own copy.
     pub corroborated: bool,
+    /// The absent rank before the source in its ring, where the link from that rank is the slow one.
+    pub upstream: Option<RankId>,
 }
 
 impl Pair {
@@ -50,7 +52,8 @@ impl Pair {
     /// The same in both directions.
     pub fn ends(&self) -> (Awaited, Awaited) {
         let source = Awaited::Rank(self.source);
-        (source.min(self.destination), source.max(self.destination))
+        let other = self.upstream.map_or(self.destination, Awaited::Rank);
+        (source.min(other), source.max(other))
     }
 }
 
@@ -143,6 +146,7 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
             time: 0.0,
             baseline: None,
             corroborated: false,
+            upstream: None,
         };
         let pair = pairs.entry((group, link, source, destination)).or_insert(empty);
         (pair.bytes, pair.time) = (pair.bytes + bytes, pair.time + time);
@@ -151,7 +155,7 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
 }
 
 /// The pairs that are slow by their own fault, slowest first.
-pub(super) fn slow_pairs(pairs: &[Pair]) -> Vec<Pair> {
+pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     let stands_out = |pair: &&Pair| {
         // Where even the best are slow, load that comes and goes spreads the pairs widely.
         let all_slow = pair
@@ -159,7 +163,15 @@ pub(super) fn slow_pairs(pairs: &[Pair]) -> Vec<Pair> {
             .is_some_and(|baseline| 1.5 * baseline < super::speed::anchor(pair.link, CollectiveKind::Other));
         pair.slowdown() >= if all_slow { 2.0 * SLOW_LINK } else { SLOW_LINK }
     };
-    let slow: Vec<Pair> = pairs.iter().filter(stands_out).copied().collect();
+    // A transfer over the network also lasts until the rank before has sent, so lateness can pass for slowness.
+    let exceeds_waiting = |pair: &&Pair| {
+        let shares = cluster.rank(pair.source).into_iter().flat_map(|view| cluster.shares_on(view));
+        let waits = shares
+            .filter(|share| share.group == pair.group)
+            .filter_map(|share| Some(share.wait? - share.carried));
+        pair.link != LinkKind::Rdma || pair.time * (1.0 - 1.0 / pair.slowdown()) > 1.2 * waits.sum::<f64>()
+    };
+    let slow: Vec<Pair> = pairs.iter().filter(stands_out).filter(exceeds_waiting).copied().collect();
     let key = |pair: &Pair| (pair.group, Awaited::Rank(pair.source), pair.destination);
     let hops: BTreeSet<_> = slow.iter().map(key).collect();
     let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).collect();
@@ -175,9 +187,19 @@ pub(super) fn slow_pairs(pairs: &[Pair]) -> Vec<Pair> {
         let inherited = pair.link == LinkKind::Rdma && !both_ways && receivers.contains(&(group, source));
         let corroborated =
             both_ways || pair.link != LinkKind::Rdma || senders.contains(&(group, destination));
-        (!inherited).then_some(Pair { corroborated, ..*pair })
+        let upstream = absent_predecessor(cluster, pair).filter(|_| !corroborated);
+        (!inherited).then_some(Pair { corroborated, upstream, ..*pair })
     };
     let mut own: Vec<Pair> = slow.iter().filter_map(own_fault).collect();
     own.sort_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
     own
+}
+
+/// Had the pair's own link been slow, its destination would show it too. Rings take equal strides.
+fn absent_predecessor(cluster: &Cluster, pair: &Pair) -> Option<RankId> {
+    let members = &cluster.groups[pair.group].by_local;
+    let destination = pair.destination.rank().filter(|&rank| cluster.rank(rank).is_some())?;
+    let (own, next) = (members.binary_search(&pair.source).ok()?, members.binary_search(&destination).ok()?);
+    let before = members[(2 * own + members.len() - next) % members.len()];
+    cluster.rank(before).is_none().then_some(before)
 }

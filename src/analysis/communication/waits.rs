@@ -202,7 +202,10 @@ impl Cluster<'_> {
         if moving.is_none() && share.op.duration == quickest {
             return;
         }
-        let transfer = moving.unwrap_or(quickest).min(share.op.duration);
+        let transfer = match share.op.retried {
+            Some(true) if moving.is_none() => share.op.duration,
+            _ => moving.unwrap_or(quickest).min(share.op.duration),
+        };
         let awaited =
             self.awaited_member(instance, share.op.tasks.as_ref().and_then(|tasks| tasks.only_peer));
         let time = share.op.duration - transfer;

@@ -38,12 +38,13 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     }
     let pair = |culprit: &Culprit| work(cluster, culprit.who.rank()?).zip(work(cluster, culprit.worst_hit));
     let named: Vec<&Culprit> = cluster.lateness.named().collect();
-    let busiest = cluster
-        .lateness
-        .culprits
-        .iter()
-        .take(super::MOST_ROWS)
-        .filter(|culprit| pair(culprit).is_some_and(|(own, peer)| own.has_busier_experts(peer)));
+    let busiest = cluster.lateness.culprits.iter().take(super::MOST_ROWS).filter(|culprit| {
+        // Other groups route other tokens, and a rank that is mostly idle is late for another reason.
+        let explains = |(own, peer): (&Work, &Work)| {
+            own.has_busier_experts(peer) && own.total - peer.total >= 0.3 * culprit.loss.cost
+        };
+        pair(culprit).is_some_and(explains) && exchange_tokens(cluster, culprit)
+    });
     let busiest: Vec<Culprit> = busiest.cloned().collect();
     let busiest: Vec<&Culprit> = Lateness::comparable(&busiest).collect();
     let takes_turns = named.len() > 1
@@ -69,7 +70,9 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     ranks.sort_unstable();
     // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
     let members = group_size(cluster, hot[0].who.rank().unwrap_or(worst_hit));
-    let impact = loss.cost * (members - 1.0) / members;
+    let extra = pair(hot[0]).filter(|_| confidence == Confidence::Likely && hot.len() == 1);
+    let extra = extra.map_or(loss.cost, |(own, peer)| (own.total - peer.total).min(loss.cost));
+    let impact = extra * (members - 1.0) / members;
     let key = if confidence == Confidence::Likely {
         "expert-imbalance.title"
     } else {
@@ -107,7 +110,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     floored(job, draft)
 }
 
-fn work<'a>(cluster: &Cluster<'a>, rank: RankId) -> Option<&'a Work> {
+pub(super) fn work<'a>(cluster: &Cluster<'a>, rank: RankId) -> Option<&'a Work> {
     cluster.rank(rank)?.digest.communication.work.as_ref()
 }
 
@@ -115,10 +118,19 @@ fn is_notable(cluster: &Cluster, culprit: &Culprit) -> bool {
     cluster.rank(culprit.worst_hit).is_some_and(|view| culprit.loss.cost >= STEP_FLOOR * view.wall)
 }
 
-/// The size of the group in which `rank` exchanges tokens.
+/// The group in which `rank` exchanges tokens, where the profile names one.
+fn exchange_group(cluster: &Cluster, rank: RankId) -> Option<usize> {
+    let mut shares = cluster.shares_on(cluster.rank(rank)?).iter();
+    shares.find(|share| share.op.kind == CollectiveKind::AllToAll).map(|share| share.group)
+}
+
+fn exchange_tokens(cluster: &Cluster, culprit: &Culprit) -> bool {
+    culprit.who.rank().and_then(|rank| exchange_group(cluster, rank))
+        == exchange_group(cluster, culprit.worst_hit)
+}
+
 fn group_size(cluster: &Cluster, rank: RankId) -> f64 {
-    let shares = cluster.rank(rank).map_or(&[][..], |view| cluster.shares_on(view));
-    let exchange = shares.iter().find(|share| share.op.kind == CollectiveKind::AllToAll);
-    let size = exchange.map(|share| cluster.groups[share.group].size).or(cluster.layout.sizes.expert);
+    let size =
+        exchange_group(cluster, rank).map(|group| cluster.groups[group].size).or(cluster.layout.sizes.expert);
     f64::from(size.unwrap_or(cluster.ranks.len() as u32).max(2))
 }

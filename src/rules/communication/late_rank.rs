@@ -1,5 +1,6 @@
 //! Ranks wait in collectives for one that arrives late.
 
+use super::expert_imbalance::work;
 use super::late_cause::explain_cause;
 use super::{
     OP_TIMES, STEP_TIMES, awaited, cited, floored, group_label, missing, need_communication, share_of,
@@ -123,7 +124,18 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
         culprit.loss.cost >= STEP_FLOOR * wall
             && match culprit.basis {
                 // The order of arrival and the step totals agree.
-                Basis::Arrivals | Basis::Stage => late.is_some_and(|view| view.computing.is_some()),
+                Basis::Arrivals => {
+                    // Beside ranks whose tokens an overloaded expert took, an ordinary rank looks late.
+                    let works = late
+                        .and_then(|view| view.digest.communication.work.as_ref())
+                        .zip(work(cluster, culprit.worst_hit));
+                    late.is_some_and(|view| view.computing.is_some())
+                        && culprit.loss.standout >= 0.5 * STEP_FLOOR * wall
+                        && !works.is_some_and(|(own, peer)| {
+                            own.has_busier_experts(peer) && own.total - peer.total > 0.5 * culprit.loss.cost
+                        })
+                }
+                Basis::Stage => true,
                 // Two ranks or two operations agree, and no other absent rank can be behind it.
                 Basis::Absence => {
                     culprit.who.rank().is_some()
