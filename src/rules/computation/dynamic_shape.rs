@@ -20,15 +20,18 @@ pub(in crate::rules) static RULE: Rule = Rule {
 /// A model's layers alone give an operator fewer shapes of one width than this.
 const MANY_SHAPES: usize = 12;
 
+/// The number of dimensions and the last one, of each of the first two operands.
+type Widths = Vec<(usize, u64)>;
+
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
     // Batch and sequence length vary; a layer's widths do not. Eager mode flags every kernel as dynamic, so
     // the flag can only clear a kernel.
-    let mut families: BTreeMap<(&str, Vec<(usize, u64)>), Vec<Case>> = BTreeMap::new();
+    let mut families: BTreeMap<(&str, Widths), Vec<Case>> = BTreeMap::new();
     for case in Case::open(facts, claims) {
         let spec = case.row.longest_kernel.map(|kernel| &rank.specs[rank.kernels.spec[kernel.index()]]);
         let matrices = case.operator.inputs.iter().filter(|tensor| tensor.dims.len() > 1).take(2);
-        let widths: Vec<(usize, u64)> =
+        let widths: Widths =
             matrices.filter_map(|tensor| Some((tensor.dims.len(), *tensor.dims.last()?))).collect();
         if !widths.is_empty() && spec.is_none_or(|spec| spec.dynamic_shape != Some(false)) {
             families.entry((case.label(facts), widths)).or_default().push(case);
