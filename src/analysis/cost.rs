@@ -41,7 +41,7 @@ impl Cost {
                 // With even routing, this many experts get a token and so are read.
                 let visited = experts * (1.0 - (1.0 - top_k / experts).max(0.0).powf(tokens));
                 let flops = tokens * (2.0 * weights * top_k + hidden * (2.0 * top_k - 1.0));
-                (flops, 2.0 * tokens * hidden * result_width + visited * weights * width)
+                (flops, 2.0 * tokens * hidden * result_width + (visited * weights * width).round())
             }
         };
         (flops.is_finite() && flops >= 0.0 && bytes.is_finite() && bytes > 0.0).then_some(Self {

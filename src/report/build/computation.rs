@@ -197,7 +197,9 @@ fn device_peaks(peaks: &peaks::Peaks) -> Peaks {
     }
 }
 
-/// Six significant digits: more would be noise, and would fill a report of 100,000 rows.
+/// Six significant digits, or a whole number: more would be noise, and would fill a report of 100,000 rows.
 fn rounded(value: f64) -> f64 {
-    format!("{value:.5e}").parse().unwrap_or(value)
+    let scales = std::iter::successors(Some(1.0), |scale| Some(scale * 10.0)).take(20);
+    let scale = scales.take_while(|scale| (value * scale).abs() < 1e6).last().unwrap_or(1.0);
+    (value * scale).round() / scale
 }

@@ -1,7 +1,7 @@
 //! Kernels split into a number of blocks that leaves cores idle.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{SATURATED, is_substantial, pipe_evidence, traffic};
+use super::yardsticks::{SATURATED, busiest_pipe, is_substantial, pipe_evidence, traffic};
 use super::{change_model, passed, tune_kernel};
 use crate::analysis::peaks::{Chip, CoreEvidence};
 use crate::analysis::rank_facts::RankFacts;
@@ -40,8 +40,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         });
     let cases = Cases::new(facts, underfilled).ok_or_else(|| passed(RULE.name))?;
     let worst = cases.worst();
-    let title =
-        text!("block-dim.title", name = Value::name(worst.label(facts)), blocks = worst.detail.clone());
+    let title = text!("block-dim.title", name = worst.title_name(facts), blocks = worst.detail.clone());
     let (confidence, source) = match chip.cores_from {
         CoreEvidence::Recorded => (Confidence::Likely, "recorded"),
         CoreEvidence::FullKernels => (Confidence::Likely, "inferred"),
@@ -49,6 +48,9 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     };
     let mut draft = cases.draft(title, confidence, "computation.blocks");
     draft.explanation.push(text!("block-dim.explanation"));
+    let moves_data =
+        busiest_pipe(worst.row).is_some_and(|(pipe, _)| pipe.ends_with("_load") || pipe.ends_with("_store"));
+    draft.explanation.extend(moves_data.then(|| text!("block-dim.small-shape")));
     let cores = Evidence::new(text!("block-dim.cores"), cores(chip, worst).map(u64::from));
     draft.evidence.push(
         cores.against(text!(format!("block-dim.source.{source}"))).citing(&facts.rank.origins, Part::Kernels),

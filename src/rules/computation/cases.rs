@@ -104,6 +104,10 @@ impl<'a> Case<'a> {
         &facts.rank.strings[if on_gpu(facts) { self.operator.name } else { self.row.op_type }]
     }
 
+    pub fn title_name(&self, facts: &'a RankFacts) -> Value {
+        title_name(self.label(facts))
+    }
+
     fn count(&self) -> u64 {
         self.kernels.as_ref().map_or(self.row.times.count, |kernels| kernels.len() as u64)
     }
@@ -111,6 +115,21 @@ impl<'a> Case<'a> {
     fn longest_kernel(&self, facts: &RankFacts) -> Option<KernelId> {
         let Some(kernels) = &self.kernels else { return self.row.longest_kernel };
         kernels.iter().copied().min_by_key(|kernel| Reverse(facts.rank.kernels.duration[kernel.index()]))
+    }
+}
+
+/// Short enough for a sentence; the finding's table has the name in full.
+fn title_name(name: &str) -> Value {
+    const LONGEST: usize = 48;
+    // A mangled C++ name starts with `_Z`, the function name's length and the function name.
+    let function = name.strip_prefix("_Z").and_then(|rest| {
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..length.parse().ok().filter(|&length: &usize| length > 0)?)
+    });
+    let name = function.unwrap_or(name);
+    match name.char_indices().nth(LONGEST) {
+        Some((cut, _)) => Value::name(format!("{}…", &name[..cut])),
+        None => Value::name(name),
     }
 }
 
@@ -175,8 +194,8 @@ impl<'a> Cases<'a> {
             if has_more { "-and-more" } else { "" }
         );
         match second {
-            Some(second) => text!(key, first = Value::name(first), second = Value::name(second)),
-            None => text!(key, first = Value::name(first)),
+            Some(second) => text!(key, first = title_name(first), second = title_name(second)),
+            None => text!(key, first = title_name(first)),
         }
     }
 

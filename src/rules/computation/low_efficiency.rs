@@ -38,11 +38,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     });
     let cases = Cases::new(facts, slow).ok_or_else(|| passed(RULE.name))?;
     let (worst, row) = (cases.worst(), cases.worst().row);
-    let title = text!(
-        "low-efficiency.title",
-        name = Value::name(worst.label(facts)),
-        efficiency = worst.detail.clone()
-    );
+    let title =
+        text!("low-efficiency.title", name = worst.title_name(facts), efficiency = worst.detail.clone());
     let is_device_known = facts.peaks().is_some_and(|peaks| peaks.origin != PeakOrigin::Assumed);
     let is_confirmed = row.roofline.is_some() && (is_device_known || has_pipes(row));
     let mut draft = cases.draft(

@@ -38,11 +38,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (worst, row) = (cases.worst(), cases.worst().row);
     let is_wasteful = is_far_below_roof(row);
     let title = if is_wasteful {
-        text!(
-            "memory-bound.title-slow",
-            name = Value::name(worst.label(facts)),
-            efficiency = worst.detail.clone()
-        )
+        text!("memory-bound.title-slow", name = worst.title_name(facts), efficiency = worst.detail.clone())
     } else {
         text!("memory-bound.title", subject = cases.subject(), share = cases.share())
     };

@@ -53,12 +53,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let worst = cases.worst();
     let misfit = misfit(facts, worst).ok_or_else(|| passed(RULE.name))?;
     let (dim, multiple) = (Value::word(misfit.dim.to_string()), misfit.multiple);
-    let title = text!(
-        "shape-alignment.title",
-        name = Value::name(worst.label(facts)),
-        dim = dim,
-        multiple = multiple
-    );
+    let title =
+        text!("shape-alignment.title", name = worst.title_name(facts), dim = dim, multiple = multiple);
     let confidence = if misfit.is_severe { Confidence::Likely } else { Confidence::Possible };
     let mut draft = cases.draft(title, confidence, "computation.padding");
     draft.explanation.push(text!("shape-alignment.explanation"));

@@ -21,6 +21,8 @@ const MOST_ROWS: u64 = 128;
 /// Both sides of a weight are at least this many times the rows, and at least this long.
 const WEIGHT_FACTOR: u64 = 4;
 const SMALLEST_WEIGHT_SIDE: u64 = 256;
+/// How many times more rows, or narrower weights, a job can realistically have.
+const GROWTH: f64 = 4.0;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let starved = Case::open(facts, claims).filter_map(|case| {
@@ -30,13 +32,13 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let arithmetic =
             by_model.into_iter().chain(row.counter(Counter::MatrixCompute)).reduce(f64::max).unwrap_or(0.0);
         (bound(row) != Some(Bound::Compute) && arithmetic < 0.6)
-            .then(|| case.winning(1.0 - arithmetic).noting(rows))
+            .then(|| case.winning((1.0 - arithmetic) * (1.0 - 1.0 / GROWTH)).noting(rows))
     });
     let cases = Cases::new(facts, starved).ok_or_else(|| passed(RULE.name))?;
     let worst = cases.worst();
     let title = text!(
         "small-m-matmul.title",
-        name = Value::name(worst.label(facts)),
+        name = worst.title_name(facts),
         rows = worst.detail.clone(),
         share = cases.share()
     );

@@ -82,17 +82,29 @@ pub(super) fn utilisation(row: &OperatorFacts) -> Option<f64> {
 /// Whether the full set of pipe ratios was recorded; other metric sets have a compute ratio at most.
 pub(super) fn has_pipes(row: &OperatorFacts) -> bool {
     [Counter::MatrixLoad, Counter::VectorLoad].into_iter().any(|pipe| row.counter(pipe).is_some())
-        && busiest_pipe(row).is_some_and(|(_, ratio)| ratio > 0.0)
+        && busiest_pipe(row).is_some()
+}
+
+/// The pipes that did anything, busiest first.
+fn pipes(row: &OperatorFacts) -> Vec<(&'static str, f64)> {
+    let ratios = Counter::PIPES.into_iter().filter_map(|(pipe, name)| Some((name, row.counter(pipe)?)));
+    let mut busy: Vec<_> = ratios.filter(|(_, ratio)| *ratio > 0.0).collect();
+    busy.sort_by(|one, other| other.1.total_cmp(&one.1));
+    // Where one core does all work, the matrix and the vector columns repeat each other.
+    busy.dedup_by_key(|(name, ratio)| (name.split_once('_').map(|(_, pipe)| pipe), *ratio));
+    busy
 }
 
 pub(super) fn busiest_pipe(row: &OperatorFacts) -> Option<(&'static str, f64)> {
-    let pipes = Counter::PIPES.into_iter().filter_map(|(pipe, name)| Some((name, row.counter(pipe)?)));
-    pipes.max_by(|one, other| one.1.total_cmp(&other.1))
+    pipes(row).first().copied()
 }
 
 pub(super) fn busiest_pipe_text(row: &OperatorFacts) -> Option<Text> {
-    let (pipe, ratio) = busiest_pipe(row).filter(|(_, ratio)| *ratio > 0.0)?;
-    Some(text!("computation.pipe-ratio", pipe = text!(format!("pipe.{pipe}")), ratio = Value::Ratio(ratio)))
+    busiest_pipe(row).map(pipe_text)
+}
+
+fn pipe_text((pipe, ratio): (&str, f64)) -> Text {
+    text!("computation.pipe-ratio", pipe = text!(format!("pipe.{pipe}")), ratio = Value::Ratio(ratio))
 }
 
 /// The share of cycles spent on traffic with memory. A vector core's loads and stores often take turns.
@@ -108,7 +120,8 @@ pub(super) fn traffic(row: &OperatorFacts) -> Option<f64> {
 }
 
 pub(super) fn pipe_evidence(facts: &RankFacts, row: &OperatorFacts) -> Option<Evidence> {
-    let evidence = Evidence::new(text!("kernels.busiest-pipe"), busiest_pipe_text(row)?);
+    let ratios: Vec<Text> = pipes(row).into_iter().map(pipe_text).collect();
+    let evidence = (!ratios.is_empty()).then(|| Evidence::new(text!("kernels.pipes"), ratios))?;
     let reference = text!("kernels.saturated", ratio = Value::Ratio(SATURATED));
     Some(evidence.against(reference).citing(&facts.rank.origins, Part::Counters))
 }
@@ -129,6 +142,7 @@ pub(super) fn need_yardstick(facts: &RankFacts) -> Result<(), NoFinding> {
 }
 
 pub(super) fn need_pipes(facts: &RankFacts) -> Result<(), NoFinding> {
+    Need::Counters.check(facts)?;
     let is_recorded = facts.operators().rows.iter().any(has_pipes);
     if is_recorded { Ok(()) } else { Err(NoFinding::MissingData(text!("need.counters.ascend"))) }
 }

@@ -49,6 +49,7 @@ fn few_rows_are_a_small_m_product_and_not_also_memory_bound() {
     let found = finding(&few, "small-m-matmul");
     assert!(found.title.contains("16 rows"), "{}", found.title);
     assert_eq!(found.confidence, Confidence::Likely);
+    assert_close(found.impact_us, 2400.0 * 0.95 * 0.75, 2.0);
     assert_passes(&report(&starved(160)), "small-m-matmul");
 }
 

@@ -174,6 +174,14 @@ fn schedulers_and_an_idle_clock_dip_raise_nothing() {
 }
 
 #[test]
+fn a_lone_small_kernel_is_named_readably_with_its_pipes() {
+    let report = analyse_path(real!("ascend/msprof-one-matmul"));
+    let found = finding(&report, "block-dim");
+    assert!(found.title.starts_with("mmad_custom leaves"), "{}", found.title);
+    assert!(found.explanation.iter().any(|text| text.text.contains("moving data")));
+}
+
+#[test]
 fn each_gpu_evaluation_case_has_its_bound_efficiency_and_finding() {
     for (case, bound, percent, rules) in [
         ("gemm_01_compute_few_tiles", "compute", 4.46, &["low-efficiency"][..]),

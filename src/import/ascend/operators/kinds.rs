@@ -1,5 +1,9 @@
 //! What each Ascend operator type does.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::model::OpKind::{self, *};
 
 const BACKWARD_MARKS: [&str; 5] = ["backpropfilter", "backpropinput", "backprop", "backward", "grad"];
@@ -101,7 +105,7 @@ pub(super) fn is_known(op_type: &str) -> bool {
 
 pub(super) fn is_backward(op_type: &str) -> bool {
     let letters = letters(op_type);
-    kind(op_type) != FusedOptimizer && BACKWARD_MARKS.iter().any(|mark| letters.contains(mark))
+    BACKWARD_MARKS.iter().any(|mark| letters.contains(mark)) && kind(op_type) != FusedOptimizer
 }
 
 fn letters(op_type: &str) -> String {
@@ -109,14 +113,14 @@ fn letters(op_type: &str) -> String {
 }
 
 fn listed(letters: &str) -> Option<OpKind> {
-    let find = |stem: &str| {
-        TYPES.iter().find(|(_, names)| names.split(' ').any(|name| name == stem)).map(|(kind, _)| *kind)
-    };
+    static KINDS: LazyLock<FxHashMap<&str, OpKind>> = LazyLock::new(|| {
+        TYPES.iter().flat_map(|(kind, names)| names.split(' ').map(|name| (name, *kind))).collect()
+    });
     // A trailing `D` marks the variant whose arguments are compile-time constants.
     [Some(letters), letters.strip_suffix('d')].into_iter().flatten().find_map(|name| {
         let name = without_version(name);
         let name = BACKWARD_MARKS.iter().find_map(|mark| name.strip_suffix(mark)).unwrap_or(name);
-        find(without_version(name))
+        KINDS.get(without_version(name)).copied()
     })
 }
 
