@@ -36,7 +36,6 @@ pub(crate) static RULES: &[&Rule] = &[
     &host::host_sync::RULE,
     &graph_overhead::RULE,
     // Computation
-    &computation::frequency_drop::RULE,
     &computation::aicpu_fallback::RULE,
     &computation::cross_stream_wait::RULE,
     &computation::unfused_optimizer::RULE,
@@ -44,6 +43,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &computation::fusion_candidate::RULE,
     &computation::layout_conversion::RULE,
     &computation::small_m_matmul::RULE,
+    &computation::frequency_drop::RULE,
     &computation::shape_alignment::RULE,
     &computation::block_dim::RULE,
     &computation::dynamic_shape::RULE,

@@ -8,7 +8,7 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CoreClass, Part};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::text::text;
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "block-dim",

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::cases::time_evidence;
 use super::passed;
+use super::yardsticks::{Band, utilisation};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::job::JobFacts;
 use crate::analysis::peaks::lowest_rated_megahertz;
@@ -74,9 +75,18 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let args = [("rank", Value::Rank(rank.id))];
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, "frequency-drop.inspect", &args));
     draft.events = worst.spans.iter().map(|&span| (rank.id, span)).collect();
-    // Their rates say nothing about the kernels until the clock is mended.
-    draft.claim.kernels = worst.kernels.clone();
+    draft.claim.kernels =
+        worst.kernels.iter().copied().filter(|&kernel| is_explained(worst, kernel)).collect();
     Ok(draft)
+}
+
+/// Whether the kernel would run at a healthy rate with the clock mended.
+fn is_explained(loss: &Loss, kernel: KernelId) -> bool {
+    let (facts, pace) = (loss.facts, 1.0 - loss.lost as f64 / loss.slowed as f64);
+    let row = facts.operators().row_of(facts.rank.kernels.get(kernel).spec);
+    row.is_some_and(|row| {
+        utilisation(row).is_some_and(|achieved| achieved >= Band::of(facts, row).floor * pace)
+    })
 }
 
 fn loss<'a>(job: &JobFacts, facts: &'a RankFacts) -> Option<Loss<'a>> {

@@ -114,6 +114,19 @@ fn kernels_at_a_lowered_clock_lose_its_share_and_are_not_blamed_again() {
 }
 
 #[test]
+fn a_lowered_clock_does_not_hide_faults_that_it_cannot_explain() {
+    let wasteful = Kernel::matmul(2048, 4096, 8192, 6000.0).mac(0.1).mte1(0.1).mte2(0.1);
+    let faults = [Kernel::aicpu("Cumsum", 3000.0), wasteful];
+    let job = Job::single(|rank| {
+        rank.run(&healthy()[0]).clock_mhz(1620).sequence(1, &faults, 0.0).sequence(1, &healthy(), 0.0)
+    });
+    assert_eq!(
+        fired(&analyse(job.files(Format::Db))),
+        ["low-efficiency", "aicpu-fallback", "frequency-drop"]
+    );
+}
+
+#[test]
 fn a_low_clock_on_an_idle_chip_is_no_throttling() {
     let job = Job::single(|rank| {
         rank.run(&healthy()[0]).clock_mhz(800).idle(20_000.0).clock_mhz(1800).sequence(1, &healthy(), 0.0)
