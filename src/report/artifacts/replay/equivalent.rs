@@ -4,12 +4,14 @@ use super::Call;
 use crate::report::{Argument, OperatorRow};
 
 pub(super) fn call(operator: &OperatorRow) -> Option<Call> {
-    let first = operator.arguments.first().filter(|argument| !argument.dims.is_empty())?;
+    let first = operator.arguments.first().filter(|argument| !argument.dtype.is_empty())?;
     let tensor =
         |dims: &[u64]| Argument { dims: dims.to_vec(), dtype: first.dtype.clone(), ..Argument::default() };
     let literal = |value: &str| Argument { value: value.to_owned(), ..Argument::default() };
     let size = |key: &str| operator.sizes.get(key).copied();
     let leading = |count: usize| operator.arguments.get(..count).map(<[Argument]>::to_vec);
+    // A kernel with one operand has its scalar as an attribute, which is not recorded.
+    let binary = || leading(2).unwrap_or_else(|| vec![first.clone(), literal("2")]);
     let last_axis = || first.dims.last().map(|size| literal(&format!("[{size}]")));
     let (name, arguments) = match operator.kind.as_str() {
         "matmul" => match (size("B")?, size("M")?, size("K")?, size("N")?) {
@@ -27,10 +29,10 @@ pub(super) fn call(operator: &OperatorRow) -> Option<Call> {
             let causal = literal(if size("causal") == Some(1) { "True" } else { "False" });
             ("scaled_dot_product_attention", vec![query, key, value, literal(""), literal("0."), causal])
         }
-        "add" => ("add", leading(2)?),
-        "subtract" => ("sub", leading(2)?),
-        "multiply" => ("mul", leading(2).unwrap_or_else(|| vec![first.clone(), literal("2")])),
-        "divide" => ("div", leading(2)?),
+        "add" => ("add", binary()),
+        "subtract" => ("sub", binary()),
+        "multiply" => ("mul", binary()),
+        "divide" => ("div", binary()),
         "negate" => ("neg", leading(1)?),
         "copy" => ("clone", leading(1)?),
         kind @ ("exp" | "log" | "sqrt" | "rsqrt" | "sigmoid" | "silu" | "gelu") => (kind, leading(1)?),
