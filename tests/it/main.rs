@@ -2,8 +2,8 @@
 
 mod ascend;
 mod cli;
-mod compare;
 mod communication;
+mod compare;
 mod computation;
 mod exports;
 mod gpu;

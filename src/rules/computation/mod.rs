@@ -40,12 +40,12 @@ fn passed(rule: &str) -> NoFinding {
     NoFinding::Passed(text!(format!("{rule}.passed")))
 }
 
-/// Whether a kernel fault of `impact` is this rank's own. If no rank computes clearly less, they all have it.
+/// Whether a kernel fault is this rank's own: a rank without it would compute about `impact` less.
 pub(super) fn is_singled_out(job: &JobFacts, rank: RankId, impact: Nanos) -> bool {
     let ranked = by_computing(job.digests, job.selection);
     let own = ranked.iter().find(|(id, _)| *id == rank).and_then(|(_, computing)| *computing);
     let least = ranked.iter().filter(|(id, _)| *id != rank).filter_map(|(_, computing)| *computing).min();
-    own.zip(least).is_none_or(|(own, least)| own.saturating_sub(least) >= impact / 2)
+    own.zip(least).is_none_or(|(own, least)| own.saturating_sub(least) >= impact - impact / 5)
 }
 
 /// Path A: the messages `{rule}.model.*`, with `{how}` worded for the platform where the rule has that.

@@ -51,6 +51,14 @@ fn a_fault_that_every_rank_has_blames_none_of_them() {
     assert_eq!(blamed(&[2]), [2]);
 }
 
+#[test]
+fn a_rank_that_is_slower_for_another_reason_is_not_blamed_for_a_shared_fault() {
+    let mut job = Job::new(4);
+    job.step().each(|rank| rank.sequence(1, &[conversions(40), healthy()].concat(), 0.0));
+    job.rank(2).repeat(3, &healthy()[0]);
+    assert_eq!(finding(&analyse(job.files(Format::Db)), "layout-conversion").ranks, [0_u32; 0]);
+}
+
 /// Moves 403 MB: 252 us at the simulated chip's bandwidth.
 fn sweep(op_type: &str, duration_us: f64) -> Kernel {
     Kernel::vector(op_type, duration_us).shapes("8192,8192;8192,8192", "8192,8192").vec(0.1).mte2(0.95)
