@@ -74,7 +74,10 @@ impl Lanes {
             Track::Tasks,
             lasting.map(|(index, _)| Event::Task(index)).collect(),
         );
-        arranged.add(rank, Track::Idle, (0..arranged.gaps.len() as u32).map(Event::Gap).collect());
+        // Without kernels, a gap between collectives need not be idle.
+        if !rank.kernels.start.is_empty() {
+            arranged.add(rank, Track::Idle, (0..arranged.gaps.len() as u32).map(Event::Gap).collect());
+        }
         arranged
     }
 

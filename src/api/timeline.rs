@@ -30,7 +30,7 @@ pub struct Timeline {
     pub range_us: (f64, f64),
     /// From the first event of the shown ranks to the last.
     pub extent_us: (f64, f64),
-    /// In the order asked for. A rank without events is left out.
+    /// In the order asked for. A rank that is not in the input is left out.
     pub ranks: Vec<RankTimeline>,
     /// The ranks that have events to show.
     pub available_ranks: Vec<u32>,

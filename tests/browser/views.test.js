@@ -69,7 +69,8 @@ const checks = {
 
   async compare(page, { ranks }) {
     await page.getByRole("button", { name: ranks.length > 1 ? "Two ranks" : "Two steps" }).click();
-    assert.match(await page.locator("#comparison").innerText(), ranks.length > 1 ? /rank \d/i : /step \d/i);
+    assert.match(await page.locator("#comparison").innerText(), /faster|slower|not changed/);
+    assert.match(await page.locator(".fall.head").innerText(), ranks.length > 1 ? /Rank \d/ : /Step \d/);
     assert.match(await page.locator(".waterfall").innerText(), /Comput/);
   },
 

@@ -4,10 +4,10 @@
 pub(crate) enum Hue {
     Computing,
     Communication,
-    /// The part of communication in which a rank waits for another.
-    Waiting,
     /// The part of communication in which data moves.
     Transfer,
+    /// The part of communication in which a rank waits for another.
+    Waiting,
     Copy,
     Free,
     /// Idle before a step's first kernel.

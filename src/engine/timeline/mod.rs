@@ -74,8 +74,14 @@ impl Analysis {
             [] => (default_ranks(&self.report, &available), DEFAULT_RANKS),
             ranks => (ranks.to_vec(), MOST_RANKS),
         };
+        // A finding can point at a rank that has only its collectives, from a summary.
+        let present = self.profile()?.loaded.capture.rank_ids();
+        let mut wanted: Vec<RankId> = wanted.into_iter().filter(|id| present.contains(id)).collect();
+        if wanted.is_empty() {
+            wanted = default_ranks(&self.report, &available);
+        }
         let mut ids: Vec<RankId> = Vec::new();
-        for id in wanted.into_iter().filter(|id| available.binary_search(id).is_ok()) {
+        for id in wanted {
             ids.extend((ids.len() < most && !ids.contains(&id)).then_some(id));
         }
         self.timelines.0.retain(|id, _| ids.contains(id));

@@ -8,10 +8,13 @@ use slowstep::report::{Communication, Link, Matrix, MatrixCell, PacketSizes, Val
 use crate::widgets::{Align, Area, Chart, HeatMap, Hue, Painter, card, legend, note, row, switch, tag};
 use crate::words::{duration, show, t};
 
+/// A few bytes always move at a low rate, which would make a sound link look slow.
+const LEAST_RATED_BYTES: u64 = 1_000_000;
+
 /// What a cell's colour can stand for, and how that is written.
 type Measure = (fn(&MatrixCell) -> Option<f64>, fn(f64) -> String);
 const MEASURES: [Measure; 3] = [
-    (|cell| cell.bandwidth, |rate| show(&Value::Bandwidth(rate))),
+    (|cell| cell.bandwidth.filter(|_| cell.bytes >= LEAST_RATED_BYTES), |rate| show(&Value::Bandwidth(rate))),
     (|cell| Some(cell.bytes as f64), |bytes| show(&Value::Bytes(bytes as u64))),
     (|cell| Some(cell.time_us), duration),
 ];

@@ -17,6 +17,8 @@ pub(super) fn by_group(communication: &Communication) -> Option<AnyView> {
         t!("ranks.of-which-waiting"),
         t!("column.mean"),
         t!("column.max"),
+        t!("communication.algorithm-bandwidth"),
+        t!("communication.bus-bandwidth"),
     ];
     let mut table = DataTable::new(t!("communication.by-group"), &titles);
     for row in &communication.group_overview {
@@ -29,6 +31,8 @@ pub(super) fn by_group(communication: &Communication) -> Option<AnyView> {
             row.wait_us.map(Value::Duration).into(),
             Value::Duration(row.mean_us).into(),
             row.max_us.map(Value::Duration).into(),
+            row.algorithm_bandwidth.map(Value::Bandwidth).into(),
+            row.bus_bandwidth.map(Value::Bandwidth).into(),
         ]);
     }
     let content = || vec![note(t!("communication.by-group-note")), table.view()];

@@ -161,7 +161,8 @@ fn draw(painter: &mut Painter, state: State, timeline: &Timeline, axis: Axis) ->
     }
     painter.opacity(1.0);
     for edge in state.marked.get().into_iter().flat_map(|marked| [marked.0, marked.1]) {
-        axis.area((edge, edge), 0.0, height).inspect(|area| painter.fill(*area, Hue::Fault));
+        axis.area((edge, edge), 0.0, height)
+            .inspect(|area| painter.fill(Area { x: area.x.round(), ..*area }, Hue::Fault));
     }
     if let Some(detail) = state.detail.get().as_deref().and_then(Option::as_ref) {
         draw_selection(painter, detail, &placed, axis);
