@@ -53,7 +53,7 @@ test("view, rank and step are in the address, and Back undoes each", async (t) =
   await page.locator("#verdict").waitFor();
 });
 
-test("Show me marks a finding's events, and the timeline zooms, searches and draws launches", async (t) => {
+test("Show me marks a finding's events, and the timeline zooms, pans and searches", async (t) => {
   const page = await opened(t);
   await page.getByRole("link", { name: "Show me" }).first().click();
   const lanes = page.getByRole("img", { name: "Events of each rank over time" });

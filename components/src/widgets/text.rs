@@ -61,7 +61,7 @@ pub(crate) fn tag(class: &'static str, text: &str) -> AnyView {
 pub(crate) fn value(value: &Value) -> AnyView {
     let text = show(value);
     let (class, shown) = match value {
-        Value::Text(_) => return prose(&text),
+        Value::Text(_) => return view! { <span title=text.clone()>{prose(&text)}</span> }.into_any(),
         Value::Stack(_) => ("name", text.lines().next().unwrap_or_default()),
         Value::Name(_) | Value::Path(_) | Value::Host(_) | Value::Secret(_) => ("name", &*text),
         Value::Word(_) | Value::List(_) => ("word", &*text),

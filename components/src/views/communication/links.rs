@@ -149,9 +149,14 @@ fn draw_packets(painter: &mut Painter, packets: &[PacketSizes], link: Link) {
                 Align::Centre,
                 Hue::Muted,
             );
-            let rate = sizes.bandwidth.map(|rate| show(&Value::Bandwidth(rate))).unwrap_or_default();
+            // Over a narrow column it would run into its neighbours. The pointer still finds it.
+            let rate = sizes
+                .bandwidth
+                .filter(|_| pitch >= 54.0)
+                .map(|rate| show(&Value::Bandwidth(rate)))
+                .unwrap_or_default();
             painter.text(&rate, middle, plot.bottom() - height - 8.0, Align::Centre, Hue::Ink);
-            free_from = x + 60.0;
+            free_from = x + 54.0;
         }
         painter.spot(Area::new(x, 0.0, pitch, painter.height), index);
     }

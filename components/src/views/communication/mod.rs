@@ -24,10 +24,12 @@ pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {
     view! {
         {selected::selected(&communication)}
         {(!next_checks.is_empty()).then(|| card(t!("communication.next-checks"), vec![bullets(next_checks)]))}
-        {overviews::by_group(&communication)}
-        {overviews::by_link(&communication)}
         {(!charts.is_empty()).then(|| block("halves", charts))}
-        {overviews::groups(&communication)}
+        <div class="stack short">
+            {overviews::by_group(&communication)}
+            {overviews::by_link(&communication)}
+            {overviews::groups(&communication)}
+        </div>
         {(!communication.coverage.is_empty()).then(|| section(t!("communication.basis"), vec![bullets(&communication.coverage)]))}
     }
     .into_any()

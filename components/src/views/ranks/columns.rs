@@ -7,7 +7,7 @@ use leptos::prelude::AnyView;
 use crate::widgets::{Align, Area, Chart, Hue, Painter, Part};
 use crate::words::duration;
 
-const WIDEST_COLUMN: f64 = 72.0;
+const WIDEST_COLUMN: f64 = 120.0;
 const LABEL_PIXELS: f64 = 34.0;
 
 pub(super) struct Column {

@@ -15,8 +15,10 @@ use slowstep::report::{Report, Value};
 
 use crate::reactive::live;
 use crate::route::use_router;
-use crate::widgets::{DataTable, card, empty, sentences, switch};
+use crate::widgets::{DataTable, block, card, empty, sentences, switch};
 use crate::words::t;
+
+const MOST_IN_HALF_THE_WIDTH: usize = 64;
 
 #[component]
 pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
@@ -31,11 +33,13 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
         let report = report.clone();
         live(move || Lineup::by(&report, roles[chosen.get()]).detailed())
     };
+    let by_step: Vec<_> =
+        [steps::of_target(&report), steps::heat_map(&report)].into_iter().flatten().collect();
+    let is_small = report.coverage.ranks.len().max(report.coverage.steps.len()) <= MOST_IN_HALF_THE_WIDTH;
     let about = sentences("note", report.target.as_ref().map_or(&[], |target| &target.reasons));
     view! {
         {card(t!("ranks.by-rank"), vec![about, grouping.into_any(), bars])}
-        {steps::of_target(&report)}
-        {steps::heat_map(&report)}
+        {(!by_step.is_empty()).then(|| block(if is_small { "halves" } else { "stack" }, by_step))}
         {card(t!("ranks.figures"), vec![table(&report)])}
     }
     .into_any()
