@@ -67,3 +67,11 @@ pub(crate) fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
     let first_call = || rank.host.start.iter().copied().min();
     activity.busy.extent().map(|extent| extent.start).or_else(first_collective).or_else(first_call)
 }
+
+/// Leaves out ranks that marked no step while others did. An inference server's idle workers are such,
+/// and their time says nothing about the step.
+pub(crate) fn at_work(digests: &[Digest]) -> impl Iterator<Item = &Digest> + Clone {
+    let has_steps = |digest: &Digest| digest.steps.iter().any(|step| step.id.is_some());
+    let any_has = digests.iter().any(has_steps);
+    digests.iter().filter(move |digest| !any_has || digest.steps.is_empty() || has_steps(digest))
+}

@@ -1,7 +1,7 @@
 //! The whole job: every rank's digest, and the few ranks that were read in full.
 
 use super::communication::Cluster;
-use super::digest::Digest;
+use super::digest::{Digest, at_work};
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
 use super::steps::StepFacts;
@@ -41,7 +41,7 @@ impl<'a> JobFacts<'a> {
 
     /// Each rank's idle time in the selected steps, where it is known.
     fn idle_times(&self) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
-        self.digests.iter().filter_map(|digest| {
+        at_work(self.digests).filter_map(|digest| {
             let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
             Some((digest.id, self.selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
         })

@@ -1,6 +1,8 @@
 //! Chooses the rank whose computation is examined.
 
-use super::digest::Digest;
+use std::collections::BTreeSet;
+
+use super::digest::{Digest, at_work};
 use super::selection::Selection;
 use crate::model::{Nanos, RankId};
 
@@ -13,7 +15,9 @@ pub(crate) fn by_computing(digests: &[Digest], selection: &Selection) -> Vec<(Ra
         let totals_only = digest.kernel_time.filter(|_| digest.steps.is_empty());
         selection.breakdown(&digest.steps).map(|steps| steps.computing).or(totals_only)
     };
-    let mut ranks: Vec<_> = digests.iter().map(|digest| (digest.id, computing(digest))).collect();
+    let working: BTreeSet<RankId> = at_work(digests).map(|digest| digest.id).collect();
+    let timed = |digest: &Digest| (digest.id, computing(digest).filter(|_| working.contains(&digest.id)));
+    let mut ranks: Vec<_> = digests.iter().map(timed).collect();
     ranks.sort_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
     ranks
 }

@@ -9,6 +9,8 @@ pub(crate) enum Repair {
     CutRow,
     /// A row has more cells than the header, and was dropped.
     MisalignedRow,
+    /// A row lacks the figure that it is there for, and was dropped.
+    UnusableRow,
     /// A row of sums was left out.
     TotalRow,
     /// Bytes that are not UTF-8 were decoded another way.
@@ -25,6 +27,7 @@ impl Repair {
         match self {
             Self::CutRow => "cut-row",
             Self::MisalignedRow => "misaligned-row",
+            Self::UnusableRow => "unusable-row",
             Self::TotalRow => "total-row",
             Self::InvalidText => "invalid-text",
             Self::InvalidJson => "invalid-json",

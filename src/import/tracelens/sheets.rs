@@ -87,8 +87,12 @@ fn timeline(table: &mut Table) -> Option<Breakdown> {
             Some("total_memcpy_time") => &mut breakdown.copy,
             _ => continue,
         };
-        *part = row.float(time).map_or(0, millis);
-        has_computing |= row.text(kind) == Some("computation_time") && row.float(time).is_some();
+        let Some(milliseconds) = row.float(time) else {
+            table.reject_row();
+            continue;
+        };
+        *part = millis(milliseconds);
+        has_computing |= row.text(kind) == Some("computation_time");
     }
     (has_computing && breakdown.span() > 0).then_some(breakdown)
 }
@@ -108,7 +112,13 @@ fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
         if *first_rank.get_or_insert(row.integer(rank)) != row.integer(rank) {
             continue;
         }
-        let Some(total) = row.micros_as_ns(total).filter(|&total| total > 0) else { continue };
+        let Some(total @ 0..) = row.micros_as_ns(total) else {
+            table.reject_row();
+            continue;
+        };
+        if total == 0 {
+            continue;
+        }
         rows.push(OperatorRow {
             name: row.text(name).unwrap_or_default().to_owned(),
             category: row.text(category).unwrap_or_default().to_owned(),

@@ -1,19 +1,20 @@
 //! Lists zip archives, including those cut off before their directory.
 
-use std::sync::Arc;
+use std::io;
+use std::sync::{Arc, OnceLock};
 
 use zip::{CompressionMethod, ZipArchive};
 
 use super::inflate::Inflated;
 use super::{Entry, Listing, ZIP_MAGIC, member_path};
-use crate::source::{InputFile, SourceError};
+use crate::source::{InputFile, ReadAt, SourceError};
 
 const WORKBOOK_PART: &[u8] = b"xl/workbook.xml";
 const LOCAL_HEADER_BYTES: usize = 30;
 
 /// None for a workbook, which is a zip too but is read as one file.
 pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
-    let mut archive = match ZipArchive::new(file.cursor()) {
+    let archive = match ZipArchive::new(file.cursor()) {
         // A directory found further in belongs to a zip stored inside this one.
         Ok(archive) if archive.offset() == 0 => archive,
         _ => return salvage(file).map(Some),
@@ -23,7 +24,7 @@ pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
     }
     let mut listing = Listing::default();
     for index in 0..archive.len() {
-        let Ok(entry) = archive.by_index_raw(index) else {
+        let Ok(entry) = archive.by_index_data(index) else {
             listing.stopped = Some(SourceError::CorruptArchive);
             break;
         };
@@ -31,7 +32,9 @@ pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
             continue;
         }
         let path = member_path(file, entry.name_raw());
-        let packed = file.slice(entry.data_start().unwrap_or(u64::MAX), entry.compressed_size());
+        let (header_start, size) = (entry.header_start(), entry.compressed_size().min(file.size()));
+        let packed =
+            Arc::new(MemberData { archive: file.clone(), header_start, size, data: OnceLock::new() });
         let member = match entry.compression() {
             _ if entry.encrypted() => Entry::Failed { path, error: SourceError::Encrypted },
             CompressionMethod::STORE => Entry::File(file.member(path, packed, entry.compressed_size())),
@@ -46,6 +49,30 @@ pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
         }
     }
     Ok(Some(listing))
+}
+
+/// A member's stored bytes. Finding them takes a read, which most of the raw files in an archive never need.
+struct MemberData {
+    archive: InputFile,
+    header_start: u64,
+    size: u64,
+    data: OnceLock<Result<Arc<dyn ReadAt>, SourceError>>,
+}
+
+impl ReadAt for MemberData {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let data = self.data.get_or_init(|| {
+            let header =
+                LocalHeader::read(&self.archive, self.header_start)?.ok_or(SourceError::CorruptArchive)?;
+            let data = self.archive.slice(header.data_start, self.size);
+            if data.size() < self.size { Err(SourceError::CorruptArchive) } else { Ok(data) }
+        });
+        data.clone()?.read_at(offset, buffer)
+    }
 }
 
 /// Walks from one member's header to the next, as far as the bytes go.

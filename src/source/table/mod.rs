@@ -92,6 +92,11 @@ impl Table {
         }
     }
 
+    /// Counts the last row as one that the caller had to leave out.
+    pub(crate) fn reject_row(&mut self) {
+        self.damage.count(Repair::UnusableRow);
+    }
+
     /// Reads one record and tells whether a line break ended it.
     fn read_record(&mut self) -> Option<bool> {
         while self.damage.stopped().is_none() {

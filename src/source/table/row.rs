@@ -38,7 +38,7 @@ impl<'a> Row<'a> {
         // Most cells have nothing to trim, and telling so needs no decoding.
         let is_plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
         let is_tight = is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last());
-        let cell = if is_tight { cell } else { cell.trim() };
+        let cell = if is_tight { cell } else { cell.trim().trim_end_matches('\0') };
         (!matches!(cell, "" | "N/A" | "n/a" | "#N/A" | "NA" | "NULL" | "nan" | "NaN")).then_some(cell)
     }
 

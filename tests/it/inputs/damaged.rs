@@ -90,6 +90,21 @@ fn a_table_without_a_needed_column_names_it() {
 }
 
 #[test]
+fn a_row_whose_time_is_not_a_number_is_counted_in_every_kind_of_table() {
+    for table in [
+        "Name,Type,Start Time(us),Duration(us)\na,Add,1,5\nb,Add,9,#VALUE!\n",
+        "OP Type,Core Type,Count,Total Time(us)\nAdd,AI_CORE,1,5\nMul,AI_CORE,1,#VALUE!\n",
+        "OP Type,Count,Total Time(us)\nallReduce,1,5\nallGather,1,#VALUE!\n",
+        "Step,Computing,Free\n1,5,5\n2,#VALUE!,5\n",
+        "name,total_direct_kernel_time_sum,Count\naten::add,5,1\naten::mul,#VALUE!,1\n",
+        "type,time ms\ncomputation_time,5\nidle_time,#VALUE!\n",
+    ] {
+        let repairs = analyse([("table.csv", table)]).coverage.repairs;
+        assert_eq!(repairs.iter().map(|repair| repair.count).sum::<u64>(), 1, "{table}");
+    }
+}
+
+#[test]
 fn a_file_that_changes_after_it_was_picked_says_so() {
     let folder = tempfile::tempdir().unwrap();
     job(2, 1.0).write(Format::Kineto, folder.path()).unwrap();

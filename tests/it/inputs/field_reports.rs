@@ -192,7 +192,11 @@ fn a_rank_that_never_marked_a_step_is_called_neither_fast_nor_slow() {
             job.rank(rank).step().repeat(20, &Kernel::matmul(4096, 4096, 4096, 480.0));
         }
     }
-    job.rank(2).idle(9000.0).run(&Kernel::vector("Add", 5.0)).idle(90_000.0).run(&Kernel::vector("Add", 5.0));
+    job.rank(2)
+        .idle(9000.0)
+        .run(&Kernel::vector("Add", 5.0))
+        .idle(90_000.0)
+        .run(&Kernel::vector("Add", 50_000.0));
     let report = analyse(job.files(Format::Text));
     assert_eq!(report.coverage.ranks, [0, 1, 2]);
     assert_ne!(report.target.as_ref().unwrap().rank, 2);
