@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Damage, Document, InputFile, Table, TraceItem, TraceScanner};
+use super::{Damage, Document, InputFile, Json, Table, TraceItem, TraceScanner};
 
 /// Reads `bytes` as a table, as a JSON document and as a trace.
 pub fn parse_every_way(bytes: &[u8]) {
@@ -22,7 +22,7 @@ pub fn parse_every_way(bytes: &[u8]) {
         }
     }
     let strict = serde_json::from_slice::<Value>(bytes).ok().filter(|value| depth(value) < 60);
-    let document = Document::read(&file).map(|document| (document.root().to_value(), document.finish()));
+    let document = Document::read(&file).map(|document| (to_value(document.root()), document.finish()));
     if let Some(strict @ (Value::Object(_) | Value::Array(_))) = &strict {
         assert_eq!(document.as_ref(), Ok(&(strict.clone(), Damage::default())));
     }
@@ -30,10 +30,8 @@ pub fn parse_every_way(bytes: &[u8]) {
     let mut events = Vec::new();
     while let Some(item) = scanner.next_item() {
         match item {
-            TraceItem::Event(event) => {
-                events.push(event.members().map(|(_, value)| value.to_value()).count())
-            }
-            TraceItem::Metadata(_, value) => _ = value.to_value(),
+            TraceItem::Event(event) => events.push(event.members().map(|(_, value)| to_value(value)).count()),
+            TraceItem::Metadata(_, value) => _ = to_value(value),
         }
     }
     if let Some(Value::Array(items)) =
@@ -50,4 +48,15 @@ fn depth(value: &Value) -> usize {
         .flatten()
         .chain(value.as_object().into_iter().flat_map(|map| map.values()));
     1 + children.map(depth).max().unwrap_or(0)
+}
+
+/// Ends because a value's children are shorter than it, and too deep a child is not yielded.
+fn to_value(json: Json<'_>) -> Value {
+    let key = |raw: &str| Json::parse(&format!("\"{raw}\"")).as_str().map(String::from).unwrap_or_default();
+    match json.raw().as_bytes().first() {
+        Some(b'{') => json.members().map(|(name, value)| (key(name), to_value(value))).collect(),
+        Some(b'[') => json.items().map(to_value).collect(),
+        Some(b'"') => json.as_str().into(),
+        _ => serde_json::from_str(json.raw()).unwrap_or_default(),
+    }
 }

@@ -8,7 +8,7 @@
 //! |---|---|---|
 //! | CSV, or a sheet of a workbook | [`Table::open`], [`Workbook::table`] | [`Table::column`], [`Table::next_row`] |
 //! | A Chrome trace of any size | [`TraceScanner::open`] | [`TraceScanner::next_item`], [`Event::get`], [`Json`] |
-//! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::to_value`] |
+//! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::items`] |
 //! | An archive | [`unpack`] | each [`Entry`] is a file like any other |
 //! | SQLite | [`Database::open`] | [`Database::scan`] |
 
@@ -37,5 +37,5 @@ pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, leading_text, peek, text_after};
-pub(crate) use sqlite::{Database, DbRow, Sandbox, Scanned};
+pub(crate) use sqlite::{Database, DbRow, Sandbox};
 pub(crate) use table::{Column, Row, Table, Workbook};

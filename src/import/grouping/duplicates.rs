@@ -57,7 +57,8 @@ pub(super) fn distinct_units(mut units: Vec<Unit>, fates: &mut Vec<FileFate>) ->
         (std::cmp::Reverse(unit.files.len()), unit.path().len(), unit.path().to_owned())
     });
     let mut kept: Vec<Unit> = Vec::new();
-    let mut holders: BTreeMap<(Format, u64), Vec<(usize, Option<u32>)>> = BTreeMap::new();
+    // By format and size: the kept units that have such a file, and their ranks.
+    let mut holders: BTreeMap<(Format, u64), Vec<_>> = BTreeMap::new();
     let shape = |file: &Found| (file.format(), file.source.file.size());
     for unit in units {
         let rank = unit.rank();

@@ -3,11 +3,8 @@
 use std::borrow::Cow;
 use std::iter;
 
-use serde_json::Value;
-
 use super::syntax::{Cursor, Fault, Parent};
 use super::unescape::unescape;
-use crate::source::limits::JSON_DEPTH;
 use crate::source::number;
 
 /// The text of one value. Asking for the wrong type gives `None` or nothing to iterate.
@@ -97,23 +94,6 @@ impl<'a> Json<'a> {
                 self.0.get(start..).map(Json)
             }
             Err(_) => None,
-        }
-    }
-
-    /// The whole value, for small documents. What JSON cannot express becomes null.
-    pub(crate) fn to_value(self) -> Value {
-        self.value_within(JSON_DEPTH)
-    }
-
-    fn value_within(self, depth: usize) -> Value {
-        let Some(depth) = depth.checked_sub(1) else { return Value::Null };
-        match self.0.as_bytes().first() {
-            Some(b'{') => {
-                self.members().map(|(key, value)| (unescape(key), value.value_within(depth))).collect()
-            }
-            Some(b'[') => self.items().map(|item| item.value_within(depth)).collect(),
-            Some(b'"') => self.as_str().into(),
-            _ => serde_json::from_str(self.0).unwrap_or_default(),
         }
     }
 }

@@ -83,10 +83,6 @@ impl Database {
         columns
     }
 
-    pub(crate) fn has_column(&self, table: &str, column: &str) -> bool {
-        self.columns(table).iter().any(|name| name.eq_ignore_ascii_case(column))
-    }
-
     /// Calls `each` for every row in stored order. A column is a name in any case, or several as in
     /// `"blockNum|blockDim"`, of which the first that the table has is taken.
     pub(crate) fn scan(&self, table: &str, columns: &[&str], mut each: impl FnMut(&DbRow<'_>)) -> Scanned {
