@@ -63,7 +63,7 @@ pub(crate) struct Fault {
 #[derive(Debug, Default)]
 pub(crate) struct Transfers {
     pub faults: Vec<Fault>,
-    /// Every pair that could be judged, and the slow ones, slowest first.
+    /// Every pair that could be judged, and the slow ones, surest first.
     pub pairs: Vec<Pair>,
     pub slow_pairs: Vec<Pair>,
     /// The modes found in each instance, each with its largest hit.

@@ -154,7 +154,7 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
     pairs.into_values().collect()
 }
 
-/// The pairs that are slow by their own fault, slowest first.
+/// The pairs that are slow by their own fault, surest first and then slowest first.
 pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     let stands_out = |pair: &&Pair| {
         // Where even the best are slow, load that comes and goes spreads the pairs widely.
@@ -192,6 +192,11 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     };
     let mut own: Vec<Pair> = slow.iter().filter_map(own_fault).collect();
     own.sort_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
+    // The delay echoes on every second hop of a long ring, so of the hops that nothing corroborates a group
+    // keeps one at most: that behind an absent rank, or else the slowest.
+    own.sort_by_key(|pair| (!pair.corroborated, pair.upstream.is_none()));
+    let mut explained = BTreeSet::new();
+    own.retain(|pair| explained.insert(pair.group) || pair.corroborated);
     own
 }
 

@@ -20,6 +20,9 @@ pub(in crate::rules) static RULE: Rule =
 /// One rank is always the late one when it is the worst in this share of the steps.
 const STEADY: f64 = 0.66;
 
+/// A title counts the waiting ranks where listing them takes more runs than this.
+const MOST_RUNS: usize = 3;
+
 fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
@@ -78,7 +81,11 @@ fn draft(job: &JobFacts, named: &[&Culprit], waiters: Vec<RankId>, worst_hit: Ra
         [] => awaited(cluster, first.who),
         _ => text!("communication.who.ranks", ranks = Value::Ranks(ranks.clone())),
     };
+    let is_scattered = waiters.chunk_by(|a, b| a + 1 == *b).count() > MOST_RUNS;
     let title = match changes && named.len() > 1 {
+        false if is_scattered => {
+            text!("late-rank.title-many", count = waiters.len(), wait = time(loss.wait), who = who.clone())
+        }
         true => text!("late-rank.title-changing", wait = time(loss.wait), who = who.clone()),
         false => text!(
             "late-rank.title",

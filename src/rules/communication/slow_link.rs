@@ -38,7 +38,9 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
 
 fn among_links(job: &JobFacts, fault: &Fault, slowest: &Pair) -> Draft {
     let cluster = &job.cluster;
-    let is_comparable = |pair: &&Pair| pair.slowdown() - 1.0 >= 0.5 * (slowest.slowdown() - 1.0);
+    let is_comparable = |pair: &&Pair| {
+        pair.corroborated == slowest.corroborated && pair.slowdown() - 1.0 >= 0.5 * (slowest.slowdown() - 1.0)
+    };
     let pairs: Vec<&Pair> = cluster.transfers.slow_pairs.iter().filter(is_comparable).collect();
     let links: BTreeSet<(Awaited, Awaited)> = pairs.iter().map(|pair| pair.ends()).collect();
     let (one, other) = slowest.ends();

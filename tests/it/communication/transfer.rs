@@ -106,8 +106,11 @@ fn a_slow_link_names_its_ends_and_no_rank_that_it_makes_late() {
     }
     assert_only(&report(&twice(Job::new(4), 1, 2, 4.0).without(&[2]), Format::Db), "slow-link", &[1, 2]);
     assert_only(&report(&twice(two_hosts(), 1, 3, 5.0), Format::Db), "slow-link", &[1, 3]);
-    // In a ring, the next rank's transfers look slow too.
-    assert_only(&report(&twice(Job::new(4).ranks_per_host(1), 1, 2, 5.0), Format::Db), "slow-link", &[1, 2]);
+    // In a ring, the transfers of ranks further on look slow too.
+    let ring = twice(Job::new(8).ranks_per_host(1), 1, 2, 5.0);
+    for missing in [&[][..], &[1]] {
+        assert_only(&report(&ring.without(missing), Format::Db), "slow-link", &[1, 2]);
+    }
     assert_eq!(outcome(&report(&twice(Job::new(4), 1, 2, 15.5), Format::Db), "slow-link"), Outcome::Passed);
 }
 

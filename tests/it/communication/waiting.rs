@@ -109,6 +109,13 @@ fn waiting_is_followed_across_groups_to_the_rank_that_waits_for_nobody() {
 }
 
 #[test]
+fn a_title_counts_waiting_ranks_that_are_too_scattered_to_list() {
+    let job = with_delay(Job::new(8), |_| 7, 20_000.0).without(&[1, 3, 5]);
+    let title = finding(&report(&job, Format::Kineto), "late-rank").title.clone();
+    assert_eq!(title, "4 ranks wait 60.0 ms for rank 7");
+}
+
+#[test]
 fn a_late_rank_that_changes_is_told_from_one_that_stays() {
     let report = report(&with_delay(Job::new(4), |step| step, 20_000.0), Format::Db);
     let late = finding(&report, "late-rank");
