@@ -164,6 +164,15 @@ pub(crate) fn provide_router(shell: Shell) {
         let (capture, rank, step) = selection.get();
         router.replace(&Route { capture, rank, step, ..router.now() });
     });
+    // Other files open on their verdict. The first keep the view that a link asked for.
+    let had_report = StoredValue::new(false);
+    effect(move || {
+        let has_report = shell.report.read().is_some();
+        if had_report.get_value() && !has_report {
+            router.replace(&router.now().on(Tab::Verdict));
+        }
+        had_report.set_value(has_report);
+    });
 }
 
 pub(crate) fn use_router() -> Router {

@@ -159,9 +159,10 @@ test("the export menu saves every form, redacts, and its JSON reopens on every v
   await page.getByLabel(/^Remove paths/).check();
   assert.ok(!String((await save(/^JSON/)).bytes).includes(file));
   await page.keyboard.press("Escape");
+  await show(page, "ranks");
 
   await drop(page, written("saved.json", saved.bytes));
-  assert.equal(await verdict(page), story);
+  assert.equal(await verdict(page), story, "other files open on their verdict");
   for (const view of VIEWS) {
     await show(page, view);
     // A saved report has no events, and the two views that need them say so.

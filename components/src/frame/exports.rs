@@ -46,8 +46,10 @@ fn single_files() -> AnyView {
         let wanted = path.clone();
         button("quiet", path, move || shell.download(SaveArtifact { path: Some(wanted.clone()) }))
     };
-    remote(|| Some(ListArtifacts {}))
-        .view(move |paths| list("single-files", paths.iter().map(file).collect()))
+    remote(|| Some(ListArtifacts {})).view(move |paths| {
+        let (in_folders, on_top): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.contains('/'));
+        list("single-files", on_top.into_iter().chain(in_folders).map(file).collect())
+    })
 }
 
 fn item(title: &'static str, note: &'static str, act: impl Fn() + 'static) -> AnyView {

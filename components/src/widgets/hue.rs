@@ -18,8 +18,9 @@ pub(crate) enum Hue {
     Ink,
     Muted,
     Line,
-    /// Lettering on the bright hues, in either theme.
+    /// Lettering on the hues that are the same in both themes.
     Black,
+    White,
     Surface,
 }
 
@@ -41,6 +42,7 @@ impl Hue {
             Self::Muted => "--muted",
             Self::Line => "--line",
             Self::Black => "--black",
+            Self::White => "--white",
             Self::Surface => "--surface",
         }
     }
@@ -48,8 +50,9 @@ impl Hue {
     /// What text on this colour is written in.
     pub(crate) fn lettering(self) -> Self {
         match self {
-            Self::Communication | Self::Copy | Self::Host => Self::Black,
-            Self::Waiting | Self::Free | Self::Preparing => Self::Ink,
+            Self::Communication | Self::Waiting | Self::Copy | Self::Host => Self::Black,
+            Self::Transfer => Self::White,
+            Self::Free | Self::Preparing => Self::Ink,
             _ => Self::Surface,
         }
     }

@@ -19,15 +19,19 @@ struct Kind {
     title: &'static str,
     ids: Vec<u32>,
     labels: Vec<String>,
+    /// The two ids to start with.
+    suggested: Option<[u32; 2]>,
     sides: fn(u32, u32) -> Sides,
 }
 
 impl Kind {
-    /// The places of the two that `route` names, or else of the first and the last.
+    /// The places of the two that `route` names, or else of those suggested, or of the first and the last.
     fn chosen(&self, route: &Route) -> [usize; 2] {
-        let place =
-            |name| route.detail(name).and_then(|id: u32| self.ids.iter().position(|other| *other == id));
-        [place("base").unwrap_or(0), place("new").unwrap_or(self.ids.len() - 1)]
+        let place = |name, side: usize| {
+            let id = route.detail(name).or(self.suggested.map(|ids| ids[side]))?;
+            self.ids.iter().position(|other| *other == id)
+        };
+        [place("base", 0).unwrap_or(0), place("new", 1).unwrap_or(self.ids.len() - 1)]
     }
 }
 
@@ -44,10 +48,11 @@ fn kinds(report: &Report) -> Vec<Kind> {
             labels: ids.iter().copied().map(label).collect(),
             ids,
             sides,
+            suggested: None,
         })
     };
     let capture = |index: u32| coverage.captures[index as usize].path.clone();
-    let kinds = [
+    let mut kinds = [
         kind(
             "rank",
             t!("compare.ranks"),
@@ -64,6 +69,9 @@ fn kinds(report: &Report) -> Vec<Kind> {
             Sides::Captures,
         ),
     ];
+    if let Some((ranks, target)) = kinds[0].as_mut().zip(report.target.as_ref()) {
+        ranks.suggested = report.typical_rank(target.rank).map(|typical| [typical, target.rank]);
+    }
     kinds.into_iter().flatten().collect()
 }
 

@@ -65,11 +65,11 @@ fn examine(chosen: Chosen, row: Arc<OperatorRow>) {
     });
 }
 
-/// A list with `;` between tensors, where `x ×3` stands for three alike. Lines can break between tensors.
+/// A list with `;` between tensors, where `x (×3)` stands for three alike. Lines can break between tensors.
 fn tensor_list(list: &str) -> Value {
     let tensors: Vec<&str> = list.trim_end_matches(';').split(';').collect();
     let run = |run: &[&str]| match run {
-        [first, _, _, ..] if !first.is_empty() => format!("{first} ×{}", run.len()),
+        [first, _, _, ..] if !first.is_empty() => format!("{first} (×{})", run.len()),
         few => few.join("; "),
     };
     Value::Word(tensors.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join("; "))

@@ -12,6 +12,8 @@ use crate::words::{duration, percent, show, t};
 
 /// Specks far under the rest would squeeze the operators that matter into a corner.
 const LEAST_SHARE: f64 = 0.002;
+/// So would an operator that does next to no arithmetic: under 10^-3 TFLOP/s.
+const LEAST_POWER: f64 = -3.0;
 
 pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
     let Some(computation) = report.computation.clone().map(Arc::new) else { return ().into_any() };
@@ -44,7 +46,10 @@ pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
 fn points(computation: &Computation) -> impl Iterator<Item = (usize, f64, f64)> {
     let place = |(index, row): (usize, &OperatorRow)| {
         let (x, y) = (row.intensity?.log10(), row.tflops?.log10());
-        (x.is_finite() && y.is_finite() && row.total_us >= computation.kernel_us * LEAST_SHARE)
+        (x.is_finite()
+            && y.is_finite()
+            && y >= LEAST_POWER
+            && row.total_us >= computation.kernel_us * LEAST_SHARE)
             .then_some((index, x, y))
     };
     computation.operators.iter().enumerate().filter_map(place)

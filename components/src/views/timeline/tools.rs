@@ -97,8 +97,8 @@ fn search(state: State) -> AnyView {
     let steps = live(move || {
         has_matches.get().then(|| {
             vec![
-                button("", t!("sql.previous"), move || go(false)),
-                button("", t!("sql.next"), move || go(true)),
+                button("", t!("timeline.previous"), move || go(false)),
+                button("", t!("timeline.next"), move || go(true)),
             ]
         })
     });
