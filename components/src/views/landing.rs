@@ -26,7 +26,7 @@ pub(crate) fn Landing(
         vec![paragraph("call", t!("landing.drop")), choosers, note(t!("landing.accepts"))],
     );
     if compact {
-        return block("landing", vec![zone, samples()]);
+        return block("landing", vec![zone, section(t!("landing.samples"), vec![samples()])]);
     }
     let capture = vec![
         card(

@@ -8,11 +8,8 @@ use slowstep::report::{Report, StepTimes, Value};
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, time_parts};
 use crate::route::use_router;
-use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, card, note, switch};
+use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, Part, card, note, switch};
 use crate::words::{duration, rank_name, step_name, t};
-
-/// The parts of [`time_parts`] that the heat map offers.
-const MAPPED_PARTS: [usize; 3] = [0, 1, 3];
 
 pub(super) fn of_target(report: &Report) -> Option<AnyView> {
     let rank =
@@ -47,7 +44,11 @@ pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
         return None;
     }
     let chosen = RwSignal::new(0);
-    let labels = MAPPED_PARTS.map(|part| time_parts(&report.steps[0].times)[part].label);
+    let occurs =
+        |(place, _): &(usize, Part)| report.steps.iter().any(|row| time_parts(&row.times)[*place].us > 0.0);
+    let offered = time_parts(&report.steps[0].times).into_iter().enumerate().filter(occurs);
+    let (places, labels): (Vec<usize>, Vec<&str>) = offered.map(|(place, part)| (place, part.label)).unzip();
+    places.first()?;
     let height = (coverage.steps.len() as f64 * 24.0).min(360.0) + HeatMap::MARGINS;
     let (drawn, told, picked, router) = (report.clone(), report.clone(), report.clone(), use_router());
     let tip = move |index: usize| {
@@ -60,9 +61,8 @@ pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
         let row = &picked.steps[index];
         router.go(|route| (route.rank, route.step) = (Some(row.rank), row.step));
     };
-    let chart = Chart::new(t!("ranks.heat"), height, move |painter| {
-        draw(painter, &drawn, MAPPED_PARTS[chosen.get()])
-    });
+    let chart =
+        Chart::new(t!("ranks.heat"), height, move |painter| draw(painter, &drawn, places[chosen.get()]));
     let parts = switch(t!("ranks.heat-part"), &labels, chosen);
     Some(card(
         t!("ranks.heat"),
@@ -75,7 +75,7 @@ fn draw(painter: &mut Painter, report: &Report, part: usize) {
     let mut hue = Hue::Computing;
     let cells = report.steps.iter().enumerate().filter_map(|(id, row)| {
         let part = time_parts(&row.times)[part];
-        hue = if part.hue == Hue::Free { Hue::Muted } else { part.hue };
+        hue = if matches!(part.hue, Hue::Free | Hue::Preparing) { Hue::Muted } else { part.hue };
         let (column, line) =
             (coverage.ranks.binary_search(&row.rank), coverage.steps.binary_search(&row.step?));
         Some((column.ok()?, line.ok()?, part.us, id))
