@@ -1,7 +1,6 @@
 // Moving between the views, and reading what they show.
 
-/** @typedef {import("playwright-core").Page} Page */
-/** @typedef {import("playwright-core").Locator} Locator */
+/** @import { Locator, Page } from "playwright-core" */
 
 export const VIEWS = ["verdict", "ranks", "operators", "communication", "timeline", "sql", "compare", "coverage"];
 
