@@ -170,3 +170,33 @@ fn a_newer_or_cut_report_is_refused_by_name() {
             .starts_with("kept.json looks like a saved report")
     );
 }
+
+/// Whether everything in `saved` is still in `reopened`, which may have gained fields.
+fn is_kept(saved: &serde_json::Value, reopened: &serde_json::Value) -> bool {
+    use serde_json::Value::{Array, Object};
+    match (saved, reopened) {
+        (Object(fields), _) => {
+            fields.iter().all(|(name, field)| reopened.get(name).is_some_and(|kept| is_kept(field, kept)))
+        }
+        (Array(items), Array(kept)) => {
+            items.len() == kept.len() && items.iter().zip(kept).all(|(a, b)| is_kept(a, b))
+        }
+        _ => saved == reopened,
+    }
+}
+
+/// The files are reports on simulated jobs, saved by each release that changed the format. Never regenerate one.
+#[test]
+fn reports_saved_by_every_release_open_whole() {
+    let saved = crate::support::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/saved"));
+    assert!(!saved.is_empty());
+    for file in saved {
+        let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(file.path());
+        let original =
+            serde_json::from_reader(flate2::read::GzDecoder::new(std::fs::File::open(&path).unwrap()))
+                .unwrap();
+        let analysis = open(vec![file], |_| {});
+        assert!(is_kept(&original, &serde_json::to_value(analysis.report()).unwrap()), "{}", path.display());
+        assert!(analysis.artifacts().unwrap().iter().any(|artifact| artifact.path == "report.html"));
+    }
+}

@@ -9,8 +9,8 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
         vec![
             (index + 1).into(),
             finding.message.clone().into(),
-            Value::Duration(finding.impact_us),
-            finding.step_share.map(Value::Ratio).into(),
+            impact(finding).into(),
+            impact(finding).and(finding.step_share).map(Value::Ratio).into(),
             priority(finding.priority).into(),
             confidence(finding.confidence).into(),
         ]
@@ -30,7 +30,7 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
 
 pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
     let standing = text!(
-        "layout.standing",
+        if impact(finding).is_some() { "layout.standing" } else { "layout.standing-of-warning" },
         rule = Value::word(&finding.rule),
         priority = priority(finding.priority),
         confidence = confidence(finding.confidence),
@@ -71,6 +71,11 @@ pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
         )
     };
     vec![heading(number, finding), Block::List(finding.experiments.iter().map(item).collect())]
+}
+
+/// A warning about the data wins no time.
+fn impact(finding: &Finding) -> Option<Value> {
+    (finding.impact_us > 0.0).then_some(Value::Duration(finding.impact_us))
 }
 
 fn heading(number: usize, finding: &Finding) -> Block {

@@ -23,7 +23,6 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
 
     blocks.push(section("layout.evidence"));
     blocks.extend(breakdown(report, &ranks));
-    // Each topic's own evidence.
     blocks.extend(super::computation::sections(report));
 
     blocks.push(section("layout.factors"));
@@ -37,7 +36,6 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     blocks.extend([section("layout.limitations"), Block::List(report.limitations.clone())]);
     blocks.extend(checks(report));
 
-    // Each topic's own report.
     blocks.extend(super::communication::sections(report));
     blocks.extend(super::categories::sections(report));
     blocks.extend(super::advisor::sections(report));
