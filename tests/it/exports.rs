@@ -200,3 +200,15 @@ fn reports_saved_by_every_release_open_whole() {
         assert!(analysis.artifacts().unwrap().iter().any(|artifact| artifact.path == "report.html"));
     }
 }
+
+#[test]
+fn query_results_are_not_exported_while_redaction_is_on() {
+    let mut analysis = open(in_memory(job_naming("Custom").files(Format::Db)), |_| {});
+    let exports =
+        |analysis: &mut Analysis| analysis.sql().unwrap().write_csv("SELECT 1", &mut Vec::new(), 100).is_ok();
+    assert!(exports(&mut analysis));
+    let mut options = Options::default();
+    options.redact = true;
+    analysis.select(&options).unwrap();
+    assert!(!exports(&mut analysis));
+}

@@ -38,6 +38,8 @@ pub struct SqlConsole {
     databases: Vec<NamedDatabase>,
     language: Language,
     time_limit: Duration,
+    /// Raw rows cannot be redacted, so none may leave as a file.
+    redacting: bool,
 }
 
 impl SqlConsole {
@@ -68,7 +70,14 @@ impl SqlConsole {
         let files = plan.sources().map(|source| &source.file).chain(&survey.databases);
         let bytes = files.map(InputFile::size).fold(0, u64::saturating_add);
         let time_limit = Duration::from_secs(BASE_SECONDS + bytes / BYTES_PER_EXTRA_SECOND);
-        Self { ranks: Arc::new(Ranks::new(plan, read)), databases, language: options.language, time_limit }
+        let redacting = options.redact || options.redact_names;
+        Self {
+            ranks: Arc::new(Ranks::new(plan, read)),
+            databases,
+            language: options.language,
+            time_limit,
+            redacting,
+        }
     }
 
     /// Replaces the time that a query may take, which by default grows with the size of the input.
@@ -122,6 +131,9 @@ impl SqlConsole {
         output: &mut dyn Write,
         most_bytes: u64,
     ) -> Result<Vec<String>, Error> {
+        if self.redacting {
+            return Err(translated(text!("sql.unredactable").into(), self.language));
+        }
         let (mut written, mut problem) = (0, None);
         let outcome = self.run(query, |columns, cells| {
             let line = match cells {
