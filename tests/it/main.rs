@@ -1,5 +1,6 @@
 //! Tests from input files to answers, a module for each topic.
 
+mod accuracy;
 mod ascend;
 mod cli;
 mod communication;
