@@ -1,7 +1,7 @@
 //! The engine's random access, over the browser's `File`.
 
 use std::cell::{Cell, RefCell};
-use std::io;
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use js_sys::{ArrayBuffer, Uint8Array};
@@ -9,6 +9,8 @@ use slowstep::{InputFile, ReadAt};
 use slowstep_worker::PickedFile;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{DomException, File, FileReaderSync};
+
+use crate::blocks::{BLOCK_BYTES, Blocks};
 
 /// Chromium frees the buffers of finished reads only at a garbage collection, and a worker that never
 /// yields sees none: a scan would hold gigabytes. Asking for a large buffer provokes one. It is never
@@ -19,6 +21,7 @@ const READ_BYTES_PER_BALLAST: usize = 64 << 20;
 thread_local! {
     /// A `File` cannot leave its thread, so the engine gets an index into this.
     static FILES: RefCell<Vec<File>> = const { RefCell::new(Vec::new()) };
+    static BLOCKS: RefCell<Blocks> = RefCell::default();
     static READ_SINCE_BALLAST: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -46,21 +49,33 @@ impl ReadAt for BrowserFile {
         if offset >= end {
             return Ok(0);
         }
-        let bytes = FILES.with_borrow(|files| read(&files[self.index], offset, end)).map_err(io_error)?;
-        let count = bytes.length() as usize;
-        bytes.copy_to(&mut buffer[..count]);
-        provoke_collection(count);
-        Ok(count)
+        if end - offset > BLOCK_BYTES {
+            let bytes = self.read(offset, end)?;
+            let count = bytes.length() as usize;
+            bytes.copy_to(&mut buffer[..count]);
+            return Ok(count);
+        }
+        let start = offset - offset % BLOCK_BYTES;
+        BLOCKS.with_borrow_mut(|blocks| {
+            let read = || Ok(self.read(start, self.size.min(start + BLOCK_BYTES))?.to_vec());
+            let block = blocks.get((self.index, start), read)?;
+            block.get((offset - start) as usize..).unwrap_or_default().read(buffer)
+        })
     }
 }
 
-fn read(file: &File, start: u64, end: u64) -> Result<Uint8Array, JsValue> {
-    let slice = file.slice_with_f64_and_f64(start as f64, end as f64)?;
-    Ok(Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&slice)?.into()))
+impl BrowserFile {
+    fn read(&self, start: u64, end: u64) -> io::Result<Uint8Array> {
+        provoke_collection((end - start) as usize);
+        let slice =
+            FILES.with_borrow(|files| files[self.index].slice_with_f64_and_f64(start as f64, end as f64));
+        let bytes = slice.and_then(|slice| FileReaderSync::new()?.read_as_array_buffer(&slice));
+        Ok(Uint8Array::new(&bytes.map_err(io_error)?.into()))
+    }
 }
 
-fn provoke_collection(just_read: usize) {
-    let read = READ_SINCE_BALLAST.get() + just_read;
+fn provoke_collection(count: usize) {
+    let read = READ_SINCE_BALLAST.get() + count;
     READ_SINCE_BALLAST.set(read % READ_BYTES_PER_BALLAST);
     if read >= READ_BYTES_PER_BALLAST {
         ArrayBuffer::new(BALLAST_BYTES);

@@ -1,5 +1,6 @@
 //! The Web Worker: holds the analysis, so that the page never waits for it.
 
+mod blocks;
 mod browser_file;
 mod news;
 mod session;

@@ -10,7 +10,7 @@ use slowstep_worker::Reply;
 use crate::post;
 use crate::session::json;
 
-const PROGRESS_EVERY_MS: f64 = 50.0;
+const PROGRESS_EVERY_MS: f64 = 100.0;
 
 #[derive(Default)]
 pub(crate) struct News {
