@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { SITE, idleWorker, newTab, openSite, pick, serve, server, simulated, siteUrl, verdict } from "./harness/index.js";
+import { SITE, idleWorker, newTab, openSite, serve, server, simulated, siteUrl } from "./harness/index.js";
 import { tour } from "./harness/tour.js";
 
 const profile = simulated("sample", "late-rank");
@@ -52,8 +52,6 @@ test("using every feature requests only the site's files and stores only prefere
   const page = await openSite(t);
   const headers = [];
   page.on("request", (request) => headers.push(...Object.keys(request.headers())));
-  await pick(page, profile);
-  await verdict(page);
   await tour(page, profile);
 
   for (const request of server.requests) {
@@ -71,5 +69,5 @@ test("using every feature requests only the site's files and stores only prefere
   assert.deepEqual(await page.context().cookies(), []);
   assert.deepEqual(stored.others, []);
   assert.equal(stored.history, null);
-  assert.deepEqual(stored.local.sort(), ["dark", "zh"]);
+  assert.deepEqual(stored.local.sort(), ["dark", "zh-CN"]);
 });

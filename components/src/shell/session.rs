@@ -3,11 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use js_sys::{Array, Set};
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
 use slowstep::{Options, Progress};
 use slowstep_worker::{Adopt, AdoptOther, Call, Diagnose, Download, PickedFile, Reply, Request};
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
 use super::client::{Client, call_for, message_of};
@@ -161,9 +163,10 @@ impl Shell {
         self.session.update_value(|session| {
             let mut files = std::mem::take(&mut session.files);
             let supplier = supplier.filter(|_| files.is_empty());
-            files.retain(|old| {
-                !new.iter().any(|new| new.path == old.path && new.file.size() == old.file.size())
-            });
+            let identity =
+                |picked: &PickedFile| JsValue::from(format!("{} {}", picked.file.size() as u64, picked.path));
+            let again = Set::new(&new.iter().map(identity).collect::<Array>());
+            files.retain(|old| !again.has(&identity(old)));
             files.extend(new);
             session.take_files(files, supplier);
         });
