@@ -5,6 +5,7 @@ import path from "node:path";
 import { idleWorker, launchChromium, pick, reaches, verdict } from "../tests/browser/harness/actions.js";
 import { ROOT, TARGET, scratchFolder } from "../tests/browser/harness/inputs.js";
 import { serve } from "../tests/browser/harness/server.js";
+import { settled } from "../tests/browser/harness/views.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -105,14 +106,16 @@ export function interact(input) {
 /** @param {Page} page */
 async function pan(page) {
   await page.evaluate(() => (location.hash = "view=timeline"));
-  await page.locator("canvas").first().focus();
-  await page.waitForTimeout(3000);
+  await page.locator("canvas").first().waitFor();
+  await settled(page);
+  await page.keyboard.press("0");
   await page.keyboard.press("w");
+  await settled(page);
   return page.evaluate(async (duration) => {
-    const counts = { frames: 0, answers: 0 };
+    const counts = { frames: 0, fetches: 0 };
     const post = Worker.prototype.postMessage;
     Worker.prototype.postMessage = function (/** @type {unknown} */ message) {
-      counts.answers++;
+      counts.fetches++;
       post.call(this, message);
     };
     for (const end = performance.now() + duration; performance.now() < end; counts.frames++) {
@@ -120,7 +123,7 @@ async function pan(page) {
       document.activeElement?.dispatchEvent(new KeyboardEvent("keydown", { key, code: `Key${key.toUpperCase()}`, bubbles: true }));
       await new Promise(requestAnimationFrame);
     }
-    return { framesPerSecond: (counts.frames * 1000) / duration, fetchesPerSecond: (counts.answers * 1000) / duration };
+    return { framesPerSecond: (counts.frames * 1000) / duration, fetchesPerSecond: (counts.fetches * 1000) / duration };
   }, PAN_MS);
 }
 

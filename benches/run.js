@@ -3,7 +3,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { parseArgs } from "node:util";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 import { assetFolder } from "../tests/browser/harness/inputs.js";
 import { DIST, analyse, bareParse, interact } from "./browser.js";
 import { CASES, filesIn, inputOf } from "./cases.js";
@@ -125,12 +125,15 @@ table(
 
 const site = [path.join(DIST, "index.html"), ...filesIn(assetFolder(DIST)).map(({ file }) => file)];
 const landing = site.filter((file) => !/^(worker|simulated)/.test(path.basename(file)));
-const packed = (/** @type {string[]} */ files) => files.reduce((sum, file) => sum + gzipSync(fs.readFileSync(file), { level: 9 }).length, 0);
+/** @type {((bytes: Buffer) => Buffer)[]} */
+const encodings = [(bytes) => bytes, (bytes) => gzipSync(bytes, { level: 9 }), brotliCompressSync];
+const kilobytes = (/** @type {string[]} */ files) =>
+  encodings.map((encode) => (files.reduce((sum, file) => sum + encode(fs.readFileSync(file)).length, 0) / 1000).toFixed(0));
 table(
-  ["Download", "KB"],
-  Object.entries({
-    "Landing page, gzipped": packed(landing),
-    "With the engine and the samples, gzipped": packed(site),
-    "`slowstep.html`, as it is": fs.statSync(path.join(DIST, "slowstep.html")).size,
-  }).map(([name, bytes]) => [name, (bytes / 1000).toFixed(0)]),
+  ["Download", "KB", "gzip", "Brotli"],
+  [
+    ["Landing page", ...kilobytes(landing)],
+    ["With the engine and the samples", ...kilobytes(site)],
+    ["`slowstep.html`", kilobytes([path.join(DIST, "slowstep.html")])[0], "", ""],
+  ],
 );

@@ -43,7 +43,8 @@ fn read(file: &InputFile) -> Result<Option<Report>, Error> {
     let broken = |error: serde_json::Error| {
         text!("saved.broken", path = path, cause = Value::Secret(error.to_string()))
     };
-    Ok(Some(serde_json::from_str(root.raw()).map_err(broken)?))
+    // By way of a `Value`, as translation reads it: a second reader of every report type is a large download.
+    Ok(Some(serde_json::from_str(root.raw()).and_then(serde_json::from_value).map_err(broken)?))
 }
 
 /// A saved report can change its language and nothing else.
