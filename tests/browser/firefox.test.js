@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { SITE, assetFolder, commandLineJson } from "./harness/inputs.js";
+import { SITE, commandLineJson, simulated } from "./harness/inputs.js";
 import { serve } from "./harness/server.js";
 
 async function startFirefox(t) {
@@ -25,8 +26,9 @@ async function startFirefox(t) {
   return command;
 }
 
-test("Firefox reads databases from a chosen archive and shows the verdict", async (t) => {
-  const profile = path.join(assetFolder(), "simulated-late-rank.zip");
+test("Firefox reads a chosen database and shows the verdict", async (t) => {
+  const job = simulated("sample", "late-rank", "--format", "db");
+  const profile = path.join(job, fs.readdirSync(job, { recursive: true }).find((name) => name.endsWith("profiler_0.db")));
   const server = await serve({ "/": SITE });
   t.after(server.close);
   const command = await startFirefox(t);

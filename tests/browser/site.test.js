@@ -25,7 +25,7 @@ const profile = simulated("sample", "host-bound-gpu");
 const openSample = (page, name) => leavingState(page, () => page.locator(`[data-sample=${name}]`).click());
 
 for (const [sample, rule] of [
-  ["late-rank", "late-rank"],
+  ["late-rank", "data-loading"],
   ["pipeline-imbalance", "pipeline-imbalance"],
   ["host-bound-gpu", "host-bound"],
 ]) {

@@ -7,7 +7,7 @@ use super::merge::{merge, note_origin};
 use super::names;
 use super::tasks::{Role, SubTask, add_tasks};
 use crate::import::ascend::host_calls::Launches;
-use crate::import::ascend::rank_db::{StringTable, Task};
+use crate::import::ascend::rank_db::{StringTable, Tasks};
 use crate::model::{Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId};
 use crate::source::Database;
 
@@ -17,7 +17,7 @@ const TASKS: &str = "COMMUNICATION_TASK_INFO";
 pub(in crate::import::ascend) fn read_rank_db(
     db: &Database,
     strings: &StringTable,
-    device_tasks: &[Task],
+    device_tasks: Tasks,
     launches: &Launches,
     path: &str,
     rank: &mut Rank,
@@ -91,15 +91,14 @@ fn read_ops(
 fn read_tasks(
     db: &Database,
     strings: &StringTable,
-    device_tasks: &[Task],
+    Tasks { rows: mut device_tasks, classes }: Tasks,
     ops: &FxHashMap<i64, CollectiveId>,
     rank: &mut Rank,
 ) -> Vec<SubTask> {
     /// A sub-task can start a moment before its operation.
     const SLACK: i64 = 1_000;
     // `TASK` has a sub-task's times and, at Level 0, its only name.
-    let mut device_tasks: Vec<&Task> = device_tasks.iter().collect();
-    device_tasks.sort_by_key(|task| (task.id, task.span));
+    device_tasks.sort_unstable_by_key(|task| (task.id, task.span, classes[task.class].kind));
     let links = enumeration(db, "ENUM_HCCL_LINK_TYPE", names::link);
     let transports = enumeration(db, "ENUM_HCCL_TRANSPORT_TYPE", names::link);
     let rdma_types = enumeration(db, "ENUM_HCCL_RDMA_TYPE", |name| Some(name.to_owned()));
@@ -124,7 +123,7 @@ fn read_tasks(
                 collective,
                 span: task.span,
                 role: role
-                    .or_else(|| Role::of(strings.get(task.kind.map(i64::from))?, None))
+                    .or_else(|| Role::of(strings.get(classes[task.class].kind.map(i64::from))?, None))
                     .unwrap_or(Role::Signal),
                 plane: row.integer(4).and_then(names::plane),
                 own_rank: row.integer(5).and_then(names::rank),

@@ -13,44 +13,57 @@ use crate::import::ascend::specs::{
 use crate::import::ascend::supplies;
 use crate::import::id_map::IdMap;
 use crate::model::{
-    CopyDirection, Distinct, Kernel, Level, MemoryCopy, Nanos, Part, Rank, Span, StreamEvent, StreamId,
-    row_id,
+    CallId, CopyDirection, Distinct, Kernel, Level, MemoryCopy, Nanos, Part, Rank, Span, StreamEvent,
+    StreamId, row_id,
 };
 use crate::source::{Database, InputFile};
 
-/// A row of `TASK`.
+row_id!(ClassId);
+
+/// A row of `TASK`. There are three for each kernel, so it is kept small.
 pub(in crate::import::ascend) struct Task {
     /// `globalTaskId`. Replays of a graph repeat it.
     pub id: i64,
     pub span: Span,
+    pub class: ClassId,
+    launch: Option<CallId>,
+}
+
+/// What many tasks have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::import::ascend) struct Class {
     /// The string id of `taskType`.
     pub kind: Option<u32>,
-    pub stream: Option<StreamId>,
-    pub connection: Option<i64>,
+    stream: Option<StreamId>,
     from_graph: bool,
 }
 
 /// The tasks of the rank's device.
-pub(super) fn read_tasks(db: &Database, rank: &mut Rank) -> Vec<Task> {
+pub(in crate::import::ascend) struct Tasks {
+    pub rows: Vec<Task>,
+    pub classes: Distinct<ClassId, Class>,
+}
+
+pub(super) fn read_tasks(db: &Database, launches: &Launches, rank: &mut Rank) -> Tasks {
     let columns =
         ["startNs", "endNs", "globalTaskId", "taskType", "streamId", "connectionId", "modelId", "deviceId"];
     let mut devices: BTreeMap<Option<u32>, Vec<Task>> = BTreeMap::new();
+    let mut classes = Distinct::default();
     db.scan("TASK", &columns, |row| match (row.integer(0), row.integer(1), row.integer(2)) {
         (Some(start), Some(end), Some(id)) if start <= end => {
-            devices.entry(row.integer(7).and_then(as_id)).or_default().push(Task {
-                id,
-                span: Span::new(start, end),
+            let class = classes.intern(Class {
                 kind: row.integer(3).and_then(as_id),
                 stream: row.integer(4).and_then(as_id),
-                connection: row.integer(5),
                 from_graph: in_graph(row.integer(6)),
             });
+            let task = Task { id, span: Span::new(start, end), class, launch: launches.of(row.integer(5)) };
+            devices.entry(row.integer(7).and_then(as_id)).or_default().push(task);
         }
         _ => rank.repairs.add("bad-event-time", 1),
     });
     let device = main_device(rank, &devices.iter().map(|(id, tasks)| (*id, tasks.len() as Nanos)).collect());
     rank.setup.device.index = device.or(rank.setup.device.index);
-    devices.remove(&device).unwrap_or_default()
+    Tasks { rows: devices.remove(&device).unwrap_or_default(), classes }
 }
 
 row_id!(DescriptionId);
@@ -87,8 +100,7 @@ fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, Id
 pub(super) fn read_work(
     db: &Database,
     strings: &StringTable,
-    tasks: &[Task],
-    launches: &Launches,
+    tasks: &Tasks,
     file: &InputFile,
     rank: &mut Rank,
 ) {
@@ -98,11 +110,12 @@ pub(super) fn read_work(
     let mut specs = FxHashMap::default();
     let mut roles = FxHashMap::default();
     let mut typed = false;
-    for task in tasks {
-        let task_type = || strings.get(task.kind.map(i64::from));
-        let &Task { span, stream, from_graph, .. } = task;
+    for task in &tasks.rows {
+        let &Task { span, launch, .. } = task;
+        let Class { kind, stream, from_graph } = tasks.classes[task.class];
+        let task_type = || strings.get(kind.map(i64::from));
         if let Some(description) = described.get(task.id) {
-            let spec = *specs.entry((description, task.kind, from_graph)).or_insert_with(|| {
+            let spec = *specs.entry((description, kind, from_graph)).or_insert_with(|| {
                 let cells: &Description = &descriptions[description];
                 let text = |column: usize| strings.get(cells[column]);
                 typed |= text(1).is_some();
@@ -127,19 +140,19 @@ pub(super) fn read_work(
                 rank.repairs.add("collective-driver", 1);
                 continue;
             };
-            let (start, duration, launch) = (span.start, span.duration(), launches.of(task.connection));
+            let (start, duration) = (span.start, span.duration());
             let task = task.id as u64;
             rank.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task });
             continue;
         }
-        let role = roles.entry(task.kind).or_insert_with(|| task_type().map(|name| Role::of(name, name)));
+        let role = roles.entry(kind).or_insert_with(|| task_type().map(|name| Role::of(name, name)));
         match (*role, stream) {
             (Some(Role::Event(kind)), Some(stream)) => {
                 rank.stream_events.push(StreamEvent { span, stream, kind })
             }
             (Some(Role::Copy), _) => {
                 let (bytes, direction) = copy_details.get(&task.id).copied().unwrap_or_default();
-                let (name, launch) = (rank.strings.intern("MEMCPY_ASYNC"), launches.of(task.connection));
+                let name = rank.strings.intern("MEMCPY_ASYNC");
                 rank.copies.push(MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch });
             }
             _ => {}

@@ -6,7 +6,7 @@ mod device;
 mod strings;
 
 pub(super) use self::counters::read as read_counters;
-pub(super) use self::device::Task;
+pub(super) use self::device::Tasks;
 pub(super) use self::strings::StringTable;
 use super::settings::metadata_entry;
 use super::specs::as_id;
@@ -19,10 +19,10 @@ pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Da
     let db = Database::open(file)?;
     let strings = StringTable::read(&db);
     read_setup(&db, file, rank);
-    let tasks = device::read_tasks(&db, rank);
     let launches = calls::read(&db, &strings, file, depth, rank);
-    device::read_work(&db, &strings, &tasks, &launches, file, rank);
-    super::communication::read_rank_db(&db, &strings, &tasks, &launches, file.path(), rank);
+    let tasks = device::read_tasks(&db, &launches, rank);
+    device::read_work(&db, &strings, &tasks, file, rank);
+    super::communication::read_rank_db(&db, &strings, tasks, &launches, file.path(), rank);
     read_clock(&db, file, rank);
     rank.counters_pending = !rank.kernels.is_empty() && db.has_table("TASK_PMU_INFO");
     Ok(db.finish())
