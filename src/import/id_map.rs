@@ -1,51 +1,36 @@
-//! A map from a profile's row ids, which mostly count up from near zero.
+//! A map from a profile's row ids, which come in runs of neighbours.
 
 use rustc_hash::FxHashMap;
 
-/// Ids below this, or below this many times the entries so far, index an array.
-const ALWAYS_DENSE: usize = 1 << 16;
-const SLOTS_PER_ENTRY: usize = 8;
+const PAGE: i64 = 8;
 
-/// With millions of ids an array is a fifth the size of a hash table, and is read in order.
+/// Neighbouring ids share an entry. With millions of them that is a third of the memory, and few cache misses.
 pub(super) struct IdMap<V> {
-    dense: Vec<Option<V>>,
-    sparse: FxHashMap<i64, V>,
-    inserted: usize,
+    pages: FxHashMap<i64, [Option<V>; PAGE as usize]>,
 }
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self { dense: Vec::new(), sparse: FxHashMap::default(), inserted: 0 }
+        Self { pages: FxHashMap::default() }
     }
 }
 
 impl<V: Copy> IdMap<V> {
+    #[inline]
     pub fn insert(&mut self, id: i64, value: V) {
-        self.inserted += 1;
-        let reach = ALWAYS_DENSE.saturating_add(self.inserted.saturating_mul(SLOTS_PER_ENTRY));
-        let Some(index) = usize::try_from(id).ok().filter(|&index| index < reach) else {
-            self.sparse.insert(id, value);
-            return;
-        };
-        if self.dense.len() <= index {
-            self.dense.resize(index + 1, None);
-        }
-        self.dense[index] = Some(value);
-        if !self.sparse.is_empty() {
-            self.sparse.remove(&id);
-        }
+        self.pages.entry(id.div_euclid(PAGE)).or_default()[id.rem_euclid(PAGE) as usize] = Some(value);
     }
 
     #[inline]
     pub fn get(&self, id: i64) -> Option<V> {
-        let dense = usize::try_from(id).ok().and_then(|index| *self.dense.get(index)?);
-        dense.or_else(|| self.sparse.get(&id).copied())
+        self.pages.get(&id.div_euclid(PAGE))?[id.rem_euclid(PAGE) as usize]
     }
 
     /// In no particular order.
     pub fn iter(&self) -> impl Iterator<Item = (i64, V)> + '_ {
-        let dense = (0..).zip(&self.dense).filter_map(|(id, value)| Some((id, (*value)?)));
-        dense.chain(self.sparse.iter().map(|(&id, &value)| (id, value)))
+        self.pages.iter().flat_map(|(page, values)| {
+            (0..PAGE).zip(values).filter_map(move |(slot, value)| Some((page * PAGE + slot, (*value)?)))
+        })
     }
 }
 
@@ -62,15 +47,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_last_value_stands_wherever_an_id_is_kept() {
-        // 100,000 is out of the array's reach at first, and within it the second time.
-        let ids = [100_000, -1, i64::MAX].into_iter().chain(0..10_000).chain([100_000, 7]);
+    fn it_holds_what_a_plain_map_holds() {
+        let ids = [i64::MIN, i64::MAX, 100_000].into_iter().chain(-20..20).chain([100_000, 7]);
         let entries: Vec<(i64, i32)> = ids.zip(0..).collect();
         let mut map = IdMap::default();
         map.extend(entries.clone());
         let expected: BTreeMap<i64, i32> = entries.into_iter().collect();
         assert!(expected.iter().all(|(&id, &value)| map.get(id) == Some(value)));
-        assert_eq!(map.iter().count(), expected.len());
-        assert_eq!(map.get(50_000), None);
+        assert_eq!(map.iter().collect::<BTreeMap<_, _>>(), expected);
+        assert_eq!(map.get(100_001), None);
     }
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memchr2;
-
 use crate::source::limits::JSON_DEPTH;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +35,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past white space and returns the byte there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> Result<u8, Fault> {
         while self.at < self.bytes.len() {
             let byte = self.bytes[self.at];
@@ -163,10 +161,10 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_quote_or_backslash(&mut self) -> Result<u8, Fault> {
         let rest = self.bytes.get(self.at..).unwrap_or_default();
-        let Some(offset) = memchr2(b'"', b'\\', rest) else {
+        let Some(offset) = quote_or_backslash(rest) else {
             self.at = self.bytes.len();
             return Err(Fault::Incomplete);
         };
@@ -191,4 +189,24 @@ impl<'a> Cursor<'a> {
             _ => false,
         }
     }
+}
+
+/// Eight bytes at a time. Most strings end within a few words, sooner than `memchr` pays for its start.
+#[inline(always)]
+fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = bytes.as_chunks::<8>();
+    let mut offset = 0;
+    for word in words {
+        let word = u64::from_le_bytes(*word);
+        let (quotes, backslashes) = (word ^ (ONES * u64::from(b'"')), word ^ (ONES * u64::from(b'\\')));
+        // The lowest top bit that this sets is that of the first zero byte.
+        let zeros = (quotes.wrapping_sub(ONES) & !quotes) | (backslashes.wrapping_sub(ONES) & !backslashes);
+        let found = zeros & (ONES << 7);
+        if found != 0 {
+            return Some(offset + found.trailing_zeros() as usize / 8);
+        }
+        offset += 8;
+    }
+    Some(offset + tail.iter().position(|byte| matches!(byte, b'"' | b'\\'))?)
 }
