@@ -2,6 +2,7 @@
 
 mod archives;
 mod damaged;
+mod databases;
 mod extremes;
 mod field_reports;
 mod grouping;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::StringTable;
 use crate::import::Depth;
-use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call};
+use crate::import::ascend::host_calls::{Launches, Layer, STEP_PREFIX, call_kind, push_call, step_of};
 use crate::import::ascend::supplies;
 use crate::model::{CallKind, Level, Part, Rank, Span, StrId};
 use crate::source::{Database, DbRow, InputFile};
@@ -30,6 +30,9 @@ pub(super) fn read(
 ) -> Launches {
     let mut reader = Reader { db, strings, names: FxHashMap::default(), launches: Launches::default() };
     if depth < Depth::Full {
+        if rank.steps.values().all(|step| step.host.is_none()) && strings.mentions(STEP_PREFIX) {
+            reader.step_marks(rank);
+        }
         // Launches are what places device work in steps.
         if !rank.steps.is_empty() {
             reader.runtime_calls(rank, |kind| matches!(kind, CallKind::Launch | CallKind::GraphLaunch));
@@ -76,6 +79,17 @@ impl Reader<'_> {
             {
                 let call = push_call(rank, name, span, row.integer(2).unwrap_or(0), None);
                 self.launches.runtime.extend(row.integer(4).map(|connection| (connection, call)));
+            }
+        });
+    }
+
+    /// Without `STEP_TIME`, only the framework's calls mark the steps.
+    fn step_marks(&self, rank: &mut Rank) {
+        self.db.scan("PYTORCH_API", &["startNs", "endNs", "name"], |row| {
+            if let Some(step) = self.strings.get(row.integer(2)).and_then(step_of)
+                && let Some(span) = span(row, rank)
+            {
+                rank.steps.entry(step).or_default().host.get_or_insert(span);
             }
         });
     }

@@ -27,6 +27,10 @@ impl StringTable {
         table
     }
 
+    pub fn mentions(&self, part: &str) -> bool {
+        self.text.contains(part)
+    }
+
     /// `None` for an id that is NULL or unknown, or that stands for `N/A`.
     pub fn get(&self, id: impl Into<Option<i64>>) -> Option<&str> {
         self.text.get(self.places.get(&id.into()?)?.clone())
