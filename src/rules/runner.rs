@@ -143,7 +143,9 @@ fn into_finding(rule: &Rule, job: &JobFacts, mut draft: Draft, doubted: bool) ->
     }
     let share_of = |whole: Nanos| (whole > 0).then(|| draft.impact as f64 / whole as f64);
     let step_share = share_of(job.wall(draft.worst_hit));
-    let share = step_share.or_else(|| share_of(computing(job, draft.worst_hit))).unwrap_or(0.0);
+    // Without step times, the kernels' total or the collectives' extent stands in for the step.
+    let extent = job.cluster.rank(draft.worst_hit).map_or(0, |view| view.wall as Nanos);
+    let share = step_share.or_else(|| share_of(computing(job, draft.worst_hit).max(extent))).unwrap_or(0.0);
     let event = |&(rank, span): &(RankId, crate::model::Span)| {
         let origin = job.digest(rank)?.time_origin?;
         let since_origin = |time: Nanos| micros(time.saturating_sub(origin));

@@ -321,8 +321,9 @@ fn lone_stages(cluster: &Cluster) -> Vec<Found> {
         }));
     }
     let mut absent = pipeline.stages.iter().filter(|stage| stage.timed.is_empty());
-    let spare = |(place, _): &(usize, &RankView)| {
-        pipeline.stages[*place].bubble - pipeline.stages[*place].unavoidable
+    let spare = |(place, view): &(usize, &RankView)| {
+        let stage = &pipeline.stages[*place];
+        stage.bubble - stage.unavoidable.max(cluster.filling_and_draining(view, pipeline.stages.len()))
     };
     if let Some((stage, least)) = absent.next().zip(views.iter().map(spare).reduce(f64::min)) {
         let on_stage = |share: &&Share| {

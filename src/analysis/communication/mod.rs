@@ -3,6 +3,7 @@
 //! Times here are `f64` nanoseconds from a rank's own origin: exact for any capture, and safe from overflow.
 
 mod clocks;
+pub(crate) mod company;
 pub(crate) mod digest;
 pub(crate) mod faults;
 pub(crate) mod gate;

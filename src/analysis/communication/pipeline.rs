@@ -1,9 +1,9 @@
 //! Pipeline stages: how long each computes and waits, and whether one holds the others up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cluster, RankView, Share, largest, median};
-use crate::model::RankId;
+use super::{Cluster, RankView, Share, largest, median, ratio};
+use crate::model::{CollectiveKind, RankId};
 
 /// With four micro-batches for each stage, the usual advice, filling and draining cost this at most.
 const MICRO_BATCHES_PER_STAGE: f64 = 4.0;
@@ -60,6 +60,20 @@ impl Cluster<'_> {
         }
         let between = self.shares_on(view).iter().filter(|share| self.waits_between_stages(share));
         between.map(|share| share.exposed_wait).sum()
+    }
+
+    /// What the rank would wait among equal stages, given the most micro-batches that its transfers allow.
+    pub fn filling_and_draining(&self, view: &RankView, depth: usize) -> f64 {
+        let shares = self.shares_on(view);
+        let transfers = || shares.iter().filter(|share| share.op.kind.is_point_to_point());
+        let steps = transfers().map(|share| share.op.step).collect::<BTreeSet<_>>().len() as f64;
+        // A micro-batch passes each way, a batched operation carries both, and a step's first and last only one.
+        let passes = |share: &Share| if share.op.kind == CollectiveKind::SendReceive { 2.0 } else { 1.0 };
+        let any_batched = transfers().any(|share| share.op.kind == CollectiveKind::SendReceive);
+        let micro_batches =
+            transfers().map(passes).sum::<f64>() / 2.0 - if any_batched { steps } else { 0.0 };
+        let per_micro_batch = ratio(view.computing.unwrap_or(0.0) * steps, micro_batches.max(steps));
+        per_micro_batch.unwrap_or(0.0) * (depth as f64 - 1.0)
     }
 }
 

@@ -31,15 +31,27 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
     let is_explained = |culprit: &&Culprit| {
         overloaded.is_some_and(|finding| culprit.who.rank().is_some_and(|rank| finding.ranks.contains(&rank)))
     };
-    let culprits: Vec<Culprit> =
-        cluster.lateness.culprits.iter().filter(|culprit| !is_explained(culprit)).cloned().collect();
+    // Of two ranks that both wait for a third, one is always the later.
+    let is_unproven = |culprit: &Culprit| culprit.waiters.len() < 2 && cluster.may_wait_too(culprit);
+    let (unproven, culprits): (Vec<Culprit>, Vec<Culprit>) = cluster
+        .lateness
+        .culprits
+        .iter()
+        .filter(|culprit| !is_explained(culprit))
+        .cloned()
+        .partition(is_unproven);
     let named: Vec<&Culprit> = Lateness::comparable(&culprits).collect();
     let losses = cluster.lateness.losses_to(named.iter().copied());
     let worst = largest(&losses, |(_, loss)| loss.cost).map(|(rank, loss)| (*rank, *loss));
     let found = named.first().zip(worst).map(|(first, (worst_hit, loss))| {
         let waiters =
             losses.iter().filter(|(_, own)| own.cost >= 0.1 * loss.cost).map(|(rank, _)| *rank).collect();
-        let mut draft = draft(job, &named, waiters, worst_hit, loss);
+        let mut ranks: Vec<RankId> = named.iter().filter_map(|culprit| culprit.who.rank()).collect();
+        // Beside an overloaded expert, ordinary ranks look late.
+        if overloaded.is_none() {
+            ranks.extend(cluster.as_late_as(first));
+        }
+        let mut draft = draft(job, &named, ranks, waiters, worst_hit, loss);
         describe(job, first, &mut draft);
         explain_cause(job, claims, first, &mut draft);
         if let Some(second) =
@@ -53,7 +65,7 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
     });
     match found {
         Some(Ok(draft)) => Ok(draft),
-        _ if !can_tell(cluster) => Err(missing(job, "peers")),
+        _ if !can_tell(cluster) || !unproven.is_empty() => Err(missing(job, "peers")),
         Some(under_floor) => under_floor,
         None => Err(NoFinding::Passed(text!("late-rank.passed"))),
     }
@@ -71,10 +83,17 @@ fn can_tell(cluster: &Cluster) -> bool {
     cluster.instances.iter().map(balance).sum::<f64>() >= 0.0
 }
 
-fn draft(job: &JobFacts, named: &[&Culprit], waiters: Vec<RankId>, worst_hit: RankId, loss: Loss) -> Draft {
+fn draft(
+    job: &JobFacts,
+    named: &[&Culprit],
+    mut ranks: Vec<RankId>,
+    waiters: Vec<RankId>,
+    worst_hit: RankId,
+    loss: Loss,
+) -> Draft {
     let (cluster, first) = (&job.cluster, named[0]);
-    let mut ranks: Vec<RankId> = named.iter().filter_map(|culprit| culprit.who.rank()).collect();
     ranks.sort_unstable();
+    ranks.dedup();
     let steps = cluster.lateness.steps;
     let changes = steps > 1 && (first.steps_worst as f64) < STEADY * steps as f64;
     let who = match ranks[..] {
@@ -128,15 +147,17 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
     let is_sure = |culprit: &&Culprit| {
         let wall = cluster.rank(culprit.worst_hit).map_or(0.0, |view| view.wall);
         let late = culprit.who.rank().and_then(|rank| cluster.rank(rank));
+        let is_repeated = culprit.waiters.len() > 1 || culprit.loss.ops > 1;
         culprit.loss.cost >= STEP_FLOOR * wall
             && match culprit.basis {
-                // The order of arrival and the step totals agree.
+                // The order of arrival and the step totals agree, or without totals, two ranks or operations.
                 Basis::Arrivals => {
                     // Beside ranks whose tokens an overloaded expert took, an ordinary rank looks late.
                     let works = late
                         .and_then(|view| view.digest.communication.work.as_ref())
                         .zip(work(cluster, culprit.worst_hit));
-                    late.is_some_and(|view| view.computing.is_some())
+                    (late.is_some_and(|view| view.computing.is_some()) || is_repeated)
+                        && !cluster.may_wait_too(culprit)
                         && culprit.loss.standout >= 0.5 * STEP_FLOOR * wall
                         && !works.is_some_and(|(own, peer)| {
                             own.has_busier_experts(peer) && own.total - peer.total > 0.5 * culprit.loss.cost
@@ -147,7 +168,7 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
                 Basis::Absence => {
                     culprit.who.rank().is_some()
                         && culprit.loss.clear > 0.5 * culprit.loss.wait
-                        && (culprit.waiters.len() > 1 || culprit.loss.ops > 1)
+                        && is_repeated
                         && (cluster.layout.is_flat || cluster.missing.len() <= 1)
                 }
                 Basis::AbsentStage | Basis::Totals => false,
@@ -171,6 +192,9 @@ fn describe(job: &JobFacts, culprit: &Culprit, draft: &mut Draft) {
         Basis::Absence => "absent-unclear",
     };
     draft.explanation.insert(0, text!(format!("late-rank.basis.{key}"), who = who.clone()));
+    if cluster.may_wait_too(culprit) {
+        draft.explanation.push(text!("late-rank.may-wait-too", who = who.clone()));
+    }
     if !cluster.lateness.messengers.is_empty() {
         draft
             .explanation

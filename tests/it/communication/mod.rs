@@ -1,6 +1,7 @@
 //! Who waits for whom, and whether any transfer is slow.
 
 mod inputs;
+mod partial;
 mod pipelines;
 mod real;
 mod section;

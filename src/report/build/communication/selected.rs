@@ -2,6 +2,7 @@
 
 use super::bars::{bars, timing};
 use super::{Places, fault_modes, us};
+use crate::analysis::communication::company::AS_LATE;
 use crate::analysis::communication::gate::{Reason, SLOWER_THAN_LIKE, Verdict};
 use crate::analysis::communication::waits::WAIT_CAUSED;
 use crate::analysis::communication::{Awaited, Instance};
@@ -178,6 +179,13 @@ fn with_wait_chain(job: &JobFacts, instance: &Instance, mut op: SelectedOp) -> S
     };
     op.confidence = Some(if agree { Confidence::Likely } else { Confidence::Possible });
     op.late_ranks.extend(who.rank());
+    if let Some(culprit) = cluster.lateness.named().find(|culprit| culprit.who == who) {
+        let as_late = cluster.as_late_as(culprit);
+        let last =
+            cluster.shares_of(instance).filter(|share| share.wait.unwrap_or(0.0) <= (1.0 - AS_LATE) * wait);
+        op.late_ranks.extend(last.map(|share| share.rank).filter(|rank| as_late.binary_search(rank).is_ok()));
+        op.late_ranks.sort_unstable();
+    }
     op.explanation.extend([
         text!(
             "communication.gate.wait",
