@@ -25,6 +25,7 @@ pub fn run(arguments: &SqlArguments, language: Language) -> Result<(), Failure> 
         return Ok(());
     }
     flushed.map_err(|error| Failure::writing("stdout".as_ref(), &error, language))?;
+    tell(&console.warnings().iter().map(ToString::to_string).collect::<Vec<_>>());
     let databases = written?;
     // In a folder, a table's name alone does not say which rank's database answered.
     if arguments.path.is_dir() {

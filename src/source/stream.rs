@@ -17,8 +17,9 @@ pub(super) struct Stream {
     bytes: Bytes,
     utf16: Option<Decoder>,
     window: Vec<u8>,
-    /// Where the unread part of `window` starts.
+    /// The unread part of `window`. What lies after it is kept, so that it need not be zeroed again.
     start: usize,
+    end: usize,
     consumed: u64,
     chunk_bytes: usize,
     ended: bool,
@@ -43,6 +44,7 @@ impl Stream {
             utf16: None,
             window: Vec::new(),
             start: 0,
+            end: 0,
             consumed: 0,
             chunk_bytes: FIRST_CHUNK_BYTES,
             ended: false,
@@ -50,7 +52,7 @@ impl Stream {
         };
         stream.extend();
         stream.utf16 =
-            encoding::utf16(&stream.window).map(|encoding| encoding.new_decoder_with_bom_removal());
+            encoding::utf16(stream.unread()).map(|encoding| encoding.new_decoder_with_bom_removal());
         stream.transcode(0);
         while stream.unread().starts_with("\u{FEFF}".as_bytes()) {
             stream.consume(3);
@@ -63,7 +65,7 @@ impl Stream {
     }
 
     pub(super) fn unread(&self) -> &[u8] {
-        &self.window[self.start..]
+        &self.window[self.start..self.end]
     }
 
     pub(super) fn consume(&mut self, count: usize) {
@@ -86,9 +88,10 @@ impl Stream {
         if self.ended {
             return false;
         }
-        self.window.drain(..self.start);
-        self.start = 0;
-        let kept = self.window.len();
+        let kept = self.end - self.start;
+        if self.start > 0 {
+            self.window.copy_within(self.start..self.end, 0);
+        }
         let wanted = match &self.bytes {
             // One byte more than is left, so that the end is noticed at once.
             Bytes::Plain { file, offset } => {
@@ -96,9 +99,9 @@ impl Stream {
             }
             Bytes::Gzip { .. } => self.chunk_bytes,
         };
-        self.window.resize(kept + wanted, 0);
-        let (count, error) = self.bytes.fill(&mut self.window[kept..]);
-        self.window.truncate(kept + count);
+        self.window.resize(self.window.len().max(kept + wanted), 0);
+        let (count, error) = self.bytes.fill(&mut self.window[kept..kept + wanted]);
+        (self.start, self.end) = (0, kept + count);
         self.ended = count < wanted || error.is_some();
         self.stopped = error;
         self.chunk_bytes = (self.chunk_bytes * 4).min(BLOCK_BYTES);
@@ -108,12 +111,13 @@ impl Stream {
 
     fn transcode(&mut self, from: usize) {
         let Some(decoder) = &mut self.utf16 else { return };
-        let raw = &self.window[from..];
+        let raw = &self.window[from..self.end];
         let mut text = String::with_capacity(decoder.max_utf8_buffer_length(raw.len()).unwrap_or_default());
         // The capacity above is the worst case, so all of `raw` is consumed.
         let _ = decoder.decode_to_string(raw, &mut text, false);
         self.window.truncate(from);
         self.window.extend_from_slice(text.as_bytes());
+        self.end = self.window.len();
     }
 
     /// Why the text ended early, if it did.
@@ -122,6 +126,7 @@ impl Stream {
     }
 
     pub(super) fn into_unread(mut self) -> Vec<u8> {
+        self.window.truncate(self.end);
         self.window.drain(..self.start);
         self.window
     }

@@ -105,6 +105,24 @@ fn pages_join_up_and_keep_nanoseconds() {
 }
 
 #[test]
+fn a_result_that_leaves_something_out_says_so() {
+    let table = "Name,Type,Start Time(us),Duration(us),Wait Time(us)\na,Add,1,5,0\n";
+    let files = [
+        ("a/k.csv", format!("{table}b,Add,9")),
+        ("b/k.csv", table.to_owned()),
+        ("analysis.db", String::new()),
+    ];
+    let console = SqlConsole::open(in_memory(files), &Options::default()).unwrap();
+    assert_eq!(csv(&console, "SELECT count(*) n FROM kernels"), "n\n1\n");
+    let warnings: Vec<String> = console.warnings().iter().map(ToString::to_string).collect();
+    let expected = ["2 captures", "truncated", "analysis.db: The file is empty"];
+    assert!(
+        warnings.len() == 3 && warnings.iter().zip(expected).all(|(said, word)| said.contains(word)),
+        "{warnings:?}"
+    );
+}
+
+#[test]
 fn exported_names_cannot_run_as_formulas() {
     let console = console(Format::Text);
     let names = csv(&console, "SELECT DISTINCT name, -1 n FROM kernels WHERE op_type = 'Cast'");

@@ -19,13 +19,13 @@ use self::ranks::Ranks;
 use self::run::cell_text;
 use crate::api::{Error, Options, SqlPage, SqlSchema};
 use crate::import::{CapturePlan, Survey, survey};
-use crate::model::Rank;
+use crate::model::{FileFate, Rank, Usage};
 use crate::report::build::file_uses;
 use crate::report::render::csv::csv;
 use crate::report::rewrite::translated;
 use crate::source::InputFile;
 use crate::source::limits::MIB;
-use crate::text::{Language, Value, text};
+use crate::text::{Language, Text, Value, text};
 
 const BASE_SECONDS: u64 = 10;
 const BYTES_PER_EXTRA_SECOND: u64 = 20_000_000;
@@ -36,6 +36,10 @@ const PAGE_CELL_CHARS: usize = 10_000;
 pub struct SqlConsole {
     ranks: Arc<Ranks>,
     databases: Vec<NamedDatabase>,
+    /// The files that were found damaged before any query.
+    damaged: Vec<FileFate>,
+    /// Names the capture, where the input has several.
+    choice: Option<Text>,
     language: Language,
     time_limit: Duration,
     /// Raw rows cannot be redacted, so none may leave as a file.
@@ -71,9 +75,15 @@ impl SqlConsole {
         let bytes = files.map(InputFile::size).fold(0, u64::saturating_add);
         let time_limit = Duration::from_secs(BASE_SECONDS + bytes / BYTES_PER_EXTRA_SECOND);
         let redacting = options.redact || options.redact_names;
+        let damaged = survey.files.iter().filter(|fate| fate.usage >= Usage::Partial).cloned().collect();
+        let count = survey.captures.len();
+        let choice =
+            (count > 1).then(|| text!("sql.one-capture", count = count, capture = Value::path(&plan.path)));
         Self {
             ranks: Arc::new(Ranks::new(plan, read)),
             databases,
+            damaged,
+            choice,
             language: options.language,
             time_limit,
             redacting,
@@ -83,6 +93,15 @@ impl SqlConsole {
     /// Replaces the time that a query may take, which by default grows with the size of the input.
     pub fn set_time_limit(&mut self, limit: Duration) {
         self.time_limit = limit;
+    }
+
+    /// What the results so far leave out: other captures, and damaged files.
+    pub fn warnings(&self) -> Vec<Text> {
+        let files = file_uses(&self.damaged, &self.ranks.damaged_files());
+        let files = files
+            .into_iter()
+            .map(|file| text!("sql.unreadable", file = Value::Path(file.path), cause = file.message));
+        translated(self.choice.iter().cloned().chain(files).collect(), self.language)
     }
 
     /// The tables that can be queried, and examples.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crate::analysis::digest::Digest;
 use crate::analysis::steps::StepFacts;
 use crate::import::{Capture, CapturePlan, Depth};
-use crate::model::{Nanos, Rank, RankId, StepId};
+use crate::model::{FileFate, Nanos, Rank, RankId, StepId, Usage};
 
 /// Kernels and host calls in the ranks that are kept. A join goes through the same rank many times.
 const KEPT_ROWS: usize = 3_000_000;
@@ -52,11 +52,19 @@ pub(super) struct Ranks {
     /// Read in full by the analysis, which holds them in any case.
     shared: Vec<Arc<Rank>>,
     kept: Mutex<VecDeque<Arc<View>>>,
+    /// The damaged files of every rank read so far.
+    fates: Mutex<Vec<FileFate>>,
 }
 
 impl Ranks {
     pub fn new(plan: CapturePlan, shared: impl IntoIterator<Item = Arc<Rank>>) -> Self {
-        Self { plan, capture: OnceLock::new(), shared: shared.into_iter().collect(), kept: Mutex::default() }
+        Self {
+            plan,
+            capture: OnceLock::new(),
+            shared: shared.into_iter().collect(),
+            kept: Mutex::default(),
+            fates: Mutex::default(),
+        }
     }
 
     fn capture(&self) -> &Capture {
@@ -78,8 +86,18 @@ impl Ranks {
             kept.pop_front();
         }
         let view = self.read(id, need);
+        let damaged = view.rank.files.iter().filter(|fate| fate.usage >= Usage::Partial);
+        self.fates.lock().unwrap_or_else(PoisonError::into_inner).extend(damaged.cloned());
         kept.push_back(view.clone());
         view
+    }
+
+    pub fn damaged_files(&self) -> Vec<FileFate> {
+        let of_job = self.capture.get().into_iter().flat_map(|capture| &capture.files).cloned();
+        of_job
+            .filter(|fate| fate.usage >= Usage::Partial)
+            .chain(self.fates.lock().unwrap_or_else(PoisonError::into_inner).clone())
+            .collect()
     }
 
     fn read(&self, id: RankId, need: Need) -> Arc<View> {
