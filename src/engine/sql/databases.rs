@@ -82,7 +82,7 @@ pub(super) fn attach<'a>(
         }
         match sandbox.attach(&database.name, &database.file) {
             Ok(()) => attached.push(database),
-            Err(error) if is_named(database) || databases.len() == 1 => {
+            Err(error) if is_named(database) => {
                 return Err(text!(
                     "sql.unreadable",
                     file = Value::path(database.file.path()),
