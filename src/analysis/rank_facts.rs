@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
-use super::digest::time_origin;
 use super::idle::Idle;
 use super::intervals::Intervals;
 use super::operators::OperatorStats;
@@ -19,7 +18,6 @@ pub(crate) struct RankFacts {
     pub rank: Arc<Rank>,
     pub selection: Selection,
     pub activity: Activity,
-    pub time_origin: Nanos,
     pub steps: Vec<StepFacts>,
     /// `None` without timing.
     pub breakdown: Option<Breakdown>,
@@ -43,7 +41,6 @@ impl RankFacts {
         let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
         Self {
             selection: selection.clone(),
-            time_origin: time_origin(&rank, &activity).unwrap_or(0),
             breakdown: selection.breakdown(&steps),
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
