@@ -1,7 +1,7 @@
 //! When a device was computing, communicating or copying.
 
 use super::intervals::Intervals;
-use crate::model::{Breakdown, Collective, Platform, Rank, Span};
+use crate::model::{Breakdown, Collective, Rank, Span};
 
 /// Unions over all streams. Empty when the input has no usable start times.
 #[derive(Debug, Default)]
@@ -17,7 +17,7 @@ pub(crate) struct Activity {
 impl Activity {
     pub fn of(rank: &Rank) -> Self {
         // Collectives alone would make all computation look like idle time.
-        let copies_count = rank.setup.platform == Some(Platform::Gpu);
+        let copies_count = rank.setup.on_gpu();
         if rank.starts_lost || (rank.kernels.is_empty() && !copies_count) {
             return Self::default();
         }

@@ -34,6 +34,15 @@ impl<'a> JobFacts<'a> {
         self.digests.iter().find_map(|digest| digest.setup.platform)
     }
 
+    pub fn on_gpu(&self) -> bool {
+        self.platform() == Some(Platform::Gpu)
+    }
+
+    /// See [`Platform::key`].
+    pub fn vendor(&self) -> &'static str {
+        Platform::key(self.platform())
+    }
+
     /// The selected steps' time on `rank`; 0 when unknown.
     pub fn wall(&self, rank: RankId) -> Nanos {
         self.digest(rank).map_or(0, |digest| self.selection.wall(&digest.steps))

@@ -10,7 +10,7 @@ use super::peaks::{Chip, Peaks};
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::{StepFacts, steps_of};
-use crate::model::{Breakdown, Kernel, KernelId, Nanos, Rank};
+use crate::model::{Breakdown, Kernel, KernelId, Nanos, Platform, Rank};
 
 /// Everything here is cut to the selected steps, apart from `rank` and `activity`.
 #[derive(Debug)]
@@ -54,6 +54,15 @@ impl RankFacts {
             activity,
             rank,
         }
+    }
+
+    pub fn on_gpu(&self) -> bool {
+        self.rank.setup.on_gpu()
+    }
+
+    /// See [`Platform::key`].
+    pub fn vendor(&self) -> &'static str {
+        Platform::key(self.rank.setup.platform)
     }
 
     pub fn idle_causes(&self) -> &Idle {

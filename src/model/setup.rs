@@ -26,6 +26,10 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
+    pub fn on_gpu(&self) -> bool {
+        self.platform == Some(Platform::Gpu)
+    }
+
     /// Returns how many sizes no job can have.
     pub(super) fn forget_absurd_sizes(&mut self) -> u64 {
         let Parallelism { tensor, pipeline, data, context, expert } = &mut self.parallelism;
@@ -38,6 +42,13 @@ impl Setup {
 pub(crate) enum Platform {
     Ascend,
     Gpu,
+}
+
+impl Platform {
+    /// The last part of a message key whose advice depends on the vendor. An unknown platform gets Ascend's.
+    pub fn key(platform: Option<Self>) -> &'static str {
+        if platform == Some(Self::Gpu) { "gpu" } else { "ascend" }
+    }
 }
 
 /// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.

@@ -3,7 +3,6 @@
 use super::NoFinding;
 use crate::analysis::categories::Unattributed;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::Platform;
 use crate::text::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +21,8 @@ pub(crate) enum Need {
 impl Need {
     pub(super) fn check(self, facts: &RankFacts) -> Result<(), NoFinding> {
         let rank = &facts.rank;
-        let on_gpu = rank.setup.platform == Some(Platform::Gpu);
         let (met, name) = match self {
-            Self::Ascend if on_gpu => return Err(NoFinding::NotApplicable(text!("need.ascend"))),
+            Self::Ascend if facts.on_gpu() => return Err(NoFinding::NotApplicable(text!("need.ascend"))),
             Self::Ascend => return Ok(()),
             Self::Operators => (!rank.kernels.is_empty() || !rank.operator_totals.is_empty(), "operators"),
             Self::Timeline if rank.starts_lost => return Err(NoFinding::MissingData(text!("need.starts"))),
@@ -38,7 +36,7 @@ impl Need {
             Self::Counters => (rank.counters.recorded().next().is_some(), "counters"),
             Self::HostCalls => (!rank.host.is_empty(), "host-calls"),
         };
-        let platform = if on_gpu { "gpu" } else { "ascend" };
+        let platform = facts.vendor();
         if met { Ok(()) } else { Err(NoFinding::MissingData(text!(format!("need.{name}.{platform}")))) }
     }
 }

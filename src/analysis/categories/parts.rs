@@ -5,7 +5,7 @@ use super::{Match, Member, ratio};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Priority;
-use crate::model::{CallKind, CopyDirection, MemoryCopy, Nanos, OpKind, Platform, total};
+use crate::model::{CallKind, CopyDirection, MemoryCopy, Nanos, OpKind, total};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Part {
@@ -61,7 +61,7 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
         (pattern, Part::of("memory", own().map(timed)), exposed.total())
     };
     // An Ascend host waits out every collective, which would only show the same time again.
-    let waits = calls(CallKind::Synchronize).filter(|_| rank.setup.platform == Some(Platform::Gpu));
+    let waits = calls(CallKind::Synchronize).filter(|_| rank.setup.on_gpu());
     let waits = Part::of("synchronisation", waits.map(|(_, call)| (1, call.span().duration())));
     let exposed = facts.breakdown.unwrap_or_default();
     let advised = [
@@ -93,7 +93,7 @@ pub(crate) struct Unattributed {
 impl Unattributed {
     /// An Ascend kernel is its own operator, so there the question does not arise.
     pub fn of(facts: &RankFacts) -> Option<Self> {
-        if facts.rank.setup.platform != Some(Platform::Gpu) {
+        if !facts.on_gpu() {
             return None;
         }
         let mut found = Self::default();

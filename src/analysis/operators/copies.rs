@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::calls::CallTimes;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{CallId, CallKind, Nanos, Platform, StrId};
+use crate::model::{CallId, CallKind, Nanos, StrId};
 
 /// The copies' time by the operator that launched them. A call that also has kernels is counted with those.
 pub(super) fn launched_copies(facts: &RankFacts) -> BTreeMap<StrId, CallTimes> {
@@ -17,11 +17,7 @@ pub(super) fn launched_copies(facts: &RankFacts) -> BTreeMap<StrId, CallTimes> {
         outwards.find(|(_, call)| call.kind == CallKind::Operator)
     };
     let mut by_call: BTreeMap<CallId, (StrId, Nanos)> = BTreeMap::new();
-    for copy in rank
-        .copies
-        .iter()
-        .filter(|copy| rank.setup.platform == Some(Platform::Gpu) && facts.selects(copy.span.start))
-    {
+    for copy in rank.copies.iter().filter(|copy| rank.setup.on_gpu() && facts.selects(copy.span.start)) {
         if let Some((id, call)) = launcher(copy.launch) {
             let (_, time) = by_call.entry(id).or_insert((call.name, 0));
             *time = time.saturating_add(copy.span.duration());

@@ -19,8 +19,8 @@ use super::cost::Cost;
 use super::peaks::Roofline;
 use super::rank_facts::RankFacts;
 use crate::model::{
-    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Platform, Rank, RowId, SpecId, StrId,
-    StreamId, total,
+    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
+    total,
 };
 use calls::CallTimes;
 
@@ -169,8 +169,7 @@ impl OperatorStats {
 /// A kernel's entry in the list of types. A GPU kernel without an operator is listed under its whole name.
 pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
     let spec = &rank.specs[rank.kernels.spec[kernel.index()]];
-    let by_name =
-        rank.setup.platform == Some(Platform::Gpu) && rank.kernels.operator_call[kernel.index()].is_none();
+    let by_name = rank.setup.on_gpu() && rank.kernels.operator_call[kernel.index()].is_none();
     if by_name { spec.name } else { spec.op_type }
 }
 

@@ -34,8 +34,8 @@ impl Fusion {
     }
 
     /// The fused operator to use.
-    pub fn replacement(self, on_gpu: bool) -> Text {
-        text!(format!("fusion.{}.{}", self.name(), if on_gpu { "gpu" } else { "ascend" }))
+    pub fn replacement(self, vendor: &str) -> Text {
+        text!(format!("fusion.{}.{vendor}", self.name()))
     }
 
     fn name(self) -> &'static str {

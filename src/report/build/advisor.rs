@@ -2,7 +2,7 @@
 
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{Advice, AdviceItem, Nanos, Platform, RowId, Topic, micros, total};
+use crate::model::{Advice, AdviceItem, Nanos, RowId, Topic, micros, total};
 use crate::report::{Advisor, AdvisorItem, Check, Outcome, Report, Standing};
 use crate::rules::{COMPUTATION_FLOOR, STEP_FLOOR};
 use crate::text::{Text, Value, text};
@@ -52,7 +52,7 @@ fn describe(topic: Topic) -> (&'static str, &'static [&'static str]) {
 }
 
 pub(super) fn advisor(job: &JobFacts, advice: Option<&Advice>, report: &Report) -> Option<Advisor> {
-    let target = job.target().filter(|_| job.platform() != Some(Platform::Gpu))?;
+    let target = job.target().filter(|_| !job.on_gpu())?;
     let Some(advice) = advice else {
         return Some(Advisor { path: None, command: Some(command(target)), items: Vec::new() });
     };

@@ -169,7 +169,7 @@ fn sequence(rank: &Rank, summary: &Summary) -> Sequence {
     let plain = |kind| (kind, text!(format!("sequence.{kind}")), None);
     let (kind, label, replacement) = match summary.kind {
         SequenceKind::Fusable(fusion) => {
-            ("fusable", fusion.label(), Some(fusion.replacement(rank.setup.platform == Some(Platform::Gpu))))
+            ("fusable", fusion.label(), Some(fusion.replacement(Platform::key(rank.setup.platform))))
         }
         SequenceKind::Conversion => plain("conversion"),
         SequenceKind::ShortRun => plain("short-run"),

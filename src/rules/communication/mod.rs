@@ -21,7 +21,7 @@ use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::{Awaited, Cluster, Share, ratio};
 use crate::analysis::job::JobFacts;
 use crate::finding::Evidence;
-use crate::model::{Nanos, Part, Platform, RankId};
+use crate::model::{Nanos, Part, RankId};
 use crate::text::{Text, Value, text};
 
 /// The rows of a finding's table.
@@ -90,16 +90,9 @@ pub(crate) const OP_TIMES: &[Part] =
     &[Part::Collectives, Part::CollectiveSummaries, Part::CollectiveTotals, Part::Kernels];
 const STEP_TIMES: &[Part] = &[Part::StepTotals, Part::Kernels];
 
-fn on_gpu(job: &JobFacts) -> bool {
-    job.platform() == Some(Platform::Gpu)
-}
-
 /// What a profile lacks, in the words of its platform.
 fn missing(job: &JobFacts, what: &str) -> NoFinding {
-    NoFinding::MissingData(text!(format!(
-        "communication.need.{what}.{}",
-        if on_gpu(job) { "gpu" } else { "ascend" }
-    )))
+    NoFinding::MissingData(text!(format!("communication.need.{what}.{}", job.vendor())))
 }
 
 /// Refuses a job that does not communicate, or whose input does not show whether it does.

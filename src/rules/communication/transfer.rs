@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    MOST_ROWS, OP_TIMES, cited, claim_everywhere, group_label, missing, need_collectives, on_gpu, step_cell,
-    time,
+    MOST_ROWS, OP_TIMES, cited, claim_everywhere, group_label, missing, need_collectives, step_cell, time,
 };
 use crate::analysis::communication::Cluster;
 use crate::analysis::communication::digest::Op;
@@ -59,7 +58,7 @@ pub(crate) fn link_name(link: LinkKind) -> Value {
 }
 
 pub(super) fn need_ascend(job: &JobFacts) -> Result<(), NoFinding> {
-    if on_gpu(job) { Err(NoFinding::NotApplicable(text!("need.ascend"))) } else { need_collectives(job) }
+    if job.on_gpu() { Err(NoFinding::NotApplicable(text!("need.ascend"))) } else { need_collectives(job) }
 }
 
 /// Refuses a profile without transfer sizes and times.

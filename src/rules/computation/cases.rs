@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use super::on_gpu;
 use crate::analysis::operators::{LaunchSite, OperatorFacts};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
@@ -101,7 +100,7 @@ impl<'a> Case<'a> {
 
     /// What the user knows it by: its type on Ascend, its operator on a GPU.
     pub fn label(&self, facts: &'a RankFacts) -> &'a str {
-        &facts.rank.strings[if on_gpu(facts) { self.operator.name } else { self.row.op_type }]
+        &facts.rank.strings[if facts.on_gpu() { self.operator.name } else { self.row.op_type }]
     }
 
     pub fn title_name(&self, facts: &'a RankFacts) -> Value {
@@ -258,5 +257,5 @@ pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evid
 pub(super) fn launched_from(facts: &RankFacts, kernel: Option<KernelId>) -> Value {
     let site = kernel.map(|kernel| LaunchSite::of(&facts.rank, kernel)).unwrap_or_default();
     let frame = site.user_frame().map(|frame| Value::Stack(frame.to_owned()));
-    frame.or(site.framework_op.filter(|_| !on_gpu(facts)).map(Value::name)).into()
+    frame.or(site.framework_op.filter(|_| !facts.on_gpu()).map(Value::name)).into()
 }

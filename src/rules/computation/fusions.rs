@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::cases::{is_claimed, launched_from, time_evidence};
-use super::on_gpu;
 use super::yardsticks::{Band, is_substantial};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, Occurrence};
@@ -75,7 +74,7 @@ fn poor_efficiency(facts: &RankFacts, kernel: KernelId) -> Option<f64> {
 
 impl Fusable<'_> {
     pub fn replacement(&self, facts: &RankFacts) -> Text {
-        self.fusion.replacement(on_gpu(facts))
+        self.fusion.replacement(facts.vendor())
     }
 
     /// Shapes confirm that the kernels work on the same tensor.
@@ -91,7 +90,7 @@ impl Fusable<'_> {
         let name = |kernel: &KernelId| {
             let spec = &rank.specs[rank.kernels.spec[kernel.index()]];
             Value::name(
-                &rank.strings[if on_gpu(facts) { rank.operators[spec.operator].name } else { spec.op_type }],
+                &rank.strings[if facts.on_gpu() { rank.operators[spec.operator].name } else { spec.op_type }],
             )
         };
         let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];

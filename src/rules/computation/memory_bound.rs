@@ -5,7 +5,7 @@ use super::yardsticks::{
     Band, SATURATED, bound, efficiency_evidence, has_pipes, is_substantial, need_pipes, need_yardstick,
     pipe_evidence, traffic, utilisation,
 };
-use super::{change_model, on_gpu, passed, tune_kernel};
+use super::{change_model, passed, tune_kernel};
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::Bound;
 use crate::analysis::rank_facts::RankFacts;
@@ -26,7 +26,7 @@ const FUSION_SAVING: f64 = 1.0 / 3.0;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     need_yardstick(facts)?;
-    if !on_gpu(facts) {
+    if !facts.on_gpu() {
         need_pipes(facts)?;
     }
     let moving =

@@ -24,16 +24,12 @@ use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::target::by_computing;
 use crate::finding::{Experiment, ExperimentPath};
-use crate::model::{Nanos, Platform, RankId};
+use crate::model::{Nanos, RankId};
 use crate::text::{Text, Value, text};
-
-fn on_gpu(facts: &RankFacts) -> bool {
-    facts.rank.setup.platform == Some(Platform::Gpu)
-}
 
 /// The message `{key}.ascend` or `{key}.gpu`.
 fn for_platform(facts: &RankFacts, key: &str) -> Text {
-    text!(format!("{key}.{}", if on_gpu(facts) { "gpu" } else { "ascend" }))
+    text!(format!("{key}.{}", facts.vendor()))
 }
 
 fn passed(rule: &str) -> NoFinding {

@@ -2,7 +2,7 @@
 
 use super::cases::{Case, Cases};
 use super::yardsticks::{Band, efficiency_evidence, is_substantial, pipe_evidence, utilisation};
-use super::{change_model, on_gpu, passed, tune_kernel};
+use super::{change_model, passed, tune_kernel};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Confidence;
 use crate::model::{OpKind, Problem};
@@ -92,7 +92,7 @@ fn misfit(facts: &RankFacts, case: &Case) -> Option<Misfit> {
         let dim = dims.iter().copied().find(|&dim| dim >= shortest && dim % multiple.max(1) != 0)?;
         Some(Misfit { dim, multiple, is_severe })
     };
-    if on_gpu(facts) {
+    if facts.on_gpu() {
         return unaligned(&dims, GPU_FRAGMENT, SHORTEST, true);
     }
     unaligned(&dims, ASCEND_FRAGMENT, SHORTEST, true)

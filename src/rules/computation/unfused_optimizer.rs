@@ -2,7 +2,7 @@
 
 use super::cases::{Case, Cases};
 use super::yardsticks::{busiest_pipe_text, pipe_evidence};
-use super::{change_model, on_gpu, passed};
+use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::Fusion;
 use crate::finding::Confidence;
@@ -68,7 +68,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     draft.experiments.push(change_model(
         RULE.name,
         cases.subject(),
-        Some(Fusion::Optimizer.replacement(on_gpu(facts))),
+        Some(Fusion::Optimizer.replacement(facts.vendor())),
     ));
     Ok(draft)
 }

@@ -1,6 +1,6 @@
 //! `allocator-churn`: the device waits while the driver allocates and frees memory.
 
-use super::{cause, change, vendor};
+use super::{cause, change};
 use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
 use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
@@ -11,6 +11,6 @@ pub(crate) static RULE: Rule =
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut draft = cause::draft(RULE.name, Cause::Allocation, facts, claims)?;
     draft.experiments =
-        vec![change(&format!("allocator-churn.{}", vendor(facts))), change("allocator-churn.cache")];
+        vec![change(&format!("allocator-churn.{}", facts.vendor())), change("allocator-churn.cache")];
     Ok(draft)
 }

@@ -1,7 +1,6 @@
 //! What the rules about one kind of host call share: a draft from the gaps, or failing that from totals.
 
 use super::callers::{idle_by_name, longest, operator_of};
-use super::vendor;
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
@@ -23,10 +22,10 @@ pub(super) fn draft(rule: &str, cause: Cause, facts: &RankFacts, claims: &Claims
     if blame.calls.is_empty() && blame.idle.is_empty() {
         return Err(match cause {
             Cause::DataLoader if !has(&[CallKind::Operator, CallKind::Step]) => {
-                NoFinding::MissingData(text!(format!("need.host-calls.{}", vendor(facts))))
+                NoFinding::MissingData(text!(format!("need.host-calls.{}", facts.vendor())))
             }
             Cause::Compile | Cause::Allocation if !has(&[CallKind::Launch, CallKind::GraphLaunch]) => {
-                NoFinding::MissingData(text!(format!("host.no-runtime-calls.{}", vendor(facts))))
+                NoFinding::MissingData(text!(format!("host.no-runtime-calls.{}", facts.vendor())))
             }
             _ => NoFinding::Passed(text!(format!("{rule}.none"))),
         });
@@ -82,8 +81,8 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
     if own.clone().next().is_none() {
         return Err(match (recorded && facts.selection.step.is_none(), rank.host.is_empty()) {
             (true, _) => NoFinding::Passed(text!(format!("{rule}.none"))),
-            (_, true) => NoFinding::MissingData(text!(format!("need.host-calls.{}", vendor(facts)))),
-            (_, false) => NoFinding::MissingData(text!(format!("need.timeline.{}", vendor(facts)))),
+            (_, true) => NoFinding::MissingData(text!(format!("need.host-calls.{}", facts.vendor()))),
+            (_, false) => NoFinding::MissingData(text!(format!("need.timeline.{}", facts.vendor()))),
         });
     }
     let time = total(own.clone().map(|calls| calls.total));

@@ -1,12 +1,12 @@
 //! `garbage-collection`: Python's collector stops the host, and the device runs dry.
 
 use super::callers::longest;
-use super::{cause, change, measure, vendor};
+use super::{cause, change, measure};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, Nanos, Part, Platform};
+use crate::model::{CallKind, Nanos, Part};
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -42,7 +42,7 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
     if silences.is_empty() || silences.iter().len() > MOST_SILENCES_PER_STEP * facts.steps.len() {
         return Err(NoFinding::MissingData(text!(format!(
             "garbage-collection.unrecorded.{}",
-            vendor(facts)
+            facts.vendor()
         ))));
     }
     let (time, count) = (Value::nanos(silences.total()), silences.iter().len());
@@ -73,7 +73,7 @@ fn silences(facts: &RankFacts, idle: &Intervals) -> Intervals {
     let gaps = long(idle);
     // With Python frames on record, `host-bound` can name what ran; without operators, silence means nothing.
     let telling = host.kind.contains(&CallKind::Operator) && !host.kind.contains(&CallKind::PythonFrame);
-    if gaps.is_empty() || !telling || facts.rank.setup.platform == Some(Platform::Gpu) {
+    if gaps.is_empty() || !telling || facts.on_gpu() {
         return Intervals::default();
     }
     let calls = host.iter().map(|(_, call)| call).filter(|call| call.kind != CallKind::Step);

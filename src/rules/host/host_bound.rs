@@ -1,7 +1,7 @@
 //! `host-bound`: the host launches work more slowly than the device finishes it.
 
 use super::callers::{idle_by_name, longest, operator_of, stack_of};
-use super::{change, measure, vendor};
+use super::{change, measure};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
@@ -26,7 +26,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let key = if facts.rank.starts_lost {
             "need.starts".into()
         } else {
-            format!("need.timeline.{}", vendor(facts))
+            format!("need.timeline.{}", facts.vendor())
         };
         return Err(NoFinding::MissingData(text!(key)));
     };
@@ -61,11 +61,11 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     );
     if facts.rank.host.is_empty() {
         draft.impact = lateness(facts.rank.id, draft.impact, claims).unwrap_or(draft.impact);
-        draft.experiments.push(measure(&format!("host-bound.record.{}", vendor(facts))));
+        draft.experiments.push(measure(&format!("host-bound.record.{}", facts.vendor())));
     }
     draft
         .experiments
-        .extend([change(&format!("host-bound.batch.{}", vendor(facts))), change("host-bound.cpu")]);
+        .extend([change(&format!("host-bound.batch.{}", facts.vendor())), change("host-bound.cpu")]);
     Ok(draft)
 }
 

@@ -1,6 +1,6 @@
 //! `host-sync`: the host stops for the device, whose queue is then empty.
 
-use super::{cause, change, vendor};
+use super::{cause, change};
 use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
@@ -40,7 +40,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
                 .against(text!("host-sync.blocking-from", least = Value::Number(WAITS_PER_LAUNCH)))
                 .citing(&rank.origins, part),
         );
-        draft.experiments.push(change(&format!("host-sync.blocking.{}", vendor(facts))));
+        draft.experiments.push(change(&format!("host-sync.blocking.{}", facts.vendor())));
     }
     draft.experiments.push(change("host-sync.defer"));
     Ok(draft)

@@ -11,14 +11,7 @@ pub(super) mod host_device_copy;
 pub(super) mod host_sync;
 pub(super) mod runtime_compile;
 
-use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Experiment, ExperimentPath};
-use crate::model::Platform;
-
-/// The last part of a message key whose advice depends on the vendor.
-fn vendor(facts: &RankFacts) -> &'static str {
-    if facts.rank.setup.platform == Some(Platform::Gpu) { "gpu" } else { "ascend" }
-}
 
 fn change(key: &str) -> Experiment {
     Experiment::new(ExperimentPath::Model, key, &[])

@@ -25,7 +25,7 @@ const CLOCK_ERROR: Nanos = 200_000;
 
 fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let target = job.target().filter(|target| !target.rank.kernels.is_empty()).ok_or_else(|| {
-        let vendor = if job.platform() == Some(crate::model::Platform::Gpu) { "gpu" } else { "ascend" };
+        let vendor = job.vendor();
         NoFinding::MissingData(text!(format!("need.timeline.{vendor}")))
     })?;
     let rank = &*target.rank;

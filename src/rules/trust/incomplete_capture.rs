@@ -5,7 +5,7 @@ use crate::analysis::digest::Digest;
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
-use crate::model::{CallKind, Part, Platform, RankId, StepId, Usage};
+use crate::model::{CallKind, Part, RankId, StepId, Usage};
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -36,7 +36,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
 
 fn no_device_data(job: &JobFacts, target: &RankFacts) -> Option<Flaw> {
     let measured = |digest: &Digest| digest.origins.keys().any(|part| part.is_device_work());
-    let vendor = if job.platform() == Some(Platform::Gpu) { "gpu" } else { "ascend" };
+    let vendor = job.vendor();
     let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
         .against(text!(format!("need.operators.{vendor}")))
         .citing(&target.rank.origins, Part::HostCalls);

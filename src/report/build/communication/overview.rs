@@ -6,7 +6,6 @@ use super::fault_modes::bus_factor;
 use super::{Places, us};
 use crate::analysis::communication::ratio;
 use crate::analysis::job::JobFacts;
-use crate::model::Platform;
 use crate::report::GroupOverview;
 
 #[derive(Default)]
@@ -23,7 +22,7 @@ struct Sum {
 }
 
 pub(super) fn by_group(job: &JobFacts, places: &Places) -> Vec<GroupOverview> {
-    let (cluster, on_gpu) = (&job.cluster, job.platform() == Some(Platform::Gpu));
+    let (cluster, on_gpu) = (&job.cluster, job.on_gpu());
     let mut sums: BTreeMap<(usize, &str), Sum> = BTreeMap::new();
     for instance in &cluster.instances {
         let mut counted = None;

@@ -206,7 +206,7 @@ fn with_wait_chain(job: &JobFacts, instance: &Instance, mut op: SelectedOp) -> S
 fn next_checks(job: &JobFacts, index: usize, op: &SelectedOp) -> Vec<Text> {
     let cluster = &job.cluster;
     let longest = cluster.longest(&cluster.instances[index]);
-    let platform = if job.platform() == Some(crate::model::Platform::Gpu) { "gpu" } else { "ascend" };
+    let platform = job.vendor();
     let who = awaited(cluster, longest.awaited);
     let check = match (cluster.verdict(index), longest.awaited) {
         (Verdict::WaitCaused, Awaited::Rank(rank)) if cluster.rank(rank).is_some() => {
