@@ -14,5 +14,6 @@ pub(crate) mod peaks;
 pub(crate) mod rank_facts;
 pub(crate) mod selection;
 pub(crate) mod sequences;
+pub(crate) mod statistics;
 pub(crate) mod steps;
 pub(crate) mod target;

@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::{Cluster, Instance, median};
+use super::{Cluster, Instance};
+use crate::analysis::statistics::median;
 use crate::model::CollectiveKind;
 
 /// Ends on one clock differ by tens of microseconds, so a smaller correction is noise.

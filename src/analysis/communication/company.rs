@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::lateness::{Basis, Culprit};
-use super::{Cluster, RankView, Share, median};
+use super::{Cluster, RankView, Share};
+use crate::analysis::statistics::median;
 use crate::model::RankId;
 
 /// A rank is as late as a culprit from this share of the culprit's lateness.

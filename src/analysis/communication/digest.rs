@@ -7,6 +7,7 @@ use super::task_facts::{TaskFacts, transfers};
 use super::work::Work;
 use crate::analysis::activity::Activity;
 use crate::analysis::intervals::Intervals;
+use crate::analysis::statistics::ratio;
 use crate::analysis::steps::StepFacts;
 use crate::model::{
     Collective, CollectiveKind, CommunicationTask, Endpoint, Group, LinkKind, LinkTotal, Nanos, OpKind,
@@ -206,7 +207,7 @@ impl<'a> Builder<'a> {
         let beside = moving.intersect(&self.heavy).total() as f64;
         Overlap {
             hidden: self.activity.computing.total_within(span) as f64,
-            beside_heavy: super::ratio(beside, moving.total() as f64).unwrap_or(0.0),
+            beside_heavy: ratio(beside, moving.total() as f64).unwrap_or(0.0),
         }
     }
 

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::links::{Pair, slow_pairs};
 use super::speed::{Speed, anchor, is_small};
-use super::{Cluster, Instance, Share, largest, median, quantile};
+use super::{Cluster, Instance, Share};
+use crate::analysis::statistics::{largest, median, quantile, ratio};
 use crate::model::{CollectiveKind, LinkKind, Orchestration, RankId};
 
 /// A transfer that takes this long has timed out and been sent again.
@@ -234,7 +235,7 @@ impl Transfers {
             let Some(view) = cluster.rank(pair.source) else { continue };
             let own = || view.shares.clone().filter(|&place| cluster.shares[place].group == pair.group);
             let transfer: f64 = own().map(|place| cluster.shares[place].transfer()).sum();
-            let extra = super::ratio(pair.time * (1.0 - 1.0 / pair.slowdown()), transfer).unwrap_or(0.0);
+            let extra = ratio(pair.time * (1.0 - 1.0 / pair.slowdown()), transfer).unwrap_or(0.0);
             for place in own().filter(|&place| !cluster.instances[cluster.shares[place].instance].wait_caused)
             {
                 let share = &cluster.shares[place];

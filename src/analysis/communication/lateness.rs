@@ -6,8 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::faults::Mode;
-use super::{Awaited, Cluster, RankView, Share, largest, median, ratio};
+use super::{Awaited, Cluster, RankView, Share};
 use crate::analysis::selection::Selection;
+use crate::analysis::statistics::{largest, median, ratio};
 use crate::model::{CollectiveKind, RankId, StepId};
 
 /// A rank is named beside the worst one when it costs this share of what that one costs.

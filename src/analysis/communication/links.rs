@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Awaited, Cluster, quantile};
+use super::{Awaited, Cluster};
 use crate::analysis::selection::Selection;
+use crate::analysis::statistics::{quantile, ratio};
 use crate::model::{CollectiveKind, Endpoint, LinkKind, RankId};
 
 /// Healthy links of one job differ by up to 5%.
@@ -109,9 +110,8 @@ impl Cluster<'_> {
         }
         let mut classes: BTreeMap<_, Vec<Pair>> = BTreeMap::new();
         for pair in sum_by_pair(&self.links) {
-            let packet = packets
-                .get(&(pair.group, pair.link))
-                .and_then(|&(weighted, bytes)| super::ratio(weighted, bytes));
+            let packet =
+                packets.get(&(pair.group, pair.link)).and_then(|&(weighted, bytes)| ratio(weighted, bytes));
             let packet = packet.unwrap_or(pair.bytes);
             if packet >= SMALLEST_PACKET && pair.bytes >= 0.5 * packet {
                 let group = &self.groups[pair.group];

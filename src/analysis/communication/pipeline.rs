@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cluster, RankView, Share, largest, median, ratio};
+use super::{Cluster, RankView, Share};
+use crate::analysis::statistics::{largest, median, ratio};
 use crate::model::{CollectiveKind, RankId};
 
 /// With four micro-batches for each stage, the usual advice, filling and draining cost this at most.

@@ -1,7 +1,8 @@
 //! Which ranks' large files are worth reading, given what the small ones show.
 
 use super::lateness::Culprit;
-use super::{Cluster, Instance, RankView, largest};
+use super::{Cluster, Instance, RankView};
+use crate::analysis::statistics::largest;
 use crate::model::RankId;
 
 /// Evidence under this share of the step does not justify opening a rank.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use super::clocks::ends_together;
 use super::task_facts::PeerWait;
-use super::{AbsentWait, Awaited, Cluster, Instance, Share, largest};
+use super::{AbsentWait, Awaited, Cluster, Instance, Share};
 use crate::analysis::selection::Selection;
+use crate::analysis::statistics::{largest, ratio};
 use crate::model::{LinkKind, StepId, Traffic};
 
 /// Less than this is a handshake, or noise in the clocks.
@@ -231,7 +232,7 @@ impl Cluster<'_> {
             let step = share.op.step;
             let scale = match exposed.get(&step).zip(summed.get(&step)) {
                 _ if share.op.filed_as_compute => 1.0,
-                Some((exposed, summed)) => super::ratio(*exposed, *summed).unwrap_or(0.0).min(1.0),
+                Some((exposed, summed)) => ratio(*exposed, *summed).unwrap_or(0.0).min(1.0),
                 None if exposed.is_empty() => 1.0,
                 None => 0.0,
             };

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::{median, ratio};
+use crate::analysis::statistics::{median, ratio};
 use crate::model::{OpKind, Rank, RowId};
 
 const MOST_KERNELS: usize = 64;

@@ -3,8 +3,8 @@
 use super::transfer::{draft, found, need_traffic, overall_speed};
 use super::{cited, floored, missing};
 use crate::analysis::communication::faults::Mode;
-use crate::analysis::communication::median;
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::median;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
 use crate::model::Part;
 use crate::rules::{Claims, Family, Rule, RuleResult, Scope};

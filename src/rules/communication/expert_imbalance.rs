@@ -1,11 +1,12 @@
 //! Some ranks' experts get more tokens than the others', which wait for them in the exchange that follows.
 
 use super::{OP_TIMES, awaited, cited, floored, need_collectives, share_of, time, top};
+use crate::analysis::communication::Cluster;
 use crate::analysis::communication::lateness::{Culprit, Lateness};
 use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::work::Work;
-use crate::analysis::communication::{Cluster, largest};
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{CollectiveKind, Nanos, Part, RankId};
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};

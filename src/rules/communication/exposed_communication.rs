@@ -8,8 +8,9 @@ use super::{
 };
 use crate::analysis::communication::digest::Total;
 use crate::analysis::communication::layout::Role;
-use crate::analysis::communication::{Cluster, RankView, largest};
+use crate::analysis::communication::{Cluster, RankView};
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Part};
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};

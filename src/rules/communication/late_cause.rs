@@ -1,9 +1,9 @@
 //! Says what a late rank was doing while the others waited.
 
 use super::{STEP_TIMES, cited, time};
-use crate::analysis::communication::largest;
 use crate::analysis::communication::lateness::Culprit;
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::largest;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, RankId, total};
 use crate::rules::{Claims, Draft, Family, RULES};

@@ -7,8 +7,9 @@ use super::{
     step_cell, time, top,
 };
 use crate::analysis::communication::lateness::{Basis, Culprit, Lateness, Loss};
-use crate::analysis::communication::{Awaited, Cluster, Instance, largest};
+use crate::analysis::communication::{Awaited, Cluster, Instance};
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Part, RankId};
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::us;
-use crate::analysis::communication::{Cluster, Instance, Share, largest};
+use crate::analysis::communication::{Cluster, Instance, Share};
+use crate::analysis::statistics::largest;
 use crate::report::{RankBar, Timing};
 
 const MOST_BARS: usize = 64;

@@ -2,8 +2,9 @@
 
 use crate::analysis::communication::faults::{Hit, Mode};
 use crate::analysis::communication::speed::is_small;
-use crate::analysis::communication::{Cluster, Share, largest, median, ratio};
+use crate::analysis::communication::{Cluster, Share};
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::{largest, median, ratio};
 use crate::finding::Evidence;
 use crate::model::{CollectiveKind, Orchestration, Part};
 use crate::report::FaultMode;

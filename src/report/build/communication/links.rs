@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Places, us};
+use crate::analysis::communication::Cluster;
 use crate::analysis::communication::links::LinkRow;
 use crate::analysis::communication::speed::is_small;
-use crate::analysis::communication::{Cluster, ratio};
+use crate::analysis::statistics::ratio;
 use crate::model::LinkKind;
 use crate::report::{Link, LinkOverview, Matrix, MatrixCell, PacketSizes};
 

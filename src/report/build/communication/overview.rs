@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::fault_modes::bus_factor;
 use super::{Places, us};
-use crate::analysis::communication::ratio;
 use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::ratio;
 use crate::report::GroupOverview;
 
 #[derive(Default)]

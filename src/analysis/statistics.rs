@@ -1,0 +1,22 @@
+//! Maxima, quantiles and ratios that are `None` where there is nothing to take them of.
+
+/// The first of the items with the largest measure.
+pub(crate) fn largest<T>(items: impl IntoIterator<Item = T>, measure: impl Fn(&T) -> f64) -> Option<T> {
+    items.into_iter().reduce(|best, item| if measure(&item) > measure(&best) { item } else { best })
+}
+
+/// The value below which `share` of the values lie, rounding down.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    let place = (values.len().checked_sub(1)? as f64 * share) as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
+}
+
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    quantile(values, 0.5)
+}
+
+/// `part` over `whole`; `None` without a whole. Bytes over nanoseconds are GB/s.
+pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
