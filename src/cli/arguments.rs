@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 use slowstep::report::Priority;
 use slowstep::{Format, Language};
-
-use crate::compare::CompareArguments;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -84,6 +82,53 @@ pub struct AnalyzeArguments {
     /// Exit with status 1 if a finding has this priority or a higher one
     #[arg(long, value_enum, value_name = "PRIORITY")]
     pub fail_on: Option<PriorityName>,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("second").args(["new", "ranks", "steps", "captures"]).required(true).multiple(true))]
+pub struct CompareArguments {
+    /// The baseline: a profile folder, archive or file, or a saved report
+    pub base: PathBuf,
+    /// The new run; leave it out to compare within BASE
+    pub new: Option<PathBuf>,
+    /// How to print the comparison
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ComparisonFormat,
+    /// The rank to examine on each side, or one rank for both
+    #[arg(long, alias = "rank", value_name = "BASE,NEW", value_parser = pair)]
+    pub ranks: Option<[u32; 2]>,
+    /// The step to cover on each side, or one step for both
+    #[arg(long, alias = "step", value_name = "BASE,NEW", value_parser = pair)]
+    pub steps: Option<[u32; 2]>,
+    /// The capture to report on each side, where an input holds several
+    #[arg(long, alias = "capture", value_name = "BASE,NEW", value_parser = pair)]
+    pub captures: Option<[u32; 2]>,
+    #[command(flatten)]
+    pub device: DeviceArguments,
+    #[command(flatten)]
+    pub redaction: RedactionArguments,
+    /// Exit with status 1 if the new run is slower by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_on_regression: Option<f64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ComparisonFormat {
+    Text,
+    Json,
+    Markdown,
+    Html,
+    Csv,
+}
+
+fn pair(text: &str) -> Result<[u32; 2], std::num::ParseIntError> {
+    let (base, new) = text.split_once(',').unwrap_or((text, text));
+    Ok([base.trim().parse()?, new.trim().parse()?])
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse::<f64>().ok();
+    number.filter(|number| number.is_finite() && *number >= 0.0).ok_or("expected a percentage of 0 or more")
 }
 
 #[derive(Args)]
