@@ -24,8 +24,12 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let alone = cluster.transfers.undisturbed.map(|alone| Value::Bandwidth(alone.bandwidth()));
     let usual = alone.clone().or(speed.map(|speed| Value::Bandwidth(speed.usual_bandwidth())));
     let bandwidth = speed.map(|speed| Value::Bandwidth(speed.bandwidth()));
-    let mut draft =
-        draft(job, fault, text!("bandwidth-contention.title", bandwidth = bandwidth, usual = usual));
+    let mut draft = draft(
+        RULE.name,
+        job,
+        fault,
+        text!("bandwidth-contention.title", bandwidth = bandwidth, usual = usual),
+    );
     let overlaps =
         fault.hits.iter().filter_map(|hit| Some(cluster.shares[hit.share].op.overlap?.beside_heavy));
     let beside = Evidence::new(text!("bandwidth-contention.beside"), median(overlaps).map(Value::Ratio));

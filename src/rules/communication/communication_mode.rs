@@ -19,8 +19,12 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         let speed = overall_speed(fault);
         let size = speed.map(|speed| Value::Bytes(speed.packet_bytes() as u64));
         let bandwidth = speed.map(|speed| Value::Bandwidth(speed.bandwidth()));
-        let mut draft =
-            draft(job, fault, text!("communication-mode.title-large", size = size, bandwidth = bandwidth));
+        let mut draft = draft(
+            RULE.name,
+            job,
+            fault,
+            text!("communication-mode.title-large", size = size, bandwidth = bandwidth),
+        );
         draft.experiments.push(Experiment::new(ExperimentPath::Model, "communication-mode.to-engines", &[]));
         return floored(job, draft);
     }
@@ -35,7 +39,8 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
             && 2 * fault.hits.iter().filter(|hit| on_device_cpu(hit.share)).count() > fault.hits.len()
     });
     let fault = small.ok_or_else(|| NoFinding::Passed(text!("communication-mode.passed")))?;
-    let mut draft = draft(job, fault, text!("communication-mode.title-small", cost = time(fault.cost)));
+    let mut draft =
+        draft(RULE.name, job, fault, text!("communication-mode.title-small", cost = time(fault.cost)));
     (draft.confidence, draft.explanation) = (Confidence::Possible, vec![text!("communication-mode.small")]);
     // The same time as `small-packets` has claimed.
     draft.claim.communication.clear();

@@ -30,7 +30,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         bandwidth = bandwidth,
         usual = usual
     );
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     draft.explanation.push(text!(if cluster.transfers.is_bursty {
         "congestion.bursty"
     } else {

@@ -25,7 +25,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         bandwidth = bandwidth.map(Value::Bandwidth),
         usual = usual.map(Value::Bandwidth)
     );
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     let worst = &cluster.shares[fault.hits[0].share];
     let mut sizes = cluster.traffic(worst).iter().map(|row| row.packet_bytes);
     if let Some(size) = sizes.find(|size| !size.is_multiple_of(ALIGNMENT)) {

@@ -8,6 +8,7 @@ pub(super) mod exposed_communication;
 mod late_cause;
 pub(super) mod late_rank;
 pub(super) mod misaligned_transfer;
+pub(crate) mod modes;
 pub(super) mod pipeline_imbalance;
 pub(super) mod relay;
 pub(super) mod retry;

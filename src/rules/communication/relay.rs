@@ -22,7 +22,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let (ranks, count) = (ranks_hit(cluster, fault), op_count(cluster, fault));
     let title =
         text!("relay.title", count = count, ranks = Value::Ranks(ranks.clone()), cost = time(fault.cost));
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     let device = counter_check(job, cluster.shares[fault.hits[0].share].rank);
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, "relay.counters", &device));
     draft.ranks = ranks;

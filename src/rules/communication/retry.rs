@@ -25,7 +25,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let flagged = confidence(cluster, &fault.hits[0]) == Confidence::Measured;
     let key = if flagged { "retry.title" } else { "retry.title-stall" };
     let title = text!(key, count = count, ranks = Value::Ranks(ranks.clone()), cost = time(fault.cost));
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     draft.explanation.push(text!(if flagged { "retry.flagged" } else { "retry.inferred" }));
     let device = counter_check(job, cluster.shares[fault.hits[0].share].rank);
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, "retry.counters", &device));

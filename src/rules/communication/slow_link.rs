@@ -60,7 +60,7 @@ fn among_links(job: &JobFacts, fault: &Fault, slowest: &Pair) -> Draft {
         bandwidth = bandwidth.clone(),
         usual = usual.clone()
     );
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     let ends: BTreeSet<RankId> = match hub {
         Some(hub) => hub.rank().into_iter().collect(),
         None => links.iter().flat_map(|link| [link.0.rank(), link.1.rank()]).flatten().collect(),
@@ -99,7 +99,7 @@ fn without_comparison(job: &JobFacts, fault: &Fault) -> Draft {
     let Some((speed, pair)) = only_pair else {
         let title =
             text!("slow-link.title-group", group = group_label(cluster, group), cost = time(fault.cost));
-        return Draft { ranks: ranks_hit(cluster, fault), ..draft(job, fault, title) };
+        return Draft { ranks: ranks_hit(cluster, fault), ..draft(RULE.name, job, fault, title) };
     };
     let [bandwidth, usual] = [speed.bandwidth(), speed.usual_bandwidth()].map(Value::Bandwidth);
     let title = text!(
@@ -109,7 +109,7 @@ fn without_comparison(job: &JobFacts, fault: &Fault) -> Draft {
         bandwidth = bandwidth,
         usual = usual
     );
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     draft.explanation.push(text!("slow-link.only-link"));
     draft.ranks = <[Awaited; 2]>::from(pair.ends()).into_iter().filter_map(Awaited::rank).collect();
     draft

@@ -34,7 +34,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     );
     let title =
         text!("small-packets.title", count = own().count(), size = size.clone(), cost = time(fault.cost));
-    let mut draft = draft(job, fault, title);
+    let mut draft = draft(RULE.name, job, fault, title);
     let limits =
         text!("small-packets.limits", sdma = Value::Bytes(SMALL_SDMA), rdma = Value::Bytes(SMALL_RDMA));
     let evidence = Evidence::new(text!("small-packets.size"), size);

@@ -17,21 +17,6 @@ use crate::text::{Table, Text, Value, text};
 
 pub(crate) const TRAFFIC: &[Part] = &[Part::CollectiveSummaries, Part::CommunicationTasks];
 
-/// The rule that reports a mode.
-pub(crate) fn rule_name(mode: Mode) -> &'static str {
-    let rule = match mode {
-        Mode::Retry => &super::retry::RULE,
-        Mode::Relay => &super::relay::RULE,
-        Mode::SlowLink => &super::slow_link::RULE,
-        Mode::Misaligned => &super::misaligned_transfer::RULE,
-        Mode::Contention => &super::bandwidth_contention::RULE,
-        Mode::Orchestration => &super::communication_mode::RULE,
-        Mode::Congestion => &super::congestion::RULE,
-        Mode::SmallPackets => &super::small_packets::RULE,
-    };
-    rule.name
-}
-
 /// `likely` takes two sources that agree. Congestion and misalignment are never more than suspicions.
 pub(crate) fn confidence(cluster: &Cluster, hit: &Hit) -> Confidence {
     let (share, transfers) = (&cluster.shares[hit.share], &cluster.transfers);
@@ -96,12 +81,12 @@ pub(super) fn op_count(cluster: &Cluster, fault: &Fault) -> usize {
 }
 
 /// A draft that blames no rank, with the figures, the table and the events of `fault`.
-pub(super) fn draft(job: &JobFacts, fault: &Fault, title: Text) -> Draft {
+pub(super) fn draft(rule: &str, job: &JobFacts, fault: &Fault, title: Text) -> Draft {
     let cluster = &job.cluster;
     let mut draft =
         Draft::new(title, confidence(cluster, &fault.hits[0]), fault.worst_hit, fault.cost as Nanos);
     draft.ranks.clear();
-    draft.explanation.push(text!(format!("{}.explanation", rule_name(fault.mode))));
+    draft.explanation.push(text!(format!("{rule}.explanation")));
     let source = cluster.shares[fault.hits[0].share].rank;
     if let Some(speed) = overall_speed(fault)
         .filter(|_| fault.mode != Mode::SlowLink || cluster.transfers.slow_pairs.is_empty())

@@ -8,7 +8,8 @@ use crate::analysis::statistics::{largest, median, ratio};
 use crate::finding::Evidence;
 use crate::model::{CollectiveKind, Orchestration, Part};
 use crate::report::FaultMode;
-use crate::rules::communication::transfer::{TRAFFIC, confidence, counter_check, link_name, rule_name};
+use crate::rules::communication::modes::rule_name;
+use crate::rules::communication::transfer::{TRAFFIC, confidence, counter_check, link_name};
 use crate::rules::communication::{OP_TIMES, cited, time};
 use crate::text::{Text, Value, text};
 
