@@ -93,9 +93,7 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
 
 /// Each step's own device work: as the input assigns it, else what its host span launched, else what ran in it.
 fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
-    let mut hosts: Vec<(Span, StepId)> =
-        rank.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
-    hosts.sort();
+    let hosts = rank.host_steps();
     let step_at = |time: Nanos| {
         let (span, id) = hosts[..hosts.partition_point(|(span, _)| span.start <= time)].last()?;
         span.contains(time).then_some(*id)

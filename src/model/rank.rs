@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
-    Origins, Repairs, RowId, Setup, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
+    Origins, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
 
 /// A global rank. A run without one is rank 0.
@@ -63,6 +63,17 @@ impl Rank {
         if !self.host_nested {
             self.host.nest();
         }
+    }
+
+    pub fn spec_of(&self, kernel: KernelId) -> &KernelSpec {
+        &self.specs[self.kernels.spec[kernel.index()]]
+    }
+
+    /// The steps that the host marked, by start.
+    pub fn host_steps(&self) -> Vec<(Span, StepId)> {
+        let mut steps: Vec<_> = self.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
+        steps.sort();
+        steps
     }
 
     fn sort_kernels(&mut self) {

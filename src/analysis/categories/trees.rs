@@ -34,7 +34,7 @@ impl Tree {
         let longest = row.longest_kernel?;
         let (launch, call) =
             (rank.kernels.launch[longest.index()], rank.kernels.operator_call[longest.index()]);
-        let spec = &rank.specs[rank.kernels.spec[longest.index()]];
+        let spec = rank.spec_of(longest);
         let launcher = || {
             rank.host.ancestry(launch?).find(|(_, call)| call.kind == CallKind::Operator && !spec.from_graph)
         };

@@ -168,7 +168,7 @@ impl OperatorStats {
 
 /// A kernel's entry in the list of types. A GPU kernel without an operator is listed under its whole name.
 pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
-    let spec = &rank.specs[rank.kernels.spec[kernel.index()]];
+    let spec = rank.spec_of(kernel);
     let by_name = rank.setup.on_gpu() && rank.kernels.operator_call[kernel.index()].is_none();
     if by_name { spec.name } else { spec.op_type }
 }
@@ -177,7 +177,7 @@ impl OperatorFacts {
     fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, exposed: &[Nanos]) -> Option<Self> {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
-        let spec = &rank.specs[rank.kernels.spec[longest.index()]];
+        let spec = rank.spec_of(longest);
         let mean = |counter: Counter| {
             let value_of = rank.counters.column(counter);
             let weighted = kernels

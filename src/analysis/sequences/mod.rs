@@ -91,7 +91,7 @@ fn calls<'a>(rank: &'a Rank, kernels: &'a [KernelId]) -> Vec<Call<'a>> {
     let duration = |kernel: &KernelId| rank.kernels.duration[kernel.index()];
     let call = |kernels: &'a [KernelId]| {
         let longest = kernels.iter().min_by_key(|kernel| Reverse(duration(kernel)))?;
-        let spec = &rank.specs[rank.kernels.spec[longest.index()]];
+        let spec = rank.spec_of(*longest);
         let operator = &rank.operators[spec.operator];
         let duration = total(kernels.iter().map(duration));
         Some(Call { kernels, operator, kind: operator.kind, op_type: spec.op_type, duration })

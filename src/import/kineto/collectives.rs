@@ -16,9 +16,7 @@ use crate::source::Json;
 pub(super) fn read(recording: &Recording, rank: &mut Rank) {
     let mut groups = Groups::new(recording, rank);
     let mut kinds: FxHashMap<StrId, Option<CollectiveKind>> = FxHashMap::default();
-    let mut steps: Vec<(Span, StepId)> =
-        rank.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
-    steps.sort();
+    let steps = rank.host_steps();
     let first_launch = recording.correlated.first().map(|&(correlation, _)| correlation);
     let mut found = Vec::new();
     for event in recording.device.iter().filter(|event| event.work == DeviceWork::Communication) {

@@ -6,7 +6,7 @@ use crate::analysis::operators::{Group, LaunchSite, OperatorFacts, StreamRole, l
 use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
-use crate::model::{Counter, Platform, Rank, RowId, StrId, Tensor, micros, shapes_text};
+use crate::model::{Counter, Platform, Rank, StrId, Tensor, micros, shapes_text};
 use crate::report::{Computation, OperatorGroup, OperatorRow, Peaks, Sequence, StreamUse};
 use crate::text::text;
 
@@ -142,7 +142,7 @@ fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMa
 /// The names that differ from the operator's own, in the order in which they first run.
 fn kernel_names(rank: &Rank, row: &OperatorFacts) -> Vec<String> {
     let mut seen = BTreeSet::from([rank.operators[row.id].name]);
-    let names = row.kernels.iter().map(|kernel| rank.specs[rank.kernels.spec[kernel.index()]].name);
+    let names = row.kernels.iter().map(|kernel| rank.spec_of(*kernel).name);
     names
         .filter(|&name| seen.insert(name))
         .take(MOST_KERNEL_NAMES)

@@ -134,8 +134,7 @@ fn title_name(name: &str) -> Value {
 
 pub(super) fn is_claimed(facts: &RankFacts, claims: &Claims, kernel: KernelId) -> bool {
     let (rank, claimed) = (&facts.rank, claims.on(facts.rank.id));
-    claimed.kernels.contains(&kernel)
-        || claimed.operators.contains(&rank.specs[rank.kernels.spec[kernel.index()]].operator)
+    claimed.kernels.contains(&kernel) || claimed.operators.contains(&rank.spec_of(kernel).operator)
 }
 
 /// At least one case, largest gain first.

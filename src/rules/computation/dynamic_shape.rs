@@ -29,7 +29,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     // the flag can only clear a kernel.
     let mut families: BTreeMap<(&str, Widths), Vec<Case>> = BTreeMap::new();
     for case in Case::open(facts, claims) {
-        let spec = case.row.longest_kernel.map(|kernel| &rank.specs[rank.kernels.spec[kernel.index()]]);
+        let spec = case.row.longest_kernel.map(|kernel| rank.spec_of(kernel));
         let matrices = case.operator.inputs.iter().filter(|tensor| tensor.dims.len() > 1).take(2);
         let widths: Widths =
             matrices.filter_map(|tensor| Some((tensor.dims.len(), *tensor.dims.last()?))).collect();

@@ -80,15 +80,14 @@ impl Fusable<'_> {
     /// Shapes confirm that the kernels work on the same tensor.
     pub fn has_shapes(&self, facts: &RankFacts) -> bool {
         let rank = &facts.rank;
-        let operator =
-            |kernel: &KernelId| &rank.operators[rank.specs[rank.kernels.spec[kernel.index()]].operator];
+        let operator = |kernel: &KernelId| &rank.operators[rank.spec_of(*kernel).operator];
         self.longest.kernels.iter().all(|kernel| !operator(kernel).inputs.is_empty())
     }
 
     fn names(&self, facts: &RankFacts) -> Vec<Value> {
         let rank = &facts.rank;
         let name = |kernel: &KernelId| {
-            let spec = &rank.specs[rank.kernels.spec[kernel.index()]];
+            let spec = rank.spec_of(*kernel);
             Value::name(
                 &rank.strings[if facts.on_gpu() { rank.operators[spec.operator].name } else { spec.op_type }],
             )
