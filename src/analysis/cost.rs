@@ -68,6 +68,12 @@ fn recorded_bytes(operator: &Operator) -> Option<f64> {
     (written > 0.0).then(|| size(&operator.inputs) + written)
 }
 
+/// How many pieces of work a matrix product offers to the cores, at a usual tile size.
+pub(crate) fn output_tiles(batch: u64, m: u64, n: u64) -> u64 {
+    const TILE: u64 = 128;
+    batch.saturating_mul(m.div_ceil(TILE)).saturating_mul(n.div_ceil(TILE))
+}
+
 fn attention(problem: &AttentionProblem, width: f64) -> (f64, f64) {
     let [batch, query_heads, key_heads, queries, keys, key_dim, value_dim] = [
         problem.batch,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Match, Member, priority, ratio};
+use crate::analysis::cost::output_tiles;
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::Bound;
 use crate::analysis::rank_facts::RankFacts;
@@ -19,8 +20,7 @@ const ANOMALY: f64 = 1.10;
 /// A kernel this short is mostly latency, so its rate says nothing about its code.
 const SHORT_NANOS: f64 = 10_000.0;
 const MANY_CALLS: u64 = 1000;
-/// The side of a typical output tile, and a typical number of cores.
-const TILE: u64 = 128;
+/// A typical number of cores.
 const CORES: u32 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,7 +112,7 @@ fn gemm(workload: &Workload, memory_bound: bool, cores: u32) -> Pattern {
         _ if memory_bound => "gemm.memory-bound",
         _ if workload.dtype.bytes() <= 1.0 => "gemm.quantised",
         Problem::MatMul { batch, m, n, k, .. } => {
-            let tiles = batch.saturating_mul(m.div_ceil(TILE)).saturating_mul(n.div_ceil(TILE));
+            let tiles = output_tiles(batch, m, n);
             match () {
                 () if tiles < u64::from(cores) / 2 => "gemm.few-tiles",
                 () if n % 8 != 0 || k % 8 != 0 => "gemm.misaligned",

@@ -71,6 +71,11 @@ pub(crate) struct Loss {
 }
 
 impl Loss {
+    /// Whether sub-tasks pin most of the waiting on the culprit.
+    pub fn is_clear(&self) -> bool {
+        self.clear > 0.5 * self.wait
+    }
+
     fn add(&mut self, other: Self) {
         self.cost += other.cost;
         self.wait += other.wait;
@@ -200,14 +205,11 @@ impl Lateness {
         let faults = cluster.transfers.faults.iter().filter(|fault| fault.mode != Mode::SmallPackets);
         let transfer = faults.map(|fault| fault.cost).fold(0.0, f64::max);
         let in_sight = present.chain(stage).fold(transfer, f64::max);
-        let named = self
-            .culprits
-            .iter()
-            .filter(|culprit| is_absent(culprit) && culprit.loss.clear > 0.5 * culprit.loss.wait);
+        let named = self.culprits.iter().filter(|culprit| is_absent(culprit) && culprit.loss.is_clear());
         let named = named.map(|culprit| culprit.loss.cost).fold(0.0, f64::max);
         let on_slow_link = |who| cluster.transfers.slow_pairs.iter().any(|pair| pair.destination == who);
         self.culprits.retain(|culprit| {
-            let is_clear = culprit.loss.clear > 0.5 * culprit.loss.wait;
+            let is_clear = culprit.loss.is_clear();
             let rival = match is_clear {
                 true if cluster.layout.is_flat && !on_slow_link(culprit.who) => 0.0,
                 true => in_sight,

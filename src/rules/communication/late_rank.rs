@@ -168,7 +168,7 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
                 // Two ranks or two operations agree, and no other absent rank can be behind it.
                 Basis::Absence => {
                     culprit.who.rank().is_some()
-                        && culprit.loss.clear > 0.5 * culprit.loss.wait
+                        && culprit.loss.is_clear()
                         && is_repeated
                         && (cluster.layout.is_flat || cluster.missing.len() <= 1)
                 }
@@ -182,7 +182,7 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
 fn describe(job: &JobFacts, culprit: &Culprit, draft: &mut Draft) {
     let cluster = &job.cluster;
     let who = awaited(cluster, culprit.who);
-    let is_clear = culprit.loss.clear > 0.5 * culprit.loss.wait;
+    let is_clear = culprit.loss.is_clear();
     let key = match culprit.basis {
         Basis::Arrivals => "arrivals",
         Basis::Stage => "stage",

@@ -6,6 +6,7 @@ use super::yardsticks::{
     utilisation,
 };
 use super::{change_model, passed, tune_kernel};
+use crate::analysis::cost::output_tiles;
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::{Bound, PeakOrigin};
 use crate::analysis::rank_facts::RankFacts;
@@ -23,8 +24,7 @@ pub(in crate::rules) static RULE: Rule = Rule {
 
 /// Attention hands tiles from core to core, so its pipes top out lower.
 const ATTENTION_SATURATED: f64 = 0.75;
-/// The side of a typical output tile, and the fewest tiles that keep a device busy.
-const TILE: u64 = 128;
+/// The fewest output tiles that keep a device busy.
 const ENOUGH_TILES: u64 = 64;
 /// Calls of one shape that differ by more than this are disturbed by something else.
 const UNSTEADY: f64 = 0.25;
@@ -87,7 +87,7 @@ fn is_judged(facts: &RankFacts, row: &OperatorFacts) -> bool {
 fn shape_hint(case: &Case) -> Option<Text> {
     match &case.operator.workload.as_ref()?.problem {
         &Problem::MatMul { batch, m, n, .. } => {
-            let tiles = batch.saturating_mul(m.div_ceil(TILE)).saturating_mul(n.div_ceil(TILE));
+            let tiles = output_tiles(batch, m, n);
             (tiles < ENOUGH_TILES).then(|| text!("low-efficiency.few-tiles", tiles = tiles))
         }
         Problem::Convolution(problem) if problem.transposed => Some(text!("low-efficiency.transposed")),

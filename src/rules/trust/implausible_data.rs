@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Flaw, report};
+use super::{DEVICE_WORK, Flaw, report};
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
@@ -13,7 +13,6 @@ use crate::text::{Text, Value, text};
 pub(crate) static RULE: Rule =
     Rule { name: "implausible-data", family: Family::Trust, needs: &[], check: Scope::Job(check) };
 
-const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
 /// Starts are rounded to a microsecond in older exports.
 const ROUNDING: Nanos = 2000;
 /// A fault in fewer than one kernel of this many changes no conclusion.

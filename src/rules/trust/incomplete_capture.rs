@@ -1,6 +1,6 @@
 //! `incomplete-capture`: ranks, steps or kernels that should be in the input are not.
 
-use super::{EVERYTHING, Flaw, report};
+use super::{DEVICE_WORK, EVERYTHING, Flaw, report};
 use crate::analysis::digest::Digest;
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
@@ -12,7 +12,6 @@ use crate::text::{Value, text};
 pub(crate) static RULE: Rule =
     Rule { name: "incomplete-capture", family: Family::Trust, needs: &[], check: Scope::Job(check) };
 
-const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
 /// The kernels should account for this much of the computing time that the profiler states.
 const LEAST_LISTED: f64 = 0.8;
 /// One kernel can have two launch calls, one inside the other, but not more.

@@ -9,6 +9,7 @@ use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::rules::{Draft, Family, NoFinding, RuleResult};
 use crate::text::{Text, text};
 
+const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
 const EVERYTHING: &[Family] = &[Family::Host, Family::Computation, Family::Waiting, Family::Transfer];
 
 /// One thing that is wrong with the data.
