@@ -9,6 +9,11 @@ pub(crate) struct Source {
     pub format: Format,
 }
 
+/// The files among `sources` that have `format`.
+pub(super) fn files(sources: &[Source], format: Format) -> impl Iterator<Item = &InputFile> {
+    sources.iter().filter(move |source| source.format == format).map(|source| &source.file)
+}
+
 /// What a file is. Where two formats hold the same facts, the earlier one is the better source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Format {

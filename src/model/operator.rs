@@ -46,8 +46,13 @@ impl Tensor {
 /// Shapes with `;` between tensors and `,` between dimensions; `None` where there are only scalars.
 pub(crate) fn shapes_text(tensors: &[Tensor]) -> Option<String> {
     let listed = &tensors[..=tensors.iter().rposition(|tensor| !tensor.dims.is_empty())?];
+    Some(all_shapes(listed))
+}
+
+/// The same with a place for every tensor, trailing scalars included.
+pub(crate) fn all_shapes(tensors: &[Tensor]) -> String {
     let shape = |tensor: &Tensor| tensor.dims.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-    Some(listed.iter().map(shape).collect::<Vec<_>>().join(";"))
+    tensors.iter().map(shape).collect::<Vec<_>>().join(";")
 }
 
 /// The first tensors of a list of shapes that is too long for a table.

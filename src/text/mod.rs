@@ -31,6 +31,15 @@ pub use table::{Column, Table};
 pub use template::fill_template;
 pub use value::Value;
 
+/// `text` with an ellipsis in place of whatever follows its first `most` characters.
+#[cfg(feature = "engine")]
+pub(crate) fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
+
 /// A language that reports are written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

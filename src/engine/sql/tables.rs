@@ -7,7 +7,7 @@ use super::ranks::{Need, View};
 use crate::api::SqlTable;
 use crate::model::{
     CallId, Collective, Counter, HostCall, KernelId, KernelSpec, Nanos, Operator, RowId, StrId, Tensor,
-    micros,
+    all_shapes, micros,
 };
 use crate::text::text;
 
@@ -164,8 +164,7 @@ fn ratio(view: &View, kernel: usize, counter: Counter) -> Option<f64> {
 }
 
 fn shapes(tensors: &[Tensor]) -> Option<Cow<'static, str>> {
-    let shape = |tensor: &Tensor| tensor.dims.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-    (!tensors.is_empty()).then(|| tensors.iter().map(shape).collect::<Vec<_>>().join(";").into())
+    (!tensors.is_empty()).then(|| all_shapes(tensors).into())
 }
 
 fn dtypes(view: &View, tensors: &[Tensor]) -> Option<Cow<'static, str>> {

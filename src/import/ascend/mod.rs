@@ -22,6 +22,7 @@ use self::kernel_table::KernelTable;
 pub(super) use self::operators::is_standard_operator;
 use self::trace::Trace;
 use super::format::Family;
+use super::format::files;
 use super::{Depth, Format, Source, fate};
 use crate::model::{Counter, Origin, Part, Platform, Rank};
 use crate::source::{Damage, Database, InputFile, SourceError};
@@ -143,10 +144,6 @@ pub(super) fn read_counters(sources: &[Source], rank: &mut Rank) {
             fate::record(&mut rank.files, &mut rank.repairs, file, outcome);
         }
     }
-}
-
-fn files(sources: &[Source], format: Format) -> impl Iterator<Item = &InputFile> {
-    sources.iter().filter(move |source| source.format == format).map(|source| &source.file)
 }
 
 fn kernels_from(sources: &[Source], format: Format, rank: &Rank) -> bool {

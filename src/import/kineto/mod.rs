@@ -18,6 +18,7 @@ use graph_capture::CapturedGraphs;
 use recording::Recording;
 use scan::{Detail, scan};
 
+use super::format::files;
 use super::format::{Format, Source};
 use super::{Depth, fate};
 use crate::model::{Platform, Rank};
@@ -53,10 +54,6 @@ pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
         (supplied, damage)
     });
     fate::record(&mut rank.files, &mut rank.repairs, trace, outcome);
-}
-
-fn files(sources: &[Source], format: Format) -> impl Iterator<Item = &InputFile> {
-    sources.iter().filter(move |source| source.format == format).map(|source| &source.file)
 }
 
 fn read_captures(

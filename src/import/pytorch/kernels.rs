@@ -2,6 +2,7 @@
 
 use crate::model::CollectiveKind;
 use crate::model::OpKind::{self, *};
+use crate::text::shortened;
 
 /// Words in a kernel's name, lower case. The first row with a match decides, so the specific come first.
 const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
@@ -161,10 +162,7 @@ pub(in crate::import) fn collective_kind(name: &str) -> Option<CollectiveKind> {
 pub(in crate::import) fn short_kernel_name(name: &str) -> String {
     const MOST_LETTERS: usize = 64;
     let name = function_and_operation(name);
-    match name.char_indices().nth(MOST_LETTERS) {
-        Some((cut, _)) => format!("{}…", &name[..cut]),
-        None => name,
-    }
+    shortened(&name, MOST_LETTERS)
 }
 
 fn function_and_operation(name: &str) -> String {

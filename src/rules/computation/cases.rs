@@ -9,7 +9,7 @@ use crate::model::{
     CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
 };
 use crate::rules::{Claims, Draft};
-use crate::text::{Table, Text, Value, text};
+use crate::text::{Table, Text, Value, shortened, text};
 
 const MOST_ROWS: usize = 8;
 /// A title names a second operator only if it holds this much of the gain.
@@ -126,10 +126,7 @@ fn title_name(name: &str) -> Value {
         rest.get(..length.parse().ok().filter(|&length: &usize| length > 0)?)
     });
     let name = function.unwrap_or(name);
-    match name.char_indices().nth(LONGEST) {
-        Some((cut, _)) => Value::name(format!("{}…", &name[..cut])),
-        None => Value::name(name),
-    }
+    Value::name(shortened(name, LONGEST))
 }
 
 pub(super) fn is_claimed(facts: &RankFacts, claims: &Claims, kernel: KernelId) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::run::Run;
 use super::sort_by_difference;
 use crate::report::TypeChange;
-use crate::text::Value;
+use crate::text::{Value, shortened};
 
 /// Calls whose number per step differs by less than this share count as equally many.
 const SAME_COUNT: f64 = 0.01;
@@ -41,10 +41,7 @@ impl TypePair<'_> {
             return Value::name(self.name);
         }
         let name = NAME_CLUTTER.iter().fold(self.name.to_owned(), |name, clutter| name.replace(clutter, ""));
-        match name.char_indices().nth(LONGEST_NAME) {
-            Some((end, _)) => Value::name(format!("{}…", &name[..end])),
-            None => Value::name(name),
-        }
+        Value::name(shortened(&name, LONGEST_NAME))
     }
 
     pub fn difference_us(&self) -> f64 {
