@@ -59,6 +59,7 @@ pub struct CategoryAnalysis {
 /// The outcome of a category's analyzer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum CategoryStatus {
     /// It ran.
     Ok,

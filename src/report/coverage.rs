@@ -85,6 +85,7 @@ pub struct FileUse {
 /// Whether a file went into the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum FileStatus {
     /// It did.
     Used,

@@ -54,6 +54,7 @@ pub enum Language {
 
 /// A message, with what is needed to write it again in another language.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Text {
     /// The message in the report's language.
     pub text: String,

@@ -7,6 +7,7 @@ use super::{Text, Value};
 
 /// A small table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Table {
     /// The caption.
     pub title: Text,
@@ -18,6 +19,7 @@ pub struct Table {
 
 /// A table's column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Column {
     /// The same in every language.
     pub id: String,
