@@ -21,7 +21,7 @@ pub fn real_path(relative: impl AsRef<Path>) -> Option<PathBuf> {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     if !data.is_dir() {
         // Written past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped: no real profiles for {}", relative.as_ref().display()).unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: no real profiles for {}", relative.as_ref().display());
         return None;
     }
     Some(data.join(relative))
