@@ -3,7 +3,7 @@
 use super::shown::ShownRank;
 use crate::analysis::lanes::Event;
 use crate::api::{EventDetail, EventKey, EventPlace};
-use crate::model::{CallId, CallKind, Rank, RowId, StrId, TaskKind, Tensor};
+use crate::model::{CallId, CallKind, LinkKind, Rank, RowId, StrId, TaskKind, Tensor};
 use crate::text::{Language, Text, Value, text};
 
 const MOST_ARROWS: usize = 64;
@@ -41,7 +41,12 @@ pub(super) fn unnamed(shown: &ShownRank, event: Event) -> Text {
     let Event::Task(index) = event else { return text!("timeline.idle") };
     let communication = &shown.rank.communication;
     let task = &communication.tasks[index as usize];
-    let action = if task.kind == TaskKind::Wait { "wait" } else { "transfer" };
+    let action = match (task.kind, task.link) {
+        (TaskKind::Wait, _) => "wait",
+        // It lasts until the receiver acknowledges it, so a late receiver shows in it.
+        (_, Some(LinkKind::Rdma)) => "send",
+        _ => "transfer",
+    };
     let group = communication.collectives[task.collective.index()]
         .group
         .map(|group| &communication.groups[group.index()]);
