@@ -4,7 +4,7 @@
 
 tools=$PWD/.tools
 wasm=wasm32-unknown-unknown
-export PATH="$tools/bin:$tools/rust/bin:$PATH"
+export PATH="$tools/bin:$tools/envs/rust/bin:$PATH"
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
@@ -13,31 +13,35 @@ give_up() {
     exit 1
 }
 
-# conda_install ENVIRONMENT PACKAGE...
+# conda_install ENVIRONMENT PACKAGE...: an environment for each tool, so that their dependencies cannot clash.
 conda_install() {
-    local prefix=$tools/$1 verb=create
+    local prefix=$tools/envs/$1
     shift
     have micromamba || give_up "missing: $*" \
         "install that with your package manager, or let ./dev fetch it by installing micromamba:" \
         "  \"\$SHELL\" <(curl -L https://micro.mamba.pm/install.sh)"
-    [ ! -d "$prefix/conda-meta" ] || verb=install
     echo "./dev: fetching $* from conda-forge" >&2
-    micromamba "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
+    rm -rf "$prefix"
+    micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null ||
+        give_up "conda-forge could not supply $*; install it with your package manager"
 }
 
-# Only the programs asked for go on PATH: an environment also brings a linker and a Python of its own.
+# expose ENVIRONMENT PROGRAM...: only these go on PATH, not the linker or the Python that came with them.
 expose() {
+    local environment=$1 program
+    shift
     mkdir -p "$tools/bin"
-    for program in "$@"; do ln -sf "../conda/bin/$program" "$tools/bin/$program"; done
+    for program in "$@"; do ln -sf "../envs/$environment/bin/$program" "$tools/bin/$program"; done
     hash -r
 }
 
 # need PROGRAM..., for programs whose conda-forge package has the same name.
 need() {
+    local program
     for program in "$@"; do
         have "$program" && continue
-        conda_install conda "$program"
-        expose "$program"
+        conda_install "$program" "$program"
+        expose "$program" "$program"
     done
 }
 
@@ -62,8 +66,8 @@ need_rust() {
 need_clang() {
     [ -z "${CC_wasm32_unknown_unknown:-}" ] || return 0
     have llvm-ar && have clang && [[ $(clang --print-targets) == *wasm32* ]] && return
-    conda_install conda clang llvm-tools
-    expose clang llvm-ar
+    conda_install clang clang llvm-tools
+    expose clang clang llvm-ar
 }
 
 # The generator must be the very version of the crate.
@@ -78,8 +82,8 @@ need_wasm_bindgen() {
 
 need_node_packages() {
     if ! have npm || ! have node || [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
-        conda_install conda "nodejs>=20"
-        expose node npm npx
+        conda_install node "nodejs>=20"
+        expose node node npm npx
     fi
     [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund
 }
@@ -91,8 +95,8 @@ need_web_tools() {
     if ! have trunk && ! have micromamba; then cargo install trunk --locked --root "$tools"; fi
     need trunk
     if ! have wasm-opt; then
-        conda_install conda binaryen
-        expose wasm-opt
+        conda_install binaryen binaryen
+        expose binaryen wasm-opt
     fi
     need_wasm_bindgen
 }
@@ -123,5 +127,5 @@ need_firefox() {
     need geckodriver
     [ -z "${FIREFOX:-}" ] || return 0
     need firefox
-    [ ! -x "$tools/conda/bin/FirefoxApp/firefox" ] || export FIREFOX=$tools/conda/bin/FirefoxApp/firefox
+    [ ! -x "$tools/envs/firefox/bin/FirefoxApp/firefox" ] || export FIREFOX=$tools/envs/firefox/bin/FirefoxApp/firefox
 }
