@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use js_sys::{Array, Set};
+use js_sys::Array;
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
@@ -165,7 +165,7 @@ impl Shell {
             let supplier = supplier.filter(|_| files.is_empty());
             let identity =
                 |picked: &PickedFile| JsValue::from(format!("{} {}", picked.file.size() as u64, picked.path));
-            let again = Set::new(&new.iter().map(identity).collect::<Array>());
+            let again = js_sys::Set::new(&new.iter().map(identity).collect::<Array>());
             files.retain(|old| !again.has(&identity(old)));
             files.extend(new);
             session.take_files(files, supplier);
