@@ -69,7 +69,7 @@ export const CASES = {
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
   "db-5gb": { input: scaled("db", "--kernels 4600000 --lean") },
-  "trace-2.5gb": { input: simulated("--ranks 1 --steps 1000 --layers 100 --format kineto") },
+  "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto") },
 };
 
 /**
