@@ -69,7 +69,7 @@ fn holds_address(token: &str) -> bool {
     is_mail
         || runs(|c| c.is_ascii_digit() || c == '.')
             .any(|run| run.trim_matches('.').parse::<Ipv4Addr>().is_ok())
-        || runs(|c| c.is_ascii_hexdigit() || c == ':')
+        || runs(|c| c.is_ascii_alphanumeric() || c == ':')
             .any(|run| is_v6(run) && run.parse::<Ipv6Addr>().is_ok())
 }
 
