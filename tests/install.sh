@@ -20,7 +20,7 @@ installs() {
     shift
     cargo install --locked --debug --root "$prefix" "$@"
     "$prefix/bin/slowstep" analyze profile --format json >report.json
-    node -e 'require("assert").equal(require("./report.json").findings[0].rule, "late-rank")'
+    node -e 'require("assert").equal(require("./report.json").findings[0].rule, "data-loading")'
 }
 
 installs from-git --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" slowstep
