@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use slowstep::report::{Finding, Outcome, Report};
+use slowstep::report::{Finding, OperatorGroup, Outcome, Report};
 use slowstep::{Analysis, InputFile, Options};
 
 /// The path of a real profile, or an early return that says the test was skipped.
@@ -68,4 +68,13 @@ pub fn finding<'a>(report: &'a Report, rule: &str) -> &'a Finding {
 #[track_caller]
 pub fn assert_close(actual: f64, expected: f64, tolerance: f64) {
     assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+pub fn assert_groups(groups: &[OperatorGroup], expected: &[(&str, u64, f64)]) {
+    assert!(groups.len() >= expected.len());
+    for (group, &(name, count, total_us)) in groups.iter().zip(expected) {
+        assert_eq!((group.name.as_str(), group.count), (name, count));
+        assert_close(group.total_us, total_us, 0.002);
+    }
 }

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use slowstep::report::{Level, OperatorGroup, Outcome, Priority, Report};
+use slowstep::report::{Level, Outcome, Priority, Report};
 use slowstep::{Analysis, Options};
 
 use super::computation;
-use crate::support::{analyse_path, assert_close, finding, on_disk, outcome, real, report_with};
+use crate::support::{
+    analyse_path, assert_close, assert_groups, finding, on_disk, outcome, real, report_with,
+};
 
 /// Computing, exposed communication, all communication, free and preparing, for ranks 0 and 1.
 const STEPS: [(&str, u32, [[f64; 5]; 2]); 3] = [
@@ -51,15 +53,6 @@ fn assert_steps(report: &Report, expected: [[f64; 5]; 2], tolerance: f64) {
             .into_iter()
             .zip(expected)
             .for_each(|(found, expected)| assert_close(found, expected, tolerance));
-    }
-}
-
-#[track_caller]
-fn assert_groups(groups: &[OperatorGroup], expected: &[(&str, u64, f64)]) {
-    assert!(groups.len() >= expected.len());
-    for (group, &(name, count, total_us)) in groups.iter().zip(expected) {
-        assert_eq!((group.name.as_str(), group.count), (name, count));
-        assert_close(group.total_us, total_us, 0.002);
     }
 }
 

@@ -1,18 +1,11 @@
 //! The known answers of the real profiles.
 
-use slowstep::report::{OperatorGroup, Outcome};
+use slowstep::report::Outcome;
 
 use super::{assert_lacks, assert_passes, computation, fired, row};
-use crate::support::{analyse_path, assert_close, finding, on_disk, outcome, real, report_with};
-
-#[track_caller]
-fn assert_groups(groups: &[OperatorGroup], expected: &[(&str, u64, f64)]) {
-    assert!(groups.len() >= expected.len());
-    for (group, &(name, count, total_us)) in groups.iter().zip(expected) {
-        assert_eq!((group.name.as_str(), group.count), (name, count));
-        assert_close(group.total_us, total_us, 0.002);
-    }
-}
+use crate::support::{
+    analyse_path, assert_close, assert_groups, finding, on_disk, outcome, real, report_with,
+};
 
 #[test]
 fn alexnet_types_and_cores_match_the_reference() {
