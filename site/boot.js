@@ -1,4 +1,4 @@
-// Starts the page, and lends it the two things that differ between the hosted site and the single file:
+// Starts the page, and lends it what differs between the hosted site and the single file:
 // where assets come from, and how a worker is made.
 "use strict";
 
@@ -26,20 +26,14 @@
     return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
   }
 
-  /** Runs inside the worker, after its bindings. The first message is the compiled engine. */
-  function workerEntry() {
-    self.addEventListener("message", (event) => wasm_bindgen({ module_or_path: event.data }).catch(reportError), {
-      once: true,
-    });
-  }
-
   async function loadEngine() {
-    const [bindings, module] = await Promise.all([
+    const [bindings, host, module] = await Promise.all([
       asset("worker.js"),
+      asset("worker-host.js"),
       asset("worker_bg.wasm").then((bytes) => WebAssembly.compile(bytes)),
     ]);
     // A worker made from a blob inherits the page's security policy. One loaded by address would not.
-    const script = new Blob([bindings, `;(${workerEntry})()`], { type: "text/javascript" });
+    const script = new Blob([bindings, ";", host], { type: "text/javascript" });
     return { url: URL.createObjectURL(script), module };
   }
 
@@ -54,12 +48,19 @@
     try {
       const { url, module } = await engine;
       const worker = new Worker(url);
-      worker.postMessage(module);
+      worker.postMessage({ module, canWait: "Suspending" in WebAssembly });
       return worker;
     } catch (error) {
       engine = undefined;
       throw error;
     }
+  }
+
+  /** A timer would wait milliseconds, and in a hidden tab a second. */
+  function nextTask() {
+    const { port1, port2 } = new MessageChannel();
+    port2.postMessage(null);
+    return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
   }
 
   /** @param {unknown} error */
@@ -70,7 +71,7 @@
     document.body.prepend(message);
   }
 
-  Object.assign(window, { slowstepBoot: { asset, startWorker, isHosted: () => scriptUrl !== "" } });
+  Object.assign(window, { slowstepBoot: { asset, startWorker, nextTask, isHosted: () => scriptUrl !== "" } });
   asset("page_bg.wasm")
     .then((bytes) => wasm_bindgen({ module_or_path: bytes }))
     .catch(showFailure);

@@ -21,7 +21,7 @@ impl Activity {
         if rank.starts_lost || (rank.kernels.is_empty() && !copies_count) {
             return Self::default();
         }
-        let computing: Intervals = rank.kernels.iter().map(|(_, kernel)| kernel.span()).collect();
+        let computing: Intervals = rank.kernels.spans_of(0..rank.kernels.len()).collect();
         let communication: Intervals =
             rank.communication.collectives.iter().filter_map(Collective::span).collect();
         let copies: Intervals = rank.copies.iter().filter(|_| copies_count).map(|copy| copy.span).collect();

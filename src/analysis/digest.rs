@@ -64,7 +64,7 @@ impl Digest {
 
 pub(crate) fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
     let first_collective = || rank.communication.collectives.iter().filter_map(|op| op.start).min();
-    let first_call = || rank.host.start.iter().copied().min();
+    let first_call = || rank.host.earliest();
     activity.busy.extent().map(|extent| extent.start).or_else(first_collective).or_else(first_call)
 }
 

@@ -48,26 +48,14 @@ impl<'a> JobFacts<'a> {
         self.digest(rank).map_or(0, |digest| self.selection.wall(&digest.steps))
     }
 
-    /// Each rank's idle time in the selected steps, where it is known.
-    fn idle_times(&self) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
-        at_work(self.digests).filter_map(|digest| {
-            let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
-            Some((digest.id, self.selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
-        })
-    }
-
     /// Whether there are other ranks, and none idles less than `rank` by more than `margin`.
     pub fn all_idle_alike(&self, rank: RankId, margin: Nanos) -> bool {
-        let own = self.idle_times().find(|&(id, _)| id == rank).map(|(_, idle)| idle);
-        let least = self.idle_times().filter(|&(id, _)| id != rank).map(|(_, idle)| idle).min();
+        let own = idle_times(self.digests, self.selection).find(|&(id, _)| id == rank).map(|(_, idle)| idle);
+        let least = idle_times(self.digests, self.selection)
+            .filter(|&(id, _)| id != rank)
+            .map(|(_, idle)| idle)
+            .min();
         own.zip(least).is_some_and(|(own, least)| own.saturating_sub(least) <= margin)
-    }
-
-    /// The rank that idles longest, if a cause of its own could show there that `target` lacks.
-    pub fn idlest(&self, target: RankId) -> Option<RankId> {
-        let own = self.idle_times().find(|&(id, _)| id == target).map_or(0, |(_, idle)| idle);
-        let (rank, idle) = self.idle_times().min_by_key(|&(id, idle)| (std::cmp::Reverse(idle), id))?;
-        (idle.saturating_sub(own) > (self.wall(rank) / 33).max(own / 4)).then_some(rank)
     }
 
     /// Ranks that the job has and the input lacks.
@@ -84,4 +72,21 @@ impl<'a> JobFacts<'a> {
     pub fn suspects(&self) -> Vec<RankId> {
         self.cluster.suspects()
     }
+}
+
+/// Each rank's idle time in the selected steps, where it is known.
+fn idle_times(digests: &[Digest], selection: &Selection) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
+    at_work(digests).filter_map(|digest| {
+        let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
+        Some((digest.id, selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
+    })
+}
+
+/// The rank that idles longest, if a cause of its own could show there that `target` lacks.
+pub(crate) fn idlest(digests: &[Digest], selection: &Selection, target: RankId) -> Option<RankId> {
+    let own = idle_times(digests, selection).find(|&(id, _)| id == target).map_or(0, |(_, idle)| idle);
+    let (rank, idle) =
+        idle_times(digests, selection).min_by_key(|&(id, idle)| (std::cmp::Reverse(idle), id))?;
+    let wall = selection.wall(&digests.iter().find(|digest| digest.id == rank)?.steps);
+    (idle.saturating_sub(own) > (wall / 33).max(own / 4)).then_some(rank)
 }

@@ -67,7 +67,7 @@ impl Lanes {
             (0..).zip(&communication.collectives).filter(|(_, collective)| collective.start.is_some());
         arranged.add(rank, Track::Collectives, timed.map(|(index, _)| Event::Collective(index)).collect());
         let lasting = (0..)
-            .zip(&communication.tasks)
+            .zip(communication.tasks.iter())
             .filter(|(_, task)| task.kind != TaskKind::Wait || task.span.duration() > 0);
         arranged.add_longest_first(
             rank,
@@ -83,7 +83,7 @@ impl Lanes {
 
     pub fn span(&self, rank: &Rank, event: Event) -> Span {
         match event {
-            Event::Call(index) => Span::new(rank.host.start[index as usize], rank.host.end[index as usize]),
+            Event::Call(index) => rank.host.span(RowId::from_index(index as usize)),
             Event::Kernel(index) => {
                 Span::lasting(rank.kernels.start[index as usize], rank.kernels.duration[index as usize])
             }
@@ -91,7 +91,7 @@ impl Lanes {
             Event::Collective(index) => {
                 rank.communication.collectives[index as usize].span().unwrap_or_default()
             }
-            Event::Task(index) => rank.communication.tasks[index as usize].span,
+            Event::Task(index) => rank.communication.tasks.get(index as usize).span,
             Event::Gap(index) => self.gaps[index as usize],
         }
     }

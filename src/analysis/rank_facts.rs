@@ -1,5 +1,6 @@
 //! One rank, read in full, with the facts that its rules share.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
@@ -10,7 +11,7 @@ use super::peaks::{Chip, Peaks};
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::{StepFacts, steps_of};
-use crate::model::{Breakdown, Kernel, KernelId, Nanos, Platform, Rank};
+use crate::model::{Breakdown, Kernel, KernelId, Nanos, Platform, Rank, RowId, total};
 
 /// Everything here is cut to the selected steps, apart from `rank` and `activity`.
 #[derive(Debug)]
@@ -27,6 +28,8 @@ pub(crate) struct RankFacts {
     pub window: Intervals,
     /// The gaps in the device's work within `window`.
     pub idle: Intervals,
+    /// The selected kernels, as runs of neighbours.
+    kernel_runs: Vec<Range<usize>>,
     idle_causes: OnceLock<Idle>,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
@@ -44,6 +47,7 @@ impl RankFacts {
             breakdown: selection.breakdown(&steps),
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
+            kernel_runs: kernel_runs(&rank, selection.step.map(|_| &window)),
             idle_causes: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
@@ -93,14 +97,41 @@ impl RankFacts {
 
     /// The selected kernels, by start.
     pub fn kernels(&self) -> impl Iterator<Item = (KernelId, Kernel)> + Clone + '_ {
-        self.rank.kernels.iter().filter(|(_, kernel)| self.selects(kernel.start))
+        self.kernel_runs().flatten().map(KernelId::from_index).map(|id| (id, self.rank.kernels.get(id)))
+    }
+
+    pub fn kernel_runs(&self) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
+        self.kernel_runs.iter().cloned()
+    }
+
+    pub fn kernel_count(&self) -> usize {
+        self.kernel_runs().map(|run| run.len()).sum()
+    }
+
+    /// The selected kernels' summed durations.
+    pub fn kernel_time(&self) -> Nanos {
+        total(self.kernel_runs().map(|run| total(self.rank.kernels.duration[run].iter().copied())))
     }
 
     /// The time that computation floors are shares of: wall time where known, else summed durations.
     pub fn computing(&self) -> Nanos {
-        let durations = self.kernels().map(|(_, kernel)| kernel.duration);
         let summed =
-            || crate::model::total(durations.chain(self.rank.operator_totals.iter().map(|op| op.total)));
+            || total(self.rank.operator_totals.iter().map(|op| op.total).chain([self.kernel_time()]));
         self.breakdown.map_or_else(summed, |breakdown| breakdown.computing)
     }
+}
+
+/// The kernels that start in `window`, or all of them.
+fn kernel_runs(rank: &Rank, window: Option<&Intervals>) -> Vec<Range<usize>> {
+    /// A browser optimises a function only between calls, so long loops take one run a call.
+    const LONGEST: usize = 4096;
+    let starts = &rank.kernels.start;
+    let place = |time: Nanos| starts.partition_point(|&start| start < time);
+    let runs: Vec<(usize, usize)> = match window {
+        Some(window) => window.iter().map(|span| (place(span.start), place(span.end))).collect(),
+        None => vec![(0, starts.len())],
+    };
+    let pieces =
+        |(first, end): (usize, usize)| (first..end).step_by(LONGEST).map(move |at| at..end.min(at + LONGEST));
+    runs.into_iter().flat_map(pieces).collect()
 }

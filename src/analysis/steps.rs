@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::activity::Activity;
-use crate::model::{Breakdown, Nanos, Rank, RowId, Span, StepId};
+use crate::model::{Bookmark, Breakdown, CallId, Nanos, Rank, Span, StepId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StepFacts {
@@ -94,20 +94,25 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
 /// Each step's own device work: as the input assigns it, else what its host span launched, else what ran in it.
 fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
     let hosts = rank.host_steps();
-    let step_at = |time: Nanos| {
-        let (span, id) = hosts[..hosts.partition_point(|(span, _)| span.start <= time)].last()?;
-        span.contains(time).then_some(*id)
-    };
-    let kernels = rank.kernels.iter().filter_map(|(_, kernel)| Some((kernel.launch?, kernel.span())));
-    let collectives = rank.communication.collectives.iter().filter_map(|op| Some((op.launch?, op.span()?)));
-    let mut launched: BTreeMap<StepId, Span> = BTreeMap::new();
+    let (mut hulls, bookmark) = (vec![None; hosts.len()], Bookmark::default());
     let mut any_link = false;
-    for (launch, span) in kernels.chain(collectives) {
+    let mut add = |launch: Option<CallId>, span: Span| {
+        let Some(time) = launch.map(|call| rank.host.span(call).start) else { return };
         any_link = true;
-        if let Some(id) = step_at(rank.host.start[launch.index()]) {
-            launched.entry(id).and_modify(|hull| *hull = hull.hull(span)).or_insert(span);
+        let step = bookmark.seek(hosts.len(), |step| hosts[step].0.start <= time).checked_sub(1);
+        if let Some(step) = step.filter(|&step| hosts[step].0.contains(time)) {
+            hulls[step] = Some(span.hull(hulls[step].unwrap_or(span)));
         }
-    }
+    };
+    let kernels = rank.kernels.launch.iter().zip(rank.kernels.spans_of(0..rank.kernels.len()));
+    kernels.for_each(|(&launch, span)| add(launch, span));
+    rank.communication
+        .collectives
+        .iter()
+        .filter_map(|op| Some((op.launch, op.span()?)))
+        .for_each(|(launch, span)| add(launch, span));
+    let launched: BTreeMap<StepId, Span> =
+        hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).collect();
     let ran_in = |host: Option<Span>| activity.busy.within(host.filter(|_| !any_link)?).reduce(Span::hull);
     let spans = rank.steps.iter().filter_map(|(&id, mark)| {
         Some((id, mark.device.or_else(|| launched.get(&id).copied()).or_else(|| ran_in(mark.host))?))

@@ -7,7 +7,7 @@ use super::digests::Digests;
 use super::meter::Meter;
 use super::parallel;
 use crate::analysis::digest::Digest;
-use crate::analysis::job::JobFacts;
+use crate::analysis::job::{JobFacts, idlest};
 use crate::analysis::peaks::Peaks;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::selection::Selection;
@@ -37,6 +37,7 @@ impl Loaded {
     pub fn read(index: usize, capture: Capture, meter: &Meter) -> Self {
         let ids = capture.rank_ids();
         meter.begin(Stage::Summaries, ids.iter().map(|&id| capture.bytes(id, Depth::Summary)));
+        capture.announce_summaries();
         let digests = parallel::map(&ids, |&id| Digest::of(&capture.read_rank(id, Depth::Summary)));
         Self { index, capture, digests: Digests::new(digests), kept: BTreeMap::new() }
     }
@@ -57,17 +58,19 @@ impl Loaded {
         self.open_events(bare.collect(), meter);
         self.check_usable(survey, &selection)?;
         if only_rank.is_none() {
-            self.publish(survey, meter, options, &[]);
+            // A target is read in full, and seldom fewer than two other ranks.
+            let largest = ids.iter().map(|&id| self.capture.bytes(id, Depth::Full)).max().unwrap_or(0);
+            self.publish(survey, meter, options, &[], largest.saturating_mul(3));
         }
         let target = self.choose_target(&selection, meter);
         let suspects = self.follow_waits(&selection, meter).into_iter().filter(|&id| Some(id) != target);
         let mut examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
-        let idlest = target.and_then(|id| JobFacts::new(self.digests.all(), &[], &selection).idlest(id));
-        examined.extend(idlest.filter(|id| selection.rank.is_none() && !examined.contains(id)));
+        let idler = target.and_then(|id| idlest(self.digests.all(), &selection, id));
+        examined.extend(idler.filter(|id| selection.rank.is_none() && !examined.contains(id)));
         self.kept.retain(|id, _| examined.contains(id));
         self.keep(&examined, meter);
         if self.kept.values().any(|rank| self.capture.has_pending_counters(rank)) {
-            self.publish(survey, meter, options, &examined);
+            self.publish(survey, meter, options, &examined, self.kept_bytes() / 2);
             self.read_counters(meter);
         }
         Ok(self.report(survey, options, &examined))
@@ -115,8 +118,12 @@ impl Loaded {
         parallel::map(ranks, |&id| reduce(self.capture.read_rank(id, depth)))
     }
 
+    fn kept_bytes(&self) -> u64 {
+        self.kept.keys().map(|&id| self.capture.bytes(id, Depth::Full)).fold(0, u64::saturating_add)
+    }
+
     fn read_counters(&mut self, meter: &Meter) {
-        meter.begin(Stage::Counters, self.kept.keys().map(|&id| self.capture.bytes(id, Depth::Full)));
+        meter.resume(Stage::Counters, self.kept_bytes());
         for rank in self.kept.values_mut().filter_map(Arc::get_mut) {
             if self.capture.has_pending_counters(rank) {
                 self.capture.read_counters(rank);
@@ -145,13 +152,15 @@ impl Loaded {
 
     /// Opens the ranks that the waiting points at, until it points at no new one. Returns the suspects.
     fn follow_waits(&mut self, selection: &Selection, meter: &Meter) -> Vec<RankId> {
-        for _ in 0..MOST_ROUNDS {
-            let wanted = JobFacts::new(self.digests.all(), &[], selection).ranks_worth_opening();
-            if !self.open_events(wanted, meter) {
-                break;
+        let mut rounds = 0;
+        let suspects = loop {
+            let job = JobFacts::new(self.digests.all(), &[], selection);
+            let (wanted, suspects) = (job.ranks_worth_opening(), job.suspects());
+            rounds += 1;
+            if rounds > MOST_ROUNDS || !self.open_events(wanted, meter) {
+                break suspects;
             }
-        }
-        let suspects = JobFacts::new(self.digests.all(), &[], selection).suspects();
+        };
         suspects.into_iter().filter(|&id| self.capture.has_events(id)).take(MOST_SUSPECTS).collect()
     }
 
@@ -175,8 +184,17 @@ impl Loaded {
         }
     }
 
-    fn publish(&self, survey: &Survey, meter: &Meter, options: &Options, examined: &[RankId]) {
-        if let Some(observer) = &meter.observer {
+    fn publish(
+        &self,
+        survey: &Survey,
+        meter: &Meter,
+        options: &Options,
+        examined: &[RankId],
+        bytes_ahead: u64,
+    ) {
+        if let Some(observer) =
+            meter.observer.as_ref().filter(|observer| observer.wants_revision(bytes_ahead))
+        {
             observer.revision(&self.report(survey, options, examined));
         }
     }

@@ -11,6 +11,11 @@ pub trait Observer: Send + Sync {
     /// More bytes were read, or a stage began.
     fn progress(&self, _progress: Progress) {}
 
+    /// Whether to make a revision, which takes time, when about `bytes_ahead` are still to be read.
+    fn wants_revision(&self, _bytes_ahead: u64) -> bool {
+        true
+    }
+
     /// A report on what has been read so far. A fuller one follows.
     fn revision(&self, _report: &Report) {}
 }
@@ -40,6 +45,14 @@ impl Meter {
     pub fn begin(&self, stage: Stage, sizes: impl IntoIterator<Item = u64>) {
         let total_bytes = sizes.into_iter().fold(0, u64::saturating_add);
         self.update(|progress| *progress = Progress { stage, done_bytes: 0, total_bytes });
+    }
+
+    /// Begins a stage that goes through the rest of the same files, if those are what the last one read.
+    pub fn resume(&self, stage: Stage, total_bytes: u64) {
+        self.update(|progress| {
+            let done_bytes = if progress.total_bytes == total_bytes { progress.done_bytes } else { 0 };
+            *progress = Progress { stage, done_bytes, total_bytes };
+        });
     }
 
     fn update(&self, change: impl FnOnce(&mut Progress)) {

@@ -1,7 +1,7 @@
 //! Hands a capture's files to each vendor's readers.
 
 use super::ascend::ClusterFiles;
-use super::{CapturePlan, Source, fate};
+use super::{CapturePlan, Format, Source, fate};
 use crate::model::{Advice, FileFate, Rank, RankId, Repairs};
 use crate::text::text;
 
@@ -63,6 +63,13 @@ impl Capture {
     pub fn bytes(&self, rank: RankId, depth: Depth) -> u64 {
         let is_read = |source: &&Source| depth > Depth::Summary || !source.format.has_events();
         self.sources(rank).iter().filter(is_read).map(|source| source.file.stored_size()).sum()
+    }
+
+    /// Says that every rank's summary files are about to be read.
+    pub fn announce_summaries(&self) {
+        let is_summary =
+            |source: &&Source| !source.format.has_events() && source.format != Format::OperatorDetails;
+        self.plan.ranks.values().flatten().filter(is_summary).for_each(|source| source.file.announce());
     }
 
     /// The finished rank: its own files, best first, with gaps filled from job-wide files.

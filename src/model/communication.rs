@@ -1,6 +1,6 @@
 //! One rank's view of communication: its groups, its collectives and what they consisted of.
 
-use super::{CallId, DataType, Nanos, Span, StepId, StrId, StreamId, row_id};
+use super::{CallId, CommunicationTasks, DataType, Nanos, Span, StepId, StrId, StreamId, row_id};
 
 row_id!(GroupId);
 row_id!(CollectiveId);
@@ -10,7 +10,7 @@ pub(crate) struct Communication {
     pub groups: Vec<Group>,
     /// In the order read; [`CollectiveId`] indexes it.
     pub collectives: Vec<Collective>,
-    pub tasks: Vec<CommunicationTask>,
+    pub tasks: CommunicationTasks,
     pub links: Vec<LinkTotal>,
     pub totals: Vec<CollectiveTotal>,
     /// The pipeline stage, where a job-wide summary gives it.
@@ -164,26 +164,6 @@ pub(crate) enum LinkKind {
     Sio,
     Rdma,
     Other,
-}
-
-/// A wait or a transfer inside a collective.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct CommunicationTask {
-    pub collective: CollectiveId,
-    pub span: Span,
-    pub kind: TaskKind,
-    pub plane: Option<u32>,
-    /// The other end, as a rank local to the group.
-    pub peer: Option<u32>,
-    pub link: Option<LinkKind>,
-    pub bytes: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TaskKind {
-    Wait,
-    Copy,
-    Reduce,
 }
 
 /// Everything that one step sent over one link for one family of operations.

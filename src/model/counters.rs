@@ -1,8 +1,6 @@
 //! Hardware counters per kernel.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 use super::{KernelId, RowId, StrId, reorder};
 
@@ -48,31 +46,60 @@ impl Counter {
 /// One column per recorded counter, in step with the rank's kernels; NaN where a kernel has none.
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
-    columns: FxHashMap<Counter, Vec<f32>>,
+    /// A column is empty until it has a value.
+    columns: Vec<Vec<f32>>,
+    slots: BTreeMap<Counter, CounterSlot>,
+    filled: usize,
 }
 
+/// A counter's place among a rank's columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CounterSlot(usize);
+
 impl Counters {
-    /// Sets the kernel's value, unless it has a larger one.
-    #[inline]
-    pub fn raise(&mut self, kernel: KernelId, counter: Counter, value: f32) {
+    /// Makes a column for `counter`, which counts as recorded once it has a value.
+    pub fn slot(&mut self, counter: Counter) -> CounterSlot {
+        *self.slots.entry(counter).or_insert_with(|| {
+            self.columns.push(Vec::new());
+            CounterSlot(self.columns.len() - 1)
+        })
+    }
+
+    /// Sets the kernel's value, unless it has a larger one. `room` is how many kernels there will be, if known.
+    #[inline(always)]
+    pub fn raise(&mut self, kernel: KernelId, slot: CounterSlot, value: f32, room: usize) {
+        match self.columns[slot.0].get_mut(kernel.index()) {
+            Some(known) if *known >= value => {}
+            Some(known) => *known = value,
+            None => self.extend(kernel, slot, value, room),
+        }
+    }
+
+    #[inline(never)]
+    fn extend(&mut self, kernel: KernelId, slot: CounterSlot, value: f32, room: usize) {
         // Each column takes memory for every kernel, and no metric set comes near this many.
         const MOST_COLUMNS: usize = 100;
-        if self.columns.len() >= MOST_COLUMNS && !self.columns.contains_key(&counter) {
-            return;
-        }
-        let column = self.columns.entry(counter).or_default();
-        match column.get_mut(kernel.index()) {
-            Some(known) => *known = known.max(value),
-            None => {
-                column.resize(kernel.index(), f32::NAN);
-                column.push(value);
+        const STRIDE: usize = 1024;
+        let column = &mut self.columns[slot.0];
+        if column.is_empty() {
+            if self.filled >= MOST_COLUMNS {
+                return;
             }
+            self.filled += 1;
+            column.reserve_exact(room + STRIDE);
         }
+        column.resize(kernel.index() + STRIDE, f32::NAN);
+        column[kernel.index()] = value;
+    }
+
+    /// One counter's values by kernel. It can end before the kernels do.
+    pub fn values(&self, counter: Counter) -> &[f32] {
+        self.slots.get(&counter).map_or(&[], |slot| &self.columns[slot.0])
     }
 
     /// One counter's value for any kernel. The column is looked up once.
     pub fn column(&self, counter: Counter) -> impl Fn(KernelId) -> Option<f32> + '_ {
-        let column = self.columns.get(&counter).map_or(&[][..], Vec::as_slice);
+        let column = self.values(counter);
         |kernel| column.get(kernel.index()).copied().filter(|value| value.is_finite())
     }
 
@@ -81,13 +108,15 @@ impl Counters {
     }
 
     pub fn recorded(&self) -> impl Iterator<Item = Counter> + '_ {
-        self.columns.keys().copied().collect::<BTreeSet<_>>().into_iter()
+        self.slots.iter().filter(|(_, slot)| !self.columns[slot.0].is_empty()).map(|(counter, _)| *counter)
     }
 
     pub(super) fn reorder(&mut self, kernel_count: usize, order: &[u32]) {
-        for column in self.columns.values_mut() {
+        for column in self.columns.iter_mut().filter(|column| !column.is_empty()) {
             column.resize(kernel_count, f32::NAN);
             reorder(column, order);
+            // It stays recorded, even with no kernel left.
+            column.resize(column.len().max(1), f32::NAN);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What ran on the device, apart from communication.
 
+use std::ops::Range;
+
 use super::{CallId, Nanos, OperatorId, Span, StrId, column_table, row_id};
 
 row_id!(KernelId);
@@ -23,6 +25,13 @@ column_table! {
         operator_call: Option<CallId>,
         /// The file's key for this run, by which counters are joined later.
         task: u64,
+    }
+}
+
+impl Kernels {
+    pub fn spans_of(&self, rows: Range<usize>) -> impl Iterator<Item = Span> + '_ {
+        let times = self.start[rows.clone()].iter().zip(&self.duration[rows]);
+        times.map(|(&start, &duration)| Span::lasting(start, duration))
     }
 }
 

@@ -1,25 +1,38 @@
 //! What the host did: calls, nested by thread.
 
-use super::{Nanos, RowId, Span, StrId, column_table, row_id};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{Distinct, Nanos, RowId, Span, Spans, StrId, row_id, sort_indices};
 
 row_id!(CallId);
+row_id!(SiteId);
 
-column_table! {
-    /// A rank's host calls, in the order read.
-    HostCalls[CallId] of
-    /// One call, frame or annotated range.
-    HostCall {
-        start: Nanos,
-        end: Nanos,
-        /// Tells this rank's threads apart; the number means nothing else.
-        thread: u32,
-        name: StrId,
-        kind: CallKind,
-        /// The enclosing call on its thread, or the call on another thread that queued it.
-        parent: Option<CallId>,
-        /// A recorded call stack, innermost frame first, one frame a line.
-        stack: Option<StrId>,
-    }
+/// One call, frame or annotated range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct HostCall {
+    pub start: Nanos,
+    pub end: Nanos,
+    /// Tells this rank's threads apart; the number means nothing else.
+    pub thread: u32,
+    pub name: StrId,
+    pub kind: CallKind,
+    /// The enclosing call on its thread, or the call on another thread that queued it.
+    pub parent: Option<CallId>,
+    /// A recorded call stack, innermost frame first, one frame a line.
+    pub stack: Option<StrId>,
+}
+
+/// A rank's host calls, in the order read. There are several for each kernel, so each takes only 17 bytes.
+#[derive(Debug, Default)]
+pub(crate) struct HostCalls {
+    pub kind: Vec<CallKind>,
+    pub parent: Vec<Option<CallId>>,
+    spans: Spans,
+    site: Vec<SiteId>,
+    /// A thread, a name and a stack.
+    sites: Distinct<SiteId, (u32, StrId, Option<StrId>)>,
+    earliest: Option<Nanos>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,21 +73,114 @@ impl HostCall {
 }
 
 impl HostCalls {
+    pub fn len(&self) -> usize {
+        self.kind.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.kind.is_empty()
+    }
+
+    pub fn push(&mut self, call: HostCall) -> CallId {
+        self.kind.push(call.kind);
+        self.parent.push(call.parent);
+        self.spans.push(Span { start: call.start, end: call.end });
+        self.site.push(self.sites.intern((call.thread, call.name, call.stack)));
+        self.earliest = Some(self.earliest.map_or(call.start, |earliest| earliest.min(call.start)));
+        CallId::from_index(self.len() - 1)
+    }
+
+    pub fn set_stack(&mut self, call: CallId, stack: StrId) {
+        let (thread, name, _) = self.sites[self.site[call.index()]];
+        self.site[call.index()] = self.sites.intern((thread, name, Some(stack)));
+    }
+
+    pub fn delay(&mut self, by: Nanos) {
+        let later = |span: Span| Span::new(span.start.saturating_add(by), span.end.saturating_add(by));
+        self.spans = self.spans.iter().map(later).collect();
+        self.earliest = self.earliest.map(|start| start.saturating_add(by));
+    }
+
+    #[inline(always)]
+    pub fn get(&self, call: CallId) -> HostCall {
+        let (index, Span { start, end }) = (call.index(), self.span(call));
+        let (thread, name, stack) = self.sites[self.site[index]];
+        HostCall { start, end, thread, name, kind: self.kind[index], parent: self.parent[index], stack }
+    }
+
+    #[inline(always)]
+    pub fn span(&self, call: CallId) -> Span {
+        self.spans.get(call.index())
+    }
+
+    #[inline(always)]
+    pub fn thread(&self, call: CallId) -> u32 {
+        self.sites[self.site[call.index()]].0
+    }
+
+    /// When the first call began.
+    pub fn earliest(&self) -> Option<Nanos> {
+        self.earliest
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (CallId, HostCall)> + Clone + '_ {
+        (0..self.len()).map(CallId::from_index).map(|call| (call, self.get(call)))
+    }
+
+    /// Passes over other kinds far sooner than a filter on [`Self::iter`] does.
+    pub fn of_kinds(
+        &self,
+        is_wanted: impl Fn(CallKind) -> bool + Clone,
+    ) -> impl Iterator<Item = (CallId, HostCall)> + Clone {
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            next += self.kind[next..].iter().position(|&kind| is_wanted(kind))?;
+            let call = CallId::from_index(next);
+            next += 1;
+            Some((call, self.get(call)))
+        })
+    }
+
+    pub fn of_kind(&self, wanted: CallKind) -> impl Iterator<Item = (CallId, HostCall)> + Clone {
+        self.of_kinds(move |kind| kind == wanted)
+    }
+
+    /// The calls that overlap `window`.
+    pub fn during(&self, window: Span) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
+        let calls = (0..self.len()).map(CallId::from_index);
+        calls
+            .filter(move |&call| self.span(call).clip(window).duration() > 0)
+            .map(|call| (call, self.get(call)))
+    }
+
     /// Gives each call that has no parent the innermost call that holds its start on the same thread.
     pub fn nest(&mut self) {
-        let mut order: Vec<u32> = (0..self.len() as u32).collect();
-        order.sort_by_key(|&index| {
-            let index = index as usize;
-            let in_runtime = self.kind[index] >= CallKind::Launch;
-            (self.thread[index], self.start[index], std::cmp::Reverse(self.end[index]), in_runtime)
-        });
-        let mut open: Vec<usize> = Vec::new();
-        for index in order.into_iter().map(|index| index as usize) {
-            let (thread, start) = (self.thread[index], self.start[index]);
-            while open.pop_if(|top| self.thread[*top] != thread || self.end[*top] <= start).is_some() {}
-            self.parent[index] = self.parent[index].or(open.last().map(|&top| CallId::from_index(top)));
-            open.push(index);
+        let mut threads: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+        let mut first = 0;
+        for run in self.site.chunk_by(|&one, &next| self.sites[one].0 == self.sites[next].0) {
+            threads.entry(self.sites[run[0]].0).or_default().extend(first..first + run.len() as u32);
+            first += run.len() as u32;
         }
+        for mut calls in threads.into_values() {
+            sort_indices(&mut calls, &|a, b| {
+                let (one, other) = (self.spans.get(a as usize), self.spans.get(b as usize));
+                let rest = |span: Span, index: u32| {
+                    (Reverse(span.end), self.kind[index as usize] >= CallKind::Launch)
+                };
+                one.start.cmp(&other.start).then_with(|| rest(one, a).cmp(&rest(other, b)))
+            });
+            let mut open = Vec::new();
+            calls.into_iter().for_each(|index| self.open(CallId::from_index(index as usize), &mut open));
+        }
+    }
+
+    #[inline(never)]
+    fn open(&mut self, call: CallId, open: &mut Vec<(CallId, Nanos)>) {
+        let span = self.span(call);
+        while open.pop_if(|(_, end)| *end <= span.start).is_some() {}
+        let parent = &mut self.parent[call.index()];
+        *parent = parent.or(open.last().map(|&(outer, _)| outer));
+        open.push((call, span.end));
     }
 
     /// `call` and its parents, innermost first.

@@ -4,13 +4,16 @@
 
 mod advice;
 mod communication;
+mod communication_tasks;
 mod counters;
 mod device_events;
 mod host;
 mod operator;
+mod order;
 mod provenance;
 mod rank;
 mod setup;
+mod spans;
 mod steps;
 mod strings;
 mod tables;
@@ -19,13 +22,16 @@ mod workload;
 
 pub(crate) use advice::*;
 pub(crate) use communication::*;
+pub(crate) use communication_tasks::*;
 pub(crate) use counters::*;
 pub(crate) use device_events::*;
 pub(crate) use host::*;
 pub(crate) use operator::*;
+pub(crate) use order::*;
 pub(crate) use provenance::*;
 pub(crate) use rank::*;
 pub(crate) use setup::*;
+pub(crate) use spans::*;
 pub(crate) use steps::*;
 pub(crate) use strings::*;
 pub(crate) use tables::*;

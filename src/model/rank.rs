@@ -6,6 +6,7 @@ use super::{
     Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
     Origins, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
+    sort_indices,
 };
 
 /// A global rank. A run without one is rank 0.
@@ -84,11 +85,13 @@ impl Rank {
         let mut order: Vec<u32> = (0..kernels.len() as u32).collect();
         let name = |index: usize| &self.strings[self.specs[kernels.spec[index]].name];
         let key = |index: usize| (kernels.start[index], kernels.stream[index], kernels.duration[index]);
-        order.sort_by(|&a, &b| {
+        sort_indices(&mut order, &|a, b| {
             let (a, b) = (a as usize, b as usize);
             key(a).cmp(&key(b)).then_with(|| name(a).cmp(name(b)))
         });
-        self.keep_kernels(order);
+        if !order.is_sorted() {
+            self.keep_kernels(order);
+        }
     }
 
     /// Drops the other kernels with their counters. Kernel ids made before this are void.

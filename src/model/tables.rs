@@ -55,13 +55,18 @@ macro_rules! column_table {
                 self.len() == 0
             }
 
+            /// Growing by steps would leave holes in a browser's memory, which is never given back.
+            pub fn reserve(&mut self, rows: usize) {
+                $(let _ = self.$field.try_reserve(rows);)+
+            }
+
             pub fn push(&mut self, row: $row) -> $id {
                 let id = $crate::model::RowId::from_index(self.len());
                 $(self.$field.push(row.$field);)+
                 id
             }
 
-            #[inline]
+            #[inline(always)]
             pub fn get(&self, id: $id) -> $row {
                 let index = $crate::model::RowId::index(id);
                 $row { $($field: self.$field[index],)+ }

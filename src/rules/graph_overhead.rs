@@ -87,7 +87,7 @@ fn replays(facts: &RankFacts) -> BTreeMap<CallId, Replay> {
 /// The calls that make a graph, and the stretches between them in which launches were recorded and not run.
 fn capturing(facts: &RankFacts) -> Intervals {
     let host = &facts.rank.host;
-    let of_kind = |kind| host.iter().filter(move |(_, call)| call.kind == kind);
+    let of_kind = |kind| host.of_kind(kind);
     let mut calls: Vec<Span> = of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     calls.sort();
     let recording = calls.windows(2).map(|pair| Span::new(pair[0].end, pair[1].start));

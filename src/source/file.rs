@@ -13,6 +13,9 @@ pub trait ReadAt: Send + Sync {
 
     /// Reads from `offset` into `buffer` and returns the count, which is 0 only at the end.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// A hint that the whole file will soon be read, after those announced before it.
+    fn announce(&self) {}
 }
 
 impl ReadAt for Vec<u8> {
@@ -71,6 +74,11 @@ impl InputFile {
         Self { bytes: Arc::new(Watched { bytes: self.bytes.clone(), on_read }), ..self.clone() }
     }
 
+    /// See [`ReadAt::announce`].
+    pub(crate) fn announce(&self) {
+        self.bytes.announce();
+    }
+
     /// How many bytes of what was dropped a reading of this file goes through.
     pub(crate) fn stored_size(&self) -> u64 {
         self.packed_size
@@ -78,8 +86,9 @@ impl InputFile {
 
     /// A hash of the content, or of both ends of a large file. None when it cannot be read.
     pub(crate) fn fingerprint(&self) -> Option<u64> {
+        const END_BYTES: u64 = 4 << 20;
         let mut hasher = DefaultHasher::new();
-        let mut block = vec![0; self.size().min(super::limits::BLOCK_BYTES as u64) as usize];
+        let mut block = vec![0; self.size().min(END_BYTES) as usize];
         for offset in BTreeSet::from([0, self.size() - block.len() as u64]) {
             self.fill(offset, &mut block).ok()?;
             hasher.write(&block);
@@ -155,6 +164,10 @@ impl ReadAt for Watched {
         (self.on_read)(count as u64);
         Ok(count)
     }
+
+    fn announce(&self) {
+        self.bytes.announce();
+    }
 }
 
 struct Slice {
@@ -178,6 +191,12 @@ impl ReadAt for Slice {
 pub(super) struct FileCursor {
     cache: super::cache::BlockCache,
     offset: u64,
+}
+
+impl FileCursor {
+    pub(super) fn share_read(&self) -> f64 {
+        self.offset as f64 / self.cache.size() as f64
+    }
 }
 
 impl Read for FileCursor {

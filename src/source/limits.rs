@@ -4,8 +4,8 @@ use super::SourceError;
 
 pub(crate) const MIB: usize = 1 << 20;
 
-/// The largest read. In a browser each read costs a millisecond whatever its size.
-pub(crate) const BLOCK_BYTES: usize = 4 * MIB;
+/// The largest read. A browser fetches the next one while this one is parsed.
+pub(crate) const BLOCK_BYTES: usize = MIB;
 /// One table row, trace event or database value.
 pub(crate) const RECORD_BYTES: usize = 16 * MIB;
 /// Of one table or trace. A browser gives 4 GiB at most; elsewhere row indices are what must fit.
@@ -32,19 +32,29 @@ pub(crate) fn unpacked_bytes(packed: u64) -> u64 {
     packed.saturating_mul(EXPANSION_RATIO).max(EXPANSION_FLOOR)
 }
 
-/// How many more rows a reader may hand out.
-pub(super) struct RowBudget(pub(super) u64);
+/// Counts the rows that a reader hands out.
+pub(super) struct RowBudget {
+    pub(super) limit: u64,
+    admitted: u64,
+}
 
 impl Default for RowBudget {
     fn default() -> Self {
-        Self(ROWS)
+        Self { limit: ROWS, admitted: 0 }
     }
 }
 
 impl RowBudget {
-    #[inline]
-    pub(super) fn admit(&mut self) -> Result<(), SourceError> {
-        self.0 = self.0.checked_sub(1).ok_or(SourceError::TooManyRows)?;
+    /// Refuses at the limit, or long before it if the rows so far, which fill `share_read` of the file,
+    /// promise half as many again.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, share_read: impl FnOnce() -> f64) -> Result<(), SourceError> {
+        const ROWS_PER_FORECAST: u64 = 1 << 18;
+        self.admitted += 1;
+        let is_hopeless = || self.admitted as f64 > 1.5 * self.limit as f64 * share_read();
+        if self.admitted > self.limit || (self.admitted.is_multiple_of(ROWS_PER_FORECAST) && is_hopeless()) {
+            return Err(SourceError::TooManyRows);
+        }
         Ok(())
     }
 }

@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | CSV, or a sheet of a workbook | [`Table::open`], [`Workbook::table`] | [`Table::column`], [`Table::next_row`] |
 //! | A Chrome trace of any size | [`TraceScanner::open`] | [`TraceScanner::next_item`], [`Event::get`], [`Json`] |
+//! | Large nested JSON | [`Document::walk`] | [`Walker::enter`], [`Walker::take`] |
 //! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::items`] |
 //! | An archive | [`unpack`] | each [`Entry`] is a file like any other |
 //! | SQLite | [`Database::open`] | [`Database::scan`] |
@@ -26,6 +27,7 @@ pub(crate) mod limits;
 mod local;
 mod number;
 mod peek;
+mod search;
 mod sqlite;
 mod stream;
 mod table;
@@ -34,8 +36,8 @@ pub(crate) use archive::{Entry, unpack};
 pub(crate) use damage::{Damage, Repair};
 pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
-pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner};
+pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, leading_text, peek, text_after};
-pub(crate) use sqlite::{Database, DbRow, Sandbox};
+pub(crate) use sqlite::{Database, DbRow, Integers, Sandbox};
 pub(crate) use table::{Column, Row, Table, Workbook};

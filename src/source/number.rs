@@ -1,5 +1,15 @@
 //! Numbers as profilers write them and as spreadsheets write them back.
 
+/// The powers of ten that fit.
+const POWERS: [u64; 20] = {
+    let (mut powers, mut index) = ([1; 20], 1);
+    while index < powers.len() {
+        powers[index] = powers[index - 1] * 10;
+        index += 1;
+    }
+    powers
+};
+
 /// A start time read from a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Timestamp {
@@ -17,6 +27,9 @@ pub(crate) fn micros_to_ns(text: &str) -> Option<i64> {
 /// A whole number, which may be written `12.0` or `1.2E+3`.
 pub(super) fn integer(text: &[u8]) -> Option<i64> {
     let decimal = Decimal::parse(text)?;
+    if decimal.exponent == 0 {
+        return decimal.signed(decimal.digits);
+    }
     let whole = match u32::try_from(-decimal.exponent) {
         Ok(0) | Err(_) => true,
         Ok(places) => {
@@ -28,9 +41,9 @@ pub(super) fn integer(text: &[u8]) -> Option<i64> {
 
 /// A finite float: `inf` and `nan` are not measurements.
 pub(super) fn float(text: &[u8]) -> Option<f64> {
-    // Half of a kernel table's counters belong to the other kind of core.
-    if matches!(text, b"0" | b"0.0") {
-        return Some(0.0);
+    // Both numbers are exact as floats, so their quotient is rounded as a full parser would round it.
+    if let Some(Decimal { digits: digits @ ..0x20_0000_0000_0000, exponent, .. }) = Decimal::plain(text) {
+        return Some(digits as i64 as f64 / POWERS[-exponent as usize] as i64 as f64);
     }
     fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite())
 }
@@ -53,7 +66,37 @@ pub(super) struct Decimal {
 impl Decimal {
     const LONGEST: usize = 400;
 
+    #[inline(always)]
     pub(super) fn parse(text: &[u8]) -> Option<Self> {
+        Self::plain(text).or_else(|| Self::general(text))
+    }
+
+    /// Up to 19 digits, with at most a point among them.
+    #[inline(always)]
+    fn plain(text: &[u8]) -> Option<Self> {
+        let (mut digits, mut point) = (0_u64, usize::MAX);
+        if text.len() > POWERS.len() {
+            return None;
+        }
+        let mut index = 0;
+        while index < text.len() {
+            match text[index].wrapping_sub(b'0') {
+                digit @ 0..=9 => digits = digits.wrapping_mul(10).wrapping_add(digit.into()),
+                _ if text[index] == b'.' && point == usize::MAX && index > 0 => point = index,
+                _ => return None,
+            }
+            index += 1;
+        }
+        match point {
+            usize::MAX => {
+                (1..POWERS.len()).contains(&index).then_some(Self { negative: false, digits, exponent: 0 })
+            }
+            _ => Some(Self { negative: false, digits, exponent: (point + 1) as i32 - index as i32 }),
+        }
+    }
+
+    #[inline(never)]
+    fn general(text: &[u8]) -> Option<Self> {
         let negative = text.first() == Some(&b'-');
         let text = if negative || text.first() == Some(&b'+') { &text[1..] } else { text };
         if text.len() > Self::LONGEST {
@@ -82,12 +125,20 @@ impl Decimal {
     /// The value times ten to the `places`, rounded to the nearest integer.
     pub(super) fn scaled(&self, places: i32) -> Option<i64> {
         let power = self.exponent + places;
-        let unit = 10_u64.checked_pow(power.unsigned_abs());
-        let magnitude = if power >= 0 {
+        let unit = POWERS.get(power.unsigned_abs() as usize).copied();
+        let magnitude = if (0..=3).contains(&power) && (power == 0 || self.digits < POWERS[16]) {
+            // Checking for overflow takes a call in WebAssembly.
+            self.digits * unit?
+        } else if power > 0 {
             self.digits.checked_mul(unit?)?
         } else {
             unit.map_or(0, |unit| (self.digits + unit / 2) / unit)
         };
+        self.signed(magnitude)
+    }
+
+    #[inline(always)]
+    fn signed(&self, magnitude: u64) -> Option<i64> {
         let magnitude = i64::try_from(magnitude).ok()?;
         Some(if self.negative { -magnitude } else { magnitude })
     }
@@ -95,7 +146,21 @@ impl Decimal {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_short_way_reads_what_the_general_one_does(text in r"[0-9]{0,21}\.?[0-9]{0,21}|[0-9.]{0,6}") {
+            prop_assert_eq!(float(text.as_bytes()), text.parse().ok());
+            let general = Decimal::general(text.as_bytes());
+            prop_assert_eq!(micros_to_ns(&text), general.and_then(|decimal| decimal.scaled(3)));
+        }
+    }
 
     #[test]
     fn microseconds_keep_every_nanosecond() {

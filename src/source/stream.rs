@@ -64,6 +64,7 @@ impl Stream {
         SourceError::placeholder(stream.unread()).map_or(Ok(stream), Err)
     }
 
+    #[inline]
     pub(super) fn unread(&self) -> &[u8] {
         &self.window[self.start..self.end]
     }
@@ -81,6 +82,19 @@ impl Stream {
     /// Whether the unread part is all that is left.
     pub(super) fn ended(&self) -> bool {
         self.ended
+    }
+
+    /// Makes room for this much text to be unread at once.
+    pub(super) fn reserve(&mut self, bytes: usize) {
+        self.window.reserve_exact((bytes + 1).saturating_sub(self.window.len()));
+    }
+
+    /// The share of the file that has been fetched, 0 to 1.
+    pub(super) fn share_read(&self) -> f64 {
+        match &self.bytes {
+            Bytes::Plain { file, offset } => *offset as f64 / file.size() as f64,
+            Bytes::Gzip { decoder, .. } => decoder.get_ref().share_read(),
+        }
     }
 
     /// Adds the next chunk to the unread part. False when there is none.

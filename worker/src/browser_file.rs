@@ -1,28 +1,42 @@
 //! The engine's random access, over the browser's `File`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use js_sys::{ArrayBuffer, Uint8Array};
 use slowstep::{InputFile, ReadAt};
 use slowstep_worker::PickedFile;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{DomException, File, FileReaderSync};
+use web_sys::File;
 
-use crate::blocks::{BLOCK_BYTES, Blocks};
+use crate::blocks::Blocks;
+use crate::convoy::{self, Convoy};
+use crate::flow::{Flow, io_error, read_whole};
 
-/// Chromium frees the buffers of finished reads only at a garbage collection, and a worker that never
-/// yields sees none: a scan would hold gigabytes. Asking for a large buffer provokes one. It is never
-/// touched, so it takes no memory.
-const BALLAST_BYTES: u32 = 256 << 20;
-const READ_BYTES_PER_BALLAST: usize = 64 << 20;
+/// The engine asks for more than this only once it is going through a file in order.
+const BLOCK_BYTES: u64 = 256 << 10;
+/// Passing over this much costs less than starting anew.
+const LONGEST_HOP: u64 = 2 << 20;
+/// A database's table can lie in several places at once.
+const MOST_SCANS: usize = 3;
 
 thread_local! {
     /// A `File` cannot leave its thread, so the engine gets an index into this.
-    static FILES: RefCell<Vec<File>> = const { RefCell::new(Vec::new()) };
-    static BLOCKS: RefCell<Blocks> = RefCell::default();
-    static READ_SINCE_BALLAST: Cell<usize> = const { Cell::new(0) };
+    static DISK: RefCell<Disk> = RefCell::default();
+}
+
+#[derive(Default)]
+struct Disk {
+    files: Vec<File>,
+    blocks: Blocks,
+    convoy: Convoy,
+    /// The most recently used is last.
+    scans: Vec<Scan>,
+}
+
+struct Scan {
+    file: usize,
+    offset: u64,
+    flow: Flow,
 }
 
 struct BrowserFile {
@@ -32,11 +46,16 @@ struct BrowserFile {
 
 pub(crate) fn input_file(picked: PickedFile) -> InputFile {
     let size = picked.file.size() as u64;
-    let index = FILES.with_borrow_mut(|files| {
-        files.push(picked.file);
-        files.len() - 1
+    let index = DISK.with_borrow_mut(|disk| {
+        disk.files.push(picked.file);
+        disk.files.len() - 1
     });
     InputFile::new(picked.path, Arc::new(BrowserFile { index, size }))
+}
+
+/// Lets go of the files that are being read, and of what was kept of them.
+pub(crate) fn rest() {
+    DISK.with_borrow_mut(|disk| *disk = Disk { files: std::mem::take(&mut disk.files), ..Disk::default() });
 }
 
 impl ReadAt for BrowserFile {
@@ -45,50 +64,52 @@ impl ReadAt for BrowserFile {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let end = offset.saturating_add(buffer.len() as u64).min(self.size);
-        if offset >= end {
-            return Ok(0);
+        match self.size.saturating_sub(offset).min(buffer.len() as u64) {
+            0 => Ok(0),
+            length => DISK.with_borrow_mut(|disk| disk.read(self, offset, &mut buffer[..length as usize])),
         }
-        if end - offset > BLOCK_BYTES {
-            let bytes = self.read(offset, end)?;
-            let count = bytes.length() as usize;
-            bytes.copy_to(&mut buffer[..count]);
-            return Ok(count);
+    }
+
+    fn announce(&self) {
+        if (1..=convoy::LARGEST_BYTES).contains(&self.size) {
+            DISK.with_borrow_mut(|disk| disk.convoy.add(self.index));
         }
-        let start = offset - offset % BLOCK_BYTES;
-        BLOCKS.with_borrow_mut(|blocks| {
-            let read = || Ok(self.read(start, self.size.min(start + BLOCK_BYTES))?.to_vec());
-            let block = blocks.get((self.index, start), read)?;
-            block.get((offset - start) as usize..).unwrap_or_default().read(buffer)
-        })
     }
 }
 
-impl BrowserFile {
-    fn read(&self, start: u64, end: u64) -> io::Result<Uint8Array> {
-        provoke_collection((end - start) as usize);
-        let slice =
-            FILES.with_borrow(|files| files[self.index].slice_with_f64_and_f64(start as f64, end as f64));
-        let bytes = slice.and_then(|slice| FileReaderSync::new()?.read_as_array_buffer(&slice));
-        Ok(Uint8Array::new(&bytes.map_err(io_error)?.into()))
-    }
-}
-
-fn provoke_collection(count: usize) {
-    let read = READ_SINCE_BALLAST.get() + count;
-    READ_SINCE_BALLAST.set(read % READ_BYTES_PER_BALLAST);
-    if read >= READ_BYTES_PER_BALLAST {
-        ArrayBuffer::new(BALLAST_BYTES);
-    }
-}
-
-fn io_error(error: JsValue) -> io::Error {
-    match error.dyn_ref::<DomException>() {
-        // A browser's words for a file that was deleted or written to after it was picked.
-        Some(cause) if matches!(cause.name().as_str(), "NotFoundError" | "NotReadableError") => {
-            io::ErrorKind::NotFound.into()
+impl Disk {
+    fn read(&mut self, file: &BrowserFile, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self { files, blocks, convoy, scans } = self;
+        convoy.fetch_through(file.index, files, &mut |file, bytes| blocks.keep((file, 0), bytes));
+        if let Some(mut kept) = blocks.get(file.index, offset) {
+            return kept.read(buffer);
         }
-        Some(cause) => io::Error::other(cause.message()),
-        None => io::Error::other(format!("{error:?}")),
+        let slice = |start: u64, end: u64| files[file.index].slice_with_f64_and_f64(start as f64, end as f64);
+        let leads_here =
+            |scan: &Scan| scan.file == file.index && offset.wrapping_sub(scan.offset) <= LONGEST_HOP;
+        let mut scan = match scans.iter().rposition(leads_here) {
+            Some(place) => scans.remove(place),
+            None if buffer.len() as u64 > BLOCK_BYTES => {
+                scans.drain(..(scans.len() + 1).saturating_sub(MOST_SCANS));
+                Scan {
+                    file: file.index,
+                    offset,
+                    flow: Flow::open(slice(offset, file.size).map_err(io_error)?),
+                }
+            }
+            None => {
+                let start = offset - offset % BLOCK_BYTES;
+                blocks.keep(
+                    (file.index, start),
+                    read_whole(slice(start, file.size.min(start + BLOCK_BYTES)))?.to_vec(),
+                );
+                return blocks.get(file.index, offset).unwrap_or_default().read(buffer);
+            }
+        };
+        scan.flow.skip((offset - scan.offset) as u32)?;
+        let count = scan.flow.read(buffer)?;
+        scan.offset = offset + count as u64;
+        scans.extend((scan.offset < file.size).then_some(scan));
+        Ok(count)
     }
 }

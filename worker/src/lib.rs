@@ -36,7 +36,7 @@ pub struct Call {
     pub name: String,
     /// The request, as JSON.
     pub body: String,
-    /// The files that the request opens.
+    /// They join those of earlier calls, until a request takes them.
     pub files: Vec<PickedFile>,
 }
 

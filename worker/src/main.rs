@@ -2,23 +2,33 @@
 
 mod blocks;
 mod browser_file;
+mod convoy;
+mod flow;
+mod host;
 mod news;
 mod session;
+
+use std::cell::RefCell;
 
 use session::Session;
 use slowstep_worker::Reply;
 use wasm_bindgen::prelude::*;
-use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+use web_sys::DedicatedWorkerGlobalScope;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| post(&Reply::Panicked(panic.to_string()))));
-    let mut session = Session::default();
-    let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
-        let call = serde_wasm_bindgen::from_value(event.data()).expect("the page posts only calls");
-        post(&session.answer(call));
-    });
-    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
     post(&Reply::Ready);
+}
+
+/// Answers the page's next message. The host calls it once for each, and never while an earlier call is suspended.
+#[wasm_bindgen]
+pub fn answer() {
+    thread_local! {
+        static SESSION: RefCell<Session> = RefCell::default();
+    }
+    let call = serde_wasm_bindgen::from_value(host::next_message()).expect("the page posts only calls");
+    post(&SESSION.with_borrow_mut(|session| session.answer(call)));
+    browser_file::rest();
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {

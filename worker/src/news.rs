@@ -11,6 +11,8 @@ use crate::post;
 use crate::session::json;
 
 const PROGRESS_EVERY_MS: f64 = 100.0;
+/// Less is read in the time that it takes to make and to draw a revision.
+const WORTH_A_REVISION_BYTES: u64 = 32 << 20;
 
 #[derive(Default)]
 pub(crate) struct News {
@@ -25,7 +27,12 @@ impl Observer for News {
         if progress.stage != told.0 || (now - told.1).abs() >= PROGRESS_EVERY_MS {
             *told = (progress.stage, now);
             post(&Reply::Progress(json(&progress)));
+            crate::host::pause();
         }
+    }
+
+    fn wants_revision(&self, bytes_ahead: u64) -> bool {
+        bytes_ahead >= WORTH_A_REVISION_BYTES
     }
 
     fn revision(&self, report: &Report) {

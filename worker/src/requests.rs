@@ -23,7 +23,9 @@ macro_rules! requests {
 }
 
 requests! {
-    /// Hands a new worker the call's files. They are read when a later request needs them.
+    /// Only brings files. Posting thousands in one call would stall the page.
+    Bring {} -> ();
+    /// Hands a new worker the files brought. They are read when a later request needs them.
     Adopt { pub options: Options } -> ();
     /// The report under these options.
     Diagnose { pub options: Options } -> Report;
@@ -51,7 +53,7 @@ requests! {
     RunQuery { pub query: String, pub offset: usize, pub limit: usize } -> SqlPage;
     /// All its rows, as CSV.
     SaveQuery { pub query: String } -> Download;
-    /// Hands over the call's files as another run to compare with.
+    /// Hands over the files brought as another run to compare with.
     AdoptOther {} -> ();
     /// What differs between two sides.
     Compare { pub sides: Sides } -> Comparison;

@@ -18,6 +18,8 @@ pub(crate) struct Session {
     /// A second run, to compare with.
     other: Option<Box<Session>>,
     files: Vec<InputFile>,
+    /// Files that no request has taken yet.
+    brought: Vec<InputFile>,
     options: Options,
     analysis: Option<Analysis>,
 }
@@ -28,9 +30,11 @@ impl Session {
     }
 
     fn dispatch(&mut self, Call { name, body, files }: Call) -> Result<Reply, Error> {
-        let files: Vec<InputFile> = files.into_iter().map(input_file).collect();
+        self.brought.extend(files.into_iter().map(input_file));
         Ok(match name.as_str() {
+            Bring::NAME => answer::<Bring>(&()),
             Adopt::NAME => {
+                let files = std::mem::take(&mut self.brought);
                 *self = Self { files, options: read::<Adopt>(&body).options, ..Self::default() };
                 answer::<Adopt>(&())
             }
@@ -84,7 +88,8 @@ impl Session {
                 file("slowstep-query.csv", &csv)
             }
             AdoptOther::NAME => {
-                self.other = Some(Box::new(Self { files, ..Self::default() }));
+                self.other =
+                    Some(Box::new(Self { files: std::mem::take(&mut self.brought), ..Self::default() }));
                 answer::<AdoptOther>(&())
             }
             Compare::NAME => answer::<Compare>(&self.compare(read::<Compare>(&body).sides)?),

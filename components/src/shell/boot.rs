@@ -13,6 +13,10 @@ extern "C" {
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = startWorker)]
     pub(super) fn start_worker() -> Promise;
 
+    /// Resolves once the browser has had its turn.
+    #[wasm_bindgen(js_namespace = slowstepBoot, js_name = nextTask)]
+    pub(super) fn next_task() -> Promise;
+
     /// False in the single-file page.
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = isHosted)]
     pub(super) fn is_hosted() -> bool;

@@ -6,12 +6,15 @@ use std::rc::{Rc, Weak};
 
 use futures_channel::oneshot;
 use js_sys::Reflect;
-use slowstep_worker::{Call, PickedFile, Reply, Request};
+use slowstep_worker::{Bring, Call, PickedFile, Reply, Request};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{MessageEvent, Worker};
 
 use super::{Failure, boot};
+
+/// Posting a file makes the browser look it up on the disk, while the page stands still.
+const FILES_PER_CALL: usize = 64;
 
 /// Ends the worker when dropped, which is the only way to stop its work and to free its memory.
 pub(super) struct Client(Rc<Line>);
@@ -20,8 +23,10 @@ type Listener = Closure<dyn Fn(JsValue)>;
 
 struct Line {
     worker: RefCell<Option<(Worker, [Listener; 2])>>,
-    /// Calls made while the worker starts. `None` once it listens.
-    held: RefCell<Option<Vec<Call>>>,
+    /// Calls not yet posted.
+    held: RefCell<VecDeque<Call>>,
+    /// The worker is starting, or the page is taking a breath between two lots of files.
+    holding: Cell<bool>,
     /// In the order asked, which is the order answered.
     waiting: RefCell<VecDeque<Waiting>>,
     panic: Cell<Option<String>>,
@@ -37,7 +42,8 @@ impl Client {
     pub(super) fn start() -> Self {
         let line = Rc::new(Line {
             worker: RefCell::default(),
-            held: RefCell::new(Some(Vec::new())),
+            held: RefCell::default(),
+            holding: Cell::new(true),
             waiting: RefCell::default(),
             panic: Cell::default(),
             failure: RefCell::default(),
@@ -59,15 +65,23 @@ impl Client {
         self.0.failure.borrow().is_none()
     }
 
-    /// Posts the call at once. `on_news` gets the progress and the revisions that come before the answer.
+    /// Posts the call after those before it. `on_news` gets the progress and the revisions that come before the answer.
     pub(super) fn call(
         &self,
-        call: Call,
+        mut call: Call,
         on_news: Rc<dyn Fn(Reply)>,
     ) -> impl Future<Output = Result<Reply, Failure>> + use<> {
-        let (answer, answered) = oneshot::channel();
-        self.0.waiting.borrow_mut().push_back(Waiting { on_news, answer });
-        self.0.post(call);
+        let mut files = std::mem::take(&mut call.files).into_iter();
+        while files.len() > FILES_PER_CALL {
+            drop(
+                self.0.hold(
+                    call_for(&Bring {}, files.by_ref().take(FILES_PER_CALL).collect()),
+                    on_news.clone(),
+                ),
+            );
+        }
+        let answered = self.0.hold(Call { files: files.collect(), ..call }, on_news);
+        self.0.post_held();
         async move { answered.await.unwrap_or(Err(Failure::Cancelled)) }
     }
 }
@@ -79,26 +93,50 @@ pub(super) fn call_for<R: Request>(request: &R, files: Vec<PickedFile>) -> Call 
 
 impl Line {
     fn attach(self: &Rc<Self>, worker: Worker) {
-        let listener = |handle: fn(&Self, JsValue)| {
+        let listener = |handle: fn(&Rc<Self>, JsValue)| {
             let line = Rc::downgrade(self);
             Listener::new(move |event| {
                 Weak::upgrade(&line).into_iter().for_each(|line| handle(&line, JsValue::clone(&event)))
             })
         };
-        let listeners = [listener(Self::receive), listener(Self::die)];
+        let listeners = [listener(Self::receive), listener(|line, event| line.die(event))];
         worker.set_onmessage(Some(listeners[0].as_ref().unchecked_ref()));
         worker.set_onerror(Some(listeners[1].as_ref().unchecked_ref()));
         self.worker.replace(Some((worker, listeners)));
     }
 
-    fn post(&self, call: Call) {
+    fn hold(&self, call: Call, on_news: Rc<dyn Fn(Reply)>) -> oneshot::Receiver<Result<Reply, Failure>> {
+        let (answer, answered) = oneshot::channel();
+        self.waiting.borrow_mut().push_back(Waiting { on_news, answer });
+        self.held.borrow_mut().push_back(call);
+        answered
+    }
+
+    fn post_held(self: &Rc<Self>) {
         if let Some(failure) = self.failure.borrow().clone() {
             return self.reject_all(&failure);
         }
-        if let Some(held) = self.held.borrow_mut().as_mut() {
-            return held.push(call);
+        while !self.holding.get() {
+            let Some(call) = self.held.borrow_mut().pop_front() else { return };
+            self.post(&call);
+            if call.name == Bring::NAME {
+                self.holding.set(true);
+                let line = Rc::downgrade(self);
+                spawn_local(async move {
+                    let _ = JsFuture::from(boot::next_task()).await;
+                    line.upgrade().iter().for_each(Self::release);
+                });
+            }
         }
-        let posted = serde_wasm_bindgen::to_value(&call).map_err(JsValue::from).and_then(|message| {
+    }
+
+    fn release(self: &Rc<Self>) {
+        self.holding.set(false);
+        self.post_held();
+    }
+
+    fn post(&self, call: &Call) {
+        let posted = serde_wasm_bindgen::to_value(call).map_err(JsValue::from).and_then(|message| {
             self.worker.borrow().iter().try_for_each(|(worker, _)| worker.post_message(&message))
         });
         if let Err(error) = posted {
@@ -106,9 +144,9 @@ impl Line {
         }
     }
 
-    fn receive(&self, event: JsValue) {
+    fn receive(self: &Rc<Self>, event: JsValue) {
         match serde_wasm_bindgen::from_value(event.unchecked_into::<MessageEvent>().data()) {
-            Ok(Reply::Ready) => self.held.take().into_iter().flatten().for_each(|call| self.post(call)),
+            Ok(Reply::Ready) => self.release(),
             Ok(Reply::Panicked(message)) => self.panic.set(Some(message)),
             Ok(news @ (Reply::Progress(_) | Reply::Revision(_))) => {
                 let on_news = self.waiting.borrow().front().map(|waiting| waiting.on_news.clone());
@@ -138,6 +176,7 @@ impl Line {
     }
 
     fn reject_all(&self, failure: &Failure) {
+        self.held.take();
         for waiting in self.waiting.take() {
             let _ = waiting.answer.send(Err(failure.clone()));
         }

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use js_sys::Array;
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
 use slowstep::{Options, Progress};
 use slowstep_worker::{Adopt, AdoptOther, Call, Diagnose, Download, PickedFile, Reply, Request};
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
+use web_sys::Blob;
 
 use super::client::{Client, call_for, message_of};
 use super::decode::decode;
@@ -163,10 +163,14 @@ impl Shell {
         self.session.update_value(|session| {
             let mut files = std::mem::take(&mut session.files);
             let supplier = supplier.filter(|_| files.is_empty());
-            let identity =
-                |picked: &PickedFile| JsValue::from(format!("{} {}", picked.file.size() as u64, picked.path));
-            let again = js_sys::Set::new(&new.iter().map(identity).collect::<Array>());
-            files.retain(|old| !again.has(&identity(old)));
+            // Asking for a file's size is slow, so only that of a file with a known path is asked for.
+            let path = |picked: &PickedFile| JsValue::from(&picked.path);
+            if !files.is_empty() {
+                let again = js_sys::Map::new();
+                new.iter().for_each(|picked| drop(again.set(&path(picked), &picked.file)));
+                let size = |file: JsValue| file.dyn_into::<Blob>().ok().map(|file| file.size());
+                files.retain(|old| size(again.get(&path(old))).is_none_or(|size| size != old.file.size()));
+            }
             files.extend(new);
             session.take_files(files, supplier);
         });

@@ -17,7 +17,7 @@ pub(crate) struct HostOperator {
 /// By own time, longest first.
 pub(crate) fn host_operators(rank: &Rank) -> Vec<(&str, HostOperator)> {
     let mut by_name: FxHashMap<StrId, HostOperator> = FxHashMap::default();
-    for (id, call) in rank.host.iter().filter(|(_, call)| call.kind == CallKind::Operator) {
+    for (id, call) in rank.host.of_kind(CallKind::Operator) {
         let (sum, duration) = (by_name.entry(call.name).or_default(), call.span().duration());
         *sum = HostOperator {
             count: sum.count + 1,

@@ -34,8 +34,7 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
             .filter(move |(_, row)| wanted(row.kind))
             .map(|(_, row)| (row.times.count, row.times.total))
     };
-    let calls =
-        |kind| rank.host.iter().filter(move |(_, call)| call.kind == kind && facts.selects(call.start));
+    let calls = |kind| rank.host.of_kind(kind).filter(|(_, call)| facts.selects(call.start));
     let recorded = &rank.communication.collectives;
     let collectives = recorded
         .iter()

@@ -92,12 +92,14 @@ impl CommunicationDigest {
             ..Self::default()
         };
         let mut builder = Builder::new(rank, activity, steps, origin);
-        let mut tasks: Vec<&CommunicationTask> = source.tasks.iter().collect();
-        tasks.sort_by_key(|task| (task.collective, task.span));
-        let mut tasks = tasks.chunk_by(|a, b| a.collective == b.collective).peekable();
+        digest.ops.reserve_exact(source.collectives.len());
+        let mut tasks = Vec::new();
         for (place, op) in source.collectives.iter().enumerate() {
-            let own = tasks.next_if(|own| own[0].collective.index() == place).unwrap_or_default();
-            builder.add(op, own, &mut digest);
+            tasks.clear();
+            tasks.extend(source.tasks.of(RowId::from_index(place)));
+            let mut in_order: Vec<&CommunicationTask> = tasks.iter().collect();
+            in_order.sort_by_key(|task| task.span);
+            builder.add(op, &in_order, &mut digest);
         }
         builder.add_kernels(&mut digest);
         if digest.links.is_empty() {

@@ -1,8 +1,8 @@
 //! Tells gaps in which the device had nothing to run from those in which its next task was already queued.
 
-use crate::analysis::intervals::Intervals;
+use crate::analysis::intervals::{Gatherer, Intervals};
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{CallId, CallKind, Nanos, Rank, Span, StrId};
+use crate::model::{Bookmark, CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
 
 /// A task starts within this long of its launch when nothing holds it up.
 const LAUNCH_LATENCY: Nanos = 100_000;
@@ -19,7 +19,11 @@ pub(crate) struct Ender {
 
 /// The work other than kernels that can end a gap, by start.
 #[derive(Debug, Default)]
-pub(super) struct Enders(Vec<Ender>);
+pub(super) struct Enders {
+    others: Vec<Ender>,
+    at_other: Bookmark,
+    at_kernel: Bookmark,
+}
 
 impl Enders {
     pub fn of(rank: &Rank) -> Self {
@@ -33,19 +37,20 @@ impl Enders {
         });
         let mut enders: Vec<Ender> = collectives.chain(copies).collect();
         enders.sort_by_key(|ender| ender.start);
-        Self(enders)
+        Self { others: enders, ..Self::default() }
     }
 
     pub fn after(&self, rank: &Rank, time: Nanos) -> Option<Ender> {
         let kernels = &rank.kernels;
-        let index = kernels.start.partition_point(|&start| start < time);
+        let index = self.at_kernel.seek(kernels.len(), |index| kernels.start[index] < time);
         let kernel = kernels.start.get(index).map(|&start| Ender {
             start,
             name: rank.specs[kernels.spec[index]].op_type,
             launch: kernels.launch[index],
         });
-        let other = self.0.get(self.0.partition_point(|ender| ender.start < time)).copied();
-        kernel.into_iter().chain(other).min_by_key(|ender| ender.start)
+        let other =
+            self.others.get(self.at_other.seek(self.others.len(), |index| self.others[index].start < time));
+        other.copied().filter(|other| kernel.is_none_or(|kernel| other.start < kernel.start)).or(kernel)
     }
 }
 
@@ -63,23 +68,27 @@ pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
     let copying: Intervals = rank.copies.iter().map(|copy| copy.span).collect();
     // What runs before the host's record begins was launched before it too.
     let linked = rank.kernels.launch.iter().any(Option::is_some);
-    let recording_start = rank.host.start.iter().copied().min().filter(|_| linked).unwrap_or(Nanos::MIN);
-    let (mut starved, mut delayed, mut launched_late) = (Vec::new(), Vec::new(), 0);
-    for gap in facts.idle.subtract(&copying).iter() {
+    let recording_start = rank.host.earliest().filter(|_| linked).unwrap_or(Nanos::MIN);
+    let gaps = facts.idle.subtract(&copying);
+    let (mut starved, mut delayed) = (Gatherer::with_room(gaps.len()), Gatherer::default());
+    let mut launched_late = 0;
+    for gap in gaps.iter() {
         let Some(launch) = enders.after(rank, gap.end).and_then(|ender| ender.launch) else {
-            starved.extend((gap.duration() > TASK_SWITCH && gap.end > recording_start).then_some(gap));
+            if gap.duration() > TASK_SWITCH && gap.end > recording_start {
+                starved.add(gap);
+            }
             continue;
         };
-        let launch = rank.host.get(launch);
-        let prompt = launch.end > gap.start && gap.end.saturating_sub(launch.end) <= LAUNCH_LATENCY;
-        let cut = if prompt { gap.end } else { launch.end.max(gap.start) };
+        let launched = rank.host.span(launch).end;
+        let prompt = launched > gap.start && gap.end.saturating_sub(launched) <= LAUNCH_LATENCY;
+        let cut = if prompt { gap.end } else { launched.max(gap.start) };
         let (before, after) = (Span::new(gap.start, cut), Span::new(cut, gap.end));
         launched_late = before.duration().saturating_add(launched_late);
-        starved.push(before);
+        starved.add(before);
         // The gaps within a replay are the graph's own.
-        delayed.extend(
-            (after.duration() > TASK_SWITCH && launch.kind != CallKind::GraphLaunch).then_some(after),
-        );
+        if after.duration() > TASK_SWITCH && rank.host.kind[launch.index()] != CallKind::GraphLaunch {
+            delayed.add(after);
+        }
     }
-    Gaps { starved: starved.into_iter().collect(), launched_late, delayed: delayed.into_iter().collect() }
+    Gaps { starved: starved.finish(), launched_late, delayed: delayed.finish() }
 }

@@ -9,7 +9,7 @@ pub(crate) use self::gaps::Ender;
 use self::gaps::{Enders, Gaps};
 use super::intervals::Intervals;
 use super::rank_facts::RankFacts;
-use crate::model::{CallId, CallKind, CopyDirection, HostCall, Nanos, Span, total};
+use crate::model::{CallId, CallKind, CopyDirection, Nanos, Span, total};
 
 /// A combined compile-and-launch call that takes this long has compiled.
 const COMPILING_LAUNCH: Nanos = 20_000_000;
@@ -141,12 +141,10 @@ fn outermost_calls(facts: &RankFacts) -> [Vec<CallId>; 6] {
     use CallKind::{GraphLaunch, Launch, Optimizer, Queue, Step};
     let host = &facts.rank.host;
     // A background thread can block, in a data loader say, while the device is fed by the others.
-    let feeds = |(_, call): (CallId, HostCall)| {
-        matches!(call.kind, Launch | GraphLaunch | Queue | Step | Optimizer).then_some(call.thread)
-    };
-    let feeding: FxHashSet<u32> = host.iter().filter_map(feeds).collect();
+    let feeds = host.of_kinds(|kind| matches!(kind, Launch | GraphLaunch | Queue | Step | Optimizer));
+    let feeding: FxHashSet<u32> = feeds.map(|(_, call)| call.thread).collect();
     let mut calls: [Vec<CallId>; 6] = Default::default();
-    for (id, call) in host.iter() {
+    for (id, call) in host.of_kinds(|kind| Cause::of(kind, Nanos::MAX).is_some()) {
         let Some(cause) = Cause::of(call.kind, call.span().duration()) else { continue };
         let holds_up =
             cause == Cause::GarbageCollection || feeding.is_empty() || feeding.contains(&call.thread);

@@ -2,6 +2,7 @@
 
 mod calls;
 mod copies;
+mod counters;
 mod groups;
 mod launch_site;
 mod streams;
@@ -95,14 +96,13 @@ impl OperatorStats {
         rows.sort_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
         let row_of: FxHashMap<_, _> =
             rows.iter().enumerate().map(|(at, row)| ((row.id, row.core), at)).collect();
+        let row_of_spec: Vec<Option<usize>> =
+            rank.specs.iter().map(|(_, spec)| row_of.get(&(spec.operator, spec.core)).copied()).collect();
+        counters::add_means(facts, &row_of_spec, &mut rows);
         Self {
-            kernel_count: facts.kernels().count() as u64,
-            kernel_time: total(facts.kernels().map(|(_, kernel)| kernel.duration)),
-            row_of_spec: rank
-                .specs
-                .iter()
-                .map(|(_, spec)| row_of.get(&(spec.operator, spec.core)).copied())
-                .collect(),
+            kernel_count: facts.kernel_count() as u64,
+            kernel_time: facts.kernel_time(),
+            row_of_spec,
             rows,
             main_stream,
             copies: copies::launched_copies(facts),
@@ -178,15 +178,6 @@ impl OperatorFacts {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
         let spec = rank.spec_of(longest);
-        let mean = |counter: Counter| {
-            let value_of = rank.counters.column(counter);
-            let weighted = kernels
-                .iter()
-                .filter_map(|&kernel| Some((f64::from(value_of(kernel)?), duration(kernel).max(1) as f64)));
-            let (sum, weight) =
-                weighted.fold((0.0, 0.0), |(sum, all), (value, weight)| (sum + value * weight, all + weight));
-            (weight > 0.0).then(|| (counter, sum / weight))
-        };
         let times = CallTimes::of(rank, &kernels);
         Some(Self {
             id: spec.operator,
@@ -197,7 +188,7 @@ impl OperatorFacts {
             times,
             longest_kernel: Some(longest),
             blocks: spec.blocks,
-            counters: rank.counters.recorded().filter_map(mean).collect(),
+            counters: Vec::new(),
             kernels,
             cost: None,
             roofline: None,

@@ -51,7 +51,7 @@ pub(super) fn describe(databases: &[NamedDatabase]) -> Vec<SqlDatabase> {
         let Ok(db) = Database::open(file) else { return Vec::new() };
         let table =
             |name: &String| SqlTable { name: name.clone(), description: None, columns: db.columns(name) };
-        db.tables().iter().map(table).collect()
+        db.tables().map(table).collect()
     };
     let describe = |(index, NamedDatabase { name, file }): (usize, &NamedDatabase)| SqlDatabase {
         name: name.clone(),

@@ -40,7 +40,7 @@ pub(super) fn detail(shown: &ShownRank, key: EventKey, language: Language) -> Op
 pub(super) fn unnamed(shown: &ShownRank, event: Event) -> Text {
     let Event::Task(index) = event else { return text!("timeline.idle") };
     let communication = &shown.rank.communication;
-    let task = &communication.tasks[index as usize];
+    let task = communication.tasks.get(index as usize);
     let action = match (task.kind, task.link) {
         (TaskKind::Wait, _) => "wait",
         // It lasts until the receiver acknowledges it, so a late receiver shows in it.
@@ -85,7 +85,7 @@ fn own_facts(rank: &Rank, event: Event) -> Vec<(&'static str, Option<Value>)> {
             ]
         }
         Event::Task(index) => {
-            let task = &communication.tasks[index as usize];
+            let task = communication.tasks.get(index as usize);
             let whole = communication.collectives[task.collective.index()].name;
             vec![
                 ("timeline.collective", Some(name(whole))),
@@ -134,7 +134,7 @@ fn arrows(shown: &ShownRank, event: Event) -> Vec<(EventPlace, EventPlace)> {
         |call: CallId| rank.host.ancestry(call).find_map(|(id, _)| place(Event::Call(id.index() as u32)));
     let arrow = |work: Event| Some((drawn_call(launch(rank, work)?)?, place(work)?));
     let Event::Call(selected) = event else { return arrow(event).into_iter().collect() };
-    let start = rank.host.start[selected as usize];
+    let start = rank.host.span(RowId::from_index(selected as usize)).start;
     let kernels = (rank.kernels.start.partition_point(|&at| at < start) as u32..rank.kernels.len() as u32)
         .map(Event::Kernel);
     let collectives = (0..rank.communication.collectives.len() as u32).map(Event::Collective);

@@ -87,7 +87,7 @@ impl ShownRank {
     pub fn name(&self, event: Event) -> Option<StrId> {
         let rank = &self.rank;
         match event {
-            Event::Call(index) => Some(rank.host.name[index as usize]),
+            Event::Call(index) => Some(rank.host.get(crate::model::RowId::from_index(index as usize)).name),
             Event::Kernel(index) => Some(rank.specs[rank.kernels.spec[index as usize]].name),
             Event::Copy(index) => Some(rank.copies[index as usize].name),
             Event::Collective(index) => Some(rank.communication.collectives[index as usize].name),
@@ -104,7 +104,9 @@ impl ShownRank {
             Event::Kernel(_) => BarKind::Kernel,
             Event::Copy(_) => BarKind::Copy,
             Event::Collective(_) => BarKind::Collective,
-            Event::Task(index) if self.rank.communication.tasks[index as usize].kind == TaskKind::Wait => {
+            Event::Task(index)
+                if self.rank.communication.tasks.get(index as usize).kind == TaskKind::Wait =>
+            {
                 BarKind::Wait
             }
             Event::Task(_) => BarKind::Transfer,

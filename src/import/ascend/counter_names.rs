@@ -1,7 +1,7 @@
 //! The hardware counters that the analysis uses, by their Ascend names.
 
 use crate::model::Counter::{self, *};
-use crate::model::{KernelId, Rank, Strings};
+use crate::model::{CounterSlot, KernelId, Rank};
 
 /// Rounding can carry a ratio a little past 1. Far past it, the counter wrapped or was misread.
 const LARGEST_RATIO: f64 = 1.25;
@@ -11,13 +11,15 @@ const OTHER_METRICS: [&str; 8] = ["aic_", "aiv_", "_ratio", "_rate", "_fops", "_
 
 #[derive(Clone, Copy)]
 pub(super) struct Metric {
-    counters: [Counter; 2],
+    counter: Counter,
+    slots: [CounterSlot; 2],
     scale: f64,
+    largest: f64,
 }
 
 impl Metric {
     /// Names without a prefix come from chips with one kind of core, whose pipes serve both kinds of work.
-    pub fn named(name: &str, strings: &mut Strings) -> Option<Self> {
+    pub fn named(name: &str, rank: &mut Rank) -> Option<Self> {
         let name = name.strip_suffix("_extra").unwrap_or(name);
         let counters = match name {
             "aic_mac_ratio" | "mac_ratio" => [MatrixCompute; 2],
@@ -34,31 +36,42 @@ impl Metric {
             "mte3_ratio" => [MatrixStore, VectorStore],
             "aic_total_cycles" | "total_cycles" => [MatrixCycles; 2],
             "aiv_total_cycles" => [VectorCycles; 2],
-            "cube_utilization(%)" => return Some(Self { counters: [MatrixOccupancy; 2], scale: 0.01 }),
+            "cube_utilization(%)" => {
+                return Some(Self { scale: 0.01, ..Self::of([MatrixOccupancy; 2], rank) });
+            }
             _ if name.contains("_time") || !OTHER_METRICS.iter().any(|word| name.contains(word)) => {
                 return None;
             }
-            _ => [Other(strings.intern(name)); 2],
+            _ => [Other(rank.strings.intern(name)); 2],
         };
-        Some(Self { counters, scale: 1.0 })
+        Some(Self::of(counters, rank))
+    }
+
+    fn of(counters: [Counter; 2], rank: &mut Rank) -> Self {
+        let is_ratio = !matches!(counters[0], MatrixCycles | VectorCycles | Other(_));
+        Self {
+            counter: counters[0],
+            slots: counters.map(|counter| rank.counters.slot(counter)),
+            scale: 1.0,
+            largest: if is_ratio { LARGEST_RATIO } else { f64::INFINITY },
+        }
     }
 
     pub fn is_among(self, known: &[Counter]) -> bool {
-        known.contains(&self.counters[0])
+        known.contains(&self.counter)
     }
 
     /// Of several values for one counter, the largest stands, in whatever order they come.
-    #[inline]
-    pub fn record(self, rank: &mut Rank, kernel: KernelId, value: f64) {
+    #[inline(always)]
+    pub fn record(&self, rank: &mut Rank, kernel: KernelId, value: f64) {
         let value = value * self.scale;
-        let is_ratio = !matches!(self.counters, [MatrixCycles | VectorCycles | Other(_), _]);
-        if value < 0.0 || (is_ratio && value > LARGEST_RATIO) {
+        if value < 0.0 || value > self.largest {
             return rank.repairs.add("impossible-counter", 1);
         }
-        let [first, second] = self.counters;
-        rank.counters.raise(kernel, first, value as f32);
+        let ([first, second], room) = (self.slots, rank.kernels.start.capacity());
+        rank.counters.raise(kernel, first, value as f32, room);
         if second != first {
-            rank.counters.raise(kernel, second, value as f32);
+            rank.counters.raise(kernel, second, value as f32, room);
         }
     }
 }

@@ -114,7 +114,7 @@ impl Launches {
 
     /// Notes one end of a hand-over to the framework's launch thread.
     pub fn queue(&mut self, rank: &Rank, correlation: i64, call: CallId) {
-        if rank.strings[rank.host.name[call.index()]].starts_with("Dequeue") {
+        if rank.strings[rank.host.get(call).name].starts_with("Dequeue") {
             self.dequeues.push((correlation, call));
         } else {
             self.enqueues.insert(correlation, call);
@@ -130,7 +130,7 @@ impl Launches {
     /// Links each backward operator to its forward one: the last to carry its number, which then moves on.
     pub fn link_passes(&mut self, rank: &mut Rank) {
         self.sequenced.sort_unstable_by_key(|&(number, is_backward, call)| {
-            (number, is_backward, rank.host.start[call.index()])
+            (number, is_backward, rank.host.span(call).start)
         });
         for calls in self.sequenced.chunk_by(|one, next| one.0 == next.0) {
             let (forward, backward) =
@@ -166,7 +166,7 @@ impl Launches {
         }
         if self.dequeues.is_empty() {
             for (connection, call) in self.runtime.iter() {
-                let elsewhere = |op: &CallId| host.thread[op.index()] != host.thread[call.index()];
+                let elsewhere = |op: &CallId| host.thread(*op) != host.thread(call);
                 host.parent[call.index()] = self.framework.get(connection).filter(elsewhere);
             }
         }
@@ -203,8 +203,10 @@ pub(super) fn infer_from_calls(rank: &mut Rank) {
         && !host.kind.iter().any(|kind| matches!(kind, CallKind::Launch | CallKind::Synchronize))
     {
         let read_scalar = strings.intern("aten::_local_scalar_dense");
-        for (kind, _) in host.kind.iter_mut().zip(&host.name).filter(|(_, name)| **name == read_scalar) {
-            *kind = CallKind::Synchronize;
+        for call in (0..host.len()).map(CallId::from_index) {
+            if host.get(call).name == read_scalar {
+                host.kind[call.index()] = CallKind::Synchronize;
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `kernel_details.csv` and `op_summary*.csv`, in every generation of their headers.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +11,7 @@ use super::specs::{RawSpec, as_id, drives_collective, in_graph, is_collective, i
 use super::{supplies, timeline};
 use crate::model::{
     Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId, StrId,
-    StreamId,
+    StreamId, total,
 };
 use crate::source::{Column, Damage, InputFile, Row, SourceError, Table, Timestamp};
 
@@ -60,7 +61,7 @@ impl Columns {
             metrics: table
                 .headers()
                 .filter_map(|(at, name)| {
-                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), &mut rank.strings)?))
+                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
                 })
                 .collect(),
             unified: table.column(&["total_cycles", "vec_ratio"]).is_present(),
@@ -87,13 +88,24 @@ pub(super) struct CollectiveRow {
     device: Option<u32>,
 }
 
+type Place = (Option<u32>, Option<StepId>);
+
+/// What a row stands for.
+#[derive(Clone, Copy)]
+enum Listed {
+    Kernel(SpecId),
+    Collective(StrId),
+    CollectiveDriver,
+}
+
 /// Gathers the slices of one export.
 #[derive(Default)]
 pub(super) struct KernelTable {
-    specs: FxHashMap<String, SpecId>,
-    key: String,
-    /// Each kernel's device and step.
-    places: Vec<(Option<u32>, Option<StepId>)>,
+    /// By the cells that describe a kernel.
+    listed: FxHashMap<Box<[u8]>, Listed>,
+    key: Vec<u8>,
+    /// The device and step of each run of kernels that share them, with the run's length.
+    places: Vec<(Place, usize)>,
     collectives: Vec<CollectiveRow>,
     /// The sum of the durations so far, which stands in for a start that was lost.
     elapsed: Nanos,
@@ -103,6 +115,7 @@ pub(super) struct KernelTable {
 impl KernelTable {
     pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
         let (mut table, columns) = Columns::open(file, rank)?;
+        rank.kernels.reserve(table.expected_rows(file));
         while let Some(row) = table.next_row() {
             self.add(&row, &columns, rank);
         }
@@ -115,6 +128,7 @@ impl KernelTable {
         Ok(table.finish())
     }
 
+    #[inline(never)]
     fn add(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) {
         let timed = match (row.timestamp(columns.start), row.micros_as_ns(columns.duration)) {
             (Timestamp::Missing, _) if columns.start.is_present() => None,
@@ -126,33 +140,47 @@ impl KernelTable {
         rank.starts_lost |= start.is_none();
         let id = |column| row.integer(column).and_then(as_id);
         let (device, step, stream) = (id(columns.device), id(columns.step), id(columns.stream));
-        let (name, core) = (row.text(columns.spec[0]), row.text(columns.spec[2]));
-        if name.is_some_and(drives_collective) {
-            return rank.repairs.add("collective-driver", 1);
-        }
-        if is_collective(name, core) {
-            let name = rank.strings.intern(name.unwrap_or("(unnamed)"));
-            return self.collectives.push(CollectiveRow { name, step, start, duration, stream, device });
-        }
-        let (start, spec) = (start.unwrap_or(self.elapsed), self.spec(row, columns, rank));
+        let spec = match self.listed(row, columns, rank) {
+            Listed::Kernel(spec) => spec,
+            Listed::Collective(name) => {
+                return self.collectives.push(CollectiveRow { name, step, start, duration, stream, device });
+            }
+            Listed::CollectiveDriver => return rank.repairs.add("collective-driver", 1),
+        };
+        let start = start.unwrap_or(self.elapsed);
         self.elapsed = self.elapsed.saturating_add(duration.max(1));
         let kernel = Kernel { start, duration, stream, spec, launch: None, operator_call: None, task: 0 };
         let kernel = rank.kernels.push(kernel);
-        self.places.push((device, step));
+        match self.places.last_mut() {
+            Some((place, length)) if *place == (device, step) => *length += 1,
+            _ => self.places.push(((device, step), 1)),
+        }
         columns.record_metrics(row, rank, kernel);
+    }
+
+    fn listed(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) -> Listed {
+        self.key.clear();
+        for column in columns.spec.iter().chain([&columns.model]) {
+            self.key.extend_from_slice(row.raw(*column));
+            self.key.push(0);
+        }
+        if let Some(&listed) = self.listed.get(&self.key[..]) {
+            return listed;
+        }
+        let (name, core) = (row.text(columns.spec[0]), row.text(columns.spec[2]));
+        if name.is_some_and(drives_collective) {
+            return Listed::CollectiveDriver;
+        }
+        if is_collective(name, core) {
+            return Listed::Collective(rank.strings.intern(name.unwrap_or("(unnamed)")));
+        }
+        let listed = Listed::Kernel(self.spec(row, columns, rank));
+        *self.listed.entry(self.key[..].into()).or_insert(listed)
     }
 
     fn spec(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) -> SpecId {
         let cells = columns.spec.map(|column| row.text(column));
         let from_graph = in_graph(row.integer(columns.model));
-        self.key.clear();
-        self.key.push(if from_graph { 'g' } else { 'e' });
-        for cell in cells {
-            self.key.extend([cell.unwrap_or_default(), "\0"]);
-        }
-        if let Some(&spec) = self.specs.get(&self.key) {
-            return spec;
-        }
         self.typed |= cells[1].is_some();
         let raw = RawSpec {
             name: cells[0],
@@ -166,28 +194,39 @@ impl KernelTable {
             from_graph,
             unified: columns.unified,
         };
-        *self.specs.entry(self.key.clone()).or_insert(raw.intern(rank))
+        raw.intern(rank)
+    }
+
+    /// Each place with its kernels.
+    fn runs(&self) -> impl Iterator<Item = (Place, Range<usize>)> + '_ {
+        self.places.iter().scan(0, |end, &(place, length)| {
+            *end += length;
+            Some((place, *end - length..*end))
+        })
     }
 
     /// Settles the device, the steps and the level. Returns the collectives.
     pub fn finish(mut self, rank: &mut Rank) -> Vec<CollectiveRow> {
         let mut time: BTreeMap<Option<u32>, Nanos> = BTreeMap::new();
-        for (&(device, _), &duration) in self.places.iter().zip(&rank.kernels.duration) {
+        for ((device, _), run) in self.runs() {
             let sum = time.entry(device).or_default();
-            *sum = sum.saturating_add(duration);
+            *sum = sum.saturating_add(total(rank.kernels.duration[run].iter().copied()));
         }
         let device = main_device(rank, &time);
         rank.setup.device.index = device.or(rank.setup.device.index);
         if time.len() > 1 {
-            rank.retain_kernels(|kernel, _| self.places[kernel.index()].0 == device);
-            self.places.retain(|place| place.0 == device);
+            let is_own: Vec<bool> =
+                self.runs().flat_map(|(place, run)| run.map(move |_| place.0 == device)).collect();
+            rank.retain_kernels(|kernel, _| is_own[kernel.index()]);
+            self.places.retain(|(place, _)| place.0 == device);
             self.collectives.retain(|row| row.device == device);
         }
         if timeline::were_rounded(&rank.kernels) {
             rank.starts_lost = true;
             self.collectives.iter_mut().for_each(|row| row.start = None);
         }
-        let kernels = rank.kernels.iter().zip(&self.places).map(|((_, kernel), at)| (at.1, kernel.span()));
+        let hull = |run| rank.kernels.spans_of(run).filter(|span| span.end > 0).reduce(Span::hull);
+        let kernels = self.runs().filter_map(|((_, step), run)| Some((step, hull(run)?)));
         let collectives =
             self.collectives.iter().filter_map(|op| Some((op.step, Span::lasting(op.start?, op.duration))));
         for (step, span) in kernels.chain(collectives).filter(|(_, span)| !rank.starts_lost && span.end > 0) {

@@ -25,7 +25,7 @@ pub(super) fn read(recording: &Recording, rank: &mut Rank) {
             |name: StrId| *kinds.entry(name).or_insert_with(|| collective_kind(&rank.strings[name]));
         let kind = [arguments.name, range, Some(event.name)].into_iter().flatten().find_map(&mut kind_of);
         let kind = kind.unwrap_or(CollectiveKind::Other);
-        let launched = event.launch.map(|call| recording.host.start[call.index()]);
+        let launched = event.launch.map(|call| recording.host.span(call).start);
         let collective = Collective {
             group: groups.named(&arguments, rank),
             step: launched.and_then(|time| step_at(&steps, time)),

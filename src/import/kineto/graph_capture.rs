@@ -48,7 +48,7 @@ impl CapturedGraphs {
         rank: &mut Rank,
     ) -> usize {
         let wanted = [CallKind::GraphCapture, CallKind::Launch, CallKind::Copy];
-        let mut calls: Vec<_> = capture.host.iter().filter(|(_, call)| wanted.contains(&call.kind)).collect();
+        let mut calls: Vec<_> = capture.host.of_kinds(|kind| wanted.contains(&kind)).collect();
         calls.sort_by_key(|(_, call)| call.start);
         let (mut attribution, mut open, before) = (Attribution::default(), None, self.0.len());
         for (id, call) in calls {

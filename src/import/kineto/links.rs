@@ -11,7 +11,7 @@ impl Recording {
         self.host.nest();
         let Self { host, correlated, uncorrelated, operators, device, .. } = self;
         for table in [&mut *correlated, &mut *uncorrelated, &mut *operators] {
-            table.sort_by_key(|&(id, call)| (id, host.start[call.index()]));
+            table.sort_by_key(|&(id, call)| (id, host.span(call).start));
         }
         for event in device {
             // Some releases repeat the correlation as the external id, where it names no operator.
@@ -38,7 +38,7 @@ impl Recording {
 
     /// Each backward node's forward operator: the last one before it with its sequence number.
     pub fn forward_calls(&mut self) -> BTreeMap<CallId, CallId> {
-        let start = |call: CallId| self.host.start[call.index()];
+        let start = |call: CallId| self.host.span(call).start;
         self.forward.sort_by_key(|&(number, call)| (number, start(call)));
         let pair = |&(number, backward): &(i64, CallId)| {
             let before =
@@ -59,6 +59,6 @@ fn first(table: &[(i64, CallId)], id: i64) -> Option<CallId> {
 
 /// `call` and the calls around it, innermost first. A parent that ended before `call` began is passed over.
 pub(super) fn enclosing(host: &HostCalls, call: CallId) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
-    let start = host.start[call.index()];
+    let start = host.span(call).start;
     host.ancestry(call).filter(move |(_, outer)| outer.end >= start)
 }

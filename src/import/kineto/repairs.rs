@@ -38,7 +38,7 @@ impl Recording {
     /// Graph launches that own no device event, apart from those still queued when recording stopped.
     fn unrecorded_replays(&self) -> u64 {
         const MOST_QUEUED: usize = 2;
-        let launches = self.host.iter().filter(|(_, call)| call.kind == CallKind::GraphLaunch);
+        let launches = self.host.of_kind(CallKind::GraphLaunch);
         let mut launches: Vec<_> = launches.map(|(id, call)| (call.start, id)).collect();
         if launches.is_empty() || self.device.is_empty() {
             return 0;
@@ -62,12 +62,14 @@ impl Recording {
     }
 
     fn add_base_time(&mut self) {
-        let sample = self.device.first().map(|event| event.start).or(self.host.start.first().copied());
+        let sample = self.device.first().map(|event| event.start).or(self
+            .host
+            .iter()
+            .next()
+            .map(|(_, call)| call.start));
         let Some(base) = self.header.base_time.filter(|_| sample < Some(EPOCH_TIMES)) else { return };
-        let starts = self.device.iter_mut().map(|event| &mut event.start);
-        for time in starts.chain(&mut self.host.start).chain(&mut self.host.end) {
-            *time = time.saturating_add(base);
-        }
+        self.device.iter_mut().for_each(|event| event.start = event.start.saturating_add(base));
+        self.host.delay(base);
     }
 }
 

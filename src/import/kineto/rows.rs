@@ -9,7 +9,7 @@ use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Origin, Part, Ra
 
 pub(super) fn fill(mut recording: Recording, restored: &Restored, path: &str, rank: &mut Rank) {
     describe(&recording, &mut rank.setup);
-    for (_, call) in recording.host.iter().filter(|(_, call)| call.kind == CallKind::Step) {
+    for (_, call) in recording.host.of_kind(CallKind::Step) {
         if let Some(step) = step_number(&rank.strings[call.name]) {
             let host = &mut rank.steps.entry(step).or_default().host;
             *host = Some(host.map_or(call.span(), |known| known.hull(call.span())));

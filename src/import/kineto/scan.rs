@@ -45,6 +45,7 @@ pub(super) fn scan(
         strings,
         detail,
         threads: FxHashMap::default(),
+        last_thread: Default::default(),
         buffer: String::new(),
         kinds: Vec::new(),
         work: FxHashMap::default(),
@@ -63,6 +64,8 @@ struct Reader<'a> {
     strings: &'a mut Strings,
     detail: Detail,
     threads: FxHashMap<String, u32>,
+    /// As written, with its number. Events come in runs on one thread.
+    last_thread: (String, String, u32),
     buffer: String,
     /// By name: how it was last classed.
     kinds: Vec<Option<(Layer, CallKind)>>,
@@ -74,7 +77,7 @@ struct Fields<'a> {
     name: Json<'a>,
     pid: Json<'a>,
     tid: Json<'a>,
-    args: Json<'a>,
+    args: Event<'a>,
 }
 
 enum Place {
@@ -84,10 +87,11 @@ enum Place {
 }
 
 impl Reader<'_> {
+    #[inline(never)]
     fn event(&mut self, event: Event) {
         let absent = Json::parse("");
         let (mut phase, mut category, mut start, mut duration) = ("", "", absent, absent);
-        let mut fields = Fields { name: absent, pid: absent, tid: absent, args: absent };
+        let mut fields = Fields { name: absent, pid: absent, tid: absent, args: event.arguments() };
         for (key, value) in event.members() {
             match key {
                 "ph" if value.raw() != "\"X\"" && value.raw() != "\"i\"" => return,
@@ -98,7 +102,6 @@ impl Reader<'_> {
                 "tid" => fields.tid = value,
                 "ts" => start = value,
                 "dur" => duration = value,
-                "args" => fields.args = value,
                 _ => {}
             }
         }
@@ -141,15 +144,18 @@ impl Reader<'_> {
         value.as_str().filter(|text| !text.is_empty()).map(|text| self.strings.intern(&text))
     }
 
-    fn thread(&mut self, fields: Fields) -> u32 {
-        self.buffer.clear();
-        self.buffer.extend([fields.pid.raw().trim_matches('"'), " ", fields.tid.raw().trim_matches('"')]);
-        if let Some(&thread) = self.threads.get(&self.buffer) {
-            return thread;
+    fn thread(&mut self, Fields { pid, tid, .. }: Fields) -> u32 {
+        let (last_pid, last_tid, thread) = &mut self.last_thread;
+        if self.threads.is_empty() || last_tid != tid.raw() || last_pid != pid.raw() {
+            pid.raw().clone_into(last_pid);
+            tid.raw().clone_into(last_tid);
+            let next = self.threads.len() as u32;
+            *thread = *self
+                .threads
+                .entry([last_pid.trim_matches('"'), last_tid.trim_matches('"')].join(" "))
+                .or_insert(next);
         }
-        let thread = self.threads.len() as u32;
-        self.threads.insert(self.buffer.clone(), thread);
-        thread
+        *thread
     }
 
     fn kind(&mut self, layer: Layer, name: StrId) -> CallKind {
@@ -177,7 +183,7 @@ impl Reader<'_> {
         }
     }
 
-    fn operator(&mut self, call: CallId, name: StrId, args: Json) {
+    fn operator(&mut self, call: CallId, name: StrId, args: Event) {
         let (mut text, mut sequence, mut in_backward, mut is_collective) =
             (ArgumentText::default(), None, false, false);
         for (key, value) in args.members() {
@@ -193,7 +199,7 @@ impl Reader<'_> {
                 "Fwd thread id" => in_backward = value.raw() != "0",
                 "Call stack" if value.raw().len() > 2 => {
                     let frames = value.as_str().unwrap_or_default().trim_matches(';').replace(';', "\n");
-                    self.recording.host.stack[call.index()] = Some(self.strings.intern(&frames));
+                    self.recording.host.set_stack(call, self.strings.intern(&frames));
                     self.recording.records_stacks = true;
                 }
                 "Collective name" | "Process Group Name" => is_collective = true,
@@ -214,7 +220,7 @@ impl Reader<'_> {
         }
     }
 
-    fn runtime_call(&mut self, call: CallId, args: Json) {
+    fn runtime_call(&mut self, call: CallId, args: Event) {
         let mut external_id = None;
         let mut correlation = None;
         for (key, value) in args.members() {
@@ -277,7 +283,7 @@ impl Reader<'_> {
         self.recording.device.push(event);
     }
 
-    fn collective(&mut self, args: Json) -> u32 {
+    fn collective(&mut self, args: Event) -> u32 {
         let mut found = CollectiveArguments::default();
         let count = |value: Json| value.as_i64().and_then(|count| u64::try_from(count).ok());
         for (key, value) in args.members() {

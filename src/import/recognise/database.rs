@@ -27,7 +27,7 @@ pub(super) fn recognise(file: &InputFile) -> Result<Verdict, SourceError> {
         Some((Format::RankDb, _)) => Verdict::Is(Format::RankDb, rank_clues(&db)),
         Some((format, _)) => Verdict::Is(*format, Clues { moment: cluster_moment(&db), ..Clues::default() }),
         None => {
-            let is_empty = db.tables().is_empty();
+            let is_empty = db.tables().next().is_none();
             // Scanning is what reports a view that stands in for a table.
             for table in TELLING_TABLES.iter().flat_map(|(_, tables)| *tables) {
                 db.scan(table, &[], |_| {});
@@ -68,7 +68,7 @@ fn first<T>(
     read: impl Fn(&DbRow<'_>) -> Option<T>,
 ) -> Option<T> {
     let (mut value, mut rows_left) = (None, 100);
-    db.scan_until(table, columns, |row| {
+    db.visit(table, columns, &mut |row| {
         (value, rows_left) = (read(row), rows_left - 1);
         if value.is_some() || rows_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });

@@ -50,7 +50,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             case.noting(stream.map(|stream| Value::Id(stream.into())))
         });
     let cases = Cases::new(facts, blocking).ok_or_else(|| passed(RULE.name))?;
-    let count = waits.iter().len();
+    let count = waits.len();
     let title = text!("cross-stream-wait.title", count = count, subject = cases.subject());
     let mut draft =
         cases.draft(title, if is_recorded { Confidence::Likely } else { Confidence::Possible }, "stream");

@@ -59,7 +59,12 @@ pub(super) fn idle_by_name(
 
 /// Longest first.
 pub(super) fn longest(rank: RankId, idle: &Intervals) -> Vec<(RankId, Span)> {
-    let mut spans: Vec<Span> = idle.iter().collect();
-    spans.sort_by_key(|span| Reverse(span.duration()));
-    spans.into_iter().take(MOST_EVENTS).map(|span| (rank, span)).collect()
+    let mut spans: Vec<(RankId, Span)> = Vec::new();
+    for span in idle.iter() {
+        if spans.get(MOST_EVENTS - 1).is_none_or(|(_, last)| span.duration() > last.duration()) {
+            spans.insert(spans.partition_point(|(_, kept)| kept.duration() >= span.duration()), (rank, span));
+            spans.truncate(MOST_EVENTS);
+        }
+    }
+    spans
 }

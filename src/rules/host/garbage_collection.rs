@@ -39,13 +39,13 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
         return Err(NoFinding::Passed(text!("garbage-collection.no-room")));
     }
     let silences = silences(facts, &idle);
-    if silences.is_empty() || silences.iter().len() > MOST_SILENCES_PER_STEP * facts.steps.len() {
+    if silences.is_empty() || silences.len() > MOST_SILENCES_PER_STEP * facts.steps.len() {
         return Err(NoFinding::MissingData(text!(format!(
             "garbage-collection.unrecorded.{}",
             facts.vendor()
         ))));
     }
-    let (time, count) = (Value::nanos(silences.total()), silences.iter().len());
+    let (time, count) = (Value::nanos(silences.total()), silences.len());
     let title = text!(
         "garbage-collection.title-silent",
         rank = Value::Rank(rank.id),

@@ -34,7 +34,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     if claimed.idle_unreal {
         return Err(NoFinding::MissingData(text!("host-bound.unreal")));
     }
-    if idle.has_gaps && facts.rank.host.is_empty() && facts.kernels().count() < LEAST_KERNELS {
+    if idle.has_gaps && facts.rank.host.is_empty() && facts.kernel_count() < LEAST_KERNELS {
         return Err(NoFinding::MissingData(text!("host-bound.few-kernels")));
     }
     // Causes found from totals have no place in time to claim.
@@ -95,7 +95,8 @@ fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
 fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     let (rank, idle) = (&facts.rank, facts.idle_causes());
     let mut lengths: Vec<Nanos> = gaps.iter().map(Span::duration).collect();
-    lengths.sort_unstable();
+    let middle = lengths.len() / 2;
+    let median = (!lengths.is_empty()).then(|| Value::nanos(*lengths.select_nth_unstable(middle).1));
     let delayed = idle.delayed.intersect(&gaps).total();
     let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
     let mostly_delayed = delayed > gaps.total() / 3 * 2;
@@ -134,7 +135,6 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     if lead_in > impact / 10 {
         draft.evidence.push(cited(text!("host-bound.lead-in"), Value::nanos(lead_in), Part::Kernels));
     }
-    let median = lengths.get(lengths.len() / 2).copied().map(Value::nanos);
     draft.evidence.push(cited(text!("host-bound.median-gap"), median.into(), Part::Kernels));
     let short = facts.kernels().filter(|(_, kernel)| kernel.duration < SHORT_KERNEL).count();
     draft.evidence.push(
@@ -143,7 +143,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
             short.into(),
             Part::Kernels,
         )
-        .against(text!("host-bound.of-kernels", count = facts.kernels().count())),
+        .against(text!("host-bound.of-kernels", count = facts.kernel_count())),
     );
     add_slow_launches(facts, &gaps, &mut draft);
 
@@ -162,7 +162,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
 /// Calls that look a kernel up for compilation on every launch cost far more than plain launches.
 fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
     let rank = &facts.rank;
-    let calls = rank.host.iter().map(|(_, call)| call).filter(|call| call.kind == CallKind::CompileAndLaunch);
+    let calls = rank.host.of_kind(CallKind::CompileAndLaunch).map(|(_, call)| call);
     let totals = rank.host_totals.iter().filter(|calls| calls.kind == CallKind::CompileAndLaunch);
     let during =
         total(calls.map(|call| gaps.total_within(call.span())).chain(totals.map(|calls| calls.total)));
@@ -180,7 +180,7 @@ fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
 fn longest_gaps(rank: &Rank, gaps: &[(RankId, Span)]) -> Option<Table> {
     let row = |&(_, gap): &(RankId, Span)| {
         let calls =
-            rank.host.iter().filter(|(_, call)| call.span().clip(gap).duration() > gap.duration() / 2);
+            rank.host.during(gap).filter(|(_, call)| call.span().clip(gap).duration() > gap.duration() / 2);
         let calls = calls.filter(|(_, call)| call.kind != CallKind::Step);
         let (id, call) = calls.min_by_key(|(_, call)| (call.span().duration(), &rank.strings[call.name]))?;
         let name = rank.strings[call.name].to_owned();

@@ -19,7 +19,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
     let from_events = !rank.host.is_empty() && facts.idle_causes().has_gaps;
     let (waits, launches) = if from_events {
-        (facts.idle_causes().blame(Cause::Synchronize).calls.len() as u64, facts.kernels().count() as u64)
+        (facts.idle_causes().blame(Cause::Synchronize).calls.len() as u64, facts.kernel_count() as u64)
     } else {
         let count = |count: u64, calls: &crate::model::HostTotal| count.saturating_add(calls.count);
         let launches = rank.host_totals.iter().filter(|calls| calls.kind == CallKind::Launch).fold(0, count);

@@ -6,7 +6,7 @@ use super::{DEVICE_WORK, Flaw, report};
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
-use crate::model::{Kernel, Nanos, OpKind, Part, Rank, RowId, total};
+use crate::model::{Kernel, Nanos, OpKind, Part, Rank, total};
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
@@ -91,7 +91,7 @@ fn absurd_run(rank: &Rank) -> Option<Flaw> {
 }
 
 fn early_starts(rank: &Rank) -> Option<Flaw> {
-    let lead = |kernel: &Kernel| Some(rank.host.start[kernel.launch?.index()].saturating_sub(kernel.start));
+    let lead = |kernel: &Kernel| Some(rank.host.span(kernel.launch?).start.saturating_sub(kernel.start));
     let count = rank.kernels.iter().filter(|(_, kernel)| lead(kernel) > Some(CLOCK_ERROR)).count();
     let summary = text!("implausible-data.early-starts", count = count);
     (count > rank.kernels.len() / 10).then(|| counted(rank, summary, count, &[Family::Host]))

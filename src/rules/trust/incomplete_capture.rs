@@ -97,7 +97,7 @@ fn missing_kernel_rows(target: &RankFacts) -> Option<Flaw> {
         return Some(Flaw::new(text!("incomplete-capture.excerpt"), evidence, &[]));
     }
     let stated = target.breakdown?.computing;
-    let listed = crate::model::total(target.kernels().map(|(_, kernel)| kernel.duration));
+    let listed = target.kernel_time();
     let evidence = Evidence::new(text!("incomplete-capture.listed"), Value::nanos(listed))
         .against(text!("trust.stated-computing", time = Value::nanos(stated)))
         .citing(&rank.origins, Part::Kernels);

@@ -47,8 +47,8 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
         .push(text!("profiler-overhead.explanation", time = Value::Duration(slow_host.impact_us)));
     draft.evidence.push(Evidence::new(text!("profiler-overhead.recorded"), options));
     let delayed = &target.idle_causes().delayed;
-    if caches && delayed.iter().len() > target.kernels().count() / 4 {
-        let (count, time) = (delayed.iter().len(), Value::nanos(delayed.total()));
+    if caches && delayed.len() > target.kernel_count() / 4 {
+        let (count, time) = (delayed.len(), Value::nanos(delayed.total()));
         draft.explanation.push(text!("profiler-overhead.delays", count = count, time = time));
     }
     if frames > 0 {

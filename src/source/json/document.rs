@@ -1,7 +1,7 @@
 //! A JSON file that is held in memory whole.
 
-use super::Json;
-use super::syntax::{Cursor, Fault, Parent};
+use super::syntax::{Cursor, Fault};
+use super::{Json, Walker};
 use crate::source::limits::DOCUMENT_BYTES;
 use crate::source::stream::Stream;
 use crate::source::{Damage, InputFile, Repair, SourceError, encoding};
@@ -14,10 +14,16 @@ pub(crate) struct Document {
 impl Document {
     /// Reads an object or array. Of a file that is cut off or broken, the part before the fault is kept.
     pub(crate) fn read(file: &InputFile) -> Result<Self, SourceError> {
+        Self::walk(file, &mut |_| {})
+    }
+
+    /// The same, calling `visit` at the root, so that checking and reading take one pass.
+    pub(crate) fn walk(file: &InputFile, visit: &mut dyn FnMut(&mut Walker)) -> Result<Self, SourceError> {
         let mut stream = Stream::open(file)?;
         if !matches!(Cursor::new(stream.unread(), 0).peek(), Ok(b'{' | b'[')) {
             return Err(SourceError::NotJson);
         }
+        stream.reserve(file.size().min(DOCUMENT_BYTES as u64) as usize);
         while stream.extend() {
             if stream.unread().len() > DOCUMENT_BYTES || file.size() > DOCUMENT_BYTES as u64 {
                 return Err(SourceError::TooLarge { limit: DOCUMENT_BYTES as u64 });
@@ -31,13 +37,15 @@ impl Document {
             damage.count(Repair::InvalidText);
             encoding::decode(error.as_bytes()).into_owned()
         });
-        let mut cursor = Cursor::new(text.as_bytes(), 0);
-        match cursor.value(Parent::Array, 0) {
-            Ok(_) if cursor.repaired => damage.count(Repair::InvalidJson),
-            Ok(_) => {}
-            Err(Fault::Incomplete) => damage.stop(SourceError::Truncated),
-            Err(Fault::Broken) => damage.stop(SourceError::BrokenJson { offset: cursor.at as u64 }),
-            Err(Fault::TooDeep) => return Err(SourceError::TooDeep),
+        let mut walker = Walker::new(&text);
+        visit(&mut walker);
+        walker.take();
+        match walker.fault {
+            None if walker.cursor.repaired => damage.count(Repair::InvalidJson),
+            None => {}
+            Some(Fault::Incomplete) => damage.stop(SourceError::Truncated),
+            Some(Fault::Broken) => damage.stop(SourceError::BrokenJson { offset: walker.cursor.at as u64 }),
+            Some(Fault::TooDeep) => return Err(SourceError::TooDeep),
         }
         Ok(Self { text, damage })
     }

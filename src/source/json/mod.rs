@@ -5,7 +5,9 @@ mod syntax;
 mod trace;
 mod unescape;
 mod value;
+mod walker;
 
 pub(crate) use document::Document;
 pub(crate) use trace::{Event, TraceItem, TraceScanner};
 pub(crate) use value::Json;
+pub(crate) use walker::Walker;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::source::limits::JSON_DEPTH;
+use crate::source::search::find;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -18,6 +19,7 @@ pub(super) enum Parent {
     Array,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     bytes: &'a [u8],
     pub(super) at: usize,
@@ -48,7 +50,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next member's value and returns its key, or moves past the closing brace.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_key(&mut self) -> Result<Option<Range<usize>>, Fault> {
         loop {
             match self.peek()? {
@@ -75,7 +77,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next item and returns true, or moves past the closing bracket.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_item(&mut self) -> Result<bool, Fault> {
         loop {
             match self.peek()? {
@@ -91,56 +93,76 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past one value and returns its extent, which is empty for a key that has none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, parent: Parent, depth: usize) -> Result<Range<usize>, Fault> {
         let first = self.peek()?;
         let start = self.at;
         match first {
             b'"' => self.string(parent)?,
-            b'{' | b'[' => self.container(first, depth)?,
+            b'{' | b'[' => {
+                let outcome;
+                (*self, outcome) = self.container(first, depth);
+                outcome?;
+            }
             _ => self.word()?,
         }
         Ok(start..self.at)
     }
 
-    fn container(&mut self, opener: u8, depth: usize) -> Result<(), Fault> {
-        if depth >= JSON_DEPTH {
-            return Err(Fault::TooDeep);
+    /// By value, so that neither this cursor nor the caller's has to leave the registers.
+    #[inline(never)]
+    fn container(self, opener: u8, depth: usize) -> (Self, Result<(), Fault>) {
+        let mut cursor = self;
+        let outcome = cursor.pass_nested(opener, JSON_DEPTH.saturating_sub(depth));
+        (cursor, outcome)
+    }
+
+    #[inline(always)]
+    fn pass_nested(&mut self, mut first: u8, most_open: usize) -> Result<(), Fault> {
+        const { assert!(JSON_DEPTH <= u64::BITS as usize) };
+        // One bit for each open container, set for an object; the innermost is the lowest.
+        let (mut objects, mut open) = (0_u64, 0);
+        loop {
+            match first {
+                b'"' => self.string(if objects & 1 == 1 { Parent::Object } else { Parent::Array })?,
+                b'{' | b'[' if open == most_open => return Err(Fault::TooDeep),
+                b'{' | b'[' => {
+                    (objects, open, self.at) =
+                        (objects << 1 | u64::from(first == b'{'), open + 1, self.at + 1)
+                }
+                _ => self.word()?,
+            }
+            while !(if objects & 1 == 1 { self.next_key()?.is_some() } else { self.next_item()? }) {
+                (objects, open) = (objects >> 1, open - 1);
+                if open == 0 {
+                    return Ok(());
+                }
+            }
+            first = self.peek()?;
         }
-        self.at += 1;
-        if opener == b'{' {
-            while self.next_key()?.is_some() {
-                self.value(Parent::Object, depth + 1)?;
-            }
-        } else {
-            while self.next_item()? {
-                self.value(Parent::Array, depth + 1)?;
-            }
+    }
+
+    /// A number, a literal, or whatever was written in place of one.
+    #[inline(always)]
+    fn word(&mut self) -> Result<(), Fault> {
+        let start = self.at;
+        let Some(end) = find(self.bytes, start, *b",}]\n\r\"{[") else {
+            self.at = self.bytes.len();
+            return Err(Fault::Incomplete);
+        };
+        self.at = end;
+        if matches!(self.bytes[end], b'"' | b'{' | b'[') {
+            return Err(Fault::Broken);
+        }
+        if !matches!(self.bytes[start..end], [.., b'0'..=b'9']) {
+            let (length, is_valid) = other_word(&self.bytes[start..end]);
+            (self.at, self.repaired) = (start + length, self.repaired || !is_valid);
         }
         Ok(())
     }
 
-    /// A number, a literal, or whatever was written in place of one.
-    #[inline]
-    fn word(&mut self) -> Result<(), Fault> {
-        let start = self.at;
-        while self.at < self.bytes.len() {
-            match self.bytes[self.at] {
-                b',' | b'}' | b']' | b'\n' | b'\r' => {
-                    let word = self.bytes[start..self.at].trim_ascii_end();
-                    self.at = start + word.len();
-                    self.repaired |= !matches!(word, [.., b'0'..=b'9'] | b"true" | b"false" | b"null");
-                    return Ok(());
-                }
-                b'"' | b'{' | b'[' => return Err(Fault::Broken),
-                _ => self.at += 1,
-            }
-        }
-        Err(Fault::Incomplete)
-    }
-
     /// A quote ends the string only where the JSON can go on after it.
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, parent: Parent) -> Result<(), Fault> {
         self.at += 1;
         let mut raw_backslashes = false;
@@ -163,16 +185,15 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn next_quote_or_backslash(&mut self) -> Result<u8, Fault> {
-        let rest = self.bytes.get(self.at..).unwrap_or_default();
-        let Some(offset) = quote_or_backslash(rest) else {
+        let Some(found) = find(self.bytes, self.at, *b"\"\\") else {
             self.at = self.bytes.len();
             return Err(Fault::Incomplete);
         };
-        self.at += offset + 1;
-        Ok(rest[offset])
+        self.at = found + 1;
+        Ok(self.bytes[found])
     }
 
-    #[inline]
+    #[inline(always)]
     fn string_can_end(&self, parent: Parent) -> bool {
         let mut ahead = Cursor::new(self.bytes, self.at);
         let Ok(next) = ahead.peek() else { return true };
@@ -191,22 +212,8 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Eight bytes at a time. Most strings end within a few words, sooner than `memchr` pays for its start.
-#[inline(always)]
-fn quote_or_backslash(bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks::<8>();
-    let mut offset = 0;
-    for word in words {
-        let word = u64::from_le_bytes(*word);
-        let (quotes, backslashes) = (word ^ (ONES * u64::from(b'"')), word ^ (ONES * u64::from(b'\\')));
-        // The lowest top bit that this sets is that of the first zero byte.
-        let zeros = (quotes.wrapping_sub(ONES) & !quotes) | (backslashes.wrapping_sub(ONES) & !backslashes);
-        let found = zeros & (ONES << 7);
-        if found != 0 {
-            return Some(offset + found.trailing_zeros() as usize / 8);
-        }
-        offset += 8;
-    }
-    Some(offset + tail.iter().position(|byte| matches!(byte, b'"' | b'\\'))?)
+/// The length of a word without the space after it, and whether it is JSON.
+fn other_word(word: &[u8]) -> (usize, bool) {
+    let word = word.trim_ascii_end();
+    (word.len(), matches!(word, [.., b'0'..=b'9'] | b"true" | b"false" | b"null"))
 }

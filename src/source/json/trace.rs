@@ -28,11 +28,24 @@ pub(crate) enum TraceItem<'a> {
 pub(crate) struct Event<'a> {
     text: &'a str,
     members: &'a [Member],
+    arguments: &'a [Member],
 }
 
 type Member = (Range<usize>, Range<usize>);
 
+/// The members of one item, and those of its `args`.
+#[derive(Default)]
+struct Located {
+    members: Vec<Member>,
+    arguments: Vec<Member>,
+}
+
 impl<'a> Event<'a> {
+    /// The members of `args`, which costs no second pass over them.
+    pub(crate) fn arguments(&self) -> Self {
+        Self { text: self.text, members: self.arguments, arguments: &[] }
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<Json<'a>> {
         let bytes = self.text.as_bytes();
         let (_, value) =
@@ -40,11 +53,20 @@ impl<'a> Event<'a> {
         self.text.get(value.clone()).map(Json)
     }
 
-    pub(crate) fn members(&self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
-        let text = self.text;
-        self.members
-            .iter()
-            .filter_map(move |(key, value)| Some((text.get(key.clone())?, Json(text.get(value.clone())?))))
+    pub(crate) fn members(self) -> Members<'a> {
+        Members(self)
+    }
+}
+
+pub(crate) struct Members<'a>(Event<'a>);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (&'a str, Json<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (key, value) = self.0.members.split_off_first()?;
+        Some((self.0.text.get(key.clone())?, Json(self.0.text.get(value.clone())?)))
     }
 }
 
@@ -57,8 +79,8 @@ enum Place {
 }
 
 enum Step {
-    /// An event or a top-level member starts at this offset, and its members have been located.
-    Found(usize),
+    /// An event or a top-level member, whose members have been located.
+    Found,
     Moved(Place),
 }
 
@@ -70,7 +92,7 @@ pub(crate) struct TraceScanner {
     seen_events: bool,
     /// The length of the item last handed out, which still borrows the window.
     lent: usize,
-    members: Vec<Member>,
+    located: Located,
     decoded: String,
     /// Bytes scanned in vain. Capping them keeps a hostile file from taking quadratic time.
     wasted: u64,
@@ -94,7 +116,7 @@ impl TraceScanner {
             in_object: place == Place::TopLevel,
             seen_events: place == Place::Events,
             lent: 0,
-            members: Vec::new(),
+            located: Located::default(),
             decoded: String::new(),
             wasted: 0,
             rows: RowBudget::default(),
@@ -102,9 +124,10 @@ impl TraceScanner {
         })
     }
 
+    #[inline(never)]
     pub(crate) fn next_item(&mut self) -> Option<TraceItem<'_>> {
         self.advance()?;
-        self.rows.admit().map_err(|error| self.damage.stop(error)).ok()?;
+        self.rows.admit(|| self.stream.share_read()).map_err(|error| self.damage.stop(error)).ok()?;
         let bytes = &self.stream.unread()[..self.lent];
         let text = match str::from_utf8(bytes) {
             Ok(text) => text,
@@ -112,11 +135,11 @@ impl TraceScanner {
                 self.damage.count(Repair::InvalidText);
                 self.decoded = encoding::decode(bytes).into_owned() + "\n";
                 // Decoding moved the members. Those before any fault are still found.
-                let _ = locate(&mut Cursor::new(self.decoded.as_bytes(), 0), self.place, &mut self.members);
+                let _ = locate(&mut Cursor::new(self.decoded.as_bytes(), 0), self.place, &mut self.located);
                 &self.decoded
             }
         };
-        let event = Event { text, members: &self.members };
+        let event = Event { text, members: &self.located.members, arguments: &self.located.arguments };
         if self.place == Place::Events {
             return Some(TraceItem::Event(event));
         }
@@ -135,7 +158,7 @@ impl TraceScanner {
         while self.place != Place::Done {
             let window = self.stream.unread();
             let mut cursor = Cursor::new(window, 0);
-            let outcome = locate(&mut cursor, self.place, &mut self.members);
+            let outcome = locate(&mut cursor, self.place, &mut self.located);
             let (reached, repaired) = (cursor.at.min(window.len()), cursor.repaired);
             let near_end = reached + LOOKAHEAD_BYTES > window.len();
             if near_end && !self.stream.ended() && window.len() <= RECORD_BYTES {
@@ -144,16 +167,11 @@ impl TraceScanner {
                 continue;
             }
             match outcome {
-                Ok(Step::Found(start)) => {
+                Ok(Step::Found) => {
                     if repaired {
                         self.damage.count(Repair::InvalidJson);
                     }
-                    for (key, value) in &mut self.members {
-                        (*key, *value) =
-                            (key.start - start..key.end - start, value.start - start..value.end - start);
-                    }
-                    self.stream.consume(start);
-                    self.lent = reached - start;
+                    self.lent = reached;
                     return Some(());
                 }
                 Ok(Step::Moved(place)) => {
@@ -222,35 +240,62 @@ impl TraceScanner {
     }
 }
 
-fn locate(cursor: &mut Cursor<'_>, place: Place, members: &mut Vec<Member>) -> Result<Step, Fault> {
-    members.clear();
+fn locate(cursor: &mut Cursor<'_>, place: Place, located: &mut Located) -> Result<Step, Fault> {
+    located.members.clear();
+    located.arguments.clear();
     match place {
         Place::Events => {
             if !cursor.next_item()? {
                 return Ok(Step::Moved(Place::TopLevel));
             }
-            let start = cursor.at;
             if cursor.peek()? != b'{' {
                 return Err(Fault::Broken);
             }
-            cursor.at += 1;
-            while let Some(key) = cursor.next_key()? {
-                members.push((key, cursor.value(Parent::Object, 1)?));
-            }
-            Ok(Step::Found(start))
+            let outcome;
+            (*cursor, outcome) = list_members(*cursor, 1, &mut located.members, Some(&mut located.arguments));
+            outcome.map(|()| Step::Found)
         }
         Place::TopLevel => {
             let Some(key) = cursor.next_key()? else { return Ok(Step::Moved(Place::AfterEnd)) };
-            let start = key.start - 1;
-            if cursor.bytes_in(start..key.end + 1) == EVENTS_KEY && cursor.peek()? == b'[' {
+            if cursor.bytes_in(key.start - 1..key.end + 1) == EVENTS_KEY && cursor.peek()? == b'[' {
                 cursor.at += 1;
                 return Ok(Step::Moved(Place::Events));
             }
-            members.push((key, cursor.value(Parent::Object, 1)?));
-            Ok(Step::Found(start))
+            located.members.push((key, cursor.value(Parent::Object, 1)?));
+            Ok(Step::Found)
         }
         Place::AfterEnd | Place::Done => cursor.peek().and(Err(Fault::Broken)),
     }
+}
+
+/// Passes the object that opens at the cursor. The members of its `args` go to `arguments`.
+#[inline(never)]
+fn list_members<'a>(
+    start: Cursor<'a>,
+    depth: usize,
+    members: &mut Vec<Member>,
+    mut arguments: Option<&mut Vec<Member>>,
+) -> (Cursor<'a>, Result<(), Fault>) {
+    let mut cursor = start;
+    cursor.at += 1;
+    let mut list = || {
+        while let Some(key) = cursor.next_key()? {
+            let is_args = cursor.peek()? == b'{' && cursor.bytes_in(key.clone()) == b"args";
+            let value = match arguments.take_if(|_| is_args) {
+                Some(arguments) => {
+                    let (start, outcome);
+                    (start, (cursor, outcome)) =
+                        (cursor.at, list_members(cursor, depth + 1, arguments, None));
+                    outcome.map(|()| start..cursor.at)?
+                }
+                None => cursor.value(Parent::Object, depth)?,
+            };
+            members.push((key, value));
+        }
+        Ok(())
+    };
+    let outcome = list();
+    (cursor, outcome)
 }
 
 fn find_event(window: &[u8]) -> Option<usize> {

@@ -1,20 +1,29 @@
-//! SQLite databases, read in place and never written.
+//! SQLite databases, read in place and never written. SQLite reads the schema, and [`tree`] the rows.
 
+mod header;
+mod record;
 mod row;
 mod sandbox;
+mod schema;
+mod tree;
 mod vfs;
-mod visit;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
 use rusqlite::config::DbConfig;
 use rusqlite::limits::Limit;
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-pub(crate) use self::row::DbRow;
+use self::header::Header;
+use self::record::Fields;
+pub(crate) use self::row::{DbRow, Integers};
 pub(crate) use self::sandbox::Sandbox;
-use self::vfs::{Mount, VFS_NAME};
+use self::schema::{Columns, Listed, list_tables};
+use self::tree::{Tree, Visitor};
+use self::vfs::{CACHED_BLOCKS, Mount, VFS_NAME};
+use super::cache::BlockCache;
 use super::limits::{RECORD_BYTES, RowBudget};
 use super::{Damage, InputFile, SourceError};
 
@@ -22,121 +31,137 @@ pub(super) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 /// No row takes less room, so a table with more rows than this allows has pages that refer to each other.
 const SMALLEST_ROW_BYTES: u64 = 4;
 
-/// How a scan ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scanned {
-    Absent,
-    Whole,
-    /// The table is damaged. [`Database::finish`] says how.
-    Partial,
-}
-
 pub(crate) struct Database {
     // Declared before the mount, so that it closes first.
     connection: Connection,
     mount: Mount,
-    tables: Vec<String>,
-    /// Views and virtual tables. They can run without end, so they are never read.
-    computed_tables: Vec<String>,
-    size: u64,
-    truncated: bool,
+    file: InputFile,
+    header: Header,
+    /// Views and virtual tables among them can run without end, so they are never read.
+    listed: Vec<Listed>,
+    /// Empty while a scan has it.
+    cache: Cell<Option<BlockCache>>,
     damage: RefCell<Damage>,
 }
 
 impl Database {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
-        let (size, truncated) = whole_pages(file)?;
-        let mount = Mount::new(file, size);
+        let header = Header::read(file)?;
+        let mount = Mount::new(file, header.size());
         let open = |lenient| connect(&mount, lenient).and_then(|db| Ok((list_tables(&db, lenient)?, db)));
         let mut damage = Damage::default();
         let (listed, connection) = open(false).or_else(|error| {
-            let cause = explain(&mount, truncated, &error);
+            let cause = explain(&mount, header.truncated, &error);
             damage.stop(cause.clone());
             open(true).ok().filter(|(listed, _)| !listed.is_empty()).ok_or(cause)
         })?;
-        visit::register(&connection);
-        let names =
-            |stored| listed.iter().filter(|table| table.1 == stored).map(|table| table.0.clone()).collect();
-        let (tables, computed_tables, damage) = (names(true), names(false), RefCell::new(damage));
-        Ok(Self { connection, mount, tables, computed_tables, size, truncated, damage })
+        let (file, cache, damage) = (file.clone(), Cell::default(), RefCell::new(damage));
+        Ok(Self { connection, mount, file, header, listed, cache, damage })
     }
 
     /// The stored tables, by name.
-    pub(crate) fn tables(&self) -> &[String] {
-        &self.tables
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &String> {
+        self.listed.iter().filter(|table| table.root.is_some()).map(|table| &table.name)
     }
 
     pub(crate) fn has_table(&self, table: &str) -> bool {
-        self.tables.iter().any(|name| name.eq_ignore_ascii_case(table))
+        self.root(table).is_some()
     }
 
-    /// Empty when there is no such table.
+    fn root(&self, table: &str) -> Option<u32> {
+        self.listed
+            .iter()
+            .filter(|listed| listed.name.eq_ignore_ascii_case(table))
+            .find_map(|listed| listed.root)
+    }
+
+    /// Empty when there is no such table, or its definition cannot be read.
     pub(crate) fn columns(&self, table: &str) -> Vec<String> {
-        let mut columns = Vec::new();
-        if self.has_table(table) {
-            // A table whose definition cannot be read has no columns to offer.
-            let _ = self.connection.pragma(None, "table_info", table, |row| {
-                columns.extend(row::text(row.get_ref(1)?).map(String::from));
-                Ok(())
-            });
-        }
-        columns
+        self.root(table).and_then(|_| Columns::of(&self.connection, table).ok()).unwrap_or_default().names
+    }
+
+    /// About how many rows a table has whose ids SQLite chose, to make room for them.
+    pub(crate) fn expected_rows(&self, table: &str) -> usize {
+        /// A row of a table that is worth making room for takes at least this much of the file.
+        const ROW_BYTES: u64 = 32;
+        let range = self.root(table).and_then(|root| self.with_tree(|tree| tree.id_range(root)));
+        range.unwrap_or(0).min(self.header.size() / ROW_BYTES).min(super::limits::ROWS) as usize
     }
 
     /// Calls `each` for every row in stored order. A column is a name in any case, or several as in
     /// `"blockNum|blockDim"`, of which the first that the table has is taken.
-    pub(crate) fn scan(&self, table: &str, columns: &[&str], mut each: impl FnMut(&DbRow<'_>)) -> Scanned {
+    pub(crate) fn scan(&self, table: &str, columns: &[&str], mut each: impl FnMut(&DbRow<'_>)) {
         let mut rows = RowBudget::default();
-        let mut refused = None;
-        let scanned = self.scan_until(table, columns, |row| {
-            refused = rows.admit().err();
-            if refused.is_some() {
-                return ControlFlow::Break(());
+        self.visit(table, columns, &mut |row| match rows.admit(|| 1.0) {
+            Ok(()) => {
+                each(row);
+                ControlFlow::Continue(())
             }
-            each(row);
-            ControlFlow::Continue(())
+            Err(cause) => {
+                self.stop(cause);
+                ControlFlow::Break(())
+            }
         });
-        refused.map_or(scanned, |cause| {
-            self.damage.borrow_mut().stop(cause);
-            Scanned::Partial
-        })
     }
 
     /// As [`Self::scan`], but `each` can end it early. The row limit is then up to `each` as well.
-    pub(crate) fn scan_until(
-        &self,
-        table: &str,
-        columns: &[&str],
-        mut each: impl FnMut(&DbRow<'_>) -> ControlFlow<()>,
-    ) -> Scanned {
-        if !self.has_table(table) {
-            if self.computed_tables.iter().any(|name| name.eq_ignore_ascii_case(table)) {
-                self.damage.borrow_mut().stop(SourceError::View { table: table.to_owned() });
+    pub(crate) fn visit(&self, table: &str, wanted: &[&str], each: Visitor) {
+        let Some(root) = self.root(table) else {
+            if self.listed.iter().any(|listed| listed.name.eq_ignore_ascii_case(table)) {
+                self.stop(SourceError::View { table: table.to_owned() });
             }
-            return Scanned::Absent;
+            return;
+        };
+        let explained = |error| explain(&self.mount, self.header.truncated, &error);
+        let outcome = Columns::of(&self.connection, table).map_err(explained).and_then(|columns| {
+            let places: Vec<Option<usize>> = wanted.iter().map(|names| columns.find(names)).collect();
+            let mut fields = Fields::new(&places, columns.id);
+            if columns.needs_sqlite || columns.names.is_empty() || self.header.is_utf16 {
+                return self.select(table, &columns, &mut fields, each).map_err(explained);
+            }
+            self.with_tree(|tree| tree.walk(root, &mut fields, each))
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(SourceError::CorruptDatabase) if self.header.truncated => self.stop(SourceError::Truncated),
+            Err(cause) => self.stop(cause),
         }
-        let mut room = self.size / SMALLEST_ROW_BYTES;
-        let mut stops = |row: &DbRow<'_>| {
-            room = room.saturating_sub(1);
-            room == 0 || each(row).is_break()
-        };
-        let cause = match visit::rows(&self.connection, &quote(table), &self.pick(table, columns), &mut stops)
-        {
-            Ok(()) if room > 0 => return Scanned::Whole,
-            Ok(()) => SourceError::CorruptDatabase,
-            Err(error) => explain(&self.mount, self.truncated, &error),
-        };
-        self.damage.borrow_mut().stop(cause);
-        Scanned::Partial
     }
 
-    /// The SQL for each wanted column.
-    fn pick(&self, table: &str, columns: &[&str]) -> Vec<String> {
-        let present = self.columns(table);
-        let find = |wanted: &str| present.iter().find(|name| name.eq_ignore_ascii_case(wanted));
-        let pick =
-            |names: &&str| names.split('|').find_map(find).map_or("NULL".to_owned(), |name| quote(name));
-        columns.iter().map(pick).collect()
+    fn with_tree<T>(&self, read: impl FnOnce(&mut Tree) -> T) -> T {
+        let mut cache =
+            self.cache.take().unwrap_or_else(|| BlockCache::new(self.file.clone(), CACHED_BLOCKS));
+        let result = read(&mut Tree::new(&self.header, &mut cache));
+        self.cache.set(Some(cache));
+        result
+    }
+
+    /// The slow way through a table, which knows every way of storing one.
+    fn select(
+        &self,
+        table: &str,
+        columns: &Columns,
+        fields: &mut Fields,
+        each: Visitor,
+    ) -> rusqlite::Result<()> {
+        let names: String = columns.names.iter().map(|name| quote(name) + ",").collect();
+        let mut statement =
+            self.connection.prepare(&format!("SELECT {names} 1 FROM {} NOT INDEXED", quote(table)))?;
+        let (mut rows, mut record) = (statement.raw_query(), Vec::new());
+        for _ in 0..self.header.size() / SMALLEST_ROW_BYTES {
+            let Some(row) = rows.next()? else { return Ok(()) };
+            let values = (0..columns.names.len()).map(|column| row.get_ref(column).unwrap_or(ValueRef::Null));
+            if each(&fields.store(values, &mut record)).is_break() {
+                return Ok(());
+            }
+        }
+        self.stop(SourceError::CorruptDatabase);
+        Ok(())
+    }
+
+    #[cold]
+    fn stop(&self, cause: SourceError) {
+        self.damage.borrow_mut().stop(cause);
     }
 
     /// What was wrong with the tables scanned so far.
@@ -148,29 +173,6 @@ impl Database {
 /// A name as an SQL identifier.
 fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// The length of the file's whole pages, and whether its header promises more.
-fn whole_pages(file: &InputFile) -> Result<(u64, bool), SourceError> {
-    let head = file.head(512)?;
-    if !head.starts_with(SQLITE_MAGIC) {
-        return Err(SourceError::placeholder(&head).unwrap_or(SourceError::NotADatabase));
-    }
-    let field = |range| {
-        let bytes: &[u8] = head.get(range).ok_or(SourceError::Truncated)?;
-        Ok::<_, SourceError>(bytes.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
-    };
-    let page_bytes = match field(16..18)? {
-        1 => 1 << 16,
-        bytes if bytes.is_power_of_two() => bytes,
-        _ => return Err(SourceError::CorruptDatabase),
-    };
-    // The page count is valid only when these two counters agree.
-    let promised = if field(24..28)? == field(92..96)? { field(28..32)? } else { 0 };
-    match file.size() / page_bytes {
-        0 => Err(SourceError::Truncated),
-        pages => Ok((pages * page_bytes, pages < promised)),
-    }
 }
 
 fn connect(mount: &Mount, lenient: bool) -> rusqlite::Result<Connection> {
@@ -188,20 +190,6 @@ fn harden(connection: &Connection) -> rusqlite::Result<()> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
     connection.execute_batch("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
-}
-
-/// Each table's name, and whether its rows are stored.
-fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::Result<Vec<(String, bool)>> {
-    let sql = "SELECT name, rootpage FROM sqlite_schema WHERE type IN ('table', 'view')";
-    let mut statement = connection.prepare(sql)?;
-    let tables = statement.query_map([], |row| {
-        let name = row::text(row.get_ref(0)?).unwrap_or_default().into_owned();
-        Ok((name, row.get_ref(1)?.as_i64().is_ok_and(|root_page| root_page > 0)))
-    })?;
-    let mut tables =
-        tables.take_while(|table| table.is_ok() || !lenient).collect::<rusqlite::Result<Vec<_>>>()?;
-    tables.sort();
-    Ok(tables)
 }
 
 fn explain(mount: &Mount, truncated: bool, error: &rusqlite::Error) -> SourceError {

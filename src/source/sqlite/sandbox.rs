@@ -10,7 +10,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
 use super::vfs::{self, Mount, VFS_NAME};
-use super::{connect, harden, whole_pages};
+use super::{Header, connect, harden};
 use crate::source::limits::{MIB, SQL_MEMORY_BYTES};
 use crate::source::{InputFile, SourceError};
 
@@ -41,7 +41,8 @@ impl Sandbox {
     /// With `main` as the database that `sqlite_schema` describes, if it can be opened.
     pub(crate) fn new(main: Option<&InputFile>) -> rusqlite::Result<Self> {
         let open = |file| {
-            let (size, truncated) = whole_pages(file).ok()?;
+            let (size, truncated) =
+                Header::read(file).map(|header| (header.size(), header.truncated)).ok()?;
             let mount = Mount::new(file, size);
             let connection = connect(&mount, truncated).ok()?;
             connection.prepare("SELECT 1 FROM sqlite_schema").ok()?;
@@ -68,8 +69,8 @@ impl Sandbox {
     }
 
     pub(crate) fn attach(&mut self, schema: &str, file: &InputFile) -> Result<(), SourceError> {
-        let (size, truncated) = whole_pages(file)?;
-        let mount = Mount::new(file, size);
+        let header = Header::read(file)?;
+        let (mount, truncated) = (Mount::new(file, header.size()), header.truncated);
         let attach = || {
             if truncated {
                 self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;

@@ -69,6 +69,7 @@ impl Table {
     }
 
     /// The next row of data. Blank rows and repeated headers are passed over, and broken rows counted.
+    #[inline(never)]
     pub(crate) fn next_row(&mut self) -> Option<Row<'_>> {
         loop {
             let terminated = self.read_record()?;
@@ -84,12 +85,21 @@ impl Table {
                 self.damage.count(Repair::MisalignedRow);
             } else if record.is_total() {
                 self.damage.count(Repair::TotalRow);
-            } else if let Err(error) = self.rows.admit() {
+            } else if let Err(error) = self.rows.admit(|| self.stream.share_read()) {
                 self.damage.stop(error);
             } else {
                 return Some(Row::new(&self.record, self.notation));
             }
         }
+    }
+
+    /// About how many rows a file that is not compressed has, to make room for them.
+    pub(crate) fn expected_rows(&self, file: &InputFile) -> usize {
+        let sample = self.stream.unread();
+        let lines = memchr::memchr_iter(b'\n', sample).count();
+        // Lines shorter than a kernel's would promise more rows than they are worth.
+        let line_bytes = (sample.len() / lines.max(1)).max(64) as u64;
+        (file.size() / line_bytes * 9 / 8).min(self.rows.limit) as usize
     }
 
     /// Counts the last row as one that the caller had to leave out.
@@ -138,7 +148,7 @@ mod tests {
     fn stops_at_the_row_limit() {
         let mut table =
             Table::open(&InputFile::from_bytes("t.csv", b"a,b\n1,2\n3,4\n5,6\n".to_vec()), &[]).unwrap();
-        table.rows = RowBudget(2);
+        table.rows.limit = 2;
         assert_eq!(std::iter::from_fn(|| table.next_row().map(drop)).count(), 2);
         assert_eq!(table.finish().stopped(), Some(&SourceError::TooManyRows));
     }

@@ -42,22 +42,37 @@ impl<'a> Row<'a> {
         (!matches!(cell, "" | "N/A" | "n/a" | "#N/A" | "NA" | "NULL" | "nan" | "NaN")).then_some(cell)
     }
 
+    /// The cell as written, to tell whether two rows are alike.
+    #[inline(always)]
+    pub(crate) fn raw(&self, column: Column) -> &'a [u8] {
+        self.record.cell(column.0).as_bytes()
+    }
+
     pub(crate) fn float(&self, column: Column) -> Option<f64> {
-        self.notation.read(self.text(column)?, number::float)
+        self.number(column, number::float)
     }
 
     pub(crate) fn integer(&self, column: Column) -> Option<i64> {
-        self.notation.read(self.text(column)?, number::integer)
+        self.number(column, number::integer)
     }
 
     /// A duration in decimal microseconds, as nanoseconds.
     pub(crate) fn micros_as_ns(&self, column: Column) -> Option<i64> {
-        self.notation.read(self.text(column)?, |text| Decimal::parse(text)?.scaled(3))
+        self.number(column, |text| Decimal::parse(text)?.scaled(3))
     }
 
     /// A point in time in decimal microseconds.
     pub(crate) fn timestamp(&self, column: Column) -> Timestamp {
-        let parsed = self.text(column).and_then(|cell| self.notation.read(cell, number::timestamp));
-        parsed.unwrap_or(Timestamp::Missing)
+        self.number(column, number::timestamp).unwrap_or(Timestamp::Missing)
+    }
+
+    #[inline(always)]
+    fn number<T>(&self, column: Column, parse: fn(&[u8]) -> Option<T>) -> Option<T> {
+        if self.notation != Notation::Comma
+            && let Some(value) = parse(self.raw(column).trim_ascii_end())
+        {
+            return Some(value);
+        }
+        self.notation.read(self.text(column)?, parse)
     }
 }

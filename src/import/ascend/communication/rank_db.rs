@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use super::groups::GroupIndex;
 use super::merge::{merge, note_origin};
 use super::names;
-use super::tasks::{Role, SubTask, add_tasks};
+use super::tasks::{Detail, Role, SubTask, SubTasks};
 use crate::import::ascend::host_calls::Launches;
 use crate::import::ascend::rank_db::{StringTable, Tasks};
 use crate::model::{Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId};
-use crate::source::Database;
+use crate::source::{Database, DbRow};
 
 const OPS: &str = "COMMUNICATION_OP";
 const TASKS: &str = "COMMUNICATION_TASK_INFO";
@@ -28,9 +28,9 @@ pub(in crate::import::ascend) fn read_rank_db(
         return;
     }
     let tasks = read_tasks(db, strings, device_tasks, &ops, rank);
-    note_origin(rank, Part::CommunicationTasks, !tasks.is_empty(), path, Some(TASKS));
+    note_origin(rank, Part::CommunicationTasks, !tasks.rows.is_empty(), path, Some(TASKS));
     read_orchestration(db, strings, &tasks, rank);
-    add_tasks(tasks, rank);
+    tasks.add_to(rank);
 }
 
 /// Ids moved between versions, so the names come from the file.
@@ -91,49 +91,49 @@ fn read_ops(
 fn read_tasks(
     db: &Database,
     strings: &StringTable,
-    Tasks { rows: mut device_tasks, classes }: Tasks,
+    device_tasks: Tasks,
     ops: &FxHashMap<i64, CollectiveId>,
     rank: &mut Rank,
-) -> Vec<SubTask> {
+) -> SubTasks {
     /// A sub-task can start a moment before its operation.
     const SLACK: i64 = 1_000;
-    // `TASK` has a sub-task's times and, at Level 0, its only name.
-    device_tasks.sort_unstable_by_key(|task| (task.id, task.span, classes[task.class].kind));
     let links = enumeration(db, "ENUM_HCCL_LINK_TYPE", names::link);
     let transports = enumeration(db, "ENUM_HCCL_TRANSPORT_TYPE", names::link);
     let rdma_types = enumeration(db, "ENUM_HCCL_RDMA_TYPE", |name| Some(name.to_owned()));
-    let mut tasks = Vec::new();
     #[rustfmt::skip]
     let columns = [
         "globalTaskId", "opId", "taskType", "rdmaType", "planeId", "srcRank", "dstRank", "linkType",
         "transportType", "size",
     ];
+    // `TASK` has a sub-task's times and, at Level 0, its only name.
+    let detail = |row: &DbRow, task_type: Option<u32>| {
+        let rdma_type = row.integer(3).and_then(|id| rdma_types.get(&id)).map(String::as_str);
+        let role = strings.get(row.integer(2)).and_then(|name| Role::of(name, rdma_type));
+        let link = |column, names: &FxHashMap<i64, LinkKind>| names.get(&row.integer(column)?).copied();
+        Detail {
+            role: role.or_else(|| Role::of(strings.get(task_type.map(i64::from))?, None)).unwrap_or_default(),
+            plane: row.integer(4).and_then(names::plane),
+            own_rank: row.integer(5).and_then(names::rank),
+            peer: row.integer(6).and_then(names::rank),
+            link: link(7, &links).or_else(|| link(8, &transports)),
+            bytes: row.integer(9).and_then(|size| size.try_into().ok()),
+        }
+    };
+    let (mut tasks, mut known) = (SubTasks::default(), FxHashMap::default());
+    let _ = tasks.rows.try_reserve(db.expected_rows(TASKS));
     db.scan(TASKS, &columns, |row| {
-        let sub_task = || {
+        let mut sub_task = || {
             let (id, collective) = (row.integer(0)?, *ops.get(&row.integer(1)?)?);
             // A replayed graph repeats its task ids, so the operation's start picks the run.
             let from = rank.communication.collectives[collective.index()].start?.saturating_sub(SLACK);
-            let place = device_tasks.partition_point(|task| (task.id, task.span.start) < (id, from));
-            let same_id = |place: usize| device_tasks.get(place).filter(|task| task.id == id);
-            let task = same_id(place).or_else(|| same_id(place.checked_sub(1)?))?;
-            let rdma_type = row.integer(3).and_then(|id| rdma_types.get(&id)).map(String::as_str);
-            let role = strings.get(row.integer(2)).and_then(|name| Role::of(name, rdma_type));
-            let link = |column, names: &FxHashMap<i64, LinkKind>| names.get(&row.integer(column)?).copied();
-            Some(SubTask {
-                collective,
-                span: task.span,
-                role: role
-                    .or_else(|| Role::of(strings.get(classes[task.class].kind.map(i64::from))?, None))
-                    .unwrap_or(Role::Signal),
-                plane: row.integer(4).and_then(names::plane),
-                own_rank: row.integer(5).and_then(names::rank),
-                peer: row.integer(6).and_then(names::rank),
-                link: link(7, &links).or_else(|| link(8, &transports)),
-                bytes: row.integer(9).and_then(|size| size.try_into().ok()),
-            })
+            let (span, task_type) = device_tasks.run_of(id, from)?;
+            let detail = known
+                .entry((row.integers::<8>(2), task_type))
+                .or_insert_with(|| tasks.details.intern(detail(row, task_type)));
+            Some(SubTask { collective, span, detail: *detail })
         };
         match sub_task() {
-            Some(task) => tasks.push(task),
+            Some(task) => tasks.rows.push(task),
             None => rank.repairs.add("orphan-communication-task", 1),
         }
     });
@@ -141,7 +141,7 @@ fn read_tasks(
 }
 
 /// The schedule table lists the kernels that drive communication; without one, the host issued the sub-tasks.
-fn read_orchestration(db: &Database, strings: &StringTable, tasks: &[SubTask], rank: &mut Rank) {
+fn read_orchestration(db: &Database, strings: &StringTable, tasks: &SubTasks, rank: &mut Rank) {
     let mut driven = FxHashMap::default();
     db.scan("COMMUNICATION_SCHEDULE_TASK_INFO", &["name", "opType"], |row| {
         for name in [0, 1].into_iter().filter_map(|column| strings.get(row.integer(column))) {
@@ -155,7 +155,7 @@ fn read_orchestration(db: &Database, strings: &StringTable, tasks: &[SubTask], r
     for op in collectives.iter_mut().filter(|op| kinds.contains(&op.kind)) {
         op.orchestration.get_or_insert(Orchestration::DeviceCpu);
     }
-    for task in tasks.iter().filter(|task| task.role == Role::Wait) {
+    for task in tasks.rows.iter().filter(|task| tasks.details[task.detail].role == Role::Wait) {
         collectives[task.collective.index()].orchestration.get_or_insert(Orchestration::Host);
     }
 }

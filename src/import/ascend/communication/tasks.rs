@@ -1,12 +1,28 @@
 //! Turns HCCL's sub-tasks into waits and transfers.
 
-use crate::model::{CollectiveId, CollectiveKind, CommunicationTask, LinkKind, Rank, RowId, Span, TaskKind};
+use crate::model::{
+    CollectiveId, CollectiveKind, CommunicationTask, Distinct, LinkKind, Rank, RowId, Span, TaskKind, row_id,
+};
 
-/// A sub-task as the profile lists it.
+row_id!(DetailId);
+
+/// Sub-tasks as the profile lists them.
+#[derive(Default)]
+pub(super) struct SubTasks {
+    pub rows: Vec<SubTask>,
+    pub details: Distinct<DetailId, Detail>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SubTask {
     pub collective: CollectiveId,
     pub span: Span,
+    pub detail: DetailId,
+}
+
+/// What many sub-tasks have in common.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Detail {
     pub role: Role,
     pub plane: Option<u32>,
     pub own_rank: Option<u32>,
@@ -15,13 +31,14 @@ pub(super) struct SubTask {
     pub bytes: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Role {
     Wait,
     Copy,
     Reduce,
     /// Only rings the network card's doorbell: the transfer's time is in the tasks that follow.
     RdmaPayload,
+    #[default]
     Signal,
 }
 
@@ -38,42 +55,62 @@ impl Role {
     }
 }
 
-pub(super) fn add_tasks(mut tasks: Vec<SubTask>, rank: &mut Rank) {
+impl SubTasks {
+    pub fn push(&mut self, collective: CollectiveId, span: Span, detail: Detail) {
+        self.rows.push(SubTask { collective, span, detail: self.details.intern(detail) });
+    }
+
+    pub fn add_to(self, rank: &mut Rank) {
+        let Self { rows, details } = self;
+        let kept = rows.iter().filter(|task| details[task.detail].role != Role::Signal).count();
+        rank.communication.tasks.reserve(kept);
+        // Runs of one collective are put in order, which takes less time and room than sorting every row.
+        let mut runs: Vec<&[SubTask]> = rows.chunk_by(|a, b| a.collective == b.collective).collect();
+        runs.sort_by_key(|run| run[0].collective);
+        let mut own = Vec::new();
+        for runs in runs.chunk_by(|a, b| a[0].collective == b[0].collective) {
+            own.clear();
+            own.extend(runs.iter().flat_map(|run| run.iter()).map(|task| (task.span, &details[task.detail])));
+            own.sort_by_key(|(span, detail)| (detail.plane, *span));
+            for plane in own.chunk_by(|a, b| a.1.plane == b.1.plane) {
+                add_plane(runs[0][0].collective, plane, rank);
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn add_plane(collective: CollectiveId, mut tasks: &[(Span, &Detail)], rank: &mut Rank) {
     let communication = &mut rank.communication;
-    tasks.sort_by_key(|task| (task.collective, task.plane, task.span));
-    for plane in tasks.chunk_by(|a, b| (a.collective, a.plane) == (b.collective, b.plane)) {
-        let op = &communication.collectives[plane[0].collective.index()];
-        if let Some(group) = op.group.map(|id| &mut communication.groups[id.index()]) {
-            group.local_rank = group.local_rank.or(plane[0].own_rank);
-        }
-        let one_way = matches!(op.kind, CollectiveKind::Send | CollectiveKind::Receive);
-        let mut rest = plane;
-        while let Some(first) = rest.first() {
-            let payloads = rest.iter().take_while(|task| task.role == Role::RdmaPayload).count();
-            // The handshake that follows a payload ends when the data has landed.
-            let length = if payloads == 0 { 1 } else { payloads + if one_way { 2 } else { 4 } };
-            let Some((run, after)) = rest.split_at_checked(length) else {
-                rank.repairs.add("unfinished-transfer", 1);
-                break;
-            };
-            rest = after;
-            let (kind, link) = match first.role {
-                Role::Wait => (TaskKind::Wait, None),
-                Role::Copy => (TaskKind::Copy, first.link),
-                Role::Reduce => (TaskKind::Reduce, first.link),
-                Role::RdmaPayload => (TaskKind::Copy, Some(LinkKind::Rdma)),
-                Role::Signal => continue,
-            };
-            let sizes = run.iter().take(payloads.max(1)).filter_map(|task| task.bytes);
-            communication.tasks.push(CommunicationTask {
-                collective: first.collective,
-                span: first.span.hull(run[length - 1].span),
-                kind,
-                plane: first.plane,
-                peer: first.peer,
-                link,
-                bytes: sizes.reduce(u64::saturating_add).filter(|_| kind != TaskKind::Wait),
-            });
-        }
+    let op = &communication.collectives[collective.index()];
+    if let Some(group) = op.group.map(|id| &mut communication.groups[id.index()]) {
+        group.local_rank = group.local_rank.or(tasks[0].1.own_rank);
+    }
+    let one_way = matches!(op.kind, CollectiveKind::Send | CollectiveKind::Receive);
+    while let Some(&(span, first)) = tasks.first() {
+        let payloads = tasks.iter().take_while(|(_, task)| task.role == Role::RdmaPayload).count();
+        // The handshake that follows a payload ends when the data has landed.
+        let length = if payloads == 0 { 1 } else { payloads + if one_way { 2 } else { 4 } };
+        let Some((run, after)) = tasks.split_at_checked(length) else {
+            return rank.repairs.add("unfinished-transfer", 1);
+        };
+        tasks = after;
+        let (kind, link) = match first.role {
+            Role::Wait => (TaskKind::Wait, None),
+            Role::Copy => (TaskKind::Copy, first.link),
+            Role::Reduce => (TaskKind::Reduce, first.link),
+            Role::RdmaPayload => (TaskKind::Copy, Some(LinkKind::Rdma)),
+            Role::Signal => continue,
+        };
+        let sizes = run.iter().take(payloads.max(1)).filter_map(|(_, task)| task.bytes);
+        communication.tasks.push(CommunicationTask {
+            collective,
+            span: span.hull(run[length - 1].0),
+            kind,
+            plane: first.plane,
+            peer: first.peer,
+            link,
+            bytes: sizes.reduce(u64::saturating_add).filter(|_| kind != TaskKind::Wait),
+        });
     }
 }

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::merge::{merge, note_origin};
 use super::names;
-use super::tasks::{Role, SubTask, add_tasks};
+use super::tasks::{Detail, Role, SubTasks};
 use crate::import::ascend::hardware::HardwareTask;
-use crate::model::{Collective, CollectiveId, Part, Rank, RowId, Span, Strings};
-use crate::source::Json;
+use crate::model::{Collective, Part, Rank, Span, Strings};
+use crate::source::Event;
 
 /// One track for each device in the file, by process.
 #[derive(Default)]
@@ -17,8 +17,8 @@ pub(in crate::import::ascend) struct CommunicationTracks(BTreeMap<i64, Communica
 
 impl CommunicationTracks {
     /// Whether an event is an operation or a sub-task.
-    pub fn holds(name: &str, args: Option<Json>) -> bool {
-        let mut keys = args.into_iter().flat_map(Json::members).map(|(key, _)| key);
+    pub fn holds(name: &str, args: Event) -> bool {
+        let mut keys = args.members().map(|(key, _)| key);
         name.starts_with("hcom_") || keys.any(|key| matches!(key, "alg_type" | "src rank" | "notify_id"))
     }
 
@@ -44,24 +44,16 @@ impl CommunicationTracks {
 pub(in crate::import::ascend) struct CommunicationTrack {
     /// With their thread and connection.
     ops: Vec<(Collective, i64, Option<i64>)>,
-    /// With their thread. Their collective is not yet known.
-    tasks: Vec<(SubTask, i64)>,
+    /// With their thread. Their collective and plane are not yet known.
+    tasks: Vec<(Span, Detail, i64)>,
 }
 
 impl CommunicationTrack {
-    pub fn add_event(
-        &mut self,
-        name: &str,
-        thread: i64,
-        span: Span,
-        args: Option<Json>,
-        strings: &mut Strings,
-    ) {
-        let args = || args.into_iter().flat_map(Json::members);
-        if name.starts_with("hcom_") || args().any(|(key, _)| key == "alg_type") {
+    pub fn add_event(&mut self, name: &str, thread: i64, span: Span, args: Event, strings: &mut Strings) {
+        if name.starts_with("hcom_") || args.members().any(|(key, _)| key == "alg_type") {
             let mut op = names::collective(strings, name, Some(span.start), span.duration());
             let mut connection = None;
-            for (key, value) in args() {
+            for (key, value) in args.members() {
                 let flag = || Some(value.as_str().map_or(value.as_i64() > Some(0), |word| word == "yes"));
                 match key {
                     "connection_id" => connection = value.as_i64(),
@@ -75,9 +67,9 @@ impl CommunicationTrack {
             }
             return self.ops.push((op, thread, connection));
         }
-        let mut task = bare_task(Role::Signal, span);
+        let mut task = Detail::default();
         let (mut rdma_type, mut transport) = (None, None);
-        for (key, value) in args() {
+        for (key, value) in args.members() {
             match key {
                 "src rank" => task.own_rank = value.as_i64().and_then(names::rank),
                 "dst rank" => task.peer = value.as_i64().and_then(names::rank),
@@ -92,7 +84,7 @@ impl CommunicationTrack {
         let by_size = (task.bytes > Some(4)).then_some("RDMA_SEND_PAYLOAD");
         task.role = Role::of(name, rdma_type.as_deref().or(by_size)).unwrap_or(Role::Signal);
         task.link = task.link.or(transport);
-        self.tasks.push((task, thread));
+        self.tasks.push((span, task, thread));
     }
 
     fn finish(self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
@@ -113,35 +105,35 @@ impl CommunicationTrack {
             }
         }
         let group_threads: BTreeSet<i64> = by_thread.keys().map(|(thread, _)| *thread).collect();
-        let on_plane = |&(task, thread): &(SubTask, i64)| {
+        let on_plane = |&(span, detail, thread): &(Span, Detail, i64)| {
             let group = *group_threads.range(..=thread).next_back()?;
-            let so_far = (group, i64::MIN)..=(group, task.span.start.saturating_add(SLACK));
+            let so_far = (group, i64::MIN)..=(group, span.start.saturating_add(SLACK));
             let (_, &(end, collective)) = by_thread.range(so_far).next_back()?;
             let plane = names::plane(thread.saturating_sub(group) - 1);
-            (task.span.start <= end).then_some(SubTask { collective, plane, ..task })
+            (span.start <= end).then_some((collective, span, Detail { plane, ..detail }))
         };
         // Level 0 has no planes, and lists sub-tasks on the hardware track under their operation's connection.
         let on_hardware = |task: &HardwareTask| {
             let (runs, span) = (by_connection.get(&task.connection?)?, task.span);
             let role = Role::of(&rank.strings[task.task_type], None).filter(|role| *role != Role::Signal)?;
             let (_, &collective) = runs.range(..=span.start.saturating_add(SLACK)).next_back()?;
-            Some(SubTask { collective, ..bare_task(role, span) })
+            Some((collective, span, Detail { role, ..Detail::default() }))
         };
-        let mut tasks: Vec<SubTask> = self.tasks.iter().filter_map(on_plane).collect();
-        rank.repairs.add("orphan-communication-task", (self.tasks.len() - tasks.len()) as u64);
-        if tasks.is_empty() {
-            tasks.extend(hardware.iter().filter_map(on_hardware));
+        let mut tasks = SubTasks::default();
+        for (collective, span, detail) in self.tasks.iter().filter_map(on_plane) {
+            tasks.push(collective, span, detail);
         }
-        note_origin(rank, Part::CommunicationTasks, !tasks.is_empty(), path, Some("Notify_Wait"));
+        rank.repairs.add("orphan-communication-task", (self.tasks.len() - tasks.rows.len()) as u64);
+        if tasks.rows.is_empty() {
+            for (collective, span, detail) in hardware.iter().filter_map(on_hardware) {
+                tasks.push(collective, span, detail);
+            }
+        }
+        note_origin(rank, Part::CommunicationTasks, !tasks.rows.is_empty(), path, Some("Notify_Wait"));
         super::groups::settle_groups(rank);
-        add_tasks(tasks, rank);
+        tasks.add_to(rank);
     }
 }
 
 /// Rounding can put a sub-task's start this far before its operation's.
 const SLACK: i64 = 10;
-
-fn bare_task(role: Role, span: Span) -> SubTask {
-    let collective = CollectiveId::from_index(0);
-    SubTask { collective, span, role, plane: None, own_rank: None, peer: None, link: None, bytes: None }
-}

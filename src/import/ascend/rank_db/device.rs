@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::StringTable;
+use super::{StringTable, Tasks};
 use crate::import::ascend::hardware::{Role, main_device};
 use crate::import::ascend::host_calls::{Launches, copy_direction};
 use crate::import::ascend::specs::{
@@ -13,63 +13,15 @@ use crate::import::ascend::specs::{
 use crate::import::ascend::supplies;
 use crate::import::id_map::IdMap;
 use crate::model::{
-    CallId, CopyDirection, Distinct, Kernel, Level, MemoryCopy, Nanos, Part, Rank, Span, StreamEvent,
-    StreamId, row_id,
+    CopyDirection, Distinct, Kernel, Kernels, Level, MemoryCopy, Nanos, Part, Rank, RowId, Span, SpecId,
+    StrId, StreamEvent, row_id,
 };
-use crate::source::{Database, InputFile};
-
-row_id!(ClassId);
-
-/// A row of `TASK`. There are three for each kernel, so it is kept small.
-pub(in crate::import::ascend) struct Task {
-    /// `globalTaskId`. Replays of a graph repeat it.
-    pub id: i64,
-    pub span: Span,
-    pub class: ClassId,
-    launch: Option<CallId>,
-}
-
-/// What many tasks have in common.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::import::ascend) struct Class {
-    /// The string id of `taskType`.
-    pub kind: Option<u32>,
-    stream: Option<StreamId>,
-    from_graph: bool,
-}
-
-/// The tasks of the rank's device.
-pub(in crate::import::ascend) struct Tasks {
-    pub rows: Vec<Task>,
-    pub classes: Distinct<ClassId, Class>,
-}
-
-pub(super) fn read_tasks(db: &Database, launches: &Launches, rank: &mut Rank) -> Tasks {
-    let columns =
-        ["startNs", "endNs", "globalTaskId", "taskType", "streamId", "connectionId", "modelId", "deviceId"];
-    let mut devices: BTreeMap<Option<u32>, Vec<Task>> = BTreeMap::new();
-    let mut classes = Distinct::default();
-    db.scan("TASK", &columns, |row| match (row.integer(0), row.integer(1), row.integer(2)) {
-        (Some(start), Some(end), Some(id)) if start <= end => {
-            let class = classes.intern(Class {
-                kind: row.integer(3).and_then(as_id),
-                stream: row.integer(4).and_then(as_id),
-                from_graph: in_graph(row.integer(6)),
-            });
-            let task = Task { id, span: Span::new(start, end), class, launch: launches.of(row.integer(5)) };
-            devices.entry(row.integer(7).and_then(as_id)).or_default().push(task);
-        }
-        _ => rank.repairs.add("bad-event-time", 1),
-    });
-    let device = main_device(rank, &devices.iter().map(|(id, tasks)| (*id, tasks.len() as Nanos)).collect());
-    rank.setup.device.index = device.or(rank.setup.device.index);
-    Tasks { rows: devices.remove(&device).unwrap_or_default(), classes }
-}
+use crate::source::{Database, DbRow, InputFile, Integers};
 
 row_id!(DescriptionId);
 
 /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
-type Description = [Option<i64>; 12];
+type Description = Integers<12>;
 
 fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, IdMap<DescriptionId>) {
     let columns = [
@@ -91,73 +43,147 @@ fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, Id
     let (mut distinct, mut of_task) = (Distinct::default(), IdMap::default());
     db.scan("COMPUTE_TASK_INFO", &columns, |row| {
         if let Some(task) = row.integer(12) {
-            of_task.insert(task, distinct.intern(std::array::from_fn(|column| row.integer(column))));
+            of_task.insert(task, distinct.intern(row.integers(0)));
         }
     });
     (distinct, of_task)
 }
 
-pub(super) fn read_work(
-    db: &Database,
-    strings: &StringTable,
-    tasks: &Tasks,
-    file: &InputFile,
-    rank: &mut Rank,
-) {
-    let (descriptions, described) = read_descriptions(db);
-    let copy_details = read_copy_details(db);
-    let unified = rank.setup.device.name.as_deref().is_some_and(has_unified_cores);
-    let mut specs = FxHashMap::default();
-    let mut roles = FxHashMap::default();
-    let mut typed = false;
-    for task in &tasks.rows {
-        let &Task { span, launch, .. } = task;
-        let Class { kind, stream, from_graph } = tasks.classes[task.class];
-        let task_type = || strings.get(kind.map(i64::from));
-        if let Some(description) = described.get(task.id) {
-            let spec = *specs.entry((description, kind, from_graph)).or_insert_with(|| {
-                let cells: &Description = &descriptions[description];
-                let text = |column: usize| strings.get(cells[column]);
-                typed |= text(1).is_some();
-                let raw = RawSpec {
-                    name: text(0),
-                    op_type: text(1),
-                    // At Level0 the task's type is the only hint of its core.
-                    core: text(2).or_else(task_type),
-                    state: text(3),
-                    inputs: [4, 5, 6].map(text),
-                    outputs: [7, 8, 9].map(text),
-                    blocks: cells[10],
-                    mixed_blocks: cells[11],
-                    from_graph,
-                    unified,
-                };
+/// What a task is looked up in.
+struct Tables<'a> {
+    strings: &'a StringTable,
+    launches: &'a Launches,
+    descriptions: Distinct<DescriptionId, Description>,
+    described: IdMap<DescriptionId>,
+    copy_details: FxHashMap<i64, (Option<u64>, Option<CopyDirection>)>,
+    copy_name: StrId,
+}
+
+/// One device's tasks, held apart from the rank until the device is known to be the right one.
+#[derive(Default)]
+struct Work<'a> {
+    tasks: Tasks,
+    /// Their specs are places in `specs`.
+    kernels: Kernels,
+    specs: Vec<RawSpec<'a>>,
+    /// `None` for a kernel that only drives a collective.
+    spec_places: FxHashMap<(DescriptionId, Option<u32>, bool), Option<SpecId>>,
+    roles: FxHashMap<Option<u32>, Option<Role>>,
+    copies: Vec<MemoryCopy>,
+    events: Vec<StreamEvent>,
+    drivers: u64,
+    typed: bool,
+    /// These two count the rows of every device.
+    rows_by_device: BTreeMap<Option<u32>, Nanos>,
+    bad_rows: u64,
+}
+
+const TASK_COLUMNS: [&str; 8] =
+    ["startNs", "endNs", "globalTaskId", "taskType", "streamId", "connectionId", "modelId", "deviceId"];
+
+impl<'a> Work<'a> {
+    /// Without a `device`, that of the first row is read. Returns which it was.
+    fn read(db: &Database, tables: &Tables<'a>, mut device: Option<Option<u32>>) -> (Self, Option<u32>) {
+        let (mut work, mut own_rows) = (Self::default(), 0);
+        work.tasks.reserve(db.expected_rows("TASK"));
+        work.kernels.reserve(tables.described.len());
+        db.scan("TASK", &TASK_COLUMNS, |row| match (row.integer(0), row.integer(1), row.integer(2)) {
+            (Some(start), Some(end), Some(id)) if start <= end => {
+                let on = row.integer(7).and_then(as_id);
+                if on == *device.get_or_insert(on) {
+                    own_rows += 1;
+                    work.add(id, Span::new(start, end), row, tables);
+                } else {
+                    *work.rows_by_device.entry(on).or_default() += 1;
+                }
+            }
+            _ => work.bad_rows += 1,
+        });
+        work.rows_by_device.extend(device.map(|device| (device, own_rows)));
+        (work, device.flatten())
+    }
+
+    fn add(&mut self, id: i64, span: Span, row: &DbRow, tables: &Tables<'a>) {
+        let (kind, stream) = (row.integer(3).and_then(as_id), row.integer(4).and_then(as_id));
+        let task_type = || tables.strings.get(kind.map(i64::from));
+        let launch = || tables.launches.of(row.integer(5));
+        self.tasks.add(id, span, kind);
+        if let Some(description) = tables.described.get(id) {
+            let from_graph = in_graph(row.integer(6));
+            let spec = *self.spec_places.entry((description, kind, from_graph)).or_insert_with(|| {
+                let raw = tables.spec(description, task_type(), from_graph);
+                self.typed |= raw.op_type.is_some();
                 let communicates =
                     is_collective(raw.name, raw.core) || raw.name.is_some_and(drives_collective);
-                (!communicates).then(|| raw.intern(rank))
+                (!communicates).then(|| {
+                    self.specs.push(raw);
+                    SpecId::from_index(self.specs.len() - 1)
+                })
             });
-            let Some(spec) = spec else {
-                rank.repairs.add("collective-driver", 1);
-                continue;
-            };
-            let (start, duration) = (span.start, span.duration());
-            let task = task.id as u64;
-            rank.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task });
-            continue;
+            let Some(spec) = spec else { return self.drivers += 1 };
+            let (start, duration, launch, task) = (span.start, span.duration(), launch(), id as u64);
+            self.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task });
+            return;
         }
-        let role = roles.entry(kind).or_insert_with(|| task_type().map(|name| Role::of(name, name)));
-        match (*role, stream) {
-            (Some(Role::Event(kind)), Some(stream)) => {
-                rank.stream_events.push(StreamEvent { span, stream, kind })
-            }
+        match (
+            *self.roles.entry(kind).or_insert_with(|| task_type().map(|name| Role::of(name, name))),
+            stream,
+        ) {
+            (Some(Role::Event(kind)), Some(stream)) => self.events.push(StreamEvent { span, stream, kind }),
             (Some(Role::Copy), _) => {
-                let (bytes, direction) = copy_details.get(&task.id).copied().unwrap_or_default();
-                let name = rank.strings.intern("MEMCPY_ASYNC");
-                rank.copies.push(MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch });
+                let (bytes, direction) = tables.copy_details.get(&id).copied().unwrap_or_default();
+                let (name, launch) = (tables.copy_name, launch());
+                self.copies.push(MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch });
             }
             _ => {}
         }
     }
+}
+
+impl<'a> Tables<'a> {
+    fn spec(&self, description: DescriptionId, task_type: Option<&'a str>, from_graph: bool) -> RawSpec<'a> {
+        let cells = &self.descriptions[description];
+        let text = |column: usize| self.strings.get(cells.get(column));
+        RawSpec {
+            name: text(0),
+            op_type: text(1),
+            // At Level0 the task's type is the only hint of its core.
+            core: text(2).or(task_type),
+            state: text(3),
+            inputs: [4, 5, 6].map(text),
+            outputs: [7, 8, 9].map(text),
+            blocks: cells.get(10),
+            mixed_blocks: cells.get(11),
+            from_graph,
+            unified: false,
+        }
+    }
+}
+
+pub(super) fn read(
+    db: &Database,
+    strings: &StringTable,
+    launches: &Launches,
+    file: &InputFile,
+    rank: &mut Rank,
+) -> Tasks {
+    let (descriptions, described) = read_descriptions(db);
+    let (copy_details, copy_name) = (read_copy_details(db), rank.strings.intern("MEMCPY_ASYNC"));
+    let tables = Tables { strings, launches, descriptions, described, copy_details, copy_name };
+    let (mut work, first_device) = Work::read(db, &tables, None);
+    rank.repairs.add("bad-event-time", work.bad_rows);
+    let device = main_device(rank, &work.rows_by_device);
+    rank.setup.device.index = device.or(rank.setup.device.index);
+    if device != first_device {
+        drop(work);
+        (work, _) = Work::read(db, &tables, Some(device));
+    }
+    let Work { tasks, mut kernels, specs, copies, events, drivers, typed, .. } = work;
+    let unified = rank.setup.device.name.as_deref().is_some_and(has_unified_cores);
+    let specs: Vec<SpecId> = specs.into_iter().map(|raw| RawSpec { unified, ..raw }.intern(rank)).collect();
+    kernels.spec.iter_mut().for_each(|spec| *spec = specs[spec.index()]);
+    (rank.kernels, rank.copies, rank.stream_events) = (kernels, copies, events);
+    rank.repairs.add("collective-driver", drivers);
     if !rank.kernels.is_empty() {
         supplies(rank, Part::Kernels, file, "TASK, COMPUTE_TASK_INFO");
         rank.setup.level.get_or_insert(if typed { Level::One } else { Level::Zero });
@@ -169,6 +195,7 @@ pub(super) fn read_work(
             supplies(rank, part, file, "TASK");
         }
     }
+    tasks.finish()
 }
 
 /// Each copy's size and direction, by task.

@@ -4,10 +4,11 @@ mod calls;
 mod counters;
 mod device;
 mod strings;
+mod tasks;
 
 pub(super) use self::counters::read as read_counters;
-pub(super) use self::device::Tasks;
 pub(super) use self::strings::StringTable;
+pub(super) use self::tasks::Tasks;
 use super::settings::metadata_entry;
 use super::specs::as_id;
 use super::supplies;
@@ -20,8 +21,7 @@ pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Da
     let strings = StringTable::read(&db);
     read_setup(&db, file, rank);
     let launches = calls::read(&db, &strings, file, depth, rank);
-    let tasks = device::read_tasks(&db, &launches, rank);
-    device::read_work(&db, &strings, &tasks, file, rank);
+    let tasks = device::read(&db, &strings, &launches, file, rank);
     super::communication::read_rank_db(&db, &strings, tasks, &launches, file.path(), rank);
     read_clock(&db, file, rank);
     rank.counters_pending = !rank.kernels.is_empty() && db.has_table("TASK_PMU_INFO");

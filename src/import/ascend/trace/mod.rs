@@ -29,7 +29,6 @@ pub(super) struct Trace {
 }
 
 /// The members of an event, each looked up once.
-#[derive(Default)]
 struct Fields<'a> {
     phase: &'a str,
     category: &'a str,
@@ -39,12 +38,14 @@ struct Fields<'a> {
     time: Option<Json<'a>>,
     duration: Option<Json<'a>>,
     id: Option<Json<'a>>,
-    args: Option<Json<'a>>,
+    args: Event<'a>,
 }
 
 impl<'a> Fields<'a> {
     fn of(event: &Event<'a>) -> Self {
-        let mut fields = Self::default();
+        let (name, time, duration, id, args) = (None, None, None, None, event.arguments());
+        let mut fields =
+            Self { phase: "", category: "", process: 0, thread: 0, name, time, duration, id, args };
         for (key, value) in event.members() {
             match key {
                 "ph" => fields.phase = value.raw().trim_matches('"'),
@@ -55,7 +56,6 @@ impl<'a> Fields<'a> {
                 "ts" => fields.time = Some(value),
                 "dur" => fields.duration = Some(value),
                 "id" => fields.id = Some(value),
-                "args" => fields.args = Some(value),
                 _ => {}
             }
         }
@@ -78,7 +78,7 @@ impl<'a> Fields<'a> {
     }
 
     fn arg(&self, key: &str) -> Option<Json<'a>> {
-        self.args?.get(key)
+        self.args.get(key)
     }
 }
 
@@ -97,19 +97,25 @@ impl Trace {
     pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
         let mut scanner = TraceScanner::open(file)?;
         while let Some(item) = scanner.next_item() {
-            let TraceItem::Event(event) = item else { continue };
-            let fields = Fields::of(&event);
-            match fields.phase {
-                "s" | "f" => self.calls.flow(&fields),
-                "C" if fields.raw_name().starts_with("AI Core Freq") => self.clock(&fields),
-                "X" if self.calls.take(&fields, rank) => {}
-                "X" if self.overlap.take(&fields, rank) => {}
-                "X" if self.task(&fields, rank) => {}
-                "X" => self.communication_event(&fields, rank),
-                _ => {}
+            if let TraceItem::Event(event) = item {
+                self.event(&event, rank);
             }
         }
         Ok(scanner.finish())
+    }
+
+    #[inline(never)]
+    fn event(&mut self, event: &Event, rank: &mut Rank) {
+        let fields = Fields::of(event);
+        match fields.phase {
+            "s" | "f" => self.calls.flow(&fields),
+            "C" if fields.raw_name().starts_with("AI Core Freq") => self.clock(&fields),
+            "X" if self.calls.take(&fields, rank) => {}
+            "X" if self.overlap.take(&fields, rank) => {}
+            "X" if self.task(&fields, rank) => {}
+            "X" => self.communication_event(&fields, rank),
+            _ => {}
+        }
     }
 
     fn communication_event(&mut self, fields: &Fields, rank: &mut Rank) {
@@ -135,7 +141,7 @@ impl Trace {
     fn task(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
         let (mut task_type, mut model, mut connection, mut bytes, mut direction) =
             (None, None, None, None, None);
-        for (key, value) in fields.args.into_iter().flat_map(Json::members) {
+        for (key, value) in fields.args.members() {
             match key {
                 "Task Type" => task_type = value.as_str(),
                 "Model Id" => model = value.as_i64(),

@@ -1,0 +1,65 @@
+//! The waits and transfers inside collectives. They outnumber kernels, so what they share is stored once.
+
+use super::{CollectiveId, Distinct, LinkKind, Span, Spans, row_id};
+
+row_id!(DetailId);
+
+/// A wait or a transfer inside a collective.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CommunicationTask {
+    pub collective: CollectiveId,
+    pub span: Span,
+    pub kind: TaskKind,
+    pub plane: Option<u32>,
+    /// The other end, as a rank local to the group.
+    pub peer: Option<u32>,
+    pub link: Option<LinkKind>,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum TaskKind {
+    Wait,
+    Copy,
+    Reduce,
+}
+
+/// The kind, plane, peer, link and size.
+type Detail = (TaskKind, Option<u32>, Option<u32>, Option<LinkKind>, Option<u64>);
+
+/// By collective, then by plane and time.
+#[derive(Debug, Default)]
+pub(crate) struct CommunicationTasks {
+    rows: Vec<(CollectiveId, DetailId)>,
+    spans: Spans,
+    details: Distinct<DetailId, Detail>,
+}
+
+impl CommunicationTasks {
+    pub fn reserve(&mut self, count: usize) {
+        self.rows.reserve_exact(count);
+        self.spans.reserve(count);
+    }
+
+    pub fn push(&mut self, task: CommunicationTask) {
+        let detail = self.details.intern((task.kind, task.plane, task.peer, task.link, task.bytes));
+        self.rows.push((task.collective, detail));
+        self.spans.push(task.span);
+    }
+
+    pub fn get(&self, index: usize) -> CommunicationTask {
+        let ((collective, detail), span) = (self.rows[index], self.spans.get(index));
+        let (kind, plane, peer, link, bytes) = self.details[detail];
+        CommunicationTask { collective, span, kind, plane, peer, link, bytes }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = CommunicationTask> + '_ {
+        (0..self.rows.len()).map(|index| self.get(index))
+    }
+
+    pub fn of(&self, collective: CollectiveId) -> impl Iterator<Item = CommunicationTask> + '_ {
+        let first = self.rows.partition_point(|row| row.0 < collective);
+        let count = self.rows[first..].iter().take_while(|row| row.0 == collective).count();
+        (first..first + count).map(|index| self.get(index))
+    }
+}

@@ -1,0 +1,165 @@
+//! Walks the pages that hold one table, in stored order.
+//!
+//! SQLite's virtual machine costs five times as much for each row, and a profile has tens of millions.
+//! The layout is that of <https://www.sqlite.org/fileformat.html>.
+
+use std::ops::ControlFlow;
+
+use super::header::Header;
+use super::record::{Fields, varint};
+use crate::source::SourceError::{self, CorruptDatabase};
+use crate::source::cache::BlockCache;
+use crate::source::limits::RECORD_BYTES;
+
+const INTERIOR: u8 = 5;
+const LEAF: u8 = 13;
+/// SQLite's own limit.
+const DEEPEST: usize = 20;
+
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&super::DbRow<'_>) -> ControlFlow<()>;
+
+pub(super) struct Tree<'a> {
+    header: &'a Header,
+    cache: &'a mut BlockCache,
+    /// No page is used twice, so reading more than the file has means that pages refer to each other.
+    pages_left: u64,
+    /// A row that continues on other pages, put together.
+    spilled: Vec<u8>,
+}
+
+struct Page {
+    bytes: Vec<u8>,
+    is_leaf: bool,
+    cell_count: usize,
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn new(header: &'a Header, cache: &'a mut BlockCache) -> Self {
+        Self { header, cache, pages_left: header.page_count, spilled: Vec::new() }
+    }
+
+    pub(super) fn walk(&mut self, root: u32, fields: &mut Fields, each: Visitor) -> Result<(), SourceError> {
+        let mut above: Vec<(Page, usize)> = Vec::new();
+        let (mut number, mut spare) = (root, Vec::new());
+        loop {
+            let page = self.page(number, std::mem::take(&mut spare))?;
+            if page.is_leaf {
+                if self.rows(&page, fields, each)?.is_break() {
+                    return Ok(());
+                }
+                spare = page.bytes;
+            } else if above.len() < DEEPEST {
+                above.push((page, 0));
+            } else {
+                return Err(CorruptDatabase);
+            }
+            while above.pop_if(|(page, next)| *next > page.cell_count).is_some() {}
+            let Some((page, next)) = above.last_mut() else { return Ok(()) };
+            number = page.child(*next).ok_or(CorruptDatabase)?;
+            *next += 1;
+        }
+    }
+
+    /// The distance from the first row's id to the last one's: the number of rows, unless ids were skipped.
+    pub(super) fn id_range(&mut self, root: u32) -> Option<u64> {
+        let mut outermost = |last: bool| {
+            let mut page = self.page(root, Vec::new()).ok()?;
+            for _ in 0..DEEPEST {
+                if page.is_leaf {
+                    let cell = page.cell(if last { page.cell_count.checked_sub(1)? } else { 0 })?;
+                    return Some(varint(varint(cell)?.1)?.0 as i64);
+                }
+                page = self.page(page.child(if last { page.cell_count } else { 0 })?, page.bytes).ok()?;
+            }
+            None
+        };
+        Some(outermost(true)?.abs_diff(outermost(false)?).saturating_add(1))
+    }
+
+    // A browser optimises a function only between calls, so the hot loop must not join the one that runs once.
+    #[inline(never)]
+    fn rows(
+        &mut self,
+        page: &Page,
+        fields: &mut Fields,
+        each: Visitor,
+    ) -> Result<ControlFlow<()>, SourceError> {
+        let most_local = (page.bytes.len() - 35) as u64;
+        for index in 0..page.cell_count {
+            let Some((length, rest)) = page.cell(index).and_then(varint) else { return Err(CorruptDatabase) };
+            let Some((id, rest)) = varint(rest) else { return Err(CorruptDatabase) };
+            let record = if length <= most_local {
+                rest.get(..length as usize)
+            } else {
+                Some(self.gather(rest, length)?)
+            };
+            let Some(row) = record.and_then(|record| fields.locate(record, id as i64)) else {
+                return Err(CorruptDatabase);
+            };
+            if each(&row).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// A row of `length` bytes that starts with `cell` and goes on in a chain of pages.
+    #[cold]
+    fn gather(&mut self, cell: &[u8], length: u64) -> Result<&[u8], SourceError> {
+        if length > RECORD_BYTES as u64 {
+            let fits_file = length <= self.header.size();
+            return Err(if fits_file { SourceError::RecordTooLarge } else { CorruptDatabase });
+        }
+        let (length, usable) = (length as usize, self.header.usable_bytes);
+        let least = (usable - 12) * 32 / 255 - 23;
+        let local = Some(least + (length - least) % (usable - 4)).filter(|&local| local <= usable - 35);
+        let (local, mut link) = cell.split_at_checked(local.unwrap_or(least)).ok_or(CorruptDatabase)?;
+        local.clone_into(&mut self.spilled);
+        let mut page = Vec::new();
+        while self.spilled.len() < length {
+            let next = page_number(link).ok_or(CorruptDatabase)?;
+            self.read(next, &mut page)?;
+            self.spilled.extend_from_slice(&page[4..usable.min(4 + length - self.spilled.len())]);
+            link = &page;
+        }
+        Ok(&self.spilled)
+    }
+
+    fn page(&mut self, number: u32, mut bytes: Vec<u8>) -> Result<Page, SourceError> {
+        self.read(number, &mut bytes)?;
+        let cell_count = usize::from(u16::from_be_bytes([bytes[3], bytes[4]]));
+        if !matches!(bytes[0], INTERIOR | LEAF) || cell_count > (bytes.len() - 8) / 6 {
+            return Err(CorruptDatabase);
+        }
+        Ok(Page { is_leaf: bytes[0] == LEAF, cell_count, bytes })
+    }
+
+    /// The first page holds the schema, and belongs to no table.
+    fn read(&mut self, number: u32, bytes: &mut Vec<u8>) -> Result<(), SourceError> {
+        let is_in_file = (2..=self.header.page_count).contains(&u64::from(number));
+        self.pages_left = self.pages_left.checked_sub(1).filter(|_| is_in_file).ok_or(CorruptDatabase)?;
+        bytes.resize(self.header.usable_bytes, 0);
+        self.cache.read(u64::from(number - 1) * self.header.page_bytes, bytes)?;
+        Ok(())
+    }
+}
+
+impl Page {
+    /// The page's bytes from one cell on.
+    #[inline(always)]
+    fn cell(&self, index: usize) -> Option<&[u8]> {
+        let pointers = if self.is_leaf { 8 } else { 12 };
+        let &[high, low] = self.bytes.get(pointers + 2 * index..)?.first_chunk()?;
+        let start = usize::from(high) << 8 | usize::from(low);
+        self.bytes.get(start..).filter(|_| start >= pointers + 2 * self.cell_count)
+    }
+
+    /// There is one more child than there are cells.
+    fn child(&self, index: usize) -> Option<u32> {
+        page_number(if index == self.cell_count { &self.bytes[8..] } else { self.cell(index)? })
+    }
+}
+
+fn page_number(bytes: &[u8]) -> Option<u32> {
+    bytes.first_chunk().copied().map(u32::from_be_bytes)
+}
