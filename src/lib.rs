@@ -23,6 +23,8 @@ mod finding;
 mod import;
 #[cfg(feature = "engine")]
 mod model;
+#[cfg(feature = "engine")]
+mod order;
 pub mod report;
 #[cfg(feature = "engine")]
 mod rules;

@@ -4,7 +4,7 @@ use super::intervals::Intervals;
 use crate::model::{Breakdown, Collective, Rank, Span};
 
 /// Unions over all streams. Empty when the input has no usable start times.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Activity {
     pub computing: Intervals,
     pub communication: Intervals,

@@ -27,15 +27,18 @@ pub(crate) struct Digest {
 
 impl Digest {
     pub fn of(rank: &Rank) -> Self {
-        let activity = Activity::of(rank);
+        Self::with(rank, &Activity::of(rank))
+    }
+
+    pub fn with(rank: &Rank, activity: &Activity) -> Self {
         let kernel_time = if rank.kernels.is_empty() {
             rank.operator_totals.iter().map(|operator| operator.total).reduce(Nanos::saturating_add)
         } else {
             Some(total(rank.kernels.duration.iter().copied()))
         };
-        let (steps, time_origin) = (steps_of(rank, &activity), time_origin(rank, &activity));
+        let (steps, time_origin) = (steps_of(rank, activity), time_origin(rank, activity));
         Self {
-            communication: CommunicationDigest::of(rank, &activity, &steps, time_origin.unwrap_or(0)),
+            communication: CommunicationDigest::of(rank, activity, &steps, time_origin.unwrap_or(0)),
             id: rank.id,
             setup: rank.setup.clone(),
             steps,

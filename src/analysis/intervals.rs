@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::model::{Bookmark, Nanos, Span, Spans};
+use crate::model::{Nanos, Span, Spans};
+use crate::order::Bookmark;
 
 /// Spans in order, none empty and none touching the next. A copy shares them.
 #[derive(Clone, Debug, Default)]

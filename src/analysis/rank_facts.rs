@@ -11,7 +11,9 @@ use super::peaks::{Chip, Peaks};
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::{StepFacts, steps_of};
-use crate::model::{Breakdown, Kernel, KernelId, Nanos, Platform, Rank, RowId, total};
+use crate::model::{
+    Breakdown, Kernel, KernelId, KernelSpec, Nanos, Platform, Rank, RowId, SpecId, StreamId, total,
+};
 
 /// Everything here is cut to the selected steps, apart from `rank` and `activity`.
 #[derive(Debug)]
@@ -38,8 +40,7 @@ pub(crate) struct RankFacts {
 }
 
 impl RankFacts {
-    pub fn new(rank: Arc<Rank>, selection: &Selection) -> Self {
-        let activity = Activity::of(&rank);
+    pub fn new(rank: Arc<Rank>, activity: Activity, selection: &Selection) -> Self {
         let steps: Vec<StepFacts> = selection.steps(&steps_of(&rank, &activity)).copied().collect();
         let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
         Self {
@@ -95,9 +96,24 @@ impl RankFacts {
         self.selection.step.is_none() || self.window.contains(start)
     }
 
-    /// The selected kernels, by start.
-    pub fn kernels(&self) -> impl Iterator<Item = (KernelId, Kernel)> + Clone + '_ {
-        self.kernel_runs().flatten().map(KernelId::from_index).map(|id| (id, self.rank.kernels.get(id)))
+    /// The selected kernels of the specs that are wanted, by start.
+    pub fn kernels_of(
+        &self,
+        is_wanted: impl Fn(&KernelSpec) -> bool,
+    ) -> Box<dyn Iterator<Item = (KernelId, Kernel)> + '_> {
+        self.kernels_among(self.rank.specs.iter().map(|(_, spec)| is_wanted(spec)).collect())
+    }
+
+    fn kernels_among(&self, wanted: Vec<bool>) -> Box<dyn Iterator<Item = (KernelId, Kernel)> + '_> {
+        let kernels = &self.rank.kernels;
+        let runs = self.kernel_runs().take(if wanted.contains(&true) { usize::MAX } else { 0 });
+        let picked = runs.flat_map(move |run| pick(&kernels.spec, run, &wanted));
+        Box::new(picked.map(|id| (id, kernels.get(id))))
+    }
+
+    /// The selected kernels as runs on one stream, by start.
+    pub fn stream_runs(&self) -> impl Iterator<Item = (Option<StreamId>, Range<usize>)> + '_ {
+        self.kernel_runs().flat_map(|run| split_by_stream(&self.rank.kernels.stream, run))
     }
 
     pub fn kernel_runs(&self) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
@@ -134,4 +150,19 @@ fn kernel_runs(rank: &Rank, window: Option<&Intervals>) -> Vec<Range<usize>> {
     let pieces =
         |(first, end): (usize, usize)| (first..end).step_by(LONGEST).map(move |at| at..end.min(at + LONGEST));
     runs.into_iter().flat_map(pieces).collect()
+}
+
+#[inline(never)]
+fn pick(specs: &[SpecId], run: Range<usize>, wanted: &[bool]) -> Vec<KernelId> {
+    run.filter(|&index| wanted[specs[index].index()]).map(KernelId::from_index).collect()
+}
+
+#[inline(never)]
+fn split_by_stream(streams: &[Option<StreamId>], run: Range<usize>) -> Vec<(Option<StreamId>, Range<usize>)> {
+    let mut end = run.start;
+    let piece = |same: &[Option<StreamId>]| {
+        end += same.len();
+        (same[0], end - same.len()..end)
+    };
+    streams[run].chunk_by(|one, next| one == next).map(piece).collect()
 }

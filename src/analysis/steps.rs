@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::activity::Activity;
-use crate::model::{Bookmark, Breakdown, CallId, Nanos, Rank, Span, StepId};
+use crate::model::{Breakdown, CallId, Nanos, Rank, Span, StepId};
+use crate::order::Bookmark;
+use crate::order::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StepFacts {
@@ -68,7 +70,7 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
     let Some(extent) = activity.busy.extent() else { return Vec::new() };
     let mut own: Vec<(Span, StepId)> =
         device_spans(rank, activity).into_iter().map(|(id, at)| (at, id)).collect();
-    own.sort();
+    own.order_by(Ord::cmp);
     if own.is_empty() || rank.step_totals.contains_key(&None) {
         return vec![(None, extent)];
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::digest::{Digest, at_work};
 use super::selection::Selection;
 use crate::model::{Nanos, RankId};
+use crate::order::Order;
 
 /// Computing times this close together differ by noise.
 pub(crate) const TIE_MARGIN: f64 = 0.02;
@@ -18,6 +19,6 @@ pub(crate) fn by_computing(digests: &[Digest], selection: &Selection) -> Vec<(Ra
     let working: BTreeSet<RankId> = at_work(digests).map(|digest| digest.id).collect();
     let timed = |digest: &Digest| (digest.id, computing(digest).filter(|_| working.contains(&digest.id)));
     let mut ranks: Vec<_> = digests.iter().map(timed).collect();
-    ranks.sort_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
+    ranks.order_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
     ranks
 }

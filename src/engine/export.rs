@@ -11,6 +11,7 @@ use zip::{CompressionMethod, ZipWriter};
 use super::Analysis;
 use crate::api::{Artifact, Error, Format};
 use crate::import::is_public_name;
+use crate::order::Order;
 use crate::report::Report;
 use crate::report::artifacts::{jarvis, replay};
 use crate::report::redact::Redactor;
@@ -44,7 +45,7 @@ impl Analysis {
         for operator in replay::offered(&report) {
             artifacts.push(self.package(&report, operator)?);
         }
-        artifacts.sort_by(|a, b| a.path.cmp(&b.path));
+        artifacts.order_by(|a, b| a.path.cmp(&b.path));
         Ok(artifacts)
     }
 

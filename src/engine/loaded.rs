@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::digests::Digests;
 use super::meter::Meter;
 use super::parallel;
+use crate::analysis::activity::Activity;
 use crate::analysis::digest::Digest;
 use crate::analysis::job::{JobFacts, idlest};
 use crate::analysis::peaks::Peaks;
@@ -30,15 +31,20 @@ pub(super) struct Loaded {
     pub capture: Capture,
     pub digests: Digests,
     /// The target and the suspects, read in full.
-    pub kept: BTreeMap<RankId, Arc<Rank>>,
+    pub kept: BTreeMap<RankId, (Arc<Rank>, Activity)>,
 }
 
 impl Loaded {
     pub fn read(index: usize, capture: Capture, meter: &Meter) -> Self {
         let ids = capture.rank_ids();
         meter.begin(Stage::Summaries, ids.iter().map(|&id| capture.bytes(id, Depth::Summary)));
-        capture.announce_summaries();
-        let digests = parallel::map(&ids, |&id| Digest::of(&capture.read_rank(id, Depth::Summary)));
+        let digests = if let [id] = ids[..] {
+            // A lone rank is always read in full, which takes in its summaries.
+            vec![Digest::of(&Rank { id, ..Rank::default() })]
+        } else {
+            capture.announce_summaries();
+            parallel::map(&ids, |&id| Digest::of(&capture.read_rank(id, Depth::Summary)))
+        };
         Self { index, capture, digests: Digests::new(digests), kept: BTreeMap::new() }
     }
 
@@ -69,7 +75,7 @@ impl Loaded {
         examined.extend(idler.filter(|id| selection.rank.is_none() && !examined.contains(id)));
         self.kept.retain(|id, _| examined.contains(id));
         self.keep(&examined, meter);
-        if self.kept.values().any(|rank| self.capture.has_pending_counters(rank)) {
+        if self.kept.values().any(|(rank, _)| self.capture.has_pending_counters(rank)) {
             self.publish(survey, meter, options, &examined, self.kept_bytes() / 2);
             self.read_counters(meter);
         }
@@ -78,7 +84,9 @@ impl Loaded {
 
     /// A rank with all its events: a kept one, or else read now and left to the caller.
     pub fn full_rank(&self, id: RankId) -> Arc<Rank> {
-        self.kept.get(&id).cloned().unwrap_or_else(|| Arc::new(self.capture.read_rank(id, Depth::Full)))
+        self.kept
+            .get(&id)
+            .map_or_else(|| Arc::new(self.capture.read_rank(id, Depth::Full)), |(rank, _)| rank.clone())
     }
 
     /// Rebuilds digests from events. Returns whether any of `ranks` was new.
@@ -99,9 +107,13 @@ impl Loaded {
         for id in kept {
             self.digests.recall(id, Depth::Full);
         }
-        for (digest, rank) in self.read_each(&new, Depth::Full, meter, |rank| (Digest::of(&rank), rank)) {
+        let examine = |rank| {
+            let activity = Activity::of(&rank);
+            (Digest::with(&rank, &activity), rank, activity)
+        };
+        for (digest, rank, activity) in self.read_each(&new, Depth::Full, meter, examine) {
             self.digests.set(digest, Depth::Full);
-            self.kept.insert(rank.id, Arc::new(rank));
+            self.kept.insert(rank.id, (Arc::new(rank), activity));
         }
     }
 
@@ -124,10 +136,10 @@ impl Loaded {
 
     fn read_counters(&mut self, meter: &Meter) {
         meter.resume(Stage::Counters, self.kept_bytes());
-        for rank in self.kept.values_mut().filter_map(Arc::get_mut) {
-            if self.capture.has_pending_counters(rank) {
+        for (rank, activity) in self.kept.values_mut() {
+            if let Some(rank) = Arc::get_mut(rank).filter(|rank| self.capture.has_pending_counters(rank)) {
                 self.capture.read_counters(rank);
-                self.digests.set(Digest::of(rank), Depth::Full);
+                self.digests.set(Digest::with(rank, activity), Depth::Full);
             }
         }
     }
@@ -202,7 +214,9 @@ impl Loaded {
     fn report(&self, survey: &Survey, options: &Options, examined: &[RankId]) -> Report {
         let selection = selection(options);
         let ranks = examined.iter().filter_map(|id| self.kept.get(id));
-        let examined: Vec<RankFacts> = ranks.map(|rank| RankFacts::new(rank.clone(), &selection)).collect();
+        let examined: Vec<RankFacts> = ranks
+            .map(|(rank, activity)| RankFacts::new(rank.clone(), activity.clone(), &selection))
+            .collect();
         let job = JobFacts::new(self.digests.all(), &examined, &selection);
         let describe = |plan: &crate::import::CapturePlan| report::Capture {
             path: plan.path.clone(),

@@ -112,9 +112,9 @@ impl Analysis {
         let Some(Profile { survey, loaded, .. }) = &self.profile else {
             return Err(translated(text!("sql.saved-report").into(), self.options.language));
         };
-        Ok(self
-            .sql
-            .get_or_insert_with(|| SqlConsole::new(survey, &self.options, loaded.kept.values().cloned())))
+        Ok(self.sql.get_or_insert_with(|| {
+            SqlConsole::new(survey, &self.options, loaded.kept.values().map(|(rank, _)| rank.clone()))
+        }))
     }
 
     /// The events behind the report, which a saved report lacks.

@@ -6,11 +6,14 @@ use super::format::Source;
 use super::recognise::{names, recognise};
 use super::{fate, grouping};
 use crate::model::{FileFate, RankId, Usage};
+use crate::order::Order;
 use crate::source::{Entry, InputFile, unpack};
 use crate::text::{Value, text};
 
 /// In a browser each look into a file costs milliseconds, and a cluster has thousands of files.
 const MOST_FILES_LOOKED_INTO: usize = 100;
+/// Recognising a file reads this much of it.
+const GLANCE_BYTES: u64 = 64 << 10;
 
 /// The input, sorted.
 #[derive(Debug, Default)]
@@ -57,13 +60,13 @@ pub(crate) fn survey(dropped: Vec<InputFile>) -> Survey {
             Err(fate) => fates.push(fate),
         }
     }
-    found.sort_by(|a, b| a.path().cmp(b.path()));
+    found.order_by(|a, b| a.path().cmp(b.path()));
     let is_database =
         |file: &&InputFile| names::is_database(file.path()) && names::of_no_use(file.path()).is_none();
     let mut databases: Vec<InputFile> = files.iter().filter(is_database).cloned().collect();
     databases
         .extend(found.iter().filter(|file| file.format().is_database()).map(|file| file.source.file.clone()));
-    databases.sort_by(|a, b| a.path().cmp(b.path()));
+    databases.order_by(|a, b| a.path().cmp(b.path()));
     databases.dedup_by(|a, b| a.path() == b.path());
 
     let mut captures = grouping::group(found, &mut fates);
@@ -84,6 +87,8 @@ fn open_archives(dropped: Vec<InputFile>, fates: &mut Vec<FileFate>) -> Vec<Inpu
     let hurried = dropped.len() > MOST_FILES_LOOKED_INTO;
     let is_no_archive =
         |path: &str| names::of_no_use(path).is_some() || hurried && names::certain_format(path).is_some();
+    let is_glanced_at = |file: &&InputFile| file.size() <= GLANCE_BYTES && !is_no_archive(file.path());
+    dropped.iter().filter(is_glanced_at).for_each(InputFile::announce);
     let (mut files, mut paths) = (Vec::new(), BTreeSet::new());
     for entry in dropped.into_iter().flat_map(|file| unpack(file, &is_no_archive)) {
         let (path, usage, note) = match entry {

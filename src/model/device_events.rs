@@ -1,5 +1,6 @@
 //! What ran on the device, apart from communication.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{CallId, Nanos, OperatorId, Span, StrId, column_table, row_id};
@@ -29,6 +30,19 @@ column_table! {
 }
 
 impl Kernels {
+    /// Calls `each` with every kernel that has one before it on its stream: that one first.
+    pub fn each_successor(streams: &[Option<StreamId>], each: &mut dyn FnMut(usize, usize)) {
+        let (mut last, mut first) = (BTreeMap::new(), 0);
+        for run in streams.chunk_by(|one, next| one == next) {
+            let end = first + run.len();
+            if let Some(stream) = run[0] {
+                last.insert(stream, end - 1).into_iter().for_each(|before| each(before, first));
+                (first + 1..end).for_each(|index| each(index - 1, index));
+            }
+            first = end;
+        }
+    }
+
     pub fn spans_of(&self, rows: Range<usize>) -> impl Iterator<Item = Span> + '_ {
         let times = self.start[rows.clone()].iter().zip(&self.duration[rows]);
         times.map(|(&start, &duration)| Span::lasting(start, duration))

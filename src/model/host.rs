@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Distinct, Nanos, RowId, Span, Spans, StrId, row_id, sort_indices};
+use super::{Distinct, Nanos, RowId, Span, Spans, StrId, row_id};
+use crate::order::sort_indices;
 
 row_id!(CallId);
 row_id!(SiteId);

@@ -6,8 +6,9 @@ use super::{
     Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
     Origins, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
-    sort_indices,
 };
+use crate::order::Order;
+use crate::order::sort_indices;
 
 /// A global rank. A run without one is rank 0.
 pub(crate) type RankId = u32;
@@ -57,9 +58,9 @@ impl Rank {
     /// Puts device events in time order and nests host calls. Kernel ids made before this are void.
     pub fn finish(&mut self) {
         self.sort_kernels();
-        self.copies.sort_by_key(|copy| (copy.span, copy.stream));
-        self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
-        self.clock.sort();
+        self.copies.order_by_key(|copy| (copy.span, copy.stream));
+        self.stream_events.order_by_key(|event| (event.span, event.stream, event.kind));
+        self.clock.order_by(Ord::cmp);
         self.repairs.add("absurd-size", self.setup.forget_absurd_sizes());
         if !self.host_nested {
             self.host.nest();
@@ -73,7 +74,7 @@ impl Rank {
     /// The steps that the host marked, by start.
     pub fn host_steps(&self) -> Vec<(Span, StepId)> {
         let mut steps: Vec<_> = self.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
-        steps.sort();
+        steps.order_by(Ord::cmp);
         steps
     }
 

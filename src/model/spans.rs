@@ -30,7 +30,7 @@ impl Spans {
         self.rows.shrink_to_fit();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, span: Span) {
         if self.rows.len().is_multiple_of(BLOCK) {
             self.bases.push(span.start);

@@ -40,4 +40,4 @@ pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, leading_text, peek, text_after};
 pub(crate) use sqlite::{Database, DbRow, Integers, Sandbox};
-pub(crate) use table::{Column, Row, Table, Workbook};
+pub(crate) use table::{Column, Row, RowKey, Table, Workbook};

@@ -56,6 +56,52 @@ pub(super) fn timestamp(text: &[u8]) -> Option<Timestamp> {
     decimal.scaled(3).map(Timestamp::Nanos)
 }
 
+/// A number of up to eight characters, digits with at most a point after the first, read without a branch for each.
+#[derive(Clone, Copy)]
+pub(super) struct Short {
+    digits: u32,
+    decimals: u32,
+}
+
+impl Short {
+    /// `word` is the eight bytes that end with the text, little-endian.
+    #[inline(always)]
+    pub(super) fn parse(word: u64, length: u32) -> Option<Self> {
+        const ONES: u64 = u64::MAX / 255;
+        let in_text = u64::MAX << (8 * 8_u32.checked_sub(length).filter(|&spare| spare < 8)?);
+        let values = (word ^ (ONES * u64::from(b'0'))) & in_text;
+        // The top bit of each byte that is no digit. One may be a point, which is then 0x1E.
+        let other = (values.wrapping_add(ONES * 0x76) | values) & (ONES * 0x80);
+        let point = other >> 7;
+        let is_first = point & in_text.wrapping_neg() != 0;
+        if other & other.wrapping_sub(1) != 0
+            || values & point.wrapping_mul(0xFF) != point.wrapping_mul(0x1E)
+            || is_first
+        {
+            return None;
+        }
+        let before = point.saturating_sub(1);
+        let digits = (values & before) << 8 | values & !(before | point.wrapping_mul(0xFF));
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        Some(Self {
+            digits: (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32,
+            decimals: other.leading_zeros() / 8 % 8,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn float(self) -> f64 {
+        f64::from(self.digits) / POWERS[self.decimals as usize] as i64 as f64
+    }
+
+    /// The value times ten to the `places`, if that needs no rounding.
+    #[inline(always)]
+    pub(super) fn scaled(self, places: u32) -> Option<i64> {
+        Some(i64::from(self.digits) * *POWERS.get(places.checked_sub(self.decimals)? as usize)? as i64)
+    }
+}
+
 /// `digits` times ten to the `exponent`, keeping the first 19 significant digits.
 pub(super) struct Decimal {
     negative: bool,
@@ -153,6 +199,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_word_is_read_as_its_text_is(word in r"[0-9]{8}|[0-9.]{8}|[0-9]{3}[ -~][0-9]{4}|[0-9]{6}[é.\t]{1,2}[0-9]", length in 0..=9_usize) {
+            let word = *word.as_bytes().last_chunk::<8>().unwrap();
+            let text = word.get(8_usize.wrapping_sub(length)..).unwrap_or_default();
+            let short = Short::parse(u64::from_le_bytes(word), length as u32);
+            prop_assert_eq!(short.map(Short::float), Decimal::plain(text).and_then(|_| float(text)));
+        }
 
         #[test]
         fn the_short_way_reads_what_the_general_one_does(text in r"[0-9]{0,21}\.?[0-9]{0,21}|[0-9.]{0,6}") {

@@ -55,6 +55,8 @@ pub enum Reply {
     Ready,
     /// How far the current call has come.
     Progress(String),
+    /// Some of the files in the next report's coverage, which come ahead of it so that none takes long to read.
+    Files(String),
     /// A report that the current call will still improve on.
     Revision(String),
     /// The request's [`Request::Answer`].

@@ -2,6 +2,8 @@
 
 mod blocks;
 mod browser_file;
+#[cfg(target_arch = "wasm32")]
+mod compare_bytes;
 mod convoy;
 mod flow;
 mod host;

@@ -10,9 +10,10 @@ use slowstep_worker::Reply;
 use crate::post;
 use crate::session::json;
 
+const FILES_PER_MESSAGE: usize = 400;
 const PROGRESS_EVERY_MS: f64 = 100.0;
-/// Less is read in the time that it takes to make and to draw a revision.
-const WORTH_A_REVISION_BYTES: u64 = 32 << 20;
+/// Less takes under a second to read, of which making and drawing a revision would add a third.
+const WORTH_A_REVISION_BYTES: u64 = 128 << 20;
 
 #[derive(Default)]
 pub(crate) struct News {
@@ -36,6 +37,16 @@ impl Observer for News {
     }
 
     fn revision(&self, report: &Report) {
-        post(&Reply::Revision(json(&report.summary())));
+        post(&Reply::Revision(json(&lightened(report))));
     }
+}
+
+/// The report as the page gets it. Its files are sent now, and its steps when they are asked for.
+pub(crate) fn lightened(report: &Report) -> Report {
+    let mut summary = report.summary();
+    summary.steps = Vec::new();
+    for files in std::mem::take(&mut summary.coverage.files).chunks(FILES_PER_MESSAGE) {
+        post(&Reply::Files(json(&files)));
+    }
+    summary
 }

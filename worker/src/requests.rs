@@ -1,7 +1,7 @@
 //! Everything that the page can ask. A new request is an entry here and a line in `session.rs`.
 
 use serde::{Deserialize, Serialize};
-use slowstep::report::{Comparison, Report, Text};
+use slowstep::report::{Comparison, Report, StepTimes, Text};
 use slowstep::{
     EventDetail, EventKey, Format, OperatorPage, OperatorQuery, Options, SearchResult, SqlPage, SqlSchema,
     Timeline, TimelineQuery,
@@ -27,8 +27,10 @@ requests! {
     Bring {} -> ();
     /// Hands a new worker the files brought. They are read when a later request needs them.
     Adopt { pub options: Options } -> ();
-    /// The report under these options.
+    /// The summary of the report under these options, without its steps and after its [`crate::Reply::Files`].
     Diagnose { pub options: Options } -> Report;
+    /// The summary's steps.
+    ListSteps {} -> Vec<StepTimes>;
     /// The report as a file.
     SaveReport { pub format: Format } -> Download;
     /// The paths of the files that can be exported.

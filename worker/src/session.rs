@@ -8,7 +8,7 @@ use slowstep::{Analysis, Artifact, Error, Format, InputFile, Options};
 use slowstep_worker::*;
 
 use crate::browser_file::input_file;
-use crate::news::News;
+use crate::news::{News, lightened};
 
 /// A larger result would crowd the analysis out of the worker's memory.
 const LARGEST_CSV_BYTES: u64 = 256 << 20;
@@ -39,8 +39,9 @@ impl Session {
                 answer::<Adopt>(&())
             }
             Diagnose::NAME => {
-                answer::<Diagnose>(&self.select(read::<Diagnose>(&body).options)?.report().summary())
+                answer::<Diagnose>(&lightened(self.select(read::<Diagnose>(&body).options)?.report()))
             }
+            ListSteps::NAME => answer::<ListSteps>(&self.analysis()?.report().summary().steps),
             SaveReport::NAME => {
                 let format = read::<SaveReport>(&body).format;
                 file(

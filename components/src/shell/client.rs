@@ -148,7 +148,7 @@ impl Line {
         match serde_wasm_bindgen::from_value(event.unchecked_into::<MessageEvent>().data()) {
             Ok(Reply::Ready) => self.release(),
             Ok(Reply::Panicked(message)) => self.panic.set(Some(message)),
-            Ok(news @ (Reply::Progress(_) | Reply::Revision(_))) => {
+            Ok(news @ (Reply::Progress(_) | Reply::Files(_) | Reply::Revision(_))) => {
                 let on_news = self.waiting.borrow().front().map(|waiting| waiting.on_news.clone());
                 if let Some(on_news) = on_news {
                     on_news(news);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
-use slowstep::report::Report;
+use slowstep::report::{FileUse, Report};
 use slowstep::{Options, Progress};
 use slowstep_worker::{Adopt, AdoptOther, Call, Diagnose, Download, PickedFile, Reply, Request};
 use wasm_bindgen::{JsCast, JsValue};
@@ -28,6 +28,8 @@ pub(super) struct Session {
     adopted: bool,
     /// The options of the last final report on these files.
     settled: Option<Options>,
+    /// The files of the report that is coming in.
+    listed: Vec<FileUse>,
     /// Counts the user's demands. A result that comes in a later turn is no longer wanted.
     turn: u64,
     /// Counts the sets of files.
@@ -44,6 +46,7 @@ impl Session {
             client,
             adopted: false,
             settled: None,
+            listed: Vec::new(),
             turn: 0,
             generation: 0,
         }
@@ -89,7 +92,7 @@ impl Shell {
         spawn_local(async move {
             let answer = answer.await;
             if self.is_current(turn) {
-                self.settle(answer.and_then(parsed), options);
+                self.settle(answer.and_then(parsed).map(|report| self.with_files(report)), options);
             }
         });
     }
@@ -235,11 +238,17 @@ impl Shell {
         }
     }
 
+    fn with_files(self, mut report: Report) -> Report {
+        report.coverage.files = std::mem::take(&mut self.session.write_value().listed);
+        report
+    }
+
     fn next_turn(self, state: State) -> u64 {
         self.failure.set(None);
         self.progress.set(Progress::default());
         self.state.set(state);
         let mut session = self.session.write_value();
+        session.listed.clear();
         session.turn += 1;
         session.turn
     }
@@ -256,11 +265,15 @@ impl Shell {
     ) -> impl Future<Output = Result<Reply, Failure>> + use<> {
         let on_news = Rc::new(move |news| match news {
             Reply::Progress(json) => self.progress.set(decode(&json).unwrap_or_default()),
-            Reply::Revision(json)
-                if turn.is_some_and(|turn| self.is_current(turn))
-                    && self.session.read_value().settled.is_none() =>
-            {
-                self.report.set(decode(&json).map(Arc::new));
+            _ if !turn.is_some_and(|turn| self.is_current(turn)) => {}
+            Reply::Files(json) => {
+                self.session.write_value().listed.extend(decode::<Vec<_>>(&json).unwrap_or_default())
+            }
+            Reply::Revision(json) => {
+                let report = decode(&json).map(|report| Arc::new(self.with_files(report)));
+                if self.session.read_value().settled.is_none() {
+                    self.report.set(report);
+                }
             }
             _ => {}
         });

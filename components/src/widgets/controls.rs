@@ -6,6 +6,9 @@ use leptos::prelude::*;
 
 use crate::reactive::{live, memo};
 
+/// A longer list is filled when it gets the focus, since laying it out would stall the page.
+const MOST_CHOICES_AT_ONCE: usize = 200;
+
 pub(crate) fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
     fn erased(class: &'static str, label: &str, act: Box<dyn Fn()>) -> AnyView {
         view! { <button class=class on:click=move |_| act()>{label.to_owned()}</button> }.into_any()
@@ -42,15 +45,25 @@ pub(crate) fn picker(
         pick: Box<dyn Fn(usize)>,
     ) -> AnyView {
         let chosen = memo(move || chosen.get());
-        let option = move |(index, choice): (usize, String)| {
-            view! { <option value=index.to_string() prop:selected=move || chosen.get() == index>{choice}</option> }
-        };
-        let options = live(move || choices.get().into_iter().enumerate().map(option).collect::<Vec<_>>());
+        let approached = RwSignal::new(false);
+        let is_whole = memo(move || approached.get() || choices.read().len() <= MOST_CHOICES_AT_ONCE);
+        let options = live(move || {
+            let only = (!is_whole.get()).then(|| chosen.get());
+            let (choices, selected) = (choices.read(), chosen.get_untracked());
+            let shown =
+                choices.iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index));
+            let option = |(index, choice): (usize, &String)| {
+                view! { <option value=index.to_string() prop:selected=index == selected>{choice.clone()}</option> }
+            };
+            shown.map(option).collect::<Vec<_>>()
+        });
         let changed = move |event| pick(event_target_value(&event).parse().unwrap_or(0));
         view! {
             <label class="picker" hidden=move || choices.read().len().lt(&2)>
                 <span>{label}</span>
-                <select aria-label=label on:change=changed>{options}</select>
+                <select aria-label=label prop:value=move || chosen.get().to_string() on:change=changed on:focus=move |_| approached.set(true)>
+                    {options}
+                </select>
             </label>
         }
         .into_any()

@@ -46,10 +46,7 @@ pub(super) fn of_other(facts: &RankFacts, members: &[Member], matches: &mut Vec<
         "communication",
         collectives.chain(delivered).chain(operators(|kind| kind == OpKind::Communication)),
     );
-    let replayed = facts
-        .kernels()
-        .filter(|(_, kernel)| rank.specs[kernel.spec].from_graph)
-        .map(|(_, kernel)| (0, kernel.duration));
+    let replayed = facts.kernels_of(|spec| spec.from_graph).map(|(_, kernel)| (0, kernel.duration));
     let graph = Part::of("graph", calls(CallKind::GraphLaunch).map(|_| (1, 0)).chain(replayed));
     let copies = || rank.copies.iter().filter(|copy| facts.selects(copy.span.start));
     let timed = |copy: &MemoryCopy| (1, copy.span.duration());
@@ -96,7 +93,7 @@ impl Unattributed {
             return None;
         }
         let mut found = Self::default();
-        for (_, kernel) in facts.kernels().filter(|(_, kernel)| kernel.operator_call.is_none()) {
+        for (_, kernel) in facts.kernels_of(|_| true).filter(|(_, kernel)| kernel.operator_call.is_none()) {
             let cause = match kernel.launch {
                 _ if facts.rank.specs[kernel.spec].from_graph => &mut found.graph,
                 None => &mut found.unlaunched,

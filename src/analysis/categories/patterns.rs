@@ -227,7 +227,10 @@ fn copies_around_attention(facts: &RankFacts) -> (u64, Nanos) {
     let kind = |index: usize| rank.operators[rank.specs[rank.kernels.spec[index]].operator].kind;
     let is_copy = |index: &usize| matches!(kind(*index), OpKind::Copy | OpKind::Transpose);
     let mut copies = Vec::new();
-    for at in facts.kernels().map(|(id, _)| id.index()).filter(|&at| kind(at) == OpKind::Attention) {
+    for at in facts
+        .kernels_of(|spec| rank.operators[spec.operator].kind == OpKind::Attention)
+        .map(|(id, _)| id.index())
+    {
         let before: Vec<usize> = (at.saturating_sub(3)..at).rev().take_while(is_copy).collect();
         if before.len() > 1 {
             copies.extend(before.into_iter().chain((at + 1..rank.kernels.len()).take(1).filter(is_copy)));

@@ -11,6 +11,7 @@ use super::speed::{Speed, anchor, is_small};
 use super::{Cluster, Instance, Share};
 use crate::analysis::statistics::{largest, median, quantile, ratio};
 use crate::model::{CollectiveKind, LinkKind, Orchestration, RankId};
+use crate::order::Order;
 
 /// A transfer that takes this long has timed out and been sent again.
 pub(crate) const TIMEOUT: f64 = 4e9;
@@ -162,7 +163,7 @@ impl Transfers {
             *kept = if hit.excess > kept.excess { hit } else { *kept };
         }
         hits.extend(small);
-        hits.sort_by_key(|hit| (hit.mode, hit.share));
+        hits.order_by_key(|hit| (hit.mode, hit.share));
         transfers.faults =
             hits.chunk_by(|a, b| a.mode == b.mode).filter_map(|hits| fault(cluster, hits)).collect();
         transfers
@@ -378,7 +379,7 @@ fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     let meets_all = cluster.groups.iter().any(|group| group.recorders.len() == cluster.ranks.len());
     let cost = peers.filter(|_| meets_all).map(|view| view.exposed).fold(cost, f64::min);
     let mut hits = hits.to_vec();
-    hits.sort_by(|a, b| b.excess.total_cmp(&a.excess));
+    hits.order_by(|a, b| b.excess.total_cmp(&a.excess));
     Some(Fault { mode, hits, worst_hit, cost })
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::faults::{Hit, Mode};
 use super::{Cluster, Instance};
+use crate::order::Order;
 
 const LONGEST: usize = 5;
 const MOST_SELECTED: usize = 12;
@@ -40,7 +41,7 @@ impl Cluster<'_> {
         let durations: Vec<f64> =
             self.instances.iter().map(|instance| self.longest(instance).op.duration).collect();
         let mut order: Vec<usize> = (0..durations.len()).collect();
-        order.sort_by(|&a, &b| durations[b].total_cmp(&durations[a]));
+        order.order_by(|&a, &b| durations[b].total_cmp(&durations[a]));
         order
     }
 

@@ -10,6 +10,7 @@ use super::{Awaited, Cluster, RankView, Share};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{largest, median, ratio};
 use crate::model::{CollectiveKind, RankId, StepId};
+use crate::order::Order;
 
 /// A rank is named beside the worst one when it costs this share of what that one costs.
 const COMPARABLE: f64 = 0.5;
@@ -179,7 +180,7 @@ impl Lateness {
             Some(Culprit { who, worst_hit, loss, waiters, steps_worst: 0, basis: bases.get(&who)?.0 })
         };
         self.culprits = victims.into_iter().filter_map(culprit).collect();
-        self.culprits.sort_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
+        self.culprits.order_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
         self.excuse_absent(cluster);
 
         let places: BTreeMap<Awaited, usize> =

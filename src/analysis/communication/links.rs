@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::order::Order;
+use rustc_hash::FxHashMap;
+
 use super::{Awaited, Cluster};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{quantile, ratio};
@@ -135,7 +138,7 @@ impl Cluster<'_> {
 
 /// By group, kind of link, source and destination.
 fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
-    let mut pairs = BTreeMap::new();
+    let mut pairs = FxHashMap::default();
     for &LinkRow { group, source, destination, link, bytes, time, .. } in rows {
         let empty = Pair {
             group,
@@ -151,7 +154,9 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
         let pair = pairs.entry((group, link, source, destination)).or_insert(empty);
         (pair.bytes, pair.time) = (pair.bytes + bytes, pair.time + time);
     }
-    pairs.into_values().collect()
+    let mut pairs: Vec<Pair> = pairs.into_values().collect();
+    pairs.order_by_key(|pair| (pair.group, pair.link, pair.source, pair.destination));
+    pairs
 }
 
 /// The pairs that are slow by their own fault, surest first and then slowest first.
@@ -191,10 +196,10 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
         (!inherited).then_some(Pair { corroborated, upstream, ..*pair })
     };
     let mut own: Vec<Pair> = slow.iter().filter_map(own_fault).collect();
-    own.sort_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
+    own.order_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
     // The delay echoes on every second hop of a long ring, so of the hops that nothing corroborates a group
     // keeps one at most: that behind an absent rank, or else the slowest.
-    own.sort_by_key(|pair| (!pair.corroborated, pair.upstream.is_none()));
+    own.order_by_key(|pair| (!pair.corroborated, pair.upstream.is_none()));
     let mut explained = BTreeSet::new();
     own.retain(|pair| explained.insert(pair.group) || pair.corroborated);
     own

@@ -2,7 +2,9 @@
 
 use crate::analysis::intervals::{Gatherer, Intervals};
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{Bookmark, CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
+use crate::model::{CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
+use crate::order::Bookmark;
+use crate::order::Order;
 
 /// A task starts within this long of its launch when nothing holds it up.
 const LAUNCH_LATENCY: Nanos = 100_000;
@@ -36,7 +38,7 @@ impl Enders {
             launch: copy.launch,
         });
         let mut enders: Vec<Ender> = collectives.chain(copies).collect();
-        enders.sort_by_key(|ender| ender.start);
+        enders.order_by_key(|ender| ender.start);
         Self { others: enders, ..Self::default() }
     }
 

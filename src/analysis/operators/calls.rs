@@ -2,6 +2,7 @@
 
 use crate::analysis::intervals::Intervals;
 use crate::model::{KernelId, Nanos, OperatorTotal, Rank, RowId, total};
+use crate::order::Order;
 
 const BINS: usize = 10;
 
@@ -74,11 +75,14 @@ fn rate(count: u64, total: Nanos) -> Option<f64> {
     (count > 0 && total > 0).then(|| count as f64 / total as f64)
 }
 
-/// One time for each call: the union of its kernels.
+/// One time for each call: the union of its kernels, of which only a GPU's calls have several.
 fn durations(rank: &Rank, kernels: &[KernelId]) -> Vec<Nanos> {
     let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];
+    if !rank.setup.on_gpu() {
+        return kernels.iter().map(|kernel| rank.kernels.duration[kernel.index()]).collect();
+    }
     let mut by_call = kernels.to_vec();
-    by_call.sort_by_key(call);
+    by_call.order_by_key(call);
     let calls = by_call.chunk_by(|one, next| call(one).is_some() && call(one) == call(next));
     let time = |kernels: &[KernelId]| match kernels {
         [only] => rank.kernels.duration[only.index()],

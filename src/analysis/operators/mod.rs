@@ -9,6 +9,7 @@ mod streams;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -23,6 +24,7 @@ use crate::model::{
     Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
     total,
 };
+use crate::order::Order;
 use calls::CallTimes;
 
 /// The calls of one operator on one set of shapes and one kind of core.
@@ -61,6 +63,7 @@ pub(crate) struct OperatorStats {
 }
 
 impl OperatorStats {
+    #[inline(never)]
     pub fn of(facts: &RankFacts) -> Self {
         let rank = &facts.rank;
         let mut stats = if rank.kernels.is_empty() { Self::of_totals(rank) } else { Self::of_kernels(facts) };
@@ -76,7 +79,10 @@ impl OperatorStats {
     fn of_kernels(facts: &RankFacts) -> Self {
         let rank = &facts.rank;
         let main_stream = streams::main_stream(facts);
-        let exposed = streams::exposed_times(facts, main_stream);
+        let mut exposed = rank.kernels.duration.clone();
+        for (kernel, time) in streams::exposed_aside(facts, main_stream) {
+            exposed[kernel.index()] = time;
+        }
         let mut places = FxHashMap::default();
         let mut place_of = |key: (OperatorId, Option<Core>)| {
             let next = places.len();
@@ -85,7 +91,9 @@ impl OperatorStats {
         let place_of_spec: Vec<usize> =
             rank.specs.iter().map(|(_, spec)| place_of((spec.operator, spec.core))).collect();
         let mut members: Vec<Vec<KernelId>> = vec![Vec::new(); places.len()];
-        facts.kernels().for_each(|(id, kernel)| members[place_of_spec[kernel.spec.index()]].push(id));
+        facts
+            .kernel_runs()
+            .for_each(|run| add_members(&rank.kernels.spec, run, &place_of_spec, &mut members));
         let mut rows: Vec<OperatorFacts> = members
             .into_iter()
             .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &exposed))
@@ -93,7 +101,7 @@ impl OperatorStats {
         for row in rows.iter_mut().filter(|row| row.drives_other_kernels()) {
             row.kind = OpKind::Scheduler;
         }
-        rows.sort_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
+        rows.order_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
         let row_of: FxHashMap<_, _> =
             rows.iter().enumerate().map(|(at, row)| ((row.id, row.core), at)).collect();
         let row_of_spec: Vec<Option<usize>> =
@@ -132,7 +140,7 @@ impl OperatorStats {
             roofline: None,
         };
         let mut rows: Vec<OperatorFacts> = merged.into_iter().map(row).collect();
-        rows.sort_by_cached_key(|row| {
+        rows.order_by_cached_key(|row| {
             let operator = &rank.operators[row.id];
             let names = [Some(operator.name), Some(row.op_type), row.core.map(|core| core.name)];
             let shapes: Vec<&[u64]> = operator.inputs.iter().map(|tensor| &tensor.dims[..]).collect();
@@ -166,6 +174,11 @@ impl OperatorStats {
     }
 }
 
+#[inline(never)]
+fn add_members(specs: &[SpecId], run: Range<usize>, place_of_spec: &[usize], members: &mut [Vec<KernelId>]) {
+    run.for_each(|index| members[place_of_spec[specs[index].index()]].push(KernelId::from_index(index)));
+}
+
 /// A kernel's entry in the list of types. A GPU kernel without an operator is listed under its whole name.
 pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
     let spec = rank.spec_of(kernel);
@@ -174,6 +187,7 @@ pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
 }
 
 impl OperatorFacts {
+    #[inline(never)]
     fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, exposed: &[Nanos]) -> Option<Self> {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;

@@ -2,10 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{CoreClass, Kernel, Nanos, StreamEventKind, StreamId, total};
+use crate::model::{
+    CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, Span, StreamEventKind, StreamId, total,
+};
+use crate::order::Order;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StreamTotals {
@@ -28,41 +32,51 @@ pub(crate) enum StreamRole {
 pub(super) fn main_stream(facts: &RankFacts) -> Option<StreamId> {
     let rank = &facts.rank;
     let mut loads: BTreeMap<Option<StreamId>, [Nanos; 3]> = BTreeMap::new();
-    for (_, kernel) in facts.kernels() {
-        let kind = rank.operators[rank.specs[kernel.spec].operator].kind;
-        let counts = [kind.uses_matrix_units(), !is_on_device_cpu(facts, &kernel), true];
-        for (load, counts) in loads.entry(kernel.stream).or_default().iter_mut().zip(counts) {
-            *load = load.saturating_add(if counts { kernel.duration } else { 0 });
-        }
+    let counts = |(_, spec): (_, &KernelSpec)| {
+        [rank.operators[spec.operator].kind.uses_matrix_units(), !is_on_device_cpu(spec), true]
+    };
+    let counts: Vec<[bool; 3]> = rank.specs.iter().map(counts).collect();
+    for (stream, run) in facts.stream_runs() {
+        add_load(&rank.kernels, run, &counts, loads.entry(stream).or_default());
     }
     loads.into_iter().min_by_key(|(_, load)| Reverse(*load))?.0
 }
 
-/// By kernel. Speeding up a kernel while the main stream computes anyway wins nothing.
-pub(super) fn exposed_times(facts: &RankFacts, main: Option<StreamId>) -> Vec<Nanos> {
-    let kernels = &facts.rank.kernels;
-    let is_aside = |kernel: &Kernel| kernel.stream != main || is_on_device_cpu(facts, kernel);
-    if facts.rank.starts_lost || !kernels.iter().any(|(_, kernel)| is_aside(&kernel)) {
-        return kernels.duration.clone();
-    }
-    let cover: Intervals =
-        kernels.iter().filter(|(_, kernel)| !is_aside(kernel)).map(|(_, kernel)| kernel.span()).collect();
-    // Side kernels also hide each other: each counts from where the ones before it end.
-    let mut covered_until = Nanos::MIN;
-    let exposed = |kernel: Kernel| {
-        if !is_aside(&kernel) {
-            return kernel.duration;
+#[inline(never)]
+fn add_load(kernels: &Kernels, run: Range<usize>, counts: &[[bool; 3]], loads: &mut [Nanos; 3]) {
+    for index in run {
+        let (counts, duration) = (counts[kernels.spec[index].index()], kernels.duration[index]);
+        for place in 0..loads.len() {
+            loads[place] = loads[place].saturating_add(duration * Nanos::from(counts[place]));
         }
-        let mut span = kernel.span();
-        span.start = span.start.max(covered_until).min(span.end);
-        covered_until = covered_until.max(span.end);
-        span.duration().saturating_sub(cover.total_within(span))
-    };
-    kernels.iter().map(|(_, kernel)| kernel).map(exposed).collect()
+    }
 }
 
-fn is_on_device_cpu(facts: &RankFacts, kernel: &Kernel) -> bool {
-    facts.rank.specs[kernel.spec].core.is_some_and(|core| core.class == CoreClass::DeviceCpu)
+/// What the main stream leaves exposed of each kernel beside it. Speeding up a kernel while the main stream
+/// computes anyway wins nothing.
+pub(super) fn exposed_aside(facts: &RankFacts, main: Option<StreamId>) -> Vec<(KernelId, Nanos)> {
+    let (rank, kernels) = (&facts.rank, &facts.rank.kernels);
+    let on_cpu: Vec<bool> = rank.specs.iter().map(|(_, spec)| is_on_device_cpu(spec)).collect();
+    let is_aside = |index: &usize| kernels.stream[*index] != main || on_cpu[kernels.spec[*index].index()];
+    let aside: Vec<usize> = (0..kernels.len()).filter(is_aside).collect();
+    if rank.starts_lost || aside.is_empty() {
+        return Vec::new();
+    }
+    let span = |index: usize| Span::lasting(kernels.start[index], kernels.duration[index]);
+    let cover: Intervals = (0..kernels.len()).filter(|index| !is_aside(index)).map(span).collect();
+    // Side kernels also hide each other: each counts from where the ones before it end.
+    let mut covered_until = Nanos::MIN;
+    let exposed = |index: usize| {
+        let mut span = span(index);
+        span.start = span.start.max(covered_until).min(span.end);
+        covered_until = covered_until.max(span.end);
+        (KernelId::from_index(index), span.duration().saturating_sub(cover.total_within(span)))
+    };
+    aside.into_iter().map(exposed).collect()
+}
+
+fn is_on_device_cpu(spec: &KernelSpec) -> bool {
+    spec.core.is_some_and(|core| core.class == CoreClass::DeviceCpu)
 }
 
 /// The main stream first, then by role and time.
@@ -74,10 +88,10 @@ pub(crate) fn stream_totals(facts: &RankFacts) -> Vec<(Option<StreamId>, StreamR
     // Collectives without a stream must not join kernels without one.
     let mut streams: BTreeMap<(Option<StreamId>, bool), StreamTotals> = BTreeMap::new();
     let add = |sum: &mut Nanos, time: Nanos| *sum = sum.saturating_add(time);
-    for (_, kernel) in facts.kernels() {
-        let totals = streams.entry((kernel.stream, false)).or_default();
-        totals.kernel_count += 1;
-        add(&mut totals.kernels, kernel.duration);
+    for (stream, run) in facts.stream_runs() {
+        let totals = streams.entry((stream, false)).or_default();
+        totals.kernel_count += run.len() as u64;
+        add(&mut totals.kernels, total(rank.kernels.duration[run].iter().copied()));
     }
     for collective in &rank.communication.collectives {
         if let Some(span) = collective.span().filter(|span| facts.selects(span.start)) {
@@ -104,7 +118,7 @@ pub(crate) fn stream_totals(facts: &RankFacts) -> Vec<(Option<StreamId>, StreamR
     };
     let mut rows: Vec<_> =
         streams.into_iter().map(|((stream, _), totals)| (stream, role(stream, &totals), totals)).collect();
-    rows.sort_by_key(|(_, role, totals)| {
+    rows.order_by_key(|(_, role, totals)| {
         (*role, Reverse(total([totals.kernels, totals.communication, totals.copies])))
     });
     rows

@@ -2,6 +2,7 @@
 
 use super::{Basis, PeakOrigin, Peaks, rates};
 use crate::model::{CoreClass, Counter, Device, Nanos, Problem, Rank};
+use crate::order::Order;
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.
 const MATRIX_FLOPS_PER_CYCLE: f64 = 8192.0;
@@ -189,10 +190,11 @@ fn filled(rank: &Rank, models: &[Model]) -> Option<Model> {
 fn clock_from_cycles(rank: &Rank, cores: u32) -> Option<u32> {
     const CLOCKS: [u32; 6] = [1000, 1080, 1500, 1650, 1800, 1850];
     const PLAUSIBLE: std::ops::Range<f64> = 500.0..2100.0;
+    let cycles = rank.counters.column(Counter::MatrixCycles);
     let clocks =
         rank.kernels.iter().filter(|(_, kernel)| kernel.duration >= STEADY).filter_map(|(id, kernel)| {
             let blocks = rank.specs[kernel.spec].blocks.filter(|blocks| (1..=cores).contains(blocks))?;
-            let cycles = f64::from(rank.counters.get(id, Counter::MatrixCycles)?);
+            let cycles = f64::from(cycles(id)?);
             Some(cycles / f64::from(blocks) / kernel.duration as f64 * 1000.0)
         });
     let fastest = clocks.filter(|clock| PLAUSIBLE.contains(clock)).reduce(f64::max)?;
@@ -212,6 +214,6 @@ fn streaming_rate(rank: &Rank) -> f64 {
             rates.push(bytes as f64 / kernel.duration as f64);
         }
     }
-    rates.sort_by(f64::total_cmp);
+    rates.order_by(f64::total_cmp);
     rates.get(rates.len() / 2).copied().unwrap_or(0.0)
 }

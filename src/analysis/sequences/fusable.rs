@@ -30,8 +30,14 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
         let kernels = members.iter().flat_map(|call| call.kernels).copied().collect();
         found.push(Occurrence { fusion, kernels, saving: saving(remains, members) });
     };
-    for pattern in PATTERNS {
-        for start in (0..calls.len()).filter(|&start| pattern.core[0].contains(&calls[start].kind)) {
+    let mut places: [Vec<u32>; 256] = [const { Vec::new() }; 256];
+    (0..).zip(calls).for_each(|(place, call)| places[call.kind as usize].push(place));
+    let occurs = |kinds: &&[OpKind]| kinds.iter().any(|&kind| !places[kind as usize].is_empty());
+    for pattern in PATTERNS.iter().filter(|pattern| pattern.core.iter().all(occurs)) {
+        let mut starts: Vec<u32> =
+            pattern.core[0].iter().flat_map(|&kind| &places[kind as usize]).copied().collect();
+        starts.sort_unstable();
+        for start in starts.into_iter().map(|start| start as usize) {
             let Some(range) = pattern.find_at(calls, &taken, start) else { continue };
             let is_member = |call: &&Call| !pattern.is_small(call, &calls[start]);
             let members: Vec<Call> = calls[range.clone()].iter().filter(is_member).copied().collect();
@@ -41,15 +47,19 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
     }
     let mut start = 0;
     while start < calls.len() {
-        let links =
-            |at: &usize| !taken[*at] && is_link(&calls[*at]) && size(&calls[*at]) == size(&calls[start]);
-        let chain = &calls[start..start + (start..calls.len()).take_while(links).count()];
+        let chain = chain_at(&calls[start..], &taken[start..]);
         let computes = |call: &&Call| !matches!(call.kind, OpKind::Cast);
         if chain.len() >= SHORTEST_CHAIN && chain.iter().filter(computes).count() >= 2 {
             record(Fusion::Chain, Remains::Longest(1), chain);
         }
         start += chain.len().max(1);
     }
+}
+
+#[inline(never)]
+fn chain_at<'c, 'a>(calls: &'c [Call<'a>], taken: &[bool]) -> &'c [Call<'a>] {
+    let is_alike = |at: usize| at == 0 || size(&calls[at]) == size(&calls[0]);
+    &calls[..(0..calls.len()).take_while(|&at| !taken[at] && is_link(&calls[at]) && is_alike(at)).count()]
 }
 
 /// Copies and fills in a row are usually of different tensors, and so have nothing to hand on.
@@ -80,6 +90,7 @@ impl Pattern {
     }
 
     /// The calls of an occurrence whose core begins at `start`.
+    #[inline(never)]
     fn find_at(&self, calls: &[Call], taken: &[bool], start: usize) -> Option<Range<usize>> {
         let first = calls.get(start).filter(|_| !taken[start])?;
         // The next call after `last` that is one of `wanted`, if only what may be passed over stands before it.

@@ -15,6 +15,7 @@ pub(crate) use patterns::Fusion;
 
 use super::rank_facts::RankFacts;
 use crate::model::{KernelId, Nanos, OpKind, Operator, Rank, RowId, StrId, StreamId, total};
+use crate::order::Order;
 
 /// The longest list of types that names a sequence.
 const MOST_TYPES: usize = 12;
@@ -66,11 +67,12 @@ struct Tally<'a> {
 }
 
 impl Sequences {
+    #[inline(never)]
     pub fn of(facts: &RankFacts) -> Self {
         let rank = &*facts.rank;
         let mut streams: BTreeMap<Option<StreamId>, Vec<KernelId>> = BTreeMap::new();
-        for (id, kernel) in facts.kernels().filter(|_| !rank.starts_lost) {
-            streams.entry(kernel.stream).or_default().push(id);
+        for (stream, run) in facts.stream_runs().filter(|_| !rank.starts_lost) {
+            streams.entry(stream).or_default().extend(run.map(KernelId::from_index));
         }
         let mut fusable = Vec::new();
         let mut tally = Tally { rank, stream: None, sums: BTreeMap::new() };
@@ -81,25 +83,38 @@ impl Sequences {
             runs::find(&calls, &mut tally);
         }
         let mut summaries: Vec<Summary> = tally.sums.into_values().collect();
-        summaries.sort_by_key(|summary| Reverse(summary.total));
+        summaries.order_by_key(|summary| Reverse(summary.total));
         Self { fusable, summaries }
     }
 }
 
-fn calls<'a>(rank: &'a Rank, kernels: &'a [KernelId]) -> Vec<Call<'a>> {
-    let host_call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];
-    let duration = |kernel: &KernelId| rank.kernels.duration[kernel.index()];
-    let call = |kernels: &'a [KernelId]| {
-        let longest = kernels.iter().min_by_key(|kernel| Reverse(duration(kernel)))?;
-        let spec = rank.spec_of(*longest);
-        let operator = &rank.operators[spec.operator];
-        let duration = total(kernels.iter().map(duration));
-        Some(Call { kernels, operator, kind: operator.kind, op_type: spec.op_type, duration })
-    };
-    kernels
-        .chunk_by(|one, next| host_call(one).is_some() && host_call(one) == host_call(next))
-        .filter_map(call)
-        .collect()
+fn calls<'a>(rank: &'a Rank, mut kernels: &'a [KernelId]) -> Vec<Call<'a>> {
+    let mut calls = Vec::with_capacity(kernels.len());
+    while !kernels.is_empty() {
+        add_call(rank, &mut kernels, &mut calls);
+    }
+    calls
+}
+
+/// Takes the first call's kernels.
+#[inline(never)]
+fn add_call<'a>(rank: &'a Rank, kernels: &mut &'a [KernelId], calls: &mut Vec<Call<'a>>) {
+    let (table, first) = (&rank.kernels, kernels[0].index());
+    let (host_call, mut longest, mut duration, mut count) =
+        (table.operator_call[first], first, table.duration[first], 1);
+    while host_call.is_some()
+        && let Some(next) = kernels
+            .get(count)
+            .map(|kernel| kernel.index())
+            .filter(|&next| table.operator_call[next] == host_call)
+    {
+        longest = if table.duration[next] > table.duration[longest] { next } else { longest };
+        (duration, count) = (duration.saturating_add(table.duration[next]), count + 1);
+    }
+    let (spec, own);
+    (spec, (own, *kernels)) = (&rank.specs[table.spec[longest]], kernels.split_at(count));
+    let operator = &rank.operators[spec.operator];
+    calls.push(Call { kernels: own, operator, kind: operator.kind, op_type: spec.op_type, duration });
 }
 
 impl Tally<'_> {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::api::{SqlDatabase, SqlTable};
 use crate::import::{CapturePlan, Format, Source};
 use crate::model::RankId;
+use crate::order::Order;
 use crate::source::{Database, InputFile, Sandbox};
 use crate::text::{Text, Value, text};
 
@@ -27,7 +28,7 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
     let of_ranks =
         plan.ranks.iter().flat_map(|(&rank, sources)| sources.iter().map(move |source| (Some(rank), source)));
     let mut sources: Vec<_> = of_ranks.chain(plan.job.iter().map(|source| (None, source))).collect();
-    sources.sort_by_key(|&(rank, _)| (rank != first, rank));
+    sources.order_by_key(|&(rank, _)| (rank != first, rank));
     let named = sources.into_iter().filter_map(|(rank, source)| {
         let name = match (source.format, rank) {
             (Format::RankDb, Some(rank)) => format!("rank{rank}"),

@@ -13,7 +13,7 @@ use crate::model::{
     Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId, StrId,
     StreamId, total,
 };
-use crate::source::{Column, Damage, InputFile, Row, SourceError, Table, Timestamp};
+use crate::source::{Column, Damage, InputFile, Row, RowKey, SourceError, Table, Timestamp};
 
 const NAME: &[&str] = &["Name", "Op Name"];
 const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
@@ -29,6 +29,8 @@ struct Columns {
     duration: Column,
     /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
     spec: [Column; 12],
+    /// Over `spec` and `model`.
+    key: RowKey,
     metrics: Vec<(Column, Metric)>,
     unified: bool,
 }
@@ -50,14 +52,16 @@ impl Columns {
             &["Block Num", "Block Dim"],
             &["Mix Block Num", "Mix Block Dim"],
         ];
+        let (spec, model) = (spec.map(|names| table.column(names)), table.column(&["Model ID"]));
         let columns = Self {
             step: table.column(&["Step Id", "Step"]),
             device: table.column(&["Device_id"]),
-            model: table.column(&["Model ID"]),
+            model,
             stream: table.column(&["Stream ID"]),
             start: table.column(START),
             duration: table.column(DURATION),
-            spec: spec.map(|names| table.column(names)),
+            spec,
+            key: RowKey::over(spec.into_iter().chain([model])),
             metrics: table
                 .headers()
                 .filter_map(|(at, name)| {
@@ -101,7 +105,7 @@ enum Listed {
 /// Gathers the slices of one export.
 #[derive(Default)]
 pub(super) struct KernelTable {
-    /// By the cells that describe a kernel.
+    /// By the cells that describe a kernel, in the slice being read.
     listed: FxHashMap<Box<[u8]>, Listed>,
     key: Vec<u8>,
     /// The device and step of each run of kernels that share them, with the run's length.
@@ -115,6 +119,7 @@ pub(super) struct KernelTable {
 impl KernelTable {
     pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
         let (mut table, columns) = Columns::open(file, rank)?;
+        self.listed.clear();
         rank.kernels.reserve(table.expected_rows(file));
         while let Some(row) = table.next_row() {
             self.add(&row, &columns, rank);
@@ -159,11 +164,7 @@ impl KernelTable {
     }
 
     fn listed(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) -> Listed {
-        self.key.clear();
-        for column in columns.spec.iter().chain([&columns.model]) {
-            self.key.extend_from_slice(row.raw(*column));
-            self.key.push(0);
-        }
+        columns.key.write(row, &mut self.key);
         if let Some(&listed) = self.listed.get(&self.key[..]) {
             return listed;
         }

@@ -1,7 +1,5 @@
 //! Mends kernel times that cannot be true, before anything is measured from them.
 
-use rustc_hash::FxHashMap;
-
 use crate::model::{Kernels, Nanos, Rank};
 
 /// 2001 in Unix time. A capture stamped after it has no event near zero.
@@ -25,18 +23,17 @@ pub(super) fn drop_unstamped(rank: &mut Rank) {
 /// The kernels must be in order of start.
 pub(super) fn cut_overruns(rank: &mut Rank) {
     let kernels = &mut rank.kernels;
-    let mut last: FxHashMap<u32, usize> = FxHashMap::default();
-    for next in (0..kernels.len()).filter(|_| !rank.starts_lost) {
-        let Some(earlier) = kernels.stream[next].and_then(|stream| last.insert(stream, next)) else {
-            continue;
-        };
+    if rank.starts_lost {
+        return;
+    }
+    Kernels::each_successor(&kernels.stream, &mut |earlier, next| {
         let room = kernels.start[next].saturating_sub(kernels.start[earlier]);
         let overrun = kernels.duration[earlier].saturating_sub(room);
         if room > 0 && overrun >= LONG_OVERRUN.max(room).max(kernels.duration[next]) {
             kernels.duration[earlier] = room;
             rank.repairs.add("overrun-duration", 1);
         }
-    }
+    });
 }
 
 /// A spreadsheet keeps 15 digits, which leaves a Unix time on a grid of 10 µs. Kernels then seem to overlap.

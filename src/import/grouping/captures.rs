@@ -9,6 +9,7 @@ use crate::import::CapturePlan;
 use crate::import::format::Format;
 use crate::import::recognise::Found;
 use crate::model::{Nanos, RankId};
+use crate::order::Order;
 
 /// One launcher starts the profilers of its devices within this time.
 const STARTED_TOGETHER: u64 = 20 * 1_000_000_000;
@@ -54,7 +55,7 @@ impl Group {
         let first = self.units.values().next().map(|unit| unit.path().to_owned()).unwrap_or_default();
         let sources = |files: Vec<Found>| files.into_iter().map(|file| file.source).collect::<Vec<_>>();
         let mut job = sources(self.job_files);
-        job.sort_by(|a, b| (a.format, a.file.path()).cmp(&(b.format, b.file.path())));
+        job.order_by(|a, b| (a.format, a.file.path()).cmp(&(b.format, b.file.path())));
         let folders =
             self.units.iter().map(|(rank, unit)| (rank.unwrap_or(0), unit.path().to_owned())).collect();
         let ranks =
@@ -65,7 +66,7 @@ impl Group {
 
 /// Events before summaries, then more ranks, then the newer.
 pub(super) fn sort_by_worth(groups: &mut [Group]) {
-    groups.sort_by_cached_key(|group| {
+    groups.order_by_cached_key(|group| {
         let has_events = group.units.values().any(Unit::has_events);
         let has_job_data = group.job_files.iter().any(|file| file.format() < Format::CommunicationGroup);
         let is_ranked = !group.units.contains_key(&None);
@@ -99,7 +100,7 @@ fn alone(rank: Option<RankId>, unit: Unit) -> Group {
 
 /// Ranks side by side in one folder. A rank that is there several times was recorded several times.
 fn join_siblings(mut units: Vec<Unit>) -> Vec<Group> {
-    units.sort_by_cached_key(|unit| (unit.moment(), unit.path().to_owned()));
+    units.order_by_cached_key(|unit| (unit.moment(), unit.path().to_owned()));
     let (ranked, unranked): (Vec<Unit>, Vec<Unit>) =
         units.into_iter().partition(|unit| unit.rank().is_some());
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
@@ -136,7 +137,7 @@ fn number_devices(mut units: Vec<Unit>) -> Vec<Group> {
     if units.len() < 2 || !at_once || devices.is_none_or(|devices| devices.len() < units.len()) {
         return units.into_iter().map(|unit| alone(None, unit)).collect();
     }
-    units.sort_by_key(|unit| unit.device().cloned());
+    units.order_by_key(|unit| unit.device().cloned());
     vec![Group { units: (0..).map(Some).zip(units).collect(), job_files: Vec::new() }]
 }
 
@@ -144,7 +145,7 @@ fn number_devices(mut units: Vec<Unit>) -> Vec<Group> {
 fn join_cousins(mut groups: Vec<Group>) -> Vec<Group> {
     let ranks = || groups.iter().flat_map(|group| group.units.keys().flatten());
     let repeats = ranks().collect::<BTreeSet<_>>().len() < ranks().count();
-    groups.sort_by_cached_key(|group| (group.moment(), group.path().to_owned()));
+    groups.order_by_cached_key(|group| (group.moment(), group.path().to_owned()));
     let mut joined: Vec<Group> = Vec::new();
     for group in groups {
         let fits = |last: &&mut Group| {

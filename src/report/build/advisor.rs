@@ -2,7 +2,8 @@
 
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{Advice, AdviceItem, Nanos, RowId, Topic, micros, total};
+use crate::model::{Advice, AdviceItem, Nanos, Topic, micros, total};
+use crate::order::Order;
 use crate::report::{Advisor, AdvisorItem, Check, Outcome, Report, Standing};
 use crate::rules::{COMPUTATION_FLOOR, STEP_FLOOR};
 use crate::text::{Text, Value, text};
@@ -59,7 +60,7 @@ pub(super) fn advisor(job: &JobFacts, advice: Option<&Advice>, report: &Report) 
     let mut items: Vec<AdvisorItem> =
         advice.items.iter().map(|item| judge(item, job, target, report)).collect();
     let time = |item: &AdvisorItem| item.time_us.unwrap_or(-1.0);
-    items.sort_by(|a, b| a.standing.cmp(&b.standing).then(time(b).total_cmp(&time(a))));
+    items.order_by(|a, b| a.standing.cmp(&b.standing).then(time(b).total_cmp(&time(a))));
     items.dedup();
     Some(Advisor { path: Some(advice.path.clone()), command: None, items })
 }
@@ -134,9 +135,7 @@ fn measure(item: &AdviceItem, facts: Option<&RankFacts>, target: &RankFacts) -> 
     };
     let rank = &facts.rank;
     let is_listed = |name| item.operators.contains(&rank.strings[name]);
-    let listed: Vec<bool> =
-        rank.specs.iter().map(|(_, spec)| is_listed(spec.name) || is_listed(spec.op_type)).collect();
-    let kernels = facts.kernels().filter(|(_, kernel)| listed[kernel.spec.index()]);
+    let kernels = facts.kernels_of(|spec| is_listed(spec.name) || is_listed(spec.op_type));
     let time = total(kernels.map(|(_, kernel)| kernel.duration));
     ((time > 0).then_some(time), (facts.computing() as f64 * COMPUTATION_FLOOR) as Nanos)
 }

@@ -5,6 +5,7 @@ use super::{change_model, passed};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
+use crate::model::RowId;
 use crate::model::{Kernel, KernelId, Nanos, OpKind, Part, Span, StreamEventKind, StreamId};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
@@ -23,10 +24,9 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, stats) = (&*facts.rank, facts.operators());
     let main =
         stats.main_stream.ok_or_else(|| NoFinding::MissingData(text!("cross-stream-wait.no-streams")))?;
-    let side: Vec<(KernelId, Kernel)> = facts
-        .kernels()
-        .filter(|(_, kernel)| kernel.stream != Some(main) && is_side_task(facts, kernel))
-        .collect();
+    let aside = facts.stream_runs().filter(|(stream, _)| *stream != Some(main)).flat_map(|(_, run)| run);
+    let aside = aside.map(KernelId::from_index).map(|id| (id, rank.kernels.get(id)));
+    let side: Vec<(KernelId, Kernel)> = aside.filter(|(_, kernel)| is_side_task(facts, kernel)).collect();
     if side.is_empty() {
         return Err(passed(RULE.name));
     }
@@ -82,10 +82,11 @@ fn recorded_waits(facts: &RankFacts, main: StreamId) -> Vec<Span> {
 
 /// A gap also ends where a collective starts, since the stream that launched it had resumed by then.
 fn gaps(facts: &RankFacts, main: StreamId) -> Vec<Span> {
-    let on_main = facts.kernels().filter(|(_, kernel)| kernel.stream == Some(main));
+    let on_main = facts.stream_runs().filter(|(stream, _)| *stream == Some(main));
     let launches =
         facts.rank.communication.collectives.iter().filter_map(|op| Some(Span::lasting(op.start?, 1)));
-    let busy: Intervals = on_main.map(|(_, kernel)| kernel.span()).chain(launches).collect();
+    let busy: Intervals =
+        on_main.flat_map(|(_, run)| facts.rank.kernels.spans_of(run)).chain(launches).collect();
     busy.iter().zip(busy.iter().skip(1)).map(|(before, after)| Span::new(before.end, after.start)).collect()
 }
 

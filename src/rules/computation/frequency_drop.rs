@@ -11,6 +11,7 @@ use crate::analysis::peaks::lowest_rated_megahertz;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{ClockSample, KernelId, Nanos, Part, Span, total};
+use crate::order::Order;
 use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -39,7 +40,7 @@ struct Loss<'a> {
 
 fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let mut losses: Vec<Loss> = job.examined.iter().filter_map(|facts| loss(job, facts)).collect();
-    losses.sort_by_key(|loss| Reverse(loss.lost));
+    losses.order_by_key(|loss| Reverse(loss.lost));
     let worst = losses.first().ok_or_else(|| NoFinding::MissingData(text!("frequency-drop.no-clock")))?;
     if worst.lost == 0 {
         return Err(passed(RULE.name));
@@ -122,9 +123,12 @@ fn loss<'a>(job: &JobFacts, facts: &'a RankFacts) -> Option<Loss<'a>> {
         }
     }
     let slow: Intervals = stretches.iter().map(|(_, span)| *span).collect();
-    loss.kernels =
-        facts.kernels().filter(|(_, kernel)| slow.contains(kernel.start)).map(|(id, _)| id).collect();
-    stretches.sort();
+    loss.kernels = facts
+        .kernels_of(|_| !slow.is_empty())
+        .filter(|(_, kernel)| slow.contains(kernel.start))
+        .map(|(id, _)| id)
+        .collect();
+    stretches.order_by(Ord::cmp);
     loss.spans = stretches.into_iter().filter(|(slowed, _)| slowed.0 > 0).map(|(_, span)| span).collect();
     Some(loss)
 }

@@ -8,6 +8,7 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::SequenceKind;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Nanos, OpKind, StrId, Tensor, total};
+use crate::order::Order;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -25,10 +26,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, stats) = (&facts.rank, facts.operators());
     let whole = Case::open(facts, claims).filter(|case| case.row.kind.is_conversion());
     // A convolution on a GPU brings its own transposing kernels.
-    let embedded = facts.kernels().filter(|(_, kernel)| {
-        let spec = &rank.specs[kernel.spec];
-        spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion()
-    });
+    let embedded =
+        facts.kernels_of(|spec| spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion());
     let embedded = Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(id))));
     let all: Vec<Case> = whole.chain(embedded).collect();
     let mut by_kind: BTreeMap<OpKind, Nanos> = BTreeMap::new();
@@ -57,7 +56,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.evidence.push(Evidence::new(text!("layout-conversion.beside", count = count), time));
     }
     let mut kinds: Vec<(OpKind, Nanos)> = by_kind.into_iter().collect();
-    kinds.sort_by_key(|(_, time)| -time);
+    kinds.order_by_key(|(_, time)| -time);
     for (kind, _) in kinds {
         let how = for_platform(facts, &format!("layout-conversion.how.{}", kind.name()));
         draft.experiments.push(change_model(RULE.name, cases.subject(), Some(how)));

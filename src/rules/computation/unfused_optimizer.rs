@@ -28,7 +28,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let in_full = |kernel: KernelId| (kernel, stats.exposed(kernel));
     let is_multi_tensor = |case: &Case| case.row.kind == OpKind::MultiTensor;
     let found = if has_ranges && rank.kernels.launch.iter().any(Option::is_some) {
-        let updates = facts.kernels().filter(|(_, kernel)| is_in_optimizer(rank, kernel));
+        let updates = facts.kernels_of(|spec| is_arithmetic(rank.operators[spec.operator].kind));
+        let updates = updates.filter(|(_, kernel)| is_in_optimizer(rank, kernel));
         Case::of_kernels(facts, claims, updates.map(|(id, _)| in_full(id)))
     } else {
         let updates =
@@ -73,10 +74,12 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     Ok(draft)
 }
 
+fn is_arithmetic(kind: OpKind) -> bool {
+    kind.category() == Category::Elementwise && !matches!(kind, OpKind::Copy | OpKind::Fill)
+}
+
 fn is_in_optimizer(rank: &Rank, kernel: &Kernel) -> bool {
-    let kind = rank.operators[rank.specs[kernel.spec].operator].kind;
-    let is_arithmetic =
-        kind.category() == Category::Elementwise && !matches!(kind, OpKind::Copy | OpKind::Fill);
-    let launch = kernel.launch.filter(|_| is_arithmetic);
-    launch.is_some_and(|launch| rank.host.ancestry(launch).any(|(_, call)| call.kind == CallKind::Optimizer))
+    kernel
+        .launch
+        .is_some_and(|launch| rank.host.ancestry(launch).any(|(_, call)| call.kind == CallKind::Optimizer))
 }

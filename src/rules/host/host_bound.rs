@@ -136,7 +136,11 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
         draft.evidence.push(cited(text!("host-bound.lead-in"), Value::nanos(lead_in), Part::Kernels));
     }
     draft.evidence.push(cited(text!("host-bound.median-gap"), median.into(), Part::Kernels));
-    let short = facts.kernels().filter(|(_, kernel)| kernel.duration < SHORT_KERNEL).count();
+    let short = facts
+        .kernel_runs()
+        .flat_map(|run| &rank.kernels.duration[run])
+        .filter(|&&time| time < SHORT_KERNEL)
+        .count();
     draft.evidence.push(
         cited(
             text!("host-bound.short-kernels", limit = Value::nanos(SHORT_KERNEL)),

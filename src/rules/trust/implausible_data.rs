@@ -1,12 +1,10 @@
 //! `implausible-data`: the input says things that a device cannot have done.
 
-use rustc_hash::FxHashMap;
-
 use super::{DEVICE_WORK, Flaw, report};
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
-use crate::model::{Kernel, Nanos, OpKind, Part, Rank, total};
+use crate::model::{KernelId, Kernels, Nanos, OpKind, Part, Rank, RowId, Span, total};
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
@@ -61,22 +59,24 @@ fn mended(rank: &Rank) -> impl Iterator<Item = Flaw> {
 
 /// A stream runs one kernel at a time, so rows that share its time were copied or edited.
 fn overlaps(rank: &Rank) -> Option<Flaw> {
-    let mut last: FxHashMap<u32, Kernel> = FxHashMap::default();
-    let overlapping = rank.kernels.iter().filter(|(_, kernel)| {
-        let Some(ahead) = kernel.stream.and_then(|stream| last.insert(stream, *kernel)) else { return false };
-        let shared = ahead.span().clip(kernel.span()).duration();
-        shared > ROUNDING.max(ahead.duration.max(kernel.duration) / 2) && !rank.specs[kernel.spec].from_graph
+    let (kernels, mut count) = (&rank.kernels, 0);
+    Kernels::each_successor(&kernels.stream, &mut |ahead, next| {
+        let span = |index: usize| Span::lasting(kernels.start[index], kernels.duration[index]);
+        let least = ROUNDING.max(kernels.duration[ahead].max(kernels.duration[next]) / 2);
+        count += usize::from(
+            span(ahead).clip(span(next)).duration() > least && !rank.specs[kernels.spec[next]].from_graph,
+        );
     });
-    let count = overlapping.count();
     let summary = text!("implausible-data.overlaps", count = count);
     is_material(rank, count).then(|| counted(rank, summary, count, DEVICE_WORK).faking_idle())
 }
 
 /// One run that is most of all kernel time, and out of all proportion to the same kernel's other runs.
 fn absurd_run(rank: &Rank) -> Option<Flaw> {
-    let (id, longest) = rank.kernels.iter().max_by_key(|(_, kernel)| kernel.duration)?;
-    let spec = &rank.specs[longest.spec];
     let all = total(rank.kernels.duration.iter().copied());
+    let id = KernelId::from_index(rank.kernels.duration.iter().rposition(|&duration| duration > all / 2)?);
+    let longest = rank.kernels.get(id);
+    let spec = &rank.specs[longest.spec];
     let others = rank.kernels.iter().filter(|(other, kernel)| *other != id && kernel.spec == longest.spec);
     let usual = others.map(|(_, kernel)| kernel.duration).max()?;
     let waits = matches!(rank.operators[spec.operator].kind, OpKind::Communication | OpKind::Scheduler);
@@ -84,15 +84,17 @@ fn absurd_run(rank: &Rank) -> Option<Flaw> {
     let evidence = Evidence::new(text!("implausible-data.longest-run"), Value::nanos(longest.duration))
         .against(text!("implausible-data.other-runs", time = Value::nanos(usual)))
         .citing(&rank.origins, Part::Kernels);
-    let absurd = !waits && longest.duration > all / 2 && longest.duration / ABSURD_FACTOR > usual;
+    let absurd = !waits && longest.duration / ABSURD_FACTOR > usual;
     absurd.then(|| {
         Flaw::new(text!("implausible-data.absurd-run", name = name, share = share), evidence, DEVICE_WORK)
     })
 }
 
 fn early_starts(rank: &Rank) -> Option<Flaw> {
-    let lead = |kernel: &Kernel| Some(rank.host.span(kernel.launch?).start.saturating_sub(kernel.start));
-    let count = rank.kernels.iter().filter(|(_, kernel)| lead(kernel) > Some(CLOCK_ERROR)).count();
+    let launched = rank.kernels.launch.iter().zip(&rank.kernels.start);
+    let leads =
+        launched.filter_map(|(launch, &start)| Some(rank.host.span((*launch)?).start.saturating_sub(start)));
+    let count = leads.filter(|&lead| lead > CLOCK_ERROR).count();
     let summary = text!("implausible-data.early-starts", count = count);
     (count > rank.kernels.len() / 10).then(|| counted(rank, summary, count, &[Family::Host]))
 }

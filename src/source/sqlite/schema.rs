@@ -3,6 +3,7 @@
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
+use crate::order::Order;
 use crate::source::encoding;
 
 pub(super) struct Listed {
@@ -31,7 +32,7 @@ pub(super) fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::R
     })?;
     let mut tables =
         tables.take_while(|table| table.is_ok() || !lenient).collect::<rusqlite::Result<Vec<_>>>()?;
-    tables.sort_by(|a, b| a.name.cmp(&b.name));
+    tables.order_by(|a, b| a.name.cmp(&b.name));
     Ok(tables)
 }
 

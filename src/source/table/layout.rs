@@ -1,7 +1,8 @@
 //! Finds a table's delimiter, header row and number notation from its first rows.
 
 use super::notation::Notation;
-use super::record::{Parsed, Record, RecordParser};
+use super::parser::{Parsed, RecordParser};
+use super::record::Record;
 use crate::source::encoding;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -36,8 +37,10 @@ impl Layout {
             return None;
         }
         let wanted: Vec<String> = wanted.iter().map(|name| fold_name(name)).collect();
+        let could_be =
+            |&delimiter: &u8| delimiter == DELIMITERS[0] || memchr::memchr(delimiter, head).is_some();
         // Reversed, because the last of equal candidates wins.
-        let candidates = DELIMITERS.into_iter().rev().filter_map(|delimiter| {
+        let candidates = DELIMITERS.into_iter().rev().filter(could_be).filter_map(|delimiter| {
             let rows = first_rows(head, whole, delimiter, HEADER_SEARCH_ROWS);
             let (header, end) = header_row(&rows, &wanted)?;
             Some((delimiter, header.clone(), *end))

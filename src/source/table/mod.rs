@@ -2,14 +2,16 @@
 
 mod layout;
 mod notation;
+mod parser;
 mod record;
 mod row;
 mod workbook;
 
 use self::layout::{Layout, fold_name};
 use self::notation::Notation;
-use self::record::{Parsed, Record, RecordParser};
-pub(crate) use self::row::{Column, Row};
+use self::parser::{Parsed, RecordParser};
+use self::record::Record;
+pub(crate) use self::row::{Column, Row, RowKey};
 pub(crate) use self::workbook::Workbook;
 use super::limits::RowBudget;
 use super::stream::Stream;
@@ -21,6 +23,8 @@ pub(crate) struct Table {
     record: Record,
     headers: Vec<String>,
     folded_headers: Vec<String>,
+    /// The header does not start with a digit.
+    starts_with_name: bool,
     notation: Notation,
     rows: RowBudget,
     damage: Damage,
@@ -45,6 +49,7 @@ impl Table {
             parser: RecordParser::new(layout.delimiter),
             record: Record::default(),
             folded_headers: layout.headers.iter().map(|name| fold_name(name)).collect(),
+            starts_with_name: !layout.headers.first().is_some_and(|name| name.starts_with(char::is_numeric)),
             headers: layout.headers,
             notation: layout.notation,
             rows: RowBudget::default(),
@@ -74,7 +79,10 @@ impl Table {
         loop {
             let terminated = self.read_record()?;
             let record = &self.record;
-            if record.is_blank() || self.repeats_header() {
+            // Most rows start with a number, which spares them the checks for other kinds of row.
+            let is_data =
+                record.stretch(0, 0).first().is_some_and(u8::is_ascii_digit) && self.starts_with_name;
+            if !is_data && (record.is_blank() || self.repeats_header()) {
                 continue;
             }
             let cut_short = record.len() < self.headers.len() || self.stream.stopped().is_some();
@@ -83,7 +91,7 @@ impl Table {
                 self.damage.stop(self.stream.stopped().unwrap_or(SourceError::Truncated));
             } else if (self.headers.len()..record.len()).any(|index| !record.cell(index).trim().is_empty()) {
                 self.damage.count(Repair::MisalignedRow);
-            } else if record.is_total() {
+            } else if !is_data && record.is_total() {
                 self.damage.count(Repair::TotalRow);
             } else if let Err(error) = self.rows.admit(|| self.stream.share_read()) {
                 self.damage.stop(error);

@@ -1,29 +1,65 @@
-//! Splits CSV bytes into records of decoded cells, reusing its buffers.
+//! The cells of one row.
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use std::cell::OnceCell;
 
 use crate::source::encoding;
 use crate::source::limits::{RECORD_BYTES, TABLE_COLUMNS};
-use crate::source::search::{LANES, find, matches};
+use crate::source::search::Block;
 
-/// The cells of one row.
+/// Bytes before the first cell, so that every cell has a word that ends with it.
+const MARGIN: usize = 8;
+
 #[derive(Clone, Default)]
 pub(super) struct Record {
-    text: String,
-    /// Where each starts and ends in `text`.
-    cells: Vec<(usize, usize)>,
+    /// The margin, and the cells in UTF-8 with one byte between them.
+    bytes: Vec<u8>,
+    /// The offset of the byte before each cell, and of that after the last. Only the first `count + 1` mean anything.
+    borders: Vec<u32>,
+    count: usize,
+    /// Cells are as the file has them, quotes included.
+    pub(super) is_raw: bool,
+    /// The cells that have doubled quotes, by index. Made when one is first asked for.
+    unquoted: OnceCell<Vec<String>>,
 }
 
 impl Record {
     pub(super) fn len(&self) -> usize {
-        self.cells.len()
+        self.count
+    }
+
+    /// The cells from `first` to `last` as stored, or as many of them as the row has.
+    #[inline(always)]
+    pub(super) fn stretch(&self, first: usize, last: usize) -> &[u8] {
+        if first >= self.count {
+            return &[];
+        }
+        &self.bytes[self.borders[first] as usize + 1..self.borders[self.count.min(last + 1)] as usize]
+    }
+
+    /// The eight bytes that end with a cell, as a little-endian number, and the cell's length.
+    #[inline(always)]
+    pub(super) fn last_word(&self, index: usize) -> Option<(u64, u32)> {
+        let &[before, end] = self.borders.get(index..=self.count)?.first_chunk()?;
+        Some((u64::from_le_bytes(*self.bytes.get(..end as usize)?.last_chunk()?), end - before - 1))
     }
 
     /// Empty for a cell that the row does not have.
-    #[inline(always)]
     pub(super) fn cell(&self, index: usize) -> &str {
-        let Some(&(start, end)) = self.cells.get(index) else { return "" };
-        self.text.get(start..end).unwrap_or_default()
+        match self.quoted(index) {
+            Some(inner) if inner.contains('"') => {
+                let unquote = |index| self.quoted(index).unwrap_or_default().replace("\"\"", "\"");
+                &self.unquoted.get_or_init(|| (0..self.count).map(unquote).collect())[index]
+            }
+            Some(inner) => inner,
+            None => str::from_utf8(self.stretch(index, index)).unwrap_or_default(),
+        }
+    }
+
+    fn quoted(&self, index: usize) -> Option<&str> {
+        match self.stretch(index, index) {
+            [b'"', inner @ .., b'"'] if self.is_raw => str::from_utf8(inner).ok(),
+            _ => None,
+        }
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
@@ -45,169 +81,103 @@ impl Record {
         LABELS.iter().any(|total| total.eq_ignore_ascii_case(label))
     }
 
-    fn assign(&mut self, bytes: &[u8], ends: &[usize]) {
-        self.text.clear();
-        self.cells.clear();
+    /// Takes cells that lie end to end, in any encoding.
+    pub(super) fn assign(&mut self, bytes: &[u8], ends: &[usize]) {
+        self.start(false);
+        self.borders.truncate(1);
         let mut start = 0;
         for &end in ends {
-            let before = self.text.len();
-            self.text.push_str(&encoding::decode_cell(&bytes[start..end]));
-            self.cells.push((before, self.text.len()));
+            self.bytes.extend_from_slice(encoding::decode_cell(&bytes[start..end]).as_bytes());
+            self.borders.push(self.bytes.len() as u32);
+            self.bytes.push(0);
             start = end;
         }
+        self.count = ends.len();
     }
 
-    /// Splits a line in which every quoted cell is whole and well formed. `None` for any other.
-    fn split(&mut self, line: &str, delimiter: u8) -> Option<()> {
-        line.clone_into(&mut self.text);
-        self.cells.clear();
-        let (bytes, mut start, mut block) = (line.as_bytes(), 0, 0);
-        while block < bytes.len() {
-            let (mut found, mut next_block) = (matches(bytes, block, [delimiter, b'"']), block + LANES);
-            while found != 0 {
-                let at = block + found.trailing_zeros() as usize;
-                found &= found - 1;
-                if bytes[at] == delimiter {
-                    self.cells.push((start, at));
-                    start = at + 1;
-                } else if at == start {
-                    let end = self.add_quoted(line, at + 1)?;
-                    if end == bytes.len() {
-                        return Some(());
-                    }
-                    (bytes[end] == delimiter).then_some(())?;
-                    (start, next_block, found) = (end + 1, end + 1, 0);
-                }
+    #[inline(always)]
+    fn start(&mut self, is_raw: bool) {
+        self.bytes.resize(MARGIN, 0);
+        if self.borders.is_empty() {
+            self.borders.push(MARGIN as u32 - 1);
+        }
+        (self.count, self.is_raw, self.unquoted) = (0, is_raw, OnceCell::new());
+    }
+
+    /// Takes the first line of `input` and returns its length, if it is UTF-8 and its quotes enclose whole cells.
+    /// Nearly every line is such, and splits several times as fast as a general reader goes.
+    #[inline(never)]
+    pub(super) fn split_line(&mut self, input: &[u8], delimiter: u8) -> Option<usize> {
+        self.start(true);
+        // What the last byte of the block before was: inside quotes, a closing quote, or a delimiter.
+        let (mut was_inside, mut was_closing, mut was_border) = (0, 0, 1);
+        let (mut at, mut count, mut foreign) = (0, 0, 0);
+        let length = loop {
+            let rest = input.get(at..).filter(|_| at < RECORD_BYTES && count < TABLE_COLUMNS)?;
+            let block = rest.first_chunk().map_or_else(|| padded(rest), Block::new);
+            let breaks = block.either(b'\r', b'\n');
+            let (end, in_line) = (breaks & breaks.wrapping_neg(), !breaks & breaks.wrapping_sub(1));
+            let quotes = block.equal(b'"') & in_line;
+            let inside = running_parity(quotes) ^ was_inside;
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let mut borders = (block.equal(delimiter) & in_line | end) & !inside;
+            let after_closing = closing << 1 | was_closing;
+            let stray_opening = opening & !(borders << 1 | was_border | after_closing);
+            if stray_opening | after_closing & !(borders | quotes) | end & inside != 0 {
+                return None;
             }
-            block = next_block;
-        }
-        self.cells.push((start, bytes.len()));
-        Some(())
-    }
-
-    /// Adds the cell whose content begins at `from`, and returns the offset after its closing quote.
-    fn add_quoted(&mut self, line: &str, mut from: usize) -> Option<usize> {
-        let start = self.text.len();
-        loop {
-            let quote = find(line.as_bytes(), from, [b'"'])?;
-            let is_doubled = line.as_bytes().get(quote + 1) == Some(&b'"');
-            self.text.push_str(line.get(from..quote + usize::from(is_doubled))?);
-            if !is_doubled {
-                self.cells.push((start, self.text.len()));
-                return Some(quote + 1);
+            (was_inside, was_closing, was_border) =
+                ((inside as i64 >> 63) as u64, closing >> 63, borders >> 63);
+            foreign |= block.top_bits() & in_line;
+            if self.borders.len() <= count + 64 {
+                self.borders.resize(count + 128, 0);
             }
-            from = quote + 2;
-        }
-    }
-}
-
-pub(super) enum Parsed {
-    Record,
-    NeedsInput,
-    End,
-    TooLarge,
-}
-
-pub(super) struct RecordParser {
-    reader: Reader,
-    delimiter: u8,
-    /// `reader` holds part of a record.
-    in_record: bool,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-    byte_count: usize,
-    end_count: usize,
-}
-
-impl RecordParser {
-    pub(super) fn new(delimiter: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Self {
-            reader,
-            delimiter,
-            in_record: false,
-            bytes: vec![0; 4096],
-            ends: vec![0; 64],
-            byte_count: 0,
-            end_count: 0,
-        }
-    }
-
-    /// Consumes `input` up to the end of a record and returns how much that was. Empty input means the end.
-    pub(super) fn feed(&mut self, input: &[u8], record: &mut Record) -> (Parsed, usize) {
-        if let Some(used) = self.whole_line(input, record) {
-            return (Parsed::Record, used);
-        }
-        let (result, used, bytes, ends) = self.reader.read_record(
-            input,
-            &mut self.bytes[self.byte_count..],
-            &mut self.ends[self.end_count..],
-        );
-        self.byte_count += bytes;
-        self.end_count += ends;
-        let parsed = match result {
-            ReadRecordResult::Record => {
-                record.assign(&self.bytes[..self.byte_count], &self.ends[..self.end_count]);
-                (self.byte_count, self.end_count) = (0, 0);
-                Parsed::Record
+            let slots: &mut [u32; 64] = self.borders[count + 1..].first_chunk_mut()?;
+            count += borders.count_ones() as usize;
+            // Four at a time and past the last, since a branch for each would be guessed wrong.
+            let (mut slot, base) = (0, (MARGIN + at) as u32);
+            while borders != 0 {
+                let mut next = |place: usize| {
+                    slots[place % 64] = base + borders.trailing_zeros();
+                    borders &= borders.wrapping_sub(1);
+                };
+                next(slot);
+                next(slot + 1);
+                next(slot + 2);
+                next(slot + 3);
+                slot += 4;
             }
-            ReadRecordResult::InputEmpty => Parsed::NeedsInput,
-            ReadRecordResult::End => Parsed::End,
-            ReadRecordResult::OutputFull => grow(&mut self.bytes, RECORD_BYTES),
-            ReadRecordResult::OutputEndsFull => grow(&mut self.ends, TABLE_COLUMNS),
+            if end != 0 {
+                break at + end.trailing_zeros() as usize;
+            }
+            at += 64;
         };
-        self.in_record = !matches!(parsed, Parsed::Record);
-        (parsed, used)
-    }
-
-    /// Nearly every record is one line of UTF-8, which splits four times as fast as the general reader goes.
-    fn whole_line(&self, input: &[u8], record: &mut Record) -> Option<usize> {
-        if self.in_record {
+        let line = &input[..length];
+        if count >= TABLE_COLUMNS
+            || (foreign != 0 && !str::from_utf8(line).is_ok_and(|line| !line.starts_with('\u{FEFF}')))
+        {
             return None;
         }
-        let start = input.iter().position(|byte| !matches!(byte, b'\r' | b'\n'))?;
-        let end = find(input, start, *b"\r\n").filter(|end| end - start < RECORD_BYTES)?;
-        let line = str::from_utf8(&input[start..end]).ok().filter(|line| !line.starts_with('\u{FEFF}'))?;
-        record.split(line, self.delimiter)?;
-        (record.len() < TABLE_COLUMNS).then_some(end + 1)
+        self.bytes.extend_from_slice(line);
+        self.count = count;
+        Some(length)
     }
 }
 
-fn grow<T: Clone + Default>(buffer: &mut Vec<T>, limit: usize) -> Parsed {
-    if buffer.len() >= limit {
-        return Parsed::TooLarge;
-    }
-    buffer.resize(buffer.len() * 2, T::default());
-    Parsed::NeedsInput
+#[cold]
+fn padded(tail: &[u8]) -> Block {
+    let mut bytes = [0; 64];
+    bytes[..tail.len()].copy_from_slice(tail);
+    Block::new(&bytes)
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn records_are_those_of_the_general_reader(text in r#"(,|"|""|,"|",|\n|\r\n|算| |abcdefg|1){0,60}"#) {
-            let mut general = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
-            let expected: Vec<Vec<String>> =
-                general.records().map(|row| row.unwrap().iter().map(String::from).collect()).collect();
-            let (mut parser, mut record, mut rest, mut rows) =
-                (RecordParser::new(b','), Record::default(), text.as_bytes(), Vec::new());
-            loop {
-                let (parsed, used) = parser.feed(rest, &mut record);
-                rest = &rest[used..];
-                match parsed {
-                    Parsed::Record => rows.push(record.cells().map(String::from).collect::<Vec<_>>()),
-                    Parsed::NeedsInput => {}
-                    Parsed::End | Parsed::TooLarge => break,
-                }
-            }
-            prop_assert_eq!(rows, expected);
-        }
-    }
+/// Each bit says whether an odd number of bits is set up to it.
+#[inline(always)]
+fn running_parity(mut bits: u64) -> u64 {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    bits ^ bits << 32
 }

@@ -2,7 +2,7 @@
 
 use super::notation::Notation;
 use super::record::Record;
-use crate::source::number::{self, Decimal, Timestamp};
+use crate::source::number::{self, Decimal, Short, Timestamp};
 
 /// A column of a table, or one that the table lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,23 +42,26 @@ impl<'a> Row<'a> {
         (!matches!(cell, "" | "N/A" | "n/a" | "#N/A" | "NA" | "NULL" | "nan" | "NaN")).then_some(cell)
     }
 
-    /// The cell as written, to tell whether two rows are alike.
     #[inline(always)]
-    pub(crate) fn raw(&self, column: Column) -> &'a [u8] {
-        self.record.cell(column.0).as_bytes()
+    fn short_number(&self, column: Column) -> Option<Short> {
+        let (word, length) = self.record.last_word(column.0).filter(|_| self.notation != Notation::Comma)?;
+        Short::parse(word, length)
     }
 
     pub(crate) fn float(&self, column: Column) -> Option<f64> {
-        self.number(column, number::float)
+        self.short_number(column).map(Short::float).or_else(|| self.number(column, number::float))
     }
 
     pub(crate) fn integer(&self, column: Column) -> Option<i64> {
-        self.number(column, number::integer)
+        self.short_number(column)
+            .and_then(|short| short.scaled(0))
+            .or_else(|| self.number(column, number::integer))
     }
 
     /// A duration in decimal microseconds, as nanoseconds.
     pub(crate) fn micros_as_ns(&self, column: Column) -> Option<i64> {
-        self.number(column, |text| Decimal::parse(text)?.scaled(3))
+        let short = self.short_number(column).and_then(|short| short.scaled(3));
+        short.or_else(|| self.number(column, |text| Decimal::parse(text)?.scaled(3)))
     }
 
     /// A point in time in decimal microseconds.
@@ -66,13 +69,42 @@ impl<'a> Row<'a> {
         self.number(column, number::timestamp).unwrap_or(Timestamp::Missing)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn number<T>(&self, column: Column, parse: fn(&[u8]) -> Option<T>) -> Option<T> {
+        if !column.is_present() {
+            return None;
+        }
         if self.notation != Notation::Comma
-            && let Some(value) = parse(self.raw(column).trim_ascii_end())
+            && let Some(value) = parse(self.record.stretch(column.0, column.0).trim_ascii_end())
         {
             return Some(value);
         }
         self.notation.read(self.text(column)?, parse)
+    }
+}
+
+/// Tells quickly whether rows are alike in some columns.
+pub(crate) struct RowKey {
+    /// The first and last of each run of neighbouring columns.
+    runs: Vec<(usize, usize)>,
+}
+
+impl RowKey {
+    pub(crate) fn over(columns: impl Iterator<Item = Column>) -> Self {
+        let mut columns: Vec<usize> =
+            columns.filter(|column| column.is_present()).map(|column| column.0).collect();
+        columns.sort_unstable();
+        let runs = columns.chunk_by(|one, next| next - one <= 1).map(|run| (run[0], run[run.len() - 1]));
+        Self { runs: runs.collect() }
+    }
+
+    /// Rows of one table that give the same bytes have the same cells.
+    pub(crate) fn write(&self, row: &Row, key: &mut Vec<u8>) {
+        key.clear();
+        key.push(row.record.is_raw.into());
+        for &(first, last) in &self.runs {
+            key.extend_from_slice(row.record.stretch(first, last));
+            key.push(b'\n');
+        }
     }
 }

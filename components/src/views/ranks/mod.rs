@@ -12,8 +12,10 @@ pub(super) use lineup::Lineup;
 use lineup::Role;
 pub(super) use parts::{time_legend, time_parts};
 use slowstep::report::{Report, Value};
+use slowstep_worker::ListSteps;
 
 use crate::reactive::live;
+use crate::remote::remote;
 use crate::route::use_router;
 use crate::widgets::{DataTable, block, card, empty, sentences, switch};
 use crate::words::t;
@@ -33,13 +35,21 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
         let report = report.clone();
         live(move || Lineup::by(&report, roles[chosen.get()]).detailed())
     };
-    let by_step: Vec<_> =
-        [steps::of_target(&report), steps::heat_map(&report)].into_iter().flatten().collect();
     let is_small = report.coverage.ranks.len().max(report.coverage.steps.len()) <= MOST_IN_HALF_THE_WIDTH;
+    let by_step = (report.coverage.steps.len() > 1).then(|| {
+        let report = report.clone();
+        remote(|| Some(ListSteps {})).view(move |rows| {
+            let charts: Vec<_> = [steps::of_target(&report, rows), steps::heat_map(&report, rows)]
+                .into_iter()
+                .flatten()
+                .collect();
+            (!charts.is_empty()).then(|| block(if is_small { "halves" } else { "stack" }, charts)).into_any()
+        })
+    });
     let about = sentences("note", report.target.as_ref().map_or(&[], |target| &target.reasons));
     view! {
         {card(t!("ranks.by-rank"), vec![about, grouping.into_any(), bars])}
-        {(!by_step.is_empty()).then(|| block(if is_small { "halves" } else { "stack" }, by_step))}
+        {by_step}
         {card(t!("ranks.figures"), vec![table(&report)])}
     }
     .into_any()

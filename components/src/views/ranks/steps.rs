@@ -11,7 +11,7 @@ use crate::route::use_router;
 use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, Part, card, note, switch};
 use crate::words::{duration, rank_name, step_name, t};
 
-pub(super) fn of_target(report: &Report) -> Option<AnyView> {
+pub(super) fn of_target(report: &Report, rows: &[StepTimes]) -> Option<AnyView> {
     let rank =
         report.target.as_ref().map(|target| target.rank).or(report.ranks.first().map(|row| row.rank))?;
     let column = |row: &StepTimes| {
@@ -24,7 +24,7 @@ pub(super) fn of_target(report: &Report) -> Option<AnyView> {
             absence: "",
         })
     };
-    let columns: Vec<_> = report.steps.iter().filter(|row| row.rank == rank).filter_map(column).collect();
+    let columns: Vec<_> = rows.iter().filter(|row| row.rank == rank).filter_map(column).collect();
     if columns.len() < 2 {
         return None;
     }
@@ -36,33 +36,34 @@ pub(super) fn of_target(report: &Report) -> Option<AnyView> {
     Some(card(&title, vec![note(t!("ranks.by-step-note")), chart, key]))
 }
 
-pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
+pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Option<AnyView> {
     let coverage = &report.coverage;
     // The summary of a very large job has the steps of a few ranks only.
-    let ranks_with_steps = report.steps.chunk_by(|a, b| a.rank == b.rank).count();
+    let ranks_with_steps = rows.chunk_by(|a, b| a.rank == b.rank).count();
     if ranks_with_steps < report.ranks.len().max(2) || coverage.steps.len() < 2 {
         return None;
     }
     let chosen = RwSignal::new(0);
-    let occurs =
-        |(place, _): &(usize, Part)| report.steps.iter().any(|row| time_parts(&row.times)[*place].us > 0.0);
-    let offered = time_parts(&report.steps[0].times).into_iter().enumerate().filter(occurs);
+    let occurs = |(place, _): &(usize, Part)| rows.iter().any(|row| time_parts(&row.times)[*place].us > 0.0);
+    let offered = time_parts(&rows[0].times).into_iter().enumerate().filter(occurs);
     let (places, labels): (Vec<usize>, Vec<&str>) = offered.map(|(place, part)| (place, part.label)).unzip();
     places.first()?;
     let height = (coverage.steps.len() as f64 * 24.0).min(360.0) + HeatMap::MARGINS;
-    let (drawn, told, picked, router) = (report.clone(), report.clone(), report.clone(), use_router());
+    let (drawn, told, picked, router) = (rows.clone(), rows.clone(), rows.clone(), use_router());
+    let report = report.clone();
     let tip = move |index: usize| {
-        let row = &told.steps[index];
+        let row = &told[index];
         let title = format!("{} · {}", rank_name(row.rank), row.step.map(step_name).unwrap_or_default());
         let parts = time_parts(&row.times).into_iter().filter(|part| part.us > 0.0);
         [title].into_iter().chain(parts.map(|part| part.describe(row.times.wall_us()))).collect()
     };
     let pick = move |index: usize| {
-        let row = &picked.steps[index];
+        let row = &picked[index];
         router.go(|route| (route.rank, route.step) = (Some(row.rank), row.step));
     };
-    let chart =
-        Chart::new(t!("ranks.heat"), height, move |painter| draw(painter, &drawn, places[chosen.get()]));
+    let chart = Chart::new(t!("ranks.heat"), height, move |painter| {
+        draw(painter, &report, &drawn, places[chosen.get()])
+    });
     let parts = switch(t!("ranks.heat-part"), &labels, chosen);
     Some(card(
         t!("ranks.heat"),
@@ -70,10 +71,10 @@ pub(super) fn heat_map(report: &Arc<Report>) -> Option<AnyView> {
     ))
 }
 
-fn draw(painter: &mut Painter, report: &Report, part: usize) {
+fn draw(painter: &mut Painter, report: &Report, rows: &[StepTimes], part: usize) {
     let coverage = &report.coverage;
     let mut hue = Hue::Computing;
-    let cells = report.steps.iter().enumerate().filter_map(|(id, row)| {
+    let cells = rows.iter().enumerate().filter_map(|(id, row)| {
         let part = time_parts(&row.times)[part];
         hue = if matches!(part.hue, Hue::Free | Hue::Preparing) { Hue::Muted } else { part.hue };
         let (column, line) =

@@ -53,7 +53,8 @@ pub(super) fn kind(name: &str) -> CollectiveKind {
             }
         }
     };
-    let exact = KEYWORDS.iter().find(|(keyword, _)| op_type(name).eq_ignore_ascii_case(keyword));
+    let op_type = op_type(name);
+    let exact = KEYWORDS.iter().find(|(keyword, _)| op_type.eq_ignore_ascii_case(keyword));
     exact.or_else(|| KEYWORDS.iter().find(|(keyword, _)| has(keyword))).map_or(Other, |found| found.1)
 }
 
@@ -64,10 +65,12 @@ pub(super) fn collective(
     start: Option<Nanos>,
     duration: Nanos,
 ) -> Collective {
-    let orchestration = if name.contains("AicpuKernel") {
+    let is_kernel = name.bytes().any(|byte| byte == b'K');
+    let orchestration = if is_kernel && name.contains("AicpuKernel") {
         Some(Orchestration::DeviceCpu)
     } else {
-        (name.contains("AivKernel") || name.starts_with("aiv_")).then_some(Orchestration::VectorCores)
+        (is_kernel && name.contains("AivKernel") || name.starts_with("aiv_"))
+            .then_some(Orchestration::VectorCores)
     };
     Collective {
         op_type: name.starts_with("hcom_").then(|| strings.intern(op_type(name))),
@@ -83,7 +86,10 @@ pub(super) fn is_total(name: &str) -> bool {
 
 /// From `step50` or `50`; a bare `step` is a capture without steps.
 pub(super) fn step(text: &str) -> Option<StepId> {
-    let number = text.trim().trim_start_matches("step");
+    let mut number = text.trim();
+    while let Some(rest) = number.strip_prefix("step") {
+        number = rest;
+    }
     number.strip_suffix(".0").unwrap_or(number).parse().ok()
 }
 
@@ -106,7 +112,9 @@ pub(super) fn rank_set(text: &str) -> Vec<u32> {
 }
 
 pub(super) fn link(name: &str) -> Option<LinkKind> {
-    Some(match name.to_ascii_uppercase().as_str() {
+    let name =
+        if name.bytes().any(|byte| byte.is_ascii_lowercase()) { &name.to_ascii_uppercase() } else { name };
+    Some(match name {
         "ON_CHIP" | "LOCAL" => LinkKind::OnChip,
         "HCCS" | "HCCS_SW" => LinkKind::Hccs,
         "PCIE" => LinkKind::Pcie,

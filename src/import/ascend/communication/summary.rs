@@ -9,11 +9,14 @@ use super::names;
 use crate::model::{
     Collective, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RowId, StepId, StoredTimes, Traffic,
 };
+use crate::order::Order;
 
 #[derive(Debug, Default)]
 pub(super) struct Summary {
     pub ops: Vec<SummaryOp>,
-    links: BTreeMap<LinkKey, Moved>,
+    /// Rows come in runs of one name, group and step, which are kept so.
+    links: Vec<(Family, Vec<Link>)>,
+    last_name: String,
 }
 
 #[derive(Debug)]
@@ -38,8 +41,9 @@ pub(super) struct MatrixRow<'a> {
     pub millis: Option<f64>,
 }
 
-type LinkKey = (Arc<str>, Option<StepId>, crate::model::CollectiveKind, [Endpoint; 2], LinkKind);
-type Moved = (u64, Nanos);
+/// A group, a step and a kind of operation.
+type Family = (Arc<str>, Option<StepId>, crate::model::CollectiveKind);
+type Link = (([Endpoint; 2], LinkKind), u64, Nanos);
 
 impl SummaryOp {
     /// The SDMA entry restates the links within a host, so it counts only for what they leave out.
@@ -58,7 +62,7 @@ impl SummaryOp {
 impl Summary {
     /// Samples and grand totals repeat the bytes of other rows, and are left out.
     pub fn counts(name: &str) -> bool {
-        let sample = name.rsplit_once('-').map_or("", |(_, sample)| sample);
+        let sample = name.bytes().rposition(|byte| byte == b'-').map_or("", |dash| &name[dash + 1..]);
         !names::is_total(name) && !["top", "middle", "bottom"].iter().any(|word| sample.starts_with(word))
     }
 
@@ -67,9 +71,18 @@ impl Summary {
         let figures = names::millionths(row.megabytes).zip(names::millionths(row.millis));
         let Some((bytes, time)) = figures else { return false };
         let link = names::link(row.transport).unwrap_or(LinkKind::Other);
-        let moved =
-            self.links.entry((row.group, row.step, names::kind(row.name), row.ends, link)).or_default();
-        *moved = (moved.0.saturating_add(bytes as u64), moved.1.saturating_add(time));
+        let link = ((row.ends, link), bytes as u64, time);
+        match self.links.last_mut() {
+            Some(((group, step, _), links))
+                if Arc::ptr_eq(group, &row.group) && *step == row.step && self.last_name == row.name =>
+            {
+                links.push(link);
+            }
+            _ => {
+                row.name.clone_into(&mut self.last_name);
+                self.links.push(((row.group, row.step, names::kind(row.name)), vec![link]));
+            }
+        }
         true
     }
 
@@ -96,13 +109,32 @@ impl Summary {
         }
         let communication = &mut rank.communication;
         let mut groups = GroupIndex::of(communication);
-        for ((group, step, kind, [source, destination], link), &(bytes, time)) in &self.links {
+        let mut runs: Vec<&(Family, Vec<Link>)> = self.links.iter().collect();
+        runs.order_by(|a, b| a.0.cmp(&b.0));
+        for family in runs.chunk_by(|a, b| a.0 == b.0) {
+            let ((group, step, kind), mut links) = (&family[0].0, Vec::new());
+            family.iter().for_each(|(_, run)| links.extend(run));
+            links.order_by_key(|link: &&Link| link.0);
             let group = (!group.is_empty()).then(|| groups.by_key(communication, group));
-            if let (Some(id), Endpoint::Local(own)) = (group, *source) {
-                communication.groups[id.index()].local_rank.get_or_insert(own);
+            for rows in links.chunk_by(|a, b| a.0 == b.0) {
+                let ([source, destination], link) = rows[0].0;
+                if let (Some(id), Endpoint::Local(own)) = (group, source) {
+                    communication.groups[id.index()].local_rank.get_or_insert(own);
+                }
+                let bytes = rows.iter().map(|row| row.1).fold(0, u64::saturating_add);
+                let (step, kind, time) =
+                    (*step, Some(*kind), crate::model::total(rows.iter().map(|row| row.2)));
+                communication.links.push(LinkTotal {
+                    group,
+                    step,
+                    kind,
+                    source,
+                    destination,
+                    link,
+                    bytes,
+                    time,
+                });
             }
-            let (step, kind, source, destination, link) = (*step, Some(*kind), *source, *destination, *link);
-            communication.links.push(LinkTotal { group, step, kind, source, destination, link, bytes, time });
         }
         note_origin(rank, Part::Links, true, path, table);
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::us;
 use crate::analysis::communication::{Cluster, Instance, Share};
 use crate::analysis::statistics::largest;
+use crate::order::Order;
 use crate::report::{RankBar, Timing};
 
 const MOST_BARS: usize = 64;
@@ -78,6 +79,6 @@ pub(super) fn bars(cluster: &Cluster, instance: &Instance, timing: &Timing) -> V
             });
         }
     }
-    bars.sort_by_key(|bar| bar.rank);
+    bars.order_by_key(|bar| bar.rank);
     bars
 }

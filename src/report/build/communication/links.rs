@@ -8,6 +8,7 @@ use crate::analysis::communication::links::LinkRow;
 use crate::analysis::communication::speed::is_small;
 use crate::analysis::statistics::ratio;
 use crate::model::LinkKind;
+use crate::order::Order;
 use crate::report::{Link, LinkOverview, Matrix, MatrixCell, PacketSizes};
 
 /// GB/s under which a row counts as low.
@@ -55,7 +56,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
         }
     };
     let mut overview: Vec<LinkOverview> = rows.into_iter().map(summary).collect();
-    overview.sort_by(|a, b| b.time_us.total_cmp(&a.time_us));
+    overview.order_by(|a, b| b.time_us.total_cmp(&a.time_us));
     overview
 }
 
@@ -92,7 +93,7 @@ fn coarser(mut cells: Vec<MatrixCell>, block: u32) -> Vec<MatrixCell> {
         (cell.source, cell.destination) = (cell.source / block * block, cell.destination / block * block);
     }
     let key = |cell: &MatrixCell| (cell.source, cell.destination, cell.link);
-    cells.sort_by_key(key);
+    cells.order_by_key(key);
     cells.dedup_by(|next, kept| {
         let merges = key(next) == key(kept);
         if merges {

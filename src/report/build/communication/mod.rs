@@ -12,6 +12,7 @@ use crate::analysis::communication::Cluster;
 use crate::analysis::communication::layout::Role;
 use crate::analysis::job::JobFacts;
 use crate::model::{Level, Part, RankId};
+use crate::order::Order;
 use crate::report::{Communication, CommunicationGroup, GroupRole, RankCommunication};
 use crate::rules::communication::group_label;
 use crate::text::{Text, Value, text};
@@ -56,7 +57,7 @@ impl Places {
                 .for_each(|total| *times.entry(view.group_of(None)).or_default() += total.time);
         }
         let mut order: Vec<usize> = times.keys().copied().collect();
-        order.sort_by(|a, b| times[b].total_cmp(&times[a]));
+        order.order_by(|a, b| times[b].total_cmp(&times[a]));
         Self { places: order.iter().copied().zip(0..).collect(), order }
     }
 
@@ -133,7 +134,7 @@ fn ranks(cluster: &Cluster) -> Vec<RankCommunication> {
             ..placed(view.digest.id)
         });
     }
-    rows.sort_by_key(|row| row.rank);
+    rows.order_by_key(|row| row.rank);
     rows
 }
 

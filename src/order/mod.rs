@@ -29,6 +29,58 @@ impl Bookmark {
     }
 }
 
+/// Stable sorts that share one implementation. The standard ones are compiled anew for each use, which came to a
+/// tenth of what a browser downloads. They remain the choice for millions of items in real disorder.
+pub(crate) trait Order<T> {
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
+
+    fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        self.order_by(|a, b| key(a).cmp(&key(b)));
+    }
+
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
+}
+
+impl<T> Order<T> for [T] {
+    fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        let order = permutation(self.len(), &|a, b| compare(&self[a as usize], &self[b as usize]));
+        rearrange(order, &mut |a, b| self.swap(a, b));
+    }
+
+    fn order_by_cached_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        let keys: Vec<K> = self.iter().map(key).collect();
+        let order = permutation(self.len(), &|a, b| keys[a as usize].cmp(&keys[b as usize]));
+        rearrange(order, &mut |a, b| self.swap(a, b));
+    }
+}
+
+/// The indices in sorted order; empty if they are so already.
+#[inline(never)]
+fn permutation(length: usize, compare: &dyn Fn(u32, u32) -> Ordering) -> Vec<u32> {
+    if (1..length as u32).all(|index| compare(index - 1, index).is_le()) {
+        return Vec::new();
+    }
+    let mut order: Vec<u32> = (0..length as u32).collect();
+    sort_indices(&mut order, compare);
+    order
+}
+
+/// Brings the item at `order[place]` to each place.
+#[inline(never)]
+fn rearrange(mut order: Vec<u32>, swap: &mut dyn FnMut(usize, usize)) {
+    for first in 0..order.len() {
+        let mut place = first;
+        loop {
+            let from = std::mem::replace(&mut order[place], place as u32) as usize;
+            if from == first {
+                break;
+            }
+            swap(place, from);
+            place = from;
+        }
+    }
+}
+
 /// A stable sort that takes linear time while items are near their places.
 pub(crate) fn sort_indices(indices: &mut [u32], compare: &dyn Fn(u32, u32) -> Ordering) {
     let mut moves_left = indices.len() * 2 + 256;
@@ -68,7 +120,10 @@ mod tests {
             let (mut sorted, mut expected): (Vec<u32>, Vec<u32>) =
                 (0..1000).map(|index| (index, index)).unzip();
             sort_indices(&mut sorted, &|a, b| key(a).cmp(&key(b)));
+            let mut moved = expected.clone();
+            moved.order_by_key(|&index| key(index));
             expected.sort_by_key(|&index| key(index));
+            assert_eq!(moved, expected);
             assert_eq!(sorted, expected);
         }
     }
