@@ -9,6 +9,7 @@ mod flow;
 mod host;
 mod news;
 mod session;
+mod warm_up;
 
 use std::cell::RefCell;
 
@@ -20,6 +21,7 @@ use web_sys::DedicatedWorkerGlobalScope;
 fn main() {
     std::panic::set_hook(Box::new(|panic| post(&Reply::Panicked(panic.to_string()))));
     post(&Reply::Ready);
+    warm_up::run();
 }
 
 /// Answers the page's next message. The host calls it once for each, and never while an earlier call is suspended.

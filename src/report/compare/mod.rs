@@ -195,8 +195,7 @@ impl Report {
         let others = || self.ranks.iter().filter(|row| row.rank != rank);
         let best = others().map(|row| fitness(row.rank)).max()?;
         let mut peers: Vec<_> = others().filter(|row| fitness(row.rank) == best).collect();
-        peers
-            .sort_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
+        peers.sort_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
         peers.get(peers.len() / 2).map(|row| row.rank)
     }
 }

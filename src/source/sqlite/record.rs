@@ -13,6 +13,9 @@ const ROW_ID: u32 = 10;
 const BLOB: u32 = 12;
 const TEXT: u32 = 13;
 
+/// Bytes after a record, so that a whole word can be read at any of its values.
+pub(super) const PADDING: usize = 8;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Field {
     code: u32,
@@ -36,9 +39,34 @@ impl Fields {
         Self { stored: vec![Field::default(); count], places, id_column }
     }
 
-    /// `None` if the record is damaged. It may lack columns that were added to the table later.
+    /// The record is the first `length` of `bytes`, which go on for [`PADDING`] more. It may lack columns that
+    /// were added to the table later. `None` if it is damaged.
     #[inline(always)]
-    pub(super) fn locate<'a>(&'a mut self, record: &'a [u8], id: i64) -> Option<DbRow<'a>> {
+    pub(super) fn locate<'a>(&'a mut self, bytes: &'a [u8], length: usize, id: i64) -> Option<DbRow<'a>> {
+        let end = self.locate_small(bytes).or_else(|| self.locate_any(bytes.get(..length)?))?;
+        if let Some(field) = self.id_column.and_then(|column| self.stored.get_mut(column)) {
+            field.code = if field.code == NULL { ROW_ID } else { field.code };
+        }
+        (end <= length && length + PADDING <= bytes.len()).then_some(self.row(bytes, id))
+    }
+
+    /// Where the last wanted value ends, in a record of numbers and short texts, whose codes take one byte each.
+    #[inline(always)]
+    fn locate_small(&mut self, record: &[u8]) -> Option<usize> {
+        let (&header_length, rest) = record.split_first()?;
+        let codes = rest.get(..self.stored.len()).filter(|codes| codes.len() < header_length.into())?;
+        let (mut end, mut all_bits, mut index) = (u32::from(header_length), header_length, 0);
+        while index < codes.len() {
+            let code = codes[index];
+            self.stored[index] = Field { code: code.into(), start: end };
+            (end, all_bits, index) =
+                (end + u32::from(LENGTHS[usize::from(code)]), all_bits | code, index + 1);
+        }
+        (all_bits < 0x80).then_some(end as usize)
+    }
+
+    #[inline(never)]
+    fn locate_any(&mut self, record: &[u8]) -> Option<usize> {
         let (mut end, rest) = varint(record)?;
         let mut codes = record.get(record.len() - rest.len()..usize::try_from(end).ok()?)?;
         for field in &mut self.stored {
@@ -49,10 +77,7 @@ impl Fields {
             *field = Field { code: u32::try_from(code).ok()?, start: end as u32 };
             end += u64::from(length(field.code));
         }
-        if let Some(field) = self.id_column.and_then(|column| self.stored.get_mut(column)) {
-            field.code = if field.code == NULL { ROW_ID } else { field.code };
-        }
-        (end <= record.len() as u64).then_some(self.row(record, id))
+        end.try_into().ok()
     }
 
     /// Lays out values that SQLite has read as if they were stored, in `record`.
@@ -73,6 +98,7 @@ impl Fields {
             *field = Field { code, start: record.len() as u32 };
             record.extend_from_slice(bytes);
         }
+        record.extend([0; PADDING]);
         self.row(record, 0)
     }
 
@@ -86,29 +112,35 @@ impl Field {
     /// The value, if it is stored as an integer.
     #[inline(always)]
     pub(super) fn integer(self, record: &[u8], id: i64) -> Option<i64> {
-        let bytes = record.get(self.start as usize..)?;
-        let high = |byte: u8| i32::from(byte as i8);
-        let half = |a: u8, b: u8| high(a) << 8 | i32::from(b);
-        let word = |a: u8, b: u8, c: u8, d: u8| half(a, b) << 16 | i32::from(c) << 8 | i32::from(d);
-        let long = |high: i32, low: i32| i64::from(high) << 32 | i64::from(low as u32);
-        Some(match (self.code, bytes) {
-            (1, &[a, ..]) => high(a).into(),
-            (2, &[a, b, ..]) => half(a, b).into(),
-            (3, &[a, b, c, ..]) => (half(a, b) << 8 | i32::from(c)).into(),
-            (4, &[a, b, c, d, ..]) => word(a, b, c, d).into(),
-            (5, &[a, b, c, d, e, f, ..]) => long(half(a, b), word(c, d, e, f)),
-            (INTEGER, _) => i64::from_be_bytes(*bytes.first_chunk()?),
-            (8, _) => 0,
-            (9, _) => 1,
-            (ROW_ID, _) => id,
-            _ => return None,
-        })
+        /// By code: how far to shift the word that starts with the value, what to keep of that, and what to add.
+        const WAYS: [(u8, i8, i8); 10] = [
+            (0, 0, 0),
+            (56, -1, 0),
+            (48, -1, 0),
+            (40, -1, 0),
+            (32, -1, 0),
+            (16, -1, 0),
+            (0, -1, 0),
+            (0, 0, 0),
+            (0, 0, 0),
+            (0, 0, 1),
+        ];
+        if self.code >= ROW_ID || self.code == NULL || self.code == REAL {
+            return (self.code == ROW_ID).then_some(id);
+        }
+        // Sizes change from row to row, so a branch for each would often be guessed wrong.
+        let (shift, mask, constant) = WAYS[self.code as usize];
+        Some(self.word(record)? as i64 >> shift & i64::from(mask) | i64::from(constant))
+    }
+
+    #[inline(always)]
+    fn word(self, record: &[u8]) -> Option<u64> {
+        record.get(self.start as usize..)?.first_chunk().copied().map(u64::from_be_bytes)
     }
 
     #[inline(always)]
     pub(super) fn real(self, record: &[u8]) -> Option<f64> {
-        let bytes = record.get(self.start as usize..).filter(|_| self.code == REAL)?;
-        Some(f64::from_be_bytes(*bytes.first_chunk()?))
+        if self.code == REAL { self.word(record).map(f64::from_bits) } else { None }
     }
 
     /// The bytes of a text or a blob.
@@ -123,10 +155,19 @@ impl Field {
 }
 
 #[inline(always)]
-fn length(code: u32) -> u32 {
+const fn length(code: u32) -> u32 {
     const FIXED: [u8; BLOB as usize] = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0, 0, 0];
-    if code < BLOB { FIXED[code as usize].into() } else { (code - BLOB) / 2 }
+    if code < BLOB { FIXED[code as usize] as u32 } else { (code - BLOB) / 2 }
 }
+
+static LENGTHS: [u8; 256] = {
+    let (mut lengths, mut code) = ([0; 256], 0);
+    while code < lengths.len() {
+        lengths[code] = length(code as u32) as u8;
+        code += 1;
+    }
+    lengths
+};
 
 /// A number of seven bits a byte, high bits first, and the bytes after it.
 #[inline(always)]

@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 
 use super::header::Header;
-use super::record::{Fields, varint};
+use super::record::{Fields, PADDING, varint};
 use crate::source::SourceError::{self, CorruptDatabase};
 use crate::source::cache::BlockCache;
 use crate::source::limits::RECORD_BYTES;
@@ -84,16 +84,12 @@ impl<'a> Tree<'a> {
         fields: &mut Fields,
         each: Visitor,
     ) -> Result<ControlFlow<()>, SourceError> {
-        let most_local = (page.bytes.len() - 35) as u64;
+        let most_local = (self.header.usable_bytes - 35) as u64;
         for index in 0..page.cell_count {
             let Some((length, rest)) = page.cell(index).and_then(varint) else { return Err(CorruptDatabase) };
             let Some((id, rest)) = varint(rest) else { return Err(CorruptDatabase) };
-            let record = if length <= most_local {
-                rest.get(..length as usize)
-            } else {
-                Some(self.gather(rest, length)?)
-            };
-            let Some(row) = record.and_then(|record| fields.locate(record, id as i64)) else {
+            let record = if length <= most_local { rest } else { self.gather(rest, length)? };
+            let Some(row) = fields.locate(record, length as usize, id as i64) else {
                 return Err(CorruptDatabase);
             };
             if each(&row).is_break() {
@@ -122,13 +118,14 @@ impl<'a> Tree<'a> {
             self.spilled.extend_from_slice(&page[4..usable.min(4 + length - self.spilled.len())]);
             link = &page;
         }
+        self.spilled.extend([0; PADDING]);
         Ok(&self.spilled)
     }
 
     fn page(&mut self, number: u32, mut bytes: Vec<u8>) -> Result<Page, SourceError> {
         self.read(number, &mut bytes)?;
         let cell_count = usize::from(u16::from_be_bytes([bytes[3], bytes[4]]));
-        if !matches!(bytes[0], INTERIOR | LEAF) || cell_count > (bytes.len() - 8) / 6 {
+        if !matches!(bytes[0], INTERIOR | LEAF) || cell_count > (self.header.usable_bytes - 8) / 6 {
             return Err(CorruptDatabase);
         }
         Ok(Page { is_leaf: bytes[0] == LEAF, cell_count, bytes })
@@ -138,8 +135,9 @@ impl<'a> Tree<'a> {
     fn read(&mut self, number: u32, bytes: &mut Vec<u8>) -> Result<(), SourceError> {
         let is_in_file = (2..=self.header.page_count).contains(&u64::from(number));
         self.pages_left = self.pages_left.checked_sub(1).filter(|_| is_in_file).ok_or(CorruptDatabase)?;
-        bytes.resize(self.header.usable_bytes, 0);
-        self.cache.read(u64::from(number - 1) * self.header.page_bytes, bytes)?;
+        bytes.resize(self.header.usable_bytes + PADDING, 0);
+        self.cache
+            .read(u64::from(number - 1) * self.header.page_bytes, &mut bytes[..self.header.usable_bytes])?;
         Ok(())
     }
 }
