@@ -32,15 +32,21 @@ pub(crate) struct RankFacts {
     pub idle: Intervals,
     /// The selected kernels, as runs of neighbours.
     kernel_runs: Vec<Range<usize>>,
-    idle_causes: OnceLock<Idle>,
+    pub lasting: Lasting,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
+}
+
+/// The costly facts that do not depend on counters, kept while those are read.
+#[derive(Debug, Default)]
+pub(crate) struct Lasting {
+    idle_causes: OnceLock<Idle>,
     sequences: OnceLock<Sequences>,
 }
 
 impl RankFacts {
-    pub fn new(rank: Arc<Rank>, activity: Activity, selection: &Selection) -> Self {
+    pub fn new(rank: Arc<Rank>, activity: Activity, lasting: Lasting, selection: &Selection) -> Self {
         let steps: Vec<StepFacts> = selection.steps(&steps_of(&rank, &activity)).copied().collect();
         let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
         Self {
@@ -49,11 +55,10 @@ impl RankFacts {
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
             kernel_runs: kernel_runs(&rank, selection.step.map(|_| &window)),
-            idle_causes: OnceLock::new(),
+            lasting,
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
-            sequences: OnceLock::new(),
             window,
             steps,
             activity,
@@ -71,7 +76,7 @@ impl RankFacts {
     }
 
     pub fn idle_causes(&self) -> &Idle {
-        self.idle_causes.get_or_init(|| Idle::of(self))
+        self.lasting.idle_causes.get_or_init(|| Idle::of(self))
     }
 
     /// An Ascend chip's cores and clock.
@@ -88,7 +93,7 @@ impl RankFacts {
     }
 
     pub fn sequences(&self) -> &Sequences {
-        self.sequences.get_or_init(|| Sequences::of(self))
+        self.lasting.sequences.get_or_init(|| Sequences::of(self))
     }
 
     /// Whether an event that starts at `start` belongs to the selected steps.

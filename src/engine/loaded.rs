@@ -10,7 +10,7 @@ use crate::analysis::activity::Activity;
 use crate::analysis::digest::Digest;
 use crate::analysis::job::{JobFacts, idlest};
 use crate::analysis::peaks::Peaks;
-use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::rank_facts::{Lasting, RankFacts};
 use crate::analysis::selection::Selection;
 use crate::analysis::target::by_computing;
 use crate::api::{Error, Options, Stage};
@@ -75,11 +75,12 @@ impl Loaded {
         examined.extend(idler.filter(|id| selection.rank.is_none() && !examined.contains(id)));
         self.kept.retain(|id, _| examined.contains(id));
         self.keep(&examined, meter);
+        let mut lasting = Vec::new();
         if self.kept.values().any(|(rank, _)| self.capture.has_pending_counters(rank)) {
-            self.publish(survey, meter, options, &examined, self.kept_bytes() / 2);
+            lasting = self.publish(survey, meter, options, &examined, self.kept_bytes() / 2);
             self.read_counters(meter);
         }
-        Ok(self.report(survey, options, &examined))
+        Ok(self.report(survey, options, &examined, lasting).0)
     }
 
     /// A rank with all its events: a kept one, or else read now and left to the caller.
@@ -203,20 +204,30 @@ impl Loaded {
         options: &Options,
         examined: &[RankId],
         bytes_ahead: u64,
-    ) {
-        if let Some(observer) =
-            meter.observer.as_ref().filter(|observer| observer.wants_revision(bytes_ahead))
-        {
-            observer.revision(&self.report(survey, options, examined));
-        }
+    ) -> Vec<Lasting> {
+        let Some(observer) = meter.observer.as_ref().filter(|observer| observer.wants_revision(bytes_ahead))
+        else {
+            return Vec::new();
+        };
+        let (report, lasting) = self.report(survey, options, examined, Vec::new());
+        observer.revision(&report);
+        lasting
     }
 
-    fn report(&self, survey: &Survey, options: &Options, examined: &[RankId]) -> Report {
-        let selection = selection(options);
-        let ranks = examined.iter().filter_map(|id| self.kept.get(id));
-        let examined: Vec<RankFacts> = ranks
-            .map(|(rank, activity)| RankFacts::new(rank.clone(), activity.clone(), &selection))
-            .collect();
+    /// `known` is what an earlier report on the same ranks and selection returned, or nothing.
+    fn report(
+        &self,
+        survey: &Survey,
+        options: &Options,
+        examined: &[RankId],
+        known: Vec<Lasting>,
+    ) -> (Report, Vec<Lasting>) {
+        let (selection, mut known) = (selection(options), known.into_iter());
+        let facts = |(rank, activity): &(Arc<Rank>, Activity)| {
+            RankFacts::new(rank.clone(), activity.clone(), known.next().unwrap_or_default(), &selection)
+        };
+        let examined: Vec<RankFacts> =
+            examined.iter().filter_map(|id| self.kept.get(id)).map(facts).collect();
         let job = JobFacts::new(self.digests.all(), &examined, &selection);
         let describe = |plan: &crate::import::CapturePlan| report::Capture {
             path: plan.path.clone(),
@@ -231,7 +242,9 @@ impl Loaded {
             job_repairs: &self.capture.repairs,
             opened: self.digests.deepened().filter(|&id| self.capture.has_events(id)).collect(),
         };
-        build(&job, diagnose(&job), intake).translated(options.language)
+        let report = build(&job, diagnose(&job), intake).translated(options.language);
+        drop(job);
+        (report, examined.into_iter().map(|facts| facts.lasting).collect())
     }
 }
 

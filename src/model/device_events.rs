@@ -24,8 +24,6 @@ column_table! {
         launch: Option<CallId>,
         /// The host call of its operator. Kernels that share one are one call; without one each is its own.
         operator_call: Option<CallId>,
-        /// The file's key for this run, by which counters are joined later.
-        task: u64,
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Rank {
     pub specs: Distinct<SpecId, KernelSpec>,
     pub kernels: Kernels,
     pub counters: Counters,
+    /// By kernel, the file's key for its counters. Empty unless they are still to be joined.
+    pub counter_keys: Vec<i64>,
     /// A later pass over the input can add counters.
     pub counters_pending: bool,
     pub copies: Vec<MemoryCopy>,
@@ -103,13 +105,15 @@ impl Rank {
 
     fn keep_kernels(&mut self, order: Vec<u32>) {
         self.counters.reorder(self.kernels.len(), &order);
-        let Kernels { start, duration, stream, spec, launch, operator_call, task } = &mut self.kernels;
+        let Kernels { start, duration, stream, spec, launch, operator_call } = &mut self.kernels;
         reorder(start, &order);
         reorder(duration, &order);
         reorder(stream, &order);
         reorder(spec, &order);
         reorder(launch, &order);
         reorder(operator_call, &order);
-        reorder(task, &order);
+        if !self.counter_keys.is_empty() {
+            reorder(&mut self.counter_keys, &order);
+        }
     }
 }

@@ -68,9 +68,20 @@ impl BlockCache {
         let length = continued.map_or(FIRST_BLOCK_BYTES, |length| (length * 4).min(BLOCK_BYTES));
         let mut bytes =
             if self.blocks.len() < self.capacity { Vec::new() } else { self.blocks.remove(0).bytes };
-        bytes.resize((self.size() - start).min(length as u64) as usize, 0);
+        let length = (self.size() - start).min(length as u64) as usize;
+        lengthen(&mut bytes, length);
+        bytes.truncate(length);
         self.file.fill(start, &mut bytes)?;
         self.blocks.push(Block { start, bytes });
         Ok(())
+    }
+}
+
+/// Adds zeros up to `length`. Built for size, as a browser's engine is, `Vec::resize` writes them one by one.
+pub(super) fn lengthen(bytes: &mut Vec<u8>, length: usize) {
+    static ZEROS: [u8; 1024] = [0; 1024];
+    bytes.reserve(length.saturating_sub(bytes.len()));
+    while bytes.len() < length {
+        bytes.extend_from_slice(&ZEROS[..ZEROS.len().min(length - bytes.len())]);
     }
 }

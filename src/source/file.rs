@@ -193,12 +193,6 @@ pub(super) struct FileCursor {
     offset: u64,
 }
 
-impl FileCursor {
-    pub(super) fn share_read(&self) -> f64 {
-        self.offset as f64 / self.cache.size() as f64
-    }
-}
-
 impl Read for FileCursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.cache.read(self.offset, buffer)?;

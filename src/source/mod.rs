@@ -21,6 +21,7 @@ mod error;
 mod file;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod gunzip;
 mod json;
 pub(crate) mod limits;
 #[cfg(not(target_arch = "wasm32"))]

@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 
 use encoding_rs::Decoder;
-use flate2::read::MultiGzDecoder;
 
-use super::file::FileCursor;
+use super::cache::lengthen;
+use super::gunzip::Gunzip;
 use super::limits::BLOCK_BYTES;
 use super::{InputFile, SourceError, encoding};
 
@@ -28,13 +28,13 @@ pub(super) struct Stream {
 
 enum Bytes {
     Plain { file: InputFile, offset: u64 },
-    Gzip { decoder: Box<MultiGzDecoder<FileCursor>>, allowance: u64 },
+    Gzip { decoder: Box<Gunzip>, allowance: u64 },
 }
 
 impl Stream {
     pub(super) fn open(file: &InputFile) -> Result<Self, SourceError> {
         let bytes = if file.head(GZIP_MAGIC.len())? == GZIP_MAGIC {
-            let decoder = Box::new(MultiGzDecoder::new(file.cursor()));
+            let decoder = Box::new(Gunzip::open(file)?);
             Bytes::Gzip { decoder, allowance: file.unpacked_limit() }
         } else {
             Bytes::Plain { file: file.clone(), offset: 0 }
@@ -93,7 +93,7 @@ impl Stream {
     pub(super) fn share_read(&self) -> f64 {
         match &self.bytes {
             Bytes::Plain { file, offset } => *offset as f64 / file.size() as f64,
-            Bytes::Gzip { decoder, .. } => decoder.get_ref().share_read(),
+            Bytes::Gzip { decoder, .. } => decoder.share_read(),
         }
     }
 
@@ -113,7 +113,7 @@ impl Stream {
             }
             Bytes::Gzip { .. } => self.chunk_bytes,
         };
-        self.window.resize(self.window.len().max(kept + wanted), 0);
+        lengthen(&mut self.window, kept + wanted);
         let (count, error) = self.bytes.fill(&mut self.window[kept..kept + wanted]);
         (self.start, self.end) = (0, kept + count);
         self.ended = count < wanted || error.is_some();

@@ -13,11 +13,15 @@ extern "C" {
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = startWorker)]
     pub(super) fn start_worker() -> Promise;
 
-    /// Resolves once the browser has had its turn.
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = nextTask)]
-    pub(super) fn next_task() -> Promise;
+    fn next_task() -> Promise;
 
     /// False in the single-file page.
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = isHosted)]
     pub(super) fn is_hosted() -> bool;
+}
+
+/// Gives the browser a turn, so that two long pieces of work do not stall the page as one.
+pub(super) async fn pause() {
+    let _ = wasm_bindgen_futures::JsFuture::from(next_task()).await;
 }

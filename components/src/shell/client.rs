@@ -123,7 +123,7 @@ impl Line {
                 self.holding.set(true);
                 let line = Rc::downgrade(self);
                 spawn_local(async move {
-                    let _ = JsFuture::from(boot::next_task()).await;
+                    boot::pause().await;
                     line.upgrade().iter().for_each(Self::release);
                 });
             }

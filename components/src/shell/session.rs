@@ -14,7 +14,7 @@ use web_sys::Blob;
 
 use super::client::{Client, call_for, message_of};
 use super::decode::decode;
-use super::{Failure, Purpose, Shell, State, download};
+use super::{Failure, Purpose, Shell, State, boot, download};
 
 pub(super) struct Session {
     /// Kept here, so that the worker can be ended at any time.
@@ -91,8 +91,13 @@ impl Shell {
         let answer = self.call(call_for(&Diagnose { options: options.clone() }, Vec::new()), Some(turn));
         spawn_local(async move {
             let answer = answer.await;
+            if !self.is_current(turn) {
+                return;
+            }
+            let report = answer.and_then(parsed).map(|report| self.with_files(report));
+            boot::pause().await;
             if self.is_current(turn) {
-                self.settle(answer.and_then(parsed).map(|report| self.with_files(report)), options);
+                self.settle(report, options);
             }
         });
     }
@@ -271,9 +276,14 @@ impl Shell {
             }
             Reply::Revision(json) => {
                 let report = decode(&json).map(|report| Arc::new(self.with_files(report)));
-                if self.session.read_value().settled.is_none() {
-                    self.report.set(report);
-                }
+                spawn_local(async move {
+                    boot::pause().await;
+                    let is_awaited = turn.is_some_and(|turn| self.is_current(turn))
+                        && self.state.get_untracked() == State::Loading;
+                    if is_awaited && self.session.read_value().settled.is_none() {
+                        self.report.set(report);
+                    }
+                });
             }
             _ => {}
         });

@@ -179,7 +179,8 @@ impl<'a> Builder<'a> {
         });
         let group = op.group.map_or(digest.groups.len() - 1, RowId::index) as u32;
         let step = self.step(op);
-        let counted = self.count_transfers(op, group, step, tasks);
+        let is_summarised = !op.traffic.is_empty() && !digest.links.is_empty();
+        let counted = self.count_transfers(op, group, step, if is_summarised { &[] } else { tasks });
         digest.traffic.extend(if op.traffic.is_empty() { &counted } else { &op.traffic });
         let span = op.span().filter(|_| !self.rank.starts_lost || op.stored.is_some());
         digest.ops.push(Op {

@@ -58,8 +58,8 @@ pub(crate) struct OperatorStats {
     /// By the operator that launched them.
     copies: BTreeMap<StrId, CallTimes>,
     row_of_spec: Vec<Option<usize>>,
-    /// By kernel.
-    exposed: Vec<Nanos>,
+    /// The exposed time of the kernels beside the main stream, by kernel.
+    aside: Vec<(KernelId, Nanos)>,
 }
 
 impl OperatorStats {
@@ -79,10 +79,7 @@ impl OperatorStats {
     fn of_kernels(facts: &RankFacts) -> Self {
         let rank = &facts.rank;
         let main_stream = streams::main_stream(facts);
-        let mut exposed = rank.kernels.duration.clone();
-        for (kernel, time) in streams::exposed_aside(facts, main_stream) {
-            exposed[kernel.index()] = time;
-        }
+        let aside = streams::exposed_aside(facts, main_stream);
         let mut places = FxHashMap::default();
         let mut place_of = |key: (OperatorId, Option<Core>)| {
             let next = places.len();
@@ -96,7 +93,7 @@ impl OperatorStats {
             .for_each(|run| add_members(&rank.kernels.spec, run, &place_of_spec, &mut members));
         let mut rows: Vec<OperatorFacts> = members
             .into_iter()
-            .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &exposed))
+            .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &aside))
             .collect();
         for row in rows.iter_mut().filter(|row| row.drives_other_kernels()) {
             row.kind = OpKind::Scheduler;
@@ -114,7 +111,7 @@ impl OperatorStats {
             rows,
             main_stream,
             copies: copies::launched_copies(facts),
-            exposed,
+            aside,
         }
     }
 
@@ -169,9 +166,14 @@ impl OperatorStats {
     }
 
     /// The part of a kernel's duration that no kernel of the main stream hides.
-    pub fn exposed(&self, kernel: KernelId) -> Nanos {
-        self.exposed.get(kernel.index()).copied().unwrap_or(0)
+    pub fn exposed(&self, rank: &Rank, kernel: KernelId) -> Nanos {
+        exposed(rank, &self.aside, kernel)
     }
+}
+
+fn exposed(rank: &Rank, aside: &[(KernelId, Nanos)], kernel: KernelId) -> Nanos {
+    let place = aside.binary_search_by_key(&kernel, |&(id, _)| id);
+    place.map_or_else(|_| rank.kernels.duration[kernel.index()], |place| aside[place].1)
 }
 
 #[inline(never)]
@@ -188,7 +190,7 @@ pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
 
 impl OperatorFacts {
     #[inline(never)]
-    fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, exposed: &[Nanos]) -> Option<Self> {
+    fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, aside: &[(KernelId, Nanos)]) -> Option<Self> {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
         let spec = rank.spec_of(longest);
@@ -198,7 +200,7 @@ impl OperatorFacts {
             kind: rank.operators[spec.operator].kind,
             op_type: spec.op_type,
             core: spec.core,
-            exposed: total(kernels.iter().map(|kernel| exposed[kernel.index()])).min(times.total),
+            exposed: total(kernels.iter().map(|&kernel| exposed(rank, aside, kernel))).min(times.total),
             times,
             longest_kernel: Some(longest),
             blocks: spec.blocks,

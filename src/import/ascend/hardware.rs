@@ -108,7 +108,7 @@ fn add_kernels<'a>(rank: &mut Rank, tasks: impl Iterator<Item = &'a HardwareTask
         });
         let &HardwareTask { span, stream, launch, .. } = task;
         let (start, duration) = (span.start, span.duration());
-        rank.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task: 0 });
+        rank.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None });
     }
 }
 

@@ -154,7 +154,7 @@ impl KernelTable {
         };
         let start = start.unwrap_or(self.elapsed);
         self.elapsed = self.elapsed.saturating_add(duration.max(1));
-        let kernel = Kernel { start, duration, stream, spec, launch: None, operator_call: None, task: 0 };
+        let kernel = Kernel { start, duration, stream, spec, launch: None, operator_call: None };
         let kernel = rank.kernels.push(kernel);
         match self.places.last_mut() {
             Some((place, length)) if *place == (device, step) => *length += 1,

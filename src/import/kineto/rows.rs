@@ -40,7 +40,6 @@ pub(super) fn fill(mut recording: Recording, restored: &Restored, path: &str, ra
                     spec,
                     launch: event.launch,
                     operator_call: owner.map(|(call, _)| call),
-                    task: event.correlation.and_then(|id| id.try_into().ok()).unwrap_or(0),
                 });
             }
         }

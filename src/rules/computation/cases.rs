@@ -38,7 +38,7 @@ impl<'a> Case<'a> {
         let mut left: Vec<Nanos> = stats.rows.iter().map(|row| row.exposed).collect();
         for &kernel in &claimed.kernels {
             if let Some(place) = stats.place(rank.kernels.spec[kernel.index()]) {
-                left[place] = left[place].saturating_sub(stats.exposed(kernel));
+                left[place] = left[place].saturating_sub(stats.exposed(&facts.rank, kernel));
             }
         }
         let computes = |row: &OperatorFacts| !matches!(row.kind, OpKind::Communication | OpKind::Scheduler);
@@ -68,7 +68,7 @@ impl<'a> Case<'a> {
             let Some(place) = stats.place(facts.rank.kernels.spec[kernel.index()]) else { continue };
             let case =
                 cases[place].get_or_insert_with(|| Self::new(facts, &stats.rows[place], 0, Some(Vec::new())));
-            case.time = case.time.saturating_add(stats.exposed(kernel));
+            case.time = case.time.saturating_add(stats.exposed(&facts.rank, kernel));
             case.gain = case.gain.saturating_add(gain);
             case.kernels.get_or_insert_default().push(kernel);
         }

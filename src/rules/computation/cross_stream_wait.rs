@@ -42,8 +42,9 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         task.is_some() && task > last(&collective_ends)
     };
     let waits: Intervals = stops.into_iter().filter(ends_after_side_task).collect();
-    let blocking =
-        side.iter().map(|(id, kernel)| (*id, waits.total_within(kernel.span()).min(stats.exposed(*id))));
+    let blocking = side
+        .iter()
+        .map(|(id, kernel)| (*id, waits.total_within(kernel.span()).min(stats.exposed(&facts.rank, *id))));
     let blocking =
         Case::of_kernels(facts, claims, blocking.filter(|(_, time)| *time > 0)).into_iter().map(|case| {
             let stream = case.row.longest_kernel.and_then(|kernel| rank.kernels.get(kernel).stream);

@@ -28,7 +28,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     // A convolution on a GPU brings its own transposing kernels.
     let embedded =
         facts.kernels_of(|spec| spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion());
-    let embedded = Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(id))));
+    let embedded =
+        Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(&facts.rank, id))));
     let all: Vec<Case> = whole.chain(embedded).collect();
     let mut by_kind: BTreeMap<OpKind, Nanos> = BTreeMap::new();
     for case in &all {

@@ -25,7 +25,7 @@ const FEWEST_PARAMETERS: usize = 4;
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, stats) = (&*facts.rank, facts.operators());
     let has_ranges = rank.host.kind.contains(&CallKind::Optimizer);
-    let in_full = |kernel: KernelId| (kernel, stats.exposed(kernel));
+    let in_full = |kernel: KernelId| (kernel, stats.exposed(&facts.rank, kernel));
     let is_multi_tensor = |case: &Case| case.row.kind == OpKind::MultiTensor;
     let found = if has_ranges && rank.kernels.launch.iter().any(Option::is_some) {
         let updates = facts.kernels_of(|spec| is_arithmetic(rank.operators[spec.operator].kind));

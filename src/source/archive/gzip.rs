@@ -8,7 +8,7 @@ use crate::source::{InputFile, SourceError};
 const TRAILER_BYTES: usize = 8;
 
 /// Where the data of the member at `offset` starts. None at the end, or at the padding that tools leave.
-pub(super) fn data_start(file: &InputFile, offset: u64) -> io::Result<Option<u64>> {
+pub(in crate::source) fn data_start(file: &InputFile, offset: u64) -> io::Result<Option<u64>> {
     let mut fixed = [0; 12];
     if file.fill(offset, &mut fixed)? < fixed.len() || !fixed.starts_with(GZIP_MAGIC) {
         return Ok(None);
@@ -25,7 +25,7 @@ pub(super) fn data_start(file: &InputFile, offset: u64) -> io::Result<Option<u64
 }
 
 /// The checksum in the trailer at `offset`, and the offset after it.
-pub(super) fn trailer(file: &InputFile, offset: u64) -> io::Result<(u32, u64)> {
+pub(in crate::source) fn trailer(file: &InputFile, offset: u64) -> io::Result<(u32, u64)> {
     let mut bytes = [0; TRAILER_BYTES];
     if file.fill(offset, &mut bytes)? < TRAILER_BYTES {
         return Err(SourceError::Truncated.into());

@@ -1,6 +1,6 @@
 //! Archives, opened in place: each member is a file that is inflated as it is read.
 
-mod gzip;
+pub(super) mod gzip;
 mod inflate;
 mod tar;
 mod zip;

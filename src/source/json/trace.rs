@@ -129,7 +129,7 @@ impl TraceScanner {
         self.advance()?;
         self.rows.admit(|| self.stream.share_read()).map_err(|error| self.damage.stop(error)).ok()?;
         let bytes = &self.stream.unread()[..self.lent];
-        let text = match str::from_utf8(bytes) {
+        let text = match simdutf8::basic::from_utf8(bytes) {
             Ok(text) => text,
             Err(_) => {
                 self.damage.count(Repair::InvalidText);

@@ -113,7 +113,7 @@ impl Field {
     #[inline(always)]
     pub(super) fn integer(self, record: &[u8], id: i64) -> Option<i64> {
         /// By code: how far to shift the word that starts with the value, what to keep of that, and what to add.
-        const WAYS: [(u8, i8, i8); 10] = [
+        static WAYS: [(u8, i8, i8); 10] = [
             (0, 0, 0),
             (56, -1, 0),
             (48, -1, 0),

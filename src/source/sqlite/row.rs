@@ -46,9 +46,13 @@ impl DbRow<'_> {
         self.stored.get(*self.places.get(column)?).copied()
     }
 
+    #[inline(always)]
     pub(crate) fn integer(&self, column: usize) -> Option<i64> {
         let field = self.field(column)?;
-        field.integer(self.record, self.id).or_else(|| self.converted_integer(field))
+        match field.integer(self.record, self.id) {
+            None => self.converted_integer(field),
+            value => value,
+        }
     }
 
     #[inline(never)]

@@ -48,8 +48,12 @@ impl<'a> Row<'a> {
         Short::parse(word, length)
     }
 
+    #[inline]
     pub(crate) fn float(&self, column: Column) -> Option<f64> {
-        self.short_number(column).map(Short::float).or_else(|| self.number(column, number::float))
+        match self.short_number(column) {
+            Some(short) => Some(short.float()),
+            None => self.number(column, number::float),
+        }
     }
 
     pub(crate) fn integer(&self, column: Column) -> Option<i64> {

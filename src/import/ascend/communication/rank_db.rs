@@ -18,11 +18,12 @@ pub(in crate::import::ascend) fn read_rank_db(
     db: &Database,
     strings: &StringTable,
     device_tasks: Tasks,
-    launches: &Launches,
+    launches: Launches,
     path: &str,
     rank: &mut Rank,
 ) {
-    let ops = read_ops(db, strings, launches, rank);
+    let ops = read_ops(db, strings, &launches, rank);
+    drop(launches);
     note_origin(rank, Part::Collectives, !ops.is_empty(), path, Some(OPS));
     if ops.is_empty() || rank.origins.contains_key(&Part::CommunicationTasks) {
         return;

@@ -21,10 +21,10 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
     });
     let mut first_runs: IdMap<KernelId> = IdMap::default();
     let mut replays = Vec::new();
-    for (index, &task) in rank.kernels.task.iter().enumerate() {
-        match first_runs.get(task as i64) {
+    for (index, task) in std::mem::take(&mut rank.counter_keys).into_iter().enumerate() {
+        match first_runs.get(task) {
             Some(first) => replays.push((first, KernelId::from_index(index))),
-            None => first_runs.insert(task as i64, KernelId::from_index(index)),
+            None => first_runs.insert(task, KernelId::from_index(index)),
         }
     }
     // These rows take no memory of their own, so the row limit does not apply.

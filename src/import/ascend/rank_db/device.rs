@@ -65,6 +65,7 @@ struct Work<'a> {
     tasks: Tasks,
     /// Their specs are places in `specs`.
     kernels: Kernels,
+    kernel_ids: Vec<i64>,
     specs: Vec<RawSpec<'a>>,
     /// `None` for a kernel that only drives a collective.
     spec_places: FxHashMap<(DescriptionId, Option<u32>, bool), Option<SpecId>>,
@@ -87,6 +88,7 @@ impl<'a> Work<'a> {
         let (mut work, mut own_rows) = (Self::default(), 0);
         work.tasks.reserve(db.expected_rows("TASK"));
         work.kernels.reserve(tables.described.len());
+        let _ = work.kernel_ids.try_reserve(tables.described.len());
         db.scan("TASK", &TASK_COLUMNS, |row| match (row.integer(0), row.integer(1), row.integer(2)) {
             (Some(start), Some(end), Some(id)) if start <= end => {
                 let on = row.integer(7).and_then(as_id);
@@ -121,8 +123,9 @@ impl<'a> Work<'a> {
                 })
             });
             let Some(spec) = spec else { return self.drivers += 1 };
-            let (start, duration, launch, task) = (span.start, span.duration(), launch(), id as u64);
-            self.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None, task });
+            let (start, duration, launch) = (span.start, span.duration(), launch());
+            self.kernel_ids.push(id);
+            self.kernels.push(Kernel { start, duration, stream, spec, launch, operator_call: None });
             return;
         }
         match (
@@ -178,11 +181,12 @@ pub(super) fn read(
         drop(work);
         (work, _) = Work::read(db, &tables, Some(device));
     }
-    let Work { tasks, mut kernels, specs, copies, events, drivers, typed, .. } = work;
+    let Work { tasks, mut kernels, kernel_ids, specs, copies, events, drivers, typed, .. } = work;
     let unified = rank.setup.device.name.as_deref().is_some_and(has_unified_cores);
     let specs: Vec<SpecId> = specs.into_iter().map(|raw| RawSpec { unified, ..raw }.intern(rank)).collect();
     kernels.spec.iter_mut().for_each(|spec| *spec = specs[spec.index()]);
-    (rank.kernels, rank.copies, rank.stream_events) = (kernels, copies, events);
+    (rank.kernels, rank.counter_keys, rank.copies, rank.stream_events) =
+        (kernels, kernel_ids, copies, events);
     rank.repairs.add("collective-driver", drivers);
     if !rank.kernels.is_empty() {
         supplies(rank, Part::Kernels, file, "TASK, COMPUTE_TASK_INFO");

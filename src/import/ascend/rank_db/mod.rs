@@ -22,7 +22,7 @@ pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Da
     read_setup(&db, file, rank);
     let launches = calls::read(&db, &strings, file, depth, rank);
     let tasks = device::read(&db, &strings, &launches, file, rank);
-    super::communication::read_rank_db(&db, &strings, tasks, &launches, file.path(), rank);
+    super::communication::read_rank_db(&db, &strings, tasks, launches, file.path(), rank);
     read_clock(&db, file, rank);
     rank.counters_pending = !rank.kernels.is_empty() && db.has_table("TASK_PMU_INFO");
     Ok(db.finish())
