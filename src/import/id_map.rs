@@ -1,23 +1,35 @@
-//! A map from a profile's row ids, which come in runs of neighbours.
+//! A map from a profile's row ids, which mostly come in order and are looked up in order.
 
 use rustc_hash::FxHashMap;
 
-const PAGE: i64 = 16;
-/// The list may have this many slots for each value, and `HEAD_START` more.
-const SLOTS_PER_VALUE: usize = 8;
+use crate::order::Bookmark;
+
+/// The dense list may have this many slots for each value, and `HEAD_START` more.
+const SLOTS_PER_VALUE: usize = 4;
 const HEAD_START: usize = 4096;
 
-/// Ids that follow the first one closely index a list. The rest are hashed, with neighbours sharing an entry.
+/// Ids that follow the first one closely index a list, sparser ones that ascend are searched, and the rest
+/// are hashed. With millions of ids, that is a third of a hash map's memory and few cache misses.
 pub(super) struct IdMap<V> {
-    first: i64,
-    list: Vec<Option<V>>,
+    /// Ids are kept as their distance from this, where that fits.
+    base: i64,
     count: usize,
-    pages: FxHashMap<i64, [Option<V>; PAGE as usize]>,
+    dense: Vec<Option<V>>,
+    ascending: Vec<(u32, V)>,
+    bookmark: Bookmark,
+    others: FxHashMap<i64, V>,
 }
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self { first: 0, list: Vec::new(), count: 0, pages: FxHashMap::default() }
+        Self {
+            base: 0,
+            count: 0,
+            dense: Vec::new(),
+            ascending: Vec::new(),
+            bookmark: Bookmark::default(),
+            others: FxHashMap::default(),
+        }
     }
 }
 
@@ -25,26 +37,27 @@ impl<V: Copy> IdMap<V> {
     #[inline]
     pub fn insert(&mut self, id: i64, value: V) {
         if self.count == 0 {
-            self.first = id.wrapping_sub(HEAD_START as i64 / 2);
+            self.base = id.wrapping_sub(HEAD_START as i64 / 2);
         }
         self.count += 1;
-        match self.slot(id).filter(|&slot| slot < self.count * SLOTS_PER_VALUE + HEAD_START) {
-            Some(slot) => {
-                if slot >= self.list.len() {
-                    self.list.resize(slot + 1, None);
+        match self.distance(id) {
+            Some(distance) if (distance as usize) < self.count * SLOTS_PER_VALUE + HEAD_START => {
+                if distance as usize >= self.dense.len() {
+                    self.dense.resize(distance as usize + 64, None);
                 }
-                self.list[slot] = Some(value);
+                self.dense[distance as usize] = Some(value);
             }
-            None => {
-                self.pages.entry(id.div_euclid(PAGE)).or_default()[id.rem_euclid(PAGE) as usize] = Some(value)
+            Some(distance) if self.ascending.last().is_none_or(|last| last.0 < distance) => {
+                self.ascending.push((distance, value))
             }
+            _ => drop(self.others.insert(id, value)),
         }
     }
 
     #[inline(always)]
     pub fn get(&self, id: i64) -> Option<V> {
-        match self.listed(id) {
-            None if !self.pages.is_empty() => self.hashed(id),
+        match self.in_dense(id) {
+            None if !(self.ascending.is_empty() && self.others.is_empty()) => self.in_sparse(id),
             found => found,
         }
     }
@@ -56,27 +69,33 @@ impl<V: Copy> IdMap<V> {
 
     /// In no particular order.
     pub fn iter(&self) -> impl Iterator<Item = (i64, V)> + '_ {
-        let listed = (0..)
-            .zip(&self.list)
-            .filter_map(|(slot, value)| Some((self.first.wrapping_add(slot), (*value)?)));
-        let hashed = self.pages.iter().flat_map(|(page, values)| {
-            (0..PAGE).zip(values).filter_map(move |(slot, value)| Some((page * PAGE + slot, (*value)?)))
-        });
-        listed.chain(hashed.filter(|&(id, _)| self.listed(id).is_none()))
+        let id = |distance: u32| self.base.wrapping_add(distance.into());
+        let dense =
+            (0..).zip(&self.dense).filter_map(move |(distance, value)| Some((id(distance), (*value)?)));
+        let ascending = self.ascending.iter().map(move |&(distance, value)| (id(distance), value));
+        let sparse = ascending
+            .filter(|(id, _)| !self.others.contains_key(id))
+            .chain(self.others.iter().map(|(&id, &value)| (id, value)));
+        dense.chain(sparse.filter(|&(id, _)| self.in_dense(id).is_none()))
     }
 
     #[inline(always)]
-    fn slot(&self, id: i64) -> Option<usize> {
-        usize::try_from(id.wrapping_sub(self.first)).ok()
+    fn distance(&self, id: i64) -> Option<u32> {
+        u32::try_from(id.wrapping_sub(self.base)).ok()
     }
 
     #[inline(always)]
-    fn listed(&self, id: i64) -> Option<V> {
-        *self.list.get(self.slot(id)?)?
+    fn in_dense(&self, id: i64) -> Option<V> {
+        *self.dense.get(self.distance(id)? as usize)?
     }
 
-    fn hashed(&self, id: i64) -> Option<V> {
-        self.pages.get(&id.div_euclid(PAGE))?[id.rem_euclid(PAGE) as usize]
+    fn in_sparse(&self, id: i64) -> Option<V> {
+        if let Some(&value) = self.others.get(&id) {
+            return Some(value);
+        }
+        let distance = self.distance(id)?;
+        let place = self.bookmark.seek(self.ascending.len(), |place| self.ascending[place].0 < distance);
+        self.ascending.get(place).filter(|found| found.0 == distance).map(|found| found.1)
     }
 }
 
@@ -94,12 +113,16 @@ mod tests {
 
     #[test]
     fn it_holds_what_a_plain_map_holds() {
-        let ids = [3, i64::MIN, i64::MAX, 100_000].into_iter().chain(-3000..20_000).chain([100_000, 7]);
+        let ids = [3, i64::MIN, i64::MAX, 15_000, 100_000, 200_000]
+            .into_iter()
+            .chain(-3000..20_000)
+            .chain([100_000, 7]);
         let entries: Vec<(i64, i32)> = ids.zip(0..).collect();
         let mut map = IdMap::default();
         map.extend(entries.clone());
         let expected: BTreeMap<i64, i32> = entries.into_iter().collect();
         assert!(expected.iter().all(|(&id, &value)| map.get(id) == Some(value)));
+        assert_eq!(map.iter().count(), expected.len());
         assert_eq!(map.iter().collect::<BTreeMap<_, _>>(), expected);
         assert_eq!(map.get(100_001), None);
     }

@@ -58,3 +58,19 @@ impl RowBudget {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_far_past_the_limit_is_refused_near_its_start() {
+        let admitted = |in_file: u64| {
+            let mut rows = RowBudget { limit: 2_000_000, admitted: 0 };
+            (1..=in_file).take_while(|&row| rows.admit(|| row as f64 / in_file as f64).is_ok()).count()
+        };
+        assert_eq!(admitted(2_000_000), 2_000_000);
+        assert_eq!(admitted(2_500_000), 2_000_000);
+        assert!(admitted(3_100_000) < 300_000);
+    }
+}

@@ -49,7 +49,7 @@ test("cancel ends a worker that is stuck in a read, and keeps the files", async 
   const page = await openSite(t);
   const worker = await startedWorker(page);
   await worker.evaluate(() => {
-    self.FileReaderSync.prototype.readAsArrayBuffer = () => {
+    self.FileReaderSync.prototype.readAsArrayBuffer = self.Blob.prototype.stream = () => {
       for (;;);
     };
   });

@@ -187,3 +187,36 @@ pub(super) fn varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let (&last, rest) = rest.split_first()?;
     Some((value << 8 | u64::from(last), rest))
 }
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::Connection;
+
+    use crate::source::{Database, InputFile};
+
+    #[test]
+    fn integers_of_every_size_and_text_in_every_encoding_come_back() {
+        let edges = (0..63).flat_map(|bits| [1 << bits, (1 << bits) - 1, -(1 << bits), -(1_i64 << bits) - 1]);
+        let numbers: Vec<i64> = edges.chain([i64::MIN, i64::MAX]).collect();
+        for encoding in ["UTF-8", "UTF-16le"] {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let writer = Connection::open(&file).unwrap();
+            let setup = format!(
+                "PRAGMA encoding = '{encoding}'; PRAGMA synchronous = OFF; CREATE TABLE t (id INTEGER PRIMARY KEY, number, text)"
+            );
+            writer.execute_batch(&setup).unwrap();
+            for number in &numbers {
+                writer.execute("INSERT OR IGNORE INTO t VALUES (?1, ?1, '算' || ?1)", [number]).unwrap();
+            }
+            let db = Database::open(&InputFile::from_bytes("t.db", std::fs::read(&file).unwrap())).unwrap();
+            let mut read = Vec::new();
+            db.scan("t", &["text", "number", "absent", "id"], |row| {
+                let number = row.integer(1).unwrap();
+                assert_eq!((row.integer(3), row.integer(2)), (Some(number), None));
+                assert_eq!(row.text(0).unwrap(), format!("算{number}"));
+                read.push(number);
+            });
+            assert!(numbers.iter().all(|number| read.binary_search(number).is_ok()), "{encoding}");
+        }
+    }
+}

@@ -31,3 +31,41 @@ fn a_mindspore_database_has_the_same_kernels_and_times() {
     assert_eq!(kernel_count(&mindspore), kernel_count(&pytorch));
     assert_eq!(format!("{:?}", mindspore.ranks), format!("{:?}", pytorch.ranks));
 }
+
+#[test]
+fn however_sqlite_has_stored_the_tables_the_report_is_the_same() {
+    let figures = |files: Files| {
+        let report = analyse(files);
+        assert!(report.coverage.files.iter().all(|file| !file.partial), "{:?}", report.coverage.files);
+        format!("{:?}", (report.ranks, report.computation, report.communication, report.findings))
+    };
+    let copied = |table: &str, columns: &str, options: &str| {
+        format!(
+            "ALTER TABLE {table} RENAME TO old; CREATE TABLE {table} ({columns}) {options}; INSERT INTO {table} (id, value) SELECT id, value FROM old; DROP TABLE old"
+        )
+    };
+    let plain = figures(databases(""));
+    for sql in [
+        "PRAGMA page_size = 512; VACUUM".to_owned(),
+        "PRAGMA page_size = 65536; PRAGMA auto_vacuum = FULL; VACUUM".to_owned(),
+        // Every name then goes on in a chain of overflow pages.
+        copied("STRING_IDS", "filler BLOB, id INTEGER PRIMARY KEY, value TEXT", "")
+            + "; UPDATE STRING_IDS SET filler = zeroblob(id * 37 % 9000)",
+        copied("STRING_IDS", "value TEXT, id INTEGER PRIMARY KEY", "WITHOUT ROWID"),
+        copied("STRING_IDS", "value TEXT, id INTEGER PRIMARY KEY DESC", ""),
+        copied("STRING_IDS", "twice AS (id * 2), id REAL, value TEXT", ""),
+        "ALTER TABLE TASK DROP COLUMN modelId; ALTER TABLE TASK ADD COLUMN modelId INTEGER".to_owned(),
+        "ALTER TABLE TASK DROP COLUMN modelId; ALTER TABLE TASK ADD COLUMN modelId DEFAULT 4294967295"
+            .to_owned(),
+    ] {
+        assert_eq!(figures(databases(&sql)), plain, "{sql}");
+    }
+}
+
+#[test]
+fn of_two_devices_the_busier_is_read_whichever_comes_first() {
+    let stray = "INSERT INTO TASK (rowid, startNs, endNs, globalTaskId, deviceId) VALUES (-1, 5, 9, 1, 77)";
+    let [plain, mixed] = ["", stray].map(|sql| analyse(databases(sql)));
+    assert_eq!(format!("{:?}", mixed.computation), format!("{:?}", plain.computation));
+    assert!(mixed.coverage.repairs.iter().any(|repair| repair.kind == "other-device"));
+}

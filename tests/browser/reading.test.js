@@ -1,0 +1,67 @@
+// Large files are streamed and small ones fetched together, in one of two ways by what the browser can do.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "node:test";
+import { commandLineJson, downloadJson, drop, leavingState, newTab, pick, reaches, scratchFolder, simulated, siteUrl, verdict } from "./harness/index.js";
+
+const profiles = {
+  "a database of megabytes": simulated("job", "--ranks", "1", "--steps", "60", "--format", "db"),
+  "a trace of megabytes": simulated("job", "--ranks", "1", "--steps", "40", "--format", "kineto"),
+  "a thousand small files": simulated("job", "--ranks", "112", "--tp", "8", "--steps", "1", "--layers", "1", "--format", "text"),
+};
+
+async function site(t, { suspends = true } = {}) {
+  const page = await newTab(t);
+  if (!suspends) await page.addInitScript(() => delete WebAssembly.Suspending);
+  await page.goto(siteUrl);
+  await reaches(page, "empty");
+  return page;
+}
+
+for (const [name, profile] of Object.entries(profiles)) {
+  for (const suspends of [true, false]) {
+    test(`${name}: ${suspends ? "streams" : "blocking reads"} give the command line's report`, async (t) => {
+      const page = await site(t, { suspends });
+      await pick(page, profile);
+      await verdict(page);
+      const expected = commandLineJson(profile);
+      const { coverage, ranks, verdict: sentences } = await downloadJson(page);
+      assert.deepEqual({ coverage, ranks, sentences }, { coverage: expected.coverage, ranks: expected.ranks, sentences: expected.verdict });
+      const used = expected.coverage.files.filter(({ status }) => status === "used").length;
+      assert.match(await page.locator("main").innerText(), new RegExp(`${used.toLocaleString("en")} \\D+ ${expected.coverage.files.length.toLocaleString("en")}`));
+      assert.equal(await page.workers().at(-1).evaluate("slowstepHost.canWait"), suspends);
+    });
+  }
+}
+
+test("a file that changed after it was picked fails by itself, not with the files fetched beside it", async (t) => {
+  const job = path.join(scratchFolder(), "job");
+  fs.cpSync(simulated("sample", "late-rank"), job, { recursive: true });
+  const changed = fs.readdirSync(job, { recursive: true }).find((name) => name.endsWith("communication_matrix.json"));
+  const page = await site(t);
+  await pick(page, job);
+  await verdict(page);
+  fs.rmSync(path.join(job, changed));
+  // Adding a file makes a new worker read the kept ones again.
+  const note = path.join(scratchFolder(), "note.txt");
+  fs.writeFileSync(note, "A note.");
+  await drop(page, note, { add: true });
+  await verdict(page);
+  const failed = (await downloadJson(page)).coverage.files.filter(({ status }) => status === "failed");
+  assert.deepEqual(failed.map((file) => file.path), [`job/${changed}`]);
+});
+
+test("a list of hundreds of steps is filled when it is reached, and picks a step", async (t) => {
+  const page = await site(t);
+  await pick(page, simulated("job", "--ranks", "1", "--steps", "210", "--layers", "1", "--format", "kineto"));
+  await verdict(page);
+  const steps = page.getByRole("combobox", { name: "Step" });
+  assert.equal(await steps.locator("option").count(), 1);
+  await steps.focus();
+  await leavingState(page, () => steps.selectOption({ index: 205 }));
+  await verdict(page);
+  const { step, coverage } = await downloadJson(page);
+  assert.equal(step, coverage.steps[204]);
+  assert.equal(await steps.inputValue(), "205");
+});
