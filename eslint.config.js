@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   // Tests and benchmarks run in Node and hand functions to the browser.
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
-  { files: ["site/boot.js"], languageOptions: { sourceType: "script", globals: { wasm_bindgen: "readonly" } } },
+  { files: ["site/boot.js", "site/worker-host.js"], languageOptions: { sourceType: "script", globals: { wasm_bindgen: "readonly" } } },
 ];

@@ -38,12 +38,16 @@ async function inBrowser(site, work) {
   }
 }
 
-/** Runs in the page: notes when files are picked, a verdict first shows and the state last changes, and the longest task. */
+/**
+ * Runs in the page: notes when files are picked, a verdict first shows and the state last changes, the longest task,
+ * and how full the progress bar was when it last moved.
+ */
 function watch() {
-  const seen = { picked: 0, first: 0, changed: 0, longestTask: 0 };
+  const seen = { picked: 0, first: 0, changed: 0, longestTask: 0, progress: 0 };
   addEventListener("change", () => (seen.picked = performance.now()), true);
   new MutationObserver(() => (seen.first ||= document.querySelector("#verdict") ? performance.now() : 0)).observe(document.body, { childList: true, subtree: true });
   new MutationObserver(() => (seen.changed = performance.now())).observe(document.documentElement, { attributeFilter: ["data-state"] });
+  new MutationObserver(() => (seen.progress = document.querySelector("progress")?.value || seen.progress)).observe(document.body, { attributeFilter: ["value"], subtree: true });
   new PerformanceObserver((tasks) => {
     for (const { startTime, duration } of tasks.getEntries()) {
       if (seen.picked && startTime + duration > seen.picked) seen.longestTask = Math.max(seen.longestTask, duration);
@@ -73,14 +77,14 @@ export function analyse(input) {
     await verdict(page);
     const { cpu, rss } = await processes();
     await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50))));
-    const { picked, first, changed, longestTask } = await watched.jsonValue();
-    return { wall: (changed - picked) / 1000, first: (first - picked) / 1000, block: longestTask / 1000, cpu: cpu - before.cpu, rss };
+    const { picked, first, changed, longestTask, progress } = await watched.jsonValue();
+    return { wall: (changed - picked) / 1000, first: (first - picked) / 1000, block: longestTask / 1000, cpu: cpu - before.cpu, rss, progress };
   });
 }
 
 /**
  * Seconds from a click on Cancel to the cancelled page and to the worker's end, and then, with the whole
- * capture on the timeline, how many times a second the canvas is drawn while a key pans it.
+ * capture on the timeline, the seconds until that shows and how many times a second the canvas is drawn while a key pans it.
  * @param {string} input
  */
 export function interact(input) {
@@ -105,13 +109,15 @@ export function interact(input) {
 
 /** @param {Page} page */
 async function pan(page) {
+  const start = performance.now();
   await page.evaluate(() => (location.hash = "view=timeline"));
   await page.locator("canvas").first().waitFor();
   await settled(page);
+  const timeline = (performance.now() - start) / 1000;
   await page.keyboard.press("0");
   await page.keyboard.press("w");
   await settled(page);
-  return page.evaluate(async (duration) => {
+  const rates = await page.evaluate(async (duration) => {
     const counts = { frames: 0, fetches: 0 };
     const post = Worker.prototype.postMessage;
     Worker.prototype.postMessage = function (/** @type {unknown} */ message) {
@@ -125,6 +131,7 @@ async function pan(page) {
     }
     return { framesPerSecond: (counts.frames * 1000) / duration, fetchesPerSecond: (counts.fetches * 1000) / duration };
   }, PAN_MS);
+  return { timeline, ...rates };
 }
 
 /**

@@ -18,6 +18,7 @@ const SCALER = path.resolve(ROOT, "../shared/tools/scale_ascend.py");
  * @property {"advisor" | "cluster" | "hta"} [peer]
  * @property {string} [tenth] the case with a tenth of this one's input
  * @property {boolean} [peerFromTenth] the peer cannot finish this one, so its time is ten times the tenth's
+ * @property {boolean} [once] it takes too long to repeat
  * @property {boolean} [interact] also measure cancelling, and panning the timeline
  */
 
@@ -68,8 +69,8 @@ export const CASES = {
   "steps-1000": { input: simulated("--ranks 8 --steps 1000 --fault slow-card"), tenth: "steps-100" },
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
-  "db-5gb": { input: scaled("db", "--kernels 4600000 --lean") },
-  "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto") },
+  "db-5gb": { input: scaled("db", "--kernels 4600000 --lean"), once: true },
+  "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto"), once: true },
 };
 
 /**

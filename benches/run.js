@@ -20,27 +20,29 @@ if (unknown) throw new Error(`no case ${unknown}; there are ${Object.keys(CASES)
 /**
  * The run with the median wall time. Its memory and longest task are the worst of all runs.
  * @template {{wall: number, rss?: number, block?: number}} T
+ * @param {number} count
  * @param {() => T | Promise<T>} run
  * @returns {Promise<T>}
  */
-async function median(run) {
+async function median(count, run) {
   /** @type {T[]} */
   const results = [];
-  while (results.length < runs) results.push(await run());
+  while (results.length < count) results.push(await run());
   const worst = (/** @type {"rss" | "block"} */ field) => Math.max(...results.map((result) => result[field] ?? 0));
-  return { ...results.sort((a, b) => a.wall - b.wall)[Math.floor(runs / 2)], rss: worst("rss"), block: worst("block") };
+  return { ...results.sort((a, b) => a.wall - b.wall)[Math.floor(count / 2)], rss: worst("rss"), block: worst("block") };
 }
 
 /** @param {string} name */
 async function measure(name) {
-  const { floor, peer: peerName, interact: interactive } = CASES[name];
+  const { floor, peer: peerName, interact: interactive, once } = CASES[name];
   const input = inputOf(name);
   const files = filesIn(input);
+  const count = once ? 1 : runs;
   return {
     bytes: files.reduce((sum, { size }) => sum + size, 0),
-    native: await median(() => native(input)),
-    page: await median(() => analyse(input)),
-    floor: floor && (await median(() => bareParse(floor, files[0].file))).wall,
+    native: await median(count, () => native(input)),
+    page: await median(count, () => analyse(input)),
+    floor: floor && (await median(count, () => bareParse(floor, files[0].file))).wall,
     peer: peerName && !values["no-peers"] ? peer(peerName, input) : undefined,
     interaction: interactive ? await interact(input) : undefined,
   };
@@ -84,13 +86,14 @@ const rows = [...results].map(([name, result]) => {
 
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, load ${os.loadavg()[1].toFixed(1)}, median of ${runs}.`);
 table(
-  ["Input", "MB", "First verdict s", "Page s", "CPU s", "Tab MB", "Longest task ms", "Native s", "CPU s", "Native MB"],
+  ["Input", "MB", "First verdict s", "Page s", "CPU s", "Tab MB", "Longest task ms", "Bar at", "Native s", "CPU s", "Native MB"],
   rows.map(({ name, bytes, page, native }) => [
     name,
     megabytes(bytes),
     ...[page.first, page.wall, page.cpu].map(seconds),
     megabytes(page.rss),
     page.block ? (page.block * 1000).toFixed(0) : "<50",
+    page.progress ? `${(page.progress * 100).toFixed(0)}%` : "",
     ...[native.wall, native.cpu].map(seconds),
     megabytes(native.rss),
   ]),
@@ -117,9 +120,9 @@ table(
   ),
 );
 table(
-  ["Input", "Cancel s", "Worker gone s", "Panning, frames/s", "Fresh detail/s"],
+  ["Input", "Cancel s", "Worker gone s", "Timeline s", "Panning, frames/s", "Fresh detail/s"],
   rows.flatMap(({ name, interaction: it }) =>
-    it ? [[name, seconds(it.cancel), seconds(it.workerEnd), it.framesPerSecond.toFixed(0), it.fetchesPerSecond.toFixed(0)]] : [],
+    it ? [[name, seconds(it.cancel), seconds(it.workerEnd), seconds(it.timeline), it.framesPerSecond.toFixed(0), it.fetchesPerSecond.toFixed(0)]] : [],
   ),
 );
 
@@ -133,7 +136,8 @@ table(
   ["Download", "KB", "gzip", "Brotli"],
   [
     ["Landing page", ...kilobytes(landing)],
-    ["With the engine and the samples", ...kilobytes(site)],
+    ["With the engine", ...kilobytes(site.filter((file) => !path.basename(file).startsWith("simulated")))],
+    ["With the samples too", ...kilobytes(site)],
     ["`slowstep.html`", kilobytes([path.join(DIST, "slowstep.html")])[0], "", ""],
   ],
 );

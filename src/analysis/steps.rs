@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::activity::Activity;
 use crate::model::{Breakdown, CallId, Nanos, Rank, Span, StepId};
-use crate::order::Bookmark;
-use crate::order::Order;
+use crate::order::{Bookmark, InsertAll, Order};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StepFacts {
@@ -114,7 +113,7 @@ fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
         .filter_map(|op| Some((op.launch, op.span()?)))
         .for_each(|(launch, span)| add(launch, span));
     let launched: BTreeMap<StepId, Span> =
-        hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).collect();
+        hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).insert_all();
     let ran_in = |host: Option<Span>| activity.busy.within(host.filter(|_| !any_link)?).reduce(Span::hull);
     let spans = rank.steps.iter().filter_map(|(&id, mark)| {
         Some((id, mark.device.or_else(|| launched.get(&id).copied()).or_else(|| ran_in(mark.host))?))

@@ -28,4 +28,6 @@ pub enum Stage {
     Events,
     /// Hardware counters.
     Counters,
+    /// Nothing is read while the rules run, before a revision or the final report. The bytes stay as they were.
+    Diagnosing,
 }

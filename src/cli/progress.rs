@@ -30,6 +30,7 @@ impl Observer for Bar {
             Stage::Recognising => ("Recognising files", "识别文件"),
             Stage::Summaries => ("Reading summaries", "读取汇总"),
             Stage::Counters => ("Reading counters", "读取计数器"),
+            Stage::Diagnosing => ("Running the rules", "执行规则"),
             _ => ("Reading events", "读取事件"),
         };
         self.bar.set_prefix(if self.language == Language::Zh { chinese } else { english });

@@ -16,6 +16,7 @@ use crate::analysis::target::by_computing;
 use crate::api::{Error, Options, Stage};
 use crate::import::{Capture, Depth, Survey};
 use crate::model::{Rank, RankId};
+use crate::order::InsertAll;
 use crate::report::build::{Intake, build, file_uses};
 use crate::report::{self, Report};
 use crate::rules::diagnose;
@@ -80,6 +81,7 @@ impl Loaded {
             lasting = self.publish(survey, meter, options, &examined, self.kept_bytes() / 2);
             self.read_counters(meter);
         }
+        meter.diagnosing();
         Ok(self.report(survey, options, &examined, lasting).0)
     }
 
@@ -185,8 +187,13 @@ impl Loaded {
                 ..text!("error.nothing-usable").into()
             });
         }
-        let steps: BTreeSet<_> =
-            self.digests.all().iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
+        let steps: BTreeSet<_> = self
+            .digests
+            .all()
+            .iter()
+            .flat_map(|digest| &digest.steps)
+            .filter_map(|step| step.id)
+            .insert_all();
         match selection.step.filter(|step| !steps.contains(step)).map(|step| Value::Id(step.into())) {
             Some(step) if steps.is_empty() => Err(text!("error.no-steps", step = step).into()),
             Some(step) => {
@@ -209,6 +216,7 @@ impl Loaded {
         else {
             return Vec::new();
         };
+        meter.diagnosing();
         let (report, lasting) = self.report(survey, options, examined, Vec::new());
         observer.revision(&report);
         lasting

@@ -55,6 +55,10 @@ impl Meter {
         });
     }
 
+    pub fn diagnosing(&self) {
+        self.update(|progress| progress.stage = Stage::Diagnosing);
+    }
+
     fn update(&self, change: impl FnOnce(&mut Progress)) {
         let Some(observer) = &self.observer else { return };
         let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,5 +1,7 @@
 //! One rank's view of communication: its groups, its collectives and what they consisted of.
 
+use std::sync::Arc;
+
 use super::{CallId, CommunicationTasks, DataType, Nanos, Span, StepId, StrId, StreamId, row_id};
 
 row_id!(GroupId);
@@ -11,7 +13,8 @@ pub(crate) struct Communication {
     /// In the order read; [`CollectiveId`] indexes it.
     pub collectives: Vec<Collective>,
     pub tasks: CommunicationTasks,
-    pub links: Vec<LinkTotal>,
+    /// Shared with the rank's digest, since there can be dozens for each step.
+    pub links: Arc<Vec<LinkTotal>>,
     pub totals: Vec<CollectiveTotal>,
     /// The pipeline stage, where a job-wide summary gives it.
     pub stage: Option<u32>,

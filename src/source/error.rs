@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::limits::{ARCHIVE_DEPTH, ARCHIVE_MEMBERS, JSON_DEPTH, RECORD_BYTES, ROWS};
+use super::limits::{ARCHIVE_DEPTH, ARCHIVE_MEMBERS, JSON_DEPTH, RECORD_BYTES};
 use crate::text::{Text, Value, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +26,9 @@ pub(crate) enum SourceError {
     TooLarge {
         limit: u64,
     },
-    TooManyRows,
+    TooManyRows {
+        limit: u64,
+    },
     RecordTooLarge,
     TooDeep,
     NotATable,
@@ -62,7 +64,7 @@ impl SourceError {
             Self::ArchiveTooDeep => text!("source.archive-too-deep", limit = ARCHIVE_DEPTH),
             Self::TooManyMembers => text!("source.too-many-members", limit = ARCHIVE_MEMBERS),
             Self::TooLarge { limit } => text!("source.too-large", limit = Value::Bytes(*limit)),
-            Self::TooManyRows => text!("source.too-many-rows", limit = ROWS),
+            Self::TooManyRows { limit } => text!("source.too-many-rows", limit = *limit),
             Self::RecordTooLarge => {
                 text!("source.record-too-large", limit = Value::Bytes(RECORD_BYTES as u64))
             }

@@ -1,6 +1,5 @@
 //! A named run of bytes that can be read at any offset.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -89,7 +88,7 @@ impl InputFile {
         const END_BYTES: u64 = 4 << 20;
         let mut hasher = DefaultHasher::new();
         let mut block = vec![0; self.size().min(END_BYTES) as usize];
-        for offset in BTreeSet::from([0, self.size() - block.len() as u64]) {
+        for offset in [0].into_iter().chain(Some(self.size() - block.len() as u64).filter(|&tail| tail > 0)) {
             self.fill(offset, &mut block).ok()?;
             hasher.write(&block);
         }

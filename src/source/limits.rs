@@ -8,8 +8,10 @@ pub(crate) const MIB: usize = 1 << 20;
 pub(crate) const BLOCK_BYTES: usize = MIB;
 /// One table row, trace event or database value.
 pub(crate) const RECORD_BYTES: usize = 16 * MIB;
-/// Of one table or trace. A browser gives 4 GiB at most; elsewhere row indices are what must fit.
+/// Of one database table or trace. A browser gives 4 GiB at most; elsewhere row indices are what must fit.
 pub(crate) const ROWS: u64 = if cfg!(target_arch = "wasm32") { 25_000_000 } else { 1_000_000_000 };
+/// Of one CSV table, where a row is a whole kernel with its counters.
+pub(crate) const TABLE_ROWS: u64 = if cfg!(target_arch = "wasm32") { 12_000_000 } else { ROWS };
 pub(crate) const TABLE_COLUMNS: usize = 4096;
 pub(crate) const JSON_DEPTH: usize = 64;
 /// A JSON file other than a trace, which is held in memory whole.
@@ -38,13 +40,11 @@ pub(super) struct RowBudget {
     admitted: u64,
 }
 
-impl Default for RowBudget {
-    fn default() -> Self {
-        Self { limit: ROWS, admitted: 0 }
-    }
-}
-
 impl RowBudget {
+    pub(super) fn new(limit: u64) -> Self {
+        Self { limit, admitted: 0 }
+    }
+
     /// Refuses at the limit, or long before it if the rows so far, which fill `share_read` of the file,
     /// promise half as many again.
     #[inline(always)]
@@ -53,7 +53,7 @@ impl RowBudget {
         self.admitted += 1;
         let is_hopeless = || self.admitted as f64 > 1.5 * self.limit as f64 * share_read();
         if self.admitted > self.limit || (self.admitted.is_multiple_of(ROWS_PER_FORECAST) && is_hopeless()) {
-            return Err(SourceError::TooManyRows);
+            return Err(SourceError::TooManyRows { limit: self.limit });
         }
         Ok(())
     }
@@ -66,7 +66,7 @@ mod tests {
     #[test]
     fn a_file_far_past_the_limit_is_refused_near_its_start() {
         let admitted = |in_file: u64| {
-            let mut rows = RowBudget { limit: 2_000_000, admitted: 0 };
+            let mut rows = RowBudget::new(2_000_000);
             (1..=in_file).take_while(|&row| rows.admit(|| row as f64 / in_file as f64).is_ok()).count()
         };
         assert_eq!(admitted(2_000_000), 2_000_000);

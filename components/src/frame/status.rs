@@ -40,6 +40,7 @@ fn Loading() -> impl IntoView {
         Stage::Recognising => t!("status.recognising"),
         Stage::Summaries => t!("status.summaries"),
         Stage::Counters => t!("status.counters"),
+        Stage::Diagnosing => t!("status.diagnosing"),
         _ => t!("status.events"),
     });
     let amount = live(move || {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::task_facts::{TaskFacts, transfers};
 use super::work::Work;
@@ -21,7 +22,7 @@ pub(crate) struct CommunicationDigest {
     pub groups: Vec<Group>,
     /// By start.
     pub ops: Vec<Op>,
-    pub links: Vec<LinkTotal>,
+    pub links: Arc<Vec<LinkTotal>>,
     pub totals: Vec<Total>,
     pub stage: Option<u32>,
     /// `None` until the rank's kernels are read.
@@ -104,7 +105,7 @@ impl CommunicationDigest {
         }
         builder.add_kernels(&mut digest);
         if digest.links.is_empty() {
-            digest.links = builder.links.into_values().collect();
+            digest.links = Arc::new(builder.links.into_values().collect());
         }
         digest.totals = totals(rank);
         let names = &digest.names;

@@ -11,7 +11,7 @@ use super::speed::{Speed, anchor, is_small};
 use super::{Cluster, Instance, Share};
 use crate::analysis::statistics::{largest, median, quantile, ratio};
 use crate::model::{CollectiveKind, LinkKind, Orchestration, RankId};
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 
 /// A transfer that takes this long has timed out and been sent again.
 pub(crate) const TIMEOUT: f64 = 4e9;
@@ -125,18 +125,19 @@ impl Transfers {
         transfers.take_baselines(cluster);
         let mut hits = transfers.flagged(cluster);
         // A resent or relayed transfer slows its whole group, and its link's totals.
-        let explained: BTreeSet<usize> = hits.iter().map(|hit| cluster.shares[hit.share].instance).collect();
+        let explained: BTreeSet<usize> =
+            hits.iter().map(|hit| cluster.shares[hit.share].instance).insert_all();
         let spoilt: BTreeSet<usize> =
-            explained.iter().map(|&instance| cluster.instances[instance].group).collect();
+            explained.iter().map(|&instance| cluster.instances[instance].group).insert_all();
         transfers.slow_pairs = slow_pairs(cluster, &transfers.pairs);
         transfers.slow_pairs.retain(|pair| !spoilt.contains(&pair.group));
         hits.extend(transfers.on_slow_pairs(cluster));
         hits.extend(transfers.slow_groups(cluster));
-        let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).collect();
+        let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).insert_all();
         let open = cluster
             .judged()
             .filter(|(_, share)| !explained.contains(&share.instance) && !slow_groups.contains(&share.group));
-        let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).collect();
+        let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).insert_all();
         let mut pair_counts: BTreeMap<LinkKind, usize> = BTreeMap::new();
         distinct.iter().for_each(|(link, _)| *pair_counts.entry(*link).or_default() += 1);
         let mut small = Vec::new();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::faults::{Hit, Mode};
 use super::{Cluster, Instance};
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 
 const LONGEST: usize = 5;
 const MOST_SELECTED: usize = 12;
@@ -73,14 +73,14 @@ impl Cluster<'_> {
         }
         let all: f64 = times.values().sum();
         let mut chosen: BTreeMap<usize, Reason> =
-            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).collect();
+            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).insert_all();
         let costly = |fault: &&super::faults::Fault| {
             self.rank(fault.worst_hit).is_some_and(|view| fault.cost >= 0.03 * view.wall)
         };
         for hit in self.transfers.faults.iter().filter(costly).filter_map(|fault| fault.hits.first()) {
             chosen.entry(self.shares[hit.share].instance).or_insert(Reason::ShowsFault);
         }
-        let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).collect();
+        let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).insert_all();
         for &index in order {
             let series = series(index);
             if chosen.len() < MOST_SELECTED && times[&series] >= COSTLY * all && shown.insert(series) {
@@ -134,7 +134,7 @@ impl Cluster<'_> {
             .iter()
             .map(|hit| &self.shares[hit.share])
             .filter(|share| share.rank == fault.worst_hit);
-        let steps: BTreeSet<_> = own.clone().map(|share| share.op.step).collect();
+        let steps: BTreeSet<_> = own.clone().map(|share| share.op.step).insert_all();
         own.count() as f64 >= super::faults::MANY_SMALL * steps.len() as f64
     }
 }

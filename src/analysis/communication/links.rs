@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 use rustc_hash::FxHashMap;
 
 use super::{Awaited, Cluster};
@@ -88,7 +88,7 @@ impl Cluster<'_> {
             }
             let own = &self.links[first..];
             let sends = own.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
-            let sends_to: BTreeSet<RankId> = sends.filter_map(|row| row.destination.rank()).collect();
+            let sends_to: BTreeSet<RankId> = sends.filter_map(|row| row.destination.rank()).insert_all();
             let mut pairs = sum_by_pair(own);
             pairs.retain(|pair| pair.link != LinkKind::Rdma);
             let busiest = |pairs: &[Pair]| {
@@ -124,7 +124,7 @@ impl Cluster<'_> {
         }
         let mut judged = Vec::new();
         for pairs in classes.into_values() {
-            let distinct: BTreeSet<_> = pairs.iter().map(Pair::ends).collect();
+            let distinct: BTreeSet<_> = pairs.iter().map(Pair::ends).insert_all();
             let bandwidths = || pairs.iter().map(Pair::bandwidth);
             // The faster half, since with few pairs the slow ones can be half of all.
             let baseline =
@@ -178,13 +178,13 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     };
     let slow: Vec<Pair> = pairs.iter().filter(stands_out).filter(exceeds_waiting).copied().collect();
     let key = |pair: &Pair| (pair.group, Awaited::Rank(pair.source), pair.destination);
-    let hops: BTreeSet<_> = slow.iter().map(key).collect();
-    let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).collect();
+    let hops: BTreeSet<_> = slow.iter().map(key).insert_all();
+    let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).insert_all();
     let receivers: BTreeSet<_> = slow
         .iter()
         .filter(|pair| pair.link == LinkKind::Rdma)
         .map(|pair| (pair.group, pair.destination))
-        .collect();
+        .insert_all();
     let own_fault = |pair: &Pair| {
         let (group, source, destination) = key(pair);
         let both_ways = hops.contains(&(group, destination, source));

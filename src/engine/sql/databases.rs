@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::api::{SqlDatabase, SqlTable};
 use crate::import::{CapturePlan, Format, Source};
 use crate::model::RankId;
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 use crate::source::{Database, InputFile, Sandbox};
 use crate::text::{Text, Value, text};
 
@@ -39,7 +39,8 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
         Some(NamedDatabase { name, file: source.file.clone() })
     });
     let mut databases: Vec<NamedDatabase> = named.collect();
-    let paths: BTreeSet<String> = databases.iter().map(|database| database.file.path().to_owned()).collect();
+    let paths: BTreeSet<String> =
+        databases.iter().map(|database| database.file.path().to_owned()).insert_all();
     let others = all.iter().filter(|file| !paths.contains(file.path())).zip(1..);
     databases.extend(
         others.map(|(file, number)| NamedDatabase { name: format!("db{number}"), file: file.clone() }),
@@ -70,7 +71,7 @@ pub(super) fn attach<'a>(
 ) -> Result<Vec<&'a NamedDatabase>, Box<Text>> {
     let query = query.to_lowercase();
     let words: BTreeSet<&str> =
-        query.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
+        query.split(|letter: char| !letter.is_alphanumeric() && letter != '_').insert_all();
     let is_named = |database: &NamedDatabase| words.contains(database.name.as_str());
     let named = databases.iter().filter(|database| is_named(database)).count();
     let spare = MOST_ATTACHED

@@ -9,7 +9,7 @@ use crate::import::CapturePlan;
 use crate::import::format::Format;
 use crate::import::recognise::Found;
 use crate::model::{Nanos, RankId};
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 
 /// One launcher starts the profilers of its devices within this time.
 const STARTED_TOGETHER: u64 = 20 * 1_000_000_000;
@@ -47,7 +47,7 @@ impl Group {
 
     /// `bare` are rank folders without data. Those that lie beside this capture's are its missing ranks.
     pub fn into_plan(self, bare: &[Unit]) -> CapturePlan {
-        let parents: BTreeSet<&str> = self.units.values().map(|unit| paths::parent(&unit.home)).collect();
+        let parents: BTreeSet<&str> = self.units.values().map(|unit| paths::parent(&unit.home)).insert_all();
         let beside = bare.iter().filter(|unit| parents.contains(paths::parent(&unit.home)));
         let unexported =
             beside.filter(|unit| may_coincide(unit.moment(), self.moment())).filter_map(Unit::rank).collect();
@@ -83,7 +83,7 @@ pub(super) fn assemble(units: Vec<Unit>) -> Vec<Group> {
         siblings.entry(key(paths::parent(unit.path()))).or_default().push(unit);
     }
     let mut folders: BTreeMap<_, _> =
-        siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).collect();
+        siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).insert_all();
     while let Some(((_, folder), groups)) = folders.pop_last() {
         let groups = join_cousins(groups);
         if folder.is_empty() {
@@ -106,7 +106,7 @@ fn join_siblings(mut units: Vec<Unit>) -> Vec<Group> {
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
     ranked.iter().for_each(|unit| *counts.entry(unit.rank()).or_default() += 1);
     // Counting does not depend on clocks, but goes wrong when a rank lacks one of the recordings.
-    let is_even = counts.values().collect::<BTreeSet<_>>().len() == 1;
+    let is_even = counts.values().insert_all::<BTreeSet<&usize>>().len() == 1;
     let by_time = !is_even && ranked.iter().all(|unit| unit.moment().is_some());
     let mut groups: Vec<Group> = Vec::new();
     let mut next_place: BTreeMap<_, usize> = BTreeMap::new();
@@ -144,7 +144,7 @@ fn number_devices(mut units: Vec<Unit>) -> Vec<Group> {
 /// Groups from different folders, such as one for each host. Where any rank repeats, only known times join them.
 fn join_cousins(mut groups: Vec<Group>) -> Vec<Group> {
     let ranks = || groups.iter().flat_map(|group| group.units.keys().flatten());
-    let repeats = ranks().collect::<BTreeSet<_>>().len() < ranks().count();
+    let repeats = ranks().insert_all::<BTreeSet<&u32>>().len() < ranks().count();
     groups.order_by_cached_key(|group| (group.moment(), group.path().to_owned()));
     let mut joined: Vec<Group> = Vec::new();
     for group in groups {

@@ -7,7 +7,7 @@ use crate::import::fate;
 use crate::import::format::Format;
 use crate::import::recognise::Found;
 use crate::model::FileFate;
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 use crate::source::InputFile;
 use crate::text::{Value, text};
 
@@ -21,7 +21,7 @@ pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> Vec<InputFile> {
             continue;
         }
         let by_content: BTreeMap<_, _> =
-            namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).collect();
+            namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).insert_all();
         distinct.extend(by_content.into_values().enumerate().map(|(index, file)| match index {
             0 => file.clone(),
             _ => file.with_path(format!("({})/{}", index + 1, file.path())),

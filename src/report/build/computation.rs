@@ -141,7 +141,8 @@ fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMa
 
 /// The names that differ from the operator's own, in the order in which they first run.
 fn kernel_names(rank: &Rank, row: &OperatorFacts) -> Vec<String> {
-    let mut seen = BTreeSet::from([rank.operators[row.id].name]);
+    let mut seen = BTreeSet::new();
+    seen.insert(rank.operators[row.id].name);
     let names = row.kernels.iter().map(|kernel| rank.spec_of(*kernel).name);
     names
         .filter(|&name| seen.insert(name))

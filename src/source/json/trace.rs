@@ -6,7 +6,7 @@ use memchr::{memchr, memmem};
 
 use super::Json;
 use super::syntax::{Cursor, Fault, Parent};
-use crate::source::limits::{MIB, RECORD_BYTES, RowBudget};
+use crate::source::limits::{MIB, RECORD_BYTES, ROWS, RowBudget};
 use crate::source::stream::Stream;
 use crate::source::{Damage, InputFile, Repair, SourceError, encoding};
 
@@ -119,7 +119,7 @@ impl TraceScanner {
             located: Located::default(),
             decoded: String::new(),
             wasted: 0,
-            rows: RowBudget::default(),
+            rows: RowBudget::new(ROWS),
             damage: Damage::default(),
         })
     }

@@ -24,7 +24,7 @@ use self::schema::{Columns, Listed, list_tables};
 use self::tree::{Tree, Visitor};
 use self::vfs::{CACHED_BLOCKS, Mount, VFS_NAME};
 use super::cache::BlockCache;
-use super::limits::{RECORD_BYTES, RowBudget};
+use super::limits::{RECORD_BYTES, ROWS, RowBudget};
 use super::{Damage, InputFile, SourceError};
 
 pub(super) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
@@ -85,13 +85,22 @@ impl Database {
         /// A row of a table that is worth making room for takes at least this much of the file.
         const ROW_BYTES: u64 = 32;
         let range = self.root(table).and_then(|root| self.with_tree(|tree| tree.id_range(root)));
-        range.unwrap_or(0).min(self.header.size() / ROW_BYTES).min(super::limits::ROWS) as usize
+        range.unwrap_or(0).min(self.header.size() / ROW_BYTES).min(ROWS + 1) as usize
+    }
+
+    /// Refuses at once a table of that kind which a scan would refuse only at the row limit.
+    pub(crate) fn admit(&self, table: &str) -> Result<(), SourceError> {
+        if self.expected_rows(table) as u64 > ROWS {
+            Err(SourceError::TooManyRows { limit: ROWS })
+        } else {
+            Ok(())
+        }
     }
 
     /// Calls `each` for every row in stored order. A column is a name in any case, or several as in
     /// `"blockNum|blockDim"`, of which the first that the table has is taken.
     pub(crate) fn scan(&self, table: &str, columns: &[&str], mut each: impl FnMut(&DbRow<'_>)) {
-        let mut rows = RowBudget::default();
+        let mut rows = RowBudget::new(ROWS);
         self.visit(table, columns, &mut |row| match rows.admit(|| 1.0) {
             Ok(()) => {
                 each(row);

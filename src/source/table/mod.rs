@@ -13,7 +13,7 @@ use self::parser::{Parsed, RecordParser};
 use self::record::Record;
 pub(crate) use self::row::{Column, Row, RowKey};
 pub(crate) use self::workbook::Workbook;
-use super::limits::RowBudget;
+use super::limits::{RowBudget, TABLE_ROWS};
 use super::stream::Stream;
 use super::{Damage, InputFile, Repair, SourceError};
 
@@ -52,7 +52,7 @@ impl Table {
             starts_with_name: !layout.headers.first().is_some_and(|name| name.starts_with(char::is_numeric)),
             headers: layout.headers,
             notation: layout.notation,
-            rows: RowBudget::default(),
+            rows: RowBudget::new(TABLE_ROWS),
             damage: Damage::default(),
         })
     }
@@ -158,6 +158,6 @@ mod tests {
             Table::open(&InputFile::from_bytes("t.csv", b"a,b\n1,2\n3,4\n5,6\n".to_vec()), &[]).unwrap();
         table.rows.limit = 2;
         assert_eq!(std::iter::from_fn(|| table.next_row().map(drop)).count(), 2);
-        assert_eq!(table.finish().stopped(), Some(&SourceError::TooManyRows));
+        assert_eq!(table.finish().stopped(), Some(&SourceError::TooManyRows { limit: 2 }));
     }
 }

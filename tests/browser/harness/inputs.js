@@ -18,10 +18,14 @@ export function realProfile(name) {
   return { path: folder, skip: !fs.existsSync(folder) && `${name} is not here` };
 }
 
+/** @type {string[]} */
+const scratchFolders = [];
+process.on("exit", () => scratchFolders.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true })));
+
 /** A folder that is removed when the tests end. */
 export function scratchFolder() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "slowstep-"));
-  process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   return folder;
 }
 

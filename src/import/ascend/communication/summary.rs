@@ -109,6 +109,7 @@ impl Summary {
         }
         let communication = &mut rank.communication;
         let mut groups = GroupIndex::of(communication);
+        let mut totals = Vec::with_capacity(self.links.iter().map(|(_, run)| run.len()).sum());
         let mut runs: Vec<&(Family, Vec<Link>)> = self.links.iter().collect();
         runs.order_by(|a, b| a.0.cmp(&b.0));
         for family in runs.chunk_by(|a, b| a.0 == b.0) {
@@ -124,18 +125,11 @@ impl Summary {
                 let bytes = rows.iter().map(|row| row.1).fold(0, u64::saturating_add);
                 let (step, kind, time) =
                     (*step, Some(*kind), crate::model::total(rows.iter().map(|row| row.2)));
-                communication.links.push(LinkTotal {
-                    group,
-                    step,
-                    kind,
-                    source,
-                    destination,
-                    link,
-                    bytes,
-                    time,
-                });
+                totals.push(LinkTotal { group, step, kind, source, destination, link, bytes, time });
             }
         }
+        totals.shrink_to_fit();
+        communication.links = Arc::new(totals);
         note_origin(rank, Part::Links, true, path, table);
     }
 }

@@ -51,7 +51,7 @@ fn walk<'a>(level: &mut Walker<'a>, above: Entry<'a>, levels_left: u8, visit: Vi
 
 fn read_entries(
     file: &InputFile,
-    add: &mut dyn FnMut(&Entry, &mut Walker, Arc<str>, &mut Summaries),
+    mut add: impl FnMut(&Entry, &mut Walker, Arc<str>, &mut Summaries),
 ) -> Result<(Summaries, Damage), SourceError> {
     const MOST_LEVELS: u8 = 4;
     let (mut summaries, mut hashes) = (Summaries::default(), Hashes::default());
@@ -83,7 +83,7 @@ fn figure(value: Option<Json>) -> Option<i64> {
 }
 
 pub(super) fn read_times(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
-    read_entries(file, &mut |entry, value, group, summaries| {
+    read_entries(file, |entry, value, group, summaries| {
         let mut add =
             |rank: Option<u32>, record: &mut Walker| match rank.zip(operation(entry, &group, record)) {
                 Some((rank, op)) => summaries.ranks.entry(rank).or_default().ops.push(op),
@@ -152,7 +152,7 @@ fn packets(link: LinkKind, megabytes: &str, figures: Json) -> Option<Traffic> {
 }
 
 pub(super) fn read_matrix(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
-    read_entries(file, &mut |entry, links, group, summaries| {
+    read_entries(file, |entry, links, group, summaries| {
         if !Summary::counts(entry.name) {
             return;
         }

@@ -18,6 +18,7 @@ use crate::source::{Damage, Database, InputFile, Json, SourceError};
 
 pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Damage, SourceError> {
     let db = Database::open(file)?;
+    db.admit("TASK")?;
     let strings = StringTable::read(&db);
     read_setup(&db, file, rank);
     let launches = calls::read(&db, &strings, file, depth, rank);

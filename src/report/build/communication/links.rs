@@ -8,7 +8,7 @@ use crate::analysis::communication::links::LinkRow;
 use crate::analysis::communication::speed::is_small;
 use crate::analysis::statistics::ratio;
 use crate::model::LinkKind;
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 use crate::report::{Link, LinkOverview, Matrix, MatrixCell, PacketSizes};
 
 /// GB/s under which a row counts as low.
@@ -34,7 +34,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
             .shares_of(instance)
             .flat_map(|share| cluster.traffic(share))
             .map(|row| row.link)
-            .collect();
+            .insert_all();
         used.into_iter().for_each(|link| *ops.entry((instance.group, link)).or_default() += 1);
     }
     let summary = |(key, rows): ((usize, LinkKind), Vec<&LinkRow>)| {
@@ -45,7 +45,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
             link: link(key.1),
             row_count: rows.len() as u64,
             op_count: ops.get(&key).copied().unwrap_or(0),
-            pair_count: rows.iter().map(|row| (row.source, row.destination)).collect::<BTreeSet<_>>().len()
+            pair_count: rows.iter().map(|row| (row.source, row.destination)).insert_all::<BTreeSet<_>>().len()
                 as u64,
             bytes: bytes as u64,
             time_us: us(time),

@@ -12,7 +12,7 @@ use crate::analysis::communication::Cluster;
 use crate::analysis::communication::layout::Role;
 use crate::analysis::job::JobFacts;
 use crate::model::{Level, Part, RankId};
-use crate::order::Order;
+use crate::order::{InsertAll, Order};
 use crate::report::{Communication, CommunicationGroup, GroupRole, RankCommunication};
 use crate::rules::communication::group_label;
 use crate::text::{Text, Value, text};
@@ -47,7 +47,7 @@ struct Places {
 
 impl Places {
     fn of(cluster: &Cluster) -> Self {
-        let mut times: BTreeMap<usize, f64> = cluster.links.iter().map(|row| (row.group, 0.0)).collect();
+        let mut times: BTreeMap<usize, f64> = cluster.links.iter().map(|row| (row.group, 0.0)).insert_all();
         cluster.shares.iter().for_each(|share| *times.entry(share.group).or_default() += share.op.duration);
         for view in &cluster.ranks {
             view.digest
@@ -100,7 +100,7 @@ fn ranks(cluster: &Cluster) -> Vec<RankCommunication> {
         .culprits
         .iter()
         .filter_map(|culprit| Some((culprit.who.rank()?, culprit.loss.cost)))
-        .collect();
+        .insert_all();
     let placed = |rank| RankCommunication {
         rank,
         missing: true,
@@ -173,7 +173,7 @@ fn coverage(job: &JobFacts) -> Vec<Text> {
     };
     state(on_ascend, text!(key, level = Value::Id(level.map_or(0, |level| level as i64))));
     let from_cluster = job.digests.iter().flat_map(|digest| digest.origins.get(&Part::CollectiveSummaries));
-    let paths: std::collections::BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).collect();
+    let paths: std::collections::BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).insert_all();
     state(on_ascend && recorders > 1 && paths.len() != 1, text!("communication.coverage.derived"));
     let sizes = cluster.layout.sizes;
     let sizes = [
