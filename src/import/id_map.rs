@@ -34,6 +34,16 @@ impl<V> Default for IdMap<V> {
 }
 
 impl<V: Copy> IdMap<V> {
+    /// Makes room for ids without gaps.
+    pub fn reserve_dense(&mut self, count: usize) {
+        let _ = self.dense.try_reserve(count + HEAD_START);
+    }
+
+    /// Makes room for ids that ascend with large gaps.
+    pub fn reserve_sparse(&mut self, count: usize) {
+        let _ = self.ascending.try_reserve(count);
+    }
+
     #[inline]
     pub fn insert(&mut self, id: i64, value: V) {
         if self.count == 0 {

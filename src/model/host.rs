@@ -82,6 +82,12 @@ impl HostCalls {
         self.kind.is_empty()
     }
 
+    /// See [`Spans::reserve`].
+    pub fn reserve(&mut self, count: usize) {
+        self.spans.reserve(count);
+        let _ = (self.kind.try_reserve(count), self.parent.try_reserve(count), self.site.try_reserve(count));
+    }
+
     pub fn push(&mut self, call: HostCall) -> CallId {
         self.kind.push(call.kind);
         self.parent.push(call.parent);

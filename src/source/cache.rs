@@ -51,12 +51,27 @@ impl BlockCache {
     fn block_at(&mut self, position: u64) -> io::Result<&Block> {
         match self.blocks.iter().rposition(|block| (block.start..block.end()).contains(&position)) {
             Some(index) => self.blocks[index..].rotate_left(1),
-            None => self.load(position)?,
+            None => {
+                let mut next = self.scan_before(position).unwrap_or(position);
+                while next <= position {
+                    next = self.load(next)?;
+                }
+            }
         }
         Ok(&self.blocks[self.blocks.len() - 1])
     }
 
-    fn load(&mut self, position: u64) -> io::Result<()> {
+    /// Where a scan stands, if `position` is a little ahead of it. A table's inner page comes after the leaves that
+    /// it lists, so these are wanted next, and a browser reads them far sooner in order than on the way back.
+    fn scan_before(&self, position: u64) -> Option<u64> {
+        let reach = (self.capacity / 2 * BLOCK_BYTES) as u64;
+        let scanned =
+            self.blocks.iter().filter(|block| block.bytes.len() == BLOCK_BYTES && block.end() <= position);
+        scanned.map(Block::end).max().filter(|&end| position - end < reach)
+    }
+
+    /// Returns where the new block ends.
+    fn load(&mut self, position: u64) -> io::Result<u64> {
         let start = position - position % FIRST_BLOCK_BYTES as u64;
         // A short hop forward counts as sequential, since tables written together share their pages.
         let continued = self
@@ -73,7 +88,7 @@ impl BlockCache {
         bytes.truncate(length);
         self.file.fill(start, &mut bytes)?;
         self.blocks.push(Block { start, bytes });
-        Ok(())
+        Ok(start + length as u64)
     }
 }
 
@@ -83,5 +98,32 @@ pub(super) fn lengthen(bytes: &mut Vec<u8>, length: usize) {
     bytes.reserve(length.saturating_sub(bytes.len()));
     while bytes.len() < length {
         bytes.extend_from_slice(&ZEROS[..ZEROS.len().min(length - bytes.len())]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicU64, Ordering};
+
+    use super::*;
+
+    #[test]
+    fn a_scan_that_looks_ahead_reads_each_byte_about_once() {
+        const PAGE: u64 = 4096;
+        let (pages, fetched) = (10_000, Arc::new(AtomicU64::new(0)));
+        let bytes = (0..pages).flat_map(|page: u64| page.to_le_bytes().repeat(PAGE as usize / 8)).collect();
+        let counter = fetched.clone();
+        let file = InputFile::from_bytes("t", bytes)
+            .watched(Arc::new(move |count| _ = counter.fetch_add(count, Ordering::Relaxed)));
+        let mut cache = BlockCache::new(file, 8);
+        for page in
+            (0..pages).step_by(400).flat_map(|first| [first + 399].into_iter().chain(first..first + 399))
+        {
+            let mut word = [0; 8];
+            cache.read(page * PAGE, &mut word).unwrap();
+            assert_eq!(u64::from_le_bytes(word), page);
+        }
+        assert!(fetched.load(Ordering::Relaxed) < pages * PAGE * 21 / 20, "{fetched:?}");
     }
 }

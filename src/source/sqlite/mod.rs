@@ -80,15 +80,17 @@ impl Database {
         self.root(table).and_then(|_| Columns::of(&self.connection, table).ok()).unwrap_or_default().names
     }
 
-    /// About how many rows a table has whose ids SQLite chose, to make room for them.
+    /// About how many rows a table has, to make room for them. 0 in a small file, where asking costs more.
     pub(crate) fn expected_rows(&self, table: &str) -> usize {
+        const LARGE_BYTES: u64 = 64 << 20;
         /// A row of a table that is worth making room for takes at least this much of the file.
         const ROW_BYTES: u64 = 32;
-        let range = self.root(table).and_then(|root| self.with_tree(|tree| tree.id_range(root)));
-        range.unwrap_or(0).min(self.header.size() / ROW_BYTES).min(ROWS + 1) as usize
+        let root = self.root(table).filter(|_| self.header.size() >= LARGE_BYTES);
+        let rows = root.and_then(|root| self.with_tree(|tree| tree.estimate(root)));
+        rows.unwrap_or(0).min(self.header.size() / ROW_BYTES).min(ROWS + 1) as usize
     }
 
-    /// Refuses at once a table of that kind which a scan would refuse only at the row limit.
+    /// Refuses at once what a scan would refuse only at the row limit. The table's ids must have no large gaps.
     pub(crate) fn admit(&self, table: &str) -> Result<(), SourceError> {
         if self.expected_rows(table) as u64 > ROWS {
             Err(SourceError::TooManyRows { limit: ROWS })

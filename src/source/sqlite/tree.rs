@@ -31,6 +31,8 @@ struct Page {
     bytes: Vec<u8>,
     is_leaf: bool,
     cell_count: usize,
+    /// No cell starts before this.
+    content_start: usize,
 }
 
 impl<'a> Tree<'a> {
@@ -60,20 +62,33 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The distance from the first row's id to the last one's: the number of rows, unless ids were skipped.
-    pub(super) fn id_range(&mut self, root: u32) -> Option<u64> {
-        let mut outermost = |last: bool| {
-            let mut page = self.page(root, Vec::new()).ok()?;
-            for _ in 0..DEEPEST {
-                if page.is_leaf {
-                    let cell = page.cell(if last { page.cell_count.checked_sub(1)? } else { 0 })?;
-                    return Some(varint(varint(cell)?.1)?.0 as i64);
-                }
-                page = self.page(page.child(if last { page.cell_count } else { 0 })?, page.bytes).ok()?;
+    /// A guess at the number of rows that is seldom too low, and no more than there are ids.
+    pub(super) fn estimate(&mut self, root: u32) -> Option<u64> {
+        let ((first_id, rows), (last_id, _)) = (self.descend(root, false)?, self.descend(root, true)?);
+        let page = self.page(root, Vec::new()).ok()?;
+        // The root's last child takes the new rows, and can hold twice what the others do.
+        let last = page
+            .child(page.cell_count)
+            .filter(|_| !page.is_leaf)
+            .and_then(|child| self.descend(child, false));
+        let rows = last.map_or(rows, |(_, last)| rows - rows / (page.cell_count as u64 + 1) + last);
+        Some(rows.saturating_add(rows / 3).min(last_id.abs_diff(first_id).saturating_add(1)))
+    }
+
+    /// The id of the first or last row below a page, and how many rows there are if all pages are like those passed.
+    fn descend(&mut self, top: u32, to_last: bool) -> Option<(i64, u64)> {
+        const MOST_ROWS: u64 = 1 << 40;
+        let (mut page, mut leaves) = (self.page(top, Vec::new()).ok()?, 1);
+        for _ in 0..DEEPEST {
+            let cells = page.cell_count;
+            if page.is_leaf {
+                let cell = page.cell(if to_last { cells.checked_sub(1)? } else { 0 })?;
+                return Some((varint(varint(cell)?.1)?.0 as i64, leaves * cells as u64));
             }
-            None
-        };
-        Some(outermost(true)?.abs_diff(outermost(false)?).saturating_add(1))
+            leaves = MOST_ROWS.min(leaves * (cells as u64 + 1));
+            page = self.page(page.child(if to_last { cells } else { 0 })?, page.bytes).ok()?;
+        }
+        None
     }
 
     // A browser optimises a function only between calls, so the hot loop must not join the one that runs once.
@@ -128,7 +143,8 @@ impl<'a> Tree<'a> {
         if !matches!(bytes[0], INTERIOR | LEAF) || cell_count > (self.header.usable_bytes - 8) / 6 {
             return Err(CorruptDatabase);
         }
-        Ok(Page { is_leaf: bytes[0] == LEAF, cell_count, bytes })
+        let content_start = usize::from(u16::from_be_bytes([bytes[5], bytes[6]])).max(8 + 2 * cell_count);
+        Ok(Page { is_leaf: bytes[0] == LEAF, cell_count, content_start, bytes })
     }
 
     /// The first page holds the schema, and belongs to no table.
@@ -149,7 +165,7 @@ impl Page {
         let pointers = if self.is_leaf { 8 } else { 12 };
         let &[high, low] = self.bytes.get(pointers + 2 * index..)?.first_chunk()?;
         let start = usize::from(high) << 8 | usize::from(low);
-        self.bytes.get(start..).filter(|_| start >= pointers + 2 * self.cell_count)
+        self.bytes.get(start..).filter(|_| start >= self.content_start)
     }
 
     /// There is one more child than there are cells.
@@ -160,4 +176,26 @@ impl Page {
 
 fn page_number(bytes: &[u8]) -> Option<u32> {
     bytes.first_chunk().copied().map(u32::from_be_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use rusqlite::Connection;
+
+    use crate::source::{Database, InputFile};
+
+    #[test]
+    fn the_estimate_covers_a_table_with_sparse_ids_at_every_size() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let writer = Connection::open(&file).unwrap();
+        writer.execute_batch("PRAGMA page_size = 512; PRAGMA synchronous = OFF; CREATE TABLE t (id INTEGER PRIMARY KEY, pad)").unwrap();
+        let add = "WITH RECURSIVE n(i) AS (SELECT ?1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1 + 999)
+                   INSERT INTO t SELECT 3000000 + 10 * i, zeroblob(30) FROM n";
+        for rows in (1000..=60_000).step_by(1000) {
+            writer.execute(add, [rows as i64]).unwrap();
+            let db = Database::open(&InputFile::from_bytes("t.db", std::fs::read(&file).unwrap())).unwrap();
+            let estimate = db.with_tree(|tree| tree.estimate(2)).unwrap();
+            assert!((rows..2 * rows).contains(&estimate), "{estimate} for {rows}");
+        }
+    }
 }

@@ -39,6 +39,9 @@ pub(super) fn read(
         }
         return reader.launches;
     }
+    let expected = db.expected_rows("CANN_API");
+    rank.host.reserve(expected + db.expected_rows("PYTORCH_API"));
+    reader.launches.runtime.reserve_sparse(expected);
     reader.runtime_calls(rank, |_| true);
     let runtime_calls = rank.host.len();
     reader.framework_calls(rank);

@@ -41,6 +41,7 @@ fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, Id
         "globalTaskId",
     ];
     let (mut distinct, mut of_task) = (Distinct::default(), IdMap::default());
+    of_task.reserve_dense(db.expected_rows("TASK"));
     db.scan("COMPUTE_TASK_INFO", &columns, |row| {
         if let Some(task) = row.integer(12) {
             of_task.insert(task, distinct.intern(row.integers(0)));

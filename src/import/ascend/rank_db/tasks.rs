@@ -23,6 +23,7 @@ pub(in crate::import::ascend) struct Tasks {
 impl Tasks {
     pub(super) fn reserve(&mut self, count: usize) {
         self.spans.reserve(count);
+        self.first_runs.reserve_dense(count);
         let _ = self.types.try_reserve(count);
     }
 
