@@ -53,6 +53,12 @@ impl Digest {
         }
     }
 
+    /// Takes in a later pass over the rank's files that left its events as they were.
+    pub fn update_sources(&mut self, rank: &Rank) {
+        (self.origins, self.repairs, self.files) =
+            (rank.origins.clone(), rank.repairs.clone(), rank.files.clone());
+    }
+
     /// Nothing was measured: at most settings were read.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty() && self.origins.keys().all(|part| *part == Part::Environment)

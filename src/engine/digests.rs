@@ -28,6 +28,10 @@ impl Digests {
         Some(&self.current[self.place(rank)?])
     }
 
+    pub fn get_mut(&mut self, rank: RankId) -> Option<&mut Digest> {
+        self.place(rank).map(|place| &mut self.current[place])
+    }
+
     pub fn depth(&self, rank: RankId) -> Depth {
         self.deepened.get(&rank).copied().unwrap_or(Depth::Summary)
     }

@@ -139,10 +139,10 @@ impl Loaded {
 
     fn read_counters(&mut self, meter: &Meter) {
         meter.resume(Stage::Counters, self.kept_bytes());
-        for (rank, activity) in self.kept.values_mut() {
+        for (rank, _) in self.kept.values_mut() {
             if let Some(rank) = Arc::get_mut(rank).filter(|rank| self.capture.has_pending_counters(rank)) {
                 self.capture.read_counters(rank);
-                self.digests.set(Digest::with(rank, activity), Depth::Full);
+                self.digests.get_mut(rank.id).into_iter().for_each(|digest| digest.update_sources(rank));
             }
         }
     }

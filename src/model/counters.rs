@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{KernelId, RowId, StrId, reorder};
+use super::{CounterColumn, KernelId, RowId, StrId};
 
 /// A counter that the analysis understands. Pipe ratios are shares of a core's cycles, 0 to 1; pipes run side by side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,11 +43,11 @@ impl Counter {
     ];
 }
 
-/// One column per recorded counter, in step with the rank's kernels; NaN where a kernel has none.
+/// One column per recorded counter, in step with the rank's kernels.
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
     /// A column is empty until it has a value.
-    columns: Vec<Vec<f32>>,
+    columns: Vec<CounterColumn>,
     slots: BTreeMap<Counter, CounterSlot>,
     filled: usize,
 }
@@ -60,63 +60,43 @@ impl Counters {
     /// Makes a column for `counter`, which counts as recorded once it has a value.
     pub fn slot(&mut self, counter: Counter) -> CounterSlot {
         *self.slots.entry(counter).or_insert_with(|| {
-            self.columns.push(Vec::new());
+            self.columns.push(CounterColumn::default());
             CounterSlot(self.columns.len() - 1)
         })
     }
 
-    /// Sets the kernel's value, unless it has a larger one. `room` is how many kernels there will be, if known.
+    /// Sets the kernel's value, unless it has a larger one.
     #[inline(always)]
-    pub fn raise(&mut self, kernel: KernelId, slot: CounterSlot, value: f32, room: usize) {
-        match self.columns[slot.0].get_mut(kernel.index()) {
-            Some(known) if *known >= value => {}
-            Some(known) => *known = value,
-            None => self.extend(kernel, slot, value, room),
-        }
-    }
-
-    #[inline(never)]
-    fn extend(&mut self, kernel: KernelId, slot: CounterSlot, value: f32, room: usize) {
+    pub fn raise(&mut self, kernel: KernelId, slot: CounterSlot, value: f32) {
         // Each column takes memory for every kernel, and no metric set comes near this many.
         const MOST_COLUMNS: usize = 100;
-        const STRIDE: usize = 1024;
         let column = &mut self.columns[slot.0];
         if column.is_empty() {
             if self.filled >= MOST_COLUMNS {
                 return;
             }
             self.filled += 1;
-            column.reserve_exact(room + STRIDE);
         }
-        column.resize(kernel.index() + STRIDE, f32::NAN);
-        column[kernel.index()] = value;
+        column.raise(kernel.index(), value);
     }
 
-    /// One counter's values by kernel. It can end before the kernels do.
-    pub fn values(&self, counter: Counter) -> &[f32] {
-        self.slots.get(&counter).map_or(&[], |slot| &self.columns[slot.0])
-    }
-
-    /// One counter's value for any kernel. The column is looked up once.
-    pub fn column(&self, counter: Counter) -> impl Fn(KernelId) -> Option<f32> + '_ {
-        let column = self.values(counter);
-        |kernel| column.get(kernel.index()).copied().filter(|value| value.is_finite())
+    /// The recorded ones, in the counters' order.
+    pub fn columns(&self) -> impl Iterator<Item = (Counter, &CounterColumn)> {
+        let columns = self.slots.iter().map(|(counter, slot)| (*counter, &self.columns[slot.0]));
+        columns.filter(|(_, column)| !column.is_empty())
     }
 
     pub fn get(&self, kernel: KernelId, counter: Counter) -> Option<f32> {
-        self.column(counter)(kernel)
+        self.columns[self.slots.get(&counter)?.0].get(kernel.index())
     }
 
     pub fn recorded(&self) -> impl Iterator<Item = Counter> + '_ {
-        self.slots.iter().filter(|(_, slot)| !self.columns[slot.0].is_empty()).map(|(counter, _)| *counter)
+        self.columns().map(|(counter, _)| counter)
     }
 
     pub(super) fn reorder(&mut self, kernel_count: usize, order: &[u32]) {
         for column in self.columns.iter_mut().filter(|column| !column.is_empty()) {
-            column.resize(kernel_count, f32::NAN);
-            reorder(column, order);
-            // It stays recorded, even with no kernel left.
-            column.resize(column.len().max(1), f32::NAN);
+            column.reorder(kernel_count, order);
         }
     }
 }

@@ -5,6 +5,7 @@
 mod advice;
 mod communication;
 mod communication_tasks;
+mod counter_column;
 mod counters;
 mod device_events;
 mod host;
@@ -22,6 +23,7 @@ mod workload;
 pub(crate) use advice::*;
 pub(crate) use communication::*;
 pub(crate) use communication_tasks::*;
+pub(crate) use counter_column::*;
 pub(crate) use counters::*;
 pub(crate) use device_events::*;
 pub(crate) use host::*;

@@ -63,6 +63,7 @@ impl Pair {
 
 impl Cluster<'_> {
     pub(super) fn collect_links(&mut self, selection: &Selection) {
+        self.links.reserve_exact(self.ranks.iter().map(|view| view.digest.communication.links.len()).sum());
         for place in 0..self.ranks.len() {
             let (view, first) = (&self.ranks[place], self.links.len());
             let source = view.digest.id;

@@ -1,7 +1,5 @@
 //! Each operator's hardware counters, as means weighted by time.
 
-use std::ops::Range;
-
 use super::OperatorFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{Kernels, RowId};
@@ -9,10 +7,10 @@ use crate::model::{Kernels, RowId};
 /// Goes through each column in order. An operator's kernels lie far apart, and each would miss the cache.
 pub(super) fn add_means(facts: &RankFacts, row_of_spec: &[Option<usize>], rows: &mut [OperatorFacts]) {
     let rank = &facts.rank;
-    for counter in rank.counters.recorded() {
-        let (values, mut sums) = (rank.counters.values(counter), vec![(0.0, 0.0); rows.len()]);
+    for (counter, column) in rank.counters.columns() {
+        let mut sums = vec![(0.0, 0.0); rows.len()];
         for run in facts.kernel_runs() {
-            add_run(&rank.kernels, run.start..run.end.min(values.len()), values, row_of_spec, &mut sums);
+            add_run(&rank.kernels, run.start, &column.values(run), row_of_spec, &mut sums);
         }
         for (row, (sum, weight)) in rows.iter_mut().zip(sums) {
             row.counters.extend((weight > 0.0).then(|| (counter, sum / weight)));
@@ -23,17 +21,17 @@ pub(super) fn add_means(facts: &RankFacts, row_of_spec: &[Option<usize>], rows: 
 #[inline(never)]
 fn add_run(
     kernels: &Kernels,
-    run: Range<usize>,
+    first: usize,
     values: &[f32],
     row_of_spec: &[Option<usize>],
     sums: &mut [(f64, f64)],
 ) {
-    for index in run {
+    for (index, &value) in (first..).zip(values) {
         if let Some(row) = row_of_spec[kernels.spec[index].index()]
-            && values[index].is_finite()
+            && value.is_finite()
         {
             let (weight, (sum, all)) = (kernels.duration[index].max(1) as f64, &mut sums[row]);
-            (*sum, *all) = (*sum + f64::from(values[index]) * weight, *all + weight);
+            (*sum, *all) = (*sum + f64::from(value) * weight, *all + weight);
         }
     }
 }

@@ -190,11 +190,10 @@ fn filled(rank: &Rank, models: &[Model]) -> Option<Model> {
 fn clock_from_cycles(rank: &Rank, cores: u32) -> Option<u32> {
     const CLOCKS: [u32; 6] = [1000, 1080, 1500, 1650, 1800, 1850];
     const PLAUSIBLE: std::ops::Range<f64> = 500.0..2100.0;
-    let cycles = rank.counters.column(Counter::MatrixCycles);
     let clocks =
         rank.kernels.iter().filter(|(_, kernel)| kernel.duration >= STEADY).filter_map(|(id, kernel)| {
             let blocks = rank.specs[kernel.spec].blocks.filter(|blocks| (1..=cores).contains(blocks))?;
-            let cycles = f64::from(cycles(id)?);
+            let cycles = f64::from(rank.counters.get(id, Counter::MatrixCycles)?);
             Some(cycles / f64::from(blocks) / kernel.duration as f64 * 1000.0)
         });
     let fastest = clocks.filter(|clock| PLAUSIBLE.contains(clock)).reduce(f64::max)?;

@@ -68,10 +68,10 @@ impl Metric {
         if value < 0.0 || value > self.largest {
             return rank.repairs.add("impossible-counter", 1);
         }
-        let ([first, second], room) = (self.slots, rank.kernels.start.capacity());
-        rank.counters.raise(kernel, first, value as f32, room);
+        let [first, second] = self.slots;
+        rank.counters.raise(kernel, first, value as f32);
         if second != first {
-            rank.counters.raise(kernel, second, value as f32, room);
+            rank.counters.raise(kernel, second, value as f32);
         }
     }
 }

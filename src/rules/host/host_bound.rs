@@ -94,9 +94,7 @@ fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
 
 fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     let (rank, idle) = (&facts.rank, facts.idle_causes());
-    let mut lengths: Vec<Nanos> = gaps.iter().map(Span::duration).collect();
-    let middle = lengths.len() / 2;
-    let median = (!lengths.is_empty()).then(|| Value::nanos(*lengths.select_nth_unstable(middle).1));
+    let median = median_length(&gaps).map(Value::nanos);
     let delayed = idle.delayed.intersect(&gaps).total();
     let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
     let mostly_delayed = delayed > gaps.total() / 3 * 2;
@@ -108,7 +106,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     };
     let time = Value::nanos(impact.max(0));
     let title =
-        text!(format!("host-bound.{key}"), rank = Value::Rank(rank.id), time = time, count = lengths.len());
+        text!(format!("host-bound.{key}"), rank = Value::Rank(rank.id), time = time, count = gaps.len());
     let mut draft = Draft::new(title, confidence, rank.id, impact);
     draft.explanation.push(text!(format!("host-bound.{explanation}")));
 
@@ -161,6 +159,11 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     draft.tables.extend(longest_gaps(rank, &draft.events));
     draft.claim.idle = gaps;
     draft
+}
+
+fn median_length(gaps: &Intervals) -> Option<Nanos> {
+    let mut lengths: Vec<Nanos> = gaps.iter().map(Span::duration).collect();
+    (!gaps.is_empty()).then(|| *lengths.select_nth_unstable(gaps.len() / 2).1)
 }
 
 /// Calls that look a kernel up for compilation on every launch cost far more than plain launches.

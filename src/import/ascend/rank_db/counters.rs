@@ -20,6 +20,7 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
         }
     });
     let mut first_runs: IdMap<KernelId> = IdMap::default();
+    first_runs.reserve_dense(db.expected_rows("TASK"));
     let mut replays = Vec::new();
     for (index, task) in std::mem::take(&mut rank.counter_keys).into_iter().enumerate() {
         match first_runs.get(task) {
@@ -43,7 +44,7 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
         let slot = rank.counters.slot(counter);
         for &(first, replay) in &replays {
             if let Some(value) = rank.counters.get(first, counter) {
-                rank.counters.raise(replay, slot, value, 0);
+                rank.counters.raise(replay, slot, value);
             }
         }
     }
