@@ -43,14 +43,17 @@ async function inBrowser(site, work) {
  * and how full the progress bar was when it last moved.
  */
 function watch() {
-  const seen = { picked: 0, first: 0, changed: 0, longestTask: 0, progress: 0 };
+  const seen = { picked: 0, first: 0, changed: 0, longestTask: 0, longestOwn: 0, progress: 0 };
   addEventListener("change", () => (seen.picked = performance.now()), true);
   new MutationObserver(() => (seen.first ||= document.querySelector("#verdict") ? performance.now() : 0)).observe(document.body, { childList: true, subtree: true });
   new MutationObserver(() => (seen.changed = performance.now())).observe(document.documentElement, { attributeFilter: ["data-state"] });
   new MutationObserver(() => (seen.progress = document.querySelector("progress")?.value || seen.progress)).observe(document.body, { attributeFilter: ["value"], subtree: true });
   new PerformanceObserver((tasks) => {
     for (const { startTime, duration } of tasks.getEntries()) {
-      if (seen.picked && startTime + duration > seen.picked) seen.longestTask = Math.max(seen.longestTask, duration);
+      if (!seen.picked || startTime + duration <= seen.picked) continue;
+      seen.longestTask = Math.max(seen.longestTask, duration);
+      // The task that hands the files over begins with the browser's own listing of them.
+      seen.longestOwn = Math.max(seen.longestOwn, Math.min(duration, startTime + duration - seen.picked));
     }
   }).observe({ type: "longtask" });
   return seen;
@@ -77,8 +80,8 @@ export function analyse(input) {
     await verdict(page);
     const { cpu, rss } = await processes();
     await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve, 50))));
-    const { picked, first, changed, longestTask, progress } = await watched.jsonValue();
-    return { wall: (changed - picked) / 1000, first: (first - picked) / 1000, block: longestTask / 1000, cpu: cpu - before.cpu, rss, progress };
+    const { picked, first, changed, longestTask, longestOwn, progress } = await watched.jsonValue();
+    return { wall: (changed - picked) / 1000, first: (first - picked) / 1000, block: longestTask / 1000, ownBlock: longestOwn / 1000, cpu: cpu - before.cpu, rss, progress };
   });
 }
 

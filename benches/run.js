@@ -19,7 +19,7 @@ if (unknown) throw new Error(`no case ${unknown}; there are ${Object.keys(CASES)
 
 /**
  * The run with the median wall time. Its memory and longest task are the worst of all runs.
- * @template {{wall: number, rss?: number, block?: number}} T
+ * @template {{wall: number, rss?: number, block?: number, ownBlock?: number}} T
  * @param {number} count
  * @param {() => T | Promise<T>} run
  * @returns {Promise<T>}
@@ -28,8 +28,8 @@ async function median(count, run) {
   /** @type {T[]} */
   const results = [];
   while (results.length < count) results.push(await run());
-  const worst = (/** @type {"rss" | "block"} */ field) => Math.max(...results.map((result) => result[field] ?? 0));
-  return { ...results.sort((a, b) => a.wall - b.wall)[Math.floor(count / 2)], rss: worst("rss"), block: worst("block") };
+  const worst = (/** @type {"rss" | "block" | "ownBlock"} */ field) => Math.max(...results.map((result) => result[field] ?? 0));
+  return { ...results.sort((a, b) => a.wall - b.wall)[Math.floor(count / 2)], rss: worst("rss"), block: worst("block"), ownBlock: worst("ownBlock") };
 }
 
 /** @param {string} name */
@@ -86,13 +86,13 @@ const rows = [...results].map(([name, result]) => {
 
 console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, load ${os.loadavg()[1].toFixed(1)}, median of ${runs}.`);
 table(
-  ["Input", "MB", "First verdict s", "Page s", "CPU s", "Tab MB", "Longest task ms", "Bar at", "Native s", "CPU s", "Native MB"],
+  ["Input", "MB", "First verdict s", "Page s", "CPU s", "Tab MB", "Longest task ms", "After the pick ms", "Bar at", "Native s", "CPU s", "Native MB"],
   rows.map(({ name, bytes, page, native }) => [
     name,
     megabytes(bytes),
     ...[page.first, page.wall, page.cpu].map(seconds),
     megabytes(page.rss),
-    page.block ? (page.block * 1000).toFixed(0) : "<50",
+    ...[page.block, page.ownBlock].map((time) => (time >= 0.05 ? (time * 1000).toFixed(0) : "<50")),
     page.progress ? `${(page.progress * 100).toFixed(0)}%` : "",
     ...[native.wall, native.cpu].map(seconds),
     megabytes(native.rss),
