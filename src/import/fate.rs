@@ -5,7 +5,7 @@ use crate::source::{Damage, InputFile, SourceError};
 use crate::text::{Text, Value, text};
 
 pub(crate) fn skipped(file: &InputFile, note: Text) -> FileFate {
-    FileFate { path: file.path().to_owned(), usage: Usage::Skipped, note }
+    FileFate { path: file.path().to_owned(), usage: Usage::Skipped, note, past_limit: false }
 }
 
 pub(crate) fn failed(file: &InputFile, note: Text) -> FileFate {
@@ -35,5 +35,6 @@ pub(crate) fn record(
         }
         (None, None) => (Usage::Used, supplied),
     };
-    files.push(FileFate { path: file.path().to_owned(), usage, note });
+    let past_limit = matches!(damage.stopped(), Some(SourceError::TooManyRows { .. }));
+    files.push(FileFate { path: file.path().to_owned(), usage, note, past_limit });
 }

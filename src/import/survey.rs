@@ -104,7 +104,7 @@ fn open_archives(dropped: Vec<InputFile>, fates: &mut Vec<FileFate>) -> Vec<Inpu
             ),
             Entry::Failed { path, error } => (path, Usage::Failed, error.text()),
         };
-        fates.push(FileFate { path, usage, note });
+        fates.push(FileFate { path, usage, note, past_limit: false });
     }
     // An archive that was appended to holds a path twice, and the later member replaces the earlier.
     files.reverse();

@@ -68,6 +68,8 @@ pub(crate) struct FileFate {
     pub path: String,
     pub usage: Usage,
     pub note: Text,
+    /// Reading stopped at the limit on rows, not at damage.
+    pub past_limit: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -121,7 +121,11 @@ fn damaged_file(job: &JobFacts) -> Option<Flaw> {
         })
     });
     let (doubts, file) = damaged.rev().max_by_key(|(doubts, _)| doubts.len())?;
-    let summary = text!("incomplete-capture.damaged", file = Value::path(&file.path));
+    let path = Value::path(&file.path);
+    let summary = match file.past_limit {
+        true => text!("incomplete-capture.past-limit", file = path),
+        false => text!("incomplete-capture.damaged", file = path),
+    };
     Some(Flaw::new(summary, Evidence::new(text!("incomplete-capture.damage"), file.note.clone()), doubts))
 }
 

@@ -75,3 +75,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_table_far_past_the_row_limit_is_given_up_at_its_start_and_the_verdict_names_the_remedy() {
+    /// A terabyte of rows of 33 bytes, the header included.
+    struct Endless;
+    impl slowstep::ReadAt for Endless {
+        fn size(&self) -> u64 {
+            1 << 40
+        }
+
+        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<usize> {
+            assert!(offset < 32 << 20, "it read on to {offset}");
+            let row = match offset / 33 {
+                0 => "Name,Start Time(us),Duration(us)\n".to_owned(),
+                row => format!("Add,{:026},5\n", row * 10),
+            };
+            std::io::Read::read(&mut &row.as_bytes()[offset as usize % 33..], buffer)
+        }
+    }
+    let file = slowstep::InputFile::new("kernel_details.csv", std::sync::Arc::new(Endless));
+    let analysis = slowstep::Analysis::open(vec![file], &slowstep::Options::default()).unwrap();
+    let opening = &analysis.report().verdict[0].text;
+    assert!(opening.contains("too many rows") && opening.contains("command line"), "{opening}");
+}
