@@ -84,9 +84,7 @@ impl Lanes {
     pub fn span(&self, rank: &Rank, event: Event) -> Span {
         match event {
             Event::Call(index) => rank.host.span(RowId::from_index(index as usize)),
-            Event::Kernel(index) => {
-                Span::lasting(rank.kernels.start[index as usize], rank.kernels.duration[index as usize])
-            }
+            Event::Kernel(index) => rank.kernels.span(index as usize),
             Event::Copy(index) => rank.copies[index as usize].span,
             Event::Collective(index) => {
                 rank.communication.collectives[index as usize].span().unwrap_or_default()

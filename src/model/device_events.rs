@@ -41,6 +41,11 @@ impl Kernels {
         }
     }
 
+    #[inline(always)]
+    pub fn span(&self, index: usize) -> Span {
+        Span::lasting(self.start[index], self.duration[index])
+    }
+
     pub fn spans_of(&self, rows: Range<usize>) -> impl Iterator<Item = Span> + '_ {
         let times = self.start[rows.clone()].iter().zip(&self.duration[rows]);
         times.map(|(&start, &duration)| Span::lasting(start, duration))

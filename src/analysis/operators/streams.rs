@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{
-    CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, Span, StreamEventKind, StreamId, total,
+    CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, StreamEventKind, StreamId, total,
 };
 use crate::order::Order;
 
@@ -62,12 +62,13 @@ pub(super) fn exposed_aside(facts: &RankFacts, main: Option<StreamId>) -> Vec<(K
     if rank.starts_lost || aside.is_empty() {
         return Vec::new();
     }
-    let span = |index: usize| Span::lasting(kernels.start[index], kernels.duration[index]);
-    let cover: Intervals = (0..kernels.len()).filter(|index| !is_aside(index)).map(span).collect();
+
+    let cover: Intervals =
+        (0..kernels.len()).filter(|index| !is_aside(index)).map(|index| kernels.span(index)).collect();
     // Side kernels also hide each other: each counts from where the ones before it end.
     let mut covered_until = Nanos::MIN;
     let exposed = |index: usize| {
-        let mut span = span(index);
+        let mut span = kernels.span(index);
         span.start = span.start.max(covered_until).min(span.end);
         covered_until = covered_until.max(span.end);
         (KernelId::from_index(index), span.duration().saturating_sub(cover.total_within(span)))

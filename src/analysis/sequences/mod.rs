@@ -111,8 +111,9 @@ fn add_call<'a>(rank: &'a Rank, kernels: &mut &'a [KernelId], calls: &mut Vec<Ca
         longest = if table.duration[next] > table.duration[longest] { next } else { longest };
         (duration, count) = (duration.saturating_add(table.duration[next]), count + 1);
     }
-    let (spec, own);
-    (spec, (own, *kernels)) = (&rank.specs[table.spec[longest]], kernels.split_at(count));
+    let (own, rest) = kernels.split_at(count);
+    *kernels = rest;
+    let spec = &rank.specs[table.spec[longest]];
     let operator = &rank.operators[spec.operator];
     calls.push(Call { kernels: own, operator, kind: operator.kind, op_type: spec.op_type, duration });
 }

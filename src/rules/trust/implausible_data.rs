@@ -4,7 +4,7 @@ use super::{DEVICE_WORK, Flaw, report};
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
-use crate::model::{KernelId, Kernels, Nanos, OpKind, Part, Rank, RowId, Span, total};
+use crate::model::{KernelId, Kernels, Nanos, OpKind, Part, Rank, RowId, total};
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
@@ -61,11 +61,9 @@ fn mended(rank: &Rank) -> impl Iterator<Item = Flaw> {
 fn overlaps(rank: &Rank) -> Option<Flaw> {
     let (kernels, mut count) = (&rank.kernels, 0);
     Kernels::each_successor(&kernels.stream, &mut |ahead, next| {
-        let span = |index: usize| Span::lasting(kernels.start[index], kernels.duration[index]);
+        let shared = kernels.span(ahead).clip(kernels.span(next)).duration();
         let least = ROUNDING.max(kernels.duration[ahead].max(kernels.duration[next]) / 2);
-        count += usize::from(
-            span(ahead).clip(span(next)).duration() > least && !rank.specs[kernels.spec[next]].from_graph,
-        );
+        count += usize::from(shared > least && !rank.specs[kernels.spec[next]].from_graph);
     });
     let summary = text!("implausible-data.overlaps", count = count);
     is_material(rank, count).then(|| counted(rank, summary, count, DEVICE_WORK).faking_idle())
