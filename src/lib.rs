@@ -23,7 +23,6 @@ mod finding;
 mod import;
 #[cfg(feature = "engine")]
 mod model;
-mod order;
 pub mod report;
 #[cfg(feature = "engine")]
 mod rules;
@@ -34,8 +33,6 @@ mod text;
 pub use api::*;
 #[cfg(feature = "engine")]
 pub use engine::*;
-#[doc(hidden)]
-pub use order::Order;
 #[cfg(fuzzing)]
 pub use source::fuzzing;
 #[cfg(feature = "engine")]

@@ -9,7 +9,6 @@ use web_sys::UrlSearchParams;
 use crate::reactive::{effect, memo};
 use crate::shell::Shell;
 use crate::words::t;
-use slowstep::Order;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Tab {
@@ -110,7 +109,7 @@ impl Route {
     pub(crate) fn with(mut self, name: &'static str, value: impl ToString) -> Self {
         self.details.retain(|(other, _)| *other != name);
         self.details.push((name, value.to_string()));
-        self.details.order_by_key(|(name, _)| DETAILS.iter().position(|known| known == name));
+        self.details.sort_by_key(|(name, _)| DETAILS.iter().position(|known| known == name));
         self
     }
 

@@ -2,196 +2,97 @@
 
 use std::sync::Arc;
 
-use crate::model::{Nanos, Span, Spans};
-use crate::order::Bookmark;
+use crate::model::{Nanos, Span, total};
 
 /// Spans in order, none empty and none touching the next. A copy shares them.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Intervals(Arc<Set>);
-
-#[derive(Debug, Default)]
-struct Set {
-    spans: Spans,
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Intervals {
+    spans: Arc<Vec<Span>>,
     total: Nanos,
-    bookmark: Bookmark,
-}
-
-/// Makes a set from spans in any order, soonest from spans in order of start.
-#[derive(Default)]
-pub(crate) struct Gatherer {
-    set: Set,
-    /// The last span, which can still grow. Empty before the first.
-    open: Span,
-    out_of_order: Vec<Span>,
-}
-
-impl Gatherer {
-    pub fn with_room(count: usize) -> Self {
-        let mut gatherer = Self::default();
-        gatherer.set.spans.reserve(count);
-        gatherer
-    }
-
-    #[inline(never)]
-    pub fn add(&mut self, span: Span) {
-        if span.start >= span.end {
-            return;
-        }
-        if self.open.start == self.open.end {
-            self.open = span;
-        } else if span.start > self.open.end {
-            self.close();
-            self.open = span;
-        } else if span.start >= self.open.start {
-            self.open.end = self.open.end.max(span.end);
-        } else {
-            self.out_of_order.push(span);
-        }
-    }
-
-    #[inline(always)]
-    fn close(&mut self) {
-        self.set.spans.push(self.open);
-        self.set.total = self.set.total.saturating_add(self.open.duration());
-    }
-
-    pub fn finish(mut self) -> Intervals {
-        if self.open.start < self.open.end {
-            self.close();
-        }
-        self.set.spans.shrink_to_fit();
-        let in_order = Intervals(Arc::new(self.set));
-        if self.out_of_order.is_empty() {
-            return in_order;
-        }
-        self.out_of_order.sort_unstable();
-        in_order.union(&self.out_of_order.into_iter().collect())
-    }
 }
 
 impl FromIterator<Span> for Intervals {
     fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
-        let spans = spans.into_iter();
-        let mut gatherer = Gatherer::with_room(spans.size_hint().0);
-        spans.for_each(|span| gatherer.add(span));
-        gatherer.finish()
-    }
-}
-
-impl PartialEq for Intervals {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.spans == other.0.spans
-    }
-}
-
-/// The parts of a set that lie in a window.
-pub(crate) struct Within<'a> {
-    spans: &'a Spans,
-    next: usize,
-    window: Span,
-}
-
-impl Iterator for Within<'_> {
-    type Item = Span;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Span> {
-        let span = (self.next < self.spans.len()).then(|| self.spans.get(self.next).clip(self.window))?;
-        self.next += 1;
-        (span.start < span.end).then_some(span)
+        let mut spans: Vec<Span> = spans.into_iter().filter(|span| span.start < span.end).collect();
+        // The stable sort takes linear time on a few sorted runs, which is how events come.
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, kept| {
+            let touches = next.start <= kept.end;
+            if touches {
+                kept.end = kept.end.max(next.end);
+            }
+            touches
+        });
+        spans.shrink_to_fit();
+        Self { total: total(spans.iter().map(|span| span.duration())), spans: Arc::new(spans) }
     }
 }
 
 impl Intervals {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Span> + ExactSizeIterator + Clone + '_ {
-        self.0.spans.iter()
+        self.spans.iter().copied()
     }
 
     pub fn len(&self) -> usize {
-        self.0.spans.len()
+        self.spans.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.spans.is_empty()
     }
 
     pub fn total(&self) -> Nanos {
-        self.0.total
+        self.total
     }
 
     /// From the first start to the last end.
     pub fn extent(&self) -> Option<Span> {
-        Some(self.iter().next()?.hull(self.iter().next_back()?))
+        Some(self.spans.first()?.hull(*self.spans.last()?))
     }
 
-    /// The place of the first span that ends after `time`.
-    #[inline(never)]
-    fn first_after(&self, time: Nanos) -> usize {
-        self.0.bookmark.seek(self.len(), |index| self.0.spans.get(index).end <= time)
+    fn ending_after(&self, time: Nanos) -> &[Span] {
+        &self.spans[self.spans.partition_point(|span| span.end <= time)..]
     }
 
-    /// The parts that lie in `window`, in time proportional to their number.
-    #[inline(always)]
-    pub fn within(&self, window: Span) -> Within<'_> {
-        Within { spans: &self.0.spans, next: self.first_after(window.start), window }
+    /// The parts that lie in `window`.
+    pub fn within(&self, window: Span) -> impl Iterator<Item = Span> + '_ {
+        let clipped = self.ending_after(window.start).iter().map(move |span| span.clip(window));
+        clipped.take_while(|span| span.start < span.end)
     }
 
-    #[inline(never)]
     pub fn total_within(&self, window: Span) -> Nanos {
-        let mut total: Nanos = 0;
-        for span in self.within(window) {
-            total = total.saturating_add(span.duration());
-        }
-        total
+        total(self.within(window).map(|span| span.duration()))
     }
 
     pub fn contains(&self, time: Nanos) -> bool {
-        let place = self.first_after(time);
-        place < self.len() && self.0.spans.get(place).contains(time)
+        self.ending_after(time).first().is_some_and(|span| span.contains(time))
     }
 
     pub fn union(&self, other: &Self) -> Self {
         if self.is_empty() || other.is_empty() {
             return if self.is_empty() { other } else { self }.clone();
         }
-        let (mut union, mut next) = (Gatherer::with_room(self.len() + other.len()), 0);
-        for span in self.iter() {
-            while next < other.len() && other.0.spans.get(next).start < span.start {
-                union.add(other.0.spans.get(next));
-                next += 1;
-            }
-            union.add(span);
-        }
-        other.iter().skip(next).for_each(|span| union.add(span));
-        union.finish()
+        self.iter().chain(other.iter()).collect()
     }
 
     pub fn intersect(&self, other: &Self) -> Self {
         let (few, many) = if self.len() <= other.len() { (self, other) } else { (other, self) };
-        let mut shared = Gatherer::default();
-        for span in few.iter() {
-            many.within(span).for_each(|part| shared.add(part));
-        }
-        shared.finish()
+        few.iter().flat_map(|span| many.within(span)).collect()
     }
 
     pub fn subtract(&self, other: &Self) -> Self {
         if other.len() < self.len() && other.iter().all(|hole| self.within(hole).next().is_none()) {
             return self.clone();
         }
-        let mut left = Gatherer::with_room(self.len() + other.len());
-        self.iter().for_each(|span| other.gather_gaps(span, &mut left));
-        left.finish()
-    }
-
-    #[inline(never)]
-    fn gather_gaps(&self, window: Span, gaps: &mut Gatherer) {
-        let mut start = window.start;
-        for span in self.within(window) {
-            gaps.add(Span { start, end: span.start });
-            start = span.end;
+        let mut left = Vec::with_capacity(self.len() + other.len());
+        for Span { mut start, end } in self.iter() {
+            for hole in other.within(Span { start, end }) {
+                left.push(Span { start, end: hole.start });
+                start = hole.end;
+            }
+            left.push(Span { start, end });
         }
-        gaps.add(Span { start, end: window.end });
+        left.into_iter().collect()
     }
 }
 

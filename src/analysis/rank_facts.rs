@@ -11,9 +11,7 @@ use super::peaks::{Chip, Peaks};
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::{StepFacts, steps_of};
-use crate::model::{
-    Breakdown, Kernel, KernelId, KernelSpec, Nanos, Platform, Rank, RowId, SpecId, StreamId, total,
-};
+use crate::model::{Breakdown, Kernel, KernelId, KernelSpec, Nanos, Platform, Rank, RowId, StreamId, total};
 
 /// Everything here is cut to the selected steps, apart from `rank` and `activity`.
 #[derive(Debug)]
@@ -102,23 +100,26 @@ impl RankFacts {
     }
 
     /// The selected kernels of the specs that are wanted, by start.
-    pub fn kernels_of(
+    pub fn kernels_of<F: Fn(&KernelSpec) -> bool>(
         &self,
-        is_wanted: impl Fn(&KernelSpec) -> bool,
-    ) -> Box<dyn Iterator<Item = (KernelId, Kernel)> + '_> {
-        self.kernels_among(self.rank.specs.iter().map(|(_, spec)| is_wanted(spec)).collect())
-    }
-
-    fn kernels_among(&self, wanted: Vec<bool>) -> Box<dyn Iterator<Item = (KernelId, Kernel)> + '_> {
+        is_wanted: F,
+    ) -> impl Iterator<Item = (KernelId, Kernel)> + use<'_, F> {
         let kernels = &self.rank.kernels;
+        let wanted: Vec<bool> = self.rank.specs.iter().map(|(_, spec)| is_wanted(spec)).collect();
         let runs = self.kernel_runs().take(if wanted.contains(&true) { usize::MAX } else { 0 });
-        let picked = runs.flat_map(move |run| pick(&kernels.spec, run, &wanted));
-        Box::new(picked.map(|id| (id, kernels.get(id))))
+        let picked = runs.flatten().filter(move |&index| wanted[kernels.spec[index].index()]);
+        picked.map(KernelId::from_index).map(|id| (id, kernels.get(id)))
     }
 
     /// The selected kernels as runs on one stream, by start.
     pub fn stream_runs(&self) -> impl Iterator<Item = (Option<StreamId>, Range<usize>)> + '_ {
-        self.kernel_runs().flat_map(|run| split_by_stream(&self.rank.kernels.stream, run))
+        self.kernel_runs().flat_map(|run| {
+            let mut end = run.start;
+            self.rank.kernels.stream[run].chunk_by(|one, next| one == next).map(move |same| {
+                end += same.len();
+                (same[0], end - same.len()..end)
+            })
+        })
     }
 
     pub fn kernel_runs(&self) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
@@ -144,30 +145,11 @@ impl RankFacts {
 
 /// The kernels that start in `window`, or all of them.
 fn kernel_runs(rank: &Rank, window: Option<&Intervals>) -> Vec<Range<usize>> {
-    /// A browser optimises a function only between calls, so long loops take one run a call.
-    const LONGEST: usize = 4096;
     let starts = &rank.kernels.start;
     let place = |time: Nanos| starts.partition_point(|&start| start < time);
-    let runs: Vec<(usize, usize)> = match window {
-        Some(window) => window.iter().map(|span| (place(span.start), place(span.end))).collect(),
-        None => vec![(0, starts.len())],
+    let runs = match window {
+        Some(window) => window.iter().map(|span| place(span.start)..place(span.end)).collect(),
+        None => Vec::from([Range { start: 0, end: starts.len() }]),
     };
-    let pieces =
-        |(first, end): (usize, usize)| (first..end).step_by(LONGEST).map(move |at| at..end.min(at + LONGEST));
-    runs.into_iter().flat_map(pieces).collect()
-}
-
-#[inline(never)]
-fn pick(specs: &[SpecId], run: Range<usize>, wanted: &[bool]) -> Vec<KernelId> {
-    run.filter(|&index| wanted[specs[index].index()]).map(KernelId::from_index).collect()
-}
-
-#[inline(never)]
-fn split_by_stream(streams: &[Option<StreamId>], run: Range<usize>) -> Vec<(Option<StreamId>, Range<usize>)> {
-    let mut end = run.start;
-    let piece = |same: &[Option<StreamId>]| {
-        end += same.len();
-        (same[0], end - same.len()..end)
-    };
-    streams[run].chunk_by(|one, next| one == next).map(piece).collect()
+    runs.into_iter().filter(|run| !run.is_empty()).collect()
 }

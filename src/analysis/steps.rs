@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::activity::Activity;
 use crate::model::{Breakdown, CallId, Nanos, Rank, Span, StepId};
-use crate::order::{Bookmark, InsertAll, Order};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StepFacts {
@@ -69,7 +68,7 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
     let Some(extent) = activity.busy.extent() else { return Vec::new() };
     let mut own: Vec<(Span, StepId)> =
         device_spans(rank, activity).into_iter().map(|(id, at)| (at, id)).collect();
-    own.order_by(Ord::cmp);
+    own.sort_by(Ord::cmp);
     if own.is_empty() || rank.step_totals.contains_key(&None) {
         return vec![(None, extent)];
     }
@@ -95,12 +94,12 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
 /// Each step's own device work: as the input assigns it, else what its host span launched, else what ran in it.
 fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
     let hosts = rank.host_steps();
-    let (mut hulls, bookmark) = (vec![None; hosts.len()], Bookmark::default());
+    let mut hulls = vec![None; hosts.len()];
     let mut any_link = false;
     let mut add = |launch: Option<CallId>, span: Span| {
         let Some(time) = launch.map(|call| rank.host.span(call).start) else { return };
         any_link = true;
-        let step = bookmark.seek(hosts.len(), |step| hosts[step].0.start <= time).checked_sub(1);
+        let step = hosts.partition_point(|(host, _)| host.start <= time).checked_sub(1);
         if let Some(step) = step.filter(|&step| hosts[step].0.contains(time)) {
             hulls[step] = Some(span.hull(hulls[step].unwrap_or(span)));
         }
@@ -113,7 +112,7 @@ fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
         .filter_map(|op| Some((op.launch, op.span()?)))
         .for_each(|(launch, span)| add(launch, span));
     let launched: BTreeMap<StepId, Span> =
-        hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).insert_all();
+        hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).collect();
     let ran_in = |host: Option<Span>| activity.busy.within(host.filter(|_| !any_link)?).reduce(Span::hull);
     let spans = rank.steps.iter().filter_map(|(&id, mark)| {
         Some((id, mark.device.or_else(|| launched.get(&id).copied()).or_else(|| ran_in(mark.host))?))

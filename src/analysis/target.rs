@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::digest::{Digest, at_work};
 use super::selection::Selection;
 use crate::model::{Nanos, RankId};
-use crate::order::{InsertAll, Order};
 
 /// Computing times this close together differ by noise.
 pub(crate) const TIE_MARGIN: f64 = 0.02;
@@ -16,9 +15,9 @@ pub(crate) fn by_computing(digests: &[Digest], selection: &Selection) -> Vec<(Ra
         let totals_only = digest.kernel_time.filter(|_| digest.steps.is_empty());
         selection.breakdown(&digest.steps).map(|steps| steps.computing).or(totals_only)
     };
-    let working: BTreeSet<RankId> = at_work(digests).map(|digest| digest.id).insert_all();
+    let working: BTreeSet<RankId> = at_work(digests).map(|digest| digest.id).collect();
     let timed = |digest: &Digest| (digest.id, computing(digest).filter(|_| working.contains(&digest.id)));
     let mut ranks: Vec<_> = digests.iter().map(timed).collect();
-    ranks.order_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
+    ranks.sort_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
     ranks
 }

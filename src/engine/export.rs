@@ -11,7 +11,6 @@ use zip::{CompressionMethod, ZipWriter};
 use super::Analysis;
 use crate::api::{Artifact, Error, Format};
 use crate::import::is_public_name;
-use crate::order::Order;
 use crate::report::Report;
 use crate::report::artifacts::{jarvis, replay};
 use crate::report::redact::Redactor;
@@ -45,7 +44,7 @@ impl Analysis {
         for operator in replay::offered(&report) {
             artifacts.push(self.package(&report, operator)?);
         }
-        artifacts.order_by(|a, b| a.path.cmp(&b.path));
+        artifacts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(artifacts)
     }
 

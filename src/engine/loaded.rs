@@ -16,7 +16,6 @@ use crate::analysis::target::by_computing;
 use crate::api::{Error, Options, Stage};
 use crate::import::{Capture, Depth, Survey};
 use crate::model::{Rank, RankId};
-use crate::order::InsertAll;
 use crate::report::build::{Intake, build, file_uses};
 use crate::report::{self, Report};
 use crate::rules::diagnose;
@@ -187,13 +186,8 @@ impl Loaded {
                 ..text!("error.nothing-usable").into()
             });
         }
-        let steps: BTreeSet<_> = self
-            .digests
-            .all()
-            .iter()
-            .flat_map(|digest| &digest.steps)
-            .filter_map(|step| step.id)
-            .insert_all();
+        let steps: BTreeSet<_> =
+            self.digests.all().iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
         match selection.step.filter(|step| !steps.contains(step)).map(|step| Value::Id(step.into())) {
             Some(step) if steps.is_empty() => Err(text!("error.no-steps", step = step).into()),
             Some(step) => {

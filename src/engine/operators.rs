@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use crate::api::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
-use crate::order::Order;
 use crate::report::{OperatorGroup, OperatorRow, Report};
 
 const SUMMARY_OPERATORS: usize = 300;
@@ -134,7 +133,7 @@ fn page<T: Clone>(
     query: &OperatorQuery,
     cell: for<'a> fn(&'a T, OperatorSort) -> Option<Cell<'a>>,
 ) -> (usize, Vec<T>) {
-    rows.order_by(|a, b| match (cell(a, query.sort), cell(b, query.sort)) {
+    rows.sort_by(|a, b| match (cell(a, query.sort), cell(b, query.sort)) {
         (Some(a), Some(b)) if query.ascending => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
         (Some(a), Some(b)) => b.partial_cmp(&a).unwrap_or(Ordering::Equal),
         (a, b) => a.is_none().cmp(&b.is_none()),

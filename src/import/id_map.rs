@@ -2,8 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::order::Bookmark;
-
 /// The dense list may have this many slots for each value, and `HEAD_START` more.
 const SLOTS_PER_VALUE: usize = 4;
 const HEAD_START: usize = 4096;
@@ -16,20 +14,12 @@ pub(super) struct IdMap<V> {
     count: usize,
     dense: Vec<Option<V>>,
     ascending: Vec<(u32, V)>,
-    bookmark: Bookmark,
     others: FxHashMap<i64, V>,
 }
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self {
-            base: 0,
-            count: 0,
-            dense: Vec::new(),
-            ascending: Vec::new(),
-            bookmark: Bookmark::default(),
-            others: FxHashMap::default(),
-        }
+        Self { base: 0, count: 0, dense: Vec::new(), ascending: Vec::new(), others: FxHashMap::default() }
     }
 }
 
@@ -64,7 +54,6 @@ impl<V: Copy> IdMap<V> {
         }
     }
 
-    #[inline(always)]
     pub fn get(&self, id: i64) -> Option<V> {
         match self.in_dense(id) {
             None if !(self.ascending.is_empty() && self.others.is_empty()) => self.in_sparse(id),
@@ -89,12 +78,10 @@ impl<V: Copy> IdMap<V> {
         dense.chain(sparse.filter(|&(id, _)| self.in_dense(id).is_none()))
     }
 
-    #[inline(always)]
     fn distance(&self, id: i64) -> Option<u32> {
         u32::try_from(id.wrapping_sub(self.base)).ok()
     }
 
-    #[inline(always)]
     fn in_dense(&self, id: i64) -> Option<V> {
         *self.dense.get(self.distance(id)? as usize)?
     }
@@ -104,7 +91,7 @@ impl<V: Copy> IdMap<V> {
             return Some(value);
         }
         let distance = self.distance(id)?;
-        let place = self.bookmark.seek(self.ascending.len(), |place| self.ascending[place].0 < distance);
+        let place = self.ascending.partition_point(|entry| entry.0 < distance);
         self.ascending.get(place).filter(|found| found.0 == distance).map(|found| found.1)
     }
 }

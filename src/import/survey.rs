@@ -6,7 +6,6 @@ use super::format::Source;
 use super::recognise::{names, recognise};
 use super::{fate, grouping};
 use crate::model::{FileFate, RankId, Usage};
-use crate::order::Order;
 use crate::source::{Entry, InputFile, unpack};
 use crate::text::{Value, text};
 
@@ -60,13 +59,13 @@ pub(crate) fn survey(dropped: Vec<InputFile>) -> Survey {
             Err(fate) => fates.push(fate),
         }
     }
-    found.order_by(|a, b| a.path().cmp(b.path()));
+    found.sort_by(|a, b| a.path().cmp(b.path()));
     let is_database =
         |file: &&InputFile| names::is_database(file.path()) && names::of_no_use(file.path()).is_none();
     let mut databases: Vec<InputFile> = files.iter().filter(is_database).cloned().collect();
     databases
         .extend(found.iter().filter(|file| file.format().is_database()).map(|file| file.source.file.clone()));
-    databases.order_by(|a, b| a.path().cmp(b.path()));
+    databases.sort_by(|a, b| a.path().cmp(b.path()));
     databases.dedup_by(|a, b| a.path() == b.path());
 
     let mut captures = grouping::group(found, &mut fates);

@@ -28,7 +28,6 @@ impl CounterColumn {
     }
 
     /// Sets the value, unless there is a larger one.
-    #[inline(always)]
     pub fn raise(&mut self, index: usize, value: f32) {
         loop {
             if let Some(Block::Open(values)) = self.blocks.get_mut(index / BLOCK) {
@@ -101,7 +100,6 @@ impl Block {
         }
     }
 
-    #[inline(never)]
     fn pack(&mut self) {
         let Self::Open(values) = self else { return };
         let (mut kept, mut count) = (Box::new([0; BLOCK / 64]), 0);

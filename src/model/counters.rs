@@ -66,7 +66,6 @@ impl Counters {
     }
 
     /// Sets the kernel's value, unless it has a larger one.
-    #[inline(always)]
     pub fn raise(&mut self, kernel: KernelId, slot: CounterSlot, value: f32) {
         // Each column takes memory for every kernel, and no metric set comes near this many.
         const MOST_COLUMNS: usize = 100;

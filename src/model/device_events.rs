@@ -41,7 +41,6 @@ impl Kernels {
         }
     }
 
-    #[inline(always)]
     pub fn span(&self, index: usize) -> Span {
         Span::lasting(self.start[index], self.duration[index])
     }

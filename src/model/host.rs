@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Distinct, Nanos, RowId, Span, Spans, StrId, row_id};
-use crate::order::sort_indices;
 
 row_id!(CallId);
 row_id!(SiteId);
@@ -108,19 +107,16 @@ impl HostCalls {
         self.earliest = self.earliest.map(|start| start.saturating_add(by));
     }
 
-    #[inline(always)]
     pub fn get(&self, call: CallId) -> HostCall {
         let (index, Span { start, end }) = (call.index(), self.span(call));
         let (thread, name, stack) = self.sites[self.site[index]];
         HostCall { start, end, thread, name, kind: self.kind[index], parent: self.parent[index], stack }
     }
 
-    #[inline(always)]
     pub fn span(&self, call: CallId) -> Span {
         self.spans.get(call.index())
     }
 
-    #[inline(always)]
     pub fn thread(&self, call: CallId) -> u32 {
         self.sites[self.site[call.index()]].0
     }
@@ -169,7 +165,7 @@ impl HostCalls {
             first += run.len() as u32;
         }
         for mut calls in threads.into_values() {
-            sort_indices(&mut calls, &|a, b| {
+            calls.sort_by(|&a, &b| {
                 let (one, other) = (self.spans.get(a as usize), self.spans.get(b as usize));
                 let rest = |span: Span, index: u32| {
                     (Reverse(span.end), self.kind[index as usize] >= CallKind::Launch)
@@ -181,7 +177,6 @@ impl HostCalls {
         }
     }
 
-    #[inline(never)]
     fn open(&mut self, call: CallId, open: &mut Vec<(CallId, Nanos)>) {
         let span = self.span(call);
         while open.pop_if(|(_, end)| *end <= span.start).is_some() {}

@@ -7,8 +7,6 @@ use super::{
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
     Origins, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
-use crate::order::Order;
-use crate::order::sort_indices;
 
 /// A global rank. A run without one is rank 0.
 pub(crate) type RankId = u32;
@@ -60,9 +58,9 @@ impl Rank {
     /// Puts device events in time order and nests host calls. Kernel ids made before this are void.
     pub fn finish(&mut self) {
         self.sort_kernels();
-        self.copies.order_by_key(|copy| (copy.span, copy.stream));
-        self.stream_events.order_by_key(|event| (event.span, event.stream, event.kind));
-        self.clock.order_by(Ord::cmp);
+        self.copies.sort_by_key(|copy| (copy.span, copy.stream));
+        self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
+        self.clock.sort_by(Ord::cmp);
         self.repairs.add("absurd-size", self.setup.forget_absurd_sizes());
         if !self.host_nested {
             self.host.nest();
@@ -76,7 +74,7 @@ impl Rank {
     /// The steps that the host marked, by start.
     pub fn host_steps(&self) -> Vec<(Span, StepId)> {
         let mut steps: Vec<_> = self.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();
-        steps.order_by(Ord::cmp);
+        steps.sort_by(Ord::cmp);
         steps
     }
 
@@ -88,7 +86,7 @@ impl Rank {
         let mut order: Vec<u32> = (0..kernels.len() as u32).collect();
         let name = |index: usize| &self.strings[self.specs[kernels.spec[index]].name];
         let key = |index: usize| (kernels.start[index], kernels.stream[index], kernels.duration[index]);
-        sort_indices(&mut order, &|a, b| {
+        order.sort_by(|&a, &b| {
             let (a, b) = (a as usize, b as usize);
             key(a).cmp(&key(b)).then_with(|| name(a).cmp(name(b)))
         });

@@ -16,7 +16,6 @@ pub(crate) struct Spans {
 }
 
 impl Spans {
-    #[inline(always)]
     pub fn len(&self) -> usize {
         self.rows.len()
     }
@@ -26,11 +25,6 @@ impl Spans {
         let _ = self.rows.try_reserve(count);
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.rows.shrink_to_fit();
-    }
-
-    #[inline(always)]
     pub fn push(&mut self, span: Span) {
         if self.rows.len().is_multiple_of(BLOCK) {
             self.bases.push(span.start);
@@ -46,7 +40,6 @@ impl Spans {
         self.rows.push(row);
     }
 
-    #[inline(always)]
     pub fn get(&self, index: usize) -> Span {
         let (offset, duration) = self.rows[index];
         if duration == OUTLIER {

@@ -66,7 +66,6 @@ macro_rules! column_table {
                 id
             }
 
-            #[inline(always)]
             pub fn get(&self, id: $id) -> $row {
                 let index = $crate::model::RowId::index(id);
                 $row { $($field: self.$field[index],)+ }

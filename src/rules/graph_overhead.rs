@@ -7,7 +7,6 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{CallId, CallKind, Part, Span};
-use crate::order::Order;
 use crate::text::{Value, text};
 
 pub(super) static RULE: Rule = Rule {
@@ -63,7 +62,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.experiments.push(Experiment::new(ExperimentPath::Measure, "graph-overhead.untraced", &[]));
     }
     draft.events = largest.iter().map(|span| (rank.id, span)).collect();
-    draft.events.order_by_key(|(_, span)| std::cmp::Reverse(span.duration()));
+    draft.events.sort_by_key(|(_, span)| std::cmp::Reverse(span.duration()));
     draft.claim = Claim { idle, ..Claim::default() };
     Ok(draft)
 }
@@ -90,7 +89,7 @@ fn capturing(facts: &RankFacts) -> Intervals {
     let host = &facts.rank.host;
     let of_kind = |kind| host.of_kind(kind);
     let mut calls: Vec<Span> = of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
-    calls.order_by(Ord::cmp);
+    calls.sort_by(Ord::cmp);
     let recording = calls.windows(2).map(|pair| Span::new(pair[0].end, pair[1].start));
     let nothing_ran = |gap: &Span| facts.activity.busy.total_within(*gap) <= gap.duration() / 100;
     let launches: Intervals = of_kind(CallKind::GraphLaunch).map(|(_, call)| call.span()).collect();

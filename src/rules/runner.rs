@@ -7,7 +7,6 @@ use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Check, Confidence, EventRange, Finding, Outcome, Priority};
 use crate::model::{Nanos, RankId, micros};
-use crate::order::Order;
 use crate::text::{Text, Value, text};
 
 pub(crate) const COMPUTATION_FLOOR: f64 = 0.05;
@@ -52,7 +51,7 @@ fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
         });
     }
     let mut findings = claims.findings;
-    findings.order_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(b.confidence.cmp(&a.confidence)));
+    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(b.confidence.cmp(&a.confidence)));
     Diagnosis { findings, checks }
 }
 

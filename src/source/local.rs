@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{InputFile, ReadAt, SourceError};
-use crate::order::Order;
 
 impl InputFile {
     /// The file at `path`, or every file under that folder, in order of path. Each is named from the last
@@ -42,7 +41,7 @@ impl InputFile {
                 walk.files.push(unreadable(name, &error));
             }
         }
-        walk.files.order_by(|a, b| a.path().cmp(b.path()));
+        walk.files.sort_by(|a, b| a.path().cmp(b.path()));
         Ok(walk.files)
     }
 }
@@ -68,7 +67,7 @@ impl Walk {
         }
         let mut paths =
             fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        paths.order_by(Ord::cmp);
+        paths.sort_by(Ord::cmp);
         for path in paths {
             let part = super::encoding::decode(path.file_name().unwrap_or_default().as_encoded_bytes());
             let name = format!("{name}/{part}");

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Column, Language, Table, Text, Value, fill_template};
-use crate::order::InsertAll;
 
 static CATALOG: &[(&str, &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
 
@@ -27,8 +26,7 @@ impl Text {
     /// Starts in English; a finished report is translated as a whole.
     pub(crate) fn new(key: impl Into<String>, args: Vec<(&str, Value)>) -> Self {
         let key = key.into();
-        let args: BTreeMap<_, _> =
-            args.into_iter().map(|(name, value)| (name.to_owned(), value)).insert_all();
+        let args: BTreeMap<_, _> = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let text = template(&key, Language::En).and_then(|found| fill_template(found, &args, Language::En));
         debug_assert!(text.is_some(), "message `{key}` is not in the catalog, or lacks an argument");
         Self { text: text.unwrap_or_else(|| key.clone()), key, args }

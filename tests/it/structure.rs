@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A layer may use those before it.
-const LAYERS: [&str; 11] =
-    ["order", "text", "finding", "source", "model", "import", "analysis", "rules", "report", "api", "engine"];
+const LAYERS: [&str; 10] =
+    ["text", "finding", "source", "model", "import", "analysis", "rules", "report", "api", "engine"];
 
 fn files(folder: &Path, extension: &str) -> Vec<(PathBuf, String)> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());

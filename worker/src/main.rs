@@ -2,8 +2,6 @@
 
 mod blocks;
 mod browser_file;
-#[cfg(target_arch = "wasm32")]
-mod compare_bytes;
 mod convoy;
 mod flow;
 mod host;

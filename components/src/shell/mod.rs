@@ -4,7 +4,6 @@
 
 mod boot;
 mod client;
-mod decode;
 mod download;
 mod embed;
 mod fetching;

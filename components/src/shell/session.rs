@@ -13,7 +13,6 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
 use super::client::{Client, call_for, message_of};
-use super::decode::decode;
 use super::{Failure, Purpose, Shell, State, boot, download};
 
 pub(super) struct Session {
@@ -269,13 +268,15 @@ impl Shell {
         turn: Option<u64>,
     ) -> impl Future<Output = Result<Reply, Failure>> + use<> {
         let on_news = Rc::new(move |news| match news {
-            Reply::Progress(json) => self.progress.set(decode(&json).unwrap_or_default()),
+            Reply::Progress(json) => self.progress.set(serde_json::from_str(&json).unwrap_or_default()),
             _ if !turn.is_some_and(|turn| self.is_current(turn)) => {}
-            Reply::Files(json) => {
-                self.session.write_value().listed.extend(decode::<Vec<_>>(&json).unwrap_or_default())
-            }
+            Reply::Files(json) => self
+                .session
+                .write_value()
+                .listed
+                .extend(serde_json::from_str::<Vec<_>>(&json).unwrap_or_default()),
             Reply::Revision(json) => {
-                let report = decode(&json).map(|report| Arc::new(self.with_files(report)));
+                let report = serde_json::from_str(&json).ok().map(|report| Arc::new(self.with_files(report)));
                 spawn_local(async move {
                     boot::pause().await;
                     let is_awaited = turn.is_some_and(|turn| self.is_current(turn))
@@ -336,5 +337,6 @@ pub(super) fn file(reply: Reply) -> Result<Download, Failure> {
 }
 
 fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
-    decode(json).ok_or_else(|| Failure::Died("the worker's answer could not be read".into()))
+    serde_json::from_str(json)
+        .map_err(|error| Failure::Died(format!("the worker's answer could not be read: {error}")))
 }

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use slowstep::Order;
 use slowstep::report::{Table, Value};
 
 use super::grid::{Grid, Heading, Look, Picking, SLICE_ROWS, Slice, Sort};
@@ -135,7 +134,7 @@ fn arrange(rows: &[Row], sort: Option<Sort>, filter: &str) -> Vec<usize> {
             )
         };
         let keys: Vec<_> = rows.iter().map(key).collect();
-        order.order_by(|a, b| match (&keys[*a], &keys[*b]) {
+        order.sort_by(|a, b| match (&keys[*a], &keys[*b]) {
             (Some(a), Some(b)) if descending => b.partial_cmp(a).unwrap_or(Ordering::Equal),
             (Some(a), Some(b)) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
             (a, b) => a.is_none().cmp(&b.is_none()),

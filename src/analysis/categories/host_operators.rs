@@ -5,7 +5,6 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::model::{CallKind, Nanos, Rank, StrId};
-use crate::order::Order;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct HostOperator {
@@ -33,6 +32,6 @@ pub(crate) fn host_operators(rank: &Rank) -> Vec<(&str, HostOperator)> {
         }
     }
     let mut operators: Vec<_> = by_name.into_iter().map(|(name, sum)| (&rank.strings[name], sum)).collect();
-    operators.order_by_key(|&(name, sum)| (Reverse(sum.own), name));
+    operators.sort_by_key(|&(name, sum)| (Reverse(sum.own), name));
     operators
 }

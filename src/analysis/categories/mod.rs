@@ -16,7 +16,6 @@ use super::operators::OperatorFacts;
 use super::rank_facts::RankFacts;
 use crate::finding::Priority;
 use crate::model::{Category, Nanos, RowId, total};
-use crate::order::Order;
 use crate::text::{Text, Value, text};
 use patterns::{Concern, Pattern};
 
@@ -113,7 +112,7 @@ impl CategoryFacts {
             })
         };
         let mut bottlenecks: Vec<Bottleneck> = members.iter().filter_map(bottleneck).collect();
-        bottlenecks.order_by_key(|found| {
+        bottlenecks.sort_by_key(|found| {
             Reverse((found.priority, found.headroom.unwrap_or(rows[found.row].times.total)))
         });
         bottlenecks.truncate(MOST_BOTTLENECKS);
@@ -125,7 +124,7 @@ impl CategoryFacts {
         } else {
             Vec::new()
         };
-        matches.order_by_key(|found| Reverse((found.priority, found.time)));
+        matches.sort_by_key(|found| Reverse((found.priority, found.time)));
         let called = members
             .iter()
             .enumerate()

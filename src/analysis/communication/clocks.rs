@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use super::{Cluster, Instance};
 use crate::analysis::statistics::median;
 use crate::model::CollectiveKind;
-use crate::order::Order;
 
 /// Ends on one clock differ by tens of microseconds, so a smaller correction is noise.
 const SAME_CLOCK: f64 = 100_000.0;
@@ -66,7 +65,7 @@ impl Cluster<'_> {
             groups[instance.group].push((is_loose, self.shortest(instance), instance));
         }
         let sharpest = |mut found: Vec<(bool, f64, _)>| {
-            found.order_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             let (best_kind, best) = found.first().map_or((false, 0.0), |first| (first.0, first.1));
             let near =
                 found.into_iter().filter(|found| found.0 == best_kind && found.1 <= 4.0 * best + SAME_CLOCK);
@@ -84,7 +83,7 @@ impl Cluster<'_> {
             let unknown = self.shares_of(instance).filter(|share| offsets[share.view].is_none());
             found.extend(unknown.filter_map(|share| Some((share.view, end - share.op.end()?))));
         }
-        found.order_by_key(|estimate| estimate.0);
+        found.sort_by_key(|estimate| estimate.0);
         let members = found.chunk_by(|a, b| a.0 == b.0);
         members.filter_map(|own| Some((own[0].0, median(own.iter().map(|estimate| estimate.1))?))).collect()
     }

@@ -14,7 +14,6 @@ use crate::model::{
     Collective, CollectiveKind, CommunicationTask, Endpoint, Group, LinkKind, LinkTotal, Nanos, OpKind,
     Orchestration, Rank, RowId, Span, StepId, StoredTimes, TaskKind, Traffic,
 };
-use crate::order::Order;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CommunicationDigest {
@@ -110,7 +109,7 @@ impl CommunicationDigest {
         digest.totals = totals(rank);
         let names = &digest.names;
         let name = |op: &Op| &names[op.name.start as usize..op.name.end as usize];
-        digest.ops.order_by(|a, b| {
+        digest.ops.sort_by(|a, b| {
             let by_start = a.start.unwrap_or(0.0).total_cmp(&b.start.unwrap_or(0.0));
             // Without starts, the number in a name gives the order.
             by_start.then_with(|| (a.step, name(a).len(), name(a)).cmp(&(b.step, name(b).len(), name(b))))

@@ -11,7 +11,6 @@ use super::speed::{Speed, anchor, is_small};
 use super::{Cluster, Instance, Share};
 use crate::analysis::statistics::{largest, median, quantile, ratio};
 use crate::model::{CollectiveKind, LinkKind, Orchestration, RankId};
-use crate::order::{InsertAll, Order};
 
 /// A transfer that takes this long has timed out and been sent again.
 pub(crate) const TIMEOUT: f64 = 4e9;
@@ -125,19 +124,18 @@ impl Transfers {
         transfers.take_baselines(cluster);
         let mut hits = transfers.flagged(cluster);
         // A resent or relayed transfer slows its whole group, and its link's totals.
-        let explained: BTreeSet<usize> =
-            hits.iter().map(|hit| cluster.shares[hit.share].instance).insert_all();
+        let explained: BTreeSet<usize> = hits.iter().map(|hit| cluster.shares[hit.share].instance).collect();
         let spoilt: BTreeSet<usize> =
-            explained.iter().map(|&instance| cluster.instances[instance].group).insert_all();
+            explained.iter().map(|&instance| cluster.instances[instance].group).collect();
         transfers.slow_pairs = slow_pairs(cluster, &transfers.pairs);
         transfers.slow_pairs.retain(|pair| !spoilt.contains(&pair.group));
         hits.extend(transfers.on_slow_pairs(cluster));
         hits.extend(transfers.slow_groups(cluster));
-        let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).insert_all();
+        let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).collect();
         let open = cluster
             .judged()
             .filter(|(_, share)| !explained.contains(&share.instance) && !slow_groups.contains(&share.group));
-        let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).insert_all();
+        let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).collect();
         let mut pair_counts: BTreeMap<LinkKind, usize> = BTreeMap::new();
         distinct.iter().for_each(|(link, _)| *pair_counts.entry(*link).or_default() += 1);
         let mut small = Vec::new();
@@ -164,7 +162,7 @@ impl Transfers {
             *kept = if hit.excess > kept.excess { hit } else { *kept };
         }
         hits.extend(small);
-        hits.order_by_key(|hit| (hit.mode, hit.share));
+        hits.sort_by_key(|hit| (hit.mode, hit.share));
         transfers.faults =
             hits.chunk_by(|a, b| a.mode == b.mode).filter_map(|hits| fault(cluster, hits)).collect();
         transfers
@@ -380,7 +378,7 @@ fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     let meets_all = cluster.groups.iter().any(|group| group.recorders.len() == cluster.ranks.len());
     let cost = peers.filter(|_| meets_all).map(|view| view.exposed).fold(cost, f64::min);
     let mut hits = hits.to_vec();
-    hits.order_by(|a, b| b.excess.total_cmp(&a.excess));
+    hits.sort_by(|a, b| b.excess.total_cmp(&a.excess));
     Some(Fault { mode, hits, worst_hit, cost })
 }
 

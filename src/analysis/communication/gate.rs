@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::faults::{Hit, Mode};
 use super::{Cluster, Instance};
-use crate::order::{InsertAll, Order};
 
 const LONGEST: usize = 5;
 const MOST_SELECTED: usize = 12;
@@ -41,7 +40,7 @@ impl Cluster<'_> {
         let durations: Vec<f64> =
             self.instances.iter().map(|instance| self.longest(instance).op.duration).collect();
         let mut order: Vec<usize> = (0..durations.len()).collect();
-        order.order_by(|&a, &b| durations[b].total_cmp(&durations[a]));
+        order.sort_by(|&a, &b| durations[b].total_cmp(&durations[a]));
         order
     }
 
@@ -73,14 +72,14 @@ impl Cluster<'_> {
         }
         let all: f64 = times.values().sum();
         let mut chosen: BTreeMap<usize, Reason> =
-            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).insert_all();
+            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).collect();
         let costly = |fault: &&super::faults::Fault| {
             self.rank(fault.worst_hit).is_some_and(|view| fault.cost >= 0.03 * view.wall)
         };
         for hit in self.transfers.faults.iter().filter(costly).filter_map(|fault| fault.hits.first()) {
             chosen.entry(self.shares[hit.share].instance).or_insert(Reason::ShowsFault);
         }
-        let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).insert_all();
+        let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).collect();
         for &index in order {
             let series = series(index);
             if chosen.len() < MOST_SELECTED && times[&series] >= COSTLY * all && shown.insert(series) {
@@ -134,7 +133,7 @@ impl Cluster<'_> {
             .iter()
             .map(|hit| &self.shares[hit.share])
             .filter(|share| share.rank == fault.worst_hit);
-        let steps: BTreeSet<_> = own.clone().map(|share| share.op.step).insert_all();
+        let steps: BTreeSet<_> = own.clone().map(|share| share.op.step).collect();
         own.count() as f64 >= super::faults::MANY_SMALL * steps.len() as f64
     }
 }

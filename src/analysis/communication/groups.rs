@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Awaited, Cluster};
 use crate::model::{Endpoint, Group, LinkKind, MOST_RANKS, RankId};
-use crate::order::InsertAll;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct JobGroup {
@@ -91,8 +90,8 @@ impl Cluster<'_> {
     pub(super) fn resolve_groups(&mut self) {
         let digests = || self.ranks.iter().map(|view| view.digest);
         let keys: BTreeSet<&str> =
-            digests().flat_map(|digest| &digest.communication.groups).map(|group| &*group.key).insert_all();
-        let places: BTreeMap<&str, usize> = keys.iter().copied().zip(0..).insert_all();
+            digests().flat_map(|digest| &digest.communication.groups).map(|group| &*group.key).collect();
+        let places: BTreeMap<&str, usize> = keys.iter().copied().zip(0..).collect();
         self.groups =
             keys.iter().map(|key| JobGroup { key: (*key).to_owned(), ..JobGroup::default() }).collect();
         for view in &mut self.ranks {
@@ -147,7 +146,7 @@ impl Cluster<'_> {
         let named = self.groups.iter().flat_map(|group| &group.members).copied();
         let unexported = self.ranks.iter().flat_map(|view| &view.digest.setup.unexported_ranks).copied();
         let ranks: BTreeSet<RankId> =
-            named.chain(unexported).chain(0..self.world_size().unwrap_or(0)).insert_all();
+            named.chain(unexported).chain(0..self.world_size().unwrap_or(0)).collect();
         self.missing = ranks.into_iter().filter(|&rank| self.rank(rank).is_none()).collect();
     }
 

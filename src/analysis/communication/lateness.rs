@@ -10,7 +10,6 @@ use super::{Awaited, Cluster, RankView, Share};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{largest, median, ratio};
 use crate::model::{CollectiveKind, RankId, StepId};
-use crate::order::{InsertAll, Order};
 
 /// A rank is named beside the worst one when it costs this share of what that one costs.
 const COMPARABLE: f64 = 0.5;
@@ -152,7 +151,7 @@ impl Lateness {
         }
         lateness.rank_culprits(cluster, &bases, &by_step);
         let worst_step = by_step.values().copied().fold(0.0, f64::max);
-        let named: BTreeSet<_> = lateness.named().filter_map(|culprit| culprit.who.rank()).insert_all();
+        let named: BTreeSet<_> = lateness.named().filter_map(|culprit| culprit.who.rank()).collect();
         let messengers =
             passed_on.into_iter().filter(|(rank, time)| *time > 0.5 * worst_step && !named.contains(rank));
         lateness.messengers = messengers.map(|(rank, _)| rank).collect();
@@ -180,11 +179,11 @@ impl Lateness {
             Some(Culprit { who, worst_hit, loss, waiters, steps_worst: 0, basis: bases.get(&who)?.0 })
         };
         self.culprits = victims.into_iter().filter_map(culprit).collect();
-        self.culprits.order_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
+        self.culprits.sort_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
         self.excuse_absent(cluster);
 
         let places: BTreeMap<Awaited, usize> =
-            self.culprits.iter().map(|culprit| culprit.who).zip(0..).insert_all();
+            self.culprits.iter().map(|culprit| culprit.who).zip(0..).collect();
         let by_step: Vec<_> = by_step
             .iter()
             .filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost)))
@@ -232,7 +231,7 @@ impl Lateness {
 
     /// What each rank loses to `culprits` together.
     pub fn losses_to<'a>(&self, culprits: impl Iterator<Item = &'a Culprit>) -> BTreeMap<RankId, Loss> {
-        let culprits: BTreeSet<Awaited> = culprits.map(|culprit| culprit.who).insert_all();
+        let culprits: BTreeSet<Awaited> = culprits.map(|culprit| culprit.who).collect();
         let mut losses: BTreeMap<RankId, Loss> = BTreeMap::new();
         for (&(waiter, _), &loss) in self.losses.iter().filter(|((_, who), _)| culprits.contains(who)) {
             losses.entry(waiter).or_default().add(loss);

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Cluster;
 use super::groups::JobGroup;
 use crate::model::{CollectiveKind, Parallelism, RankId};
-use crate::order::InsertAll;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -61,7 +60,7 @@ impl Layout {
             || cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied());
         everyone().for_each(|rank| layout.place_by_sizes(rank, world));
         layout.place_by_traffic(cluster);
-        let stages: BTreeSet<u32> = everyone().filter_map(|rank| layout.stage(rank)).insert_all();
+        let stages: BTreeSet<u32> = everyone().filter_map(|rank| layout.stage(rank)).collect();
         let passes_on = |(group, role): (&JobGroup, &Option<Role>)| {
             group.point_to_point && matches!(role, None | Some(Role::Pipeline | Role::World))
         };
@@ -125,7 +124,7 @@ impl Layout {
         let sends = sends.filter(|row| chained(row.group));
         let sends = sends.filter_map(|row| Some((row.source, row.destination.rank()?)));
         let steps: BTreeSet<_> =
-            pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).insert_all();
+            pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).collect();
         for (lower, higher) in steps {
             let stage = *self.indices.entry((Role::Pipeline, lower)).or_insert(0);
             self.indices.insert((Role::Pipeline, higher), stage + 1);

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::order::{InsertAll, Order};
 use rustc_hash::FxHashMap;
 
 use super::{Awaited, Cluster};
@@ -89,7 +88,7 @@ impl Cluster<'_> {
             }
             let own = &self.links[first..];
             let sends = own.iter().filter(|row| row.kind.is_some_and(CollectiveKind::is_point_to_point));
-            let sends_to: BTreeSet<RankId> = sends.filter_map(|row| row.destination.rank()).insert_all();
+            let sends_to: BTreeSet<RankId> = sends.filter_map(|row| row.destination.rank()).collect();
             let mut pairs = sum_by_pair(own);
             pairs.retain(|pair| pair.link != LinkKind::Rdma);
             let busiest = |pairs: &[Pair]| {
@@ -125,7 +124,7 @@ impl Cluster<'_> {
         }
         let mut judged = Vec::new();
         for pairs in classes.into_values() {
-            let distinct: BTreeSet<_> = pairs.iter().map(Pair::ends).insert_all();
+            let distinct: BTreeSet<_> = pairs.iter().map(Pair::ends).collect();
             let bandwidths = || pairs.iter().map(Pair::bandwidth);
             // The faster half, since with few pairs the slow ones can be half of all.
             let baseline =
@@ -156,7 +155,7 @@ fn sum_by_pair(rows: &[LinkRow]) -> Vec<Pair> {
         (pair.bytes, pair.time) = (pair.bytes + bytes, pair.time + time);
     }
     let mut pairs: Vec<Pair> = pairs.into_values().collect();
-    pairs.order_by_key(|pair| (pair.group, pair.link, pair.source, pair.destination));
+    pairs.sort_by_key(|pair| (pair.group, pair.link, pair.source, pair.destination));
     pairs
 }
 
@@ -179,13 +178,13 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     };
     let slow: Vec<Pair> = pairs.iter().filter(stands_out).filter(exceeds_waiting).copied().collect();
     let key = |pair: &Pair| (pair.group, Awaited::Rank(pair.source), pair.destination);
-    let hops: BTreeSet<_> = slow.iter().map(key).insert_all();
-    let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).insert_all();
+    let hops: BTreeSet<_> = slow.iter().map(key).collect();
+    let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).collect();
     let receivers: BTreeSet<_> = slow
         .iter()
         .filter(|pair| pair.link == LinkKind::Rdma)
         .map(|pair| (pair.group, pair.destination))
-        .insert_all();
+        .collect();
     let own_fault = |pair: &Pair| {
         let (group, source, destination) = key(pair);
         let both_ways = hops.contains(&(group, destination, source));
@@ -197,10 +196,10 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
         (!inherited).then_some(Pair { corroborated, upstream, ..*pair })
     };
     let mut own: Vec<Pair> = slow.iter().filter_map(own_fault).collect();
-    own.order_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
+    own.sort_by(|a, b| b.slowdown().total_cmp(&a.slowdown()));
     // The delay echoes on every second hop of a long ring, so of the hops that nothing corroborates a group
     // keeps one at most: that behind an absent rank, or else the slowest.
-    own.order_by_key(|pair| (!pair.corroborated, pair.upstream.is_none()));
+    own.sort_by_key(|pair| (!pair.corroborated, pair.upstream.is_none()));
     let mut explained = BTreeSet::new();
     own.retain(|pair| explained.insert(pair.group) || pair.corroborated);
     own

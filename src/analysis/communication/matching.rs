@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::{Cluster, Instance, Share};
 use crate::model::{CollectiveKind, StepId};
-use crate::order::Order;
 
 /// The two ends of a transfer finish within this of each other, or within the transfer's own time.
 const SAME_END: f64 = 300_000.0;
@@ -77,7 +76,7 @@ impl<'a> Cluster<'a> {
         let mut left: Vec<usize> = (0..self.shares.len()).filter(|&place| !self.is_matched(place)).collect();
         let key =
             |place: usize| (self.shares[place].group, self.end(&self.shares[place]).unwrap_or(f64::MAX));
-        left.order_by(|&a, &b| key(a).0.cmp(&key(b).0).then(key(a).1.total_cmp(&key(b).1)));
+        left.sort_by(|&a, &b| key(a).0.cmp(&key(b).0).then(key(a).1.total_cmp(&key(b).1)));
         for (position, &place) in left.iter().enumerate() {
             if self.is_matched(place) {
                 continue;

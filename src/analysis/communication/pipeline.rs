@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Cluster, RankView, Share};
 use crate::analysis::statistics::{largest, median, ratio};
 use crate::model::{CollectiveKind, RankId};
-use crate::order::InsertAll;
 
 /// With four micro-batches for each stage, the usual advice, filling and draining cost this at most.
 const MICRO_BATCHES_PER_STAGE: f64 = 4.0;
@@ -68,7 +67,7 @@ impl Cluster<'_> {
     pub fn filling_and_draining(&self, view: &RankView, depth: usize) -> f64 {
         let shares = self.shares_on(view);
         let transfers = || shares.iter().filter(|share| share.op.kind.is_point_to_point());
-        let steps = transfers().map(|share| share.op.step).insert_all::<BTreeSet<_>>().len() as f64;
+        let steps = transfers().map(|share| share.op.step).collect::<BTreeSet<_>>().len() as f64;
         // A micro-batch passes each way, a batched operation carries both, and a step's first and last only one.
         let passes = |share: &Share| if share.op.kind == CollectiveKind::SendReceive { 2.0 } else { 1.0 };
         let any_batched = transfers().any(|share| share.op.kind == CollectiveKind::SendReceive);

@@ -4,7 +4,6 @@ use super::lateness::Culprit;
 use super::{Cluster, Instance, RankView};
 use crate::analysis::statistics::largest;
 use crate::model::RankId;
-use crate::order::Order;
 
 /// Evidence under this share of the step does not justify opening a rank.
 const WORTH_READING: f64 = 0.02;
@@ -71,7 +70,7 @@ impl Cluster<'_> {
             *time += open(instance);
             *longest = largest(longest.iter().copied().chain([instance]), |instance| open(instance));
         }
-        groups.order_by(|a, b| b.0.total_cmp(&a.0));
+        groups.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut ranks = Vec::new();
         for (time, instance) in
             groups.into_iter().filter_map(|(time, instance)| Some((time, instance?))).take(MOST_PER_QUESTION)
@@ -108,7 +107,7 @@ impl Cluster<'_> {
         let mut slow: Vec<(RankId, f64)> =
             self.ranks.iter().map(|view| (view.digest.id, excess(view))).collect();
         slow.retain(|&(rank, time)| self.is_notable(rank, time) && time > 0.0);
-        slow.order_by(|a, b| b.1.total_cmp(&a.1));
+        slow.sort_by(|a, b| b.1.total_cmp(&a.1));
         let faults =
             self.transfers.faults.iter().filter(|fault| self.is_notable(fault.worst_hit, fault.cost));
         // A stall that no link shows: the operation is far longer than its like, or than its links need.

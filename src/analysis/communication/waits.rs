@@ -8,7 +8,6 @@ use super::{AbsentWait, Awaited, Cluster, Instance, Share};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{largest, ratio};
 use crate::model::{LinkKind, StepId, Traffic};
-use crate::order::InsertAll;
 
 /// Less than this is a handshake, or noise in the clocks.
 pub(super) const NOISE: f64 = 50_000.0;
@@ -228,7 +227,7 @@ impl Cluster<'_> {
         }
         let steps = selection.steps(&digest.steps);
         let exposed: BTreeMap<_, f64> =
-            steps.map(|step| (step.id, step.breakdown.exposed_communication as f64)).insert_all();
+            steps.map(|step| (step.id, step.breakdown.exposed_communication as f64)).collect();
         for share in shares.iter_mut() {
             let step = share.op.step;
             let scale = match exposed.get(&step).zip(summed.get(&step)) {

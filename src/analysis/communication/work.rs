@@ -7,7 +7,6 @@ use rustc_hash::FxBuildHasher;
 
 use crate::analysis::statistics::{median, ratio};
 use crate::model::{OpKind, Rank, RowId};
-use crate::order::Order;
 
 const MOST_KERNELS: usize = 64;
 /// A median of fewer says little.
@@ -44,7 +43,7 @@ impl Work {
             work.total += time;
         }
         let mut kernels: Vec<_> = std::mem::take(&mut work.kernels).into_iter().collect();
-        kernels.order_by(|a, b| b.1.1.total_cmp(&a.1.1));
+        kernels.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         work.kernels = kernels.into_iter().take(MOST_KERNELS).collect();
         (work.total > 0.0).then_some(work)
     }

@@ -1,10 +1,8 @@
 //! Tells gaps in which the device had nothing to run from those in which its next task was already queued.
 
-use crate::analysis::intervals::{Gatherer, Intervals};
+use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
-use crate::order::Bookmark;
-use crate::order::Order;
 
 /// A task starts within this long of its launch when nothing holds it up.
 const LAUNCH_LATENCY: Nanos = 100_000;
@@ -23,8 +21,6 @@ pub(crate) struct Ender {
 #[derive(Debug, Default)]
 pub(super) struct Enders {
     others: Vec<Ender>,
-    at_other: Bookmark,
-    at_kernel: Bookmark,
 }
 
 impl Enders {
@@ -38,20 +34,19 @@ impl Enders {
             launch: copy.launch,
         });
         let mut enders: Vec<Ender> = collectives.chain(copies).collect();
-        enders.order_by_key(|ender| ender.start);
-        Self { others: enders, ..Self::default() }
+        enders.sort_by_key(|ender| ender.start);
+        Self { others: enders }
     }
 
     pub fn after(&self, rank: &Rank, time: Nanos) -> Option<Ender> {
         let kernels = &rank.kernels;
-        let index = self.at_kernel.seek(kernels.len(), |index| kernels.start[index] < time);
+        let index = kernels.start.partition_point(|&start| start < time);
         let kernel = kernels.start.get(index).map(|&start| Ender {
             start,
             name: rank.specs[kernels.spec[index]].op_type,
             launch: kernels.launch[index],
         });
-        let other =
-            self.others.get(self.at_other.seek(self.others.len(), |index| self.others[index].start < time));
+        let other = self.others.get(self.others.partition_point(|other| other.start < time));
         other.copied().filter(|other| kernel.is_none_or(|kernel| other.start < kernel.start)).or(kernel)
     }
 }
@@ -72,12 +67,12 @@ pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
     let linked = rank.kernels.launch.iter().any(Option::is_some);
     let recording_start = rank.host.earliest().filter(|_| linked).unwrap_or(Nanos::MIN);
     let gaps = facts.idle.subtract(&copying);
-    let (mut starved, mut delayed) = (Gatherer::with_room(gaps.len()), Gatherer::default());
+    let (mut starved, mut delayed) = (Vec::new(), Vec::new());
     let mut launched_late = 0;
     for gap in gaps.iter() {
         let Some(launch) = enders.after(rank, gap.end).and_then(|ender| ender.launch) else {
             if gap.duration() > TASK_SWITCH && gap.end > recording_start {
-                starved.add(gap);
+                starved.push(gap);
             }
             continue;
         };
@@ -86,11 +81,11 @@ pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
         let cut = if prompt { gap.end } else { launched.max(gap.start) };
         let (before, after) = (Span::new(gap.start, cut), Span::new(cut, gap.end));
         launched_late = before.duration().saturating_add(launched_late);
-        starved.add(before);
+        starved.push(before);
         // The gaps within a replay are the graph's own.
         if after.duration() > TASK_SWITCH && rank.host.kind[launch.index()] != CallKind::GraphLaunch {
-            delayed.add(after);
+            delayed.push(after);
         }
     }
-    Gaps { starved: starved.finish(), launched_late, delayed: delayed.finish() }
+    Gaps { starved: starved.into_iter().collect(), launched_late, delayed: delayed.into_iter().collect() }
 }

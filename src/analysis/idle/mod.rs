@@ -10,7 +10,6 @@ use self::gaps::{Enders, Gaps};
 use super::intervals::Intervals;
 use super::rank_facts::RankFacts;
 use crate::model::{CallId, CallKind, CopyDirection, Nanos, Span, total};
-use crate::order::Order;
 
 /// A combined compile-and-launch call that takes this long has compiled.
 const COMPILING_LAUNCH: Nanos = 20_000_000;
@@ -154,7 +153,7 @@ fn outermost_calls(facts: &RankFacts) -> [Vec<CallId>; 6] {
         }
     }
     for calls in &mut calls {
-        calls.order_by_key(|&id| (host.get(id).start, std::cmp::Reverse(host.get(id).end)));
+        calls.sort_by_key(|&id| (host.get(id).start, std::cmp::Reverse(host.get(id).end)));
         calls.dedup_by(|inner, outer| host.get(*inner).end <= host.get(*outer).end);
     }
     calls

@@ -9,7 +9,6 @@ use super::Blame;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{CallId, Nanos, Span};
-use crate::order::Order;
 
 /// A call that returns this near an idle moment has drained the device's queue.
 const DRAINED: Nanos = 50_000;
@@ -29,7 +28,7 @@ pub(super) fn add_refills(facts: &RankFacts, copies: &[CallId], unexplained: &In
     };
     let blocking = copies.iter().filter(|&&call| span(call).duration() >= BLOCKING_COPY && drains(call));
     blame.calls.extend(blocking.map(|&call| (call, 0)));
-    blame.calls.order_by_key(|&(call, _)| span(call));
+    blame.calls.sort_by_key(|&(call, _)| span(call));
 
     let mut step_ends: Vec<Nanos> =
         facts.rank.steps.values().filter_map(|step| Some(step.host?.end)).collect();

@@ -2,7 +2,6 @@
 
 use crate::analysis::intervals::Intervals;
 use crate::model::{KernelId, Nanos, OperatorTotal, Rank, RowId, total};
-use crate::order::Order;
 
 const BINS: usize = 10;
 
@@ -82,7 +81,7 @@ fn durations(rank: &Rank, kernels: &[KernelId]) -> Vec<Nanos> {
         return kernels.iter().map(|kernel| rank.kernels.duration[kernel.index()]).collect();
     }
     let mut by_call = kernels.to_vec();
-    by_call.order_by_key(call);
+    by_call.sort_by_key(call);
     let calls = by_call.chunk_by(|one, next| call(one).is_some() && call(one) == call(next));
     let time = |kernels: &[KernelId]| match kernels {
         [only] => rank.kernels.duration[only.index()],

@@ -18,7 +18,6 @@ pub(super) fn add_means(facts: &RankFacts, row_of_spec: &[Option<usize>], rows: 
     }
 }
 
-#[inline(never)]
 fn add_run(
     kernels: &Kernels,
     first: usize,

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::calls::CallTimes;
 use super::{OperatorFacts, OperatorStats, listed_type};
 use crate::model::{Category, KernelId, Nanos, OpKind, Rank, StrId};
-use crate::order::Order;
 
 #[derive(Debug)]
 pub(crate) struct Group<'a> {
@@ -57,7 +56,7 @@ impl OperatorStats {
                 continue;
             }
             let mut kernels = row.kernels.clone();
-            kernels.order_by_key(op_type);
+            kernels.sort_by_key(op_type);
             for part in kernels.chunk_by(|one, next| op_type(one) == op_type(next)) {
                 add(op_type(&part[0]), &CallTimes::of(rank, part));
             }
@@ -110,6 +109,6 @@ fn longest_first(sums: BTreeMap<&str, Sum>) -> Vec<Group<'_>> {
             efficiency: is_covered.then(|| sum.at_peak / sum.modelled),
         });
     }
-    groups.order_by_key(|group| Reverse(group.times.total));
+    groups.sort_by_key(|group| Reverse(group.times.total));
     groups
 }

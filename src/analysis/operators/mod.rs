@@ -24,7 +24,6 @@ use crate::model::{
     Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
     total,
 };
-use crate::order::Order;
 use calls::CallTimes;
 
 /// The calls of one operator on one set of shapes and one kind of core.
@@ -63,7 +62,6 @@ pub(crate) struct OperatorStats {
 }
 
 impl OperatorStats {
-    #[inline(never)]
     pub fn of(facts: &RankFacts) -> Self {
         let rank = &facts.rank;
         let mut stats = if rank.kernels.is_empty() { Self::of_totals(rank) } else { Self::of_kernels(facts) };
@@ -98,7 +96,7 @@ impl OperatorStats {
         for row in rows.iter_mut().filter(|row| row.drives_other_kernels()) {
             row.kind = OpKind::Scheduler;
         }
-        rows.order_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
+        rows.sort_by_key(|row| (Reverse(row.times.total), row.kernels.first().copied()));
         let row_of: FxHashMap<_, _> =
             rows.iter().enumerate().map(|(at, row)| ((row.id, row.core), at)).collect();
         let row_of_spec: Vec<Option<usize>> =
@@ -137,7 +135,7 @@ impl OperatorStats {
             roofline: None,
         };
         let mut rows: Vec<OperatorFacts> = merged.into_iter().map(row).collect();
-        rows.order_by_cached_key(|row| {
+        rows.sort_by_cached_key(|row| {
             let operator = &rank.operators[row.id];
             let names = [Some(operator.name), Some(row.op_type), row.core.map(|core| core.name)];
             let shapes: Vec<&[u64]> = operator.inputs.iter().map(|tensor| &tensor.dims[..]).collect();
@@ -176,7 +174,6 @@ fn exposed(rank: &Rank, aside: &[(KernelId, Nanos)], kernel: KernelId) -> Nanos 
     place.map_or_else(|_| rank.kernels.duration[kernel.index()], |place| aside[place].1)
 }
 
-#[inline(never)]
 fn add_members(specs: &[SpecId], run: Range<usize>, place_of_spec: &[usize], members: &mut [Vec<KernelId>]) {
     run.for_each(|index| members[place_of_spec[specs[index].index()]].push(KernelId::from_index(index)));
 }
@@ -189,7 +186,6 @@ pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
 }
 
 impl OperatorFacts {
-    #[inline(never)]
     fn of_kernels(rank: &Rank, kernels: Vec<KernelId>, aside: &[(KernelId, Nanos)]) -> Option<Self> {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;

@@ -9,7 +9,6 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::model::{
     CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, StreamEventKind, StreamId, total,
 };
-use crate::order::Order;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StreamTotals {
@@ -42,7 +41,6 @@ pub(super) fn main_stream(facts: &RankFacts) -> Option<StreamId> {
     loads.into_iter().min_by_key(|(_, load)| Reverse(*load))?.0
 }
 
-#[inline(never)]
 fn add_load(kernels: &Kernels, run: Range<usize>, counts: &[[bool; 3]], loads: &mut [Nanos; 3]) {
     for index in run {
         let (counts, duration) = (counts[kernels.spec[index].index()], kernels.duration[index]);
@@ -119,7 +117,7 @@ pub(crate) fn stream_totals(facts: &RankFacts) -> Vec<(Option<StreamId>, StreamR
     };
     let mut rows: Vec<_> =
         streams.into_iter().map(|((stream, _), totals)| (stream, role(stream, &totals), totals)).collect();
-    rows.order_by_key(|(_, role, totals)| {
+    rows.sort_by_key(|(_, role, totals)| {
         (*role, Reverse(total([totals.kernels, totals.communication, totals.copies])))
     });
     rows

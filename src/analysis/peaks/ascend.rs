@@ -2,7 +2,6 @@
 
 use super::{Basis, PeakOrigin, Peaks, rates};
 use crate::model::{CoreClass, Counter, Device, Nanos, Problem, Rank};
-use crate::order::Order;
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.
 const MATRIX_FLOPS_PER_CYCLE: f64 = 8192.0;
@@ -213,6 +212,6 @@ fn streaming_rate(rank: &Rank) -> f64 {
             rates.push(bytes as f64 / kernel.duration as f64);
         }
     }
-    rates.order_by(f64::total_cmp);
+    rates.sort_by(f64::total_cmp);
     rates.get(rates.len() / 2).copied().unwrap_or(0.0)
 }

@@ -56,7 +56,6 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
     }
 }
 
-#[inline(never)]
 fn chain_at<'c, 'a>(calls: &'c [Call<'a>], taken: &[bool]) -> &'c [Call<'a>] {
     let is_alike = |at: usize| at == 0 || size(&calls[at]) == size(&calls[0]);
     &calls[..(0..calls.len()).take_while(|&at| !taken[at] && is_link(&calls[at]) && is_alike(at)).count()]
@@ -90,7 +89,6 @@ impl Pattern {
     }
 
     /// The calls of an occurrence whose core begins at `start`.
-    #[inline(never)]
     fn find_at(&self, calls: &[Call], taken: &[bool], start: usize) -> Option<Range<usize>> {
         let first = calls.get(start).filter(|_| !taken[start])?;
         // The next call after `last` that is one of `wanted`, if only what may be passed over stands before it.

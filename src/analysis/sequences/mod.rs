@@ -15,7 +15,6 @@ pub(crate) use patterns::Fusion;
 
 use super::rank_facts::RankFacts;
 use crate::model::{KernelId, Nanos, OpKind, Operator, Rank, RowId, StrId, StreamId, total};
-use crate::order::Order;
 
 /// The longest list of types that names a sequence.
 const MOST_TYPES: usize = 12;
@@ -67,7 +66,6 @@ struct Tally<'a> {
 }
 
 impl Sequences {
-    #[inline(never)]
     pub fn of(facts: &RankFacts) -> Self {
         let rank = &*facts.rank;
         let mut streams: BTreeMap<Option<StreamId>, Vec<KernelId>> = BTreeMap::new();
@@ -83,7 +81,7 @@ impl Sequences {
             runs::find(&calls, &mut tally);
         }
         let mut summaries: Vec<Summary> = tally.sums.into_values().collect();
-        summaries.order_by_key(|summary| Reverse(summary.total));
+        summaries.sort_by_key(|summary| Reverse(summary.total));
         Self { fusable, summaries }
     }
 }
@@ -97,7 +95,6 @@ fn calls<'a>(rank: &'a Rank, mut kernels: &'a [KernelId]) -> Vec<Call<'a>> {
 }
 
 /// Takes the first call's kernels.
-#[inline(never)]
 fn add_call<'a>(rank: &'a Rank, kernels: &mut &'a [KernelId], calls: &mut Vec<Call<'a>>) {
     let (table, first) = (&rank.kernels, kernels[0].index());
     let (host_call, mut longest, mut duration, mut count) =

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use crate::api::{SqlDatabase, SqlTable};
 use crate::import::{CapturePlan, Format, Source};
 use crate::model::RankId;
-use crate::order::{InsertAll, Order};
 use crate::source::{Database, InputFile, Sandbox};
 use crate::text::{Text, Value, text};
 
@@ -28,7 +27,7 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
     let of_ranks =
         plan.ranks.iter().flat_map(|(&rank, sources)| sources.iter().map(move |source| (Some(rank), source)));
     let mut sources: Vec<_> = of_ranks.chain(plan.job.iter().map(|source| (None, source))).collect();
-    sources.order_by_key(|&(rank, _)| (rank != first, rank));
+    sources.sort_by_key(|&(rank, _)| (rank != first, rank));
     let named = sources.into_iter().filter_map(|(rank, source)| {
         let name = match (source.format, rank) {
             (Format::RankDb, Some(rank)) => format!("rank{rank}"),
@@ -39,8 +38,7 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
         Some(NamedDatabase { name, file: source.file.clone() })
     });
     let mut databases: Vec<NamedDatabase> = named.collect();
-    let paths: BTreeSet<String> =
-        databases.iter().map(|database| database.file.path().to_owned()).insert_all();
+    let paths: BTreeSet<String> = databases.iter().map(|database| database.file.path().to_owned()).collect();
     let others = all.iter().filter(|file| !paths.contains(file.path())).zip(1..);
     databases.extend(
         others.map(|(file, number)| NamedDatabase { name: format!("db{number}"), file: file.clone() }),
@@ -71,7 +69,7 @@ pub(super) fn attach<'a>(
 ) -> Result<Vec<&'a NamedDatabase>, Box<Text>> {
     let query = query.to_lowercase();
     let words: BTreeSet<&str> =
-        query.split(|letter: char| !letter.is_alphanumeric() && letter != '_').insert_all();
+        query.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let is_named = |database: &NamedDatabase| words.contains(database.name.as_str());
     let named = databases.iter().filter(|database| is_named(database)).count();
     let spare = MOST_ATTACHED

@@ -62,7 +62,6 @@ impl Metric {
     }
 
     /// Of several values for one counter, the largest stands, in whatever order they come.
-    #[inline(always)]
     pub fn record(&self, rank: &mut Rank, kernel: KernelId, value: f64) {
         let value = value * self.scale;
         if value < 0.0 || value > self.largest {

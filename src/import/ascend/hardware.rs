@@ -10,7 +10,6 @@ use crate::model::{
     CallId, CopyDirection, Kernel, KernelSpec, Level, MemoryCopy, Nanos, Part, Rank, Span, SpecId, StrId,
     StreamEvent, StreamEventKind, StreamId,
 };
-use crate::order::Bookmark;
 use crate::source::InputFile;
 
 /// Older exports round the same start differently in different files.
@@ -113,13 +112,8 @@ fn add_kernels<'a>(rank: &mut Rank, tasks: impl Iterator<Item = &'a HardwareTask
 }
 
 /// The tasks that start at about `start`.
-pub(super) fn starting_at<'a>(
-    tasks: &'a [HardwareTask],
-    start: Nanos,
-    bookmark: &Bookmark,
-) -> impl Iterator<Item = &'a HardwareTask> + use<'a> {
-    let first =
-        bookmark.seek(tasks.len(), |index| tasks[index].span.start < start.saturating_sub(SAME_START));
+pub(super) fn starting_at(tasks: &[HardwareTask], start: Nanos) -> impl Iterator<Item = &HardwareTask> {
+    let first = tasks.partition_point(|task| task.span.start < start.saturating_sub(SAME_START));
     let near = move |task: &&HardwareTask| task.span.start <= start.saturating_add(SAME_START);
     tasks[first..].iter().take(MOST_CANDIDATES).take_while(near)
 }
@@ -128,7 +122,7 @@ pub(super) fn starting_at<'a>(
 fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) -> bool {
     let mut with_core: FxHashMap<(SpecId, StrId), SpecId> = FxHashMap::default();
     let Rank { kernels, specs, strings, setup, .. } = rank;
-    let (mut gained, bookmark) = (false, Bookmark::default());
+    let mut gained = false;
     for index in 0..kernels.len() {
         let (start, spec) = (kernels.start[index], kernels.spec[index]);
         let fits = |task: &&HardwareTask| {
@@ -137,7 +131,7 @@ fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) 
             task.name == specs[spec].name || (same_place && matches!(task.role, Role::Kernel | Role::Other))
         };
         let distance = |task: &&HardwareTask| task.span.start.abs_diff(start);
-        let Some(task) = starting_at(tasks, start, &bookmark).filter(fits).min_by_key(distance) else {
+        let Some(task) = starting_at(tasks, start).filter(fits).min_by_key(distance) else {
             continue;
         };
         let before = (kernels.stream[index], kernels.launch[index], spec);

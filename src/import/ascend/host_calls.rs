@@ -2,7 +2,6 @@
 
 use crate::import::id_map::IdMap;
 use crate::model::{CallId, CallKind, CopyDirection, HostCall, HostCalls, Rank, RowId, Span, StepId, StrId};
-use crate::order::Order;
 
 /// The layer of software that recorded a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -131,7 +130,7 @@ impl Launches {
     /// Links each backward operator to its forward one: the last to carry its number, which then moves on.
     pub fn link_passes(&mut self, rank: &mut Rank) {
         self.sequenced
-            .order_by_key(|&(number, is_backward, call)| (number, is_backward, rank.host.span(call).start));
+            .sort_by_key(|&(number, is_backward, call)| (number, is_backward, rank.host.span(call).start));
         for calls in self.sequenced.chunk_by(|one, next| one.0 == next.0) {
             let (forward, backward) =
                 calls.split_at(calls.partition_point(|&(_, is_backward, _)| !is_backward));

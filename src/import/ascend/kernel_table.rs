@@ -133,7 +133,6 @@ impl KernelTable {
         Ok(table.finish())
     }
 
-    #[inline(never)]
     fn add(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) {
         let timed = match (row.timestamp(columns.start), row.micros_as_ns(columns.duration)) {
             (Timestamp::Missing, _) if columns.start.is_present() => None,

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::hardware::{self, HardwareTask, Role};
 use super::specs::as_id;
 use crate::model::{Nanos, Rank, Span};
-use crate::order::Order;
 use crate::source::{Damage, InputFile, SourceError, Table, Timestamp};
 
 pub(super) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
@@ -38,7 +37,7 @@ pub(super) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceEr
     let size = |(device, tasks): (&Option<u32>, &Vec<HardwareTask>)| (*device, tasks.len() as Nanos);
     let device = hardware::main_device(rank, &devices.iter().map(size).collect());
     let mut tasks = devices.remove(&device).unwrap_or_default();
-    tasks.order_by_key(|task| (task.span, task.stream));
+    tasks.sort_by_key(|task| (task.span, task.stream));
     hardware::merge(rank, file, "task_start(us), task_time(us)", &tasks);
     Ok(table.finish())
 }

@@ -9,7 +9,6 @@ use crate::import::CapturePlan;
 use crate::import::format::Format;
 use crate::import::recognise::Found;
 use crate::model::{Nanos, RankId};
-use crate::order::{InsertAll, Order};
 
 /// One launcher starts the profilers of its devices within this time.
 const STARTED_TOGETHER: u64 = 20 * 1_000_000_000;
@@ -47,7 +46,7 @@ impl Group {
 
     /// `bare` are rank folders without data. Those that lie beside this capture's are its missing ranks.
     pub fn into_plan(self, bare: &[Unit]) -> CapturePlan {
-        let parents: BTreeSet<&str> = self.units.values().map(|unit| paths::parent(&unit.home)).insert_all();
+        let parents: BTreeSet<&str> = self.units.values().map(|unit| paths::parent(&unit.home)).collect();
         let beside = bare.iter().filter(|unit| parents.contains(paths::parent(&unit.home)));
         let unexported =
             beside.filter(|unit| may_coincide(unit.moment(), self.moment())).filter_map(Unit::rank).collect();
@@ -55,7 +54,7 @@ impl Group {
         let first = self.units.values().next().map(|unit| unit.path().to_owned()).unwrap_or_default();
         let sources = |files: Vec<Found>| files.into_iter().map(|file| file.source).collect::<Vec<_>>();
         let mut job = sources(self.job_files);
-        job.order_by(|a, b| (a.format, a.file.path()).cmp(&(b.format, b.file.path())));
+        job.sort_by(|a, b| (a.format, a.file.path()).cmp(&(b.format, b.file.path())));
         let folders =
             self.units.iter().map(|(rank, unit)| (rank.unwrap_or(0), unit.path().to_owned())).collect();
         let ranks =
@@ -66,7 +65,7 @@ impl Group {
 
 /// Events before summaries, then more ranks, then the newer.
 pub(super) fn sort_by_worth(groups: &mut [Group]) {
-    groups.order_by_cached_key(|group| {
+    groups.sort_by_cached_key(|group| {
         let has_events = group.units.values().any(Unit::has_events);
         let has_job_data = group.job_files.iter().any(|file| file.format() < Format::CommunicationGroup);
         let is_ranked = !group.units.contains_key(&None);
@@ -83,7 +82,7 @@ pub(super) fn assemble(units: Vec<Unit>) -> Vec<Group> {
         siblings.entry(key(paths::parent(unit.path()))).or_default().push(unit);
     }
     let mut folders: BTreeMap<_, _> =
-        siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).insert_all();
+        siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).collect();
     while let Some(((_, folder), groups)) = folders.pop_last() {
         let groups = join_cousins(groups);
         if folder.is_empty() {
@@ -100,13 +99,13 @@ fn alone(rank: Option<RankId>, unit: Unit) -> Group {
 
 /// Ranks side by side in one folder. A rank that is there several times was recorded several times.
 fn join_siblings(mut units: Vec<Unit>) -> Vec<Group> {
-    units.order_by_cached_key(|unit| (unit.moment(), unit.path().to_owned()));
+    units.sort_by_cached_key(|unit| (unit.moment(), unit.path().to_owned()));
     let (ranked, unranked): (Vec<Unit>, Vec<Unit>) =
         units.into_iter().partition(|unit| unit.rank().is_some());
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
     ranked.iter().for_each(|unit| *counts.entry(unit.rank()).or_default() += 1);
     // Counting does not depend on clocks, but goes wrong when a rank lacks one of the recordings.
-    let is_even = counts.values().insert_all::<BTreeSet<&usize>>().len() == 1;
+    let is_even = counts.values().collect::<BTreeSet<&usize>>().len() == 1;
     let by_time = !is_even && ranked.iter().all(|unit| unit.moment().is_some());
     let mut groups: Vec<Group> = Vec::new();
     let mut next_place: BTreeMap<_, usize> = BTreeMap::new();
@@ -137,15 +136,15 @@ fn number_devices(mut units: Vec<Unit>) -> Vec<Group> {
     if units.len() < 2 || !at_once || devices.is_none_or(|devices| devices.len() < units.len()) {
         return units.into_iter().map(|unit| alone(None, unit)).collect();
     }
-    units.order_by_key(|unit| unit.device().cloned());
+    units.sort_by_key(|unit| unit.device().cloned());
     vec![Group { units: (0..).map(Some).zip(units).collect(), job_files: Vec::new() }]
 }
 
 /// Groups from different folders, such as one for each host. Where any rank repeats, only known times join them.
 fn join_cousins(mut groups: Vec<Group>) -> Vec<Group> {
     let ranks = || groups.iter().flat_map(|group| group.units.keys().flatten());
-    let repeats = ranks().insert_all::<BTreeSet<&u32>>().len() < ranks().count();
-    groups.order_by_cached_key(|group| (group.moment(), group.path().to_owned()));
+    let repeats = ranks().collect::<BTreeSet<&u32>>().len() < ranks().count();
+    groups.sort_by_cached_key(|group| (group.moment(), group.path().to_owned()));
     let mut joined: Vec<Group> = Vec::new();
     for group in groups {
         let fits = |last: &&mut Group| {

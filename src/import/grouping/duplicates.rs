@@ -7,13 +7,12 @@ use crate::import::fate;
 use crate::import::format::Format;
 use crate::import::recognise::Found;
 use crate::model::FileFate;
-use crate::order::{InsertAll, Order};
 use crate::source::InputFile;
 use crate::text::{Value, text};
 
 /// Gives every file a path of its own: exact repeats go, and other files of one path get a numbered folder.
 pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> Vec<InputFile> {
-    files.order_by(|a, b| a.path().cmp(b.path()));
+    files.sort_by(|a, b| a.path().cmp(b.path()));
     let mut distinct = Vec::with_capacity(files.len());
     for namesakes in files.chunk_by(|a, b| a.path() == b.path()) {
         if let [only] = namesakes {
@@ -21,7 +20,7 @@ pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> Vec<InputFile> {
             continue;
         }
         let by_content: BTreeMap<_, _> =
-            namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).insert_all();
+            namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).collect();
         distinct.extend(by_content.into_values().enumerate().map(|(index, file)| match index {
             0 => file.clone(),
             _ => file.with_path(format!("({})/{}", index + 1, file.path())),
@@ -37,7 +36,7 @@ fn note_copy(copy: &Found, original: &str, fates: &mut Vec<FileFate>) {
 /// Of files with the same content, keeps the one with the shortest path.
 pub(super) fn distinct_files(mut files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Found> {
     let shape = |file: &Found| (file.format(), file.source.file.size());
-    files.order_by(|a, b| (shape(a), a.path().len(), a.path()).cmp(&(shape(b), b.path().len(), b.path())));
+    files.sort_by(|a, b| (shape(a), a.path().len(), a.path()).cmp(&(shape(b), b.path().len(), b.path())));
     let mut distinct = Vec::new();
     for alike in files.chunk_by(|a, b| shape(a) == shape(b)) {
         let mut seen: BTreeMap<u64, &str> = BTreeMap::new();
@@ -54,7 +53,7 @@ pub(super) fn distinct_files(mut files: Vec<Found>, fates: &mut Vec<FileFate>) -
 
 /// Drops each unit whose every file is also in a fuller unit of the same rank.
 pub(super) fn distinct_units(mut units: Vec<Unit>, fates: &mut Vec<FileFate>) -> Vec<Unit> {
-    units.order_by_cached_key(|unit| {
+    units.sort_by_cached_key(|unit| {
         (std::cmp::Reverse(unit.files.len()), unit.path().len(), unit.path().to_owned())
     });
     let mut kept: Vec<Unit> = Vec::new();

@@ -7,7 +7,6 @@ use crate::import::fate;
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
 use crate::model::FileFate;
-use crate::order::Order;
 use crate::text::{Value, text};
 
 /// One export writes its files one after another, so their time stamps differ a little.
@@ -67,7 +66,7 @@ fn recordings(home: &str, files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<V
         .for_each(|exports| keep_newest(exports, fates));
 
     let mut lists: Vec<Vec<Export>> = by_format.into_values().collect();
-    lists.order_by_key(|exports| std::cmp::Reverse(exports.len()));
+    lists.sort_by_key(|exports| std::cmp::Reverse(exports.len()));
     let mut recordings: Vec<Export> = Vec::new();
     for exports in lists {
         let (alone, known) = (exports.len() == 1, recordings.len());
@@ -91,7 +90,7 @@ fn recordings(home: &str, files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<V
 
 /// Each format's exports, by variant and then oldest first.
 fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<Format, Vec<Export>> {
-    files.order_by_cached_key(|file| {
+    files.sort_by_cached_key(|file| {
         let path = file.path();
         (names::variant(path), names::stamp(path), names::slice(path), path.to_owned())
     });

@@ -7,7 +7,6 @@ use crate::import::fate;
 use crate::import::format::Family;
 use crate::import::recognise::Found;
 use crate::model::FileFate;
-use crate::order::Order;
 use crate::text::{Value, text};
 
 /// A tool's output folder lies inside the profile, beside it, or beside the folder that holds it.
@@ -20,7 +19,7 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
         .flat_map(|(home, files)| exports::split(&home, files, fates))
         .collect();
     // Measurements first, so that advice finds them; and of several outputs in one folder, the newest.
-    outputs.order_by(|a, b| {
+    outputs.sort_by(|a, b| {
         (!measures(&a.files), &a.home, b.path()).cmp(&(!measures(&b.files), &b.home, a.path()))
     });
     let mut places: Vec<String> = groups.iter().map(|group| group.path().to_owned()).collect();

@@ -4,7 +4,6 @@ use super::paths;
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
 use crate::model::{Nanos, RankId};
-use crate::order::Order;
 
 /// Hosts' clocks are not aligned, but recordings further apart than this are not one.
 const SAME_RUN: Nanos = 3600 * 1_000_000_000;
@@ -25,7 +24,7 @@ pub(super) struct Unit {
 
 impl Unit {
     pub fn new(home: &str, loose: bool, mut files: Vec<Found>) -> Self {
-        files.order_by_cached_key(|file| (file.format(), names::slice(file.path()), file.path().to_owned()));
+        files.sort_by_cached_key(|file| (file.format(), names::slice(file.path()), file.path().to_owned()));
         Self { home: home.to_owned(), loose, files }
     }
 

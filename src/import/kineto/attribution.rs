@@ -6,7 +6,6 @@ use super::links::enclosing;
 use super::recording::{ArgumentsId, Recording};
 use crate::import::pytorch::{has_own_cost, is_wrapper, kernel_kind, kernel_operator, named_operator};
 use crate::model::{CallId, CallKind, KernelSpec, OpKind, Operator, Rank, RowId, SpecId, StrId, Tensor};
-use crate::order::Order;
 
 /// The operators around a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +89,7 @@ fn permutes(operator: &Operator) -> bool {
     let order = |tensor: &Tensor| {
         let axes = tensor.dims.iter().zip(&tensor.strides).enumerate();
         let mut axes: Vec<_> = axes.filter(|(_, (size, stride))| **size > 1 && **stride > 0).collect();
-        axes.order_by_key(|(_, (_, stride))| **stride);
+        axes.sort_by_key(|(_, (_, stride))| **stride);
         axes.into_iter().map(|(axis, _)| axis).collect::<Vec<_>>()
     };
     let [to, from, ..] = operator.inputs.as_slice() else { return false };

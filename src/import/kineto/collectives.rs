@@ -11,7 +11,6 @@ use crate::import::pytorch::collective_kind;
 use crate::model::{
     Collective, CollectiveKind, Group, GroupId, Nanos, Rank, RowId, Span, StepId, StrId, StreamId, Strings,
 };
-use crate::order::Order;
 use crate::source::Json;
 
 pub(super) fn read(recording: &Recording, rank: &mut Rank) {
@@ -87,7 +86,7 @@ fn infer_groups(found: &mut [Found], rank: &Rank) {
 /// Numbers each kind within its group and step. Ranks catch different numbers of the kernels that were
 /// launched before recording began, so those count backwards from that moment.
 fn name_in_order(found: &mut [Found], strings: &mut Strings) {
-    found.order_by_key(|found| (!found.early, found.order));
+    found.sort_by_key(|found| (!found.early, found.order));
     let (early, recorded) = found.split_at_mut(found.partition_point(|found| found.early));
     let mut counts = FxHashMap::default();
     for Found { collective: op, early, .. } in early.iter_mut().rev().chain(recorded) {

@@ -9,7 +9,6 @@ use super::links::enclosing;
 use super::recording::{DeviceEvent, DeviceWork, Recording};
 use crate::import::pytorch::{kernel_kind, operator_kind};
 use crate::model::{CallId, CallKind, HostCall, OpKind, Rank, RowId, StrId};
-use crate::order::Order;
 
 /// A replay is matched by name when the capture accounts for this share of its events.
 const LEAST_MATCHED: f64 = 0.9;
@@ -50,7 +49,7 @@ impl CapturedGraphs {
     ) -> usize {
         let wanted = [CallKind::GraphCapture, CallKind::Launch, CallKind::Copy];
         let mut calls: Vec<_> = capture.host.of_kinds(|kind| wanted.contains(&kind)).collect();
-        calls.order_by_key(|(_, call)| call.start);
+        calls.sort_by_key(|(_, call)| call.start);
         let (mut attribution, mut open, before) = (Attribution::default(), None, self.0.len());
         for (id, call) in calls {
             let name = &rank.strings[call.name];

@@ -87,7 +87,6 @@ enum Place {
 }
 
 impl Reader<'_> {
-    #[inline(never)]
     fn event(&mut self, event: Event) {
         let absent = Json::parse("");
         let (mut phase, mut category, mut start, mut duration) = ("", "", absent, absent);

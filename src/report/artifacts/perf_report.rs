@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::file;
 use super::sheet::{Row, Sheet, as_csv, as_workbook, row};
-use crate::order::InsertAll;
 use crate::report::{Argument, Artifact, Computation, OperatorGroup, OperatorRow, Report, Times};
 
 /// TraceLens's "MB".
@@ -69,10 +68,10 @@ fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
         },
         Sheet { name: "unified_perf_summary", rows: unified(computation) },
     ];
-    let families: BTreeSet<&str> = computation.operators.iter().filter_map(family).insert_all();
+    let families: BTreeSet<&str> = computation.operators.iter().filter_map(family).collect();
     for name in families {
         let members = || computation.operators.iter().filter(|operator| family(operator) == Some(name));
-        let parameters: BTreeSet<&String> = members().flat_map(|operator| operator.sizes.keys()).insert_all();
+        let parameters: BTreeSet<&String> = members().flat_map(|operator| operator.sizes.keys()).collect();
         let row = |operator: &OperatorRow| {
             let mut row = row!["name" => operator.name];
             row.extend(

@@ -3,7 +3,6 @@
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{Advice, AdviceItem, Nanos, Topic, micros, total};
-use crate::order::Order;
 use crate::report::{Advisor, AdvisorItem, Check, Outcome, Report, Standing};
 use crate::rules::{COMPUTATION_FLOOR, STEP_FLOOR};
 use crate::text::{Text, Value, text};
@@ -60,7 +59,7 @@ pub(super) fn advisor(job: &JobFacts, advice: Option<&Advice>, report: &Report) 
     let mut items: Vec<AdvisorItem> =
         advice.items.iter().map(|item| judge(item, job, target, report)).collect();
     let time = |item: &AdvisorItem| item.time_us.unwrap_or(-1.0);
-    items.order_by(|a, b| a.standing.cmp(&b.standing).then(time(b).total_cmp(&time(a))));
+    items.sort_by(|a, b| a.standing.cmp(&b.standing).then(time(b).total_cmp(&time(a))));
     items.dedup();
     Some(Advisor { path: Some(advice.path.clone()), command: None, items })
 }

@@ -7,7 +7,6 @@ use crate::analysis::categories::{
 use crate::analysis::operators::Group;
 use crate::analysis::rank_facts::RankFacts;
 use crate::model::{Category, Nanos, Rank, micros, total};
-use crate::order::Order;
 use crate::report::{
     Advice, Bottleneck, Categories, CategoryAnalysis, CategoryPart, CategoryStatus, HostOperator,
     OperatorTree, TreeNode, Unattributed,
@@ -28,7 +27,7 @@ pub(super) fn categories(facts: &RankFacts) -> Option<Categories> {
         analysis(facts, (category, limit), groups.iter().find(|group| group.category == category), whole)
     };
     let mut analyses: Vec<CategoryAnalysis> = CATEGORIES.map(analyse).into();
-    analyses.order_by(|a, b| b.total_us.total_cmp(&a.total_us));
+    analyses.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
     let host = host.into_iter().take(MOST_HOST_OPERATORS).map(|(name, sum)| HostOperator {
         name: name.to_owned(),
         count: sum.count,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::job::JobFacts;
 use crate::model::{self, FileFate, RankId, Repairs, Usage};
-use crate::order::InsertAll;
 use crate::report::{Capture, Coverage, FileStatus, FileUse, Level, Platform, Repair};
 use crate::text::text;
 
@@ -23,7 +22,7 @@ pub(crate) struct Intake<'a> {
 pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
     let setups = || job.digests.iter().map(|digest| &digest.setup);
     let steps: BTreeSet<_> =
-        job.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).insert_all();
+        job.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
     let read = job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files);
     Coverage {
         platform: job.platform().map(|platform| match platform {

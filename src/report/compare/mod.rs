@@ -11,7 +11,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Experiment, Report, Text, Value};
-use crate::order::{InsertAll, Order};
 use crate::text::Language;
 
 /// What changed from a baseline to a new run. Every time and count is per step, on each report's target rank.
@@ -190,15 +189,13 @@ impl Report {
     /// on the same pipeline stage if there is one.
     pub fn typical_rank(&self, rank: u32) -> Option<u32> {
         let places = self.communication.iter().flat_map(|communication| &communication.ranks);
-        let stages: BTreeMap<u32, Option<u32>> = places.map(|row| (row.rank, row.pp_index)).insert_all();
-        let blamed: BTreeSet<u32> =
-            self.findings.iter().flat_map(|finding| finding.ranks.clone()).insert_all();
+        let stages: BTreeMap<u32, Option<u32>> = places.map(|row| (row.rank, row.pp_index)).collect();
+        let blamed: BTreeSet<u32> = self.findings.iter().flat_map(|finding| finding.ranks.clone()).collect();
         let fitness = |other: u32| (stages.get(&other) == stages.get(&rank), !blamed.contains(&other));
         let others = || self.ranks.iter().filter(|row| row.rank != rank);
         let best = others().map(|row| fitness(row.rank)).max()?;
         let mut peers: Vec<_> = others().filter(|row| fitness(row.rank) == best).collect();
-        peers
-            .order_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
+        peers.sort_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
         peers.get(peers.len() / 2).map(|row| row.rank)
     }
 }

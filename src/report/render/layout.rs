@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Block, bar_parts, findings};
-use crate::order::Order;
 use crate::report::{FileStatus, FileUse, Outcome, RankTimes, Report, Times};
 use crate::text::{Table, Text, Value, text};
 
@@ -56,7 +55,7 @@ fn notable_ranks(report: &Report) -> Vec<&RankTimes> {
         let measures: [fn(&Times) -> f64; 3] =
             [|t| t.computing_us, |t| t.exposed_communication_us, |t| t.free_us];
         for measure in measures {
-            ranks.order_by(|a, b| measure(&a.times).total_cmp(&measure(&b.times)).then(a.rank.cmp(&b.rank)));
+            ranks.sort_by(|a, b| measure(&a.times).total_cmp(&measure(&b.times)).then(a.rank.cmp(&b.rank)));
             chosen.extend([ranks[0].rank, ranks[ranks.len() - 1].rank]);
         }
         ranks = report.ranks.iter().filter(|row| chosen.contains(&row.rank)).collect();

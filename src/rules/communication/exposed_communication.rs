@@ -13,7 +13,6 @@ use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Part};
-use crate::order::Order;
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
 use crate::text::{Table, Value, text};
 
@@ -102,7 +101,7 @@ fn by_group(job: &JobFacts, view: &RankView, draft: &mut Draft) {
         *sum = (sum.0 + 1, sum.1 + share.exposed_transfer());
     }
     let mut sums: Vec<_> = sums.into_iter().filter(|(_, sum)| sum.1 >= 0.01 * draft.impact as f64).collect();
-    sums.order_by(|a, b| b.1.1.total_cmp(&a.1.1));
+    sums.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
     let advice = match sums.first().and_then(|((group, _), _)| cluster.layout.roles[*group]) {
         Some(Role::Tensor | Role::Context) => "tensor",
         Some(Role::Expert) => "expert",

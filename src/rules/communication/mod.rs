@@ -24,7 +24,6 @@ use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::ratio;
 use crate::finding::Evidence;
 use crate::model::{Nanos, Part, RankId};
-use crate::order::Order;
 use crate::text::{Text, Value, text};
 
 /// The rows of a finding's table.
@@ -137,7 +136,7 @@ fn top<'a, 'b>(
     measure: impl Fn(&Share) -> f64,
 ) -> Vec<&'a Share<'b>> {
     let mut shares: Vec<_> = shares.filter(|share| measure(share) > 0.0).collect();
-    shares.order_by(|a, b| measure(b).total_cmp(&measure(a)));
+    shares.sort_by(|a, b| measure(b).total_cmp(&measure(a)));
     shares.truncate(MOST_ROWS);
     shares
 }

@@ -11,7 +11,6 @@ use crate::analysis::communication::{Awaited, Cluster};
 use crate::analysis::job::JobFacts;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
 use crate::model::{Part, RankId};
-use crate::order::InsertAll;
 use crate::rules::{Claims, Draft, Family, Rule, RuleResult, Scope};
 use crate::text::{Table, Text, Value, text};
 
@@ -43,7 +42,7 @@ fn among_links(job: &JobFacts, fault: &Fault, slowest: &Pair) -> Draft {
         pair.corroborated == slowest.corroborated && pair.slowdown() - 1.0 >= 0.5 * (slowest.slowdown() - 1.0)
     };
     let pairs: Vec<&Pair> = cluster.transfers.slow_pairs.iter().filter(is_comparable).collect();
-    let links: BTreeSet<(Awaited, Awaited)> = pairs.iter().map(|pair| pair.ends()).insert_all();
+    let links: BTreeSet<(Awaited, Awaited)> = pairs.iter().map(|pair| pair.ends()).collect();
     let (one, other) = slowest.ends();
     let hub = [one, other]
         .into_iter()

@@ -12,7 +12,6 @@ use crate::analysis::communication::speed::Speed;
 use crate::analysis::job::JobFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{LinkKind, Nanos, Part, RankId};
-use crate::order::InsertAll;
 use crate::rules::{Draft, NoFinding};
 use crate::text::{Table, Text, Value, text};
 
@@ -73,12 +72,12 @@ pub(super) fn overall_speed(fault: &Fault) -> Option<Speed> {
 }
 
 pub(super) fn ranks_hit(cluster: &Cluster, fault: &Fault) -> Vec<RankId> {
-    let ranks: BTreeSet<RankId> = fault.hits.iter().map(|hit| cluster.shares[hit.share].rank).insert_all();
+    let ranks: BTreeSet<RankId> = fault.hits.iter().map(|hit| cluster.shares[hit.share].rank).collect();
     ranks.into_iter().collect()
 }
 
 pub(super) fn op_count(cluster: &Cluster, fault: &Fault) -> usize {
-    fault.hits.iter().map(|hit| cluster.shares[hit.share].instance).insert_all::<BTreeSet<_>>().len()
+    fault.hits.iter().map(|hit| cluster.shares[hit.share].instance).collect::<BTreeSet<_>>().len()
 }
 
 /// A draft that blames no rank, with the figures, the table and the events of `fault`.

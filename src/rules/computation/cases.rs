@@ -8,7 +8,6 @@ use crate::finding::{Confidence, Evidence};
 use crate::model::{
     CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
 };
-use crate::order::Order;
 use crate::rules::{Claims, Draft};
 use crate::text::{Table, Text, Value, shortened, text};
 
@@ -144,7 +143,7 @@ pub(super) struct Cases<'a> {
 impl<'a> Cases<'a> {
     pub fn new(facts: &'a RankFacts, cases: impl IntoIterator<Item = Case<'a>>) -> Option<Self> {
         let mut list: Vec<Case> = cases.into_iter().filter(|case| case.gain > 0).collect();
-        list.order_by_key(|case| Reverse(case.gain));
+        list.sort_by_key(|case| Reverse(case.gain));
         (!list.is_empty()).then_some(Self { facts, list })
     }
 

@@ -7,7 +7,6 @@ use super::{change_model, for_platform, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Nanos, Part, RowId, Span, total};
-use crate::order::Order;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -87,7 +86,7 @@ fn pace(case: &Case) -> f64 {
 /// The pace of the best quarter of the shapes.
 fn good_pace(family: &[Case]) -> f64 {
     let mut paces: Vec<f64> = family.iter().map(pace).collect();
-    paces.order_by(f64::total_cmp);
+    paces.sort_by(f64::total_cmp);
     paces[paces.len() / 4]
 }
 

@@ -11,7 +11,6 @@ use crate::analysis::peaks::lowest_rated_megahertz;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{ClockSample, KernelId, Nanos, Part, Span, total};
-use crate::order::Order;
 use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -40,7 +39,7 @@ struct Loss<'a> {
 
 fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let mut losses: Vec<Loss> = job.examined.iter().filter_map(|facts| loss(job, facts)).collect();
-    losses.order_by_key(|loss| Reverse(loss.lost));
+    losses.sort_by_key(|loss| Reverse(loss.lost));
     let worst = losses.first().ok_or_else(|| NoFinding::MissingData(text!("frequency-drop.no-clock")))?;
     if worst.lost == 0 {
         return Err(passed(RULE.name));
@@ -128,7 +127,7 @@ fn loss<'a>(job: &JobFacts, facts: &'a RankFacts) -> Option<Loss<'a>> {
         .filter(|(_, kernel)| slow.contains(kernel.start))
         .map(|(id, _)| id)
         .collect();
-    stretches.order_by(Ord::cmp);
+    stretches.sort_by(Ord::cmp);
     loss.spans = stretches.into_iter().filter(|(slowed, _)| slowed.0 > 0).map(|(_, span)| span).collect();
     Some(loss)
 }

@@ -9,7 +9,6 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, Occurrence};
 use crate::finding::Confidence;
 use crate::model::{KernelId, Nanos, RowId, Span, total};
-use crate::order::Order;
 use crate::rules::{Claims, Draft};
 use crate::text::{Table, Text, Value, text};
 
@@ -64,7 +63,7 @@ pub(super) fn fusable<'a>(
         }
     }
     let mut sums: Vec<Fusable> = sums.into_values().filter(|sum| sum.gain > 0).collect();
-    sums.order_by_key(|sum| Reverse(sum.gain));
+    sums.sort_by_key(|sum| Reverse(sum.gain));
     sums
 }
 

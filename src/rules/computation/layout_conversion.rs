@@ -8,7 +8,6 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::SequenceKind;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Nanos, OpKind, StrId, Tensor, total};
-use crate::order::Order;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -57,7 +56,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.evidence.push(Evidence::new(text!("layout-conversion.beside", count = count), time));
     }
     let mut kinds: Vec<(OpKind, Nanos)> = by_kind.into_iter().collect();
-    kinds.order_by_key(|(_, time)| -time);
+    kinds.sort_by_key(|(_, time)| -time);
     for (kind, _) in kinds {
         let how = for_platform(facts, &format!("layout-conversion.how.{}", kind.name()));
         draft.experiments.push(change_model(RULE.name, cases.subject(), Some(how)));

@@ -5,7 +5,6 @@ use crate::analysis::peaks::{Basis, Bound};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
 use crate::model::{Counter, OpKind, Part, Problem};
-use crate::order::Order;
 use crate::rules::{Need, NoFinding};
 use crate::text::{Text, Value, text};
 
@@ -90,7 +89,7 @@ pub(super) fn has_pipes(row: &OperatorFacts) -> bool {
 fn pipes(row: &OperatorFacts) -> Vec<(&'static str, f64)> {
     let ratios = Counter::PIPES.into_iter().filter_map(|(pipe, name)| Some((name, row.counter(pipe)?)));
     let mut busy: Vec<_> = ratios.filter(|(_, ratio)| *ratio > 0.0).collect();
-    busy.order_by(|one, other| other.1.total_cmp(&one.1));
+    busy.sort_by(|one, other| other.1.total_cmp(&one.1));
     // Where one core does all work, the matrix and the vector columns repeat each other.
     busy.dedup_by_key(|(name, ratio)| (name.split_once('_').map(|(_, pipe)| pipe), *ratio));
     busy

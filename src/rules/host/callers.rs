@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::operators::LaunchSite;
 use crate::model::{CallId, CallKind, Nanos, Rank, RankId, Span, StrId};
-use crate::order::Order;
 use crate::text::{Table, Text, Value};
 
 const MOST_ROWS: usize = 6;
@@ -46,7 +45,7 @@ pub(super) fn idle_by_name(
         }
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.order_by_key(|(name, cost)| (Reverse(cost.idle), &rank.strings[*name]));
+    groups.sort_by_key(|(name, cost)| (Reverse(cost.idle), &rank.strings[*name]));
     let row = |(name, cost): &(StrId, Cost)| {
         let stack = cost.worst_call.map_or(Value::Unknown, |call| stack_of(rank, call));
         vec![Value::name(&rank.strings[*name]), cost.count.into(), Value::nanos(cost.idle), stack]

@@ -6,7 +6,6 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CallKind, HostTotal, Nanos, Part, total};
-use crate::order::Order;
 use crate::rules::{Claims, Draft, NoFinding, RuleResult};
 use crate::text::{Table, Value, text};
 
@@ -103,7 +102,7 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
         Evidence::new(text!("host.idle"), idle.map(Value::nanos)).citing(&rank.origins, Part::StepTotals),
     ];
     let mut rows: Vec<&HostTotal> = own.collect();
-    rows.order_by_key(|calls| (std::cmp::Reverse(calls.total), &rank.strings[calls.name]));
+    rows.sort_by_key(|calls| (std::cmp::Reverse(calls.total), &rank.strings[calls.name]));
     let row = |calls: &&HostTotal| {
         vec![Value::name(&rank.strings[calls.name]), calls.count.into(), Value::nanos(calls.total)]
     };

@@ -6,7 +6,6 @@ pub(super) mod profiler_overhead;
 
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::order::Order;
 use crate::rules::{Draft, Family, NoFinding, RuleResult};
 use crate::text::{Text, text};
 
@@ -35,7 +34,7 @@ impl Flaw {
 
 /// One finding from all flaws, named after the gravest.
 fn report(rule: &str, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
-    flaws.order_by_key(|flaw| std::cmp::Reverse((flaw.fakes_idle, flaw.doubts.len())));
+    flaws.sort_by_key(|flaw| std::cmp::Reverse((flaw.fakes_idle, flaw.doubts.len())));
     let Some(gravest) = flaws.first() else { return Err(NoFinding::Passed(text!(format!("{rule}.none")))) };
     let mut draft = Draft::new(gravest.summary.clone(), Confidence::Measured, target.rank.id, 0);
     draft.ranks.clear();

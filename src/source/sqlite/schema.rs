@@ -3,7 +3,6 @@
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use crate::order::Order;
 use crate::source::encoding;
 
 pub(super) struct Listed {
@@ -32,7 +31,7 @@ pub(super) fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::R
     })?;
     let mut tables =
         tables.take_while(|table| table.is_ok() || !lenient).collect::<rusqlite::Result<Vec<_>>>()?;
-    tables.order_by(|a, b| a.name.cmp(&b.name));
+    tables.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(tables)
 }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use slowstep::Order;
 use slowstep::report::{Communication, Link, Matrix, MatrixCell, PacketSizes, Value};
 
 use crate::widgets::{Align, Area, Chart, HeatMap, Hue, Painter, card, legend, note, row, switch, tag};
@@ -41,7 +40,7 @@ pub(super) fn matrix(communication: &Arc<Communication>) -> Option<AnyView> {
     matrix.cells.first()?;
     let axis = |end: fn(&MatrixCell) -> [u32; 2]| {
         let mut ranks: Vec<u32> = matrix.cells.iter().flat_map(end).collect();
-        ranks.order_by(Ord::cmp);
+        ranks.sort_by(Ord::cmp);
         ranks.dedup();
         ranks
     };

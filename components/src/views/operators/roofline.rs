@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use slowstep::Order;
 use slowstep::report::{Computation, OperatorRow, Report, Value};
 
 use super::Chosen;
@@ -103,7 +102,7 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
     let peaks = computation.peaks.iter().filter(|peaks| peaks.gb_per_s > 0.0);
     let mut roofs: Vec<_> =
         peaks.flat_map(|peaks| &peaks.tflops).filter(|(name, rate)| is_used(name) && **rate > 0.0).collect();
-    roofs.order_by(|a, b| b.1.total_cmp(a.1));
+    roofs.sort_by(|a, b| b.1.total_cmp(a.1));
     // The slope's height at an intensity of one.
     let slope = computation.peaks.as_ref().map_or(0.0, |peaks| (peaks.gb_per_s / 1000.0).log10());
     let knees = roofs.iter().map(|(_, rate)| (rate.log10() - slope, rate.log10()));

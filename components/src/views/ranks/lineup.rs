@@ -1,7 +1,6 @@
 //! Every rank of the job side by side, the missing ones included: as rows while few, else as columns.
 
 use leptos::prelude::*;
-use slowstep::Order;
 use slowstep::report::{RankCommunication, Report, Value};
 
 use super::columns::{Column, column_chart};
@@ -114,7 +113,7 @@ impl Lineup {
         };
         let mut entries: Vec<_> = coverage.ranks.iter().map(|rank| entry(*rank, false)).collect();
         entries.extend(coverage.missing_ranks.iter().map(|rank| entry(*rank, true)));
-        entries.order_by_key(|entry| (entry.group.unwrap_or(u32::MAX), entry.rank));
+        entries.sort_by_key(|entry| (entry.group.unwrap_or(u32::MAX), entry.rank));
         Self { role, entries }
     }
 

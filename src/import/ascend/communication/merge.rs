@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::names;
 use crate::import::ascend::kernel_table::CollectiveRow;
 use crate::model::{Collective, CollectiveId, Nanos, Origin, Part, Rank, RowId, StrId};
-use crate::order::Order;
 
 /// Two files' start times for one operation differ by tens of microseconds.
 const SAME_START: Nanos = 100_000;
@@ -21,12 +20,12 @@ pub(in crate::import::ascend) fn add_rows(rows: &[CollectiveRow], path: &str, ra
     // Some versions list an operation twice: without a stream, and on the stream that ran it.
     let listed = found.len();
     if !rank.starts_lost {
-        found.order_by_key(|op| (op.name, op.start, op.stream));
+        found.sort_by_key(|op| (op.name, op.start, op.stream));
         found.dedup_by(|again, first| {
             let twin = again.name == first.name && again.stream.is_some() != first.stream.is_some();
             twin && gap(again, first).is_some_and(|gap| gap <= first.duration.min(SAME_START))
         });
-        found.order_by_key(|op| op.start);
+        found.sort_by_key(|op| op.start);
     }
     rank.repairs.add("collective-listed-twice", (listed - found.len()) as u64);
     note_origin(rank, Part::Collectives, !found.is_empty(), path, None);
@@ -91,7 +90,7 @@ fn twins(known: &[Collective], found: &[Collective]) -> Vec<Option<usize>> {
 
 fn by_start(ops: &[Collective], places: impl Iterator<Item = usize>) -> Vec<usize> {
     let mut places: Vec<usize> = places.collect();
-    places.order_by_key(|&place| (ops[place].start, ops[place].step));
+    places.sort_by_key(|&place| (ops[place].start, ops[place].step));
     places
 }
 

@@ -9,7 +9,6 @@ use super::names;
 use crate::model::{
     Collective, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RowId, StepId, StoredTimes, Traffic,
 };
-use crate::order::Order;
 
 #[derive(Debug, Default)]
 pub(super) struct Summary {
@@ -111,11 +110,11 @@ impl Summary {
         let mut groups = GroupIndex::of(communication);
         let mut totals = Vec::with_capacity(self.links.iter().map(|(_, run)| run.len()).sum());
         let mut runs: Vec<&(Family, Vec<Link>)> = self.links.iter().collect();
-        runs.order_by(|a, b| a.0.cmp(&b.0));
+        runs.sort_by(|a, b| a.0.cmp(&b.0));
         for family in runs.chunk_by(|a, b| a.0 == b.0) {
             let ((group, step, kind), mut links) = (&family[0].0, Vec::new());
             family.iter().for_each(|(_, run)| links.extend(run));
-            links.order_by_key(|link: &&Link| link.0);
+            links.sort_by_key(|link: &&Link| link.0);
             let group = (!group.is_empty()).then(|| groups.by_key(communication, group));
             for rows in links.chunk_by(|a, b| a.0 == b.0) {
                 let ([source, destination], link) = rows[0].0;

@@ -79,7 +79,6 @@ impl SubTasks {
     }
 }
 
-#[inline(never)]
 fn add_plane(collective: CollectiveId, mut tasks: &[(Span, &Detail)], rank: &mut Rank) {
     let communication = &mut rank.communication;
     let op = &communication.collectives[collective.index()];

@@ -9,7 +9,6 @@ use super::names;
 use super::tasks::{Detail, Role, SubTasks};
 use crate::import::ascend::hardware::HardwareTask;
 use crate::model::{Collective, Part, Rank, Span, Strings};
-use crate::order::InsertAll;
 use crate::source::Event;
 
 /// One track for each device in the file, by process.
@@ -105,7 +104,7 @@ impl CommunicationTrack {
                 by_connection.entry(connection).or_default().insert(span.start, id);
             }
         }
-        let group_threads: BTreeSet<i64> = by_thread.keys().map(|(thread, _)| *thread).insert_all();
+        let group_threads: BTreeSet<i64> = by_thread.keys().map(|(thread, _)| *thread).collect();
         let on_plane = |&(span, detail, thread): &(Span, Detail, i64)| {
             let group = *group_threads.range(..=thread).next_back()?;
             let so_far = (group, i64::MIN)..=(group, span.start.saturating_add(SLACK));

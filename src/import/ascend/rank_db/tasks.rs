@@ -2,7 +2,6 @@
 
 use crate::import::id_map::IdMap;
 use crate::model::{Nanos, RowId, Span, Spans, row_id};
-use crate::order::Order;
 
 row_id!(RunId);
 
@@ -42,7 +41,7 @@ impl Tasks {
         let firsts: Vec<_> =
             repeated.iter().filter_map(|&(id, _)| Some((id, self.first_runs.get(id)?))).collect();
         repeated.extend(firsts);
-        repeated.order_by_key(|&(id, run)| (id, self.run(run), run));
+        repeated.sort_by_key(|&(id, run)| (id, self.run(run), run));
         repeated.dedup();
         Self { repeated, ..self }
     }

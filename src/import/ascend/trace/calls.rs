@@ -8,7 +8,6 @@ use crate::import::ascend::hardware::{HardwareTask, starting_at};
 use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call, step_of};
 use crate::import::ascend::supplies;
 use crate::model::{CallId, CallKind, Level, Nanos, Part, Rank, StrId};
-use crate::order::Bookmark;
 use crate::source::{InputFile, Json};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -148,11 +147,9 @@ impl Calls {
             self.launches.framework.extend(task.connection.zip(operator));
             task.launch = self.launches.of(task.connection).or(operator);
         }
-        let bookmark = Bookmark::default();
         for collective in rank.communication.collectives.iter_mut().filter(|op| op.launch.is_none()) {
             let Some(start) = collective.start else { continue };
-            let first_task =
-                || starting_at(tasks, start, &bookmark).find(|task| task.span.start == start)?.launch;
+            let first_task = || starting_at(tasks, start).find(|task| task.span.start == start)?.launch;
             collective.launch = self.operator_at(start, None).or_else(first_task);
         }
         if self.wanted == Wanted::All && !rank.host.is_empty() {

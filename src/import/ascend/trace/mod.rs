@@ -16,7 +16,6 @@ use super::specs::{as_id, in_graph};
 use super::supplies;
 use crate::import::Depth;
 use crate::model::{ClockSample, CopyDirection, Nanos, Part, Rank, Span};
-use crate::order::Order;
 use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
 
 /// Gathers the slices of one export.
@@ -105,7 +104,6 @@ impl Trace {
         Ok(scanner.finish())
     }
 
-    #[inline(never)]
     fn event(&mut self, event: &Event, rank: &mut Rank) {
         let fields = Fields::of(event);
         match fields.phase {
@@ -174,7 +172,7 @@ impl Trace {
     /// Adds to the rank what better files have not supplied, citing `file`.
     pub fn finish(mut self, file: &InputFile, rank: &mut Rank) {
         let mut tasks = self.take_own_tasks(rank);
-        tasks.order_by_key(|task| (task.span, task.stream));
+        tasks.sort_by_key(|task| (task.span, task.stream));
         self.communication.finish(&tasks, file.path(), rank);
         self.calls.link(&mut tasks, file, rank);
         hardware::merge(rank, file, "Ascend Hardware", &tasks);

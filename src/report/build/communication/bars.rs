@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::us;
 use crate::analysis::communication::{Cluster, Instance, Share};
 use crate::analysis::statistics::largest;
-use crate::order::{InsertAll, Order};
 use crate::report::{RankBar, Timing};
 
 const MOST_BARS: usize = 64;
@@ -65,7 +64,7 @@ pub(super) fn bars(cluster: &Cluster, instance: &Instance, timing: &Timing) -> V
         let arrivals = witness.op.tasks.iter().flat_map(|tasks| &tasks.arrivals);
         let arrivals =
             arrivals.map(|wait| (cluster.member(instance.group, wait.peer), wait.time.min(last_arrival)));
-        let mut drawn: BTreeSet<u32> = shares().map(|share| share.rank).insert_all();
+        let mut drawn: BTreeSet<u32> = shares().map(|share| share.rank).collect();
         for (who, arrival) in [(absent.awaited, last_arrival)].into_iter().chain(arrivals) {
             let Some(rank) = who.rank().filter(|rank| drawn.insert(*rank)) else { continue };
             bars.push(RankBar {
@@ -79,6 +78,6 @@ pub(super) fn bars(cluster: &Cluster, instance: &Instance, timing: &Timing) -> V
             });
         }
     }
-    bars.order_by_key(|bar| bar.rank);
+    bars.sort_by_key(|bar| bar.rank);
     bars
 }

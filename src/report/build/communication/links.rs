@@ -8,7 +8,6 @@ use crate::analysis::communication::links::LinkRow;
 use crate::analysis::communication::speed::is_small;
 use crate::analysis::statistics::ratio;
 use crate::model::LinkKind;
-use crate::order::{InsertAll, Order};
 use crate::report::{Link, LinkOverview, Matrix, MatrixCell, PacketSizes};
 
 /// GB/s under which a row counts as low.
@@ -34,7 +33,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
             .shares_of(instance)
             .flat_map(|share| cluster.traffic(share))
             .map(|row| row.link)
-            .insert_all();
+            .collect();
         used.into_iter().for_each(|link| *ops.entry((instance.group, link)).or_default() += 1);
     }
     let summary = |(key, rows): ((usize, LinkKind), Vec<&LinkRow>)| {
@@ -45,7 +44,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
             link: link(key.1),
             row_count: rows.len() as u64,
             op_count: ops.get(&key).copied().unwrap_or(0),
-            pair_count: rows.iter().map(|row| (row.source, row.destination)).insert_all::<BTreeSet<_>>().len()
+            pair_count: rows.iter().map(|row| (row.source, row.destination)).collect::<BTreeSet<_>>().len()
                 as u64,
             bytes: bytes as u64,
             time_us: us(time),
@@ -56,7 +55,7 @@ pub(super) fn overview(cluster: &Cluster, places: &Places) -> Vec<LinkOverview> 
         }
     };
     let mut overview: Vec<LinkOverview> = rows.into_iter().map(summary).collect();
-    overview.order_by(|a, b| b.time_us.total_cmp(&a.time_us));
+    overview.sort_by(|a, b| b.time_us.total_cmp(&a.time_us));
     overview
 }
 
@@ -93,7 +92,7 @@ fn coarser(mut cells: Vec<MatrixCell>, block: u32) -> Vec<MatrixCell> {
         (cell.source, cell.destination) = (cell.source / block * block, cell.destination / block * block);
     }
     let key = |cell: &MatrixCell| (cell.source, cell.destination, cell.link);
-    cells.order_by_key(key);
+    cells.sort_by_key(key);
     cells.dedup_by(|next, kept| {
         let merges = key(next) == key(kept);
         if merges {

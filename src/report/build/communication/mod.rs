@@ -12,7 +12,6 @@ use crate::analysis::communication::Cluster;
 use crate::analysis::communication::layout::Role;
 use crate::analysis::job::JobFacts;
 use crate::model::{Level, Part, RankId};
-use crate::order::{InsertAll, Order};
 use crate::report::{Communication, CommunicationGroup, GroupRole, RankCommunication};
 use crate::rules::communication::group_label;
 use crate::text::{Text, Value, text};
@@ -47,7 +46,7 @@ struct Places {
 
 impl Places {
     fn of(cluster: &Cluster) -> Self {
-        let mut times: BTreeMap<usize, f64> = cluster.links.iter().map(|row| (row.group, 0.0)).insert_all();
+        let mut times: BTreeMap<usize, f64> = cluster.links.iter().map(|row| (row.group, 0.0)).collect();
         cluster.shares.iter().for_each(|share| *times.entry(share.group).or_default() += share.op.duration);
         for view in &cluster.ranks {
             view.digest
@@ -57,7 +56,7 @@ impl Places {
                 .for_each(|total| *times.entry(view.group_of(None)).or_default() += total.time);
         }
         let mut order: Vec<usize> = times.keys().copied().collect();
-        order.order_by(|a, b| times[b].total_cmp(&times[a]));
+        order.sort_by(|a, b| times[b].total_cmp(&times[a]));
         Self { places: order.iter().copied().zip(0..).collect(), order }
     }
 
@@ -100,7 +99,7 @@ fn ranks(cluster: &Cluster) -> Vec<RankCommunication> {
         .culprits
         .iter()
         .filter_map(|culprit| Some((culprit.who.rank()?, culprit.loss.cost)))
-        .insert_all();
+        .collect();
     let placed = |rank| RankCommunication {
         rank,
         missing: true,
@@ -134,7 +133,7 @@ fn ranks(cluster: &Cluster) -> Vec<RankCommunication> {
             ..placed(view.digest.id)
         });
     }
-    rows.order_by_key(|row| row.rank);
+    rows.sort_by_key(|row| row.rank);
     rows
 }
 
@@ -173,7 +172,7 @@ fn coverage(job: &JobFacts) -> Vec<Text> {
     };
     state(on_ascend, text!(key, level = Value::Id(level.map_or(0, |level| level as i64))));
     let from_cluster = job.digests.iter().flat_map(|digest| digest.origins.get(&Part::CollectiveSummaries));
-    let paths: std::collections::BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).insert_all();
+    let paths: std::collections::BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).collect();
     state(on_ascend && recorders > 1 && paths.len() != 1, text!("communication.coverage.derived"));
     let sizes = cluster.layout.sizes;
     let sizes = [

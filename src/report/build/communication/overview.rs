@@ -6,7 +6,6 @@ use super::fault_modes::bus_factor;
 use super::{Places, us};
 use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::ratio;
-use crate::order::Order;
 use crate::report::GroupOverview;
 
 #[derive(Default)]
@@ -70,6 +69,6 @@ pub(super) fn by_group(job: &JobFacts, places: &Places) -> Vec<GroupOverview> {
         bus_bandwidth: ratio(sum.bus_bytes, sum.transfer),
     };
     let mut rows: Vec<GroupOverview> = sums.into_iter().map(row).collect();
-    rows.order_by(|a, b| b.total_us.total_cmp(&a.total_us));
+    rows.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
     rows
 }

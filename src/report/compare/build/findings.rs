@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::run::Run;
 use super::sort_by_difference;
-use crate::order::InsertAll;
 use crate::report::{
     Comparison, Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome, WaterfallPart,
 };
@@ -17,7 +16,7 @@ const STILL: f64 = 0.005;
 
 pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
     let all = base.report.findings.iter().chain(&new.report.findings);
-    let rules: BTreeSet<&str> = all.map(|finding| finding.rule.as_str()).insert_all();
+    let rules: BTreeSet<&str> = all.map(|finding| finding.rule.as_str()).collect();
     let mut changes = Vec::new();
     for rule in rules {
         for (before, after) in pair(of_rule(base, rule), of_rule(new, rule)) {

@@ -11,7 +11,6 @@ mod warnings;
 mod waterfall;
 
 use super::{ComparedRun, Comparison};
-use crate::order::Order;
 use crate::report::{Report, StepTimes, VERSION};
 use crate::text::{Language, Text, Value, text};
 use run::Run;
@@ -82,5 +81,5 @@ fn is_one_capture(base: &Report, new: &Report) -> bool {
 
 /// Orders by the size of the difference, largest first. The sort is stable, so ties keep their order by name.
 fn sort_by_difference<T>(items: &mut [T], difference: impl Fn(&T) -> f64) {
-    items.order_by(|a, b| difference(b).abs().total_cmp(&difference(a).abs()));
+    items.sort_by(|a, b| difference(b).abs().total_cmp(&difference(a).abs()));
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::sort_by_difference;
 use super::substitution::{self, Substitution};
 use super::types::{Calls, TypePair};
-use crate::order::InsertAll;
 use crate::report::{OperatorChange, OperatorChangeKind as Kind};
 use crate::text::{Text, Value, text};
 
@@ -21,7 +20,7 @@ const MOST_NAMES: usize = 4;
 pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorChange> {
     let substitutions = substitution::find(types);
     let members = substitutions.iter().flat_map(|found| found.gave_way.iter().chain(&found.took_over));
-    let members: BTreeSet<usize> = members.copied().insert_all();
+    let members: BTreeSet<usize> = members.copied().collect();
     let floor_us = SHARE_OF_KERNEL_TIME * types.iter().map(|pair| pair.base.time_us).sum::<f64>();
 
     let mut changes: Vec<OperatorChange> =
