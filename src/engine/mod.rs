@@ -61,7 +61,7 @@ impl Analysis {
         observer: Option<Arc<dyn Observer>>,
     ) -> Result<Self, Error> {
         let meter = Meter::new(observer);
-        let survey = survey(meter.watch(&files));
+        let survey = survey(meter.watch(&files), |_| Default::default());
         if survey.captures.is_empty()
             && let Some(saved) = saved::open(&files)?
         {

@@ -7,7 +7,7 @@ use super::recognise::{names, recognise};
 use super::{fate, grouping};
 use crate::model::{FileFate, RankId, Usage};
 use crate::source::{Entry, InputFile, unpack};
-use crate::text::{Value, text};
+use crate::text::{Text, Value, text};
 
 /// In a browser each look into a file costs milliseconds, and a cluster has thousands of files.
 const MOST_FILES_LOOKED_INTO: usize = 100;
@@ -47,9 +47,18 @@ impl CapturePlan {
     }
 }
 
-pub(crate) fn survey(dropped: Vec<InputFile>) -> Survey {
+/// `claim` sees every file once archives are open. The paths that it returns are never taken for a profile,
+/// and are listed as skipped with their notes.
+pub(crate) fn survey(
+    dropped: Vec<InputFile>,
+    claim: impl FnOnce(&[InputFile]) -> BTreeMap<String, Text>,
+) -> Survey {
     let mut fates = Vec::new();
-    let files = open_archives(grouping::distinct_paths(dropped), &mut fates);
+    let mut files = open_archives(grouping::distinct_paths(dropped), &mut fates);
+    let mut claimed = claim(&files);
+    files.retain(|file| {
+        claimed.remove(file.path()).map(|note| fates.push(fate::skipped(file, note))).is_none()
+    });
     let hurried = files.len() > MOST_FILES_LOOKED_INTO;
     let mut found = Vec::new();
     // In the order stored, since going backwards in a compressed archive is slow.

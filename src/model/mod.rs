@@ -3,6 +3,7 @@
 //! Times are `i64` nanoseconds on the rank's own clock. Unknown is `None`.
 
 mod advice;
+mod capabilities;
 mod communication;
 mod communication_tasks;
 mod counter_column;
@@ -21,6 +22,7 @@ mod time;
 mod workload;
 
 pub(crate) use advice::*;
+pub(crate) use capabilities::*;
 pub(crate) use communication::*;
 pub(crate) use communication_tasks::*;
 pub(crate) use counter_column::*;

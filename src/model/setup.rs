@@ -1,12 +1,16 @@
 //! The job, the machine and the profiler's settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{MOST_RANKS, RankId};
+use super::{Capability, Framework, Hardware, MOST_RANKS, Producer, Profiler, RankId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {
     pub platform: Option<Platform>,
+    pub hardware: Option<Hardware>,
+    pub profiler: Option<Profiler>,
+    pub framework: Option<Framework>,
+    pub capabilities: BTreeSet<Capability>,
     pub level: Option<Level>,
     pub device: Device,
     pub host_name: Option<String>,
@@ -26,6 +30,19 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
+    #[allow(dead_code)]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    pub fn produced_by(&mut self, producer: &Producer) {
+        self.platform = Some(producer.hardware);
+        self.hardware = Some(producer.hardware);
+        self.profiler = Some(producer.profiler);
+        self.framework = self.framework.or(producer.framework);
+        self.capabilities.extend(producer.capabilities);
+    }
+
     pub fn on_gpu(&self) -> bool {
         self.platform == Some(Platform::Gpu)
     }
@@ -38,18 +55,7 @@ impl Setup {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Platform {
-    Ascend,
-    Gpu,
-}
-
-impl Platform {
-    /// The last part of a message key whose advice depends on the vendor. An unknown platform gets Ascend's.
-    pub fn key(platform: Option<Self>) -> &'static str {
-        if platform == Some(Self::Gpu) { "gpu" } else { "ascend" }
-    }
-}
+pub(crate) type Platform = Hardware;
 
 /// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

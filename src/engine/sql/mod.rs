@@ -49,7 +49,7 @@ pub struct SqlConsole {
 impl SqlConsole {
     /// Opens `files` without diagnosing them. Of `options`, the capture, the rank and the language apply.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
-        let survey = survey(files);
+        let survey = survey(files, |_| Default::default());
         let count = survey.captures.len();
         let problem = match options.capture {
             Some(index) if index >= count => {

@@ -24,9 +24,31 @@ use self::trace::Trace;
 use super::format::Family;
 use super::format::files;
 use super::{Depth, Format, Source, fate};
-use crate::model::{Counter, Origin, Part, Platform, Rank};
+use crate::model::{Capability, Counter, Hardware, Origin, Part, Producer, Profiler, Rank};
 use crate::source::{Damage, Database, InputFile, SourceError};
 use crate::text::{Text, text};
+
+const MSPROF: Producer = Producer {
+    hardware: Hardware::Ascend,
+    profiler: Profiler::Msprof,
+    framework: None,
+    capabilities: {
+        use Capability::*;
+        &[
+            ShardPayloads,
+            HostWaitsForCollectives,
+            DenseHostCalls,
+            StepTotals,
+            Levels,
+            PipeCounters,
+            Cores,
+            ClockSamples,
+            Environment,
+            LinkTraffic,
+            Advisor,
+        ]
+    },
+};
 
 type Outcome = Result<Damage, SourceError>;
 
@@ -35,7 +57,7 @@ pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
     if !sources.iter().any(|source| source.format.family() == Family::AscendRank) {
         return;
     }
-    rank.setup.platform = Some(Platform::Ascend);
+    rank.setup.produced_by(&MSPROF);
     let of = |format| files(sources, format);
     for (format, apply) in [
         (Format::ProfilerInfo, settings::profiler_info as settings::Apply),
@@ -109,7 +131,7 @@ fn read_events(sources: &[Source], depth: Depth, rank: &mut Rank) {
 
 /// What needs the finished rank: kernels in order, and calls nested.
 pub(super) fn mend(rank: &mut Rank) {
-    if rank.setup.platform == Some(Platform::Ascend) {
+    if rank.setup.profiler == Some(Profiler::Msprof) {
         timeline::cut_overruns(rank);
         host_calls::infer_from_calls(rank);
         communication::settle(rank);

@@ -2,7 +2,7 @@
 
 use super::specs::as_id;
 use super::supplies;
-use crate::model::{Level, Parallelism, Part, Rank, Slowdown};
+use crate::model::{Framework, Level, Parallelism, Part, Rank, Slowdown};
 use crate::source::{Damage, Document, InputFile, Json, SourceError};
 
 pub(super) type Apply = fn(Json, &InputFile, &mut Rank);
@@ -26,6 +26,11 @@ pub(super) fn profiler_info(root: Json, _: &InputFile, rank: &mut Rank) {
         root.get("profiler_parameters"),
     ];
     let setup = &mut rank.setup;
+    setup.framework = match sections {
+        [.., Some(_)] => Some(Framework::MindSpore),
+        [Some(_), ..] => Some(Framework::PyTorch),
+        _ => None,
+    };
     for (key, value) in sections.into_iter().flatten().flat_map(Json::members) {
         let flag = value.raw().parse::<bool>().ok();
         let recording = &mut setup.recording;

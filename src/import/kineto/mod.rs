@@ -21,7 +21,7 @@ use scan::{Detail, scan};
 use super::format::files;
 use super::format::{Format, Source};
 use super::{Depth, fate};
-use crate::model::{Platform, Rank};
+use crate::model::Rank;
 use crate::source::{Document, InputFile, Json};
 use crate::text::text;
 
@@ -32,7 +32,7 @@ pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
     else {
         return;
     };
-    rank.setup.platform = Some(Platform::Gpu);
+    rank.setup.produced_by(&super::pytorch::KINETO);
     let detail = match depth {
         Depth::Summary => return,
         Depth::Device => Detail::WithoutPython,

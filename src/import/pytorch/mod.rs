@@ -13,7 +13,16 @@ use operators::is_backward;
 pub(super) use operators::{has_own_cost, is_wrapper, operator_kind};
 use workload::workload;
 
-use crate::model::{OpKind, Operator, OperatorId, Rank, StrId, Tensor};
+use crate::model::{
+    Capability, Framework, Hardware, OpKind, Operator, OperatorId, Producer, Profiler, Rank, StrId, Tensor,
+};
+
+pub(super) const KINETO: Producer = Producer {
+    hardware: Hardware::Gpu,
+    profiler: Profiler::Kineto,
+    framework: Some(Framework::PyTorch),
+    capabilities: &[Capability::FrameworkOperators, Capability::CopiesAreWork, Capability::ContinuousSteps],
+};
 
 /// A framework operator. `kernel_kind` stands in where its name does not say what it does.
 pub(super) fn named_operator(

@@ -10,7 +10,7 @@ use sheets::{Content, Listing, Sheet};
 
 use super::fate;
 use super::format::{Format, Source};
-use crate::model::{Breakdown, Nanos, Origin, Part, Platform, Rank};
+use crate::model::{Breakdown, Nanos, Origin, Part, Rank};
 use crate::source::{Damage, Document, InputFile, Json, SourceError, Table, Workbook};
 use crate::text::text;
 
@@ -44,7 +44,7 @@ pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
             }),
             _ => continue,
         };
-        rank.setup.platform = Some(Platform::Gpu);
+        rank.setup.produced_by(&super::pytorch::KINETO);
         let is_damaged = outcome.as_ref().map_or(true, |damage| *damage != Damage::default());
         if let Some(category) = file.name().strip_suffix("_ops.csv").filter(|_| is_damaged) {
             rank.damaged_categories

@@ -7,9 +7,7 @@ use super::summary::Summaries;
 use super::summary_db::{self, Tables};
 use super::{names, summary_json};
 use crate::import::{Format, Source, fate};
-use crate::model::{
-    Breakdown, FileFate, Group, Nanos, Parallelism, Part, Platform, Rank, RankId, Repairs, StepId,
-};
+use crate::model::{Breakdown, FileFate, Group, Nanos, Parallelism, Part, Rank, RankId, Repairs, StepId};
 use crate::source::{Damage, Database, Document, InputFile, Json, SourceError, Table};
 use crate::text::{Text, text};
 
@@ -176,7 +174,7 @@ impl ClusterFiles {
         rank.communication.stage = stage.filter(|_| self.stages.len() > 1).map(|stage| stage as u32);
         let setup = &mut rank.setup;
         if rank.origins.len() > supplied {
-            setup.platform.get_or_insert(Platform::Ascend);
+            setup.produced_by(&crate::import::ascend::MSPROF);
         }
         if let Some((host, name)) = self.hosts.get(&id).filter(|_| setup.host_id.is_none()) {
             (setup.host_id, setup.host_name) = (Some(host.clone()), name.clone());
