@@ -7,6 +7,7 @@ mod communication;
 mod compare;
 mod computation;
 mod exports;
+mod golden;
 mod gpu;
 mod host;
 mod inputs;

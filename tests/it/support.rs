@@ -16,15 +16,22 @@ macro_rules! real {
 }
 pub(crate) use real;
 
+/// `None` only on a machine without the real data. Where that is present, a profile missing from it is a failure.
 pub fn real_path(relative: impl AsRef<Path>) -> Option<PathBuf> {
     use std::io::Write;
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    if !data.is_dir() {
-        // Written past the test harness, which hides what a passing test prints.
-        let _ = writeln!(std::io::stderr(), "skipped: no real profiles for {}", relative.as_ref().display());
-        return None;
+    let (root, relative) = (Path::new(env!("CARGO_MANIFEST_DIR")), relative.as_ref());
+    let data = root.join("../shared/data");
+    if data.is_dir() {
+        assert!(data.join(relative).exists(), "{} is not in the real data", relative.display());
+        return Some(data.join(relative));
     }
-    Some(data.join(relative))
+    let fixture = relative.strip_prefix("gpu").ok().map(|rest| root.join("tests/fixtures").join(rest));
+    let fixture = fixture.filter(|path| path.exists());
+    if fixture.is_none() {
+        // Written past the test harness, which hides what a passing test prints.
+        let _ = writeln!(std::io::stderr(), "skipped: no real profiles for {}", relative.display());
+    }
+    fixture
 }
 
 pub fn in_memory(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Vec<InputFile> {

@@ -1,0 +1,92 @@
+//! A report in a screenful: one fact a line, so that a difference reads well.
+
+use slowstep::Error;
+use slowstep::report::{FileStatus, Finding, Outcome, Report};
+
+/// More would bury the findings.
+const MOST_RANKS: usize = 8;
+const MOST_TYPES: usize = 5;
+
+pub fn of_refusal(error: &Error) -> String {
+    let files = error.files.iter().map(|file| format!("  {}: {}\n", file.path, file.note));
+    format!("refused: {error}\n{}", files.collect::<String>())
+}
+
+pub fn of_report(report: &Report) -> String {
+    let mut lines: Vec<String> =
+        report.verdict.iter().map(|sentence| format!("verdict: {sentence}")).collect();
+    lines.push(String::new());
+    lines.extend(input(report));
+    lines.extend(times(report));
+    for finding in &report.findings {
+        lines.push(String::new());
+        lines.extend(figures(finding));
+    }
+    lines.push(String::new());
+    for outcome in [Outcome::Passed, Outcome::MissingData, Outcome::NotApplicable, Outcome::Error] {
+        let rules = report.checks.iter().filter(|check| check.outcome == outcome);
+        let rules: Vec<&str> = rules.map(|check| check.rule.as_str()).collect();
+        lines.extend((!rules.is_empty()).then(|| format!("{outcome:?}: {}", rules.join(" "))));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn input(report: &Report) -> Vec<String> {
+    let coverage = &report.coverage;
+    let files = |status| coverage.files.iter().filter(|file| file.status == status).count();
+    let mut lines = vec![
+        format!(
+            "input: {}, ranks {:?}, missing {:?}, {} steps, {} captures",
+            coverage.device.as_deref().unwrap_or("unknown device"),
+            coverage.ranks,
+            coverage.missing_ranks,
+            coverage.steps.len(),
+            coverage.captures.len(),
+        ),
+        format!(
+            "files: {} used, {} skipped, {} failed",
+            files(FileStatus::Used),
+            files(FileStatus::Skipped),
+            files(FileStatus::Failed)
+        ),
+    ];
+    lines.extend(coverage.repairs.iter().map(|repair| format!("repair: {} x{}", repair.kind, repair.count)));
+    lines
+}
+
+fn times(report: &Report) -> Vec<String> {
+    let mut lines: Vec<String> =
+        report.target.iter().map(|target| format!("target: rank {}", target.rank)).collect();
+    lines.extend(report.ranks.iter().take(MOST_RANKS).map(|rank| {
+        let times = rank.times;
+        format!(
+            "rank {}: {:.1} us, computing {:.1}, communication {:.1}, copies {:.1}, idle {:.1}",
+            rank.rank,
+            times.wall_us(),
+            times.computing_us,
+            times.exposed_communication_us,
+            times.exposed_copy_us,
+            times.free_us
+        )
+    }));
+    let types = report.computation.iter().flat_map(|computation| &computation.op_types).take(MOST_TYPES);
+    lines.extend(
+        types.map(|group| format!("type: {:.60} x{}, {:.1} us", group.name, group.count, group.total_us)),
+    );
+    lines
+}
+
+fn figures(finding: &Finding) -> Vec<String> {
+    let share = finding.step_share.map(|share| format!(" ({:.1}%)", 100.0 * share)).unwrap_or_default();
+    let mut lines = vec![
+        format!(
+            "{}: {:?}, {:?}, {:.1} us{share}, ranks {:?}",
+            finding.rule, finding.priority, finding.confidence, finding.impact_us, finding.ranks
+        ),
+        format!("  {}", finding.title),
+    ];
+    let evidence = finding.evidence.iter();
+    lines.extend(evidence.map(|one| format!("  - {}: {}", one.label, one.value.format(Default::default()))));
+    lines.extend(finding.experiments.first().map(|experiment| format!("  try: {}", experiment.change)));
+    lines
+}
