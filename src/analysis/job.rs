@@ -5,7 +5,7 @@ use super::digest::{Digest, at_work};
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
 use super::steps::StepFacts;
-use crate::model::{Nanos, Platform, RankId};
+use crate::model::{FileFate, Nanos, Platform, RankId};
 
 #[derive(Debug)]
 pub(crate) struct JobFacts<'a> {
@@ -15,11 +15,19 @@ pub(crate) struct JobFacts<'a> {
     /// The target first, then the suspects.
     pub examined: &'a [RankFacts],
     pub cluster: Cluster<'a>,
+    /// Archives and job-wide files that could be read only in part.
+    pub cut_files: Vec<FileFate>,
 }
 
 impl<'a> JobFacts<'a> {
     pub fn new(digests: &'a [Digest], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
-        Self { selection, digests, examined, cluster: Cluster::new(digests, selection) }
+        Self {
+            selection,
+            digests,
+            examined,
+            cluster: Cluster::new(digests, selection),
+            cut_files: Vec::new(),
+        }
     }
 
     pub fn target(&self) -> Option<&'a RankFacts> {

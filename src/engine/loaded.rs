@@ -230,7 +230,7 @@ impl Loaded {
         };
         let examined: Vec<RankFacts> =
             examined.iter().filter_map(|id| self.kept.get(id)).map(facts).collect();
-        let job = JobFacts::new(self.digests.all(), &examined, &selection);
+        let mut job = JobFacts::new(self.digests.all(), &examined, &selection);
         let describe = |plan: &crate::import::CapturePlan| report::Capture {
             path: plan.path.clone(),
             rank_count: plan.rank_count(),
@@ -244,6 +244,7 @@ impl Loaded {
             job_repairs: &self.capture.repairs,
             opened: self.digests.deepened().filter(|&id| self.capture.has_events(id)).collect(),
         };
+        job.cut_files = intake.cut_files();
         let report = build(&job, diagnose(&job), intake).translated(options.language);
         drop(job);
         (report, examined.into_iter().map(|facts| facts.lasting).collect())

@@ -84,9 +84,9 @@ fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup
         }
     }
     let group = |shapes: Vec<&OperatorRow>| {
-        let (count, total_us) = shapes
-            .iter()
-            .fold((0_u64, 0.0), |sum, row| (sum.0.saturating_add(row.count), sum.1 + row.total_us));
+        let (count, total_us) = shapes.iter().fold((0_u64, 0.0), |sum, row| {
+            (sum.0.saturating_add(if row.shares_calls { 0 } else { row.count }), sum.1 + row.total_us)
+        });
         let rated = shapes.iter().filter_map(|row| Some((row.efficiency? * row.total_us, row.total_us)));
         let (at_peak, rated_us) = rated.fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
         OperatorGroup {

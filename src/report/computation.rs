@@ -20,13 +20,17 @@ pub struct Computation {
     pub kernel_count: u64,
     /// Their summed durations.
     pub kernel_us: f64,
-    /// The memory copies that operators launched on a GPU. `op_types` include them; nothing else here does.
+    /// The memory copies that operators launched on a GPU. They are no kernel time, and are listed in `copies`.
     pub copy_us: f64,
+    /// Those copies, by operator. A call that also has kernels adds its time and is counted in `op_types`.
+    #[serde(default)]
+    pub copies: Vec<OperatorGroup>,
     /// The input has totals per operator and no single kernels.
     pub totals_only: bool,
     /// The input has no operator types, so they were guessed from kernel names.
     pub types_inferred: bool,
-    /// By operator type on Ascend; on a GPU by the launching operator, or else the kernel's name.
+    /// `operators` added up by their `op_type`: the operator type on Ascend; on a GPU the launching operator,
+    /// or else the kernel's name.
     pub op_types: Vec<OperatorGroup>,
     /// By family: `gemm`, `attention`, `convolution`, `normalisation`, `elementwise`, `reduce`, `triton`,
     /// `moe` or `other`.
@@ -37,7 +41,8 @@ pub struct Computation {
     pub streams: Vec<StreamUse>,
     /// The longest operators by name, over all their shapes.
     pub top_operators: Vec<OperatorGroup>,
-    /// Every operator, by name and shape.
+    /// Every operator, by name, shape and type. Where a call holds kernels of several types, the longest entry
+    /// has the cost, rates and efficiency of the whole call.
     pub operators: Vec<OperatorRow>,
     /// Notable runs of kernels on one stream.
     pub sequences: Vec<Sequence>,
@@ -45,6 +50,14 @@ pub struct Computation {
     pub peaks: Option<Peaks>,
     /// The names that the `device` option accepts.
     pub devices: Vec<String>,
+}
+
+impl Computation {
+    /// The summed time of all calls, which a list's shares are shares of. It is less than `kernel_us` where the
+    /// kernels of one call overlap.
+    pub fn call_us(&self) -> f64 {
+        self.categories.iter().map(|category| category.total_us).sum()
+    }
 }
 
 /// Calls added up by type, name, category or core.
@@ -106,6 +119,9 @@ pub struct OperatorRow {
     pub backward: bool,
     /// The number of calls.
     pub count: u64,
+    /// These are more kernels of calls that a longer entry of the same operator counts, such as a convolution's bias.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shares_calls: bool,
     /// Their summed time.
     pub total_us: f64,
     /// The time of an average call.

@@ -33,6 +33,14 @@ pub struct Coverage {
     pub repairs: Vec<Repair>,
 }
 
+impl Coverage {
+    /// The files and archives that could not be read, or only in part. If there are any, the verdict opens
+    /// with a notice that names them.
+    pub fn lost_files(&self) -> impl Iterator<Item = &FileUse> {
+        self.files.iter().filter(|file| file.partial || file.status == FileStatus::Failed)
+    }
+}
+
 /// A kind of accelerator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

@@ -62,7 +62,7 @@ pub struct Report {
     pub computation: Option<Computation>,
     /// The same operators, examined by category; null without kernels or host operators.
     pub categories: Option<Categories>,
-    /// Null without collectives.
+    /// Null where nothing shows communication.
     pub communication: Option<Communication>,
     /// The cross-check with the vendor's advisor; null for a GPU.
     pub advisor: Option<Advisor>,

@@ -8,6 +8,7 @@ use super::Family;
 use crate::analysis::intervals::Intervals;
 use crate::finding::Finding;
 use crate::model::{KernelId, Nanos, OperatorId, RankId};
+use crate::text::Text;
 
 /// What one finding explains. It counts only if the finding passes its floor.
 #[derive(Debug, Default)]
@@ -24,6 +25,8 @@ pub(crate) struct Claim {
     pub communication: BTreeMap<RankId, Nanos>,
     /// Families whose findings rest on data that this finding shows to be bad.
     pub doubts: Vec<Family>,
+    /// Flaws that may open the verdict, gravest first, each with the families that it casts doubt on.
+    pub warnings: Vec<(Text, &'static [Family])>,
 }
 
 #[derive(Debug, Default)]
@@ -40,6 +43,7 @@ pub(crate) struct Claims {
     ranks: BTreeMap<RankId, RankClaims>,
     nothing: RankClaims,
     pub doubts: BTreeSet<Family>,
+    pub warnings: Vec<(Text, &'static [Family])>,
     /// The findings of the rules that ran earlier.
     pub findings: Vec<Finding>,
 }
@@ -60,5 +64,6 @@ impl Claims {
             *claimed = claimed.saturating_add(time);
         }
         self.doubts.extend(claim.doubts);
+        self.warnings.extend(claim.warnings);
     }
 }

@@ -21,6 +21,8 @@ pub(crate) enum NoFinding {
 #[derive(Debug)]
 pub(crate) struct Draft {
     pub title: Text,
+    /// Replaces a title that names a rank, where the cause turns out to be the whole job's.
+    pub job_title: Option<Text>,
     pub confidence: Confidence,
     pub impact: Nanos,
     /// The rank that `impact` is measured on.
@@ -43,6 +45,7 @@ impl Draft {
     pub fn new(title: Text, confidence: Confidence, rank: RankId, impact: Nanos) -> Self {
         Self {
             title,
+            job_title: None,
             confidence,
             impact,
             worst_hit: rank,

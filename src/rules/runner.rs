@@ -20,6 +20,8 @@ pub(crate) struct Diagnosis {
     /// Largest impact first.
     pub findings: Vec<Finding>,
     pub checks: Vec<Check>,
+    /// The flaw in the data that a reader must know of before the findings.
+    pub warning: Option<Text>,
 }
 
 pub(crate) fn diagnose(job: &JobFacts) -> Diagnosis {
@@ -28,12 +30,13 @@ pub(crate) fn diagnose(job: &JobFacts) -> Diagnosis {
 
 fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
     let mut claims = Claims::default();
-    let mut checks = Vec::new();
+    let (mut checks, mut causes) = (Vec::new(), Vec::new());
     for rule in rules {
         let (outcome, message) = match settle(rule, job, &mut claims) {
             Ok(finding) => {
                 let message = finding.message.clone();
                 claims.findings.push(finding);
+                causes.extend(Some(rule.family).filter(|family| *family != Family::Trust));
                 (Outcome::Finding, message)
             }
             Err(NoFinding::Passed(why)) => (Outcome::Passed, why),
@@ -52,7 +55,10 @@ fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
     }
     let mut findings = claims.findings;
     findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(b.confidence.cmp(&a.confidence)));
-    Diagnosis { findings, checks }
+    // A flaw that no finding rests on is listed, but does not open the verdict.
+    let matters = |doubts: &[Family]| causes.is_empty() || causes.iter().any(|cause| doubts.contains(cause));
+    let warning = claims.warnings.into_iter().find(|(_, doubts)| matters(doubts)).map(|(summary, _)| summary);
+    Diagnosis { findings, checks, warning }
 }
 
 /// Runs `rule` wherever it applies, records what it explains, and reports its worst case.
@@ -96,6 +102,7 @@ fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, N
     }
     if rule.family == Family::Host && job.all_idle_alike(worst.worst_hit, worst.impact / 2) {
         worst.ranks.clear();
+        worst.title = worst.job_title.take().unwrap_or(worst.title);
         worst.explanation.push(text!("host.every-rank"));
     }
     Ok(into_finding(rule, job, worst, doubted))

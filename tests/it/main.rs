@@ -14,5 +14,6 @@ mod inputs;
 mod queries;
 mod sql;
 mod steps;
+mod story;
 mod structure;
 mod support;

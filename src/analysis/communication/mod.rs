@@ -183,6 +183,16 @@ impl<'a> Cluster<'a> {
         self.ranks.get(self.ranks.binary_search_by_key(&id, |view| view.digest.id).ok()?)
     }
 
+    /// Whether some rank has totals for each type of operation.
+    pub fn has_totals(&self) -> bool {
+        self.ranks.iter().any(|view| !view.digest.communication.totals.is_empty())
+    }
+
+    /// Whether any operation, total or step summary shows communication.
+    pub fn communicates(&self) -> bool {
+        !self.shares.is_empty() || self.has_totals() || self.ranks.iter().any(|view| view.exposed > 0.0)
+    }
+
     pub fn shares_on(&self, view: &RankView) -> &[Share<'a>] {
         &self.shares[view.shares.clone()]
     }

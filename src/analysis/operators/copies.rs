@@ -1,4 +1,4 @@
-//! On a GPU an operator's time includes the memory copies that it launched, as `aten::copy_` does.
+//! The memory copies that operators launch on a GPU, as `aten::copy_` does. They are no kernel time.
 
 use std::collections::BTreeMap;
 

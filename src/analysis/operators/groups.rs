@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::calls::CallTimes;
-use super::{OperatorFacts, OperatorStats, listed_type};
-use crate::model::{Category, KernelId, Nanos, OpKind, Rank, StrId};
+use super::{OperatorFacts, OperatorStats};
+use crate::model::{Category, Nanos, OpKind, Rank};
 
 #[derive(Debug)]
 pub(crate) struct Group<'a> {
@@ -44,29 +44,23 @@ impl Sum {
 }
 
 impl OperatorStats {
-    /// One operator call on a GPU can hold kernels of several types, so types are counted from the kernels.
     pub fn by_type<'a>(&self, rank: &'a Rank) -> Vec<Group<'a>> {
-        let op_type = |kernel: &KernelId| listed_type(rank, *kernel);
         let mut sums: BTreeMap<&str, Sum> = BTreeMap::new();
-        for row in &self.rows {
-            let mut add =
-                |name: StrId, times: &CallTimes| sums.entry(&rank.strings[name]).or_default().add(row, times);
-            if row.kernels.iter().all(|kernel| op_type(kernel) == row.op_type) {
-                add(row.op_type, &row.times);
-                continue;
-            }
-            let mut kernels = row.kernels.clone();
-            kernels.sort_by_key(op_type);
-            for part in kernels.chunk_by(|one, next| op_type(one) == op_type(next)) {
-                add(op_type(&part[0]), &CallTimes::of(rank, part));
-            }
-        }
-        for (&name, times) in &self.copies {
-            let sum = sums.entry(&rank.strings[name]).or_default();
-            sum.times.merge(times);
-            sum.categories.entry(Category::Elementwise).or_default();
+        for listed in &self.listing {
+            sums.entry(&rank.strings[listed.op_type]).or_default().add(&self.rows[listed.row], &listed.times);
         }
         longest_first(sums)
+    }
+
+    /// The memory copies, by the operator that launched them.
+    pub fn copies<'a>(&self, rank: &'a Rank) -> Vec<Group<'a>> {
+        let sum = |times: &CallTimes| Sum {
+            times: times.clone(),
+            categories: [(Category::Elementwise, times.total)].into(),
+            kinds: [(OpKind::Copy, times.total)].into(),
+            ..Sum::default()
+        };
+        longest_first(self.copies.iter().map(|(&name, times)| (&rank.strings[name], sum(times))).collect())
     }
 
     pub fn by_name<'a>(&self, rank: &'a Rank) -> Vec<Group<'a>> {

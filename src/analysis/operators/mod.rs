@@ -5,6 +5,7 @@ mod copies;
 mod counters;
 mod groups;
 mod launch_site;
+mod listing;
 mod streams;
 
 use std::cmp::Reverse;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use groups::Group;
 pub(crate) use launch_site::LaunchSite;
+pub(crate) use listing::Listed;
 pub(crate) use streams::{StreamRole, stream_totals};
 
 use super::cost::Cost;
@@ -50,6 +52,8 @@ pub(crate) struct OperatorFacts {
 pub(crate) struct OperatorStats {
     /// Longest first.
     pub rows: Vec<OperatorFacts>,
+    /// The rows as the report lists them, longest first.
+    pub listing: Vec<Listed>,
     pub kernel_count: u64,
     pub kernel_time: Nanos,
     /// The stream that carries the model.
@@ -71,6 +75,7 @@ impl OperatorStats {
                 |((peaks, cost), rate)| peaks.roofline(&cost, rate, row.kind == OpKind::Convolution),
             );
         }
+        stats.listing = listing::list(rank, &stats.rows);
         stats
     }
 
@@ -107,6 +112,7 @@ impl OperatorStats {
             kernel_time: facts.kernel_time(),
             row_of_spec,
             rows,
+            listing: Vec::new(),
             main_stream,
             copies: copies::launched_copies(facts),
             aside,
@@ -149,7 +155,7 @@ impl OperatorStats {
         }
     }
 
-    /// The time of the copies that the operator types include beside the kernels.
+    /// The time of the copies that operators launched.
     pub fn copy_time(&self) -> Nanos {
         total(self.copies.values().map(|times| times.total))
     }
@@ -176,13 +182,6 @@ fn exposed(rank: &Rank, aside: &[(KernelId, Nanos)], kernel: KernelId) -> Nanos 
 
 fn add_members(specs: &[SpecId], run: Range<usize>, place_of_spec: &[usize], members: &mut [Vec<KernelId>]) {
     run.for_each(|index| members[place_of_spec[specs[index].index()]].push(KernelId::from_index(index)));
-}
-
-/// A kernel's entry in the list of types. A GPU kernel without an operator is listed under its whole name.
-pub(crate) fn listed_type(rank: &Rank, kernel: KernelId) -> StrId {
-    let spec = rank.spec_of(kernel);
-    let by_name = rank.setup.on_gpu() && rank.kernels.operator_call[kernel.index()].is_none();
-    if by_name { spec.name } else { spec.op_type }
 }
 
 impl OperatorFacts {

@@ -56,7 +56,7 @@ fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
             "Categories" => format!("[{}]", quoted(&group.category)),
         ]
     };
-    let (categories, types) = (&computation.categories, &computation.op_types);
+    let (categories, types) = (&computation.categories, types_with_copies(computation));
     let mut sheets = vec![
         Sheet {
             name: "ops_summary_by_category",
@@ -88,6 +88,22 @@ fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
         sheets.push(Sheet { name, rows: members().map(row).collect() });
     }
     sheets
+}
+
+/// TraceLens counts the copies that an operator launches as its kernel time.
+fn types_with_copies(computation: &Computation) -> Vec<OperatorGroup> {
+    let mut types = computation.op_types.clone();
+    for copies in &computation.copies {
+        match types.iter_mut().find(|group| group.name == copies.name) {
+            Some(group) => {
+                group.count = group.count.saturating_add(copies.count);
+                group.total_us += copies.total_us;
+            }
+            None => types.push(copies.clone()),
+        }
+    }
+    types.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
+    types
 }
 
 /// One row for each entry of the computation's `operators`, in their order.

@@ -6,7 +6,7 @@ use crate::analysis::categories::{
 };
 use crate::analysis::operators::Group;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{Category, Nanos, Rank, micros, total};
+use crate::model::{Category, Nanos, micros, total};
 use crate::report::{
     Advice, Bottleneck, Categories, CategoryAnalysis, CategoryPart, CategoryStatus, HostOperator,
     OperatorTree, TreeNode, Unattributed,
@@ -72,7 +72,6 @@ fn analysis(
         found.matches.iter().filter(|found| !matches!(found.pattern, "other.communication" | "other.copies"));
     let priorities =
         found.bottlenecks.iter().map(|op| op.priority).chain(of_operators.map(|found| found.priority));
-    let rank = &facts.rank;
     CategoryAnalysis {
         category: category.name().to_owned(),
         label,
@@ -92,7 +91,7 @@ fn analysis(
             .map(|op| bottleneck(facts, op, &found.matches, limit))
             .collect(),
         advice: found.matches.iter().map(|found| advice(facts, found)).collect(),
-        trees: found.trees.iter().map(|found| tree(rank, found)).collect(),
+        trees: found.trees.iter().map(|found| tree(facts, found)).collect(),
     }
 }
 
@@ -116,7 +115,7 @@ fn bottleneck(
         inefficient.then(|| text!("category.inefficient", limit = Value::Ratio(LOW_EFFICIENCY))),
     ];
     Bottleneck {
-        operator: found.row,
+        operator: listed_at(facts, found.row),
         category_share: found.category_share,
         share: found.share,
         priority: found.priority,
@@ -146,7 +145,13 @@ fn advice(facts: &RankFacts, found: &Match) -> Advice {
     }
 }
 
-fn tree(rank: &Rank, tree: &Tree) -> OperatorTree {
+/// The place of an operator's main entry among the computation's operators.
+fn listed_at(facts: &RankFacts, row: usize) -> usize {
+    facts.operators().listing.iter().position(|listed| listed.row == row && listed.is_main).unwrap_or(row)
+}
+
+fn tree(facts: &RankFacts, tree: &Tree) -> OperatorTree {
+    let rank = &facts.rank;
     let node = |node: &Node| TreeNode {
         name: rank.strings[node.name].to_owned(),
         depth: node.depth as u32,
@@ -154,7 +159,7 @@ fn tree(rank: &Rank, tree: &Tree) -> OperatorTree {
         duration_us: micros(node.duration),
     };
     OperatorTree {
-        operator: tree.row,
+        operator: listed_at(facts, tree.row),
         parents: tree.parents.iter().map(|parent| rank.strings[parent.name].to_owned()).collect(),
         forward: tree.forward.iter().map(node).collect(),
         subtree: tree.subtree.iter().map(node).collect(),

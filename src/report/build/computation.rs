@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::operators::{Group, LaunchSite, OperatorFacts, StreamRole, listed_type, stream_totals};
+use crate::analysis::operators::{Group, LaunchSite, Listed, OperatorFacts, StreamRole, stream_totals};
 use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
@@ -25,6 +25,7 @@ pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
         kernel_count: stats.kernel_count,
         kernel_us: micros(stats.kernel_time),
         copy_us: micros(stats.copy_time()),
+        copies: groups(stats.copies(rank)),
         totals_only: rank.kernels.is_empty(),
         types_inferred: rank.types_inferred,
         op_types: groups(stats.by_type(rank)),
@@ -32,11 +33,9 @@ pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
         cores: groups(stats.by_core(rank)),
         streams: streams(facts),
         top_operators: stats.by_name(rank).iter().take(TOP_OPERATORS).map(group).collect(),
-        operators: stats
-            .rows
-            .iter()
-            .enumerate()
-            .map(|(at, row)| operator(rank, row, at < DETAILED_ROWS))
+        operators: (0..)
+            .zip(&stats.listing)
+            .map(|(at, listed)| operator(rank, &stats.rows[listed.row], listed, at < DETAILED_ROWS))
             .collect(),
         sequences: sequences(facts),
         peaks: facts.peaks().map(device_peaks),
@@ -77,20 +76,23 @@ fn streams(facts: &RankFacts) -> Vec<StreamUse> {
     rows.collect()
 }
 
-fn operator(rank: &Rank, row: &OperatorFacts, detailed: bool) -> OperatorRow {
-    let (operator, times, roofline) = (&rank.operators[row.id], &row.times, row.roofline.as_ref());
+fn operator(rank: &Rank, row: &OperatorFacts, listed: &Listed, detailed: bool) -> OperatorRow {
+    let (operator, times, roofline) =
+        (&rank.operators[row.id], &listed.times, row.roofline.as_ref().filter(|_| listed.is_main));
+    let cost = row.cost.filter(|_| listed.is_main);
     let name = |id: StrId| rank.strings[id].to_owned();
     let per_input = |cell: fn(&Tensor) -> Option<StrId>| {
         let cells: Vec<&str> =
             operator.inputs.iter().map(|input| cell(input).map_or("", |id| &rank.strings[id])).collect();
         Some(cells.join(";").trim_end_matches(';').to_owned()).filter(|list| !list.is_empty())
     };
-    let rate = |amount: Option<f64>| Some(rounded(amount? * times.calls_per_nano?));
+    let rate = |amount: Option<f64>| Some(rounded(amount? * row.times.calls_per_nano?));
     let site = row.longest_kernel.map(|kernel| LaunchSite::of(rank, kernel)).unwrap_or_default();
     let (pipes, counters) = counters(rank, row);
     OperatorRow {
         name: name(operator.name),
-        op_type: name(row.longest_kernel.map_or(row.op_type, |kernel| listed_type(rank, kernel))),
+        op_type: name(listed.op_type),
+        shares_calls: listed.shares_calls,
         kind: row.kind.name(),
         category: row.kind.category().name().to_owned(),
         backward: operator.backward,
@@ -111,16 +113,16 @@ fn operator(rank: &Rank, row: &OperatorFacts, detailed: bool) -> OperatorRow {
         blocks: row.blocks,
         pipes,
         counters,
-        flops: row.cost.map(|cost| cost.flops),
-        mask_unknown: row.cost.is_some_and(|cost| cost.mask_unknown),
-        bytes: row.cost.map(|cost| cost.bytes),
-        intensity: row.cost.map(|cost| rounded(cost.intensity())),
-        tflops: rate(row.cost.map(|cost| cost.flops / 1e3)),
-        gb_per_s: rate(row.cost.map(|cost| cost.bytes)),
+        flops: cost.map(|cost| cost.flops),
+        mask_unknown: cost.is_some_and(|cost| cost.mask_unknown),
+        bytes: cost.map(|cost| cost.bytes),
+        intensity: cost.map(|cost| rounded(cost.intensity())),
+        tflops: rate(cost.map(|cost| cost.flops / 1e3)),
+        gb_per_s: rate(cost.map(|cost| cost.bytes)),
         peak: roofline.and_then(|roofline| roofline.peak.clone()),
         bound: roofline.map(|roofline| roofline.bound.name().to_owned()),
-        efficiency: row.efficiency().map(rounded),
-        kernels: if detailed { kernel_names(rank, row) } else { Vec::new() },
+        efficiency: roofline.map(|roofline| rounded(roofline.efficiency)),
+        kernels: if detailed { kernel_names(rank, row, listed) } else { Vec::new() },
         framework_op: site.framework_op.map(str::to_owned),
         stack: detailed.then(|| site.stack()).flatten(),
     }
@@ -140,10 +142,11 @@ fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMa
 }
 
 /// The names that differ from the operator's own, in the order in which they first run.
-fn kernel_names(rank: &Rank, row: &OperatorFacts) -> Vec<String> {
+fn kernel_names(rank: &Rank, row: &OperatorFacts, listed: &Listed) -> Vec<String> {
     let mut seen = BTreeSet::new();
     seen.insert(rank.operators[row.id].name);
-    let names = row.kernels.iter().map(|kernel| rank.spec_of(*kernel).name);
+    let names =
+        listed.kernels.as_ref().unwrap_or(&row.kernels).iter().map(|kernel| rank.spec_of(*kernel).name);
     names
         .filter(|&name| seen.insert(name))
         .take(MOST_KERNEL_NAMES)

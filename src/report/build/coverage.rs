@@ -19,6 +19,18 @@ pub(crate) struct Intake<'a> {
     pub advice: Option<&'a model::Advice>,
 }
 
+impl Intake<'_> {
+    /// Archives and job-wide files that could be read only in part.
+    pub fn cut_files(&self) -> Vec<FileFate> {
+        self.surveyed
+            .iter()
+            .chain(self.job_files)
+            .filter(|file| file.usage == Usage::Partial)
+            .cloned()
+            .collect()
+    }
+}
+
 pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
     let setups = || job.digests.iter().map(|digest| &digest.setup);
     let steps: BTreeSet<_> =

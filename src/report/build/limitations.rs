@@ -2,7 +2,7 @@
 
 use crate::analysis::job::JobFacts;
 use crate::model::RankId;
-use crate::report::{FileStatus, Level, Outcome, Platform, Report};
+use crate::report::{Level, Outcome, Platform, Report};
 use crate::text::{Text, Value, text};
 
 pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
@@ -40,8 +40,7 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
         .collect();
     let some_unexamined = report.computation.is_some() && examined.len() < coverage.ranks.len();
     state(some_unexamined, text!("limit.examined", ranks = Value::Ranks(examined)));
-    let damaged =
-        coverage.files.iter().filter(|file| file.partial || file.status == FileStatus::Failed).count();
+    let damaged = coverage.lost_files().count();
     state(damaged > 0, text!("limit.damaged-files", count = damaged));
     state(coverage.captures.len() > 1, text!("limit.other-captures", count = coverage.captures.len()));
     let unchecked = report

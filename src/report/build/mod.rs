@@ -39,6 +39,6 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
     };
     report.advisor = advisor::advisor(job, advice, &report);
     report.limitations = limitations::limitations(job, &report);
-    report.verdict = verdict::verdict(&report);
+    report.verdict = verdict::verdict(&report, diagnosis.warning);
     report
 }

@@ -1,20 +1,39 @@
 //! Tells the report's story in a sentence or two.
 
-use crate::report::{Check, Confidence, Finding, Outcome, RankTimes, Report};
+use crate::report::{Check, Confidence, FileUse, Finding, Outcome, RankTimes, Report};
 use crate::rules::{Family, RULES};
 use crate::text::{Text, Value, text};
 
-pub(super) fn verdict(report: &Report) -> Vec<Text> {
-    let (warnings, causes): (Vec<&Finding>, Vec<&Finding>) = report.findings.iter().partition(|finding| {
-        RULES.iter().any(|rule| rule.name == finding.rule && rule.family == Family::Trust)
-    });
-    if report.ranks.is_empty() && report.computation.is_none() && report.communication.is_none() {
-        return vec![text!("verdict.no-device-data")];
+/// The notice names this many lost files beside the first.
+const MOST_NAMED: usize = 3;
+
+pub(super) fn verdict(report: &Report, warning: Option<Text>) -> Vec<Text> {
+    lost_input(report).into_iter().chain(story(report, warning)).collect()
+}
+
+/// Whatever else is said rests on the part that was read.
+fn lost_input(report: &Report) -> Option<Text> {
+    let lost: Vec<&FileUse> = report.coverage.lost_files().collect();
+    let (first, others) = lost.split_first()?;
+    let (file, why) = (Value::path(&first.path), first.message.clone());
+    if others.is_empty() {
+        return Some(text!("verdict.lost-file", file = file, why = why));
     }
-    // A flaw that no finding rests on is listed, but does not open the verdict.
-    let doubted = |finding: &&Finding| finding.explanation.iter().any(|text| text.key == "check.doubted");
-    let warning = warnings.first().filter(|_| causes.is_empty() || causes.iter().any(doubted));
-    let warning = warning.map(|warning| text!("verdict.warning", title = warning.message.clone()));
+    let named: Vec<Value> = others.iter().take(MOST_NAMED).map(|file| Value::path(&file.path)).collect();
+    let key = if others.len() > MOST_NAMED { "verdict.lost-many" } else { "verdict.lost-files" };
+    Some(text!(key, file = file, why = why, count = lost.len(), others = named))
+}
+
+fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
+    let is_cause = |finding: &&Finding| {
+        RULES.iter().any(|rule| rule.name == finding.rule && rule.family != Family::Trust)
+    };
+    let causes: Vec<&Finding> = report.findings.iter().filter(is_cause).collect();
+    let is_whole = report.coverage.lost_files().next().is_none();
+    if report.ranks.is_empty() && report.computation.is_none() && report.communication.is_none() {
+        return vec![text!(if is_whole { "verdict.no-device-data" } else { "verdict.no-device-data-read" })];
+    }
+    let warning = warning.map(|title| text!("verdict.warning", title = title));
     let shown =
         report.target.as_ref().and_then(|target| report.ranks.iter().find(|row| row.rank == target.rank));
     let split = shown.or(report.ranks.first()).map(|row| split(row, report.ranks.len() > 1));
@@ -29,17 +48,17 @@ pub(super) fn verdict(report: &Report) -> Vec<Text> {
             [Some(cause(first)), surer.map(|surer| cause(surer)).or(split), None]
         }
         (None, None) => {
-            [Some(nothing_found(report)), unrated_kernels(report).or(split), largest_type(report)]
+            [Some(nothing_found(report, is_whole)), unrated_kernels(report).or(split), largest_type(report)]
         }
     };
     sentences.into_iter().flatten().collect()
 }
 
-fn nothing_found(report: &Report) -> Text {
+fn nothing_found(report: &Report, is_whole: bool) -> Text {
     let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
     let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
     text!(
-        if unchecked == 0 { "verdict.clean" } else { "verdict.clean-so-far" },
+        if unchecked == 0 && is_whole { "verdict.clean" } else { "verdict.clean-so-far" },
         passed = passed,
         unchecked = unchecked
     )
@@ -54,7 +73,7 @@ fn unrated_kernels(report: &Report) -> Option<Text> {
 
 /// With nothing to blame, a reader still wants to know what the computation consists of.
 fn largest_type(report: &Report) -> Option<Text> {
-    let computation = report.computation.as_ref().filter(|computation| computation.kernel_us > 0.0)?;
+    let computation = report.computation.as_ref().filter(|computation| computation.call_us() > 0.0)?;
     // Kernels replayed from a graph have no operator to name, only a category.
     let replayed = report
         .categories
@@ -64,7 +83,7 @@ fn largest_type(report: &Report) -> Option<Text> {
         Some(category) => (category.label.clone().into(), category.total_us),
         None => computation.op_types.first().map(|largest| (Value::name(&largest.name), largest.total_us))?,
     };
-    let share = Value::Ratio(time / computation.kernel_us);
+    let share = Value::Ratio(time / computation.call_us());
     Some(text!("verdict.largest-type", name = name, time = Value::Duration(time), share = share))
 }
 

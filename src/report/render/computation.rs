@@ -50,7 +50,7 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
 }
 
 fn share(computation: &Computation, time_us: f64) -> Option<f64> {
-    (computation.kernel_us > 0.0).then(|| time_us / computation.kernel_us)
+    (computation.call_us() > 0.0).then(|| time_us / computation.call_us())
 }
 
 fn notable<'a, T>(computation: &Computation, rows: &'a [T], time_us: fn(&T) -> f64) -> Vec<&'a T> {

@@ -100,10 +100,10 @@ fn missing(job: &JobFacts, what: &str) -> NoFinding {
 /// Refuses a job that does not communicate, or whose input does not show whether it does.
 fn need_communication(job: &JobFacts) -> Result<(), NoFinding> {
     let ranks = || job.cluster.ranks.iter();
-    let has_totals = ranks().any(|view| !view.digest.communication.totals.is_empty());
+
     match () {
-        () if has_totals || ranks().any(|view| !view.shares.is_empty() || view.exposed > 0.0) => Ok(()),
-        () if ranks().any(|view| view.computing.is_some()) => {
+        () if job.cluster.communicates() => Ok(()),
+        () if job.cluster.links.is_empty() && ranks().any(|view| view.computing.is_some()) => {
             Err(NoFinding::NotApplicable(text!("communication.need.none")))
         }
         () => Err(missing(job, "collectives")),

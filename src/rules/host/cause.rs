@@ -1,6 +1,7 @@
 //! What the rules about one kind of host call share: a draft from the gaps, or failing that from totals.
 
 use super::callers::{idle_by_name, longest, operator_of};
+use super::idle_draft;
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
@@ -38,9 +39,7 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Dr
     let calls = &facts.idle_causes().blame(cause).calls;
     let durations = || calls.iter().map(|&(call, _)| rank.host.get(call).span().duration());
     let (time, count) = (Value::nanos(idle.total()), calls.iter().filter(|call| call.1 > 0).count());
-    let title =
-        text!(format!("{rule}.title"), rank = Value::Rank(rank.id), time = time.clone(), count = count);
-    let mut draft = Draft::new(title, Confidence::Measured, rank.id, idle.total());
+    let mut draft = idle_draft(&format!("{rule}.title"), Confidence::Measured, rank.id, idle.total(), count);
     draft.explanation.push(text!(format!("{rule}.explanation")));
     let cited = |key, value: Value| Evidence::new(text!(key), value).citing(&rank.origins, Part::HostCalls);
     draft.evidence = vec![

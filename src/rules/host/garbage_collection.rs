@@ -1,13 +1,13 @@
 //! `garbage-collection`: Python's collector stops the host, and the device runs dry.
 
 use super::callers::longest;
-use super::{cause, change, measure};
+use super::{cause, change, idle_draft, measure};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CallKind, Nanos, Part};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
 pub(crate) static RULE: Rule =
@@ -46,13 +46,8 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
         ))));
     }
     let (time, count) = (Value::nanos(silences.total()), silences.len());
-    let title = text!(
-        "garbage-collection.title-silent",
-        rank = Value::Rank(rank.id),
-        time = time.clone(),
-        count = count
-    );
-    let mut draft = Draft::new(title, Confidence::Possible, rank.id, silences.total());
+    let mut draft =
+        idle_draft("garbage-collection.title-silent", Confidence::Possible, rank.id, silences.total(), count);
     draft.explanation.push(text!("garbage-collection.silent"));
     draft.evidence.push(
         Evidence::new(text!("garbage-collection.silence"), time)

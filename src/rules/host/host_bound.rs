@@ -1,7 +1,7 @@
 //! `host-bound`: the host launches work more slowly than the device finishes it.
 
 use super::callers::{idle_by_name, longest, operator_of, stack_of};
-use super::{change, measure};
+use super::{change, idle_draft, measure};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
@@ -84,10 +84,8 @@ fn explained_by_totals(rank: RankId, claims: &Claims) -> Nanos {
 }
 
 fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
-    let rank = facts.rank.id;
-    let title =
-        text!("host-bound.title-from-totals", rank = Value::Rank(rank), time = Value::nanos(impact.max(0)));
-    let mut draft = Draft::new(title, Confidence::Possible, rank, impact);
+    let mut draft =
+        idle_draft("host-bound.title-from-totals", Confidence::Possible, facts.rank.id, impact, 0);
     draft.explanation.push(text!("host-bound.from-totals"));
     draft
 }
@@ -104,10 +102,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
         true => ("title", "explanation", Confidence::Likely),
         false => ("title-from-gaps", "from-gaps", Confidence::Possible),
     };
-    let time = Value::nanos(impact.max(0));
-    let title =
-        text!(format!("host-bound.{key}"), rank = Value::Rank(rank.id), time = time, count = gaps.len());
-    let mut draft = Draft::new(title, confidence, rank.id, impact);
+    let mut draft = idle_draft(&format!("host-bound.{key}"), confidence, rank.id, impact, gaps.len());
     draft.explanation.push(text!(format!("host-bound.{explanation}")));
 
     if delayed > gaps.total() / 2 {

@@ -1,7 +1,7 @@
 //! `host-device-copy`: nothing computes while data moves between host and device.
 
 use super::callers::{idle_by_name, longest, operator_of};
-use super::{cause, change};
+use super::{cause, change, idle_draft};
 use crate::analysis::idle::{Cause, host_transfers};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
@@ -38,9 +38,8 @@ fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> Resul
     if lost.is_empty() {
         return Err(NoFinding::Passed(text!("host-device-copy.none")));
     }
-    let (time, count) = (Value::nanos(lost.total()), copies.len());
-    let title = text!("host-device-copy.title", rank = Value::Rank(rank.id), time = time, count = count);
-    let mut draft = Draft::new(title, Confidence::Measured, rank.id, lost.total());
+    let mut draft =
+        idle_draft("host-device-copy.title", Confidence::Measured, rank.id, lost.total(), copies.len());
     draft.explanation.push(text!("host-device-copy.explanation"));
     let mut add = |key, value: Value| {
         draft.evidence.push(Evidence::new(text!(key), value).citing(&rank.origins, Part::Copies));

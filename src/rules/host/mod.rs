@@ -11,7 +11,20 @@ pub(super) mod host_device_copy;
 pub(super) mod host_sync;
 pub(super) mod runtime_compile;
 
-use crate::finding::{Experiment, ExperimentPath};
+use crate::finding::{Confidence, Experiment, ExperimentPath};
+use crate::model::{Nanos, RankId};
+use crate::rules::Draft;
+use crate::text::{Value, text};
+
+/// A finding on one rank's idle time, titled `key`, or `{key}-job` if the other ranks idle too.
+fn idle_draft(key: &str, confidence: Confidence, rank: RankId, idle: Nanos, count: usize) -> Draft {
+    let time = Value::nanos(idle.max(0));
+    let title = text!(key, rank = Value::Rank(rank), time = time.clone(), count = count);
+    Draft {
+        job_title: Some(text!(format!("{key}-job"), time = time)),
+        ..Draft::new(title, confidence, rank, idle)
+    }
+}
 
 fn change(key: &str) -> Experiment {
     Experiment::new(ExperimentPath::Model, key, &[])

@@ -120,13 +120,16 @@ fn damaged_file(job: &JobFacts) -> Option<Flaw> {
             (doubts, file)
         })
     });
-    let (doubts, file) = damaged.rev().max_by_key(|(doubts, _)| doubts.len())?;
+    // What a cut archive or summary lacks may be any rank's, so comparisons between ranks suffer.
+    let job_wide = job.cut_files.iter().map(|file| (&[Family::Waiting][..], file));
+    let (doubts, file) = job_wide.chain(damaged).rev().max_by_key(|(doubts, _)| doubts.len())?;
     let path = Value::path(&file.path);
     let summary = match file.past_limit {
         true => text!("incomplete-capture.past-limit", file = path),
         false => text!("incomplete-capture.damaged", file = path),
     };
-    Some(Flaw::new(summary, Evidence::new(text!("incomplete-capture.damage"), file.note.clone()), doubts))
+    let evidence = Evidence::new(text!("incomplete-capture.damage"), file.note.clone());
+    Some(Flaw { is_lost_file: true, ..Flaw::new(summary, evidence, doubts) })
 }
 
 /// The ranks that lack something, if others have it.

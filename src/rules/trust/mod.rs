@@ -20,11 +20,13 @@ struct Flaw {
     doubts: &'static [Family],
     /// Work is missing from the target's timeline, so its gaps are not idle time.
     fakes_idle: bool,
+    /// The verdict opens with such a file in any case.
+    is_lost_file: bool,
 }
 
 impl Flaw {
     fn new(summary: Text, evidence: Evidence, doubts: &'static [Family]) -> Self {
-        Self { summary, evidence, doubts, fakes_idle: false }
+        Self { summary, evidence, doubts, fakes_idle: false, is_lost_file: false }
     }
 
     fn faking_idle(self) -> Self {
@@ -53,6 +55,9 @@ fn report(rule: &str, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
     for flaw in flaws {
         draft.evidence.push(flaw.evidence);
         draft.claim.doubts.extend(flaw.doubts);
+        if !flaw.is_lost_file {
+            draft.claim.warnings.push((flaw.summary, flaw.doubts));
+        }
     }
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, &format!("{rule}.again"), &[]));
     Ok(draft)

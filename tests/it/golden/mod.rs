@@ -11,6 +11,7 @@ use std::{env, fs};
 use slowstep::{Analysis, InputFile, Options};
 use slowstep_simulator::{FaultKind, Format, Parallel, Sample, Scenario};
 
+use crate::story::assert_one_story;
 use crate::support::{in_memory, real_path};
 
 fn golden_folder() -> PathBuf {
@@ -26,7 +27,10 @@ fn check(inputs: impl Iterator<Item = (String, Vec<InputFile>)>) {
     let differs = |(name, files): (String, Vec<InputFile>)| {
         let path = golden_folder().join(format!("{name}.txt"));
         let actual = match Analysis::open(files, &Options::default()) {
-            Ok(analysis) => snapshot::of_report(analysis.report()),
+            Ok(analysis) => {
+                assert_one_story(analysis.report());
+                snapshot::of_report(analysis.report())
+            }
             Err(error) => snapshot::of_refusal(&error),
         };
         if is_recording() {

@@ -117,8 +117,9 @@ fn the_launching_operator_is_the_type_and_the_outermost_modelled_one_the_operato
     let report = trace.report();
     let types: Vec<_> = computation(&report).op_types.iter().map(|group| group.name.as_str()).collect();
     assert_eq!(types, ["aten::cudnn_convolution", "aten::add_", "bare_kernel"]);
-    let whole = operator(&report, "aten::convolution");
-    assert_eq!((whole.count, whole.total_us), (1, 25.0));
+    let whole = &computation(&report).top_operators[0];
+    assert_eq!((whole.name.as_str(), whole.count, whole.total_us), ("aten::convolution", 1, 25.0));
+    assert_eq!(operator(&report, "aten::convolution").op_type, "aten::cudnn_convolution");
 }
 
 #[test]

@@ -32,10 +32,17 @@ fn is_row(ours: &OperatorRow, theirs: &Row) -> bool {
 fn assert_totals(report: &Report, expected: &Path, unflowed: &[(&str, f64)]) {
     for row in sheet(expected.join("ops_summary.csv")) {
         let name = &row["name"];
-        let ours = computation(report).op_types.iter().find(|group| group.name == *name).expect(name);
+        // TraceLens counts copies as kernel time.
+        let ours = computation(report)
+            .op_types
+            .iter()
+            .chain(&computation(report).copies)
+            .filter(|group| group.name == *name);
+        let (count, total_us) =
+            ours.fold((0, 0.0), |sum, group| (sum.0 + group.count, sum.1 + group.total_us));
         let missed = unflowed.iter().find(|(own, _)| own == name).map_or(0.0, |(_, time)| *time);
-        assert_close(ours.total_us, number(&row, "total_direct_kernel_time_sum") + missed, 1.0);
-        assert_eq!(ours.count as f64, number(&row, "Count"), "{name}");
+        assert_close(total_us, number(&row, "total_direct_kernel_time_sum") + missed, 1.0);
+        assert_eq!(count as f64, number(&row, "Count"), "{name}");
     }
 }
 

@@ -27,9 +27,18 @@ fn a_capture_restores_the_replayed_operators() {
     let folder = real!("gpu/04-mi300x-vllm-graph-replay");
     let report = analyse_path(&folder);
     for row in sheet(folder.join("expected_with_capture/ops_summary.csv")) {
-        let ours = computation(&report).op_types.iter().find(|group| group.name == row["name"]).unwrap();
-        assert_close(ours.total_us, number(&row, "total_direct_kernel_time_sum"), 1.0);
-        assert_eq!(ours.count as f64, number(&row, "Count"));
+        // TraceLens counts copies as kernel time.
+        let ours = computation(&report)
+            .op_types
+            .iter()
+            .chain(&computation(&report).copies)
+            .filter(|group| group.name == row["name"]);
+        assert_close(
+            ours.clone().map(|group| group.total_us).sum(),
+            number(&row, "total_direct_kernel_time_sum"),
+            1.0,
+        );
+        assert_eq!(ours.map(|group| group.count).sum::<u64>() as f64, number(&row, "Count"));
     }
     let product = operator(&report, "vllm::rocm_unquantized_gemm");
     assert!(product.efficiency.is_some() && product.stack.is_some());

@@ -97,5 +97,5 @@ fn a_table_far_past_the_row_limit_is_given_up_at_its_start_and_the_verdict_names
     let file = slowstep::InputFile::new("kernel_details.csv", std::sync::Arc::new(Endless));
     let analysis = slowstep::Analysis::open(vec![file], &slowstep::Options::default()).unwrap();
     let opening = &analysis.report().verdict[0].text;
-    assert!(opening.contains("too many rows") && opening.contains("command line"), "{opening}");
+    assert!(opening.contains("kernel_details.csv") && opening.contains("command line"), "{opening}");
 }

@@ -18,8 +18,8 @@ use crate::text::{Text, Value, text};
 
 pub(super) fn communication(job: &JobFacts) -> Option<Communication> {
     let cluster = &job.cluster;
-    let has_totals = job.digests.iter().any(|digest| !digest.communication.totals.is_empty());
-    if cluster.shares.is_empty() && cluster.links.is_empty() && !has_totals {
+
+    if cluster.links.is_empty() && !cluster.communicates() {
         return None;
     }
     let places = Places::of(cluster);
@@ -147,7 +147,11 @@ fn coverage(job: &JobFacts) -> Vec<Text> {
     };
     let recorders = cluster.ranks.iter().filter(|view| !view.shares.is_empty()).count();
     let mut lines = vec![match cluster.instances.len() {
-        0 => text!("communication.coverage.totals"),
+        0 if cluster.has_totals() || !cluster.links.is_empty() => text!("communication.coverage.totals"),
+        0 => {
+            let exposed = cluster.ranks.iter().map(|view| view.exposed).fold(0.0, f64::max);
+            text!("communication.coverage.step-totals", exposed = Value::Duration(us(exposed)))
+        }
         ops => text!("communication.coverage.ops", ops = ops, ranks = recorders),
     }];
     let mut state = |holds: bool, line: Text| lines.extend(holds.then_some(line));

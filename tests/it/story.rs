@@ -1,0 +1,214 @@
+//! The verdict, the findings and the sections agree with each other, and with what was read.
+
+use std::io::{Cursor, Write};
+
+use slowstep::report::{Outcome, Report, Text, Value};
+use slowstep::{Analysis, OperatorGrouping, OperatorQuery, Options};
+use slowstep_simulator::{Collective, Format, Job, Kernel};
+
+use crate::support::{analyse, assert_close, finding, in_memory, outcome};
+
+type Files = Vec<(String, Vec<u8>)>;
+
+/// What holds of every report.
+#[track_caller]
+pub fn assert_one_story(report: &Report) {
+    for finding in &report.findings {
+        // The waiting ranks are a title's other subject.
+        for (name, value) in &finding.message.args {
+            let named = match value {
+                Value::Rank(rank) => vec![*rank],
+                Value::Ranks(ranks) if name == "ranks" && finding.impact_us > 0.0 => ranks.clone(),
+                _ => continue,
+            };
+            assert!(named.iter().all(|rank| finding.ranks.contains(rank)), "{}", finding.title);
+        }
+    }
+    let is_exposed = report.ranks.iter().any(|row| row.times.exposed_communication_us > 0.0);
+    let judged = outcome(report, "exposed-communication");
+    match report.communication {
+        Some(_) => assert_ne!(judged, Outcome::NotApplicable),
+        None => assert!(!is_exposed && !matches!(judged, Outcome::Finding | Outcome::Passed)),
+    }
+    let opens_with_notice = report.verdict[0].key.starts_with("verdict.lost-");
+    assert_eq!(opens_with_notice, report.coverage.lost_files().next().is_some());
+    let Some(computation) = &report.computation else { return };
+    for group in &computation.op_types {
+        let rows = computation.operators.iter().filter(|row| row.op_type == group.name);
+        assert_eq!(rows.clone().map(|row| row.count).sum::<u64>(), group.count, "{}", group.name);
+        assert_close(rows.map(|row| row.total_us).sum(), group.total_us, 0.01);
+    }
+    let listed: f64 = computation.op_types.iter().map(|group| group.total_us).sum();
+    // Kernels of two types can overlap within one call.
+    assert_close(listed, computation.call_us(), 0.01 + 0.001 * listed);
+    assert!(listed <= computation.kernel_us + 0.01);
+}
+
+/// Two steps on four ranks, each of which idles for `idle_us` before it computes.
+fn job(idle_us: [f64; 4]) -> Job {
+    let mut job = Job::new(4);
+    let all = job.group("dp", 0..4);
+    for _ in 0..2 {
+        job.step();
+        for (rank, idle) in (0..).zip(idle_us) {
+            let gemm = Kernel::matmul(4096, 4096, 4096, 500.0);
+            job.rank(rank).repeat(3, &gemm).idle(idle).repeat(3, &gemm);
+        }
+        job.collective(&Collective::all_reduce(&all, 64 << 20));
+    }
+    job
+}
+
+fn paths(notice: &Text) -> Vec<&str> {
+    let values = notice.args.values().flat_map(|value| match value {
+        Value::List(items) => &items[..],
+        one => std::slice::from_ref(one),
+    });
+    values.filter_map(|value| if let Value::Path(path) = value { Some(&path[..]) } else { None }).collect()
+}
+
+fn zipped(files: &Files) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (path, bytes) in files {
+        zip.start_file(path, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn tarred(files: &Files) -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for (path, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        tar.append_data(&mut header, path, &bytes[..]).unwrap();
+    }
+    tar.into_inner().unwrap()
+}
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn a_cut_archive_opens_the_verdict_and_a_whole_one_does_not() {
+    let files = job([0.0; 4]).files(Format::Text);
+    for (name, bytes) in
+        [("job.zip", zipped(&files)), ("job.tar", tarred(&files)), ("job.tgz", gzipped(&tarred(&files)))]
+    {
+        let whole = analyse([(name, &bytes[..])]);
+        assert_one_story(&whole);
+        assert_eq!(
+            (whole.coverage.lost_files().count(), outcome(&whole, "incomplete-capture")),
+            (0, Outcome::Passed)
+        );
+        let cut = analyse([(name, &bytes[..bytes.len() * 3 / 5])]);
+        assert_one_story(&cut);
+        assert_eq!(paths(&cut.verdict[0])[0], name);
+        assert_eq!(outcome(&cut, "incomplete-capture"), Outcome::Finding);
+    }
+}
+
+#[test]
+fn archives_that_cannot_be_opened_are_named_before_an_unchanged_verdict() {
+    let mut files = job([0.0; 4]).files(Format::Db);
+    let whole = analyse(files.clone());
+    let unopened: [(&str, &[u8]); 2] =
+        [("more.7z", b"7z\xBC\xAF\x27\x1C\0\x04"), ("more.rar", b"Rar!\x1A\x07\x01\0")];
+    for (count, (name, magic)) in (1..).zip(unopened) {
+        files.push((name.to_owned(), [magic, &[7; 600]].concat()));
+        let report = analyse(files.clone());
+        assert_one_story(&report);
+        assert_eq!(paths(&report.verdict[0]), ["more.7z", "more.rar"][..count]);
+        assert_eq!((&report.verdict[1], &report.findings), (&whole.verdict[0], &whole.findings));
+    }
+}
+
+#[test]
+fn a_cut_file_opens_the_verdict_once() {
+    let mut one = Job::new(1);
+    one.step();
+    one.rank(0).repeat(400, &Kernel::matmul(4096, 4096, 4096, 500.0));
+    let file = |format, ending: &str| {
+        one.files(format).into_iter().find(|(path, _)| path.ends_with(ending)).unwrap().1
+    };
+    let (trace, table) = (file(Format::Kineto, ".json"), file(Format::Text, "kernel_details.csv"));
+    for (name, bytes) in [("t.json.gz", gzipped(&trace)), ("t.json", trace), ("kernel_details.csv", table)] {
+        let report = analyse([(name, &bytes[..bytes.len() * 3 / 4 - 7])]);
+        assert_one_story(&report);
+        assert_eq!(paths(&report.verdict[0]), [name]);
+        assert!(report.verdict[1..].iter().all(|line| !line.text.contains(name)), "{:?}", report.verdict);
+    }
+}
+
+#[test]
+fn a_title_names_a_rank_only_if_the_finding_blames_it() {
+    let (all, one) = (
+        analyse(job([5000.0; 4]).files(Format::Db)),
+        analyse(job([0.0, 0.0, 5000.0, 0.0]).files(Format::Db)),
+    );
+    assert!(finding(&all, "host-bound").ranks.is_empty());
+    assert_eq!(finding(&one, "host-bound").message.args["rank"], Value::Rank(2));
+    [all, one].iter().for_each(assert_one_story);
+}
+
+#[test]
+fn communication_known_only_from_step_totals_has_its_section() {
+    let mut files = job([0.0; 4]).files(Format::Text);
+    files.retain(|(path, _)| path.ends_with("step_trace_time.csv"));
+    let report = analyse(files);
+    assert_one_story(&report);
+    let basis = &report.communication.as_ref().unwrap().coverage[0];
+    let most = report.ranks.iter().map(|row| row.times.exposed_communication_us).fold(0.0, f64::max);
+    assert_close(basis.args["exposed"].as_number().unwrap(), most, 0.01);
+}
+
+#[test]
+fn each_type_opens_to_its_calls_and_copies_are_listed_apart() {
+    let host = |category, name, start: u32, duration: u32, id: u32| {
+        serde_json::json!({
+        "ph": "X", "cat": category, "name": name, "pid": 1, "tid": 1, "ts": start, "dur": duration, "args": {"correlation": id}})
+    };
+    let device = |category, name, start: u32, duration: u32, id: u32| {
+        serde_json::json!({
+        "ph": "X", "cat": category, "name": name, "pid": 0, "tid": 7, "ts": start, "dur": duration,
+        "args": {"correlation": id, "stream": 7, "device": 0}})
+    };
+    let events = [
+        host("cpu_op", "aten::convolution", 0, 30, 0),
+        host("cpu_op", "aten::cudnn_convolution", 1, 10, 0),
+        host("cuda_runtime", "cudaLaunchKernel", 2, 2, 1),
+        host("cpu_op", "aten::add_", 15, 10, 0),
+        host("cuda_runtime", "cudaLaunchKernel", 16, 2, 2),
+        host("cpu_op", "aten::copy_", 40, 10, 0),
+        host("cuda_runtime", "cudaMemcpyAsync", 41, 2, 3),
+        device("kernel", "conv", 10, 20, 1),
+        device("kernel", "add", 30, 5, 2),
+        device("gpu_memcpy", "Memcpy HtoD (Pageable -> Device)", 50, 100, 3),
+        device("kernel", "void scale<4>(float*)", 150, 3, 4),
+        device("kernel", "void scale<8>(float*)", 153, 2, 5),
+    ];
+    let trace = serde_json::json!({"traceEvents": events}).to_string();
+    let analysis = Analysis::open(in_memory([("trace.json", trace)]), &Options::default()).unwrap();
+    assert_one_story(analysis.report());
+    let computation = analysis.report().computation.as_ref().unwrap();
+    let totals: Vec<f64> = computation.op_types.iter().map(|group| group.total_us).collect();
+    assert_eq!(
+        (totals, computation.call_us(), computation.copies[0].total_us),
+        (vec![20.0, 5.0, 3.0, 2.0], 30.0, 100.0)
+    );
+    let mut query = OperatorQuery::default();
+    (query.by, query.limit) = (OperatorGrouping::Name, 1);
+    let whole = &analysis.operators(&query).groups[0];
+    assert_eq!((whole.count, whole.total_us), (1, 25.0));
+    for group in &computation.op_types {
+        let mut query = OperatorQuery::default();
+        (query.by, query.op_type, query.limit) = (OperatorGrouping::Shape, Some(group.name.clone()), 10);
+        assert_eq!(
+            analysis.operators(&query).rows.iter().map(|row| row.total_us).sum::<f64>(),
+            group.total_us
+        );
+    }
+}
