@@ -1,6 +1,6 @@
 //! Turns many small reads into few large ones, reading further ahead while access stays sequential.
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 
 use super::InputFile;
 use super::limits::BLOCK_BYTES;
@@ -30,7 +30,7 @@ impl BlockCache {
         Self { file, blocks: Vec::new(), capacity }
     }
 
-    pub(super) fn size(&self) -> u64 {
+    fn size(&self) -> u64 {
         self.file.size()
     }
 
@@ -84,20 +84,46 @@ impl BlockCache {
         let mut bytes =
             if self.blocks.len() < self.capacity { Vec::new() } else { self.blocks.remove(0).bytes };
         let length = (self.size() - start).min(length as u64) as usize;
-        lengthen(&mut bytes, length);
-        bytes.truncate(length);
+        bytes.resize(length, 0);
         self.file.fill(start, &mut bytes)?;
         self.blocks.push(Block { start, bytes });
         Ok(start + length as u64)
     }
 }
 
-/// Adds zeros up to `length`. Built for size, as a browser's engine is, `Vec::resize` writes them one by one.
-pub(super) fn lengthen(bytes: &mut Vec<u8>, length: usize) {
-    static ZEROS: [u8; 1024] = [0; 1024];
-    bytes.reserve(length.saturating_sub(bytes.len()));
-    while bytes.len() < length {
-        bytes.extend_from_slice(&ZEROS[..ZEROS.len().min(length - bytes.len())]);
+/// `Read` and `Seek` over a file, for crates that make many small reads.
+pub(super) struct FileCursor {
+    cache: BlockCache,
+    offset: u64,
+}
+
+impl FileCursor {
+    pub(super) fn new(file: &InputFile) -> Self {
+        Self { cache: BlockCache::new(file.clone(), 2), offset: 0 }
+    }
+
+    pub(super) fn position(&self) -> u64 {
+        self.offset
+    }
+}
+
+impl Read for FileCursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.cache.read(self.offset, buffer)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for FileCursor {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let offset = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::End(delta) => self.cache.size().checked_add_signed(delta),
+            SeekFrom::Current(delta) => self.offset.checked_add_signed(delta),
+        };
+        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.offset)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::limits::{ARCHIVE_DEPTH, ARCHIVE_MEMBERS, JSON_DEPTH, RECORD_BYTES};
+use super::limits::{ARCHIVE_DEPTH, ARCHIVE_MEMBERS, JSON_DEPTH, RECORD_BYTES, TABLE_COLUMNS};
 use crate::text::{Text, Value, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +20,7 @@ pub(crate) enum SourceError {
         format: &'static str,
     },
     UnsupportedCompression,
+    UnsupportedMember,
     Encrypted,
     ArchiveTooDeep,
     TooManyMembers,
@@ -29,9 +30,14 @@ pub(crate) enum SourceError {
     TooManyRows {
         limit: u64,
     },
+    TooManyColumns,
     RecordTooLarge,
     TooDeep,
     NotATable,
+    AmbiguousNumber {
+        column: String,
+        value: String,
+    },
     NotAWorkbook,
     NotJson,
     BrokenJson {
@@ -60,16 +66,21 @@ impl SourceError {
                 text!("source.unsupported-archive", format = Value::word(*format))
             }
             Self::UnsupportedCompression => text!("source.unsupported-compression"),
+            Self::UnsupportedMember => text!("source.unsupported-member"),
             Self::Encrypted => text!("source.encrypted"),
             Self::ArchiveTooDeep => text!("source.archive-too-deep", limit = ARCHIVE_DEPTH),
             Self::TooManyMembers => text!("source.too-many-members", limit = ARCHIVE_MEMBERS),
             Self::TooLarge { limit } => text!("source.too-large", limit = Value::Bytes(*limit)),
             Self::TooManyRows { limit } => text!("source.too-many-rows", limit = *limit),
+            Self::TooManyColumns => text!("source.too-many-columns", limit = TABLE_COLUMNS),
             Self::RecordTooLarge => {
                 text!("source.record-too-large", limit = Value::Bytes(RECORD_BYTES as u64))
             }
             Self::TooDeep => text!("source.too-deep", limit = JSON_DEPTH),
             Self::NotATable => text!("source.not-a-table"),
+            Self::AmbiguousNumber { column, value } => {
+                text!("source.ambiguous-number", column = Value::word(column), value = Value::word(value))
+            }
             Self::NotAWorkbook => text!("source.not-a-workbook"),
             Self::NotJson => text!("source.not-json"),
             Self::BrokenJson { offset } => text!("source.broken-json", offset = *offset),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::sync::Arc;
 
 /// Random access to the bytes of a file that does not change.
@@ -95,9 +95,9 @@ impl InputFile {
         Some(hasher.finish())
     }
 
-    /// A file inside this one, where it takes `packed_size` bytes.
-    pub(super) fn member(&self, path: String, bytes: Arc<dyn ReadAt>, packed_size: u64) -> Self {
-        Self { path: path.into(), bytes, packed_size: packed_size.min(self.packed_size) }
+    /// A file inside this one, where it takes `packed_size` bytes. It has the same path until it is named.
+    pub(super) fn member(&self, bytes: Arc<dyn ReadAt>, packed_size: u64) -> Self {
+        Self { path: self.path.clone(), bytes, packed_size: packed_size.min(self.packed_size) }
     }
 
     /// Up to `size` bytes from `start`.
@@ -135,10 +135,6 @@ impl InputFile {
         let mut head = vec![0; length.min(usize::try_from(self.size()).unwrap_or(usize::MAX))];
         self.fill(0, &mut head)?;
         Ok(head)
-    }
-
-    pub(super) fn cursor(&self) -> FileCursor {
-        FileCursor { cache: super::cache::BlockCache::new(self.clone(), 2), offset: 0 }
     }
 }
 
@@ -183,31 +179,5 @@ impl ReadAt for Slice {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
         self.bytes.read_at(self.start.saturating_add(offset), &mut buffer[..length])
-    }
-}
-
-/// `Read` and `Seek` over a file, for crates that make many small reads.
-pub(super) struct FileCursor {
-    cache: super::cache::BlockCache,
-    offset: u64,
-}
-
-impl Read for FileCursor {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.cache.read(self.offset, buffer)?;
-        self.offset += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for FileCursor {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let offset = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(delta) => self.cache.size().checked_add_signed(delta),
-            SeekFrom::Current(delta) => self.offset.checked_add_signed(delta),
-        };
-        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.offset)
     }
 }

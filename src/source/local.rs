@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{InputFile, ReadAt, SourceError};
+use super::{InputFile, ReadAt, SourceError, encoding};
 
 impl InputFile {
     /// The file at `path`, or every file under that folder, in order of path. Each is named from the last
@@ -47,9 +47,10 @@ impl InputFile {
 }
 
 fn last_part(path: &Path) -> String {
-    let resolved = fs::canonicalize(path).ok();
+    let resolved = path.file_name().is_none().then(|| fs::canonicalize(path).ok()).flatten();
     let name = path.file_name().or_else(|| resolved.as_deref()?.file_name());
-    name.map(|name| super::encoding::decode(name.as_encoded_bytes()).into_owned()).unwrap_or_default()
+    let name = name.unwrap_or_default().as_encoded_bytes();
+    encoding::decode(name, encoding::of_names([name])).into_owned()
 }
 
 #[derive(Default)]
@@ -67,10 +68,9 @@ impl Walk {
         }
         let mut paths =
             fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        paths.sort_by(Ord::cmp);
+        paths.sort();
         for path in paths {
-            let part = super::encoding::decode(path.file_name().unwrap_or_default().as_encoded_bytes());
-            let name = format!("{name}/{part}");
+            let name = format!("{name}/{}", last_part(&path));
             match fs::metadata(&path) {
                 Ok(metadata) if metadata.is_file() => self.files.push(local_file(name, path, &metadata)),
                 Ok(metadata) if !metadata.is_dir() => {}

@@ -2,7 +2,8 @@
 //!
 //! Everything is synchronous and pulls from [`ReadAt`]. Opening fails with a [`SourceError`] when nothing
 //! can be read. After that no reader fails: it yields what can be salvaged, and its `finish` returns the
-//! [`Damage`] that it met. Text readers gunzip and decode on their own.
+//! [`Damage`] that it met. Text readers gunzip and decode on their own. CSV, SQLite, gzip, zip, tar, XLSX and
+//! text encodings are read by their crates.
 //!
 //! | Input | Open with | Then |
 //! |---|---|---|
@@ -14,6 +15,7 @@
 //! | SQLite | [`Database::open`] | [`Database::scan`] |
 
 mod archive;
+mod budget;
 mod cache;
 mod damage;
 mod encoding;
@@ -21,14 +23,13 @@ mod error;
 mod file;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod gunzip;
+mod gzip;
 mod json;
 pub(crate) mod limits;
 #[cfg(not(target_arch = "wasm32"))]
 mod local;
 mod number;
 mod peek;
-mod search;
 mod sqlite;
 mod stream;
 mod table;
@@ -39,6 +40,10 @@ pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
+#[allow(unused_imports)]
+pub(crate) use peek::text_reader;
 pub(crate) use peek::{Kind, leading_text, peek, text_after};
+#[allow(unused_imports)]
+pub(crate) use sqlite::Filter;
 pub(crate) use sqlite::{Database, DbRow, Integers, Sandbox};
 pub(crate) use table::{Column, Row, RowKey, Table, Workbook};

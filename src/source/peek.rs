@@ -1,11 +1,13 @@
 //! Looks into a file without reading it through a parser.
 
+use std::io::Read;
+
 use memchr::memmem;
 
 use super::archive::ZIP_MAGIC;
 use super::sqlite::SQLITE_MAGIC;
 use super::stream::Stream;
-use super::{InputFile, SourceError, encoding};
+use super::{InputFile, SourceError};
 
 /// Which reader a file needs. Text comes with its first 64 KB.
 pub(crate) enum Kind {
@@ -26,7 +28,7 @@ pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
         _ if head.starts_with(ZIP_MAGIC) => Kind::Workbook,
         [b'{' | b'[', ..] => Kind::Json(text()),
         [b'<', ..] => Kind::Markup(text()),
-        _ if encoding::is_binary(head) => Kind::Binary,
+        _ if stream.is_binary() => Kind::Binary,
         _ => Kind::Text,
     })
 }
@@ -35,7 +37,13 @@ pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
 pub(crate) fn leading_text(file: &InputFile, limit: usize) -> Result<String, SourceError> {
     let mut stream = Stream::open(file)?;
     while stream.unread().len() < limit && stream.extend() {}
-    Ok(super::encoding::decode(stream.unread()).into_owned())
+    Ok(String::from_utf8_lossy(stream.unread()).into_owned())
+}
+
+/// All of the file's text, in UTF-8. Errors convert back to [`SourceError`].
+#[allow(dead_code)]
+pub(crate) fn text_reader(file: &InputFile) -> Result<impl Read + use<>, SourceError> {
+    Stream::open(file)
 }
 
 /// Up to 64 KB of the text that follows the first `marker` in the file.

@@ -1,21 +1,21 @@
-//! A file's text as a sliding window: gunzipped, with UTF-16 converted and the byte order mark removed.
+//! A file's text as a sliding window: gunzipped, in UTF-8 and without a byte order mark.
 
 use std::io::{self, Read};
 
-use encoding_rs::Decoder;
+use encoding_rs::{Decoder, Encoding, UTF_8};
 
-use super::cache::lengthen;
-use super::gunzip::Gunzip;
+use super::gzip::{GZIP_MAGIC, Gunzip};
 use super::limits::BLOCK_BYTES;
 use super::{InputFile, SourceError, encoding};
 
-pub(super) const GZIP_MAGIC: &[u8] = b"\x1F\x8B\x08";
 /// Small, so that recognising a file costs little. Later chunks grow to a block.
 const FIRST_CHUNK_BYTES: usize = 64 << 10;
 
 pub(super) struct Stream {
+    file: InputFile,
     bytes: Bytes,
-    utf16: Option<Decoder>,
+    decoding: Decoding,
+    is_binary: bool,
     window: Vec<u8>,
     /// The unread part of `window`. What lies after it is kept, so that it need not be zeroed again.
     start: usize,
@@ -27,21 +27,32 @@ pub(super) struct Stream {
 }
 
 enum Bytes {
-    Plain { file: InputFile, offset: u64 },
-    Gzip { decoder: Box<Gunzip>, allowance: u64 },
+    Plain { offset: u64 },
+    Gzip(Box<Gunzip>),
+}
+
+enum Decoding {
+    /// All was ASCII so far, which says nothing about the encoding.
+    Undecided,
+    /// UTF-8, or not text.
+    Unchanged,
+    /// UTF-16, by its byte order mark.
+    Marked(Decoder),
+    Detected(Decoder),
 }
 
 impl Stream {
     pub(super) fn open(file: &InputFile) -> Result<Self, SourceError> {
-        let bytes = if file.head(GZIP_MAGIC.len())? == GZIP_MAGIC {
-            let decoder = Box::new(Gunzip::open(file)?);
-            Bytes::Gzip { decoder, allowance: file.unpacked_limit() }
-        } else {
-            Bytes::Plain { file: file.clone(), offset: 0 }
-        };
+        let is_gzip = file.head(GZIP_MAGIC.len())? == GZIP_MAGIC;
         let mut stream = Self {
-            bytes,
-            utf16: None,
+            file: file.clone(),
+            bytes: if is_gzip {
+                Bytes::Gzip(Box::new(Gunzip::open(file)?))
+            } else {
+                Bytes::Plain { offset: 0 }
+            },
+            decoding: Decoding::Undecided,
+            is_binary: false,
             window: Vec::new(),
             start: 0,
             end: 0,
@@ -50,10 +61,15 @@ impl Stream {
             ended: false,
             stopped: None,
         };
-        stream.extend();
-        stream.utf16 =
-            encoding::utf16(stream.unread()).map(|encoding| encoding.new_decoder_with_bom_removal());
-        stream.transcode(0);
+        stream.fetch(FIRST_CHUNK_BYTES);
+        let marked = Encoding::for_bom(stream.unread()).map(|(encoding, _)| encoding);
+        stream.is_binary = marked.is_none() && is_binary(stream.unread());
+        stream.decoding = match marked {
+            Some(encoding) if encoding != UTF_8 => Decoding::Marked(encoding.new_decoder()),
+            None if !stream.is_binary => Decoding::Undecided,
+            _ => Decoding::Unchanged,
+        };
+        stream.decode_from(0);
         while stream.unread().starts_with("\u{FEFF}".as_bytes()) {
             stream.consume(3);
         }
@@ -64,7 +80,6 @@ impl Stream {
         SourceError::placeholder(stream.unread()).map_or(Ok(stream), Err)
     }
 
-    #[inline]
     pub(super) fn unread(&self) -> &[u8] {
         &self.window[self.start..self.end]
     }
@@ -84,6 +99,21 @@ impl Stream {
         self.ended
     }
 
+    /// Why the text ended early, if it did.
+    pub(super) fn stopped(&self) -> Option<SourceError> {
+        self.stopped.clone()
+    }
+
+    /// The file is not text, and its bytes are handed on as they are.
+    pub(super) fn is_binary(&self) -> bool {
+        self.is_binary
+    }
+
+    /// The text is not Unicode, so whatever is not ASCII rests on the detector's guess.
+    pub(super) fn is_legacy(&self) -> bool {
+        matches!(self.decoding, Decoding::Detected(_))
+    }
+
     /// Makes room for this much text to be unread at once.
     pub(super) fn reserve(&mut self, bytes: usize) {
         self.window.reserve_exact((bytes + 1).saturating_sub(self.window.len()));
@@ -91,10 +121,11 @@ impl Stream {
 
     /// The share of the file that has been fetched, 0 to 1.
     pub(super) fn share_read(&self) -> f64 {
-        match &self.bytes {
-            Bytes::Plain { file, offset } => *offset as f64 / file.size() as f64,
-            Bytes::Gzip { decoder, .. } => decoder.share_read(),
-        }
+        let offset = match &self.bytes {
+            Bytes::Plain { offset } => *offset,
+            Bytes::Gzip(gunzip) => gunzip.position(),
+        };
+        offset as f64 / self.file.size() as f64
     }
 
     /// Adds the next chunk to the unread part. False when there is none.
@@ -102,29 +133,62 @@ impl Stream {
         if self.ended {
             return false;
         }
-        let kept = self.end - self.start;
         if self.start > 0 {
             self.window.copy_within(self.start..self.end, 0);
         }
-        let wanted = match &self.bytes {
-            // One byte more than is left, so that the end is noticed at once.
-            Bytes::Plain { file, offset } => {
-                (file.size() - offset).min(self.chunk_bytes as u64 - 1) as usize + 1
-            }
-            Bytes::Gzip { .. } => self.chunk_bytes,
-        };
-        lengthen(&mut self.window, kept + wanted);
-        let (count, error) = self.bytes.fill(&mut self.window[kept..kept + wanted]);
-        (self.start, self.end) = (0, kept + count);
-        self.ended = count < wanted || error.is_some();
-        self.stopped = error;
+        let kept = self.end - self.start;
+        (self.start, self.end) = (0, kept);
         self.chunk_bytes = (self.chunk_bytes * 4).min(BLOCK_BYTES);
-        self.transcode(kept);
-        count > 0
+        self.fetch(self.chunk_bytes);
+        self.decode_from(kept);
+        self.end > kept
     }
 
-    fn transcode(&mut self, from: usize) {
-        let Some(decoder) = &mut self.utf16 else { return };
+    pub(super) fn into_unread(mut self) -> Vec<u8> {
+        self.window.truncate(self.end);
+        self.window.drain(..self.start);
+        self.window
+    }
+
+    /// Appends up to `length` bytes, not yet decoded. Those before an error are kept.
+    fn fetch(&mut self, mut length: usize) {
+        if let Bytes::Plain { offset } = self.bytes {
+            // One byte more than is left, so that the end is noticed at once.
+            length = (self.file.size() - offset + 1).min(length as u64) as usize;
+        }
+        let full = self.end + length;
+        self.window.resize(full.max(self.window.len()), 0);
+        while self.end < full && !self.ended {
+            let buffer = &mut self.window[self.end..full];
+            let read = match &mut self.bytes {
+                Bytes::Plain { offset } => {
+                    self.file.fill(*offset, buffer).inspect(|&count| *offset += count as u64)
+                }
+                Bytes::Gzip(gunzip) => gunzip.read(buffer),
+            };
+            match read {
+                Ok(0) => self.ended = true,
+                Ok(count) => self.end += count,
+                Err(error) => (self.ended, self.stopped) = (true, Some(error.into())),
+            }
+        }
+    }
+
+    /// Turns the window into UTF-8 from `from` on.
+    fn decode_from(&mut self, from: usize) {
+        if matches!(self.decoding, Decoding::Undecided) {
+            let foreign = from + Encoding::ascii_valid_up_to(&self.window[from..self.end]);
+            if foreign == self.end {
+                return;
+            }
+            // The chunk may end right after that byte, which alone tells the detector nothing.
+            self.fetch((foreign + FIRST_CHUNK_BYTES).saturating_sub(self.end));
+            self.decoding = match encoding::detect(&self.window[from..self.end]) {
+                encoding if encoding == UTF_8 => Decoding::Unchanged,
+                encoding => Decoding::Detected(encoding.new_decoder_without_bom_handling()),
+            };
+        }
+        let (Decoding::Marked(decoder) | Decoding::Detected(decoder)) = &mut self.decoding else { return };
         let raw = &self.window[from..self.end];
         let mut text = String::with_capacity(decoder.max_utf8_buffer_length(raw.len()).unwrap_or_default());
         // The capacity above is the worst case, so all of `raw` is consumed.
@@ -133,44 +197,25 @@ impl Stream {
         self.window.extend_from_slice(text.as_bytes());
         self.end = self.window.len();
     }
+}
 
-    /// Why the text ended early, if it did.
-    pub(super) fn stopped(&self) -> Option<SourceError> {
-        self.stopped.clone()
-    }
-
-    pub(super) fn into_unread(mut self) -> Vec<u8> {
-        self.window.truncate(self.end);
-        self.window.drain(..self.start);
-        self.window
+/// Where the text ended early, the cause follows its last byte as a [`SourceError`].
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unread().is_empty() && !self.extend() {
+            return self.stopped().map_or(Ok(0), |cause| Err(cause.into()));
+        }
+        let count = self.unread().read(buffer)?;
+        self.consume(count);
+        Ok(count)
     }
 }
 
-impl Bytes {
-    /// The count of good bytes, and the error that came after them.
-    fn fill(&mut self, buffer: &mut [u8]) -> (usize, Option<SourceError>) {
-        match self {
-            Self::Plain { file, offset } => match file.fill(*offset, buffer) {
-                Ok(count) => {
-                    *offset += count as u64;
-                    (count, None)
-                }
-                Err(error) => (0, Some(error.into())),
-            },
-            Self::Gzip { decoder, allowance } => {
-                let mut filled = 0;
-                while filled < buffer.len() {
-                    match decoder.read(&mut buffer[filled..]) {
-                        Ok(0) => break,
-                        Ok(count) => filled += count,
-                        Err(error) => return (filled, Some(gzip_error(error))),
-                    }
-                }
-                *allowance = allowance.saturating_sub(filled as u64);
-                (filled, (*allowance == 0).then_some(SourceError::Bomb))
-            }
-        }
-    }
+/// Text can have a stray control character, but not one in every twenty bytes.
+fn is_binary(head: &[u8]) -> bool {
+    let sample = &head[..head.len().min(1024)];
+    let controls = sample.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    controls.count() * 20 > sample.len()
 }
 
 /// The length of the comment lines or the code fence that JSON has before it when it was pasted from a chat.
@@ -178,12 +223,4 @@ fn json_preamble(head: &[u8]) -> usize {
     let is_remark = |line: &&[u8]| [&b"//"[..], b"#", b"```"].iter().any(|start| line.starts_with(start));
     let length = head.split_inclusive(|&byte| byte == b'\n').take_while(is_remark).map(<[u8]>::len).sum();
     if matches!(head[length..].trim_ascii_start(), [b'{' | b'[', ..]) { length } else { 0 }
-}
-
-fn gzip_error(error: io::Error) -> SourceError {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => SourceError::Truncated,
-        io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => SourceError::CorruptCompression,
-        _ => error.into(),
-    }
 }

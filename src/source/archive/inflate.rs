@@ -1,12 +1,15 @@
 //! Random access into a deflate stream, by saving the decoder's state at intervals.
+//!
+//! A database inside an archive needs it. `flate2` cannot copy its state, so this uses `miniz_oxide`.
 
-use std::io;
+use std::io::{self, BufReader, Seek, SeekFrom};
 use std::sync::{Mutex, PoisonError};
 
+use flate2::bufread::GzDecoder;
 use miniz_oxide::inflate::stream::{InflateState, inflate};
 use miniz_oxide::{DataFormat, MZError, MZFlush, MZStatus};
 
-use super::gzip;
+use crate::source::cache::FileCursor;
 use crate::source::limits::{BLOCK_BYTES, MIB};
 use crate::source::{InputFile, ReadAt, SourceError};
 
@@ -44,6 +47,8 @@ struct Decoder {
     input: u64,
     output: u64,
     ended: bool,
+    /// The data is all there, but not the trailer after it.
+    is_cut: bool,
 }
 
 /// Compressed bytes read ahead during one call.
@@ -96,11 +101,26 @@ impl Inflated {
 
     fn start(&self) -> io::Result<Decoder> {
         let input = match self.framing {
-            Framing::Gzip => gzip::data_start(&self.packed, 0)?.ok_or(SourceError::Truncated)?,
+            Framing::Gzip => self.gzip_data(0)?.ok_or(SourceError::Truncated)?,
             Framing::Raw { .. } => 0,
         };
         let state = InflateState::new_boxed(DataFormat::Raw);
-        Ok(Decoder { state, checksum: crc32fast::Hasher::new(), input, output: 0, ended: false })
+        Ok(Decoder {
+            state,
+            checksum: crc32fast::Hasher::new(),
+            input,
+            output: 0,
+            ended: false,
+            is_cut: false,
+        })
+    }
+
+    /// Where the data of the gzip member at `offset` starts. None at the end, or at the padding that tools leave.
+    fn gzip_data(&self, offset: u64) -> io::Result<Option<u64>> {
+        let mut reader = BufReader::new(FileCursor::new(&self.packed));
+        reader.seek(SeekFrom::Start(offset))?;
+        let has_header = GzDecoder::new(&mut reader).header().is_some();
+        has_header.then(|| reader.stream_position()).transpose()
     }
 
     /// The decoder that is nearest before `offset`.
@@ -129,6 +149,9 @@ impl Inflated {
 
     /// Decodes a little into `buffer` and returns the count, which can be 0.
     fn step(&self, decoder: &mut Decoder, input: &mut Input, buffer: &mut [u8]) -> io::Result<usize> {
+        if decoder.is_cut {
+            return Err(SourceError::Truncated.into());
+        }
         let packed = input.from(&self.packed, decoder.input)?;
         let result = inflate(&mut decoder.state, packed, buffer, MZFlush::None);
         decoder.checksum.update(&buffer[..result.bytes_written]);
@@ -149,8 +172,13 @@ impl Inflated {
         let (expected, next) = match self.framing {
             Framing::Raw { crc } => (crc, None),
             Framing::Gzip => {
-                let (crc, after) = gzip::trailer(&self.packed, decoder.input)?;
-                (Some(crc), gzip::data_start(&self.packed, after)?)
+                let mut trailer = [0; 8];
+                if self.packed.fill(decoder.input, &mut trailer)? < trailer.len() {
+                    decoder.is_cut = true;
+                    return Ok(());
+                }
+                let crc = trailer.first_chunk().copied().map(u32::from_le_bytes);
+                (crc, self.gzip_data(decoder.input + trailer.len() as u64)?)
             }
         };
         if expected.is_some_and(|crc| crc != checksum) {

@@ -1,19 +1,20 @@
 //! Archives, opened in place: each member is a file that is inflated as it is read.
 
-pub(super) mod gzip;
 mod inflate;
+mod listing;
 mod tar;
 mod zip;
 
 use std::sync::Arc;
 
 use self::inflate::Inflated;
+use self::listing::Listing;
+pub(super) use self::zip::ZIP_MAGIC;
+use super::gzip::GZIP_MAGIC;
 use super::limits::{self, ARCHIVE_DEPTH, ARCHIVE_MEMBERS};
 use super::sqlite::SQLITE_MAGIC;
-use super::stream::GZIP_MAGIC;
-use super::{InputFile, SourceError, encoding};
+use super::{InputFile, SourceError};
 
-pub(super) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 const UNSUPPORTED: [(&[u8], &str); 5] = [
     (b"7z\xBC\xAF\x27\x1C", "7z"),
     (b"Rar!\x1A\x07", "RAR"),
@@ -35,24 +36,6 @@ pub(crate) enum Entry {
         path: String,
         error: SourceError,
     },
-}
-
-/// The members of an archive that could be listed, and why the rest could not.
-#[derive(Default)]
-struct Listing {
-    members: Vec<Entry>,
-    stopped: Option<SourceError>,
-}
-
-impl Listing {
-    /// False once there is no room for more.
-    fn push(&mut self, entry: Entry) -> bool {
-        self.members.push(entry);
-        if self.members.len() >= ARCHIVE_MEMBERS {
-            self.stopped = Some(SourceError::TooManyMembers);
-        }
-        self.stopped.is_none()
-    }
 }
 
 /// Opens `file` if it is an archive, and the archives inside it. Files for which `ignore` is true are
@@ -96,7 +79,7 @@ impl Unpacker<'_> {
                 Some(tar::list_compressed(file, inflated.indexed()))
             } else if [SQLITE_MAGIC, ZIP_MAGIC, GZIP_MAGIC].iter().any(|magic| inner.starts_with(magic)) {
                 let measured = inflated.indexed().measured()?;
-                self.add(file.member(file.path().to_owned(), Arc::new(measured), file.size()), depth + 1);
+                self.add(file.member(Arc::new(measured), file.size()), depth + 1);
                 return Ok(());
             } else {
                 None
@@ -114,33 +97,24 @@ impl Unpacker<'_> {
     }
 
     fn add_members(&mut self, archive: &InputFile, listing: Listing, depth: usize) {
-        let path = archive.path().to_owned();
-        let mut stopped = listing.stopped;
-        for member in listing.members {
+        let mut stopped = listing.stopped.clone();
+        for (path, content) in listing.into_paths(archive.path()) {
             if self.entries.len() >= ARCHIVE_MEMBERS {
                 stopped = Some(SourceError::TooManyMembers);
                 break;
             }
-            match member {
-                Entry::File(file) if (self.ignore)(file.path()) => self.entries.push(Entry::File(file)),
-                Entry::File(file) if file.size() > self.allowance.min(file.unpacked_limit()) => {
-                    self.entries
-                        .push(Entry::Failed { path: file.path().to_owned(), error: SourceError::Bomb });
+            match content.map(|file| file.with_path(&path)) {
+                Ok(file) if (self.ignore)(&path) => self.entries.push(Entry::File(file)),
+                Ok(file) if file.size() > self.allowance.min(file.unpacked_limit()) => {
+                    self.entries.push(Entry::Failed { path, error: SourceError::Bomb });
                 }
-                Entry::File(file) => {
+                Ok(file) => {
                     self.allowance -= file.size();
                     self.add(file, depth + 1);
                 }
-                other => self.entries.push(other),
+                Err(error) => self.entries.push(Entry::Failed { path, error }),
             }
         }
-        self.entries.push(Entry::Archive { path, stopped });
+        self.entries.push(Entry::Archive { path: archive.path().to_owned(), stopped });
     }
-}
-
-/// The member's path under the archive's, with nothing in it that could lead out.
-fn member_path(archive: &InputFile, name: &[u8]) -> String {
-    let name = encoding::decode(&name[..name.len().min(limits::PATH_BYTES)]);
-    let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
-    [archive.path()].into_iter().chain(parts).collect::<Vec<_>>().join("/")
 }

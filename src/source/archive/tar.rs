@@ -1,11 +1,15 @@
 //! Lists tar archives, plain or gzipped.
 
-use std::io::{self, BufReader, Read};
+use std::collections::HashMap;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
+use tar::{Archive, Entries, Entry, EntryType};
+
 use super::inflate::Inflated;
-use super::{Entry, Listing, member_path};
-use crate::source::limits::{BLOCK_BYTES, MIB};
+use super::listing::Listing;
+use crate::source::cache::FileCursor;
+use crate::source::limits::{BLOCK_BYTES, MIB, PATH_BYTES};
 use crate::source::{InputFile, ReadAt, SourceError};
 
 /// Going back into a compressed archive costs a megabyte of inflating, so small members stay in memory.
@@ -17,88 +21,90 @@ pub(super) fn is_tar(head: &[u8]) -> bool {
 }
 
 pub(super) fn list(file: &InputFile) -> Listing {
-    let mut listing = Listing::default();
-    let mut archive = tar::Archive::new(file.cursor());
-    let walk = |entries: tar::Entries<'_, _>| {
-        for entry in entries {
-            let entry = entry?;
-            let member = slice(file, file, &entry, entry.size());
-            let whole = member.size() == entry.size();
-            if entry.header().entry_type().is_file() && !listing.push(Entry::File(member)) {
-                break;
-            }
-            if !whole {
-                return Err(SourceError::Truncated.into());
-            }
-        }
-        Ok(())
-    };
-    if let Err(error) = archive.entries_with_seek().and_then(walk) {
-        listing.stopped = Some(cause(error));
-    }
-    listing
+    walk(Archive::new(EndIsCut(FileCursor::new(file))).entries_with_seek(), |entry| {
+        Ok(file.member(file.slice(entry.raw_file_position(), entry.size()), entry.size()))
+    })
 }
 
 /// Inflates the whole archive once, leaving checkpoints for the later reads of its members.
 pub(super) fn list_compressed(file: &InputFile, inflated: Inflated) -> Listing {
     let inflated = Arc::new(inflated);
     let unpacked = InputFile::new(file.path(), inflated.clone());
-    let mut archive =
-        tar::Archive::new(BufReader::with_capacity(BLOCK_BYTES, Forward { inflated, offset: 0 }));
-    let (mut listing, mut memory) = (Listing::default(), SMALL_MEMBERS_BYTES);
-    let walk = |entries: tar::Entries<'_, _>| {
-        for entry in entries {
-            let mut entry = entry?;
-            if !entry.header().entry_type().is_file() {
-                continue;
-            }
-            let kept = entry.size() <= SMALL_MEMBER_BYTES.min(memory);
-            let (mut bytes, mut size) = (Vec::new(), 0);
-            let outcome = drain(&mut entry, |chunk| {
-                size += chunk.len() as u64;
-                bytes.extend_from_slice(if kept { chunk } else { &[] });
-            });
-            memory -= bytes.len() as u64;
-            let member = match kept {
-                true => file.member(member_path(file, &entry.path_bytes()), Arc::new(bytes), size),
-                false => slice(file, &unpacked, &entry, size),
-            };
-            let outcome = outcome.map_err(SourceError::from);
-            if matches!(outcome, Ok(()) | Err(SourceError::Truncated)) && !listing.push(Entry::File(member)) {
-                break;
-            }
-            outcome?;
-            if size < entry.size() {
-                return Err(SourceError::Truncated.into());
-            }
+    let mut reader = BufReader::with_capacity(BLOCK_BYTES, Forward { inflated, offset: 0 });
+    let mut memory = SMALL_MEMBERS_BYTES;
+    let mut listing = walk(Archive::new(EndIsCut(&mut reader)).entries(), |entry| {
+        let (start, is_small) = (entry.raw_file_position(), entry.size() <= SMALL_MEMBER_BYTES.min(memory));
+        let (declared, mut bytes) = (entry.size(), Vec::new());
+        let mut data = entry.take(declared);
+        let copied =
+            if is_small { io::copy(&mut data, &mut bytes) } else { io::copy(&mut data, &mut io::sink()) };
+        match copied.map_err(SourceError::from) {
+            // The part before a cut is kept. Reading the next header meets the cut again.
+            Ok(_) | Err(SourceError::Truncated) => {}
+            Err(error) => return Err(error),
         }
-        Ok(())
-    };
-    if let Err(error) = archive.entries().and_then(walk) {
-        listing.stopped = Some(cause(error));
-    }
+        let size = declared - data.limit();
+        memory -= bytes.len() as u64;
+        Ok(file.member(if is_small { Arc::new(bytes) } else { unpacked.slice(start, size) }, size))
+    });
+    // The checksum comes after the archive's end marker.
+    listing.stopped = listing.stopped.or_else(|| io::copy(&mut reader, &mut io::sink()).err().map(cause));
     listing
 }
 
-fn drain(reader: &mut impl Read, mut each: impl FnMut(&[u8])) -> io::Result<()> {
-    let mut chunk = [0; 16 << 10];
-    loop {
-        match reader.read(&mut chunk)? {
-            0 => return Ok(()),
-            count => each(&chunk[..count]),
+fn walk<R: Read>(
+    entries: io::Result<Entries<'_, R>>,
+    mut content: impl FnMut(&mut Entry<'_, R>) -> Result<InputFile, SourceError>,
+) -> Listing {
+    let (mut listing, mut by_name) = (Listing::default(), HashMap::<Vec<u8>, InputFile>::new());
+    let list = || {
+        for entry in entries.map_err(cause)? {
+            let mut entry = entry.map_err(cause)?;
+            let member = match entry.header().entry_type() {
+                EntryType::Regular => {
+                    let file = content(&mut entry)?;
+                    if entry.path_bytes().len() <= PATH_BYTES {
+                        by_name.insert(entry.path_bytes().into_owned(), file.clone());
+                    }
+                    Ok(file)
+                }
+                EntryType::Link => {
+                    let target = entry.link_name_bytes().and_then(|name| by_name.get(&*name));
+                    target.cloned().ok_or(SourceError::UnsupportedMember)
+                }
+                EntryType::GNUSparse => Err(SourceError::UnsupportedMember),
+                _ => continue,
+            };
+            listing.push(&entry.path_bytes(), false, member)?;
         }
-    }
-}
-
-fn slice(archive: &InputFile, bytes: &InputFile, entry: &tar::Entry<'_, impl Read>, size: u64) -> InputFile {
-    let path = member_path(archive, &entry.path_bytes());
-    archive.member(path, bytes.slice(entry.raw_file_position(), size), size)
+        Ok(())
+    };
+    listing.stopped = list().err();
+    listing
 }
 
 /// The tar crate's own errors are all of the kind `Other`, which the system's never are.
 fn cause(error: io::Error) -> SourceError {
     let is_ours = error.get_ref().is_some_and(|inner| inner.is::<SourceError>());
     if error.kind() == io::ErrorKind::Other && !is_ours { SourceError::CorruptArchive } else { error.into() }
+}
+
+/// A whole archive has an end marker, so listing it never meets the end of the file.
+struct EndIsCut<R>(R);
+
+impl<R: Read> Read for EndIsCut<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if !buffer.is_empty() => Err(SourceError::Truncated.into()),
+            count => Ok(count),
+        }
+    }
+}
+
+impl<R: Seek> Seek for EndIsCut<R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
 }
 
 struct Forward {

@@ -1,60 +1,68 @@
 //! Lists zip archives, including those cut off before their directory.
 
-use std::io;
-use std::sync::{Arc, OnceLock};
+use std::cell::RefCell;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use zip::read::{ZipReadOptions, read_zipfile_from_stream_with_options};
+use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::inflate::Inflated;
-use super::{Entry, Listing, ZIP_MAGIC, member_path};
+use super::listing::Listing;
+use crate::source::cache::FileCursor;
 use crate::source::{InputFile, ReadAt, SourceError};
 
-const WORKBOOK_PART: &[u8] = b"xl/workbook.xml";
-const LOCAL_HEADER_BYTES: usize = 30;
+pub(in crate::source) const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+/// The flag of a name in UTF-8.
+const UNICODE_NAME: u16 = 1 << 11;
 
 /// None for a workbook, which is a zip too but is read as one file.
 pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
-    let archive = match ZipArchive::new(file.cursor()) {
+    let archive = match ZipArchive::new(FileCursor::new(file)) {
         // A directory found further in belongs to a zip stored inside this one.
         Ok(archive) if archive.offset() == 0 => archive,
-        _ => return salvage(file).map(Some),
+        _ => return list_cut(file).map(Some),
     };
-    if archive.file_names_raw().any(|name| name == WORKBOOK_PART) {
+    if archive.file_names_raw().any(|name| name == b"xl/workbook.xml") {
         return Ok(None);
     }
+    let (directory, archive) = (archive.metadata(), Arc::new(Mutex::new(archive)));
     let mut listing = Listing::default();
-    for index in 0..archive.len() {
-        let Ok(entry) = archive.by_index_data(index) else {
-            listing.stopped = Some(SourceError::CorruptArchive);
-            break;
-        };
+    let listed = (0..directory.len()).try_for_each(|index| {
+        let entry = directory.entry(index).map_err(cause)?;
         if entry.is_dir() || entry.is_symlink() {
-            continue;
+            return Ok(());
         }
-        let path = member_path(file, entry.name_raw());
-        let (header_start, size) = (entry.header_start(), entry.compressed_size().min(file.size()));
-        let packed =
-            Arc::new(MemberData { archive: file.clone(), header_start, size, data: OnceLock::new() });
-        let member = match entry.compression() {
-            _ if entry.encrypted() => Entry::Failed { path, error: SourceError::Encrypted },
-            CompressionMethod::STORE => Entry::File(file.member(path, packed, entry.compressed_size())),
+        let (archive, size) = (archive.clone(), entry.compressed_size().min(file.size()));
+        let packed = Arc::new(MemberData { file: file.clone(), archive, index, size, data: OnceLock::new() });
+        let content = match entry.compression() {
+            _ if entry.encrypted() => Err(SourceError::Encrypted),
+            CompressionMethod::STORE => Ok(file.member(packed, size)),
             CompressionMethod::DEFLATE => {
                 let inflated = Inflated::raw(InputFile::new("", packed), entry.size(), Some(entry.crc32()));
-                Entry::File(file.member(path, Arc::new(inflated), entry.compressed_size()))
+                Ok(file.member(Arc::new(inflated), size))
             }
-            _ => Entry::Failed { path, error: SourceError::UnsupportedCompression },
+            _ => Err(SourceError::UnsupportedCompression),
         };
-        if !listing.push(member) {
-            break;
-        }
-    }
+        listing.push(entry.name_raw(), entry.flags().as_u16() & UNICODE_NAME != 0, content)
+    });
+    listing.stopped = listed.err();
     Ok(Some(listing))
+}
+
+fn cause(error: ZipError) -> SourceError {
+    match error {
+        ZipError::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => error.into(),
+        _ => SourceError::CorruptArchive,
+    }
 }
 
 /// A member's stored bytes. Finding them takes a read, which most of the raw files in an archive never need.
 struct MemberData {
-    archive: InputFile,
-    header_start: u64,
+    file: InputFile,
+    archive: Arc<Mutex<ZipArchive<FileCursor>>>,
+    index: usize,
     size: u64,
     data: OnceLock<Result<Arc<dyn ReadAt>, SourceError>>,
 }
@@ -66,73 +74,64 @@ impl ReadAt for MemberData {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let data = self.data.get_or_init(|| {
-            let header =
-                LocalHeader::read(&self.archive, self.header_start)?.ok_or(SourceError::CorruptArchive)?;
-            let data = self.archive.slice(header.data_start, self.size);
-            if data.size() < self.size { Err(SourceError::CorruptArchive) } else { Ok(data) }
+            let mut archive = self.archive.lock().unwrap_or_else(PoisonError::into_inner);
+            let start = archive.by_index_raw(self.index).map_err(cause)?.data_start();
+            let data = start.map(|start| self.file.slice(start, self.size));
+            data.filter(|data| data.size() == self.size).ok_or(SourceError::CorruptArchive)
         });
         data.clone()?.read_at(offset, buffer)
     }
 }
 
-/// Walks from one member's header to the next, as far as the bytes go.
-fn salvage(file: &InputFile) -> Result<Listing, SourceError> {
-    let (mut listing, mut next) = (Listing::default(), Some(0));
-    let mut allowance = file.unpacked_limit();
-    while let Some(header) = next.map(|offset| LocalHeader::read(file, offset)).transpose()?.flatten() {
-        let path = member_path(file, &header.name);
-        let (member, packed_size) = if header.deflated {
-            let rest = InputFile::new("", file.slice(header.data_start, u64::MAX));
+/// Without a directory, goes from one member's header to the next as far as the bytes go.
+fn list_cut(file: &InputFile) -> Result<Listing, SourceError> {
+    let (mut listing, mut allowance) = (Listing::default(), file.unpacked_limit());
+    let (cursor, mut next) = (RefCell::new(FileCursor::new(file)), Some(0));
+    while let Some(offset) = next {
+        cursor.borrow_mut().seek(SeekFrom::Start(offset))?;
+        // A member that was streamed states its size only after its data.
+        let (options, mut reader) = (ZipReadOptions::new().override_compressed_size(0), Shared(&cursor));
+        let Ok(Some(entry)) = read_zipfile_from_stream_with_options(&mut reader, options) else { break };
+        let start = cursor.borrow().position();
+        // Dropping the entry would otherwise read through its data.
+        cursor.borrow_mut().seek(SeekFrom::End(0))?;
+        let (member, packed_size) = if entry.compression() == CompressionMethod::DEFLATE {
+            let rest = InputFile::new("", file.slice(start, u64::MAX));
             let Ok((size, packed_size)) = Inflated::raw(rest.clone(), allowance, None).measure() else {
                 break;
             };
             allowance -= size;
-            (file.member(path, Arc::new(Inflated::raw(rest, size, None)), size), packed_size)
+            (file.member(Arc::new(Inflated::raw(rest, size, None)), size), packed_size)
         } else {
-            let size = header.packed_size;
-            (file.member(path, file.slice(header.data_start, size), size), Some(size))
+            let size = entry.compressed_size();
+            (file.member(file.slice(start, size), size), Some(size))
         };
-        next = packed_size.map(|size| header.data_start + size);
-        if !header.name.ends_with(b"/") && !listing.push(Entry::File(member)) {
+        next = packed_size.and_then(|size| next_header(file, start.saturating_add(size)));
+        let is_unicode = entry.flags().as_u16() & UNICODE_NAME != 0;
+        if !entry.is_dir() && listing.push(entry.name_raw(), is_unicode, Ok(member)).is_err() {
             break;
         }
     }
-    let is_workbook =
-        |entry: &Entry| matches!(entry, Entry::File(part) if part.name() == "[Content_Types].xml");
-    if listing.members.is_empty() || listing.members.iter().any(is_workbook) {
+    let is_workbook = listing.members.iter().any(|member| member.name == b"[Content_Types].xml");
+    if listing.members.is_empty() || is_workbook {
         return Err(SourceError::Truncated);
     }
-    listing.stopped.get_or_insert(SourceError::Truncated);
-    Ok(listing)
+    Ok(Listing { stopped: Some(SourceError::Truncated), ..listing })
 }
 
-struct LocalHeader {
-    name: Vec<u8>,
-    deflated: bool,
-    packed_size: u64,
-    data_start: u64,
+/// The header at `offset`, or just after the data descriptor that can stand there.
+fn next_header(file: &InputFile, offset: u64) -> Option<u64> {
+    const LONGEST_DESCRIPTOR: usize = 24;
+    let mut bytes = [0; LONGEST_DESCRIPTOR + ZIP_MAGIC.len()];
+    file.fill(offset, &mut bytes).ok()?;
+    Some(offset + memchr::memmem::find(&bytes, ZIP_MAGIC)? as u64)
 }
 
-impl LocalHeader {
-    /// The header at `offset`, or just after the descriptor that can follow the previous member.
-    fn read(file: &InputFile, offset: u64) -> Result<Option<Self>, SourceError> {
-        const LONGEST_DESCRIPTOR: usize = 24;
-        let mut bytes = [0; LONGEST_DESCRIPTOR + LOCAL_HEADER_BYTES];
-        let count = file.fill(offset, &mut bytes)?;
-        let found = bytes[..count]
-            .windows(LOCAL_HEADER_BYTES)
-            .enumerate()
-            .find(|(_, run)| run.starts_with(ZIP_MAGIC));
-        let Some((skipped, header)) = found else { return Ok(None) };
-        let field = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
-        let (encrypted, method) = (field(6) & 1 != 0, field(8));
-        if encrypted || !matches!(method, 0 | 8) {
-            return Ok(None);
-        }
-        let name_start = offset + (skipped + LOCAL_HEADER_BYTES) as u64;
-        let mut name = vec![0; field(26) as usize];
-        file.fill(name_start, &mut name)?;
-        let (packed_size, data_start) = (field(18) | field(20) << 16, name_start + field(26) + field(28));
-        Ok(Some(Self { name, deflated: method == 8, packed_size, data_start }))
+/// Lends a cursor to the zip crate, which does not tell where a streamed member's data starts.
+struct Shared<'a>(&'a RefCell<FileCursor>);
+
+impl Read for Shared<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.borrow_mut().read(buffer)
     }
 }

@@ -4,7 +4,7 @@ use super::syntax::{Cursor, Fault};
 use super::{Json, Walker};
 use crate::source::limits::DOCUMENT_BYTES;
 use crate::source::stream::Stream;
-use crate::source::{Damage, InputFile, Repair, SourceError, encoding};
+use crate::source::{Damage, InputFile, Repair, SourceError};
 
 pub(crate) struct Document {
     text: String,
@@ -33,9 +33,12 @@ impl Document {
         if let Some(error) = stream.stopped() {
             damage.stop(error);
         }
+        if stream.is_legacy() {
+            damage.count(Repair::InvalidText);
+        }
         let text = String::from_utf8(stream.into_unread()).unwrap_or_else(|error| {
             damage.count(Repair::InvalidText);
-            encoding::decode(error.as_bytes()).into_owned()
+            String::from_utf8_lossy(error.as_bytes()).into_owned()
         });
         let mut walker = Walker::new(&text);
         visit(&mut walker);

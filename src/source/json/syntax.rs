@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use memchr::memchr2;
+
 use crate::source::limits::JSON_DEPTH;
-use crate::source::search::find;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -37,7 +38,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past white space and returns the byte there.
-    #[inline(always)]
     pub(super) fn peek(&mut self) -> Result<u8, Fault> {
         while self.at < self.bytes.len() {
             let byte = self.bytes[self.at];
@@ -50,7 +50,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next member's value and returns its key, or moves past the closing brace.
-    #[inline(always)]
     pub(super) fn next_key(&mut self) -> Result<Option<Range<usize>>, Fault> {
         loop {
             match self.peek()? {
@@ -77,7 +76,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next item and returns true, or moves past the closing bracket.
-    #[inline(always)]
     pub(super) fn next_item(&mut self) -> Result<bool, Fault> {
         loop {
             match self.peek()? {
@@ -93,32 +91,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past one value and returns its extent, which is empty for a key that has none.
-    #[inline(always)]
     pub(super) fn value(&mut self, parent: Parent, depth: usize) -> Result<Range<usize>, Fault> {
         let first = self.peek()?;
         let start = self.at;
         match first {
             b'"' => self.string(parent)?,
-            b'{' | b'[' => {
-                let outcome;
-                (*self, outcome) = self.container(first, depth);
-                outcome?;
-            }
+            b'{' | b'[' => self.container(first, JSON_DEPTH.saturating_sub(depth))?,
             _ => self.word()?,
         }
         Ok(start..self.at)
     }
 
-    /// By value, so that neither this cursor nor the caller's has to leave the registers.
-    #[inline(never)]
-    fn container(self, opener: u8, depth: usize) -> (Self, Result<(), Fault>) {
-        let mut cursor = self;
-        let outcome = cursor.pass_nested(opener, JSON_DEPTH.saturating_sub(depth));
-        (cursor, outcome)
-    }
-
-    #[inline(always)]
-    fn pass_nested(&mut self, mut first: u8, most_open: usize) -> Result<(), Fault> {
+    fn container(&mut self, mut first: u8, most_open: usize) -> Result<(), Fault> {
         const { assert!(JSON_DEPTH <= u64::BITS as usize) };
         // One bit for each open container, set for an object; the innermost is the lowest.
         let (mut objects, mut open) = (0_u64, 0);
@@ -143,10 +127,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// A number, a literal, or whatever was written in place of one.
-    #[inline(always)]
     fn word(&mut self) -> Result<(), Fault> {
         let start = self.at;
-        let Some(end) = find(self.bytes, start, *b",}]\n\r\"{[") else {
+        let ends_word = |byte: &u8| matches!(byte, b',' | b'}' | b']' | b'\n' | b'\r' | b'"' | b'{' | b'[');
+        let Some(end) = self.bytes[start..].iter().position(ends_word).map(|length| start + length) else {
             self.at = self.bytes.len();
             return Err(Fault::Incomplete);
         };
@@ -162,7 +146,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// A quote ends the string only where the JSON can go on after it.
-    #[inline(always)]
     fn string(&mut self, parent: Parent) -> Result<(), Fault> {
         self.at += 1;
         let mut raw_backslashes = false;
@@ -183,17 +166,15 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline(always)]
     fn next_quote_or_backslash(&mut self) -> Result<u8, Fault> {
-        let Some(found) = find(self.bytes, self.at, *b"\"\\") else {
+        let Some(found) = memchr2(b'"', b'\\', self.bytes_in(self.at..self.bytes.len())) else {
             self.at = self.bytes.len();
             return Err(Fault::Incomplete);
         };
-        self.at = found + 1;
-        Ok(self.bytes[found])
+        self.at += found + 1;
+        Ok(self.bytes[self.at - 1])
     }
 
-    #[inline(always)]
     fn string_can_end(&self, parent: Parent) -> bool {
         let mut ahead = Cursor::new(self.bytes, self.at);
         let Ok(next) = ahead.peek() else { return true };

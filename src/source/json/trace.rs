@@ -6,9 +6,10 @@ use memchr::{memchr, memmem};
 
 use super::Json;
 use super::syntax::{Cursor, Fault, Parent};
-use crate::source::limits::{MIB, RECORD_BYTES, ROWS, RowBudget};
+use crate::source::budget::RowBudget;
+use crate::source::limits::{MIB, RECORD_BYTES, ROWS};
 use crate::source::stream::Stream;
-use crate::source::{Damage, InputFile, Repair, SourceError, encoding};
+use crate::source::{Damage, InputFile, Repair, SourceError};
 
 const EVENTS_KEY: &[u8] = b"\"traceEvents\"";
 /// After a fault, reading resumes at an object that starts with one of these.
@@ -53,20 +54,9 @@ impl<'a> Event<'a> {
         self.text.get(value.clone()).map(Json)
     }
 
-    pub(crate) fn members(self) -> Members<'a> {
-        Members(self)
-    }
-}
-
-pub(crate) struct Members<'a>(Event<'a>);
-
-impl<'a> Iterator for Members<'a> {
-    type Item = (&'a str, Json<'a>);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let (key, value) = self.0.members.split_off_first()?;
-        Some((self.0.text.get(key.clone())?, Json(self.0.text.get(value.clone())?)))
+    pub(crate) fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {
+        let text = move |extent: &Range<usize>| self.text.get(extent.clone());
+        self.members.iter().map_while(move |(key, value)| Some((text(key)?, Json(text(value)?))))
     }
 }
 
@@ -124,16 +114,18 @@ impl TraceScanner {
         })
     }
 
-    #[inline(never)]
     pub(crate) fn next_item(&mut self) -> Option<TraceItem<'_>> {
         self.advance()?;
         self.rows.admit(|| self.stream.share_read()).map_err(|error| self.damage.stop(error)).ok()?;
         let bytes = &self.stream.unread()[..self.lent];
+        if self.stream.is_legacy() && !bytes.is_ascii() {
+            self.damage.count(Repair::InvalidText);
+        }
         let text = match simdutf8::basic::from_utf8(bytes) {
             Ok(text) => text,
             Err(_) => {
                 self.damage.count(Repair::InvalidText);
-                self.decoded = encoding::decode(bytes).into_owned() + "\n";
+                self.decoded = String::from_utf8_lossy(bytes).into_owned() + "\n";
                 // Decoding moved the members. Those before any fault are still found.
                 let _ = locate(&mut Cursor::new(self.decoded.as_bytes(), 0), self.place, &mut self.located);
                 &self.decoded
@@ -251,9 +243,8 @@ fn locate(cursor: &mut Cursor<'_>, place: Place, located: &mut Located) -> Resul
             if cursor.peek()? != b'{' {
                 return Err(Fault::Broken);
             }
-            let outcome;
-            (*cursor, outcome) = list_members(*cursor, 1, &mut located.members, Some(&mut located.arguments));
-            outcome.map(|()| Step::Found)
+            list_members(cursor, 1, &mut located.members, Some(&mut located.arguments))?;
+            Ok(Step::Found)
         }
         Place::TopLevel => {
             let Some(key) = cursor.next_key()? else { return Ok(Step::Moved(Place::AfterEnd)) };
@@ -269,33 +260,26 @@ fn locate(cursor: &mut Cursor<'_>, place: Place, located: &mut Located) -> Resul
 }
 
 /// Passes the object that opens at the cursor. The members of its `args` go to `arguments`.
-#[inline(never)]
-fn list_members<'a>(
-    start: Cursor<'a>,
+fn list_members(
+    cursor: &mut Cursor<'_>,
     depth: usize,
     members: &mut Vec<Member>,
     mut arguments: Option<&mut Vec<Member>>,
-) -> (Cursor<'a>, Result<(), Fault>) {
-    let mut cursor = start;
+) -> Result<(), Fault> {
     cursor.at += 1;
-    let mut list = || {
-        while let Some(key) = cursor.next_key()? {
-            let is_args = cursor.peek()? == b'{' && cursor.bytes_in(key.clone()) == b"args";
-            let value = match arguments.take_if(|_| is_args) {
-                Some(arguments) => {
-                    let (start, outcome);
-                    (start, (cursor, outcome)) =
-                        (cursor.at, list_members(cursor, depth + 1, arguments, None));
-                    outcome.map(|()| start..cursor.at)?
-                }
-                None => cursor.value(Parent::Object, depth)?,
-            };
-            members.push((key, value));
-        }
-        Ok(())
-    };
-    let outcome = list();
-    (cursor, outcome)
+    while let Some(key) = cursor.next_key()? {
+        let is_args = cursor.peek()? == b'{' && cursor.bytes_in(key.clone()) == b"args";
+        let value = match arguments.take_if(|_| is_args) {
+            Some(arguments) => {
+                let start = cursor.at;
+                list_members(cursor, depth + 1, arguments, None)?;
+                start..cursor.at
+            }
+            None => cursor.value(Parent::Object, depth)?,
+        };
+        members.push((key, value));
+    }
+    Ok(())
 }
 
 fn find_event(window: &[u8]) -> Option<usize> {

@@ -21,7 +21,6 @@ impl<'a> Walker<'a> {
     }
 
     /// Calls `each` at the value of every member, if this is an object.
-    #[inline(never)]
     pub(crate) fn enter(&mut self, each: &mut dyn FnMut(&'a str, &mut Self)) {
         if self.passed || self.depth >= JSON_DEPTH || self.cursor.peek() != Ok(b'{') {
             return;
@@ -46,7 +45,6 @@ impl<'a> Walker<'a> {
     }
 
     /// The value. Of a container that is cut off or broken, the good part.
-    #[inline]
     pub(crate) fn take(&mut self) -> Option<Json<'a>> {
         if std::mem::replace(&mut self.passed, true) { None } else { self.pass() }
     }

@@ -9,8 +9,9 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
+use super::connection::{connect, explain, harden};
+use super::header::Header;
 use super::vfs::{self, Mount, VFS_NAME};
-use super::{Header, connect, harden};
 use crate::source::limits::{MIB, SQL_MEMORY_BYTES};
 use crate::source::{InputFile, SourceError};
 
@@ -41,8 +42,7 @@ impl Sandbox {
     /// With `main` as the database that `sqlite_schema` describes, if it can be opened.
     pub(crate) fn new(main: Option<&InputFile>) -> rusqlite::Result<Self> {
         let open = |file| {
-            let (size, truncated) =
-                Header::read(file).map(|header| (header.size(), header.truncated)).ok()?;
+            let Header { size, truncated } = Header::read(file).ok()?;
             let mount = Mount::new(file, size);
             let connection = connect(&mount, truncated).ok()?;
             connection.prepare("SELECT 1 FROM sqlite_schema").ok()?;
@@ -70,14 +70,14 @@ impl Sandbox {
 
     pub(crate) fn attach(&mut self, schema: &str, file: &InputFile) -> Result<(), SourceError> {
         let header = Header::read(file)?;
-        let (mount, truncated) = (Mount::new(file, header.size()), header.truncated);
+        let (mount, truncated) = (Mount::new(file, header.size), header.truncated);
         let attach = || {
             if truncated {
                 self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
             }
             self.connection.execute("ATTACH ?1 AS ?2", [mount.name(), schema])
         };
-        attach().map_err(|error| super::explain(&mount, truncated, &error))?;
+        attach().map_err(|error| explain(&mount, truncated, &error))?;
         self.mounts.push(mount);
         Ok(())
     }

@@ -1,24 +1,15 @@
 //! What SQLite says about a database's tables.
 
+use std::cell::OnceCell;
+
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use crate::source::encoding;
-
 pub(super) struct Listed {
     pub name: String,
-    /// Its first page. Views and virtual tables have none.
-    pub root: Option<u32>,
-}
-
-/// A stored table's columns.
-#[derive(Default)]
-pub(super) struct Columns {
-    pub names: Vec<String>,
-    /// The column that is the row's id.
-    pub id: Option<usize>,
-    /// Its pages do not tell every value: it has defaults or generated columns, or is stored as an index.
-    pub needs_sqlite: bool,
+    /// False for a view or a virtual table. These can run without end, so they are never read.
+    pub is_stored: bool,
+    pub rows: OnceCell<u64>,
 }
 
 /// By name. With `lenient`, those before a fault.
@@ -26,8 +17,8 @@ pub(super) fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::R
     let sql = "SELECT name, rootpage FROM sqlite_schema WHERE type IN ('table', 'view')";
     let mut statement = connection.prepare(sql)?;
     let tables = statement.query_map([], |row| {
-        let root = row.get_ref(1)?.as_i64().ok().filter(|&page| page > 0);
-        Ok(Listed { name: text(row.get_ref(0)?), root: root.map(|page| page.try_into().unwrap_or(u32::MAX)) })
+        let is_stored = row.get_ref(1)?.as_i64().is_ok_and(|page| page > 0);
+        Ok(Listed { name: text(row.get_ref(0)?), is_stored, rows: OnceCell::new() })
     })?;
     let mut tables =
         tables.take_while(|table| table.is_ok() || !lenient).collect::<rusqlite::Result<Vec<_>>>()?;
@@ -35,43 +26,30 @@ pub(super) fn list_tables(connection: &Connection, lenient: bool) -> rusqlite::R
     Ok(tables)
 }
 
-impl Columns {
-    pub(super) fn of(connection: &Connection, table: &str) -> rusqlite::Result<Self> {
-        let (mut columns, mut keys) = (Self::default(), Vec::new());
-        connection.pragma(None, "table_xinfo", table, |row| {
-            let is_set = |field| row.get_ref(field).map(|value| value != ValueRef::Integer(0));
-            if is_set(5)? {
-                keys.push(
-                    text(row.get_ref(2)?).eq_ignore_ascii_case("INTEGER").then_some(columns.names.len()),
-                );
-            }
-            columns.needs_sqlite |= is_set(6)? || row.get_ref(4)? != ValueRef::Null;
-            if !is_set(6)? {
-                columns.names.push(text(row.get_ref(1)?));
-            }
-            Ok(())
-        })?;
-        if let [Some(key)] = keys[..] {
-            columns.id = Some(key);
-        }
-        if !keys.is_empty() {
-            // A key that is not the row's id has an index, which in a table `WITHOUT ROWID` is the table.
-            connection.pragma(None, "index_list", table, |row| {
-                columns.needs_sqlite |= text(row.get_ref(3)?) == "pk";
-                Ok(())
-            })?;
-        }
-        Ok(columns)
-    }
+/// Without generated columns, which would run the file's own expressions.
+pub(super) fn column_names(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
+    let mut names = Vec::new();
+    connection.pragma(None, "table_info", table, |row| row.get_ref(1).map(|name| names.push(text(name))))?;
+    Ok(names)
+}
 
-    /// The place of a name in any case, or of the first that the table has of several, as in `a|b`.
-    pub(super) fn find(&self, names: &str) -> Option<usize> {
-        names
-            .split('|')
-            .find_map(|wanted| self.names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
-    }
+/// Counting reads the whole table. Without a primary key SQLite numbers the rows itself, so two seeks do.
+pub(super) fn count_rows(connection: &Connection, table: &str) -> rusqlite::Result<u64> {
+    let mut has_key = false;
+    connection.pragma(None, "table_info", table, |row| row.get(5).map(|key: bool| has_key |= key))?;
+    let table = quote(table);
+    let sql = match has_key {
+        true => format!("SELECT count(*) FROM {table}"),
+        false => format!("SELECT (SELECT max(rowid) FROM {table}) - (SELECT min(rowid) FROM {table}) + 1"),
+    };
+    connection.query_row(&sql, [], |row| row.get(0).map(i64::unsigned_abs))
+}
+
+/// A name as an SQL identifier.
+pub(super) fn quote(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 fn text(value: ValueRef<'_>) -> String {
-    encoding::decode(value.as_bytes().unwrap_or_default()).into_owned()
+    String::from_utf8_lossy(value.as_bytes().unwrap_or_default()).into_owned()
 }

@@ -15,7 +15,7 @@ use crate::source::cache::BlockCache;
 use crate::source::{InputFile, SourceError};
 
 pub(super) const VFS_NAME: &str = "slowstep";
-pub(super) const CACHED_BLOCKS: usize = 8;
+const CACHED_BLOCKS: usize = 8;
 
 static MOUNTS: Mutex<BTreeMap<String, Arc<Shared>>> = Mutex::new(BTreeMap::new());
 

@@ -1,9 +1,11 @@
 //! Finds a table's delimiter, header row and number notation from its first rows.
 
+use csv::StringRecord;
+
 use super::notation::Notation;
-use super::parser::{Parsed, RecordParser};
-use super::record::Record;
-use crate::source::encoding;
+use super::records::first_records;
+use crate::source::SourceError;
+use crate::source::limits::TABLE_COLUMNS;
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const HEADER_SEARCH_ROWS: usize = 30;
@@ -31,47 +33,34 @@ pub(super) fn fold_name(name: &str) -> String {
 }
 
 impl Layout {
-    /// `whole` says that `head` is the entire file. None when the bytes are not text.
-    pub(super) fn detect(head: &[u8], whole: bool, wanted: &[&str]) -> Option<Self> {
-        if encoding::is_binary(head) {
-            return None;
-        }
+    /// `whole` says that `head` is the entire file.
+    pub(super) fn detect(head: &[u8], whole: bool, wanted: &[&str]) -> Result<Self, SourceError> {
         let wanted: Vec<String> = wanted.iter().map(|name| fold_name(name)).collect();
         let could_be =
             |&delimiter: &u8| delimiter == DELIMITERS[0] || memchr::memchr(delimiter, head).is_some();
         // Reversed, because the last of equal candidates wins.
         let candidates = DELIMITERS.into_iter().rev().filter(could_be).filter_map(|delimiter| {
-            let rows = first_rows(head, whole, delimiter, HEADER_SEARCH_ROWS);
+            let rows = first_records(head, whole, delimiter, HEADER_SEARCH_ROWS);
             let (header, end) = header_row(&rows, &wanted)?;
             Some((delimiter, header.clone(), *end))
         });
-        let (delimiter, header, body_start) =
-            candidates.max_by_key(|(_, header, _)| (wanted_names(header, &wanted), names(header)))?;
-        let headers: Vec<String> =
-            header.cells().map(|name| name.trim().trim_matches('"').to_owned()).collect();
-        let sample = first_rows(&head[body_start..], whole, delimiter, NOTATION_SAMPLE_ROWS);
-        let notation = Notation::detect(delimiter, &headers, sample.iter().map(|(row, _)| row));
-        Some(Self { delimiter, headers, body_start, notation })
-    }
-}
-
-/// Up to `limit` rows that are not blank, each with the offset after it.
-fn first_rows(head: &[u8], whole: bool, delimiter: u8, limit: usize) -> Vec<(Record, usize)> {
-    let (mut parser, mut record) = (RecordParser::new(delimiter), Record::default());
-    let (mut rows, mut offset) = (Vec::new(), 0);
-    while rows.len() < limit && (whole || offset < head.len()) {
-        let (parsed, used) = parser.feed(&head[offset..], &mut record);
-        offset += used;
-        match parsed {
-            Parsed::Record if !record.is_blank() => rows.push((record.clone(), offset)),
-            Parsed::Record | Parsed::NeedsInput => {}
-            Parsed::End | Parsed::TooLarge => break,
+        let (delimiter, header, body_start) = candidates
+            .max_by_key(|(_, header, _)| (wanted_names(header, &wanted), names(header)))
+            .ok_or(SourceError::NotATable)?;
+        if header.len() > TABLE_COLUMNS {
+            return Err(SourceError::TooManyColumns);
         }
+        let headers: Vec<String> =
+            header.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect();
+        let sample = first_records(&head[body_start..], whole, delimiter, NOTATION_SAMPLE_ROWS);
+        let sample: Vec<StringRecord> = sample.into_iter().map(|(row, _)| row).collect();
+        let notation = Notation::detect(delimiter, &headers, &sample);
+        sample.iter().try_for_each(|row| notation.check(&headers, row))?;
+        Ok(Self { delimiter, headers, body_start, notation })
     }
-    rows
 }
 
-fn header_row<'a>(rows: &'a [(Record, usize)], wanted: &[String]) -> Option<&'a (Record, usize)> {
+fn header_row<'a>(rows: &'a [(StringRecord, usize)], wanted: &[String]) -> Option<&'a (StringRecord, usize)> {
     let widest = rows.iter().map(|(row, _)| names(row)).max()?;
     let by_name =
         rows.iter().rev().map(|row| (wanted_names(&row.0, wanted), row)).max_by_key(|(count, _)| *count);
@@ -79,15 +68,15 @@ fn header_row<'a>(rows: &'a [(Record, usize)], wanted: &[String]) -> Option<&'a 
     by_name.or_else(|| rows.iter().find(|(row, _)| names(row) * 3 > widest * 2))
 }
 
-fn wanted_names(row: &Record, wanted: &[String]) -> usize {
+fn wanted_names(row: &StringRecord, wanted: &[String]) -> usize {
     if wanted.is_empty() {
         return 0;
     }
-    row.cells().filter(|cell| is_name(cell) && wanted.contains(&fold_name(cell))).count()
+    row.iter().filter(|cell| is_name(cell) && wanted.contains(&fold_name(cell))).count()
 }
 
-fn names(row: &Record) -> usize {
-    row.cells().filter(|cell| is_name(cell)).count()
+fn names(row: &StringRecord) -> usize {
+    row.iter().filter(|cell| is_name(cell)).count()
 }
 
 fn is_name(cell: &str) -> bool {

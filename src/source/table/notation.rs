@@ -1,129 +1,118 @@
-//! Decimal commas and thousands separators.
+//! Decimal commas and thousands separators, as a spreadsheet saves them.
+//!
+//! Most numbers explain themselves. A lone mark before three digits, as in `1,234`, does not: it is read as
+//! the other numbers show, and refused where they do not.
 
-use super::record::Record;
+use csv::StringRecord;
 
-/// What a lone mark before three digits means in this table. Every other number explains itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Notation {
-    /// `1.234` has decimals and `1,234` has thousands.
-    Point,
-    /// `1,234` has decimals and `1.234` has thousands.
-    Comma,
-    /// Both have decimals, as profilers write three of them.
-    Either,
+use crate::source::SourceError;
+
+const MARKS: [char; 2] = ['.', ','];
+
+pub(super) struct Notation {
+    /// Each column's decimal mark.
+    marks: Vec<char>,
+    /// The columns for which nothing shows it.
+    undecided: Vec<usize>,
 }
 
-const LONGEST_NUMBER: usize = 48;
+/// What one cell shows of the decimal mark.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Nothing,
+    Mark(char),
+    Ambiguous,
+}
 
 impl Notation {
-    /// Goes by the cells that can be read only one way.
-    pub(super) fn detect<'a>(
-        delimiter: u8,
-        headers: &[String],
-        rows: impl Iterator<Item = &'a Record>,
-    ) -> Self {
+    /// A column goes by its own cells, else by the whole table's.
+    pub(super) fn detect(delimiter: u8, headers: &[String], sample: &[StringRecord]) -> Self {
         // A shape such as `32,16` is a list.
-        let is_list =
-            |name: &String| ["shape", "dims", "stride"].iter().any(|word| name.to_lowercase().contains(word));
-        let numeric: Vec<usize> = (0..headers.len()).filter(|&index| !is_list(&headers[index])).collect();
-        let (mut points, mut commas) = (0_usize, 0_usize);
-        for cell in rows.flat_map(|row| numeric.iter().map(|&index| row.cell(index))) {
+        let is_list = |name: &str| ["shape", "dims", "stride"].iter().any(|word| name.contains(word));
+        let numeric = (0..headers.len()).filter(|&column| !is_list(&headers[column].to_lowercase()));
+        let seen_in = |column: usize| {
             // A spreadsheet leaves a cell with a trailing tab as it was, whatever it does to the others.
-            match Digits::of(cell).filter(|_| !cell.ends_with('\t')).map(|digits| digits.mark()) {
-                Some(Mark::Decimal(b'.')) => points += 1,
-                Some(Mark::Decimal(_)) => commas += 1,
-                _ => {}
+            let cells = sample.iter().filter_map(|row| row.get(column)).filter(|cell| !cell.ends_with('\t'));
+            cells
+                .map(shown)
+                .fold([false; 2], |seen, cell| either(seen, MARKS.map(|m| cell == Shown::Mark(m))))
+        };
+        let seen: Vec<(usize, [bool; 2])> = numeric.map(|column| (column, seen_in(column))).collect();
+        let in_table = seen.iter().fold([false; 2], |all, &(_, seen)| either(all, seen));
+        let mut notation = Self { marks: vec!['.'; headers.len()], undecided: Vec::new() };
+        for (column, own) in seen {
+            match if own == [false; 2] { in_table } else { own } {
+                [true, false] => {}
+                [false, true] => notation.marks[column] = ',',
+                // Profilers write commas between cells and points in numbers.
+                _ if delimiter == b',' => {}
+                _ => notation.undecided.push(column),
             }
         }
-        match (points, commas) {
-            _ if commas > points => Self::Comma,
-            (0, _) if delimiter != b',' => Self::Either,
-            _ => Self::Point,
+        notation
+    }
+
+    /// Refuses a row with a number that could be read in two ways.
+    pub(super) fn check(&self, headers: &[String], row: &StringRecord) -> Result<(), SourceError> {
+        let mut cells = self.undecided.iter().filter_map(|&column| Some((column, row.get(column)?)));
+        match cells.find(|(_, cell)| shown(cell) == Shown::Ambiguous) {
+            Some((column, cell)) => Err(SourceError::AmbiguousNumber {
+                column: headers[column].clone(),
+                value: cell.trim().into(),
+            }),
+            None => Ok(()),
         }
     }
 
     /// Reads `cell` with `parse`, which knows plain notation only.
-    pub(super) fn read<T>(self, cell: &str, parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
-        if self != Self::Comma
-            && let Some(value) = parse(cell.as_bytes())
+    pub(super) fn read<T>(&self, column: usize, cell: &str, parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+        let mark = *self.marks.get(column)?;
+        if mark == '.'
+            && let Some(value) = parse(cell.as_bytes().trim_ascii_end())
         {
             return Some(value);
         }
-        let mut digits = Digits::of(cell)?;
-        let decimal_mark = match (digits.mark(), self) {
-            (Mark::Decimal(mark), _) | (Mark::Unclear(mark), Self::Either) => Some(mark),
-            (Mark::Unclear(_), Self::Point) => Some(b'.'),
-            (Mark::Unclear(_), Self::Comma) => Some(b','),
-            (Mark::None, _) => None,
-        };
-        parse(digits.plain(decimal_mark)?)
+        let mark = if let Shown::Mark(own) = shown(cell) { own } else { mark };
+        parse(plain(&bare(cell)?, mark)?.as_bytes())
     }
 }
 
-enum Mark {
-    None,
-    Decimal(u8),
-    Unclear(u8),
+fn either(one: [bool; 2], other: [bool; 2]) -> [bool; 2] {
+    [one[0] || other[0], one[1] || other[1]]
 }
 
-/// A number's characters without spaces, apostrophes or a percent sign.
-struct Digits {
-    bytes: [u8; LONGEST_NUMBER],
-    length: usize,
+/// A number without the spaces or apostrophes that group its digits, or a percent sign. None for other text.
+fn bare(cell: &str) -> Option<String> {
+    let is_filler = |letter: &char| letter.is_whitespace() || matches!(letter, '\'' | '’' | '"' | '\0');
+    let letters = cell.trim_start_matches('=').trim_end_matches('%').chars().filter(|it| !is_filler(it));
+    let is_numeric = |letter: char| matches!(letter, '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E');
+    letters.clone().all(is_numeric).then(|| letters.collect())
 }
 
-impl Digits {
-    fn of(cell: &str) -> Option<Self> {
-        let mut digits = Self { bytes: [0; LONGEST_NUMBER], length: 0 };
-        for letter in cell.trim_start_matches('=').trim_end_matches('%').chars() {
-            let byte = match letter {
-                '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E' => letter as u8,
-                '−' | '－' => b'-',
-                // Full-width forms, as an input method types them, lie at a fixed distance from ASCII.
-                '０'..='９' | '．' | '，' => (letter as u32 - 0xFEE0) as u8,
-                '\'' | '’' | '"' => continue,
-                _ if letter.is_whitespace() => continue,
-                _ => return None,
-            };
-            *digits.bytes.get_mut(digits.length)? = byte;
-            digits.length += 1;
-        }
-        Some(digits)
+fn shown(cell: &str) -> Shown {
+    let Some(number) = bare(cell) else { return Shown::Nothing };
+    let Some((before, after)) = number.rsplit_once(MARKS) else { return Shown::Nothing };
+    let (last, other) = if number[before.len()..].starts_with('.') { ('.', ',') } else { (',', '.') };
+    let lead = before.trim_start_matches('-');
+    if before.contains(last) {
+        // Only a thousands separator occurs twice.
+        plain(&number, other).map_or(Shown::Nothing, |_| Shown::Mark(other))
+    } else if is_group(after) && lead.len() <= 3 && lead.starts_with(|digit| matches!(digit, '1'..='9')) {
+        Shown::Ambiguous
+    } else {
+        Shown::Mark(last)
     }
+}
 
-    fn mark(&self) -> Mark {
-        let bytes = &self.bytes[..self.length];
-        let Some(last) = bytes.iter().rposition(|byte| matches!(byte, b'.' | b',')) else {
-            return Mark::None;
-        };
-        let (before, mark, after) = (&bytes[..last], bytes[last], &bytes[last + 1..]);
-        if before.contains(&mark) {
-            return Mark::None;
-        }
-        let lead = before.strip_prefix(b"-").unwrap_or(before);
-        let is_group = after.len() == 3 && after.iter().all(u8::is_ascii_digit);
-        let can_lead = lead.len() <= 3 && matches!(lead.first(), Some(b'1'..=b'9'));
-        if is_group && can_lead { Mark::Unclear(mark) } else { Mark::Decimal(mark) }
-    }
+fn is_group(digits: &str) -> bool {
+    digits.len() == 3 && digits.bytes().all(|byte| byte.is_ascii_digit())
+}
 
-    /// Drops the thousands separators. None if one is not followed by a group of digits.
-    fn plain(&mut self, decimal_mark: Option<u8>) -> Option<&[u8]> {
-        let mut length = 0;
-        for index in 0..self.length {
-            let byte = self.bytes[index];
-            if Some(byte) == decimal_mark || !matches!(byte, b'.' | b',') {
-                self.bytes[length] = if byte == b',' { b'.' } else { byte };
-                length += 1;
-                continue;
-            }
-            let group = self.bytes[index + 1..self.length].iter().take_while(|byte| byte.is_ascii_digit());
-            // Indian grouping has pairs.
-            if !(2..=3).contains(&group.count()) {
-                return None;
-            }
-        }
-        Some(&self.bytes[..length])
-    }
+/// With a decimal point and no thousands separators. None if one of those is not followed by three digits.
+fn plain(number: &str, mark: char) -> Option<String> {
+    let (whole, fraction) = number.split_once(mark).unwrap_or((number, ""));
+    let point = if fraction.is_empty() { "" } else { "." };
+    whole.split(MARKS).skip(1).all(is_group).then(|| whole.replace(MARKS, "") + point + fraction)
 }
 
 #[cfg(test)]
@@ -132,17 +121,16 @@ mod tests {
     use crate::source::number::float;
 
     #[test]
-    fn only_a_lone_mark_before_three_digits_depends_on_the_table() {
-        for notation in [Notation::Point, Notation::Comma, Notation::Either] {
-            for cell in ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "1,2345E+3"] {
-                assert_eq!(notation.read(cell, float), Some(1234.5), "{cell} in {notation:?}");
-            }
-            assert_eq!(notation.read("0,125", float), Some(0.125));
-            assert_eq!(notation.read("1.234.567", float), Some(1_234_567.0));
-            assert_eq!(notation.read("1,2,3", float), None);
+    fn only_a_lone_mark_before_three_digits_depends_on_the_column() {
+        let notation = Notation { marks: MARKS.into(), undecided: Vec::new() };
+        let read = |cell| [0, 1].map(|column| notation.read(column, cell, float));
+        for cell in ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "1,2345E+3"] {
+            assert_eq!(read(cell), [Some(1234.5); 2], "{cell}");
         }
-        assert_eq!(Notation::Point.read("1,234", float), Some(1234.0));
-        assert_eq!(Notation::Comma.read("1,234", float), Some(1.234));
-        assert_eq!(Notation::Comma.read("1.234", float), Some(1234.0));
+        assert_eq!(read("0,125"), [Some(0.125); 2]);
+        assert_eq!(read("1.234.567"), [Some(1_234_567.0); 2]);
+        assert_eq!(read("1,2,3"), [None; 2]);
+        assert_eq!(read("1,234"), [Some(1234.0), Some(1.234)]);
+        assert_eq!(read("1.234"), [Some(1.234), Some(1234.0)]);
     }
 }

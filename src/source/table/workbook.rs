@@ -5,8 +5,8 @@ use std::io::{self, Read};
 
 use calamine::{DataRef, Reader, Xlsx};
 
-use super::Table;
-use crate::source::file::FileCursor;
+use super::reader::Table;
+use crate::source::cache::FileCursor;
 use crate::source::limits::{TABLE_COLUMNS, WORKBOOK_BYTES};
 use crate::source::stream::Stream;
 use crate::source::{InputFile, SourceError};
@@ -21,7 +21,7 @@ impl Workbook {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
         let allowance = file.unpacked_limit().min(WORKBOOK_BYTES as u64);
         check_parts(file, allowance)?;
-        let xlsx = Xlsx::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
+        let xlsx = Xlsx::new(FileCursor::new(file)).map_err(|_| SourceError::NotAWorkbook)?;
         Ok(Self { xlsx, allowance: allowance as usize })
     }
 
@@ -39,7 +39,7 @@ impl Workbook {
     pub(super) fn best_table(&mut self, wanted: &[&str]) -> Result<Table, SourceError> {
         let mut best = Err(SourceError::Empty);
         let fit = |table: &Table| {
-            (wanted.iter().filter(|name| table.column(&[name]).is_present()).count(), table.headers.len())
+            (wanted.iter().filter(|name| table.column(&[name]).is_present()).count(), table.headers().count())
         };
         for sheet in self.sheet_names() {
             let table = self.table(&sheet, wanted);
@@ -76,7 +76,7 @@ impl Workbook {
 
 /// The sizes that a zip declares can lie, and the workbook's parser holds whatever it is given.
 fn check_parts(file: &InputFile, limit: u64) -> Result<(), SourceError> {
-    let mut archive = zip::ZipArchive::new(file.cursor()).map_err(|_| SourceError::NotAWorkbook)?;
+    let mut archive = zip::ZipArchive::new(FileCursor::new(file)).map_err(|_| SourceError::NotAWorkbook)?;
     let mut left = limit;
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(|_| SourceError::NotAWorkbook)?;

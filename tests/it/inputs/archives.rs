@@ -65,15 +65,6 @@ fn clutter_and_raw_data_are_listed_and_left_alone() {
 }
 
 #[test]
-fn names_from_chinese_windows_are_decoded() {
-    let mut archive =
-        zip(&[("????\\kernel_details.csv".to_owned(), one_file(Format::Text, "kernel_details.csv"))]);
-    replace_bytes(&mut archive, b"????\\", b"\xD0\xD4\xC4\xDC");
-    let report = analyse([("p.zip", archive)]);
-    assert_eq!(listed(&report.coverage.files, "p.zip/性能/kernel_details.csv").status, FileStatus::Used);
-}
-
-#[test]
 fn a_database_of_many_blocks_is_read_inside_an_archive() {
     let db = one_file(Format::Db, "profiler_0.db");
     let spread = "CREATE TABLE padding AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 6000)
@@ -96,8 +87,74 @@ fn a_download_that_broke_off_gives_the_ranks_that_arrived() {
         assert_eq!(report.coverage.ranks[..2], [0, 1], "{name}");
         assert!(report.coverage.missing_ranks.contains(&3), "{name}");
         let archive = listed(&report.coverage.files, name);
-        assert!(archive.partial && archive.note.contains("truncated"), "{archive:?}");
+        assert!(archive.partial && says(archive, "source.truncated"), "{archive:?}");
     }
+}
+
+#[test]
+fn an_archive_cut_anywhere_is_reported_as_cut() {
+    let table = |name: &str| {
+        (format!("{name}/k.csv"), format!("{KERNEL_HEADER}1,2,{name},Add,AI_CORE,1,5\n").into_bytes())
+    };
+    let files = [table("rank0"), table("rank1")];
+    let mut streamed = zip::ZipWriter::new_stream(Vec::new());
+    for (path, bytes) in &files {
+        streamed.start_file(path, SimpleFileOptions::default()).unwrap();
+        streamed.write_all(bytes).unwrap();
+    }
+    let streamed = streamed.finish().unwrap().into_inner();
+    let stored = zip_with(&files, SimpleFileOptions::default().compression_method(CompressionMethod::Stored));
+    let packed = gzip(&tar(&files));
+    let mut cuts = vec![("p.tar.gz", packed[..packed.len() - 3].to_vec(), 2)];
+    // In a header, between two members, in a member's padding, and just before the end marker.
+    for (length, ranks) in [(1100, 1), (1024, 1), (1000, 1), (2048, 2)] {
+        cuts.push(("p.tar", tar(&files)[..length].to_vec(), ranks));
+        cuts.push(("p.tar.gz", gzip(&tar(&files)[..length]), ranks));
+    }
+    for archive in [zip(&files), stored, streamed] {
+        let second = memchr::memmem::rfind(&archive, b"PK\x03\x04").unwrap();
+        cuts.push(("p.zip", archive[..second + 10].to_vec(), 1));
+        cuts.push(("p.zip", archive[..archive.len() - 30].to_vec(), 2));
+    }
+    for (name, bytes, ranks) in cuts {
+        let case = format!("{name} of {} bytes", bytes.len());
+        let coverage = analyse([(name, bytes)]).coverage;
+        let archive = listed(&coverage.files, name);
+        assert!(archive.partial && says(archive, "source.truncated"), "{case}: {archive:?}");
+        assert_eq!(coverage.ranks.len(), ranks, "{case}");
+    }
+}
+
+#[test]
+fn a_gzip_file_may_have_several_members_and_padding() {
+    for (format, ending) in [(Format::Text, "kernel_details.csv"), (Format::Db, "profiler_0.db")] {
+        let plain = one_file(format, ending);
+        let (first, second) = plain.split_at(plain.len() / 2);
+        for padding in [0, 1, 512] {
+            let report = analyse([("p.gz", [gzip(first), gzip(second), vec![0; padding]].concat())]);
+            assert_eq!(figures(&report), figures(&analyse([("p", plain.clone())])));
+            assert!(!report.coverage.files[0].partial, "{ending} with {padding}");
+        }
+    }
+    let mut packed = gzip(&one_file(Format::Text, "kernel_details.csv"));
+    let checksum = packed.len() - 8;
+    packed[checksum] ^= 1;
+    assert!(says(&analyse([("p.gz", packed)]).coverage.files[0], "source.corrupt-compression"));
+}
+
+#[test]
+fn a_hard_link_in_a_tar_is_its_target_and_a_dangling_one_is_named() {
+    let whole = tar(&[("backup/._old".to_owned(), one_file(Format::Text, "kernel_details.csv"))]);
+    let mut archive = tar::Builder::new(whole[..whole.len() - 1024].to_vec());
+    for (path, target) in [("rank0/k.csv", "backup/._old"), ("rank1/k.csv", "elsewhere")] {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::Link);
+        header.set_size(0);
+        archive.append_link(&mut header, path, target).unwrap();
+    }
+    let files = analyse([("p.tar", archive.into_inner().unwrap())]).coverage.files;
+    assert_eq!(listed(&files, "rank0/k.csv").status, FileStatus::Used);
+    assert_eq!(listed(&files, "rank1/k.csv").message.key, "source.unsupported-member");
 }
 
 #[test]

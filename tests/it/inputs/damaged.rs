@@ -40,7 +40,7 @@ fn a_cut_file_gives_its_first_part_and_is_marked_partial() {
         let bytes = content(&mut files, ending);
         let report = analyse([(format!("cut{ending}"), &bytes[..bytes.len() * 19 / 20 - 7])]);
         let file = &report.coverage.files[0];
-        assert!(file.partial && file.note.contains("truncated"), "{file:?}");
+        assert!(file.partial && says(file, "source.truncated"), "{file:?}");
         assert!((1..400).contains(&kernel_count(&report)), "{ending}: {}", kernel_count(&report));
     }
 }
@@ -61,10 +61,10 @@ fn a_database_with_missing_or_corrupt_pages_gives_the_rows_before_them() {
     let cut = db[..db.len() - 5000].to_vec();
     let mut corrupt = db.clone();
     corrupt[db.len() - 4096..].fill(0xAB);
-    for (bytes, cause) in [(cut, "truncated"), (corrupt, "corrupt")] {
+    for (bytes, cause) in [(cut, "source.truncated"), (corrupt, "source.corrupt-database")] {
         let report = analyse([("ascend_pytorch_profiler_0.db", bytes)]);
         let file = &report.coverage.files[0];
-        assert!(file.partial && file.note.contains(cause), "{file:?}");
+        assert!(file.partial && says(file, cause), "{file:?}");
         assert!((100..400).contains(&kernel_count(&report)), "{}", kernel_count(&report));
     }
     assert_eq!(cause("analysis.db", &db[..1000]), "source.truncated");

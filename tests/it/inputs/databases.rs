@@ -1,5 +1,7 @@
 //! Rank databases whose tables differ from torch_npu's usual ones.
 
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
 use slowstep_simulator::Format;
 
 use super::{Files, job, kernel_count, rewritten};
@@ -60,6 +62,33 @@ fn however_sqlite_has_stored_the_tables_the_report_is_the_same() {
     ] {
         assert_eq!(figures(databases(&sql)), plain, "{sql}");
     }
+}
+
+#[test]
+fn a_database_in_utf16_reads_the_same() {
+    let files = databases("");
+    let source = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&source, &files[0].1).unwrap();
+    let (reader, copy) = (Connection::open(&source).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    let writer = Connection::open(&copy).unwrap();
+    writer.execute_batch("PRAGMA encoding = 'UTF-16le'; BEGIN").unwrap();
+    let mut schema = reader.prepare("SELECT name, sql FROM sqlite_schema WHERE type = 'table'").unwrap();
+    for table in schema.query_map([], |row| Ok((row.get(0)?, row.get(1)?))).unwrap() {
+        let (name, sql): (String, String) = table.unwrap();
+        writer.execute_batch(&sql).unwrap();
+        let mut select = reader.prepare(&format!("SELECT * FROM {name}")).unwrap();
+        let columns = select.column_count();
+        let insert = format!("INSERT INTO {name} VALUES ({})", vec!["?"; columns].join(","));
+        let mut rows = select.raw_query();
+        while let Some(row) = rows.next().unwrap() {
+            let values = (0..columns).map(|column| row.get_unwrap::<_, Value>(column));
+            writer.execute(&insert, params_from_iter(values)).unwrap();
+        }
+    }
+    writer.execute_batch("COMMIT").unwrap();
+    let [plain, wide] = [source, copy].map(|file| analyse([("rank.db", std::fs::read(file).unwrap())]));
+    assert!(kernel_count(&plain) > 0);
+    assert_eq!(wide.computation, plain.computation);
 }
 
 #[test]

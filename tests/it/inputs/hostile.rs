@@ -30,7 +30,7 @@ fn bombs_are_refused() {
     header.set_size(1 << 40);
     header.set_cksum();
     let archive = refused([("p.tar.gz", gzip_bomb(header.as_bytes(), 0))]).files.remove(0);
-    assert!(archive.note.contains("hundreds of times"), "{archive:?}");
+    assert!(says(&archive, "source.bomb"), "{archive:?}");
 
     let mut archive = zip(&[("kernel_details.csv".to_owned(), vec![b'a'; 0x1_2345])]);
     replace_bytes(&mut archive, &0x1_2345_u32.to_le_bytes(), &0xF000_0000_u32.to_le_bytes());
@@ -67,7 +67,9 @@ fn huge_cells_are_cut_or_end_the_file() {
 
     let unclosed = [kernel_table("a", "1").as_bytes(), b"\"", &vec![b'x'; 17 << 20]].concat();
     let report = analyse([("k.csv", unclosed)]);
-    assert!(kernel_count(&report) == 2 && report.coverage.files[0].note.contains("larger than"));
+    assert!(kernel_count(&report) == 2 && says(&report.coverage.files[0], "source.record-too-large"));
+    let wide = KERNEL_HEADER.replace('\n', &",x".repeat(5000)) + "\n1,2,a,Add,AI_CORE,1,5\n";
+    assert_eq!(cause("k.csv", wide), "source.too-many-columns");
 }
 
 #[test]
@@ -124,7 +126,7 @@ fn a_table_that_is_an_endless_view_is_refused() {
     assert_eq!(cause("ascend_pytorch_profiler_0.db", rewritten(&[], endless)), "source.view");
     let db = rewritten(&one_file(Format::Db, "profiler_0.db"), &format!("DROP TABLE TASK; {endless}"));
     let report = analyse([("rank.db", db.clone()), ("k.csv", kernel_table("a", "1").into())]);
-    assert!(listed(&report.coverage.files, "rank.db").note.contains("view"));
+    assert!(says(listed(&report.coverage.files, "rank.db"), "source.view"));
     let console = slowstep::SqlConsole::open(in_memory([("rank.db", db)]), &Options::default()).unwrap();
     let refusal = console.query("SELECT max(startNs) FROM TASK", 0, 1).unwrap_err();
     assert_eq!(refusal.message.key, "sql.failed");

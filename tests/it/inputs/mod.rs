@@ -3,6 +3,7 @@
 mod archives;
 mod damaged;
 mod databases;
+mod encodings;
 mod extremes;
 mod field_reports;
 mod grouping;
@@ -73,6 +74,11 @@ fn listed<'a>(files: &'a [FileUse], ending: &str) -> &'a FileUse {
         .iter()
         .rfind(|file| file.path.ends_with(ending))
         .unwrap_or_else(|| panic!("no {ending} in {files:#?}"))
+}
+
+/// Whether the message `key` is the file's note or a part of it.
+fn says(file: &FileUse, key: &str) -> bool {
+    serde_json::to_string(&file.message).unwrap().contains(&format!("\"{key}\""))
 }
 
 fn repairs(report: &Report, kind: &str) -> u64 {

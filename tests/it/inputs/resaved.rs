@@ -59,10 +59,9 @@ fn a_table_reads_the_same_however_it_was_saved() {
         let (header, body) = plain.split_once('\n').unwrap();
         let reversed: Rows = rows.iter().map(|row| row.iter().rev().cloned().collect()).collect();
         let utf16 = format!("\u{FEFF}{}", joined(&rows, b'\t'));
-        let variants: [(&str, Vec<u8>); 13] = [
+        let variants: [(&str, Vec<u8>); 12] = [
             ("BOM", format!("\u{FEFF}{plain}").into()),
             ("UTF-16 and tabs", utf16.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-            ("UTF-16 without a mark", plain.encode_utf16().flat_map(u16::to_be_bytes).collect()),
             ("GB18030", encoding_rs::GB18030.encode(&plain).0.into()),
             ("decimal commas", joined(&localised(&rows, "", ","), b';').into()),
             ("thousands points", joined(&localised(&rows, ".", ","), b';').into()),
@@ -85,6 +84,29 @@ fn a_table_reads_the_same_however_it_was_saved() {
             );
         }
     }
+}
+
+#[test]
+fn each_column_has_its_own_decimal_mark() {
+    let table = "Name;Type;Start Time(us);Duration(us);aic_mac_ratio\n\
+                 a;Add;1000.0;53,741;0.5\na;Add;2000.0;6,54;0.5\na;Add;3000.0;31,886;0.5\n";
+    assert_close(analyse([("k.csv", table)]).computation.unwrap().kernel_us, 92.167, 1e-9);
+}
+
+#[test]
+fn a_number_that_reads_two_ways_is_refused() {
+    let table = |rows: &str| format!("Name;Type;Start Time(us);Duration(us);aic_mac_ratio\n{rows}");
+    for rows in ["a;Add;0;1,234;1\n", "a;Add;0;1.234;1\n", "a;Add;0,5;1.234;0.5\n"] {
+        assert_eq!(cause("k.csv", table(rows)), "source.ambiguous-number", "{rows}");
+    }
+    for (rows, us) in [("a;Add;0,5;1,234;1\n", 1.234), ("a;Add;0.5;1,234;1\n", 1234.0)] {
+        assert_eq!(analyse([("k.csv", table(rows))]).computation.unwrap().kernel_us, us);
+    }
+    let whole: String = (0..500).map(|row| format!("a;Add;{};5;1\n", row * 7)).collect();
+    let report = analyse([("k.csv", table(&(whole + "a;Add;9000;1,234;1\n")))]);
+    let file = &report.coverage.files[0];
+    assert!(file.partial && says(file, "source.ambiguous-number"), "{file:?}");
+    assert_eq!(kernel_count(&report), 500);
 }
 
 #[test]
