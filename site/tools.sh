@@ -80,6 +80,12 @@ need_wasm_bindgen() {
     hash -r
 }
 
+need_semver_checks() {
+    have cargo-semver-checks && return
+    cargo install cargo-semver-checks --version 0.51.0 --locked --root "$tools" --debug --config profile.dev.debug=false
+    hash -r
+}
+
 need_node_packages() {
     if ! have npm || ! have node || [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
         conda_install node "nodejs>=20"

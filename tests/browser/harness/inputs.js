@@ -10,12 +10,13 @@ export const TARGET = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target
 export const SITE = path.resolve(ROOT, process.env.SLOWSTEP_SITE ?? "target/site");
 
 /**
- * A real profile, read in place. Pass `skip` to the test: the data is not part of the project.
+ * A real profile, read in place. Pass `skip` to the test: the data is not part of the project. Where the data is
+ * present nothing is skipped, so a profile missing from it fails its test.
  * @param {string} name such as "ascend/alexnet/db-level1"
  */
 export function realProfile(name) {
-  const folder = path.resolve(ROOT, "../shared/data", name);
-  return { path: folder, skip: !fs.existsSync(folder) && `${name} is not here` };
+  const data = path.resolve(ROOT, "../shared/data");
+  return { path: path.join(data, name), skip: !fs.existsSync(data) && `${name} is not here` };
 }
 
 /** @type {string[]} */

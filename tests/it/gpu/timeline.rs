@@ -48,7 +48,6 @@ fn single_traces_match_their_complete_timelines() {
 }
 
 #[test]
-#[ignore = "reads 170 MB of JSON, which is slow in a debug build"]
 fn large_traces_match_their_timelines() {
     for (case, unlinked_us) in [("h100-owlv2", 0.0), ("mi300x-sd35", 1.88), ("v100-training", 0.0)] {
         let folder = real!(format!("gpu/timing/{case}"));

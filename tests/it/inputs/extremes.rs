@@ -66,13 +66,13 @@ proptest! {
             let change = if path.ends_with(".db") { with_extreme_column } else { with_extreme_text };
             *bytes = change(bytes, place, period, extreme);
         }
-        if let Ok(analysis) = Analysis::open(in_memory(files), &Options::default()) {
-            let failed = analysis.report().checks.iter().find(|check| check.outcome == Outcome::Error);
-            prop_assert_eq!(failed.map(|check| &check.rule), None);
-            let json = analysis.render(slowstep::Format::Json).unwrap();
-            prop_assert_eq!(serde_json::from_str::<Report>(&json).err().map(|error| error.to_string()), None);
-            prop_assert!(!analysis.render(slowstep::Format::Html).unwrap().contains("NaN"));
-        }
+        let analysis = Analysis::open(in_memory(files), &Options::default()).unwrap();
+        prop_assert!(!analysis.report().ranks.is_empty());
+        let failed = analysis.report().checks.iter().find(|check| check.outcome == Outcome::Error);
+        prop_assert_eq!(failed.map(|check| &check.rule), None);
+        let json = analysis.render(slowstep::Format::Json).unwrap();
+        prop_assert_eq!(serde_json::from_str::<Report>(&json).err().map(|error| error.to_string()), None);
+        prop_assert!(!analysis.render(slowstep::Format::Html).unwrap().contains("NaN"));
     }
 }
 
