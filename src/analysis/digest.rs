@@ -1,5 +1,7 @@
 //! The little that is kept of every rank, so that a thousand can be read and dropped one by one.
 
+use std::sync::Arc;
+
 use super::activity::Activity;
 use super::communication::digest::CommunicationDigest;
 use super::steps::{StepFacts, steps_of};
@@ -71,7 +73,7 @@ impl Digest {
     }
 }
 
-pub(crate) fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
+fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
     let first_collective = || rank.communication.collectives.iter().filter_map(|op| op.start).min();
     let first_call = || rank.host.earliest();
     activity.busy.extent().map(|extent| extent.start).or_else(first_collective).or_else(first_call)
@@ -79,8 +81,9 @@ pub(crate) fn time_origin(rank: &Rank, activity: &Activity) -> Option<Nanos> {
 
 /// Leaves out ranks that marked no step while others did. An inference server's idle workers are such,
 /// and their time says nothing about the step.
-pub(crate) fn at_work(digests: &[Digest]) -> impl Iterator<Item = &Digest> + Clone {
+pub(crate) fn at_work(digests: &[Arc<Digest>]) -> impl Iterator<Item = &Digest> + Clone {
     let has_steps = |digest: &Digest| digest.steps.iter().any(|step| step.id.is_some());
-    let any_has = digests.iter().any(has_steps);
-    digests.iter().filter(move |digest| !any_has || digest.steps.is_empty() || has_steps(digest))
+    let digests = digests.iter().map(Arc::as_ref);
+    let any_has = digests.clone().any(has_steps);
+    digests.filter(move |digest| !any_has || digest.steps.is_empty() || has_steps(digest))
 }

@@ -1,5 +1,7 @@
 //! The whole job: every rank's digest, and the few ranks that were read in full.
 
+use std::sync::Arc;
+
 use super::communication::Cluster;
 use super::digest::{Digest, at_work};
 use super::rank_facts::RankFacts;
@@ -11,7 +13,7 @@ use crate::model::{FileFate, Nanos, Platform, RankId};
 pub(crate) struct JobFacts<'a> {
     pub selection: &'a Selection,
     /// By rank.
-    pub digests: &'a [Digest],
+    pub digests: &'a [Arc<Digest>],
     /// The target first, then the suspects.
     pub examined: &'a [RankFacts],
     pub cluster: Cluster<'a>,
@@ -20,7 +22,7 @@ pub(crate) struct JobFacts<'a> {
 }
 
 impl<'a> JobFacts<'a> {
-    pub fn new(digests: &'a [Digest], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
+    pub fn new(digests: &'a [Arc<Digest>], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
         Self {
             selection,
             digests,
@@ -35,7 +37,7 @@ impl<'a> JobFacts<'a> {
     }
 
     pub fn digest(&self, rank: RankId) -> Option<&'a Digest> {
-        self.digests.get(self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()?)
+        self.digests.get(self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()?).map(Arc::as_ref)
     }
 
     pub fn platform(&self) -> Option<Platform> {
@@ -83,7 +85,10 @@ impl<'a> JobFacts<'a> {
 }
 
 /// Each rank's idle time in the selected steps, where it is known.
-fn idle_times(digests: &[Digest], selection: &Selection) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
+fn idle_times(
+    digests: &[Arc<Digest>],
+    selection: &Selection,
+) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
     at_work(digests).filter_map(|digest| {
         let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
         Some((digest.id, selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
@@ -91,7 +96,7 @@ fn idle_times(digests: &[Digest], selection: &Selection) -> impl Iterator<Item =
 }
 
 /// The rank that idles longest, if a cause of its own could show there that `target` lacks.
-pub(crate) fn idlest(digests: &[Digest], selection: &Selection, target: RankId) -> Option<RankId> {
+pub(crate) fn idlest(digests: &[Arc<Digest>], selection: &Selection, target: RankId) -> Option<RankId> {
     let own = idle_times(digests, selection).find(|&(id, _)| id == target).map_or(0, |(_, idle)| idle);
     let (rank, idle) =
         idle_times(digests, selection).min_by_key(|&(id, idle)| (std::cmp::Reverse(idle), id))?;

@@ -30,21 +30,15 @@ pub(crate) struct RankFacts {
     pub idle: Intervals,
     /// The selected kernels, as runs of neighbours.
     kernel_runs: Vec<Range<usize>>,
-    pub lasting: Lasting,
+    idle_causes: OnceLock<Idle>,
+    sequences: OnceLock<Sequences>,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
 }
 
-/// The costly facts that do not depend on counters, kept while those are read.
-#[derive(Debug, Default)]
-pub(crate) struct Lasting {
-    idle_causes: OnceLock<Idle>,
-    sequences: OnceLock<Sequences>,
-}
-
 impl RankFacts {
-    pub fn new(rank: Arc<Rank>, activity: Activity, lasting: Lasting, selection: &Selection) -> Self {
+    pub fn new(rank: Arc<Rank>, activity: Activity, selection: &Selection) -> Self {
         let steps: Vec<StepFacts> = selection.steps(&steps_of(&rank, &activity)).copied().collect();
         let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
         Self {
@@ -52,8 +46,9 @@ impl RankFacts {
             breakdown: selection.breakdown(&steps),
             wall: selection.wall(&steps),
             idle: window.subtract(&activity.busy),
-            kernel_runs: kernel_runs(&rank, selection.step.map(|_| &window)),
-            lasting,
+            kernel_runs: kernel_runs(&rank, selection.steps.as_ref().map(|_| &window)),
+            idle_causes: OnceLock::new(),
+            sequences: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
@@ -74,7 +69,7 @@ impl RankFacts {
     }
 
     pub fn idle_causes(&self) -> &Idle {
-        self.lasting.idle_causes.get_or_init(|| Idle::of(self))
+        self.idle_causes.get_or_init(|| Idle::of(self))
     }
 
     /// An Ascend chip's cores and clock.
@@ -91,12 +86,12 @@ impl RankFacts {
     }
 
     pub fn sequences(&self) -> &Sequences {
-        self.lasting.sequences.get_or_init(|| Sequences::of(self))
+        self.sequences.get_or_init(|| Sequences::of(self))
     }
 
     /// Whether an event that starts at `start` belongs to the selected steps.
     pub fn selects(&self, start: Nanos) -> bool {
-        self.selection.step.is_none() || self.window.contains(start)
+        self.selection.has_all_steps() || self.window.contains(start)
     }
 
     /// The selected kernels of the specs that are wanted, by start.

@@ -1,5 +1,7 @@
 //! What the user asked to look at.
 
+use std::collections::BTreeSet;
+
 use super::steps::StepFacts;
 use crate::model::{Breakdown, Nanos, RankId, StepId, total};
 
@@ -7,7 +9,7 @@ use crate::model::{Breakdown, Nanos, RankId, StepId, total};
 pub(crate) struct Selection {
     pub rank: Option<RankId>,
     /// `None` selects every step.
-    pub step: Option<StepId>,
+    pub steps: Option<BTreeSet<StepId>>,
     /// Collectives to examine in depth, in place of the costliest.
     pub op_names: Vec<String>,
     /// The device whose peaks to use, in place of the detected one.
@@ -18,7 +20,16 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub fn includes(&self, step: Option<StepId>) -> bool {
-        self.step.is_none() || self.step == step
+        self.steps.as_ref().is_none_or(|steps| step.is_some_and(|step| steps.contains(&step)))
+    }
+
+    pub fn has_all_steps(&self) -> bool {
+        self.steps.is_none()
+    }
+
+    /// The selected step, if there is just one.
+    pub fn only_step(&self) -> Option<StepId> {
+        self.steps.as_ref().filter(|steps| steps.len() == 1)?.first().copied()
     }
 
     pub fn steps<'a>(&'a self, steps: &'a [StepFacts]) -> impl Iterator<Item = &'a StepFacts> + Clone {

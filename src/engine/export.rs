@@ -77,7 +77,7 @@ impl Analysis {
         if !self.options.redact && !self.options.redact_names {
             return Ok(Cow::Borrowed(value));
         }
-        let digests = self.profile.iter().flat_map(|profile| profile.loaded.digests.all());
+        let digests = self.profile.iter().flat_map(|profile| profile.store.digests_read());
         let hosts = digests.filter_map(|digest| digest.setup.host_name.clone());
         let mut redactor = Redactor::new(hosts, self.options.redact_names.then_some(is_public_name));
         let language = self.options.language;

@@ -1,16 +1,17 @@
 //! The one API behind the page, the worker and the command line: open, report, query, export.
 
 mod compare;
-mod digests;
+mod diagnose;
 mod explain;
 mod export;
-mod loaded;
 mod meter;
 mod operators;
 mod parallel;
 mod profile;
+mod reading;
 mod saved;
 mod sql;
+mod store;
 mod timeline;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use meter::Meter;
 pub use meter::Observer;
 use profile::Profile;
 pub use sql::SqlConsole;
+use store::RankStore;
 use timeline::Timelines;
 
 use crate::api::{Error, Options};
@@ -91,35 +93,37 @@ impl Analysis {
 
     /// Reports again with other options, reading only what is new. After an error the report is as it was.
     pub fn select(&mut self, options: &Options) -> Result<&Report, Error> {
-        let Options { language, redact, redact_names, .. } = *options;
-        let same_figures = *options == Options { language, redact, redact_names, ..self.options.clone() };
-        self.sql = None;
-        if !same_figures {
+        let (profile, report) = self.report_for(options)?;
+        if options.capture.unwrap_or(0) != self.options.capture.unwrap_or(0) {
             self.timelines = Timelines::default();
         }
-        let report = match &mut self.profile {
-            _ if same_figures => Ok(self.report.clone().translated(language)),
-            Some(profile) => profile.diagnose(options),
-            None => saved::select(self.report.clone(), options),
-        };
-        self.report = report.map_err(|error| translated(error, language))?;
-        self.options = options.clone();
+        (self.profile, self.report, self.options, self.sql) = (profile, report, options.clone(), None);
         Ok(&self.report)
+    }
+
+    /// What [`Self::select`] would make of `options`, leaving the selection as it is.
+    fn report_for(&self, options: &Options) -> Result<(Option<Profile>, Report), Error> {
+        let Options { language, redact, redact_names, .. } = *options;
+        let same_figures = *options == Options { language, redact, redact_names, ..self.options.clone() };
+        let selected = match &self.profile {
+            _ if same_figures => Ok((self.profile.clone(), self.report.clone().translated(language))),
+            Some(profile) => profile.select(options).map(|(profile, report)| (Some(profile), report)),
+            None => saved::select(self.report.clone(), options).map(|report| (None, report)),
+        };
+        selected.map_err(|error| translated(error, language))
     }
 
     /// The SQL console over the reported capture. A saved report has none.
     pub fn sql(&mut self) -> Result<&mut SqlConsole, Error> {
-        let Some(Profile { survey, loaded, .. }) = &self.profile else {
+        let Some(Profile { survey, store, .. }) = &self.profile else {
             return Err(translated(text!("sql.saved-report").into(), self.options.language));
         };
-        Ok(self.sql.get_or_insert_with(|| {
-            SqlConsole::new(survey, &self.options, loaded.kept.values().map(|(rank, _)| rank.clone()))
-        }))
+        Ok(self.sql.get_or_insert_with(|| SqlConsole::new(survey, store.clone(), &self.options)))
     }
 
     /// The events behind the report, which a saved report lacks.
-    fn profile(&mut self) -> Result<&mut Profile, Error> {
-        let language = self.options.language;
-        self.profile.as_mut().ok_or_else(|| translated(text!("saved.fixed").into(), language))
+    fn store(&self) -> Result<Arc<RankStore>, Error> {
+        let store = self.profile.as_ref().map(|profile| profile.store.clone());
+        store.ok_or_else(|| translated(text!("saved.fixed").into(), self.options.language))
     }
 }

@@ -1,46 +1,133 @@
-//! The opened input: its captures, and the one that is being reported.
+//! An input with its captures: checks a selection, has the ranks read, and reports on them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::loaded::Loaded;
+use super::diagnose::diagnose;
 use super::meter::Meter;
+use super::reading::Reading;
+use super::store::RankStore;
+use crate::analysis::digest::Digest;
+use crate::analysis::peaks::Peaks;
+use crate::analysis::selection::Selection;
 use crate::api::{Error, Options};
-use crate::import::Survey;
-use crate::report::Report;
-use crate::report::build::file_uses;
+use crate::import::{CapturePlan, Depth, Survey};
+use crate::report::build::{Intake, file_uses};
+use crate::report::{Capture, Report};
 use crate::text::{Value, text};
 
+/// One capture of an input. A copy shares what has been read.
+#[derive(Clone)]
 pub(super) struct Profile {
-    pub survey: Survey,
-    pub meter: Arc<Meter>,
-    pub loaded: Loaded,
+    pub survey: Arc<Survey>,
+    pub store: Arc<RankStore>,
+    /// The capture's place in the survey.
+    index: usize,
+    meter: Arc<Meter>,
 }
 
 impl Profile {
     pub fn open(survey: Survey, meter: Arc<Meter>, options: &Options) -> Result<(Self, Report), Error> {
-        let (loaded, report) = load(&survey, &meter, options)?;
-        Ok((Self { survey, meter, loaded }, report))
+        let index = options.capture.unwrap_or(0);
+        let store = RankStore::new(plan_of(&survey, index)?.clone());
+        Self { survey: Arc::new(survey), store, index, meter }.select(options)
     }
 
-    pub fn diagnose(&mut self, options: &Options) -> Result<Report, Error> {
-        if options.capture.unwrap_or(0) == self.loaded.index {
-            return self.loaded.diagnose(&self.survey, &self.meter, options);
+    /// The capture that `options` name, and the report on it.
+    pub fn select(&self, options: &Options) -> Result<(Self, Report), Error> {
+        let mut profile = Self { index: options.capture.unwrap_or(0), ..self.clone() };
+        if profile.index != self.index {
+            profile.store = RankStore::new(plan_of(&self.survey, profile.index)?.clone());
         }
-        let (loaded, report) = load(&self.survey, &self.meter, options)?;
-        self.loaded = loaded;
-        Ok(report)
+        profile.report(options).map(|report| (profile, report))
+    }
+
+    fn report(&self, options: &Options) -> Result<Report, Error> {
+        let (selection, capture) = (selection(options), self.store.capture());
+        Peaks::requested(&selection)?;
+        let ids = capture.rank_ids();
+        if let Some(rank) = selection.rank.filter(|rank| !ids.contains(rank)) {
+            return Err(
+                text!("error.no-such-rank", rank = Value::Rank(rank), ranks = Value::Ranks(ids)).into()
+            );
+        }
+        let report = |reading: &Reading| {
+            self.meter.diagnosing();
+            let ranks = reading.ranks();
+            diagnose(&ranks, &selection, self.intake(ranks.opened.clone())).translated(options.language)
+        };
+        let revise = |reading: &Reading, bytes_ahead| {
+            if let Some(observer) = self.meter.observer.as_ref().filter(|one| one.wants_revision(bytes_ahead))
+            {
+                observer.revision(&report(reading));
+            }
+        };
+        let mut reading = Reading::start(&self.store, &self.meter, &selection);
+        self.check_usable(reading.digests(), &selection)?;
+        if ids.len() > 1 {
+            // The target is read in full, and seldom fewer than two other ranks.
+            let largest = ids.iter().map(|&id| capture.bytes(id, Depth::Full)).max().unwrap_or(0);
+            revise(&reading, largest.saturating_mul(3));
+        }
+        reading.examine();
+        if reading.lacks_counters() {
+            // Counters are about half of a database.
+            revise(&reading, reading.examined_bytes() / 2);
+        }
+        reading.add_counters();
+        Ok(report(&reading))
+    }
+
+    fn check_usable(&self, digests: &[Arc<Digest>], selection: &Selection) -> Result<(), Error> {
+        if digests.iter().all(|digest| digest.is_empty()) {
+            let read = digests.iter().flat_map(|digest| &digest.files).chain(&self.store.capture().files);
+            return Err(Error {
+                files: file_uses(&self.survey.files, read),
+                ..text!("error.nothing-usable").into()
+            });
+        }
+        let steps: BTreeSet<_> =
+            digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
+        let unknown = selection.steps.iter().flatten().find(|step| !steps.contains(step));
+        match unknown.map(|&step| Value::Id(step.into())) {
+            Some(step) if steps.is_empty() => Err(text!("error.no-steps", step = step).into()),
+            Some(step) => {
+                let steps = Value::Ranks(steps.into_iter().collect());
+                Err(text!("error.no-such-step", step = step, steps = steps).into())
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn intake(&self, opened: Vec<u32>) -> Intake<'_> {
+        let describe =
+            |plan: &CapturePlan| Capture { path: plan.path.clone(), rank_count: plan.rank_count() };
+        let capture = self.store.capture();
+        Intake {
+            captures: self.survey.captures.iter().map(describe).collect(),
+            capture: self.index,
+            surveyed: &self.survey.files,
+            advice: capture.advice.as_ref(),
+            job_files: &capture.files,
+            job_repairs: &capture.repairs,
+            opened,
+        }
     }
 }
 
-fn load(survey: &Survey, meter: &Meter, options: &Options) -> Result<(Loaded, Report), Error> {
-    let index = options.capture.unwrap_or(0);
-    let Some(plan) = survey.captures.get(index) else {
-        return Err(match survey.captures.len() {
-            0 => Error { files: file_uses(&survey.files, []), ..text!("error.nothing-usable").into() },
-            count => text!("error.no-such-capture", index = Value::Id(index as i64), count = count).into(),
-        });
-    };
-    let mut loaded = Loaded::read(index, plan.open(), meter);
-    let report = loaded.diagnose(survey, meter, options)?;
-    Ok((loaded, report))
+pub(super) fn plan_of(survey: &Survey, index: usize) -> Result<&CapturePlan, Error> {
+    survey.captures.get(index).ok_or_else(|| match survey.captures.len() {
+        0 => Error { files: file_uses(&survey.files, []), ..text!("error.nothing-usable").into() },
+        count => text!("error.no-such-capture", index = Value::Id(index as i64), count = count).into(),
+    })
+}
+
+fn selection(options: &Options) -> Selection {
+    Selection {
+        rank: options.rank,
+        steps: options.step.map(|step| BTreeSet::from([step])),
+        op_names: options.op_names.clone(),
+        device: options.device.clone(),
+        device_spec: options.device_spec.clone(),
+    }
 }

@@ -11,6 +11,7 @@ pub(crate) enum Depth {
     /// The small files: settings, step totals, communication summaries, operator totals.
     Summary,
     /// Also kernels, copies, collectives and their sub-tasks, with as few host calls as placing them in steps needs.
+    #[expect(dead_code)]
     Device,
     /// Also every host call. A database's counters follow by [`Capture::read_counters`].
     Full,

@@ -7,7 +7,7 @@ use super::{CallId, CommunicationTasks, DataType, Nanos, Span, StepId, StrId, St
 row_id!(GroupId);
 row_id!(CollectiveId);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Communication {
     pub groups: Vec<Group>,
     /// In the order read; [`CollectiveId`] indexes it.

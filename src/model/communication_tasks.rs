@@ -28,7 +28,7 @@ pub(crate) enum TaskKind {
 type Detail = (TaskKind, Option<u32>, Option<u32>, Option<LinkKind>, Option<u64>);
 
 /// By collective, then by plane and time.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct CommunicationTasks {
     rows: Vec<(CollectiveId, DetailId)>,
     spans: Spans,

@@ -6,7 +6,7 @@ const BLOCK: usize = 1024;
 
 /// Half of a kernel's counters are of the other kind of core, and zero. Values come about in the kernels' order,
 /// so a block that the writing has left behind is packed without its zeros.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct CounterColumn {
     blocks: Vec<Block>,
     /// Blocks before this were packed once. One that is opened again stays open.
@@ -14,7 +14,7 @@ pub(crate) struct CounterColumn {
 }
 
 /// NaN stands for no value.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Block {
     Absent,
     Open(Box<[f32; BLOCK]>),

@@ -44,7 +44,7 @@ impl Counter {
 }
 
 /// One column per recorded counter, in step with the rank's kernels.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Counters {
     /// A column is empty until it has a value.
     columns: Vec<CounterColumn>,

@@ -24,7 +24,7 @@ pub(crate) struct HostCall {
 }
 
 /// A rank's host calls, in the order read. There are several for each kernel, so each takes only 17 bytes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct HostCalls {
     pub kind: Vec<CallKind>,
     pub parent: Vec<Option<CallId>>,

@@ -14,7 +14,7 @@ pub(crate) type RankId = u32;
 /// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
 pub(crate) const MOST_RANKS: RankId = 1 << 17;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Rank {
     pub id: RankId,
     pub setup: Setup,

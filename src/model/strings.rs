@@ -12,7 +12,7 @@ row_id! {
     StrId
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Strings {
     texts: Vec<Arc<str>>,
     ids: FxHashMap<Arc<str>, StrId>,

@@ -43,7 +43,7 @@ macro_rules! column_table {
         pub(crate) struct $row { $($(#[$field_doc])* pub $field: $type,)+ }
 
         $(#[$table_doc])*
-        #[derive(Debug, Default)]
+        #[derive(Clone, Debug, Default)]
         pub(crate) struct $table { $(pub $field: Vec<$type>,)+ }
 
         impl $table {
@@ -85,7 +85,7 @@ pub(crate) fn reorder<T: Copy>(column: &mut Vec<T>, order: &[u32]) {
 }
 
 /// Distinct values, each stored once.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Distinct<Id, T> {
     values: Vec<T>,
     places: FxHashMap<T, u32>,

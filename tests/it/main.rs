@@ -12,6 +12,7 @@ mod gpu;
 mod host;
 mod inputs;
 mod queries;
+mod reading;
 mod released;
 mod sql;
 mod steps;

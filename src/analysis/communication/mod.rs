@@ -21,6 +21,7 @@ pub(crate) mod work;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use self::digest::Op;
 use self::faults::Transfers;
@@ -131,7 +132,7 @@ pub(crate) struct AbsentWait {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn new(digests: &'a [Digest], selection: &Selection) -> Self {
+    pub fn new(digests: &'a [Arc<Digest>], selection: &Selection) -> Self {
         let mut cluster = Self::default();
         digests.iter().for_each(|digest| cluster.add_rank(digest, selection));
         cluster.resolve_groups();

@@ -2,9 +2,9 @@
 
 mod databases;
 mod examples;
-mod ranks;
 mod run;
 mod tables;
+mod view;
 mod virtual_table;
 
 use std::io::Write;
@@ -15,11 +15,12 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 
 use self::databases::NamedDatabase;
-use self::ranks::Ranks;
 use self::run::cell_text;
+use super::profile::plan_of;
+use super::store::RankStore;
 use crate::api::{Error, Options, SqlPage, SqlSchema};
 use crate::import::{CapturePlan, Survey, survey};
-use crate::model::{FileFate, Rank, Usage};
+use crate::model::{FileFate, Usage};
 use crate::report::build::file_uses;
 use crate::report::render::csv::csv;
 use crate::report::rewrite::translated;
@@ -34,7 +35,7 @@ const PAGE_CELL_CHARS: usize = 10_000;
 
 /// Answers `SELECT` queries. Nothing in it can write, or reach a file outside the input.
 pub struct SqlConsole {
-    ranks: Arc<Ranks>,
+    ranks: Arc<RankStore>,
     databases: Vec<NamedDatabase>,
     /// The files that were found damaged before any query.
     damaged: Vec<FileFate>,
@@ -50,27 +51,18 @@ impl SqlConsole {
     /// Opens `files` without diagnosing them. Of `options`, the capture, the rank and the language apply.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
         let survey = survey(files, |_| Default::default());
-        let count = survey.captures.len();
-        let problem = match options.capture {
-            Some(index) if index >= count => {
-                Some(text!("error.no-such-capture", index = Value::Id(index as i64), count = count).into())
-            }
-            _ if count == 0 && survey.databases.is_empty() => {
-                Some(Error { files: file_uses(&survey.files, []), ..text!("error.nothing-usable").into() })
-            }
-            _ => None,
+        let plan = match plan_of(&survey, options.capture.unwrap_or(0)) {
+            Ok(plan) => plan.clone(),
+            // Any database can be queried, a profile or not.
+            Err(_) if options.capture.is_none() && !survey.databases.is_empty() => CapturePlan::default(),
+            Err(error) => return Err(translated(error, options.language)),
         };
-        problem.map_or_else(
-            || Ok(Self::new(&survey, options, [])),
-            |error| Err(translated(error, options.language)),
-        )
+        Ok(Self::new(&survey, RankStore::new(plan), options))
     }
 
-    /// `read` are ranks that have been read in full already.
-    pub(super) fn new(survey: &Survey, options: &Options, read: impl IntoIterator<Item = Arc<Rank>>) -> Self {
-        let plan =
-            survey.captures.get(options.capture.unwrap_or(0)).cloned().unwrap_or_else(CapturePlan::default);
-        let databases = databases::name(&plan, &survey.databases, options.rank);
+    pub(super) fn new(survey: &Survey, ranks: Arc<RankStore>, options: &Options) -> Self {
+        let plan = ranks.plan();
+        let databases = databases::name(plan, &survey.databases, options.rank);
         let files = plan.sources().map(|source| &source.file).chain(&survey.databases);
         let bytes = files.map(InputFile::size).fold(0, u64::saturating_add);
         let time_limit = Duration::from_secs(BASE_SECONDS + bytes / BYTES_PER_EXTRA_SECOND);
@@ -79,15 +71,7 @@ impl SqlConsole {
         let count = survey.captures.len();
         let choice =
             (count > 1).then(|| text!("sql.one-capture", count = count, capture = Value::path(&plan.path)));
-        Self {
-            ranks: Arc::new(Ranks::new(plan, read)),
-            databases,
-            damaged,
-            choice,
-            language: options.language,
-            time_limit,
-            redacting,
-        }
+        Self { ranks: ranks, databases, damaged, choice, language: options.language, time_limit, redacting }
     }
 
     /// Replaces the time that a query may take, which by default grows with the size of the input.
@@ -97,7 +81,8 @@ impl SqlConsole {
 
     /// What the results so far leave out: other captures, and damaged files.
     pub fn warnings(&self) -> Vec<Text> {
-        let files = file_uses(&self.damaged, &self.ranks.damaged_files());
+        let read = self.ranks.files_read();
+        let files = file_uses(&self.damaged, read.iter().filter(|file| file.usage >= Usage::Partial));
         let files = files
             .into_iter()
             .map(|file| text!("sql.unreadable", file = Value::Path(file.path), cause = file.message));
@@ -107,7 +92,7 @@ impl SqlConsole {
     /// The tables that can be queried, and examples.
     pub fn schema(&self) -> SqlSchema {
         let databases = databases::describe(&self.databases);
-        let examples = examples::for_input(!self.ranks.ids().is_empty(), &databases);
+        let examples = examples::for_input(!self.ranks.capture().rank_ids().is_empty(), &databases);
         translated(SqlSchema { tables: tables::describe(), databases, examples }, self.language)
     }
 

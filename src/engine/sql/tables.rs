@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
-use super::ranks::{Need, View};
+use super::view::View;
 use crate::api::SqlTable;
+use crate::engine::store::Detail;
 use crate::model::{
     CallId, Collective, Counter, HostCall, KernelId, KernelSpec, Nanos, Operator, RowId, StrId, Tensor,
     all_shapes, micros,
@@ -19,20 +20,19 @@ pub(super) enum Read {
 
 pub(super) struct Table {
     pub name: &'static str,
-    pub need: Need,
+    pub detail: Detail,
     pub rows: fn(&View) -> usize,
-    /// After `rank`, which every table has first. The need is the column's own, where it is above the table's.
-    pub columns: &'static [(&'static str, Option<Need>, Read)],
+    /// After `rank`, which every table has first. The detail is the column's own, where it is above the table's.
+    pub columns: &'static [(&'static str, Option<Detail>, Read)],
 }
 
 use Read::{Integer, Real, Text};
 
-const HOST: Option<Need> = Some(Need::Host);
-const COUNTERS: Option<Need> = Some(Need::Counters);
+const COUNTERS: Option<Detail> = Some(Detail::Counters);
 
 #[rustfmt::skip]
 pub(super) static TABLES: [Table; 6] = [
-    Table { name: "kernels", need: Need::Device, rows: |v| v.rank.kernels.len(), columns: &[
+    Table { name: "kernels", detail: Detail::Events, rows: |v| v.rank.kernels.len(), columns: &[
         ("id", None, Integer(|_, i| Some(i as i64))),
         ("step", None, Integer(|v, i| v.step_at(kernel_start(v, i)?).map(i64::from))),
         ("name", None, Text(|v, i| string(v, spec(v, i).name))),
@@ -47,14 +47,14 @@ pub(super) static TABLES: [Table; 6] = [
         ("input_shapes", None, Text(|v, i| shapes(&operator(v, i).inputs))),
         ("input_dtypes", None, Text(|v, i| dtypes(v, &operator(v, i).inputs))),
         ("output_shapes", None, Text(|v, i| shapes(&operator(v, i).outputs))),
-        ("launch_id", HOST, Integer(|v, i| call_id(v.rank.kernels.launch[i]))),
+        ("launch_id", None, Integer(|v, i| call_id(v.rank.kernels.launch[i]))),
         ("matrix_ratio", COUNTERS, Real(|v, i| ratio(v, i, Counter::MatrixCompute))),
         ("matrix_load_ratio", COUNTERS, Real(|v, i| ratio(v, i, Counter::MatrixLoad))),
         ("vector_ratio", COUNTERS, Real(|v, i| ratio(v, i, Counter::VectorCompute))),
         ("vector_load_ratio", COUNTERS, Real(|v, i| ratio(v, i, Counter::VectorLoad))),
         ("vector_store_ratio", COUNTERS, Real(|v, i| ratio(v, i, Counter::VectorStore))),
     ] },
-    Table { name: "collectives", need: Need::Device, rows: |v| v.rank.communication.collectives.len(), columns: &[
+    Table { name: "collectives", detail: Detail::Events, rows: |v| v.rank.communication.collectives.len(), columns: &[
         ("step", None, Integer(|v, i| collective(v, i).step.or_else(|| v.step_at(collective(v, i).start?)).map(i64::from))),
         ("name", None, Text(|v, i| string(v, collective(v, i).name))),
         ("kind", None, Text(|v, i| snake_case(collective(v, i).kind))),
@@ -68,19 +68,19 @@ pub(super) static TABLES: [Table; 6] = [
         ("algorithm", None, Text(|v, i| string(v, collective(v, i).algorithm?))),
         ("retried", None, Integer(|v, i| collective(v, i).retried.map(i64::from))),
         ("relayed", None, Integer(|v, i| collective(v, i).relayed.map(i64::from))),
-        ("launch_id", HOST, Integer(|v, i| call_id(collective(v, i).launch))),
+        ("launch_id", None, Integer(|v, i| call_id(collective(v, i).launch))),
     ] },
-    Table { name: "steps", need: Need::Steps, rows: |v| v.steps.len(), columns: &[
-        ("step", None, Integer(|v, i| v.steps[i].id.map(i64::from))),
-        ("span_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.span())))),
-        ("computing_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.computing)))),
-        ("exposed_communication_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.exposed_communication)))),
-        ("exposed_copy_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.exposed_copy)))),
-        ("free_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.free)))),
-        ("communication_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.communication)))),
-        ("preparing_us", None, Real(|v, i| Some(micros(v.steps[i].breakdown.preparing)))),
+    Table { name: "steps", detail: Detail::Summary, rows: |v| v.digest.steps.len(), columns: &[
+        ("step", None, Integer(|v, i| v.digest.steps[i].id.map(i64::from))),
+        ("span_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.span())))),
+        ("computing_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.computing)))),
+        ("exposed_communication_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.exposed_communication)))),
+        ("exposed_copy_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.exposed_copy)))),
+        ("free_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.free)))),
+        ("communication_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.communication)))),
+        ("preparing_us", None, Real(|v, i| Some(micros(v.digest.steps[i].breakdown.preparing)))),
     ] },
-    Table { name: "host_calls", need: Need::Host, rows: |v| v.rank.host.len(), columns: &[
+    Table { name: "host_calls", detail: Detail::Events, rows: |v| v.rank.host.len(), columns: &[
         ("id", None, Integer(|_, i| Some(i as i64))),
         ("parent_id", None, Integer(|v, i| call_id(call(v, i).parent))),
         ("thread", None, Integer(|v, i| Some(call(v, i).thread.into()))),
@@ -91,7 +91,7 @@ pub(super) static TABLES: [Table; 6] = [
         ("start_ns", None, Integer(|v, i| Some(call(v, i).start))),
         ("stack", None, Text(|v, i| string(v, call(v, i).stack?))),
     ] },
-    Table { name: "copies", need: Need::Device, rows: |v| v.rank.copies.len(), columns: &[
+    Table { name: "copies", detail: Detail::Events, rows: |v| v.rank.copies.len(), columns: &[
         ("step", None, Integer(|v, i| v.step_at(v.rank.copies[i].span.start).map(i64::from))),
         ("name", None, Text(|v, i| string(v, v.rank.copies[i].name))),
         ("direction", None, Text(|v, i| snake_case(v.rank.copies[i].direction?))),
@@ -99,9 +99,9 @@ pub(super) static TABLES: [Table; 6] = [
         ("stream", None, Integer(|v, i| v.rank.copies[i].stream.map(i64::from))),
         ("start_us", None, Real(|v, i| since_origin(v, v.rank.copies[i].span.start))),
         ("duration_us", None, Real(|v, i| Some(micros(v.rank.copies[i].span.duration())))),
-        ("launch_id", HOST, Integer(|v, i| call_id(v.rank.copies[i].launch))),
+        ("launch_id", None, Integer(|v, i| call_id(v.rank.copies[i].launch))),
     ] },
-    Table { name: "operator_totals", need: Need::Device, rows: |v| v.rank.operator_totals.len(), columns: &[
+    Table { name: "operator_totals", detail: Detail::Events, rows: |v| v.rank.operator_totals.len(), columns: &[
         ("op_type", None, Text(|v, i| string(v, v.rank.operator_totals[i].op_type))),
         ("core", None, Text(|v, i| string(v, v.rank.operator_totals[i].core?.name))),
         ("input_shapes", None, Text(|v, i| shapes(&v.rank.operators[v.rank.operator_totals[i].operator].inputs))),
@@ -152,7 +152,7 @@ fn string(view: &View, id: StrId) -> Option<Cow<'_, str>> {
 }
 
 fn since_origin(view: &View, time: Nanos) -> Option<f64> {
-    time.checked_sub(view.origin).map(micros)
+    time.checked_sub(view.digest.time_origin.unwrap_or(0)).map(micros)
 }
 
 /// Rounded, since the model keeps ratios in single precision.

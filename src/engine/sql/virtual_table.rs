@@ -10,17 +10,18 @@ use rusqlite::vtab::{
 };
 use rusqlite::{Connection, Error, Result, ffi};
 
-use super::ranks::{Need, Ranks, View};
 use super::tables::{Read, TABLES, Table};
+use super::view::View;
+use crate::engine::store::{Detail, RankStore};
 use crate::model::RankId;
 
-const NEEDS: [Need; 4] = [Need::Steps, Need::Device, Need::Host, Need::Counters];
-/// A plan's number holds the need in its low bits, then whether the rank is given, and whether the id is.
-const NEED_BITS: c_int = 3;
+const DETAILS: [Detail; 3] = [Detail::Summary, Detail::Events, Detail::Counters];
+/// A plan's number holds the detail in its low bits, then whether the rank is given, and whether the id is.
+const DETAIL_BITS: c_int = 3;
 const BY_RANK: c_int = 4;
 const BY_ID: c_int = 8;
 
-pub(super) fn register(connection: &Connection, ranks: &Arc<Ranks>) -> Result<()> {
+pub(super) fn register(connection: &Connection, ranks: &Arc<RankStore>) -> Result<()> {
     const MODULE: Module<VirtualTable> = Module::eponymous_only_module();
     for table in &TABLES {
         connection.create_module(table.name, &MODULE, Some((table, AssertUnwindSafe(ranks.clone()))))?;
@@ -35,7 +36,7 @@ pub(super) fn register(connection: &Connection, ranks: &Arc<Ranks>) -> Result<()
 struct VirtualTable {
     base: ffi::sqlite3_vtab,
     table: &'static Table,
-    ranks: Arc<Ranks>,
+    ranks: Arc<RankStore>,
 }
 
 #[expect(unsafe_code, reason = "the pointers in `base` are SQLite's, and go where its connection goes")]
@@ -45,7 +46,7 @@ unsafe impl Send for VirtualTable {}
 #[expect(unsafe_code, reason = "SQLite casts the table to its base")]
 // SAFETY: the struct is `repr(C)` and `sqlite3_vtab` is its first field.
 unsafe impl VTab for VirtualTable {
-    type Aux = (&'static Table, AssertUnwindSafe<Arc<Ranks>>);
+    type Aux = (&'static Table, AssertUnwindSafe<Arc<RankStore>>);
     type Cursor<'a> = Cursor<'a>;
 
     fn connect(
@@ -70,7 +71,7 @@ unsafe impl VTab for VirtualTable {
     fn best_index(&self, info: &mut IndexInfo) -> Result<bool> {
         let used =
             self.table.columns.iter().zip(1..).filter(|(_, column)| info.col_used() >> column & 1 == 1);
-        let mut plan = used.filter_map(|(column, _)| column.1).fold(self.table.need, Need::max) as c_int;
+        let mut plan = used.filter_map(|(column, _)| column.1).fold(self.table.detail, Detail::max) as c_int;
         let (mut arguments, mut rows) = (0, 1e7);
         let id_column = (self.table.columns[0].0 == "id").then_some((1, BY_ID, 1e6));
         for (column, flag, saving) in [(0, BY_RANK, 10.0)].into_iter().chain(id_column) {
@@ -90,13 +91,13 @@ unsafe impl VTab for VirtualTable {
     }
 
     fn open(&self) -> Result<Cursor<'_>> {
-        let (base, all) = (ffi::sqlite3_vtab_cursor::default(), self.ranks.ids());
+        let (base, all) = (ffi::sqlite3_vtab_cursor::default(), self.ranks.capture().rank_ids());
         Ok(Cursor {
             base,
             owner: self,
             all,
             pending: 0..0,
-            need: self.table.need,
+            detail: self.table.detail,
             id: None,
             view: None,
             rows: 0..0,
@@ -111,9 +112,10 @@ struct Cursor<'a> {
     all: Vec<RankId>,
     /// The part of `all` that is still to come.
     pending: std::ops::Range<usize>,
-    need: Need,
+    detail: Detail,
     id: Option<usize>,
-    view: Option<Arc<View>>,
+    /// The current rank. It outlasts its rows, since a join comes back to it for each row of the other side.
+    view: Option<View>,
     /// What is left of the current rank. Its start is the current row.
     rows: std::ops::Range<usize>,
 }
@@ -121,9 +123,9 @@ struct Cursor<'a> {
 impl Cursor<'_> {
     fn skip_empty_ranks(&mut self) {
         while self.rows.is_empty() {
-            self.view = None;
-            let Some(place) = self.pending.next() else { return };
-            let view = self.owner.ranks.view(self.all[place], self.need);
+            let Some(id) = self.pending.next().map(|place| self.all[place]) else { return };
+            let current = self.view.take().filter(|view| (view.digest.id, view.detail) == (id, self.detail));
+            let view = current.unwrap_or_else(|| View::of(&self.owner.ranks, id, self.detail));
             let count = (self.owner.table.rows)(&view);
             self.rows = self.id.map_or(0..count, |id| id..count.min(id.saturating_add(1)));
             self.view = Some(view);
@@ -146,7 +148,7 @@ unsafe impl VTabCursor for Cursor<'_> {
             None => 0..self.all.len(),
         };
         self.id = given(BY_ID).map(|id| usize::try_from(id).unwrap_or(usize::MAX));
-        self.need = NEEDS[(plan & NEED_BITS) as usize];
+        self.detail = DETAILS[(plan & DETAIL_BITS) as usize];
         self.rows = 0..0;
         self.skip_empty_ranks();
         Ok(())
@@ -159,13 +161,13 @@ unsafe impl VTabCursor for Cursor<'_> {
     }
 
     fn eof(&self) -> bool {
-        self.view.is_none()
+        self.rows.is_empty()
     }
 
     fn column(&self, context: &mut Context, column: c_int) -> Result<()> {
         let Some(view) = &self.view else { return Ok(()) };
         match (column as usize).checked_sub(1).and_then(|index| self.owner.table.columns.get(index)) {
-            None => context.set_result(view.rank.id),
+            None => context.set_result(view.digest.id),
             Some((_, _, Read::Integer(read))) => context.set_result(read(view, self.rows.start)),
             Some((_, _, Read::Real(read))) => context.set_result(read(view, self.rows.start)),
             Some((_, _, Read::Text(read))) => context.set_result(read(view, self.rows.start)),
@@ -173,6 +175,6 @@ unsafe impl VTabCursor for Cursor<'_> {
     }
 
     fn rowid(&self) -> Result<i64> {
-        Ok(i64::from(self.view.as_ref().map_or(0, |view| view.rank.id)) << 32 | self.rows.start as i64)
+        Ok(i64::from(self.view.as_ref().map_or(0, |view| view.digest.id)) << 32 | self.rows.start as i64)
     }
 }

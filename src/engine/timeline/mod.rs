@@ -5,10 +5,12 @@ mod detail;
 mod shown;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use shown::ShownRank;
 
 use super::Analysis;
+use super::store::Detail;
 use crate::api::{Error, EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
 use crate::model::RankId;
 use crate::report::Report;
@@ -63,8 +65,9 @@ impl Analysis {
         Ok(SearchResult { total, found })
     }
 
-    fn ranks_with_events(&mut self) -> Result<Vec<RankId>, Error> {
-        let capture = &self.profile()?.loaded.capture;
+    fn ranks_with_events(&self) -> Result<Vec<RankId>, Error> {
+        let store = self.store()?;
+        let capture = store.capture();
         Ok(capture.rank_ids().into_iter().filter(|&id| capture.has_events(id)).collect())
     }
 
@@ -75,7 +78,8 @@ impl Analysis {
             ranks => (ranks.to_vec(), MOST_RANKS),
         };
         // A finding can point at a rank that has only its collectives, from a summary.
-        let present = self.profile()?.loaded.capture.rank_ids();
+        let store = self.store()?;
+        let present = store.capture().rank_ids();
         let mut wanted: Vec<RankId> = wanted.into_iter().filter(|id| present.contains(id)).collect();
         if wanted.is_empty() {
             wanted = default_ranks(&self.report, &available);
@@ -86,9 +90,10 @@ impl Analysis {
         }
         self.timelines.0.retain(|id, _| ids.contains(id));
         for &id in &ids {
-            if !self.timelines.0.contains_key(&id) {
-                let rank = self.profile()?.loaded.full_rank(id);
-                self.timelines.0.insert(id, ShownRank::new(rank));
+            let open = store.open(id, Detail::Events);
+            // The rank is another once its counters have been read.
+            if !self.timelines.0.get(&id).is_some_and(|shown| Arc::ptr_eq(&shown.rank, &open.rank)) {
+                self.timelines.0.insert(id, ShownRank::new(open));
             }
         }
         let report = &self.report;

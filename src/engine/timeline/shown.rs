@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::activity::Activity;
-use crate::analysis::digest::time_origin;
 use crate::analysis::lanes::{Event, Lane, Lanes};
-use crate::analysis::steps::{StepFacts, steps_of};
+use crate::analysis::steps::StepFacts;
 use crate::api::{BarKind, EventKey, EventPlace};
+use crate::engine::store::OpenRank;
 use crate::model::{CallKind, Nanos, Rank, Span, StepId, StrId, TaskKind, micros};
 
 /// For each lane, the places of the events that match, ascending.
@@ -27,8 +26,7 @@ pub(super) struct ShownRank {
 }
 
 impl ShownRank {
-    pub fn new(rank: Arc<Rank>) -> Self {
-        let activity = Activity::of(&rank);
+    pub fn new(OpenRank { rank, digest, .. }: OpenRank) -> Self {
         let lanes = Lanes::of(&rank);
         let running_total = |lane: &Lane| {
             let sums = lane.events.iter().scan(0, |sum: &mut Nanos, &event| {
@@ -40,9 +38,9 @@ impl ShownRank {
         Self {
             running_totals: lanes.lanes.iter().map(running_total).collect(),
             lanes,
-            steps: steps_of(&rank, &activity),
+            steps: digest.steps.clone(),
             shift_us: 0.0,
-            origin: time_origin(&rank, &activity).unwrap_or(0),
+            origin: digest.time_origin.unwrap_or(0),
             last_search: Mutex::default(),
             rank,
         }

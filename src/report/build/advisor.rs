@@ -69,7 +69,7 @@ fn command(target: &RankFacts) -> Text {
     let folder = rank.setup.folder.as_deref().unwrap_or_default();
     let is_file = rank.files.iter().any(|file| file.path == folder);
     let folder = if is_file { folder.rsplit_once('/').unwrap_or_default().0 } else { folder };
-    let step = target.selection.step.map(|step| format!("_step{step}")).unwrap_or_default();
+    let step = target.selection.only_step().map(|step| format!("_step{step}")).unwrap_or_default();
     let output = Value::word(format!("advisor_rank{}{step}_compute", rank.id));
     text!("advisor.command", folder = Value::path(shell_word(folder)), output = output)
 }

@@ -25,7 +25,7 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
         language: Language::En,
         verdict: Vec::new(),
         coverage: coverage::coverage(job, intake),
-        step: job.selection.step,
+        step: job.selection.only_step(),
         target: target::target(job),
         ranks: times::ranks(job),
         steps: times::steps(job),

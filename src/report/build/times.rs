@@ -12,7 +12,7 @@ pub(super) fn ranks(job: &JobFacts) -> Vec<RankTimes> {
         let times = times(job.selection.breakdown(&digest.steps)?, lead_in);
         Some(RankTimes { rank: digest.id, step_count: steps.count() as u32, times })
     };
-    job.digests.iter().filter_map(rank).collect()
+    job.digests.iter().filter_map(|digest| rank(digest)).collect()
 }
 
 pub(super) fn steps(job: &JobFacts) -> Vec<StepTimes> {

@@ -63,7 +63,7 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Dr
 
 /// The totals of the calls of one cause. They cover the whole capture, so a single step has none.
 pub(super) fn totals_of(facts: &RankFacts, cause: Cause) -> impl Iterator<Item = &HostTotal> + Clone {
-    let whole = facts.selection.step.is_none() || facts.rank.step_totals.len() <= 1;
+    let whole = facts.selection.has_all_steps() || facts.rank.step_totals.len() <= 1;
     facts.rank.host_totals.iter().filter(move |calls| {
         let mean = calls.total / Nanos::try_from(calls.count.max(1)).unwrap_or(Nanos::MAX);
         whole && Cause::of(calls.kind, mean) == Some(cause)
@@ -78,7 +78,7 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
     let recorded =
         cause != Cause::GarbageCollection && rank.host_totals.iter().any(|calls| calls.kind == layer);
     if own.clone().next().is_none() {
-        return Err(match (recorded && facts.selection.step.is_none(), rank.host.is_empty()) {
+        return Err(match (recorded && facts.selection.has_all_steps(), rank.host.is_empty()) {
             (true, _) => NoFinding::Passed(text!(format!("{rule}.none"))),
             (_, true) => NoFinding::MissingData(text!(format!("need.host-calls.{}", facts.vendor()))),
             (_, false) => NoFinding::MissingData(text!(format!("need.timeline.{}", facts.vendor()))),

@@ -140,10 +140,10 @@ fn ranks(cluster: &Cluster) -> Vec<RankCommunication> {
 fn coverage(job: &JobFacts) -> Vec<Text> {
     let cluster = &job.cluster;
     let with = |parts: &[Part]| -> Vec<RankId> {
-        let has = |digest: &&crate::analysis::digest::Digest| {
+        let has = |digest: &crate::analysis::digest::Digest| {
             parts.iter().any(|part| digest.origins.contains_key(part))
         };
-        job.digests.iter().filter(has).map(|digest| digest.id).collect()
+        job.digests.iter().filter(|digest| has(digest)).map(|digest| digest.id).collect()
     };
     let recorders = cluster.ranks.iter().filter(|view| !view.shares.is_empty()).count();
     let mut lines = vec![match cluster.instances.len() {

@@ -1,0 +1,178 @@
+//! Decides which ranks a selection needs the events of, and reads no others.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::diagnose::Ranks;
+use super::meter::Meter;
+use super::parallel;
+use super::store::{Detail, RankStore};
+use crate::analysis::digest::Digest;
+use crate::analysis::job::{JobFacts, idlest};
+use crate::analysis::selection::Selection;
+use crate::analysis::target::by_computing;
+use crate::api::Stage;
+use crate::import::Depth;
+use crate::model::RankId;
+
+/// A chain of waiting crosses at most this many kinds of group.
+const MOST_ROUNDS: usize = 6;
+const MOST_SUSPECTS: usize = 2;
+
+/// It starts from the summaries each time, so what it opens depends on the selection alone.
+pub(super) struct Reading<'a> {
+    store: &'a RankStore,
+    meter: &'a Meter,
+    selection: &'a Selection,
+    /// By rank, each at the detail reached so far.
+    digests: Vec<Arc<Digest>>,
+    opened: BTreeSet<RankId>,
+    /// The target first.
+    examined: Vec<RankId>,
+}
+
+impl<'a> Reading<'a> {
+    /// Every rank's summaries, and the events of those whose summaries say too little.
+    pub fn start(store: &'a RankStore, meter: &'a Meter, selection: &'a Selection) -> Self {
+        let ids = store.capture().rank_ids();
+        let mut reading = Self {
+            store,
+            meter,
+            selection,
+            digests: Vec::new(),
+            opened: BTreeSet::new(),
+            examined: Vec::new(),
+        };
+        store.pin(Vec::from_iter(selection.rank));
+        if let [_] = ids[..] {
+            // A lone rank is the target, and its events come with its summaries.
+            reading.digests = reading.read(&ids, Detail::Events);
+            reading.opened.extend(ids);
+            return reading;
+        }
+        reading.digests = reading.read(&ids, Detail::Summary);
+        reading.deepen(selection.rank.as_slice());
+        reading.open(reading.digests.iter().filter(|one| one.needs_events()).map(|one| one.id).collect());
+        reading
+    }
+
+    pub fn digests(&self) -> &[Arc<Digest>] {
+        &self.digests
+    }
+
+    /// Chooses the target, the stragglers that others wait for and the rank that idles most, and reads their events.
+    pub fn examine(&mut self) {
+        let target = self.choose_target();
+        let suspects = self.follow_waits(target).into_iter().filter(|&id| Some(id) != target);
+        let mut examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
+        let idler = target.and_then(|id| idlest(&self.digests, self.selection, id));
+        examined.extend(idler.filter(|id| self.selection.rank.is_none() && !examined.contains(id)));
+        self.store.pin(examined.clone());
+        let unread: Vec<RankId> = examined.iter().copied().filter(|&id| !self.store.is_open(id)).collect();
+        self.begin(&unread, Stage::Events, Depth::Full);
+        parallel::map(&unread, |&id| self.store.open(id, Detail::Events));
+        self.deepen(&examined);
+        self.examined = examined;
+    }
+
+    /// Whether [`Self::add_counters`] has anything to read.
+    pub fn lacks_counters(&self) -> bool {
+        let lacks =
+            |&id| self.store.capture().has_pending_counters(&self.store.open(id, Detail::Events).rank);
+        self.examined.iter().any(lacks)
+    }
+
+    pub fn add_counters(&mut self) {
+        if self.lacks_counters() {
+            self.meter.resume(Stage::Counters, self.examined_bytes());
+        }
+        for digest in parallel::map(&self.examined, |&id| self.store.open(id, Detail::Counters).digest) {
+            self.replace(digest);
+        }
+    }
+
+    pub fn examined_bytes(&self) -> u64 {
+        self.examined
+            .iter()
+            .map(|&id| self.store.capture().bytes(id, Depth::Full))
+            .fold(0, u64::saturating_add)
+    }
+
+    /// What has been read so far.
+    pub fn ranks(&self) -> Ranks {
+        Ranks {
+            digests: self.digests.clone(),
+            opened: self.opened.iter().copied().filter(|&id| self.store.capture().has_events(id)).collect(),
+            examined: self.examined.iter().map(|&id| self.store.open(id, Detail::Events)).collect(),
+        }
+    }
+
+    /// The rank that computes longest among those with kernel data.
+    fn choose_target(&mut self) -> Option<RankId> {
+        if self.selection.rank.is_some() {
+            return self.selection.rank;
+        }
+        let ranked = by_computing(&self.digests, self.selection);
+        for &(id, _) in &ranked {
+            self.store.pin(vec![id]);
+            self.open(vec![id]);
+            if self.digests.iter().any(|digest| digest.id == id && digest.kernel_time.is_some()) {
+                return Some(id);
+            }
+        }
+        ranked.first().map(|&(id, _)| id)
+    }
+
+    /// Opens the ranks that the waiting points at, until it points at no new one. Returns the suspects.
+    fn follow_waits(&mut self, target: Option<RankId>) -> Vec<RankId> {
+        let mut rounds = 0;
+        loop {
+            let job = JobFacts::new(&self.digests, &[], self.selection);
+            let (wanted, mut suspects) = (job.ranks_worth_opening(), job.suspects());
+            suspects.retain(|&id| self.store.capture().has_events(id));
+            suspects.truncate(MOST_SUSPECTS);
+            self.store.pin(suspects.iter().copied().chain(target).collect());
+            rounds += 1;
+            if rounds > MOST_ROUNDS || !self.open(wanted) {
+                return suspects;
+            }
+        }
+    }
+
+    /// Reads the events of those ranks that have some. Returns whether any was new.
+    fn open(&mut self, ids: Vec<RankId>) -> bool {
+        let is_new = |id: &RankId| !self.opened.contains(id) && self.store.capture().has_events(*id);
+        let new = Vec::from_iter(ids.into_iter().filter(is_new).collect::<BTreeSet<_>>());
+        self.deepen(&new);
+        !new.is_empty()
+    }
+
+    fn deepen(&mut self, ids: &[RankId]) {
+        self.read(ids, Detail::Events).into_iter().for_each(|digest| self.replace(digest));
+        self.opened.extend(ids);
+    }
+
+    fn read(&self, ids: &[RankId], detail: Detail) -> Vec<Arc<Digest>> {
+        let unread: Vec<RankId> =
+            ids.iter().copied().filter(|&id| !self.store.has_digest(id, detail)).collect();
+        if detail > Detail::Summary {
+            self.begin(&unread, Stage::Events, Depth::Full);
+        } else if !unread.is_empty() {
+            self.begin(&unread, Stage::Summaries, Depth::Summary);
+            self.store.capture().announce_summaries();
+        }
+        parallel::map(ids, |&id| self.store.digest(id, detail))
+    }
+
+    fn begin(&self, unread: &[RankId], stage: Stage, depth: Depth) {
+        if !unread.is_empty() {
+            self.meter.begin(stage, unread.iter().map(|&id| self.store.capture().bytes(id, depth)));
+        }
+    }
+
+    fn replace(&mut self, digest: Arc<Digest>) {
+        if let Ok(place) = self.digests.binary_search_by_key(&digest.id, |known| known.id) {
+            self.digests[place] = digest;
+        }
+    }
+}

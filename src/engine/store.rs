@@ -1,0 +1,154 @@
+//! The ranks of one capture, read on demand and shared by the report, SQL and the timeline.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::analysis::activity::Activity;
+use crate::analysis::digest::Digest;
+use crate::import::{Capture, CapturePlan, Depth};
+use crate::model::{FileFate, Rank, RankId};
+
+/// Events held beyond those in use, about 200 MB. A rank that is dropped to stay below is parsed again if asked for.
+const SPARE_EVENTS: usize = 4_000_000;
+/// What a rank's strings and small tables weigh, in events.
+const RANK_OVERHEAD: usize = 5000;
+
+/// How much of a rank is asked for. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Detail {
+    Summary,
+    Events,
+    /// A database's largest table, and so a pass of its own.
+    Counters,
+}
+
+/// A rank with all its events.
+#[derive(Clone)]
+pub(super) struct OpenRank {
+    pub rank: Arc<Rank>,
+    pub activity: Activity,
+    pub digest: Arc<Digest>,
+}
+
+/// An answer depends on the rank and the detail asked for, never on what was asked before.
+pub(super) struct RankStore {
+    plan: CapturePlan,
+    /// Not opened for a query that only touches the input's own databases.
+    capture: OnceLock<Capture>,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    /// Small, so none is ever dropped.
+    digests: BTreeMap<(RankId, Detail), Arc<Digest>>,
+    /// The least recently used first.
+    open: VecDeque<(OpenRank, Detail)>,
+    pinned: Vec<RankId>,
+}
+
+impl RankStore {
+    pub fn new(plan: CapturePlan) -> Arc<Self> {
+        Arc::new(Self { plan, capture: OnceLock::new(), cache: Mutex::default() })
+    }
+
+    pub fn plan(&self) -> &CapturePlan {
+        &self.plan
+    }
+
+    pub fn capture(&self) -> &Capture {
+        self.capture.get_or_init(|| self.plan.open())
+    }
+
+    pub fn digest(&self, id: RankId, detail: Detail) -> Arc<Digest> {
+        if let Some(digest) = self.cache().digests.get(&(id, detail)) {
+            return digest.clone();
+        }
+        if detail > Detail::Summary {
+            self.open(id, detail);
+            return self.cache().digests[&(id, detail)].clone();
+        }
+        let digest = Arc::new(Digest::of(&self.capture().read_rank(id, Depth::Summary)));
+        self.cache().digests.insert((id, detail), digest.clone());
+        digest
+    }
+
+    /// The rank with its events, and with its counters if `detail` asks for them or they were read before.
+    pub fn open(&self, id: RankId, detail: Detail) -> OpenRank {
+        let held = self.cache().take(id);
+        let (mut open, mut has) = held.unwrap_or_else(|| (self.read_events(id), Detail::Events));
+        if has < detail {
+            self.read_counters(&mut open);
+            has = detail;
+        }
+        let mut cache = self.cache();
+        cache.digests.insert((id, has), open.digest.clone());
+        cache.open.push_back((open.clone(), has));
+        open
+    }
+
+    pub fn has_digest(&self, id: RankId, detail: Detail) -> bool {
+        self.cache().digests.contains_key(&(id, detail))
+    }
+
+    pub fn is_open(&self, id: RankId) -> bool {
+        self.cache().open.iter().any(|(open, _)| open.rank.id == id)
+    }
+
+    /// Keeps the events of these ranks, once read, however large they are.
+    pub fn pin(&self, ids: Vec<RankId>) {
+        self.cache().pinned = ids;
+    }
+
+    pub fn digests_read(&self) -> Vec<Arc<Digest>> {
+        self.cache().digests.values().cloned().collect()
+    }
+
+    /// What became of the files read so far.
+    pub fn files_read(&self) -> Vec<FileFate> {
+        let cache = self.cache();
+        let of_job = self.capture.get().into_iter().flat_map(|capture| &capture.files);
+        of_job.chain(cache.digests.values().flat_map(|digest| &digest.files)).cloned().collect()
+    }
+
+    fn read_events(&self, id: RankId) -> OpenRank {
+        self.cache().make_room();
+        let rank = self.capture().read_rank(id, Depth::Full);
+        let activity = Activity::of(&rank);
+        let digest = Arc::new(Digest::with(&rank, &activity));
+        self.cache().digests.insert((id, Detail::Events), digest.clone());
+        OpenRank { rank: Arc::new(rank), activity, digest }
+    }
+
+    fn read_counters(&self, open: &mut OpenRank) {
+        if self.capture().has_pending_counters(&open.rank) {
+            // Whoever still holds the rank keeps it as it was, at the cost of a copy.
+            self.capture().read_counters(Arc::make_mut(&mut open.rank));
+            Arc::make_mut(&mut open.digest).update_sources(&open.rank);
+        }
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Cache {
+    fn take(&mut self, id: RankId) -> Option<(OpenRank, Detail)> {
+        self.open.remove(self.open.iter().position(|(open, _)| open.rank.id == id)?)
+    }
+
+    fn make_room(&mut self) {
+        let is_spare = |rank: &Arc<Rank>| !self.pinned.contains(&rank.id) && Arc::strong_count(rank) == 1;
+        let events = |rank: &Rank| rank.kernels.len() + rank.host.len() + RANK_OVERHEAD;
+        let spare = self.open.iter().map(|(open, _)| &open.rank).filter(|rank| is_spare(rank));
+        let mut excess = spare.map(|rank| events(rank)).sum::<usize>().saturating_sub(SPARE_EVENTS);
+        self.open.retain(|(open, _)| {
+            let goes = excess > 0 && is_spare(&open.rank);
+            if goes {
+                excess = excess.saturating_sub(events(&open.rank));
+            }
+            !goes
+        });
+    }
+}
