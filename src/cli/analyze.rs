@@ -1,14 +1,15 @@
 //! `slowstep analyze`.
 
-use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use slowstep::{Artifact, Language};
+use slowstep::Language;
 
+use crate::LIMIT_REACHED;
 use crate::arguments::AnalyzeArguments;
-use crate::console::{Failure, print};
-use crate::{LIMIT_REACHED, input};
+use crate::console::{Failure, columns, print_with};
+use crate::input::{self, Input};
+use crate::out::Destination;
 
 pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode, Failure> {
     let mut options = input::options(&arguments.device, &arguments.redaction, language)?;
@@ -16,27 +17,23 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
     options.rank = arguments.rank;
     options.step = arguments.step;
     options.op_names = arguments.op_name.clone();
-    let analysis = input::open(&arguments.paths, &options)?;
-    if let Some(folder) = &arguments.out {
-        let mut artifacts = analysis.artifacts()?;
-        for operator in &arguments.replay {
-            artifacts.push(analysis.replay_package(operator)?);
-        }
-        write(&artifacts, folder, language)?;
+    let input = Input::find(&arguments.paths, language)?;
+    let destination = arguments.out.as_deref().map(|folder| Destination { folder, language });
+    let named = arguments.paths.iter().chain(&arguments.device.device_spec);
+    let mut protected: Vec<PathBuf> = named.map(|path| input::on_disk(path).to_owned()).collect();
+    if let Some(destination) = &destination {
+        // A refusal should not have to wait for the analysis.
+        destination.replaceable(&protected)?;
     }
-    print(analysis.render(arguments.format.into())?, language)?;
+    let analysis = input.open(&options)?;
+    if let Some(destination) = &destination {
+        protected.extend(input.read_by(&analysis));
+        destination.write(&analysis, &arguments.replay, &protected)?;
+    }
+    print_with(language, |out| Ok(analysis.write(arguments.format.into(), columns(), out)?))?;
     let findings = &analysis.report().findings;
     let reached = arguments
         .fail_on
         .is_some_and(|limit| findings.iter().any(|finding| finding.priority >= limit.into()));
     Ok(if reached { ExitCode::from(LIMIT_REACHED) } else { ExitCode::SUCCESS })
-}
-
-pub fn write(artifacts: &[Artifact], folder: &Path, language: Language) -> Result<(), Failure> {
-    artifacts.iter().try_for_each(|artifact| {
-        let path = folder.join(&artifact.path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, &artifact.bytes));
-        written.map_err(|error| Failure::writing(&path, &error, language))
-    })
 }

@@ -51,7 +51,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct AnalyzeArguments {
-    /// Profile folders, archives or files, read together as one input
+    /// Profile folders, archives or files, read together as one input; - is standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// How to print the report
@@ -71,7 +71,7 @@ pub struct AnalyzeArguments {
     pub op_name: Vec<String>,
     #[command(flatten)]
     pub device: DeviceArguments,
-    /// Also write the report and every export into this folder
+    /// Also write the report and every export into this folder, in place of an earlier export
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Also write a package that replays this operator, such as aten::mm; may be repeated
@@ -87,7 +87,7 @@ pub struct AnalyzeArguments {
 #[derive(Args)]
 #[command(group = ArgGroup::new("second").args(["new", "ranks", "steps", "captures"]).required(true).multiple(true))]
 pub struct CompareArguments {
-    /// The baseline: a profile folder, archive or file, or a saved report
+    /// The baseline: a profile folder, archive or file, or a saved report; - is standard input
     pub base: PathBuf,
     /// The new run; leave it out to compare within BASE
     pub new: Option<PathBuf>,
@@ -133,7 +133,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args)]
 pub struct SqlArguments {
-    /// A profile folder, archive or file, or any SQLite database
+    /// A profile folder, archive or file, or any SQLite database; - is standard input
     pub path: PathBuf,
     /// One SELECT; without it, the tables and example queries are listed
     #[arg(allow_hyphen_values = true)]

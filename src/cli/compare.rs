@@ -1,13 +1,15 @@
 //! `slowstep compare`.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::slice;
 
 use slowstep::{Format, Language, Options};
 
 use crate::arguments::{CompareArguments, ComparisonFormat};
-use crate::console::{Failure, print};
-use crate::{LIMIT_REACHED, REFUSED, input};
+use crate::console::{Failure, columns, print};
+use crate::input::{self, Input};
+use crate::{LIMIT_REACHED, REFUSED};
 
 pub fn run(arguments: &CompareArguments, language: Language) -> Result<ExitCode, Failure> {
     let shared = input::options(&arguments.device, &arguments.redaction, language)?;
@@ -18,19 +20,25 @@ pub fn run(arguments: &CompareArguments, language: Language) -> Result<ExitCode,
         options.capture = arguments.captures.map(|captures| captures[side] as usize);
         options
     });
+    input::check_stdin_once([&arguments.base].into_iter().chain(&arguments.new), language)?;
+    let open = |path, options| Input::find(slice::from_ref(path), language)?.open(options);
     let (comparison, analysis) = match &arguments.new {
         Some(path) => {
             // Only the baseline's report is kept, so two large profiles are never in memory together.
-            let baseline = input::open(slice::from_ref(&arguments.base), &base)?.report().clone();
-            let analysis = input::open(slice::from_ref(path), &new)?;
-            (analysis.compare(&baseline), analysis)
+            let baseline = open(&arguments.base, &base)?.report().clone();
+            let analysis = open(path, &new)?;
+            let mut comparison = analysis.compare(&baseline);
+            // As typed, since `before/trace.json` and `after/trace.json` end alike.
+            (comparison.base.input, comparison.new.input) = (name(&arguments.base), name(path));
+            (comparison, analysis)
         }
         None => {
-            let mut analysis = input::open(slice::from_ref(&arguments.base), &base)?;
+            let mut analysis = open(&arguments.base, &base)?;
             (analysis.compare_views(&base, &new)?, analysis)
         }
     };
-    let document = |format| analysis.render_comparison(&comparison, format).map(String::into_bytes);
+    let document =
+        |format| analysis.render_comparison_within(&comparison, format, columns()).map(String::into_bytes);
     let output = match arguments.format {
         ComparisonFormat::Text => document(Format::Text),
         ComparisonFormat::Json => document(Format::Json),
@@ -45,4 +53,8 @@ pub fn run(arguments: &CompareArguments, language: Language) -> Result<ExitCode,
         (Some(change), Some(limit)) if 100.0 * change > limit => ExitCode::from(LIMIT_REACHED),
         _ => ExitCode::SUCCESS,
     })
+}
+
+fn name(path: &Path) -> String {
+    if input::is_stdin(path) { "stdin".to_owned() } else { path.display().to_string() }
 }

@@ -1,6 +1,7 @@
 //! Standard output for results, standard error for everything else.
 
-use std::io::{self, ErrorKind, Write};
+use std::env;
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use slowstep::Language;
@@ -13,20 +14,18 @@ const MOST_FILES: usize = 20;
 pub struct Failure(Vec<String>);
 
 impl Failure {
+    pub fn new(language: Language, english: impl Into<String>, chinese: impl Into<String>) -> Self {
+        Self(vec![if language == Language::Zh { chinese.into() } else { english.into() }])
+    }
+
     pub fn reading(path: &Path, cause: &io::Error, language: Language) -> Self {
         let path = path.display();
-        Self(vec![match language {
-            Language::Zh => format!("无法读取 {path}：{cause}"),
-            _ => format!("cannot read {path}: {cause}"),
-        }])
+        Self::new(language, format!("cannot read {path}: {cause}"), format!("无法读取 {path}：{cause}"))
     }
 
     pub fn writing(path: &Path, cause: &io::Error, language: Language) -> Self {
         let path = path.display();
-        Self(vec![match language {
-            Language::Zh => format!("无法写入 {path}：{cause}"),
-            _ => format!("cannot write {path}: {cause}"),
-        }])
+        Self::new(language, format!("cannot write {path}: {cause}"), format!("无法写入 {path}：{cause}"))
     }
 
     pub fn tell(&self) {
@@ -63,10 +62,24 @@ pub fn tell(lines: &[String]) {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
+/// The width that text must fit: `COLUMNS`, or else the terminal's. A pipe has none.
+pub fn columns() -> usize {
+    let stated = env::var("COLUMNS").ok().and_then(|columns| columns.trim().parse().ok());
+    let measured = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    stated.filter(|&columns| columns > 0).or_else(measured).unwrap_or(usize::MAX)
+}
+
 pub fn print(output: impl AsRef<[u8]>, language: Language) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
+    print_with(language, |out| Ok(out.write_all(output.as_ref())))
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn print_with(
+    language: Language,
+    write: impl FnOnce(&mut dyn Write) -> Result<io::Result<()>, Failure>,
+) -> Result<(), Failure> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    match write(&mut stdout)?.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::writing("stdout".as_ref(), &error, language))
         }

@@ -10,6 +10,7 @@ use slowstep::{Analysis, InputFile, Language, Options};
 use crate::arguments::{DeviceArguments, RedactionArguments};
 use crate::console::{Failure, warn_of_damage};
 use crate::progress::Bar;
+use crate::stdin;
 
 pub fn options(
     device: &DeviceArguments,
@@ -27,36 +28,80 @@ pub fn options(
     Ok(options)
 }
 
-pub fn open(paths: &[PathBuf], options: &Options) -> Result<Analysis, Failure> {
-    let files = files(paths, options.language)?;
-    let analysis = match Bar::on_terminal(options.language) {
-        Some(bar) => {
-            let bar = Arc::new(bar);
-            let opened = Analysis::open_observed(files, options, bar.clone());
-            bar.clear();
-            opened?
-        }
-        None => Analysis::open(files, options)?,
-    };
-    warn_of_damage(&analysis.report().coverage.files);
-    Ok(analysis)
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
 }
 
-/// The files under `paths`. Where two paths end alike, as `rank*/output` do, their folders tell them apart.
-pub fn files(paths: &[PathBuf], language: Language) -> Result<Vec<InputFile>, Failure> {
-    let absolute: Vec<PathBuf> =
-        paths.iter().map(|path| fs::canonicalize(path).unwrap_or(path.clone())).collect();
-    let clash = paths.iter().map(|path| path.file_name()).collect::<BTreeSet<_>>().len() < paths.len();
-    let holds_all = |folder: &&Path| absolute.iter().all(|path| path.starts_with(folder));
-    let common = absolute.first().filter(|_| clash).and_then(|first| first.ancestors().find(holds_all));
-    let mut files = Vec::new();
-    for (path, absolute) in paths.iter().zip(&absolute) {
-        let found = InputFile::find(path).map_err(|error| Failure::reading(path, &error, language))?;
-        let folder = common.and_then(|common| absolute.strip_prefix(common).ok()?.parent());
-        files.extend(found.into_iter().map(|file| match folder {
-            Some(folder) => file.with_path(folder.join(file.path()).to_string_lossy()),
-            None => file,
-        }));
+/// Where the system can say which file standard input was redirected from, this leads to it.
+pub fn on_disk(path: &Path) -> &Path {
+    if is_stdin(path) { Path::new("/dev/stdin") } else { path }
+}
+
+pub fn check_stdin_once<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    language: Language,
+) -> Result<(), Failure> {
+    match paths.into_iter().filter(|path| is_stdin(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Failure::new(language, "`-` can be given only once", "`-` 只能出现一次")),
     }
-    Ok(files)
+}
+
+/// The files under some paths, each with its place on disk.
+pub struct Input(Vec<(InputFile, PathBuf)>);
+
+impl Input {
+    /// Where two paths end alike, as `rank*/output` do, their folders tell them apart.
+    pub fn find(paths: &[PathBuf], language: Language) -> Result<Self, Failure> {
+        check_stdin_once(paths, language)?;
+        let absolute = |path: &PathBuf| fs::canonicalize(path).unwrap_or(path.clone());
+        let all: Vec<PathBuf> = paths.iter().filter(|path| !is_stdin(path)).map(absolute).collect();
+        let clash = paths.iter().map(|path| path.file_name()).collect::<BTreeSet<_>>().len() < paths.len();
+        let holds_all = |folder: &&Path| all.iter().all(|path| path.starts_with(folder));
+        let common = all.first().filter(|_| clash).and_then(|first| first.ancestors().find(holds_all));
+        let mut files = Vec::new();
+        for path in paths {
+            let found =
+                if is_stdin(path) { stdin::read().map(|file| vec![file]) } else { InputFile::find(path) };
+            let absolute = absolute(path);
+            let folder = common.and_then(|common| absolute.strip_prefix(common).ok()?.parent());
+            for file in found.map_err(|error| Failure::reading(path, &error, language))? {
+                let place = file.path().split_once('/').map_or(path.clone(), |(_, below)| path.join(below));
+                let renamed = folder.map(|folder| file.with_path(folder.join(file.path()).to_string_lossy()));
+                files.push((renamed.unwrap_or(file), place));
+            }
+        }
+        Ok(Self(files))
+    }
+
+    pub fn files(&self) -> Vec<InputFile> {
+        self.0.iter().map(|(file, _)| file.clone()).collect()
+    }
+
+    pub fn open(&self, options: &Options) -> Result<Analysis, Failure> {
+        let analysis = match Bar::on_terminal(options.language) {
+            Some(bar) => {
+                let bar = Arc::new(bar);
+                let opened = Analysis::open_observed(self.files(), options, bar.clone());
+                bar.clear();
+                opened?
+            }
+            None => Analysis::open(self.files(), options)?,
+        };
+        warn_of_damage(&analysis.report().coverage.files);
+        Ok(analysis)
+    }
+
+    /// The files that `analysis` took as input, which those of an export lying among them are not.
+    pub fn read_by(&self, analysis: &Analysis) -> Vec<PathBuf> {
+        let listed: BTreeSet<&str> = match analysis.saved_as() {
+            Some(path) => BTreeSet::from([path]),
+            None => analysis.report().coverage.files.iter().map(|file| file.path.as_str()).collect(),
+        };
+        self.0
+            .iter()
+            .filter(|(file, _)| listed.contains(file.path()))
+            .map(|(_, place)| place.clone())
+            .collect()
+    }
 }

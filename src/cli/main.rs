@@ -5,15 +5,17 @@ mod arguments;
 mod compare;
 mod console;
 mod input;
+mod out;
 mod progress;
 mod sql;
+mod stdin;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use arguments::{Call, Command};
-use console::{Failure, print};
+use console::{Failure, columns, print};
 
 /// A limit given with `--fail-on` was reached.
 const LIMIT_REACHED: u8 = 1;
@@ -34,7 +36,7 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
         Command::Analyze(arguments) => return analyze::run(&arguments, language),
         Command::Compare(arguments) => return compare::run(&arguments, language),
         Command::Explain { rule, format } => {
-            print(slowstep::explain(rule.as_deref(), format.into(), language)?, language)?
+            print(slowstep::explain_within(rule.as_deref(), format.into(), language, columns())?, language)?
         }
         Command::Sql(arguments) => sql::run(&arguments, language)?,
         Command::Schema => print(slowstep::report_schema(), language)?,

@@ -4,16 +4,17 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::slice;
 use std::time::Duration;
 
-use slowstep::{Language, Options, SqlConsole, SqlSchema, SqlTable};
+use slowstep::{Language, Options, SqlConsole, SqlSchema, SqlTable, hanging};
 
 use crate::arguments::SqlArguments;
-use crate::console::{Failure, print, tell};
-use crate::input;
+use crate::console::{Failure, columns, print, tell};
+use crate::input::Input;
 
 pub fn run(arguments: &SqlArguments, language: Language) -> Result<(), Failure> {
     let mut options = Options::default();
     (options.capture, options.rank, options.language) = (arguments.capture, arguments.rank, language);
-    let mut console = SqlConsole::open(input::files(slice::from_ref(&arguments.path), language)?, &options)?;
+    let mut console =
+        SqlConsole::open(Input::find(slice::from_ref(&arguments.path), language)?.files(), &options)?;
     let Some(query) = &arguments.query else { return print(listing(&console.schema()), language) };
     if let Some(seconds) = arguments.timeout {
         console.set_time_limit(Duration::from_secs(seconds));
@@ -36,22 +37,31 @@ pub fn run(arguments: &SqlArguments, language: Language) -> Result<(), Failure> 
 }
 
 fn listing(schema: &SqlSchema) -> String {
-    let table =
-        |prefix: &str, table: &SqlTable| format!("{prefix}{}({})", table.name, table.columns.join(", "));
+    let width = columns();
+    let fitted = |text: &str, prefixes: [&str; 2]| {
+        hanging(&text.replace(char::is_control, "\u{FFFD}"), prefixes, width)
+    };
+    let comment = |text: &str| fitted(text, ["-- ", "-- "]);
+    let code = |text: &str| fitted(text, [&" ".repeat(text.len() - text.trim_start().len()), "    "]);
+    let table = |prefix: &str, table: &SqlTable| {
+        code(&format!("{prefix}{}({})", table.name, table.columns.join(", ")))
+    };
     let mut lines = Vec::new();
     for normalised in &schema.tables {
-        lines.extend(normalised.description.iter().map(|description| format!("-- {description}")));
-        lines.push(table("", normalised));
+        lines.extend(normalised.description.iter().flat_map(|description| comment(&description.to_string())));
+        lines.extend(table("", normalised));
     }
     for database in &schema.databases {
-        lines.extend([String::new(), format!("-- {}: {}", database.name, database.path)]);
-        lines.extend(database.tables.iter().map(|stored| table(&format!("{}.", database.name), stored)));
+        lines.push(String::new());
+        lines.extend(comment(&format!("{}: {}", database.name, database.path)));
+        lines.extend(database.tables.iter().flat_map(|stored| table(&format!("{}.", database.name), stored)));
     }
     for example in &schema.examples {
-        lines.extend([String::new(), format!("-- {}", example.title)]);
-        lines.extend(example.query.lines().map(str::to_owned));
+        lines.push(String::new());
+        lines.extend(comment(&example.title.to_string()));
+        lines.extend(example.query.lines().flat_map(code));
     }
-    lines.iter().map(|line| line.replace(char::is_control, "\u{FFFD}") + "\n").collect()
+    lines.join("\n") + "\n"
 }
 
 /// Standard output. A reader that has seen enough is no error, and names must not drive a terminal.

@@ -1,13 +1,24 @@
 //! The rule reference, from the same text that findings use.
 
 use crate::api::{Error, Format};
-use crate::report::render::{Block, draw};
+use crate::report::render::{Block, COLUMNS, draw_within};
 use crate::report::rewrite::translated;
 use crate::rules::{Family, RULES, Rule};
 use crate::text::{Language, Text, Value, text};
 
 /// What `rule` detects, why that costs time, what to try and when it misleads; with no name, every rule.
 pub fn explain(rule: Option<&str>, format: Format, language: Language) -> Result<String, Error> {
+    explain_within(rule, format, language, COLUMNS)
+}
+
+/// The same, with text no wider than `columns`.
+#[doc(hidden)]
+pub fn explain_within(
+    rule: Option<&str>,
+    format: Format,
+    language: Language,
+    columns: usize,
+) -> Result<String, Error> {
     let blocks = match rule {
         None => reference(),
         Some(name) => match RULES.iter().find(|rule| rule.name == name) {
@@ -21,7 +32,7 @@ pub fn explain(rule: Option<&str>, format: Format, language: Language) -> Result
             }
         },
     };
-    Ok(draw(&blocks, format, language))
+    Ok(draw_within(&blocks, format, language, columns))
 }
 
 fn reference() -> Vec<Block> {

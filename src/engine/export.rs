@@ -1,8 +1,11 @@
 //! Everything that leaves as a file. Each export starts from the report as redaction leaves it.
 
 use std::borrow::Cow;
-use std::io::{Cursor, Write};
+use std::io::{self, Cursor, Write};
+use std::iter::once_with;
 
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zip::write::SimpleFileOptions;
@@ -12,40 +15,77 @@ use super::Analysis;
 use crate::api::{Artifact, Error, Format};
 use crate::import::is_public_name;
 use crate::report::Report;
-use crate::report::artifacts::{jarvis, replay};
-use crate::report::redact::Redactor;
-use crate::report::render::{communication_csv, draw, layout};
+use crate::report::artifacts::{Manifest, ManifestEntry, jarvis, replay};
+use crate::report::fold::{fold, is_unfolded};
+use crate::report::redact::{HOLDS, redact};
+use crate::report::render::{COLUMNS, communication_csv, draw_within, layout};
 use crate::report::rewrite::translated;
-use crate::text::{Value, text};
+use crate::text::{Text, Value, text};
 
 impl Analysis {
     /// The report as one document.
     pub fn render(&self, format: Format) -> Result<String, Error> {
-        Ok(written(&*self.exportable()?, format))
+        Ok(String::from_utf8(document(&*self.exportable()?, format)).unwrap_or_default())
+    }
+
+    /// Streams the same, with text no wider than `columns`.
+    #[doc(hidden)]
+    pub fn write(
+        &self,
+        format: Format,
+        columns: usize,
+        out: &mut dyn Write,
+    ) -> Result<io::Result<()>, Error> {
+        Ok(write(&*self.exportable()?, format, columns, out))
     }
 
     /// The report as JSON, Markdown and HTML, and every table and package that goes with it.
     pub fn artifacts(&self) -> Result<Vec<Artifact>, Error> {
-        let report = self.exportable()?;
-        let documents =
-            [("report.json", Format::Json), ("report.md", Format::Markdown), ("report.html", Format::Html)];
-        let document = |(path, format): (&str, Format)| Artifact {
-            path: path.to_owned(),
-            bytes: written(&report, format).into(),
-        };
-        let mut artifacts: Vec<Artifact> = documents.map(document).into();
-        // Each topic's own files.
-        artifacts.extend(
-            communication_csv::files(&report)
-                .into_iter()
-                .map(|(path, bytes)| Artifact { path: path.to_owned(), bytes }),
-        );
-        artifacts.extend(jarvis(&report));
-        for operator in replay::offered(&report) {
-            artifacts.push(self.package(&report, operator)?);
-        }
+        let mut artifacts = Vec::new();
+        self.export(&[], |artifact| {
+            artifacts.push(artifact);
+            Ok::<(), Error>(())
+        })?;
         artifacts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(artifacts)
+    }
+
+    /// Hands those files to `save` as they are made, with a replay package for each of `operators` too.
+    /// The manifest comes last.
+    #[doc(hidden)]
+    pub fn export<E: From<Error>>(
+        &self,
+        operators: &[String],
+        mut save: impl FnMut(Artifact) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut report = self.exportable()?;
+        if is_unfolded(&report) {
+            fold(report.to_mut());
+        }
+        let report = &*report;
+        let mut manifest = Manifest::default();
+        let mut add = |artifact: Artifact| {
+            debug_assert!(Manifest::could_list(&artifact.path), "{}", artifact.path);
+            if manifest.files.iter().any(|entry| entry.path == artifact.path) {
+                return Ok(());
+            }
+            manifest.files.push(ManifestEntry::of(&artifact.path, &artifact.bytes));
+            save(artifact)
+        };
+        for operator in operators.iter().map(String::as_str).chain(replay::offered(report)) {
+            add(self.package(report, operator)?)?;
+        }
+        [("report.json", Format::Json), ("report.md", Format::Markdown), ("report.html", Format::Html)]
+            .into_iter()
+            .map(|(path, format)| (path, document(report, format)))
+            .chain(once_with(|| communication_csv::files(report)).flatten())
+            .map(|(path, bytes)| Artifact { path: path.to_owned(), bytes })
+            .chain(jarvis(report))
+            .try_for_each(&mut add)?;
+        let mut bytes = Vec::new();
+        // Writing to memory cannot fail.
+        let _ = write_json(&manifest, &mut bytes);
+        save(Artifact { path: Manifest::NAME.to_owned(), bytes })
     }
 
     /// A zip archive that runs one of the target rank's operators by itself, on its recorded arguments.
@@ -55,62 +95,95 @@ impl Analysis {
     }
 
     fn package(&self, report: &Report, operator: &str) -> Result<Artifact, Error> {
-        let bytes = replay::contents(report, operator).map_err(Error::from).and_then(|files| zipped(&files));
+        let bytes = replay::contents(report, operator)
+            .map_err(Error::from)
+            .and_then(|files| zipped(|add| files.into_iter().try_for_each(add)));
         let bytes = bytes.map_err(|error| translated(error, self.options.language))?;
         Ok(Artifact { path: replay::path(operator), bytes })
     }
 
     /// The files of [`Self::artifacts`] as one zip archive.
     pub fn artifacts_zip(&self) -> Result<Vec<u8>, Error> {
-        zipped(&self.artifacts()?).map_err(|error| translated(error, self.options.language))
+        zipped(|add| self.export(&[], add)).map_err(|error| translated(error, self.options.language))
     }
 
-    pub(super) fn exportable(&self) -> Result<Cow<'_, Report>, Error> {
-        self.redacted(&self.report)
-    }
-
-    /// `value` as the options allow it to leave.
-    pub(super) fn redacted<'a, T: Clone + Serialize + DeserializeOwned>(
-        &self,
-        value: &'a T,
-    ) -> Result<Cow<'a, T>, Error> {
-        if !self.options.redact && !self.options.redact_names {
-            return Ok(Cow::Borrowed(value));
+    fn exportable(&self) -> Result<Cow<'_, Report>, Error> {
+        let mut report = Cow::Borrowed(&self.report);
+        if self.is_redacting() && is_unfolded(&report) {
+            fold(report.to_mut());
         }
-        let digests = self.profile.iter().flat_map(|profile| profile.store.digests_read());
-        let hosts = digests.filter_map(|digest| digest.setup.host_name.clone());
-        let mut redactor = Redactor::new(hosts, self.options.redact_names.then_some(is_public_name));
-        let language = self.options.language;
+        self.redacted(report, self.report.coverage.hosts.is_some(), |report| &mut report.limitations)
+    }
+
+    fn is_redacting(&self) -> bool {
+        self.options.redact || self.options.redact_names
+    }
+
+    /// `value` as the options allow it to leave. Unless it lists its hosts, any custom name may hold one, so
+    /// those go too and its `notes` say so.
+    pub(super) fn redacted<'a, T: Clone + Serialize + DeserializeOwned + JsonSchema>(
+        &self,
+        mut value: Cow<'a, T>,
+        lists_hosts: bool,
+        notes: fn(&mut T) -> &mut Vec<Text>,
+    ) -> Result<Cow<'a, T>, Error> {
+        if !self.is_redacting() {
+            return Ok(value);
+        }
+        if !lists_hosts && !self.options.redact_names {
+            let (notes, note) =
+                (notes(value.to_mut()), translated(text!("saved.hosts-unknown"), self.options.language));
+            notes.extend((!notes.contains(&note)).then_some(note));
+        }
+        let (names_too, language) = (self.options.redact_names || !lists_hosts, self.options.language);
         let refusal = || translated(text!("saved.unredactable").into(), language);
-        redactor.redact(value, language).map(Cow::Owned).ok_or_else(refusal)
+        redact(&*value, names_too.then_some(is_public_name), language).map(Cow::Owned).ok_or_else(refusal)
     }
 }
 
-fn written(report: &Report, format: Format) -> String {
+fn document(report: &Report, format: Format) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = write(report, format, COLUMNS, &mut bytes);
+    bytes
+}
+
+fn write(report: &Report, format: Format, columns: usize, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        // A report has only text keys, so it always serialises.
-        Format::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
-        _ => draw(&layout::document(report), format, report.language),
+        Format::Json => write_json(report, out),
+        _ => {
+            out.write_all(draw_within(&layout::document(report), format, report.language, columns).as_bytes())
+        }
     }
 }
+
+fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+type Add<'a> = &'a mut dyn FnMut(Artifact) -> Result<(), Error>;
 
 /// Dated at the start of the zip epoch, so that the same report gives the same bytes.
-pub(super) fn zipped(artifacts: &[Artifact]) -> Result<Vec<u8>, Error> {
-    let pack = || -> zip::result::ZipResult<Vec<u8>> {
-        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-        for artifact in artifacts {
-            archive.start_file(
-                &artifact.path,
-                SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated),
-            )?;
-            archive.write_all(&artifact.bytes)?;
-        }
-        Ok(archive.finish()?.into_inner())
-    };
-    pack().map_err(|error| text!("saved.unzippable", cause = Value::Secret(error.to_string())).into())
+fn zipped(fill: impl FnOnce(Add) -> Result<(), Error>) -> Result<Vec<u8>, Error> {
+    let failure =
+        |cause: io::Error| Error::from(text!("saved.unzippable", cause = Value::Secret(cause.to_string())));
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    fill(&mut |artifact| {
+        let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated);
+        let started = archive.start_file(&artifact.path, options).map_err(io::Error::from);
+        started.and_then(|()| archive.write_all(&artifact.bytes)).map_err(failure)
+    })?;
+    Ok(archive.finish().map_err(|error| failure(error.into()))?.into_inner())
 }
 
 /// The JSON Schema that every report of this release satisfies.
 pub fn report_schema() -> String {
-    serde_json::to_string_pretty(&schemars::schema_for!(Report)).unwrap_or_default() + "\n"
+    // Strict validators refuse a keyword that they do not know.
+    let settings = schemars::generate::SchemaSettings::default().with_transform(RecursiveTransform(
+        |schema: &mut Schema| drop(schema.as_object_mut().map(|keywords| keywords.shift_remove(HOLDS))),
+    ));
+    serde_json::to_string_pretty(&settings.into_generator().into_root_schema_for::<Report>())
+        .unwrap_or_default()
+        + "\n"
 }

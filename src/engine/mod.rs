@@ -4,6 +4,7 @@ mod compare;
 mod diagnose;
 mod explain;
 mod export;
+mod exported;
 mod meter;
 mod operators;
 mod parallel;
@@ -16,7 +17,7 @@ mod timeline;
 
 use std::sync::Arc;
 
-pub use explain::{explain, rule_help};
+pub use explain::{explain, explain_within, rule_help};
 pub use export::report_schema;
 use meter::Meter;
 pub use meter::Observer;
@@ -26,8 +27,11 @@ use store::RankStore;
 use timeline::Timelines;
 
 use crate::api::{Error, Options};
-use crate::import::survey;
 use crate::report::Report;
+#[doc(hidden)]
+pub use crate::report::artifacts::{Manifest, ManifestEntry};
+#[doc(hidden)]
+pub use crate::report::render::hanging;
 use crate::report::rewrite::translated;
 use crate::source::InputFile;
 use crate::text::text;
@@ -36,6 +40,7 @@ use crate::text::text;
 pub struct Analysis {
     /// `None` for a saved report.
     profile: Option<Profile>,
+    saved_as: Option<String>,
     options: Options,
     report: Report,
     timelines: Timelines,
@@ -43,7 +48,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// Reads `files` and diagnoses them. A saved report alone opens as it was saved.
+    /// Reads `files` and diagnoses them. A saved report or an export alone opens as it was saved.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
         Self::start(files, options, None).map_err(|error| translated(error, options.language))
     }
@@ -63,27 +68,26 @@ impl Analysis {
         observer: Option<Arc<dyn Observer>>,
     ) -> Result<Self, Error> {
         let meter = Meter::new(observer);
-        let survey = survey(meter.watch(&files), |_| Default::default());
-        if survey.captures.is_empty()
-            && let Some(saved) = saved::open(&files)?
-        {
-            let report = saved::select(saved, options)?;
-            return Ok(Self {
-                profile: None,
-                options: options.clone(),
-                report,
-                timelines: Timelines::default(),
-                sql: None,
-            });
-        }
-        let (profile, report) = Profile::open(survey, meter, options)?;
+        let (survey, exported) = exported::survey(meter.watch(&files));
+        let saved = saved::find(&survey, &exported)?;
+        let (profile, report) = match &saved {
+            Some(file) => (None, saved::select(saved::read(file)?, options)?),
+            None => Profile::open(survey, meter, options).map(|(profile, report)| (Some(profile), report))?,
+        };
         Ok(Self {
-            profile: Some(profile),
+            profile,
+            saved_as: saved.map(|file| file.path().to_owned()),
             options: options.clone(),
             report,
             timelines: Timelines::default(),
             sql: None,
         })
+    }
+
+    /// The path of the saved report that this was opened from.
+    #[doc(hidden)]
+    pub fn saved_as(&self) -> Option<&str> {
+        self.saved_as.as_deref()
     }
 
     /// The report for the current options. Redaction applies to exports, not to this.

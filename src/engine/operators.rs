@@ -98,6 +98,7 @@ fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup
             mean_us: total_us / count.max(1) as f64,
             max_us: shapes.iter().filter_map(|row| row.max_us).reduce(f64::max),
             efficiency: (rated_us > 0.0).then(|| at_peak / rated_us),
+            folded: 0,
         }
     };
     names.into_iter().map(group).collect()

@@ -1,50 +1,107 @@
-//! Opens a report that was saved as JSON.
+//! Opens a report that was saved as JSON, by itself or as part of an export.
 
+use std::io::BufReader;
+
+use serde::Deserialize;
+
+use super::exported::{Exported, is_report, leading_keys};
 use crate::api::{Error, Options};
+use crate::import::Survey;
+use crate::model::Usage;
+use crate::report::artifacts::Manifest;
+use crate::report::compare::layout::CSV_HEADER;
 use crate::report::{Report, VERSION};
-use crate::source::{Document, InputFile};
-use crate::text::{Value, text};
+use crate::source::{InputFile, Json, leading_text, text_reader};
+use crate::text::{Language, Text, Value, text};
 
-/// The saved report among `files`, if there is one.
-pub(super) fn open(files: &[InputFile]) -> Result<Option<Report>, Error> {
-    let mut found = Vec::new();
-    for file in files.iter().filter(|file| opens_like_a_report(file)) {
-        found.extend(read(file)?.map(|report| (file.path(), report)));
+/// The saved report that the input stands for, if it holds no profile.
+pub(super) fn find(
+    survey: &Survey,
+    Exported { exports, others }: &Exported,
+) -> Result<Option<InputFile>, Text> {
+    if !survey.captures.is_empty() {
+        let sources =
+            || survey.captures.iter().flat_map(|plan| plan.sources()).map(|source| source.file.path());
+        let edited = exports.iter().find(|export| sources().all(|path| export.changed.contains(path)));
+        return match edited.and_then(|export| export.report.as_ref()).zip(sources().next()) {
+            Some((report, path)) => {
+                Err(text!("saved.edited", path = Value::path(path), report = Value::path(report.path())))
+            }
+            None => Ok(None),
+        };
     }
-    if found.len() > 1 {
-        let mut paths: Vec<&str> = found.iter().map(|(path, _)| *path).collect();
-        paths.sort_unstable();
-        return Err(
-            text!("saved.several", paths = paths.into_iter().map(Value::path).collect::<Vec<_>>()).into()
-        );
+    let json_files = || others.iter().filter(|file| opens_like_json(file));
+    let mut reports: Vec<&InputFile> = json_files().filter(|file| is_report(file)).collect();
+    // An export must stand in neither for a profile that cannot be read nor for the report that it was made from.
+    let is_profile_damaged = survey.files.iter().any(|file| file.usage == Usage::Failed);
+    for export in exports.iter().filter(|_| !is_profile_damaged) {
+        let holds_it = |outer: &&InputFile| {
+            outer.path().strip_suffix(outer.name()).is_some_and(|folder| export.folder.starts_with(folder))
+        };
+        if !reports.iter().any(holds_it) {
+            reports.extend(&export.report);
+        }
     }
-    Ok(found.pop().map(|(_, report)| report))
+    reports.sort_by_key(|file| file.path());
+    let path = |file: &InputFile| Value::path(file.path());
+    match (&reports[..], exports.first()) {
+        ([report], _) => Ok(Some((*report).clone())),
+        ([_, ..], _) => {
+            Err(text!("saved.several", paths = reports.into_iter().map(path).collect::<Vec<_>>()))
+        }
+        _ if is_profile_damaged => Ok(None),
+        ([], Some(export)) => {
+            Err(text!("saved.no-report", path = Value::path(export.folder.clone() + Manifest::NAME)))
+        }
+        ([], None) => {
+            let is_comparison = |file: &&InputFile| {
+                let keys = leading_keys(file);
+                ["base", "new"].iter().all(|side| keys.iter().any(|key| key == side))
+                    || keys.starts_with(&["base".to_owned(), "change".to_owned()])
+            };
+            let json =
+                json_files().find(is_comparison).map(|file| text!("saved.comparison", path = path(file)));
+            json.or_else(|| refusal_of_document(others)).map_or(Ok(None), Err)
+        }
+    }
 }
 
-/// Spares reading every stray file whole. The keys may have been sorted, and the text saved as UTF-16.
-fn opens_like_a_report(file: &InputFile) -> bool {
+/// Spares decoding every stray file. The text may have been saved as UTF-16.
+fn opens_like_json(file: &InputFile) -> bool {
     let mut head = file.head(256).unwrap_or_default();
+    let is_gzip = head.starts_with(b"\x1F\x8B");
     head.retain(|byte| byte.is_ascii_graphic());
-    file.name().ends_with(".gz") || head.starts_with(b"{\"")
+    is_gzip || head.starts_with(b"{\"")
 }
 
-fn read(file: &InputFile) -> Result<Option<Report>, Error> {
-    let Ok(document) = Document::read(file) else { return Ok(None) };
-    let root = document.root();
-    let is_report = ["verdict", "coverage", "findings"].iter().any(|key| root.get(key).is_some());
-    let Some(version) = root.get("version").and_then(|version| version.as_i64()).filter(|_| is_report) else {
-        return Ok(None);
-    };
+/// Where the input is one report or comparison that was written for people.
+fn refusal_of_document(files: &[InputFile]) -> Option<Text> {
+    const TITLE_LINES: usize = 8;
+    let [file] = files else { return None };
+    let head: String = leading_text(file, 1).ok()?.lines().take(TITLE_LINES).collect();
+    let is_titled =
+        |title: Text| [Language::En, Language::Zh].iter().any(|&to| head.contains(&title.render(to)));
     let path = Value::path(file.path());
-    if version > VERSION.into() {
-        let (version, newest) = (Value::Id(version), Value::Id(VERSION.into()));
-        return Err(text!("saved.newer", path = path, version = version, newest = newest).into());
+    if head.starts_with(CSV_HEADER) || is_titled(text!("compare.title")) {
+        return Some(text!("saved.comparison", path = path));
     }
-    let broken = |error: serde_json::Error| {
-        text!("saved.broken", path = path, cause = Value::Secret(error.to_string()))
-    };
-    // By way of a `Value`, as translation reads it: a second reader of every report type is a large download.
-    Ok(Some(serde_json::from_str(root.raw()).and_then(serde_json::from_value).map_err(broken)?))
+    is_titled(text!("layout.title")).then(|| text!("saved.document", path = path))
+}
+
+/// Streams the file, so a report of any size opens.
+pub(super) fn read(file: &InputFile) -> Result<Report, Text> {
+    let path = Value::path(file.path());
+    let report = text_reader(file).map_err(|error| Value::from(error.text())).and_then(|text| {
+        Report::deserialize(&mut serde_json::Deserializer::from_reader(BufReader::new(text)))
+            .map_err(|error| Value::Secret(error.to_string()))
+    });
+    let stated = || Json::parse(&leading_text(file, 1).ok()?).get("version")?.as_i64();
+    let version = report.as_ref().map_or_else(|_| stated(), |report| Some(report.version.into()));
+    if let Some(version) = version.filter(|&version| version > VERSION.into()) {
+        let (version, newest) = (Value::Id(version), Value::Id(VERSION.into()));
+        return Err(text!("saved.newer", path = path, version = version, newest = newest));
+    }
+    report.map_err(|cause| text!("saved.broken", path = path, cause = cause))
 }
 
 /// A saved report can change its language and nothing else.

@@ -100,10 +100,6 @@ impl RankStore {
         self.cache().pinned = ids;
     }
 
-    pub fn digests_read(&self) -> Vec<Arc<Digest>> {
-        self.cache().digests.values().cloned().collect()
-    }
-
     /// What became of the files read so far.
     pub fn files_read(&self) -> Vec<FileFate> {
         let cache = self.cache();

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Text, Value};
+use crate::text::{Holds, Text, Value};
 
 /// One measured value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,8 +24,10 @@ pub struct Evidence {
 #[non_exhaustive]
 pub struct Citation {
     /// The file.
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: String,
     /// Its table, columns or fields.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub table: Option<String>,
 }
 

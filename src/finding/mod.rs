@@ -5,7 +5,7 @@ mod evidence;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Table, Text};
+use crate::text::{Holds, Table, Text};
 pub use evidence::{Citation, EventRange, Evidence};
 
 /// A reason why the step is slow.
@@ -13,6 +13,7 @@ pub use evidence::{Citation, EventRange, Evidence};
 #[non_exhaustive]
 pub struct Finding {
     /// The rule's name, such as `late-rank`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub rule: String,
     /// The text of `message`.
     pub title: String,
@@ -111,6 +112,7 @@ pub enum ExperimentPath {
 #[non_exhaustive]
 pub struct Check {
     /// The rule's name.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub rule: String,
     /// What the rule looks for, in a few words.
     pub label: Text,

@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::Text;
+use crate::text::{Holds, Text};
 
 /// The cross-check with `msprof-analyze advisor`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Advisor {
     /// The advisor's file that was read; null when the input has none.
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: Option<String>,
     /// Without such a file, the shell command that makes one for the target rank.
     pub command: Option<Text>,
@@ -22,6 +23,7 @@ pub struct Advisor {
 #[non_exhaustive]
 pub struct AdvisorItem {
     /// What it is about, such as `no-bound` or `alignment`; `other` for a kind that is not known.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub topic: String,
     /// The same in a few words.
     pub label: Text,
@@ -30,6 +32,7 @@ pub struct AdvisorItem {
     /// What this profile makes of it.
     pub standing: Standing,
     /// The rules that it was held against.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub rules: Vec<String>,
     /// The impact of the finding that it supports, or else the time of what it points at.
     pub time_us: Option<f64>,

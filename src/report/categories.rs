@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Priority, Text};
+use crate::text::Holds;
 
 /// An analysis of each category of operator. A priority follows from an operator's share of the
 /// computation and its efficiency, and never exceeds what its share of the step is worth.
@@ -25,6 +26,7 @@ pub struct Categories {
 #[non_exhaustive]
 pub struct CategoryAnalysis {
     /// Its name in the computation's `categories`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub category: String,
     /// Its name for people.
     pub label: Text,
@@ -74,6 +76,7 @@ pub enum CategoryStatus {
 #[non_exhaustive]
 pub struct CategoryPart {
     /// `communication`, `graph`, `memory`, `synchronisation` or `miscellaneous`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub kind: String,
     /// What it counts.
     pub label: Text,
@@ -108,6 +111,7 @@ pub struct Bottleneck {
 #[non_exhaustive]
 pub struct Advice {
     /// A stable name, such as `gemm.few-tiles`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub pattern: String,
     /// What was seen.
     pub symptom: Text,
@@ -128,6 +132,7 @@ pub struct OperatorTree {
     /// An index into the computation's `operators`.
     pub operator: usize,
     /// The operators, modules and named ranges around it, innermost first.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub parents: Vec<String>,
     /// In a backward pass, the forward operator and the calls around that, innermost first.
     pub forward: Vec<TreeNode>,
@@ -140,6 +145,7 @@ pub struct OperatorTree {
 #[non_exhaustive]
 pub struct TreeNode {
     /// The call's or the kernel's name.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// The number of calls between it and the first node of its list.
     pub depth: u32,
@@ -170,6 +176,7 @@ pub struct Unattributed {
 #[non_exhaustive]
 pub struct HostOperator {
     /// The operator.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// The number of calls.
     pub count: u64,

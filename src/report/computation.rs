@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::Text;
+use crate::text::{Holds, Text};
 
 /// The target rank's computation over the selected steps. Collectives are left out.
 ///
@@ -34,8 +34,10 @@ pub struct Computation {
     pub op_types: Vec<OperatorGroup>,
     /// By family: `gemm`, `attention`, `convolution`, `normalisation`, `elementwise`, `reduce`, `triton`,
     /// `moe` or `other`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub categories: Vec<OperatorGroup>,
     /// By kind of core, in the vendor's spelling. Empty where none is recorded.
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub cores: Vec<OperatorGroup>,
     /// By stream. Empty without single kernels.
     pub streams: Vec<StreamUse>,
@@ -49,6 +51,7 @@ pub struct Computation {
     /// What efficiencies are measured against; null when the device is unknown.
     pub peaks: Option<Peaks>,
     /// The names that the `device` option accepts.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub devices: Vec<String>,
 }
 
@@ -65,10 +68,13 @@ impl Computation {
 #[non_exhaustive]
 pub struct OperatorGroup {
     /// What the calls share.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// The category that holds most of their time.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub category: String,
     /// The kind, as in `operators`, that holds most of their time.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub kind: String,
     /// The number of calls.
     pub count: u64,
@@ -80,6 +86,9 @@ pub struct OperatorGroup {
     pub max_us: Option<f64>,
     /// Roofline time over actual time, where cost models cover at least half of the time.
     pub efficiency: Option<f64>,
+    /// In a remainder, which comes last, the number of types that it adds up.
+    #[serde(default, skip_serializing_if = "super::is_zero")]
+    pub folded: u64,
 }
 
 /// What ran on one stream.
@@ -89,6 +98,7 @@ pub struct StreamUse {
     /// Null for work whose stream is not recorded.
     pub stream: Option<u32>,
     /// `main` for the one that computes longest, else `auxiliary`, `communication` or `copy`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub role: String,
     /// The number of kernels.
     pub kernel_count: u64,
@@ -108,12 +118,16 @@ pub struct StreamUse {
 #[non_exhaustive]
 pub struct OperatorRow {
     /// The kernel's name on Ascend, the framework operator's on a GPU.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// Its entry in `op_types`.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub op_type: String,
     /// What it does, in the same words for every vendor: `matmul`, `cast`, `rms_norm`...
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub kind: String,
     /// Its entry in `categories`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub category: String,
     /// It computes a gradient.
     pub backward: bool,
@@ -137,24 +151,30 @@ pub struct OperatorRow {
     pub histogram: Vec<u32>,
     /// Input shapes, with `;` between tensors and `,` between dimensions.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub shapes: Option<String>,
     /// Output shapes, written the same way.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub output_shapes: Option<String>,
     /// The inputs' data types, as the profile spells them.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub dtypes: Option<String>,
     /// The inputs' memory formats.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub formats: Option<String>,
     /// Each argument as it was recorded, scalars included.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub arguments: Vec<Argument>,
     /// The sizes that its cost follows from, such as `M`, `N` and `K`. A flag is 0 or 1.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub sizes: BTreeMap<String, u64>,
     /// Its entry in `cores`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub core: Option<String>,
     /// The number of blocks that its longest kernel is split into.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,9 +183,11 @@ pub struct OperatorRow {
     /// `matrix_feed`, `matrix_load`, `matrix_store`, `vector_compute`, `vector_scalar`, `vector_load`,
     /// `vector_store`. Pipes run side by side, so shares can add up to more than 1.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub pipes: BTreeMap<String, f64>,
     /// The means of other hardware counters, under the profile's own names.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub counters: BTreeMap<String, f64>,
     /// Floating-point operations in one call.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -187,20 +209,27 @@ pub struct OperatorRow {
     pub gb_per_s: Option<f64>,
     /// The entry of the peaks' `tflops` that it is held against.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub peak: Option<String>,
     /// Which roof limits it: `compute` or `memory`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub bound: Option<String>,
     /// Roofline time over actual time, as a mean over calls. Data that stays in cache can take it past 1.
     pub efficiency: Option<f64>,
     /// The names of its kernels on a GPU.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub kernels: Vec<String>,
     /// The framework operator that launched its longest call.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub framework_op: Option<String>,
     /// That call's stack, innermost frame first, one frame a line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<String>,
+    /// In a remainder, which comes last, the number of its type's shortest rows that it adds up.
+    #[serde(default, skip_serializing_if = "super::is_zero")]
+    pub folded: u64,
 }
 
 /// One argument of an operator. What the profile does not record is left out.
@@ -216,9 +245,11 @@ pub struct Argument {
     pub strides: Vec<i64>,
     /// The type, as the profile spells it.
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub dtype: String,
     /// A scalar or a list as the profile wrote it; for a list of tensors, their shapes.
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub value: String,
 }
 
@@ -228,10 +259,12 @@ pub struct Argument {
 pub struct Sequence {
     /// `fusable` (a known pattern), `conversion` (conversions around a compute kernel), `short-run` (many
     /// short vector kernels in a row) or `repeated`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub kind: String,
     /// What it is, in a few words.
     pub label: Text,
     /// The operator types of its longest occurrence, in order; a long run lists only its start.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub op_types: Vec<String>,
     /// The stream of that occurrence.
     pub stream: Option<u32>,
@@ -248,15 +281,19 @@ pub struct Sequence {
 #[non_exhaustive]
 pub struct Peaks {
     /// The device's name.
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub device: String,
     /// `datasheet` for theoretical rates, `achievable` for measured ones, which can be half as high.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub basis: String,
     /// `detected`, `assumed` (the profile leaves several models open), `chosen` or `file`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub origin: String,
     /// The same in a sentence, with what the choice rests on.
     pub description: Text,
     /// Memory bandwidth in 10^9 bytes a second.
     pub gb_per_s: f64,
     /// 10^12 operations a second, by unit and type: `matrix_bf16`, `vector_fp32`...
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub tflops: BTreeMap<String, f64>,
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Text;
+use crate::text::Holds;
 
 /// The input behind a report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -12,7 +13,12 @@ pub struct Coverage {
     /// The kind of device.
     pub platform: Option<Platform>,
     /// The device's name, as the profile gives it.
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub device: Option<String>,
+    /// The host names that the profile records, for redaction to look for. Absent from the earliest reports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-holds" = Holds::Host))]
+    pub hosts: Option<Vec<String>>,
     /// The Ascend profiler level; the lowest, where ranks differ.
     pub level: Option<Level>,
     /// The ranks present.
@@ -69,6 +75,7 @@ pub enum Level {
 #[non_exhaustive]
 pub struct Capture {
     /// The folder or file that tells it from the others.
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: String,
     /// How many ranks have files of their own in it.
     pub rank_count: usize,
@@ -79,6 +86,7 @@ pub struct Capture {
 #[non_exhaustive]
 pub struct FileUse {
     /// The path within the input.
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: String,
     /// Whether it went into the report.
     pub status: FileStatus,
@@ -108,6 +116,7 @@ pub enum FileStatus {
 #[non_exhaustive]
 pub struct Repair {
     /// A stable name.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub kind: String,
     /// How many times.
     pub count: u64,

@@ -12,6 +12,8 @@ mod computation;
 mod coverage;
 mod export;
 #[cfg(feature = "engine")]
+pub(crate) mod fold;
+#[cfg(feature = "engine")]
 pub(crate) mod redact;
 #[cfg(feature = "engine")]
 pub(crate) mod render;
@@ -56,7 +58,7 @@ pub struct Report {
     pub target: Option<Target>,
     /// Where each rank's time went over the selected steps.
     pub ranks: Vec<RankTimes>,
-    /// The same for every step of every rank.
+    /// The same for every step of every rank. In a very long capture, some ranks have one remainder row instead.
     pub steps: Vec<StepTimes>,
     /// The target rank's kernels; null without kernel data.
     pub computation: Option<Computation>,
@@ -72,4 +74,9 @@ pub struct Report {
     pub checks: Vec<Check>,
     /// What this input cannot show.
     pub limitations: Vec<Text>,
+}
+
+/// Leaves a count of 0 out of the JSON.
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

@@ -1,5 +1,7 @@
 //! Rewrites every message in a finished report, wherever in it a message stands.
 
+use std::mem::take;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
@@ -8,11 +10,18 @@ use super::{Report, Text};
 use crate::text::Language;
 
 impl Report {
-    pub(crate) fn translated(self, language: Language) -> Self {
+    pub(crate) fn translated(mut self, language: Language) -> Self {
         if language == self.language {
             return self;
         }
-        Self { language, ..translated(self, language) }
+        // The long tables stay out of the JSON tree, which takes twenty times their memory.
+        let steps = take(&mut self.steps);
+        let operators = self.computation.as_mut().map(|computation| take(&mut computation.operators));
+        let mut report = Self { language, steps, ..translated(self, language) };
+        if let (Some(computation), Some(operators)) = (&mut report.computation, operators) {
+            computation.operators = operators.into_iter().map(|row| translated(row, language)).collect();
+        }
+        report
     }
 }
 
@@ -23,7 +32,7 @@ pub(crate) fn translated<T: Serialize + DeserializeOwned>(value: T, language: La
     serde_json::from_value(json).unwrap_or(value)
 }
 
-pub(super) fn is_message(json: &Json) -> bool {
+fn is_message(json: &Json) -> bool {
     json.get("key").is_some() && json.get("text").is_some()
 }
 

@@ -57,6 +57,9 @@ pub struct StepTimes {
     pub rank: u32,
     /// Null in a capture without steps.
     pub step: Option<u32>,
+    /// In a remainder, which comes last and has no `step`, the number of the rank's steps that it adds up.
+    #[serde(default, skip_serializing_if = "super::is_zero")]
+    pub folded: u64,
     /// The figures.
     #[serde(flatten)]
     pub times: Times,

@@ -40,7 +40,6 @@ pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
-#[allow(unused_imports)]
 pub(crate) use peek::text_reader;
 pub(crate) use peek::{Kind, leading_text, peek, text_after};
 #[allow(unused_imports)]

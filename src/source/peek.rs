@@ -41,7 +41,6 @@ pub(crate) fn leading_text(file: &InputFile, limit: usize) -> Result<String, Sou
 }
 
 /// All of the file's text, in UTF-8. Errors convert back to [`SourceError`].
-#[allow(dead_code)]
 pub(crate) fn text_reader(file: &InputFile) -> Result<impl Read + use<>, SourceError> {
     Stream::open(file)
 }

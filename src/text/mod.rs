@@ -14,6 +14,7 @@
 
 #[cfg(feature = "engine")]
 mod catalog;
+mod holds;
 mod table;
 mod template;
 mod value;
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "engine")]
 pub(crate) use catalog::text;
+pub(crate) use holds::Holds;
 pub use table::{Column, Table};
 #[doc(hidden)]
 pub use template::fill_template;

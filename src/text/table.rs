@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Text, Value};
+use super::{Holds, Text, Value};
 
 /// A small table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,7 @@ pub struct Table {
 #[non_exhaustive]
 pub struct Column {
     /// The same in every language.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub id: String,
     /// The heading.
     pub title: Text,

@@ -1,10 +1,10 @@
 //! Comparing two runs, two ranks or two steps.
 
-use slowstep::report::{Comparison, FindingStatus, OperatorChangeKind as Kind, WaterfallPart};
+use slowstep::report::{Comparison, FindingStatus, OperatorChangeKind as Kind, Outcome, WaterfallPart};
 use slowstep::{Analysis, Format as Output, InputFile, Language, Options};
-use slowstep_simulator::{Fault, FaultKind, Format, Job, Kernel, Parallel, Scenario};
+use slowstep_simulator::{Collective, Fault, FaultKind, Format, Job, Kernel, Parallel, Scenario};
 
-use crate::support::{assert_close, in_memory, on_disk, real};
+use crate::support::{assert_close, in_memory, on_disk, outcome, real};
 
 fn open(files: Vec<InputFile>) -> Analysis {
     Analysis::open(files, &Options::default()).unwrap()
@@ -160,6 +160,9 @@ fn a_gpu_and_an_npu_compare_by_category() {
         comparison.operators
     );
     assert_eq!(keys(&comparison.warnings), ["vendors"]);
+    // The GEMM got slower and is held against a lower peak, which resolves nothing.
+    assert!(comparison.findings.iter().any(|finding| finding.base_us.is_some() && finding.new_us.is_none()));
+    assert!(comparison.findings.iter().all(|finding| finding.status != FindingStatus::Resolved));
 }
 
 #[test]
@@ -194,6 +197,65 @@ fn mending_a_simulated_fault_is_credited_to_that_fault() {
         assert_eq!(first.status, FindingStatus::Resolved);
         assert_eq!(first.movement.as_ref().unwrap().key, "compare.movement.gone");
         assert!(!first.experiments.is_empty());
+    }
+}
+
+#[test]
+fn crossing_a_rules_floor_is_no_moved_metric() {
+    let job = |computing_us: f64, bytes: u64| {
+        let mut job = Job::new(2);
+        let all = job.group("dp", 0..2);
+        job.step().each(|rank| rank.run(&Kernel::matmul(4096, 4096, 4096, computing_us)));
+        job.collective(&Collective::all_reduce(&all, bytes));
+        job
+    };
+    let report = |job: &Job| open(in_memory(job.files(Format::Db))).report().clone();
+    let exposed_us = report(&job(1000.0, 1 << 26)).ranks[0].times.exposed_communication_us;
+    let with_share = |share: f64| job(exposed_us / share - exposed_us, 1 << 26);
+    let change = |base: &Job, new: &Job| {
+        let found =
+            compare(base, new).findings.into_iter().find(|it| it.rule == "exposed-communication").unwrap();
+        (found.status, found.movement.unwrap().key)
+    };
+    let over = with_share(0.0305);
+    // Just across the floor, and far across it because the rest of the step grew.
+    for under in [with_share(0.0295), with_share(0.015)] {
+        let outcomes = [&over, &under].map(|job| outcome(&report(job), "exposed-communication"));
+        assert_eq!(outcomes, [Outcome::Finding, Outcome::Passed]);
+        for (base, new) in [(&over, &under), (&under, &over)] {
+            assert_eq!(change(base, new), (FindingStatus::Remains, "compare.movement.none".to_owned()));
+        }
+    }
+    let halved = job(exposed_us / 0.0305 - exposed_us, 1 << 25);
+    assert_eq!(change(&over, &halved), (FindingStatus::Resolved, "compare.movement.gone".to_owned()));
+}
+
+#[test]
+fn every_export_names_the_baseline_and_then_the_new_run() {
+    let trace =
+        |name: &str, time_us| in_memory([(name, steps_of(&[time_us]).files(Format::Kineto).remove(0).1)]);
+    let saved = open(trace("unseen.json", 900.0)).render(Output::Json).unwrap();
+    for (redact, [base_name, new_name]) in
+        [(false, ["before.json", "after.json"]), (true, ["path-1", "path-2"])]
+    {
+        for base in [trace("before.json", 900.0), in_memory([("before.json", saved.clone())])] {
+            let mut options = Options::default();
+            options.redact = redact;
+            let new = Analysis::open(trace("after.json", 500.0), &options).unwrap();
+            let comparison = new.compare_with(&open(base));
+            for format in [Output::Text, Output::Markdown, Output::Html, Output::Json] {
+                let written = new.render_comparison(&comparison, format).unwrap();
+                assert!(written.find(base_name).unwrap() < written.find(new_name).unwrap(), "{written}");
+                assert_eq!(written.contains("before.json") || written.contains("after.json"), !redact);
+            }
+            let csv = String::from_utf8(new.comparison_csv(&comparison).unwrap()).unwrap();
+            for (name, role) in [(base_name, ",base,"), (new_name, ",new,")] {
+                assert!(
+                    csv.lines().any(|row| row.starts_with(&format!("input,{name}")) && row.contains(role)),
+                    "{csv}"
+                );
+            }
+        }
     }
 }
 
@@ -257,6 +319,8 @@ fn the_command_line_gates_on_a_regression() {
         assert_eq!(run(bad_call).0, 2, "{bad_call}");
     }
 
+    let json: serde_json::Value = serde_json::from_str(&run("./new base --format json").1).unwrap();
+    assert_eq!((&json["base"]["input"], &json["new"]["input"]), (&"./new".into(), &"base".into()));
     let json: serde_json::Value = serde_json::from_str(&run("base --steps 1,2 --format json").1).unwrap();
     assert_eq!((&json["version"], &json["span_delta_us"]), (&1.into(), &200.0.into()));
     let change = &json["changes"][0];

@@ -18,8 +18,9 @@ use self::databases::NamedDatabase;
 use self::run::cell_text;
 use super::profile::plan_of;
 use super::store::RankStore;
+use super::{exported, saved};
 use crate::api::{Error, Options, SqlPage, SqlSchema};
-use crate::import::{CapturePlan, Survey, survey};
+use crate::import::{CapturePlan, Survey};
 use crate::model::{FileFate, Usage};
 use crate::report::build::file_uses;
 use crate::report::render::csv::csv;
@@ -50,11 +51,14 @@ pub struct SqlConsole {
 impl SqlConsole {
     /// Opens `files` without diagnosing them. Of `options`, the capture, the rank and the language apply.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
-        let survey = survey(files, |_| Default::default());
+        let (survey, exported) = exported::survey(files);
         let plan = match plan_of(&survey, options.capture.unwrap_or(0)) {
             Ok(plan) => plan.clone(),
             // Any database can be queried, a profile or not.
             Err(_) if options.capture.is_none() && !survey.databases.is_empty() => CapturePlan::default(),
+            Err(_) if matches!(saved::find(&survey, &exported), Ok(Some(_))) => {
+                return Err(translated(text!("sql.saved-report").into(), options.language));
+            }
             Err(error) => return Err(translated(error, options.language)),
         };
         Ok(Self::new(&survey, RankStore::new(plan), options))

@@ -70,13 +70,14 @@ fn platform(report: &Report) -> Option<&str> {
 
 fn utilisation(report: &Report) -> Option<Json> {
     let times = target_times(report)?;
-    let percent = |time: f64| 100.0 * time / times.span_us;
+    let percent = |time: f64| 100.0 * time / times.wall_us();
     Some(json!({
-        "total_time_ms": times.span_us / 1000.0,
+        "total_time_ms": times.wall_us() / 1000.0,
         "computation_time_percent": percent(times.computing_us),
         "exposed_comm_time_percent": percent(times.exposed_communication_us),
         "exposed_memcpy_time_percent": percent(times.exposed_copy_us),
-        "idle_time_percent": percent(times.free_us),
+        "idle_time_percent": percent(times.free_us + times.lead_in_us),
+        "idle_time_before_step_ms": times.lead_in_us / 1000.0,
     }))
 }
 
@@ -84,7 +85,7 @@ fn overlap(report: &Report) -> Option<Json> {
     let times = target_times(report)?;
     let hidden = |exposed: f64, all: f64| (all > 0.0).then(|| 1.0 - exposed / all);
     Some(json!({"overlap_analysis": {
-        "total_time_us": times.span_us,
+        "total_time_us": times.wall_us(),
         "computation_time_us": times.computing_us,
         "total_comm_time_us": times.communication_us,
         "exposed_comm_time_us": times.exposed_communication_us,

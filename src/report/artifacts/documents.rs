@@ -63,6 +63,8 @@ fn by_rules(report: &Report, name: &str, rules: &[&str]) -> Vec<Block> {
     let rows = checks.map(|check| vec![check.label.clone().into(), check.message.clone().into()]);
     let mut blocks = vec![
         Block::Heading(1, text!(format!("jarvis.{name}"))),
+        utilisation(report),
+        Block::Paragraph(text!("jarvis.checks-explain")),
         Block::Table(Table::new(text!("jarvis.checks"), &["name", "note"]).with_rows(rows)),
     ];
     for (finding, number) in

@@ -2,19 +2,22 @@
 
 mod category_files;
 mod documents;
+mod manifest;
 mod perf_report;
 pub(crate) mod replay;
 mod sheet;
 
-use super::{Artifact, Report};
+use super::{Artifact, Categories, Report};
+pub use manifest::{Manifest, ManifestEntry};
 
-/// Everything but the replay packages, which are archives of their own.
-pub(crate) fn jarvis(report: &Report) -> Vec<Artifact> {
-    let Some(categories) = &report.categories else { return Vec::new() };
-    let mut files = perf_report::files(report);
-    files.extend(category_files::files(report, categories));
-    files.extend(documents::files(report, categories));
-    files
+/// Everything but the replay packages, which are archives of their own. One group is in memory at a time.
+pub(crate) fn jarvis(report: &Report) -> impl Iterator<Item = Artifact> {
+    let groups: [fn(&Report, &Categories) -> Vec<Artifact>; 3] =
+        [|report, _| perf_report::files(report), category_files::files, documents::files];
+    report
+        .categories
+        .iter()
+        .flat_map(move |categories| groups.into_iter().flat_map(|group| group(report, categories)))
 }
 
 fn file(path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Artifact {

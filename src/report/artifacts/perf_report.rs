@@ -31,18 +31,20 @@ pub(super) fn target_times(report: &Report) -> Option<&Times> {
     report.ranks.iter().find(|row| row.rank == target).map(|row| &row.times)
 }
 
+/// The report's own totals: unlike TraceLens's, they count the idle time before a step's first kernel.
 fn timeline(times: &Times) -> Vec<Row> {
     let parts = [
         ("computation_time", times.computing_us),
         ("exposed_comm_time", times.exposed_communication_us),
         ("exposed_memcpy_time", times.exposed_copy_us),
         ("busy_time", times.span_us - times.free_us),
-        ("idle_time", times.free_us),
-        ("total_time", times.span_us),
+        ("idle_time", times.free_us + times.lead_in_us),
+        ("total_time", times.wall_us()),
         ("total_comm_time", times.communication_us),
         ("total_memcpy_time", times.copy_us),
+        ("idle_time_before_step", times.lead_in_us),
     ];
-    parts.map(|(part, time)| row!["type" => part, "time ms" => time / 1000.0, "percent" => 100.0 * time / times.span_us]).into()
+    parts.map(|(part, time)| row!["type" => part, "time ms" => time / 1000.0, "percent" => 100.0 * time / times.wall_us()]).into()
 }
 
 fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
@@ -108,6 +110,7 @@ fn types_with_copies(computation: &Computation) -> Vec<OperatorGroup> {
 
 /// One row for each entry of the computation's `operators`, in their order.
 pub(super) fn unified(computation: &Computation) -> Vec<Row> {
+    let is_folded = computation.operators.iter().any(|operator| operator.folded > 0);
     with_shares(computation.operators.iter().enumerate().map(|(index, operator)| {
         let kernels: Vec<String> =
             operator.kernels.iter().map(|name| format!("{{'name': {}}}", quoted(name))).collect();
@@ -121,6 +124,7 @@ pub(super) fn unified(computation: &Computation) -> Vec<Row> {
                 "has_perf_model" => operator.flops.is_some(),
                 "call_stack_full" => operator.stack,
             ],
+            if is_folded { row!["folded_shapes" => operator.folded] } else { Vec::new() },
         ];
         (cells.concat(), operator.total_us)
     }))

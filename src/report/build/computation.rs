@@ -53,6 +53,7 @@ fn group(group: &Group) -> OperatorGroup {
         mean_us: micros(group.times.mean().round() as i64),
         max_us: group.times.longest.map(micros),
         efficiency: group.efficiency.map(rounded),
+        folded: 0,
     }
 }
 
@@ -125,6 +126,7 @@ fn operator(rank: &Rank, row: &OperatorFacts, listed: &Listed, detailed: bool) -
         kernels: if detailed { kernel_names(rank, row, listed) } else { Vec::new() },
         framework_op: site.framework_op.map(str::to_owned),
         stack: detailed.then(|| site.stack()).flatten(),
+        folded: 0,
     }
 }
 

@@ -42,6 +42,9 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
             model::Platform::Gpu => Platform::Gpu,
         }),
         device: setups().find_map(|setup| setup.device.name.clone()),
+        hosts: Some(Vec::from_iter(BTreeSet::from_iter(
+            setups().filter_map(|setup| setup.host_name.clone()),
+        ))),
         level: setups().filter_map(|setup| setup.level).min().map(|level| match level {
             model::Level::Zero => Level::Level0,
             model::Level::One => Level::Level1,

@@ -40,5 +40,6 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
     report.advisor = advisor::advisor(job, advice, &report);
     report.limitations = limitations::limitations(job, &report);
     report.verdict = verdict::verdict(&report, diagnosis.warning);
+    super::fold::fold(&mut report);
     report
 }

@@ -18,7 +18,12 @@ pub(super) fn ranks(job: &JobFacts) -> Vec<RankTimes> {
 pub(super) fn steps(job: &JobFacts) -> Vec<StepTimes> {
     let steps = job.digests.iter().flat_map(|digest| digest.steps.iter().map(|step| (digest.id, step)));
     steps
-        .map(|(rank, step)| StepTimes { rank, step: step.id, times: times(step.breakdown, step.lead_in) })
+        .map(|(rank, step)| StepTimes {
+            rank,
+            step: step.id,
+            folded: 0,
+            times: times(step.breakdown, step.lead_in),
+        })
         .collect()
 }
 

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Text, Value};
+use crate::text::Holds;
 pub use links::*;
 pub use selected::*;
 
@@ -45,10 +46,12 @@ pub struct CommunicationGroup {
     /// A short title, such as `DP (0-7)`.
     pub label: Text,
     /// Ascend's group hash, or a GPU process group's name; empty where the profile names no group.
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub key: String,
     /// The name that the hash was made from, which can hold an address.
     pub raw_name: Value,
     /// The framework's name for it, such as `tp` or `default_group`.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: Option<String>,
     /// The kind of parallelism that it serves.
     pub role: Option<GroupRole>,
@@ -116,6 +119,7 @@ pub struct GroupOverview {
     /// An index into `groups`.
     pub group: usize,
     /// Such as `allReduce`.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub op_type: String,
     /// Operations, each counted once however many ranks recorded it.
     pub op_count: u64,

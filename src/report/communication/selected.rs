@@ -4,15 +4,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::{Confidence, Evidence};
-use crate::text::Text;
+use crate::text::{Holds, Text};
 
 /// One run of a collective, or one send with its receive.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SelectedOp {
     /// As the profile names it.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// Such as `allReduce`.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub op_type: String,
     /// An index into `groups`.
     pub group: usize,
@@ -123,6 +125,7 @@ pub struct RankBar {
 #[non_exhaustive]
 pub struct FaultMode {
     /// The rule of the same meaning, such as `retry`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub rule: String,
     /// How sure it is.
     pub confidence: Confidence,
@@ -137,6 +140,7 @@ pub struct FaultMode {
 #[non_exhaustive]
 pub struct Candidate {
     /// As the profile names it.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// An index into `groups`.
     pub group: usize,

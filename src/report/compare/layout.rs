@@ -5,13 +5,14 @@ use crate::report::render::Block;
 use crate::report::render::csv::csv;
 use crate::text::{Table, Text, Value, text};
 
+pub(crate) const CSV_HEADER: &str = "section,name,status,base_us,new_us,delta_us,base_count,new_count";
 /// The JSON and the CSV have them all.
 const MOST_OPERATORS: usize = 25;
 /// Within a part, smaller differences than this share of the step are left to the JSON and the CSV.
 const SHARE_OF_STEP: f64 = 0.005;
 
 pub(crate) fn document(comparison: &Comparison) -> Vec<Block> {
-    let mut blocks = vec![Block::Heading(1, text!("compare.title"))];
+    let mut blocks = vec![Block::Heading(1, text!("compare.title")), Block::List(inputs(comparison))];
     blocks.extend(comparison.verdict.iter().cloned().map(Block::Paragraph));
     let mut section = |key: &str, content: Vec<Block>| {
         if !content.is_empty() {
@@ -30,6 +31,23 @@ pub(crate) fn document(comparison: &Comparison) -> Vec<Block> {
     let experiments = comparison.findings.iter().flat_map(|finding| experiments(comparison, finding));
     section("compare.section.experiments", experiments.collect());
     blocks
+}
+
+/// Each side's role, and its input with the rank or step that tells two views of one capture apart.
+fn sides(comparison: &Comparison) -> [(&'static str, Text); 2] {
+    let Comparison { base, new, .. } = comparison;
+    [("base", base), ("new", new)].map(|(role, run)| {
+        let rank = run.rank.filter(|_| base.rank != new.rank && base.input == new.input);
+        let rank = rank.map(|rank| text!("compare.label.rank", rank = Value::Rank(rank)));
+        let step = run.step.map(|step| text!("compare.label.step", step = Value::Id(step.into())));
+        let view: Vec<Text> = rank.into_iter().chain(step).collect();
+        let key = if view.is_empty() { "compare.input.whole" } else { "compare.input.view" };
+        (role, text!(key, input = Value::path(&run.input), view = view))
+    })
+}
+
+fn inputs(comparison: &Comparison) -> Vec<Text> {
+    sides(comparison).map(|(role, input)| text!(format!("compare.input.{role}"), input = input)).into()
 }
 
 /// A table whose `compare.base` and `compare.new` columns bear the runs' own labels.
@@ -146,7 +164,7 @@ fn experiments(comparison: &Comparison, finding: &FindingChange) -> Vec<Block> {
         .collect()
 }
 
-/// One row for the step, for each part of the waterfall, for each operator type and for each finding.
+/// One row for the step, for each part of the waterfall, each operator type, each finding and each input.
 pub(crate) fn rows(comparison: &Comparison) -> Vec<u8> {
     let number = |value: Option<f64>| value.map(|value| format!("{value:.3}")).unwrap_or_default();
     let row = |section: &str, name: &str, status: &str, times: [Option<f64>; 2], counts: [Option<f64>; 2]| {
@@ -154,11 +172,10 @@ pub(crate) fn rows(comparison: &Comparison) -> Vec<u8> {
         let figures = [times[0], times[1], difference, counts[0], counts[1]].map(number);
         [section, name, status].map(str::to_owned).into_iter().chain(figures).collect::<Vec<String>>()
     };
-    let header = ["section", "name", "status", "base_us", "new_us", "delta_us", "base_count", "new_count"];
     let (base, new) = (&comparison.base, &comparison.new);
     let step_counts = [base.step_count, new.step_count].map(|count| Some(count.into()));
     let mut rows = vec![
-        header.map(str::to_owned).to_vec(),
+        CSV_HEADER.split(',').map(str::to_owned).collect(),
         row("step", "step", "", [base.step_us, new.step_us], step_counts),
     ];
     for path in flatten(&comparison.waterfall, &[]).into_iter().filter(|path| path.len() <= 2) {
@@ -185,6 +202,9 @@ pub(crate) fn rows(comparison: &Comparison) -> Vec<u8> {
             [finding.base_us, finding.new_us],
             [None; 2],
         ));
+    }
+    for (role, input) in sides(comparison) {
+        rows.push(row("input", &input.render(comparison.language), role, [None; 2], [None; 2]));
     }
     csv(rows)
 }

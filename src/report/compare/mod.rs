@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Experiment, Report, Text, Value};
-use crate::text::Language;
+use crate::text::{Holds, Language};
 
 /// What changed from a baseline to a new run. Every time and count is per step, on each report's target rank.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -51,8 +51,19 @@ pub struct Comparison {
 pub struct ComparedRun {
     /// "Baseline" or "New run"; within one capture, the rank or the step.
     pub label: Text,
+    /// The file or folder that it came from.
+    #[serde(default)]
+    #[schemars(extend("x-holds" = Holds::Path))]
+    pub input: String,
+    /// Its host and account names, for redaction to look for; null where its report does not list them.
+    #[serde(default)]
+    #[schemars(extend("x-holds" = Holds::Host))]
+    pub identifiers: Option<Vec<String>>,
     /// The rank whose figures these are.
     pub rank: Option<u32>,
+    /// The one step that they cover; null for all steps.
+    #[serde(default)]
+    pub step: Option<u32>,
     /// How many steps are averaged; 1 in a capture without steps.
     pub step_count: u32,
     /// The mean step time; null without timing.
@@ -67,6 +78,7 @@ pub struct ComparedRun {
 pub struct WaterfallPart {
     /// At the top: `computing`, `communication`, `copies`, `free` or `lead-in`. Within communication: `waiting`
     /// or `transfer`. Within computing: a category, or `overlap`. Within a category: `operator` or `rest`.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub id: String,
     /// What to call it.
     pub label: Text,
@@ -83,8 +95,10 @@ pub struct WaterfallPart {
 #[non_exhaustive]
 pub struct TypeChange {
     /// The operator type.
+    #[schemars(extend("x-holds" = Holds::Name))]
     pub name: String,
     /// Its category.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub category: String,
     /// Its time in the baseline; 0 if it appeared.
     pub base_us: f64,
@@ -140,14 +154,15 @@ pub enum OperatorChangeKind {
 #[non_exhaustive]
 pub struct FindingChange {
     /// The rule's name.
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub rule: String,
     /// What became of the finding.
     pub status: FindingStatus,
     /// Its title in the new run, or else in the baseline.
     pub message: Text,
-    /// Its impact in the baseline; null where there is no such finding.
+    /// Its impact in the baseline, even if just under the rule's floor; null where there is no such finding.
     pub base_us: Option<f64>,
-    /// Its impact in the new run; null where there is no such finding.
+    /// The same in the new run.
     pub new_us: Option<f64>,
     /// What the baseline proposed to try.
     pub experiments: Vec<Experiment>,
@@ -164,11 +179,11 @@ pub struct FindingChange {
 pub enum FindingStatus {
     /// The new run was checked for it, and is free of it.
     Resolved,
-    /// Both runs have it.
+    /// Both runs have it, though one may be just under the rule's floor.
     Remains,
     /// The baseline was checked for it, and only the new run has it.
     New,
-    /// One run has it, and the other lacks the data to tell.
+    /// One run has it, and the other lacks the data to tell, or no time changed to match.
     Unknown,
 }
 

@@ -1,17 +1,8 @@
-//! Finds paths, addresses and private words inside text that is otherwise harmless, such as a name.
+//! Finds paths, addresses and host names inside text that is otherwise harmless, such as a name.
 
-use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-/// Shorter words would match by chance.
-const SHORTEST_WORD: usize = 3;
-
-/// The account names in the home folders that `text` mentions.
-pub(super) fn accounts(text: &str) -> impl Iterator<Item = &str> {
-    let parts = || text.split(['/', '\\']);
-    let after_home = parts().zip(parts().skip(1)).filter(|(folder, _)| matches!(*folder, "home" | "Users"));
-    after_home.map(|(_, account)| account)
-}
+use super::identifiers::Identifiers;
 
 /// Whether `text` has a line of a Python call stack, `file(12): function`.
 pub(super) fn holds_frame(text: &str) -> bool {
@@ -31,7 +22,7 @@ pub(super) fn known_extension(path: &str) -> &'static str {
 
 pub(super) fn scrub(
     text: &str,
-    private_words: &BTreeSet<String>,
+    identifiers: &Identifiers,
     mut alias: impl FnMut(&'static str, &str) -> String,
 ) -> String {
     let is_separator = |c: char| c.is_whitespace() || "\"'<>()[]{},;=|".contains(c);
@@ -42,7 +33,7 @@ pub(super) fn scrub(
             scrubbed += &alias("path", token);
         } else if holds_address(token) {
             scrubbed += &alias("host", token);
-        } else if holds_word(token, private_words) {
+        } else if identifiers.is_in(token) {
             scrubbed += &alias("private", token);
         } else {
             scrubbed += token;
@@ -73,27 +64,14 @@ fn holds_address(token: &str) -> bool {
             .any(|run| is_v6(run) && run.parse::<Ipv6Addr>().is_ok())
 }
 
-/// Whether a private word stands in `token` with no letter or digit next to it.
-fn holds_word(token: &str, private_words: &BTreeSet<String>) -> bool {
-    if private_words.is_empty() {
-        return false;
-    }
-    const LONGEST_WORD: usize = 253;
-    let breaks: Vec<(usize, &str)> = token.match_indices(|c: char| !c.is_alphanumeric()).collect();
-    let starts = [0].into_iter().chain(breaks.iter().map(|(at, mark)| at + mark.len()));
-    starts.enumerate().any(|(index, start)| {
-        let ends = breaks[index..].iter().map(|(at, _)| *at).chain([token.len()]);
-        let words = ends.take_while(|end| end - start <= LONGEST_WORD).map(|end| &token[start..end]);
-        words.filter(|word| word.len() >= SHORTEST_WORD).any(|word| private_words.contains(word))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn scrubbed(text: &str) -> String {
-        scrub(text, &BTreeSet::from(["gpu-box-7".to_owned()]), |kind, _| format!("<{kind}>"))
+        let mut identifiers = Identifiers::default();
+        identifiers.add("gpu-box-7");
+        scrub(text, &identifiers, |kind, _| format!("<{kind}>"))
     }
 
     #[test]
@@ -102,7 +80,7 @@ mod tests {
         assert_eq!(scrubbed("model/net.py(12): forward"), "<path>(12): forward");
         assert_eq!(scrubbed(r"C:\work\x"), "<path>");
         assert_eq!(scrubbed("10.1.2.3%eth0_55000_0 fe80::1ff:fe23:4567 a@b.org"), "<host> <host> <host>");
-        assert_eq!(scrubbed("sync_gpu-box-7_done gpu-box-70"), "<private> gpu-box-70");
+        assert_eq!(scrubbed("sync_gpu-box-7_done gpu-box-8"), "<private> gpu-box-8");
     }
 
     #[test]

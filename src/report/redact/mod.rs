@@ -1,126 +1,127 @@
-//! Takes what could identify a customer out of a finished report.
+//! Takes what could identify a customer out of a finished report or comparison.
 //!
-//! It walks the JSON form, so a field added later is covered by its name or its [`Value`] type alone.
+//! It goes by type: a [`Value`](crate::text::Value) says what it is, a plain string says it with [`Holds`], and a
+//! string that says nothing is removed.
 
 mod free_text;
+mod identifiers;
+mod strings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value as Json;
 
-use super::rewrite::{is_message, translate};
-use crate::text::{Language, Text, Value};
+use super::rewrite::translate;
+use crate::text::{Holds, Language};
+use identifiers::Identifiers;
+pub(crate) use identifiers::identifiers;
+pub(crate) use strings::HOLDS;
+use strings::Strings;
 
 const REMOVED: &str = "[removed]";
-/// Fields and value types that hold a name from the profile.
-const NAME_FIELDS: &[&str] = &["parents", "name", "op_type", "op_types", "kernels", "framework_op"];
 
-/// Stands in for the same original with the same alias throughout, so a redacted report still reads.
-pub(crate) struct Redactor {
-    /// Host and account names, which are also looked for inside other text.
-    private_words: BTreeSet<String>,
-    /// When names go too: tells the ones that may stay because a vendor or framework coined them.
+/// With `is_public_name`, the names that it does not accept are replaced too. `None` if the result is no
+/// longer a `T`; the original must then not be exported.
+pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
+    value: &T,
     is_public_name: Option<fn(&str) -> bool>,
-    private_names: BTreeSet<String>,
-    aliases: BTreeMap<&'static str, BTreeMap<String, String>>,
+    language: Language,
+) -> Option<T> {
+    let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
+    let mut private = Private::default();
+    strings.visit(&mut json, &mut |holds, text| {
+        identifiers::in_paths(text).for_each(|found| private.identifiers.add(found));
+        match holds {
+            Holds::Host => private.identifiers.add(text),
+            Holds::Name if is_public_name.is_some_and(|is_public| !is_public(text)) => {
+                private.names.insert(text.clone());
+            }
+            _ => {}
+        }
+    });
+    let mut aliases = Aliases::default();
+    strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, &mut aliases));
+    // Writes every message, and each title and note that repeats one, from its redacted arguments.
+    translate(&mut json, language);
+    serde_json::from_value(json).ok()
 }
 
-impl Redactor {
-    pub fn new(hosts: impl IntoIterator<Item = String>, is_public_name: Option<fn(&str) -> bool>) -> Self {
-        let private_words = hosts.into_iter().collect();
-        Self { private_words, is_public_name, private_names: BTreeSet::new(), aliases: BTreeMap::new() }
-    }
+/// What is looked for in every word and name, once it has been seen anywhere.
+#[derive(Default)]
+struct Private {
+    identifiers: Identifiers,
+    names: BTreeSet<String>,
+}
 
-    /// `None` if the result is no longer a `T`; the original must then not be exported.
-    pub fn redact<T: Serialize + DeserializeOwned>(&mut self, value: &T, language: Language) -> Option<T> {
-        let mut json = serde_json::to_value(value).ok()?;
-        self.learn("", &json);
-        self.rewrite("", &mut json);
-        translate(&mut json, language);
-        serde_json::from_value(json).ok()
-    }
-
-    fn learn(&mut self, field: &str, json: &Json) {
-        match json {
-            Json::Array(items) => items.iter().for_each(|item| self.learn(field, item)),
-            Json::Object(fields) => {
-                // The name of a category or a core is the report's word, not the profile's.
-                let own_word = |inner: &str| inner == "name" && matches!(field, "categories" | "cores");
-                fields
-                    .iter()
-                    .filter(|(inner, _)| !own_word(inner))
-                    .for_each(|(inner, value)| self.learn(inner, value));
+impl Private {
+    fn replacement(&self, holds: Holds, text: &str, aliases: &mut Aliases) -> String {
+        match holds {
+            _ if text.is_empty() => String::new(),
+            Holds::Keyword => text.to_owned(),
+            Holds::Path => aliases.of("path", text) + free_text::known_extension(text),
+            Holds::Host => aliases.of("host", text),
+            Holds::Secret => REMOVED.to_owned(),
+            Holds::Word | Holds::Name if free_text::holds_frame(text) => REMOVED.to_owned(),
+            Holds::Word | Holds::Name if self.names.contains(text) => aliases.of("name", text),
+            Holds::Word | Holds::Name => {
+                free_text::scrub(text, &self.identifiers, |kind, found| aliases.of(kind, found))
             }
-            Json::String(text) => {
-                self.private_words.extend(free_text::accounts(text).map(str::to_owned));
-                if field == "host" {
-                    self.private_words.insert(text.clone());
-                }
-                if NAME_FIELDS.contains(&field)
-                    && self.is_public_name.is_some_and(|is_public| !is_public(text))
-                {
-                    self.private_names.insert(text.clone());
-                }
-            }
-            _ => {}
         }
     }
+}
 
-    fn rewrite(&mut self, field: &str, json: &mut Json) {
-        match json {
-            _ if is_message(json) => self.rewrite_message(json),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.rewrite(field, item)),
-            Json::Object(fields) => fields.iter_mut().for_each(|(field, value)| self.rewrite(field, value)),
-            Json::String(text) if !text.is_empty() => *text = self.replacement(field, text),
-            _ => {}
-        }
+/// The same original gets the same alias throughout, so a redacted report still reads.
+#[derive(Default)]
+struct Aliases(BTreeMap<&'static str, BTreeMap<String, usize>>);
+
+impl Aliases {
+    fn of(&mut self, kind: &'static str, original: &str) -> String {
+        let numbers = self.0.entry(kind).or_default();
+        let next = numbers.len() + 1;
+        format!("{kind}-{}", numbers.entry(original.to_owned()).or_insert(next))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+    use serde_json::json;
+
+    use super::*;
+    use crate::report::{OperatorGroup, Priority};
+
+    /// A report type as a later change might write it, with fields named like those that stay.
+    #[derive(Serialize, Deserialize, JsonSchema)]
+    struct Section {
+        module: String,
+        kind: Option<String>,
+        rules: Vec<(String, u32)>,
+        by_user: BTreeMap<String, String>,
+        inner: Option<Box<Section>>,
+        priority: Priority,
+        #[schemars(extend("x-holds" = Holds::Keyword))]
+        rule: String,
+        #[schemars(extend("x-holds" = Holds::Keyword))]
+        groups: Vec<OperatorGroup>,
     }
 
-    /// Also mends the stored wording, which is all there is of a message that this release has no template for.
-    fn rewrite_message(&mut self, json: &mut Json) {
-        let args = |json: &Json| {
-            serde_json::from_value::<Text>(json.clone()).map(|text| text.args).unwrap_or_default()
+    #[test]
+    fn a_string_is_removed_unless_its_type_says_what_it_holds() {
+        let section = |inner| Section {
+            module: "planted".into(),
+            kind: Some("planted".into()),
+            rules: vec![("planted".into(), 7)],
+            by_user: BTreeMap::from([("planted".into(), "planted".into())]),
+            inner,
+            priority: Priority::High,
+            rule: "late-rank".into(),
+            groups: vec![OperatorGroup { name: "gemm".into(), ..OperatorGroup::default() }],
         };
-        let before: BTreeMap<String, Value> = args(json);
-        if let Some(Json::Object(args)) = json.get_mut("args") {
-            args.values_mut().for_each(|value| self.rewrite("", value));
-        }
-        let mut wording = json["text"].as_str().unwrap_or_default().to_owned();
-        for (old, new) in before.values().zip(args(json).values()).filter(|(old, new)| old != new) {
-            for language in [Language::En, Language::Zh] {
-                wording = wording.replace(&old.format(language), &new.format(language));
-            }
-        }
-        json["text"] = wording.into();
+        let redacted = redact(&section(Some(section(None).into())), Some(|_| false), Language::En).unwrap();
+        assert!(!json!(redacted).to_string().contains("planted"), "{}", json!(redacted));
+        assert_eq!((redacted.module.as_str(), redacted.rules[0].1), (REMOVED, 7));
+        assert_eq!((redacted.rule.as_str(), redacted.groups[0].name.as_str()), ("late-rank", "gemm"));
     }
-
-    fn replacement(&mut self, field: &str, text: &str) -> String {
-        match field {
-            "path" => self.alias("path", text) + free_text::known_extension(text),
-            "host" => self.alias("host", text),
-            "stack" | "secret" => REMOVED.to_owned(),
-            _ if free_text::holds_frame(text) => REMOVED.to_owned(),
-            // Rule names, outcomes and roles are the report's own words, even when a private one equals them.
-            _ if is_keyword(text) && !NAME_FIELDS.contains(&field) && field != "word" => text.to_owned(),
-            _ if self.private_names.contains(text) => self.alias("name", text),
-            _ => {
-                let words = std::mem::take(&mut self.private_words);
-                let scrubbed = free_text::scrub(text, &words, |kind, found| self.alias(kind, found));
-                self.private_words = words;
-                scrubbed
-            }
-        }
-    }
-
-    fn alias(&mut self, kind: &'static str, original: &str) -> String {
-        let aliases = self.aliases.entry(kind).or_default();
-        let next = format!("{kind}-{}", aliases.len() + 1);
-        aliases.entry(original.to_owned()).or_insert(next).clone()
-    }
-}
-
-fn is_keyword(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_.".contains(&byte)) && !text.ends_with(".py")
 }

@@ -124,7 +124,7 @@ fn operator_cells(operator: &OperatorRow) -> Vec<Value> {
     };
     vec![
         Value::name(&operator.name),
-        operator.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
+        super::computation::shapes(operator),
         operator.count.into(),
         Value::Duration(operator.total_us),
         bound.into(),

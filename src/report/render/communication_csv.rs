@@ -4,7 +4,7 @@ use super::csv::csv;
 use crate::report::{Communication, Gate, Report, SelectedOp, Value};
 use crate::text::Language;
 
-pub(super) const FILE_NAMES: [&str; 3] =
+pub(crate) const FILE_NAMES: [&str; 3] =
     ["communication_stats.csv", "group_link_overview.csv", "timing_evidence.csv"];
 const GROUP_COLUMNS: &str = "communication_group_hash,communication_group_id,communication_pg_name,communication_group_type,communication_rank_set";
 

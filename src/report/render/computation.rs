@@ -20,7 +20,7 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
             "computation.overview",
             kernels = computation.kernel_count,
             time = Value::Duration(computation.kernel_us),
-            types = computation.op_types.len()
+            types = computation.op_types.iter().map(|group| group.folded.max(1)).sum::<u64>()
         )),
     ];
     blocks.extend(computation.types_inferred.then(|| Block::Paragraph(text!("computation.types-inferred"))));
@@ -116,7 +116,7 @@ fn operators(computation: &Computation) -> Block {
         vec![
             // A GPU operator lists its kernels, and its own name is the one that a reader knows.
             Value::name(if row.kernels.is_empty() { &row.op_type } else { &row.name }),
-            row.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
+            shapes(row),
             row.count.into(),
             Value::Duration(row.total_us),
             row.spread.map(Value::Ratio).into(),
@@ -139,6 +139,13 @@ fn operators(computation: &Computation) -> Block {
         "computation.pipe",
     ];
     Block::Table(Table::new(text!("computation.by.shape"), &columns).with_rows(rows.map(row)))
+}
+
+pub(super) fn shapes(row: &OperatorRow) -> Value {
+    match row.folded {
+        0 => row.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
+        count => text!("fold.shapes", count = count).into(),
+    }
 }
 
 fn busiest_pipe(row: &OperatorRow) -> Option<Text> {

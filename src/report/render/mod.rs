@@ -16,6 +16,8 @@ mod terminal;
 
 use crate::report::{Format, Times};
 use crate::text::{Language, Table, Text, Value, text};
+pub(crate) use terminal::COLUMNS;
+pub use terminal::hanging;
 
 /// A piece of a laid-out document.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +36,12 @@ pub(crate) enum Block {
 
 /// Blocks have no JSON form; asked for it, they come as Markdown.
 pub(crate) fn draw(blocks: &[Block], format: Format, language: Language) -> String {
+    draw_within(blocks, format, language, COLUMNS)
+}
+
+pub(crate) fn draw_within(blocks: &[Block], format: Format, language: Language, columns: usize) -> String {
     match format {
-        Format::Text => terminal::terminal(blocks, language),
+        Format::Text => terminal::terminal(blocks, language, columns),
         Format::Markdown | Format::Json => markdown::markdown(blocks, language),
         Format::Html => html::html(blocks, language),
     }

@@ -8,7 +8,7 @@ use slowstep_simulator::{Format, Job, Kernel};
 
 use super::trace::{Trace, four_operators};
 use super::{computation, operator};
-use crate::support::{analyse, in_memory};
+use crate::support::{analyse, assert_close, in_memory};
 
 type Files = BTreeMap<String, Vec<u8>>;
 
@@ -69,6 +69,32 @@ fn both_vendors_get_every_file_that_the_manifest_names() {
             "{fair}"
         );
     }
+}
+
+#[test]
+fn exported_totals_are_the_reports_and_count_the_idle_time_before_a_step() {
+    let job = Job::single(|rank| rank.idle(3000.0).run(&Kernel::matmul(4096, 4096, 4096, 1000.0)))
+        .files(Format::Db);
+    let (times, files) = (analyse(job.clone()).ranks[0].times, export(in_memory(job), |_| {}));
+    assert!(times.lead_in_us >= 3000.0);
+    let sheet = |part: &str| -> f64 {
+        let row =
+            text(&files, "perf_report_csvs/gpu_timeline.csv").lines().find_map(|row| row.strip_prefix(part));
+        row.unwrap().split(',').next().unwrap().parse().unwrap()
+    };
+    let json = |path: &str, at: &str| {
+        serde_json::from_str::<Value>(text(&files, path)).unwrap().pointer(at).unwrap().as_f64().unwrap()
+    };
+    for total_ms in [
+        sheet("total_time,"),
+        sheet("computation_time,") + sheet("idle_time,"),
+        json("metadata/gemm_metadata.json", "/gpu_utilization/total_time_ms"),
+        json("category_data/multi_kernel_data.json", "/overlap_analysis/total_time_us") / 1000.0,
+    ] {
+        assert_close(total_ms, times.wall_us() / 1000.0, 1e-9);
+    }
+    let computing = json("category_data/category_manifest.json", "/gpu_utilization/computation_time_percent");
+    assert_close(computing, 100.0 * times.computing_us / times.wall_us(), 1e-9);
 }
 
 #[test]

@@ -5,16 +5,18 @@ use std::collections::BTreeSet;
 use super::run::Run;
 use super::sort_by_difference;
 use crate::report::{
-    Comparison, Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome, WaterfallPart,
+    Check, Comparison, Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome, WaterfallPart,
 };
 use crate::text::{Text, Value, text};
 
 /// An impact is an estimate, so a smaller change in it says nothing.
 const MOVED: f64 = 0.1;
+/// A change in an impact is believed when the times change by at least this share of it.
+const REALISED: f64 = 0.25;
 /// The share of the step by which a part may differ and still count as unchanged.
 const STILL: f64 = 0.005;
 
-pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
+pub(super) fn changes<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<FindingChange> {
     let all = base.report.findings.iter().chain(&new.report.findings);
     let rules: BTreeSet<&str> = all.map(|finding| finding.rule.as_str()).collect();
     let mut changes = Vec::new();
@@ -27,7 +29,28 @@ pub(super) fn changes(base: &Run, new: &Run) -> Vec<FindingChange> {
     changes
 }
 
-/// Where no time moved, a finding that comes or goes has met other peaks or a threshold, and nothing was won.
+/// An impact that changes while no time does has met other peaks or a threshold, and nothing was gained or lost.
+pub(super) fn hold_against_times(comparison: &mut Comparison) {
+    if comparison.waterfall.is_empty() {
+        return;
+    }
+    let differences = differences(&comparison.waterfall);
+    for finding in &mut comparison.findings {
+        let (base_us, new_us) = (finding.base_us.unwrap_or(0.0), finding.new_us.unwrap_or(0.0));
+        let same_way = differences.iter().filter(|difference| *difference * (new_us - base_us) > 0.0);
+        let is_matched = same_way.sum::<f64>().abs() >= REALISED * (new_us - base_us).abs();
+        if !is_matched && has_moved(base_us, new_us) && finding.status != FindingStatus::Unknown {
+            let [base, new] = [base_us, new_us].map(Value::Duration);
+            finding.movement =
+                finding.base_us.map(|_| text!("compare.movement.estimate", base = base, new = new));
+            if finding.status != FindingStatus::Remains {
+                finding.status = FindingStatus::Unknown;
+            }
+        }
+    }
+}
+
+/// Where no time changed at all, a finding that comes or goes is only named in a warning.
 pub(super) fn discount_without_change(comparison: &mut Comparison) {
     let whole_us: f64 = comparison.waterfall.iter().map(|part| part.base_us).sum();
     let is_still = |part: &WaterfallPart| (part.new_us - part.base_us).abs() <= STILL * whole_us;
@@ -44,6 +67,19 @@ pub(super) fn discount_without_change(comparison: &mut Comparison) {
             .warnings
             .extend((!rules.is_empty()).then(|| text!("compare.warning.same-times", rules = rules)));
     }
+}
+
+/// The differences of the parts that cannot be split further.
+fn differences(parts: &[WaterfallPart]) -> Vec<f64> {
+    let own = |part: &WaterfallPart| match part.parts.as_slice() {
+        [] => vec![part.new_us - part.base_us],
+        parts => differences(parts),
+    };
+    parts.iter().flat_map(own).collect()
+}
+
+fn has_moved(base_us: f64, new_us: f64) -> bool {
+    (new_us - base_us).abs() > MOVED * base_us
 }
 
 fn of_rule<'a>(run: &Run<'a>, rule: &str) -> Vec<&'a Finding> {
@@ -71,20 +107,33 @@ fn pair<'a>(
     pairs
 }
 
-fn change(base: &Run, new: &Run, before: Option<&Finding>, after: Option<&Finding>) -> Option<FindingChange> {
+fn change<'a>(
+    base: &Run<'a>,
+    new: &Run<'a>,
+    before: Option<&Finding>,
+    after: Option<&Finding>,
+) -> Option<FindingChange> {
     let latest = after.or(before)?;
-    let was_checked = |run: &Run| {
-        let check = run.report.checks.iter().find(|check| check.rule == latest.rule);
-        check.is_some_and(|check| !matches!(check.outcome, Outcome::MissingData | Outcome::Error))
+    let check = |run: &Run<'a>| run.report.checks.iter().find(|check| check.rule == latest.rule);
+    let was_checked = |run: &Run<'a>| {
+        check(run).is_some_and(|check| !matches!(check.outcome, Outcome::MissingData | Outcome::Error))
     };
-    let status = match (before, after) {
+    let under_floor = |run: &Run<'a>| Some(run.per_step(impact_under_floor(check(run)?)?));
+    let mut base_us = before.map(|finding| base.per_step(finding.impact_us));
+    let mut new_us = after.map(|finding| new.per_step(finding.impact_us));
+    // The same cost on either side of the rule's floor is neither resolved nor new.
+    if let (Some(base), Some(new)) =
+        (base_us.or_else(|| under_floor(base)), new_us.or_else(|| under_floor(new)))
+        && !has_moved(base, new)
+    {
+        (base_us, new_us) = (Some(base), Some(new));
+    }
+    let status = match (base_us, new_us) {
         (Some(_), Some(_)) => FindingStatus::Remains,
         (Some(_), None) if was_checked(new) => FindingStatus::Resolved,
         (None, Some(_)) if was_checked(base) => FindingStatus::New,
         _ => FindingStatus::Unknown,
     };
-    let base_us = before.map(|finding| base.per_step(finding.impact_us));
-    let new_us = after.map(|finding| new.per_step(finding.impact_us));
     Some(FindingChange {
         rule: latest.rule.clone(),
         status,
@@ -97,13 +146,17 @@ fn change(base: &Run, new: &Run, before: Option<&Finding>, after: Option<&Findin
     })
 }
 
+fn impact_under_floor(check: &Check) -> Option<f64> {
+    check.message.args.get("impact").filter(|_| check.outcome == Outcome::Passed)?.as_number()
+}
+
 fn movement(status: FindingStatus, base_us: f64, new_us: Option<f64>) -> Text {
     let key = match new_us {
         None if status == FindingStatus::Resolved => "compare.movement.gone",
         None => "compare.movement.unknown",
-        Some(new_us) if new_us < base_us * (1.0 - MOVED) => "compare.movement.fell",
-        Some(new_us) if new_us > base_us * (1.0 + MOVED) => "compare.movement.rose",
-        Some(_) => "compare.movement.none",
+        Some(new_us) if !has_moved(base_us, new_us) => "compare.movement.none",
+        Some(new_us) if new_us < base_us => "compare.movement.fell",
+        Some(_) => "compare.movement.rose",
     };
     text!(key, base = Value::Duration(base_us), new = new_us.map(Value::Duration))
 }

@@ -10,8 +10,11 @@ mod verdict;
 mod warnings;
 mod waterfall;
 
+use std::collections::BTreeMap;
+
 use super::{ComparedRun, Comparison};
-use crate::report::{Report, StepTimes, VERSION};
+use crate::report::redact::identifiers;
+use crate::report::{Report, VERSION};
 use crate::text::{Language, Text, Value, text};
 use run::Run;
 
@@ -20,7 +23,10 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
     let (base, new) = (Run::of(base), Run::of(new));
     let side = |run: &Run, label| ComparedRun {
         label,
+        input: run.input().to_owned(),
+        identifiers: identifiers(run.report),
         rank: run.rank,
+        step: run.report.step,
         step_count: run.step_count,
         step_us: run.step_us(),
         kernel_us: run.kernel_us(),
@@ -44,6 +50,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
         findings: findings::changes(&base, &new),
     };
     findings::discount_without_change(&mut comparison);
+    findings::hold_against_times(&mut comparison);
     comparison.verdict = verdict::verdict(&comparison);
     comparison
 }
@@ -67,16 +74,23 @@ fn labels(base: &Report, new: &Report) -> [Text; 2] {
     }
 }
 
-/// A rank's figures can come from its summary in one report and from its events in the other.
+/// Goes by each rank's totals, since two reports can fold different steps. Those can come from a rank's summary
+/// in one report and from its events in the other.
 fn is_one_capture(base: &Report, new: &Report) -> bool {
     const ROUNDING_US: f64 = 1.0;
-    let is_same = |(base, new): (&StepTimes, &StepTimes)| {
-        (base.rank, base.step) == (new.rank, new.step)
-            && (base.times.computing_us - new.times.computing_us).abs() < ROUNDING_US
+    let [base, new] = [base, new].map(|report| {
+        let mut totals: BTreeMap<u32, (f64, f64)> = BTreeMap::new();
+        for row in &report.steps {
+            let (steps, computing_us) = totals.entry(row.rank).or_default();
+            *steps += row.folded.max(1) as f64;
+            *computing_us += row.times.computing_us;
+        }
+        totals
+    });
+    let is_same = |(base, new): (&(f64, f64), &(f64, f64))| {
+        base.0 == new.0 && (base.1 - new.1).abs() < ROUNDING_US * base.0
     };
-    !base.steps.is_empty()
-        && base.steps.len() == new.steps.len()
-        && base.steps.iter().zip(&new.steps).all(is_same)
+    !base.is_empty() && base.keys().eq(new.keys()) && base.values().zip(new.values()).all(is_same)
 }
 
 /// Orders by the size of the difference, largest first. The sort is stable, so ties keep their order by name.

@@ -1,6 +1,6 @@
 //! One side of a comparison: a report's target rank, reduced to one step.
 
-use crate::report::{Computation, Report, Times};
+use crate::report::{Computation, FileStatus, Report, Times};
 
 pub(super) struct Run<'a> {
     pub report: &'a Report,
@@ -22,6 +22,15 @@ impl<'a> Run<'a> {
             step_count: row.map_or(1, |row| row.step_count.max(1)),
             times: row.map(|row| row.times).filter(|times| times.wall_us() > 0.0),
         }
+    }
+
+    /// The capture's file or folder. Loose files have none, and go by the first of them.
+    pub fn input(&self) -> &'a str {
+        let coverage = &self.report.coverage;
+        let capture = coverage.captures.get(coverage.capture).map(|capture| &capture.path);
+        let used =
+            coverage.files.iter().filter(|file| file.status == FileStatus::Used).map(|file| &file.path);
+        capture.into_iter().chain(used).find(|path| !path.is_empty()).map_or("", String::as_str)
     }
 
     pub fn per_step(&self, total: f64) -> f64 {

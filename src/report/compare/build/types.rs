@@ -30,6 +30,8 @@ pub(super) struct TypePair<'a> {
     /// What it does, in the same words for every vendor.
     pub kind: &'a str,
     pub backward: bool,
+    /// A run lists only some of its shapes.
+    pub folded: bool,
     pub base: Calls<'a>,
     pub new: Calls<'a>,
 }
@@ -62,7 +64,7 @@ impl TypePair<'_> {
 
     /// The time, in both runs together, on shapes that the other run lacks, and on all recorded shapes.
     pub fn reshaped_us(&self) -> (f64, f64) {
-        if self.base.shapes.is_empty() || self.new.shapes.is_empty() {
+        if self.folded || self.base.shapes.is_empty() || self.new.shapes.is_empty() {
             return (0.0, 0.0);
         }
         let all = self.base.shapes.iter().chain(&self.new.shapes);
@@ -93,9 +95,12 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
     let (Some(base_kernels), Some(new_kernels)) = (base.computation(), new.computation()) else {
         return Vec::new();
     };
+    // The first release counted an operator's copies in its type, and like must be held against like.
+    let with_copies =
+        [base_kernels, new_kernels].iter().any(|run| run.copy_us > 0.0 && run.copies.is_empty());
     let mut pairs: BTreeMap<&str, TypePair> = BTreeMap::new();
     for (run, computation, is_new) in [(base, base_kernels, false), (new, new_kernels, true)] {
-        for group in &computation.op_types {
+        for group in computation.op_types.iter().chain(computation.copies.iter().filter(|_| with_copies)) {
             let pair = pairs.entry(&group.name).or_insert_with(|| TypePair {
                 name: &group.name,
                 kind: &group.kind,
@@ -109,6 +114,7 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
         for row in &computation.operators {
             let Some(pair) = pairs.get_mut(row.op_type.as_str()) else { continue };
             pair.backward |= row.backward;
+            pair.folded |= row.folded > 0;
             if let Some(shapes) = &row.shapes {
                 let calls = if is_new { &mut pair.new } else { &mut pair.base };
                 let key = (shapes.as_str(), row.dtypes.as_deref().unwrap_or_default());

@@ -33,6 +33,7 @@ pub(super) fn warnings(base: &Run, new: &Run, types: &[TypePair]) -> Vec<Text> {
         only_one_has("no-steps", |run| run.report.coverage.steps.is_empty())
             .filter(|_| base.step_count != new.step_count),
         only_one_has("no-kernels", |run| run.computation().is_some()),
+        types.iter().any(|pair| pair.folded).then(|| text!("compare.warning.folded")),
     ];
     warnings.into_iter().flatten().collect()
 }

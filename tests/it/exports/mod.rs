@@ -1,5 +1,9 @@
 //! What leaves as a file: escaping, redaction, translation and saved reports.
 
+mod folding;
+mod hosts;
+mod reopening;
+
 use std::io::{Cursor, Read};
 
 use slowstep::report::Report;

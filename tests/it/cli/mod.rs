@@ -1,5 +1,8 @@
 //! The command line's contract: what it prints where, and its exit status.
 
+mod out;
+mod terminal;
+
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -21,7 +24,7 @@ fn late_rank_folder() -> TempDir {
 fn slowstep(folder: &Path, arguments: &str) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_slowstep"));
     let Output { status, stdout, stderr } =
-        command.args(arguments.split(' ')).current_dir(folder).output().unwrap();
+        command.args(arguments.split(' ')).current_dir(folder).env_remove("COLUMNS").output().unwrap();
     (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
 }
 

@@ -1,0 +1,34 @@
+//! Standard input as a file. Archives and databases need seeking, so it is copied to a nameless temporary file.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use slowstep::{InputFile, ReadAt};
+
+struct Spooled {
+    file: Mutex<File>,
+    size: u64,
+}
+
+pub fn read() -> io::Result<InputFile> {
+    let mut file = tempfile::tempfile()?;
+    let size = io::copy(&mut io::stdin().lock(), &mut file)?;
+    let spooled = Spooled { file: Mutex::new(file), size };
+    // SQL finds a database that is no profile by its name.
+    let mut magic = [0; 15];
+    spooled.read_at(0, &mut magic)?;
+    Ok(InputFile::new(if magic == *b"SQLite format 3" { "stdin.db" } else { "stdin" }, Arc::new(spooled)))
+}
+
+impl ReadAt for Spooled {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(offset))?;
+        file.read(buffer)
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds Slowstep's own exports in the input, whose tables the readers would otherwise take for a profile.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::import::{self, Survey};
+use crate::model::Usage;
+use crate::report::artifacts::Manifest;
+use crate::source::{InputFile, Json, leading_text};
+use crate::text::text;
+
+const MANIFEST_BYTES: usize = 1 << 20;
+
+/// What the input holds besides profiles.
+#[derive(Default)]
+pub(super) struct Exported {
+    pub exports: Vec<Export>,
+    /// The files of no export, with archives opened.
+    pub others: Vec<InputFile>,
+}
+
+pub(super) struct Export {
+    /// Empty, or ending in `/`.
+    pub folder: String,
+    pub report: Option<InputFile>,
+    /// Tables that were replaced or edited since. They can be a real TraceLens report, so the readers get them.
+    pub changed: BTreeSet<String>,
+}
+
+/// Surveys `files` as if the exports among them were not there.
+pub(super) fn survey(files: Vec<InputFile>) -> (Survey, Exported) {
+    let (mut exported, mut claimed) = (Exported::default(), BTreeSet::new());
+    let mut survey = import::survey(files, |files| {
+        let by_path: BTreeMap<&str, &InputFile> = files.iter().map(|file| (file.path(), file)).collect();
+        let markers = files.iter().filter(|file| [Manifest::NAME, "report.json"].contains(&file.name()));
+        let folders: BTreeSet<&str> =
+            markers.filter_map(|file| file.path().strip_suffix(file.name())).collect();
+        exported
+            .exports
+            .extend(folders.into_iter().filter_map(|folder| claim(folder, &by_path, &mut claimed)));
+        let is_staged = |path: &&&str| path.split('/').any(|part| part == Manifest::STAGING);
+        claimed.extend(by_path.keys().filter(is_staged).map(|path| path.to_string()));
+        exported.exports.retain(|export| !export.folder.contains(Manifest::STAGING));
+        exported.others = files.iter().filter(|file| !claimed.contains(file.path())).cloned().collect();
+        claimed.iter().map(|path| (path.clone(), text!("intake.saved-report"))).collect()
+    });
+    if !claimed.is_empty() {
+        let around_claimed: BTreeSet<&str> = claimed.iter().flat_map(|path| ancestors(path)).collect();
+        let around_others: BTreeSet<&str> =
+            exported.others.iter().flat_map(|file| ancestors(file.path())).collect();
+        survey.files.retain(|file| {
+            let is_its_archive = around_claimed.contains(&*file.path) && !around_others.contains(&*file.path);
+            !(claimed.contains(&file.path) || is_its_archive && file.usage == Usage::Used)
+        });
+    }
+    (survey, exported)
+}
+
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
+/// Adds the files of the export in `folder` to `claimed`, if there is one.
+fn claim(folder: &str, files: &BTreeMap<&str, &InputFile>, claimed: &mut BTreeSet<String>) -> Option<Export> {
+    let file = |name: &str| files.get(format!("{folder}{name}").as_str()).copied();
+    let text = |name: &str| leading_text(file(name)?, MANIFEST_BYTES).ok();
+    let manifest = text(Manifest::NAME).and_then(|json| Manifest::parse(json.as_bytes()));
+    // The first release wrote no manifest, and is known by its report in several formats.
+    let is_export = manifest.is_some()
+        || file("report.md").or(file("report.html")).is_some() && file("report.json").is_some_and(is_report);
+    if !is_export {
+        return None;
+    }
+    let has_jarvis = file("standalone_analysis_rough.md").or(file("standalone_analysis_fair.md")).is_some();
+    let mut changed = BTreeSet::new();
+    for (path, file) in files.range(folder..).take_while(|(path, _)| path.starts_with(folder)) {
+        let inside = &path[folder.len()..];
+        // A replay package has been opened like any other archive.
+        let name = inside.find(".zip/").map_or(inside, |at| &inside[..at + ".zip".len()]);
+        let is_own = match &manifest {
+            _ if name == Manifest::NAME => true,
+            None => Manifest::could_list(name) && (has_jarvis || !Manifest::is_jarvis(name)),
+            Some(manifest) => match manifest.files.iter().find(|entry| entry.path == name) {
+                Some(entry)
+                    if entry.bytes != file.size() && Manifest::is_jarvis(name) && !name.ends_with(".md") =>
+                {
+                    changed.insert(path.to_string());
+                    false
+                }
+                entry => entry.is_some(),
+            },
+        };
+        claimed.extend(is_own.then(|| path.to_string()));
+    }
+    Some(Export { folder: folder.to_owned(), report: file("report.json").cloned(), changed })
+}
+
+/// Whether `file` opens with a report's keys, as they were written or sorted.
+pub(super) fn is_report(file: &InputFile) -> bool {
+    let keys = leading_keys(file);
+    let has = |key: &str| keys.iter().any(|own| own == key);
+    has("version") && ["verdict", "coverage", "findings"].into_iter().any(has) && !has("base")
+        || has("advisor") && has("categories")
+}
+
+/// The keys within the first kilobytes of a JSON object.
+pub(super) fn leading_keys(file: &InputFile) -> Vec<String> {
+    let head = leading_text(file, 1).unwrap_or_default();
+    Json::parse(&head).members().map(|(key, _)| key.to_owned()).collect()
+}
