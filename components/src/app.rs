@@ -2,11 +2,10 @@
 
 use leptos::prelude::*;
 
-use crate::frame::{DropVeil, Footer, Header, Navigation, Status};
+use crate::frame::{DropOverlay, Footer, Header, Navigation, Status};
 use crate::preferences::provide_preferences;
 use crate::reactive::{effect, live, memo};
-use crate::route::{provide_router, use_router};
-use crate::shell::{FileInputs, State, provide_shell, use_shell};
+use crate::shell::{FileInputs, State, is_embedded, provide_shell, use_shell};
 use crate::views::{self, Landing, SqlDraft};
 use crate::words;
 
@@ -14,7 +13,6 @@ use crate::words;
 pub(crate) fn App() -> impl IntoView {
     let shell = provide_shell();
     let preferences = provide_preferences(shell);
-    provide_router(shell);
     provide_context(SqlDraft::default());
     let compact = memo(move || shell.presentation.read().compact);
     let page = live(move || {
@@ -30,8 +28,7 @@ pub(crate) fn App() -> impl IntoView {
 #[component]
 fn Page(compact: bool) -> impl IntoView {
     let shell = use_shell();
-    let route = use_router().route;
-    let tab = memo(move || route.read().tab);
+    let tab = memo(move || shell.route.read().tab);
     let has_report = memo(move || shell.report.read().is_some());
     let is_loading = memo(move || shell.state.get() == State::Loading);
     effect(move || {
@@ -46,7 +43,7 @@ fn Page(compact: bool) -> impl IntoView {
         None => view! { <Landing compact /> }.into_any(),
     });
     view! {
-        <div class="page" class:compact=compact>
+        <div class="page" class:compact=compact class:embedded=is_embedded()>
             {(!compact).then(Header)}
             {live(move || has_report.get().then(Navigation))}
             <main data-view=move || has_report.get().then(|| tab.get().name())>
@@ -54,7 +51,7 @@ fn Page(compact: bool) -> impl IntoView {
                 {content}
             </main>
             {(!compact).then(Footer)}
-            <DropVeil />
+            <DropOverlay />
         </div>
     }
 }

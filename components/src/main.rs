@@ -1,6 +1,7 @@
 //! The Slowstep page.
 
 mod app;
+mod failure;
 mod frame;
 mod preferences;
 mod reactive;

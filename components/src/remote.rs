@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
-use slowstep_worker::Request;
+use slowstep::requests::Request;
 use wasm_bindgen_futures::spawn_local;
 
+use crate::failure::Failure;
 use crate::reactive::{effect, live, memo};
-use crate::shell::{Failure, use_shell};
+use crate::shell::use_shell;
 use crate::widgets::{block, button, failure_text, note, paragraph};
 use crate::words::t;
 
@@ -82,11 +83,12 @@ impl<T: Send + Sync + 'static> Remote<T> {
 
 impl Exchange {
     fn start(question: Box<dyn Fn() -> Option<Question>>) -> Self {
-        let exchange = Self::default();
+        let (exchange, reverted) = (Self::default(), use_shell().reverted);
         // `Some(None)` says that the question was withdrawn.
         let next: Rc<Cell<Option<Option<Question>>>> = Rc::default();
         effect(move || {
             exchange.again.track();
+            reverted.track();
             next.set(Some(question()));
             if !exchange.busy.get_untracked() {
                 exchange.busy.set(true);

@@ -4,6 +4,8 @@ mod error;
 mod operators;
 mod options;
 mod progress;
+#[doc(hidden)]
+pub mod requests;
 mod sql;
 mod timeline;
 

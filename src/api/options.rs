@@ -28,3 +28,17 @@ pub struct Options {
     /// Also replaces module and custom operator names. It implies `redact`.
     pub redact_names: bool,
 }
+
+impl Options {
+    /// Only the language and the redaction, which hold for any input.
+    #[doc(hidden)]
+    pub fn wording(&self) -> Self {
+        Self { device: None, device_spec: None, ..self.unselected() }
+    }
+
+    /// Without the choice of capture, rank, step and collectives.
+    #[doc(hidden)]
+    pub fn unselected(&self) -> Self {
+        Self { capture: None, rank: None, step: None, op_names: Vec::new(), ..self.clone() }
+    }
+}

@@ -11,6 +11,7 @@ mod parallel;
 mod profile;
 mod reading;
 mod saved;
+mod session;
 mod sql;
 mod store;
 mod timeline;
@@ -22,6 +23,8 @@ pub use export::report_schema;
 use meter::Meter;
 pub use meter::Observer;
 use profile::Profile;
+#[doc(hidden)]
+pub use session::{Response, Session};
 pub use sql::SqlConsole;
 use store::RankStore;
 use timeline::Timelines;

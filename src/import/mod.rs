@@ -16,5 +16,6 @@ mod tracelens;
 
 pub(crate) use capture::{Capture, Depth};
 pub(crate) use format::{Format, Source};
+pub(crate) use grouping::{RankUnit, is_recognised, rank_units};
 pub(crate) use public_names::is_public_name;
 pub(crate) use survey::{CapturePlan, Survey, survey};

@@ -85,3 +85,15 @@ test("files that are no profile are named, and the next drop still works", async
   await pick(page, lateRank);
   assert.match(await verdict(page), /rank/i);
 });
+
+test("folders of one name, dropped together, are not mixed", async (t) => {
+  const folders = fs.readdirSync(lateRank).map((rank) => {
+    const copy = path.join(scratchFolder(), "profile");
+    fs.cpSync(path.join(lateRank, rank), copy, { recursive: true });
+    return copy;
+  });
+  const page = await openSite(t);
+  await drop(page, folders);
+  await verdict(page);
+  assert.deepEqual((await downloadJson(page)).ranks, commandLineJson(lateRank).ranks);
+});

@@ -14,6 +14,7 @@ import {
   reaches,
   scratchFolder,
   serve,
+  show,
   siteUrl,
   verdict,
 } from "./harness/index.js";
@@ -103,12 +104,57 @@ test("wrong messages get an error that says why", async (t) => {
     [{ slowstep: 2, type: "ping" }, /version 1/],
     [{ type: "dance" }, /unknown message type "dance"/],
     [{ type: "open" }, /files/],
+    [{ type: "show", view: "nowhere" }, /unknown view "nowhere"/],
     [{ type: "get-report" }, /no report/],
     [{ type: "open", files: [{ path: "a.txt", data: "milk" }] }, /Nothing in the input/],
   ]) {
     await say(message);
     assert.match((await hear("error")).message, cause);
   }
+});
+
+test("a rank or step that the files lack gets an error, before and after they are open", async (t) => {
+  const { hear, say, supply } = await embed(t);
+  await say({ type: "show", view: "operators", rank: 9 });
+  await supply();
+  assert.match((await hear("error")).message, /rank 9/);
+  await say({ type: "show", view: "ranks", step: 77 });
+  assert.match((await hear("error")).message, /step 77/);
+});
+
+test("unusable files from the embedding page never bring back the report of its earlier ones", async (t) => {
+  const { frame, hear, say, supply, heardOfProfile } = await embed(t);
+  await supply();
+  await hear("report");
+  await say({ type: "open", files: [{ path: "a.txt", data: "milk" }] });
+  await hear("error");
+  await reaches(frame, "failed");
+  assert.equal(await heardOfProfile(), false);
+});
+
+test("a frame that follows the reported height shrinks as well as grows", async (t) => {
+  const { page, frame, hear, supply } = await embed(t);
+  await page.evaluate(() => {
+    addEventListener("message", ({ data }) => data.type === "height" && (document.querySelector("iframe").height = data.height));
+  });
+  await supply();
+  await hear("report");
+  const heightOf = async (view) => {
+    await show(frame, view);
+    await frame.waitForFunction(() => Math.abs(innerHeight - document.documentElement.offsetHeight) <= 1);
+    return frame.evaluate(() => innerHeight);
+  };
+  assert.ok((await heightOf("operators")) > (await heightOf("sql")) + 500);
+});
+
+test("with the manual's sandbox, the user can be asked for the report", async (t) => {
+  const attributes = "sandbox='allow-scripts allow-modals'";
+  const { page, frame, hear, say } = await embed(t, { address: `${siteUrl}slowstep.html`, attributes });
+  page.on("dialog", (dialog) => dialog.accept());
+  await pick(frame, profile);
+  await verdict(frame);
+  await say({ type: "get-report" });
+  assert.ok((await hear("report")).report.findings.length > 0);
 });
 
 test("the single file runs in a sandboxed frame", async (t) => {

@@ -72,3 +72,18 @@ test("an engine that could not be fetched is reported, and fetched again on the 
   await press(page, "Try again");
   assert.ok(await verdict(page));
 });
+
+for (const kind of ["Progress", "Coverage", "Report"]) {
+  test(`a ${kind} message that the page cannot read is reported`, async (t) => {
+    const page = await openSite(t);
+    await (await startedWorker(page)).evaluate((kind) => {
+      const post = self.postMessage.bind(self);
+      self.postMessage = (message) => post(message[kind] ? { [kind]: "{" } : message);
+    }, kind);
+    await pick(page, profile);
+    await reaches(page, "failed");
+    assert.match(await page.getByRole("alert").innerText(), /could not be read/);
+    await press(page, "Try again");
+    assert.ok(await verdict(page));
+  });
+}

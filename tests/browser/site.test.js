@@ -10,6 +10,7 @@ import {
   commandLineJson,
   downloadJson,
   downloaded,
+  drop,
   idleWorker,
   leavingState,
   newTab,
@@ -73,4 +74,18 @@ test("the single file, downloaded from the site, works from disk with no network
   await pick(page, profile);
   await verdict(page);
   assert.deepEqual(await downloadJson(page), commandLineJson(profile));
+});
+
+test("the single file, opened from disk, takes a dropped file and a dropped folder", async (t) => {
+  const address = pathToFileURL(path.join(SITE, "slowstep.html")).href;
+  const page = await newTab(t, { offline: true, addresses: [address] });
+  await page.goto(address);
+  await reaches(page, "empty");
+  for (const input of [path.join(profile, fs.readdirSync(profile)[0]), simulated("sample", "late-rank")]) {
+    await drop(page, input);
+    await verdict(page);
+    assert.deepEqual(await downloadJson(page), commandLineJson(input));
+  }
+  await page.goBack();
+  await reaches(page, "empty");
 });

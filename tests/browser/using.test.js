@@ -1,7 +1,5 @@
 // What a user does within the views: navigating, searching, querying and exporting.
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import path from "node:path";
 import { test } from "node:test";
 import { unzipSync } from "fflate";
 import {
@@ -13,11 +11,11 @@ import {
   openSite,
   pixelsOf,
   rowsOf,
-  scratchFolder,
   settled,
   show,
   simulated,
   verdict,
+  written,
 } from "./harness/index.js";
 
 const lateRank = simulated("sample", "late-rank", "--format", "db");
@@ -28,12 +26,6 @@ async function opened(t, profile = lateRank, options = {}) {
   await drop(page, profile);
   await verdict(page);
   return page;
-}
-
-function written(name, content) {
-  const file = path.join(scratchFolder(), name);
-  fs.writeFileSync(file, content);
-  return file;
 }
 
 test("view, rank and step are in the address, and Back undoes each", async (t) => {

@@ -14,6 +14,7 @@ mod inputs;
 mod queries;
 mod reading;
 mod released;
+mod session;
 mod sql;
 mod steps;
 mod story;

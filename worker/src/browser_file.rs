@@ -8,14 +8,14 @@ use slowstep::{InputFile, ReadAt};
 use slowstep_worker::PickedFile;
 use web_sys::File;
 
-use crate::blocks::Blocks;
-use crate::convoy::{self, Convoy};
-use crate::flow::{Flow, io_error, read_whole};
+use crate::blob_reader::{BlobReader, io_error, read_whole};
+use crate::block_cache::BlockCache;
+use crate::prefetch::{self, Prefetch};
 
 /// The engine asks for more than this only once it is going through a file in order.
 const BLOCK_BYTES: u64 = 256 << 10;
 /// Passing over this much costs less than starting anew.
-const LONGEST_HOP: u64 = 2 << 20;
+const LONGEST_SKIP: u64 = 2 << 20;
 /// A database's table can lie in several places at once.
 const MOST_SCANS: usize = 3;
 
@@ -27,8 +27,8 @@ thread_local! {
 #[derive(Default)]
 struct Disk {
     files: Vec<File>,
-    blocks: Blocks,
-    convoy: Convoy,
+    blocks: BlockCache,
+    prefetch: Prefetch,
     /// The most recently used is last.
     scans: Vec<Scan>,
 }
@@ -36,7 +36,7 @@ struct Disk {
 struct Scan {
     file: usize,
     offset: u64,
-    flow: Flow,
+    reader: BlobReader,
 }
 
 struct BrowserFile {
@@ -53,8 +53,8 @@ pub(crate) fn input_file(picked: PickedFile) -> InputFile {
     InputFile::new(picked.path, Arc::new(BrowserFile { index, size }))
 }
 
-/// Lets go of the files that are being read, and of what was kept of them.
-pub(crate) fn rest() {
+/// Closes the open streams and empties the cache.
+pub(crate) fn release() {
     DISK.with_borrow_mut(|disk| *disk = Disk { files: std::mem::take(&mut disk.files), ..Disk::default() });
 }
 
@@ -71,22 +71,22 @@ impl ReadAt for BrowserFile {
     }
 
     fn announce(&self) {
-        if (1..=convoy::LARGEST_BYTES).contains(&self.size) {
-            DISK.with_borrow_mut(|disk| disk.convoy.add(self.index));
+        if (1..=prefetch::LARGEST_BYTES).contains(&self.size) {
+            DISK.with_borrow_mut(|disk| disk.prefetch.add(self.index));
         }
     }
 }
 
 impl Disk {
     fn read(&mut self, file: &BrowserFile, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self { files, blocks, convoy, scans } = self;
-        convoy.fetch_through(file.index, files, &mut |file, bytes| blocks.keep((file, 0), bytes));
+        let Self { files, blocks, prefetch, scans } = self;
+        prefetch.fetch_through(file.index, files, &mut |file, bytes| blocks.keep((file, 0), bytes));
         if let Some(mut kept) = blocks.get(file.index, offset) {
             return kept.read(buffer);
         }
         let slice = |start: u64, end: u64| files[file.index].slice_with_f64_and_f64(start as f64, end as f64);
         let leads_here =
-            |scan: &Scan| scan.file == file.index && offset.wrapping_sub(scan.offset) <= LONGEST_HOP;
+            |scan: &Scan| scan.file == file.index && offset.wrapping_sub(scan.offset) <= LONGEST_SKIP;
         let mut scan = match scans.iter().rposition(leads_here) {
             Some(place) => scans.remove(place),
             None if buffer.len() as u64 > BLOCK_BYTES => {
@@ -94,7 +94,7 @@ impl Disk {
                 Scan {
                     file: file.index,
                     offset,
-                    flow: Flow::open(slice(offset, file.size).map_err(io_error)?),
+                    reader: BlobReader::open(slice(offset, file.size).map_err(io_error)?),
                 }
             }
             None => {
@@ -106,8 +106,8 @@ impl Disk {
                 return blocks.get(file.index, offset).unwrap_or_default().read(buffer);
             }
         };
-        scan.flow.skip((offset - scan.offset) as u32)?;
-        let count = scan.flow.read(buffer)?;
+        scan.reader.skip((offset - scan.offset) as u32)?;
+        let count = scan.reader.read(buffer)?;
         scan.offset = offset + count as u64;
         scans.extend((scan.offset < file.size).then_some(scan));
         Ok(count)

@@ -1,24 +1,12 @@
-//! What the page and the worker say to each other.
+//! The messages between the page and the worker.
 //!
-//! The page posts a [`Call`] once the worker has said [`Reply::Ready`]. The worker takes calls in order,
-//! and ends each with exactly one of `Answer`, `File` or `Refused`. Bodies cross as JSON text, which the
-//! browser copies far faster than a tree of objects, and which keeps 64-bit integers whole.
+//! The page posts once the worker has said [`Reply::Ready`]. The worker takes calls in order, and ends each with
+//! exactly one of `Answer`, `Report`, `File` or `Refused`. Bodies cross as JSON text, which the browser copies far
+//! faster than a tree of objects, and which keeps 64-bit integers whole.
 
-mod requests;
-
-pub use requests::*;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use web_sys::File;
 use web_sys::js_sys::Uint8Array;
-
-/// Something that the page can ask.
-pub trait Request: Serialize + DeserializeOwned {
-    /// What the worker knows it by.
-    const NAME: &'static str;
-    /// What comes back.
-    type Answer;
-}
 
 /// A file that the user handed over. Posting it copies no bytes.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,13 +19,11 @@ pub struct PickedFile {
 
 /// A message from the page.
 #[derive(Serialize, Deserialize)]
-pub struct Call {
-    /// A [`Request::NAME`].
-    pub name: String,
-    /// The request, as JSON.
-    pub body: String,
-    /// They join those of earlier calls, until a request takes them.
-    pub files: Vec<PickedFile>,
+pub enum Message {
+    /// Some of the next call's files. Posting thousands at once would stall the page.
+    Files(Vec<PickedFile>),
+    /// A [`slowstep::requests::Call`], as JSON.
+    Call(String),
 }
 
 /// A file for the user to save.
@@ -55,16 +41,18 @@ pub enum Reply {
     Ready,
     /// How far the current call has come.
     Progress(String),
-    /// Some of the files in the next report's coverage, which come ahead of it so that none takes long to read.
-    Files(String),
-    /// A report that the current call will still improve on.
+    /// Some of the next report's `coverage.files`, which come ahead of it so that no message takes long to read.
+    Coverage(String),
+    /// The summary of a report that the current call will still improve on.
     Revision(String),
-    /// The request's [`Request::Answer`].
-    Answer(String),
-    /// The answer to a request for a [`Download`].
+    /// The summary of the final report. Like a revision, it has no steps.
+    Report(String),
+    /// The answer to a request for a file.
     File(Download),
+    /// The answer to any other request.
+    Answer(String),
     /// Why there is no answer.
     Refused(String),
-    /// The worker's last words. Its error event follows.
+    /// The panic's message. The worker's error event follows.
     Panicked(String),
 }

@@ -1,20 +1,26 @@
-//! The Web Worker: holds the analysis, so that the page never waits for it.
+//! The Web Worker: holds the session, so that the page never waits for it.
 
-mod blocks;
+mod blob_reader;
+mod block_cache;
 mod browser_file;
-mod convoy;
-mod flow;
 mod host;
-mod news;
-mod session;
+mod prefetch;
+mod replies;
 mod warm_up;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
-use session::Session;
-use slowstep_worker::Reply;
+use replies::{ProgressSink, post, post_response};
+use slowstep::{InputFile, Session};
+use slowstep_worker::{Message, Reply};
 use wasm_bindgen::prelude::*;
-use web_sys::DedicatedWorkerGlobalScope;
+
+thread_local! {
+    static SESSION: RefCell<Session> = RefCell::new(Session::observed(Arc::new(ProgressSink::default())));
+    /// The files of the next call.
+    static FILES: RefCell<Vec<InputFile>> = RefCell::default();
+}
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| post(&Reply::Panicked(panic.to_string()))));
@@ -22,25 +28,18 @@ fn main() {
     warm_up::run();
 }
 
-/// Answers the page's next message. The host calls it once for each, and never while an earlier call is suspended.
+/// Handles the page's next message. The host calls it once for each, and never while an earlier call is suspended.
 #[wasm_bindgen]
 pub fn answer() {
-    thread_local! {
-        static SESSION: RefCell<Session> = RefCell::default();
-    }
-    let call = serde_wasm_bindgen::from_value(host::next_message()).expect("the page posts only calls");
-    post(&SESSION.with_borrow_mut(|session| session.answer(call)));
-    browser_file::rest();
-}
-
-fn scope() -> DedicatedWorkerGlobalScope {
-    js_sys::global().unchecked_into()
-}
-
-fn post(reply: &Reply) {
-    let message = serde_wasm_bindgen::to_value(reply).map_err(JsValue::from);
-    // Thrown, so that the page hears of it as the worker's death and does not wait for ever.
-    if let Err(error) = message.and_then(|message| scope().post_message(&message)) {
-        wasm_bindgen::throw_val(error);
+    match serde_wasm_bindgen::from_value(host::next_message()) {
+        Ok(Message::Files(picked)) => {
+            FILES.with_borrow_mut(|files| files.extend(picked.into_iter().map(browser_file::input_file)));
+        }
+        Ok(Message::Call(call)) => {
+            SESSION.with_borrow_mut(|session| post_response(session.answer(&call, FILES.take())));
+            browser_file::release();
+        }
+        // It may have been a call, so later replies could no longer be matched to theirs.
+        Err(error) => wasm_bindgen::throw_val(error.into()),
     }
 }

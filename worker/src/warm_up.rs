@@ -1,9 +1,7 @@
-//! Diagnoses two made-up kernels while the user looks for files. A browser compiles each function when it is
+//! Diagnoses two simulated kernels while the user looks for files. A browser compiles each function when it is
 //! first called, which would otherwise add a fifth of a second to the first report.
 
 use slowstep::{Analysis, InputFile, Options};
-
-use crate::session::json;
 
 const TRACE: &str = r#"{"schemaVersion":1,"deviceProperties":[{"id":0,"name":"NVIDIA H100"}],"traceEvents":[
 {"ph":"X","cat":"user_annotation","name":"ProfilerStep#1","pid":1,"tid":1,"ts":1,"dur":900},
@@ -24,7 +22,7 @@ pub(crate) fn run() {
         if let Ok(analysis) =
             Analysis::open(vec![InputFile::from_bytes(path, text.into())], &Options::default())
         {
-            std::hint::black_box(json(&analysis.report().summary()));
+            std::hint::black_box(serde_json::to_string(&analysis.report().summary()).ok());
         }
     }
 }

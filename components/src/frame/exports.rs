@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use slowstep::Format;
-use slowstep_worker::{ListArtifacts, SaveArtifact, SaveReport};
+use slowstep::requests::{ListArtifacts, SaveArtifact, SaveReport};
 
 use crate::reactive::live;
 use crate::remote::remote;

@@ -7,29 +7,24 @@ use wasm_bindgen::JsCast;
 use super::exports::Exports;
 use crate::preferences::use_preferences;
 use crate::reactive::{live, memo};
-use crate::route::{Route, use_router};
-use crate::shell::{Purpose, Theme, use_shell};
+use crate::shell::{Purpose, Theme, offline_copy, use_shell};
 use crate::widgets::button;
 use crate::words::t;
 
 #[component]
 pub(crate) fn Header() -> impl IntoView {
     let shell = use_shell();
-    let router = use_router();
     let has_report = memo(move || shell.report.read().is_some());
     let capture = live(move || {
         let report = shell.report.get()?;
         Some(report.coverage.captures.get(report.coverage.capture)?.path.clone())
     });
-    let close = move || {
-        shell.close();
-        router.replace(&Route::default());
-    };
     let actions = live(move || {
         has_report.get().then(|| {
             view! {
-                {button("quiet", t!("header.open-another"), close)}
+                {button("quiet", t!("header.open-another"), move || shell.go_home())}
                 {button("quiet", t!("header.add-files"), move || shell.choose_files(Purpose::Add))}
+                {button("quiet", t!("header.add-folder"), move || shell.choose_folder(Purpose::Add))}
                 <Exports />
             }
         })
@@ -69,8 +64,7 @@ fn Switches() -> impl IntoView {
 
 #[component]
 pub(crate) fn Footer() -> impl IntoView {
-    let offline =
-        use_shell().offline_copy().map(|href| view! { <a href=href download="">{t!("footer.offline")}</a> });
+    let offline = offline_copy().map(|href| view! { <a href=href download="">{t!("footer.offline")}</a> });
     view! {
         <footer class="footer">
             <span>{concat!("Slowstep ", env!("CARGO_PKG_VERSION"))}</span>

@@ -3,8 +3,9 @@
 mod exports;
 mod header;
 mod navigation;
+mod rank_question;
 mod status;
 
 pub(crate) use header::{Footer, Header};
 pub(crate) use navigation::Navigation;
-pub(crate) use status::{DropVeil, Status};
+pub(crate) use status::{DropOverlay, Status};

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use slowstep::report::{Report, Value};
 
 use crate::reactive::memo;
-use crate::route::{Tab, use_router};
+use crate::route::Tab;
 use crate::shell::use_shell;
 use crate::widgets::picker;
 use crate::words::{rank_name, step_name, t};
@@ -12,8 +12,7 @@ use crate::words::{rank_name, step_name, t};
 #[component]
 pub(crate) fn Navigation() -> impl IntoView {
     let shell = use_shell();
-    let router = use_router();
-    let route = router.route;
+    let route = shell.route;
     let tab = move |tab: Tab| {
         let href = move || route.get().on(tab).href();
         let current = move || (route.read().tab == tab).then_some("page");
@@ -37,12 +36,11 @@ pub(crate) fn Navigation() -> impl IntoView {
     let rank = Signal::derive(move || position(ranks, route.read().rank));
     let step = Signal::derive(move || position(steps, route.read().step));
     let pick_capture = move |index| {
-        shell.select(|options| options.op_names.clear());
-        router
+        shell
             .go(|route| (route.capture, route.rank, route.step) = ((index > 0).then_some(index), None, None));
     };
-    let pick_rank = move |index| router.go(|route| route.rank = nth(ranks, index));
-    let pick_step = move |index| router.go(|route| route.step = nth(steps, index));
+    let pick_rank = move |index| shell.go(|route| route.rank = nth(ranks, index));
+    let pick_step = move |index| shell.go(|route| route.step = nth(steps, index));
     view! {
         <div class="navigation">
             <nav class="tabs" aria-label=t!("tab.label")>{Vec::from(Tab::ALL.map(tab))}</nav>

@@ -4,30 +4,41 @@ use leptos::prelude::*;
 use slowstep::Stage;
 use slowstep::report::Value;
 
+use super::rank_question::rank_question;
+use crate::failure::Failure;
 use crate::reactive::{live, memo};
-use crate::shell::{Failure, Purpose, State, use_shell};
+use crate::shell::{Notice, Purpose, State, use_shell};
 use crate::views::file_table;
-use crate::widgets::{button, failure_text, row};
+use crate::widgets::{button, failure_text, note, paragraph, row};
 use crate::words::t;
 
 #[component]
 pub(crate) fn Status() -> impl IntoView {
     let shell = use_shell();
-    let state = memo(move || shell.state.get());
+    let state = shell.state;
     let activity = live(move || match state.get() {
         State::Loading => view! { <Loading /> }.into_any(),
-        State::Cancelled => {
+        State::Cancelled if shell.can_retry() => {
             let retry = button("", t!("status.retry"), move || shell.retry());
             view! { <div class="notice" role="status"><p>{t!("status.cancelled")}</p>{retry}</div> }
                 .into_any()
         }
         _ => ().into_any(),
     });
-    let failure =
-        live(move || shell.failure.get().filter(|failure| *failure != Failure::Cancelled).map(alert));
+    let notice = live(move || {
+        shell.notice.get().map(|notice| match notice {
+            Notice::Failed(failure) => alert(&failure, ""),
+            Notice::Unchanged(failure) => alert(&failure, t!("status.unchanged")),
+            Notice::Question(question) => rank_question(&question),
+            Notice::OtherCapture => {
+                let text = paragraph("", t!("status.other-capture"));
+                view! { <div class="notice" role="status">{text} {dismiss()}</div> }.into_any()
+            }
+        })
+    });
     view! {
         {activity}
-        {failure}
+        {notice}
         <p class="unseen" role="status">{live(move || (state.get() == State::Ready).then(|| t!("status.ready")))}</p>
     }
 }
@@ -63,33 +74,39 @@ fn Loading() -> impl IntoView {
     }
 }
 
-fn alert(failure: Failure) -> AnyView {
+fn dismiss() -> AnyView {
     let shell = use_shell();
-    let files = match &failure {
+    button("", t!("status.dismiss"), move || shell.dismiss())
+}
+
+fn alert(failure: &Failure, consequence: &str) -> AnyView {
+    let shell = use_shell();
+    let files = match failure {
         Failure::Refused(error) if !error.files.is_empty() => Some(file_table(&error.files)),
         _ => None,
     };
-    let actions = match (shell.report.read_untracked().is_some(), &failure) {
-        (true, _) => vec![button("", t!("status.dismiss"), move || shell.failure.set(None))],
-        (false, Failure::Refused(_)) => {
-            vec![button("", t!("header.add-files"), move || shell.choose_files(Purpose::Add))]
-        }
-        (false, Failure::Unreadable(_)) => Vec::new(),
-        (false, _) => vec![button("", t!("status.retry"), move || shell.retry())],
+    let actions = match failure {
+        _ if shell.report.read_untracked().is_some() => vec![dismiss()],
+        Failure::Refused(_) => vec![
+            button("", t!("header.add-files"), move || shell.choose_files(Purpose::Add)),
+            button("", t!("header.add-folder"), move || shell.choose_folder(Purpose::Add)),
+        ],
+        _ if shell.can_retry() => vec![button("", t!("status.retry"), move || shell.retry())],
+        _ => Vec::new(),
     };
-    view! { <div class="notice failure" role="alert">{failure_text(&failure)} {row(actions)} {files}</div> }
-        .into_any()
+    let parts = vec![failure_text(failure), note(consequence), files.into_any(), row(actions)];
+    view! { <div class="notice failure" role="alert">{parts}</div> }.into_any()
 }
 
 #[component]
-pub(crate) fn DropVeil() -> impl IntoView {
+pub(crate) fn DropOverlay() -> impl IntoView {
     let shell = use_shell();
     live(move || {
         shell.dragging.get().then(|| {
             let note = shell.report.read().is_some().then(|| t!("drop.adds"));
-            let compares = shell.drop_purpose.get() == Purpose::Compare;
+            let compares = shell.drop_purpose() == Purpose::Compare;
             let effect = if compares { t!("drop.compares") } else { t!("drop.opens") };
-            view! { <div class="veil"><p>{effect}</p><small>{note}</small></div> }
+            view! { <div class="drop-overlay"><p>{effect}</p><small>{note}</small></div> }
         })
     })
 }

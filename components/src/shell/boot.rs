@@ -16,9 +16,13 @@ extern "C" {
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = nextTask)]
     fn next_task() -> Promise;
 
-    /// False in the single-file page.
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = isHosted)]
-    pub(super) fn is_hosted() -> bool;
+    fn is_hosted() -> bool;
+}
+
+/// The address of the single-file page, unless this is it.
+pub(crate) fn offline_copy() -> Option<&'static str> {
+    is_hosted().then_some("slowstep.html")
 }
 
 /// Gives the browser a turn, so that two long pieces of work do not stall the page as one.

@@ -2,203 +2,228 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use futures_channel::oneshot;
-use js_sys::Reflect;
-use slowstep_worker::{Bring, Call, PickedFile, Reply, Request};
+use serde::de::DeserializeOwned;
+use slowstep::Progress;
+use slowstep::report::{FileUse, Report};
+use slowstep_worker::{Download, Message, PickedFile, Reply};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{MessageEvent, Worker};
 
-use super::{Failure, boot};
+use super::boot;
+use crate::failure::{Failure, message_of};
 
 /// Posting a file makes the browser look it up on the disk, while the page stands still.
-const FILES_PER_CALL: usize = 64;
+const FILES_PER_MESSAGE: usize = 64;
+
+/// What comes before an answer.
+pub(super) enum Interim {
+    Progress(Progress),
+    Revision(Box<Report>),
+}
+
+pub(super) type OnInterim = Rc<dyn Fn(Interim)>;
+
+pub(super) enum Answer {
+    Report(Box<Report>),
+    File(Download),
+    Json(String),
+}
+
+impl Answer {
+    pub(super) fn report(self) -> Result<Report, Failure> {
+        if let Self::Report(report) = self { Ok(*report) } else { Err(unreadable("expected a report")) }
+    }
+
+    pub(super) fn file(self) -> Result<Download, Failure> {
+        if let Self::File(file) = self { Ok(file) } else { Err(unreadable("expected a file")) }
+    }
+
+    pub(super) fn parse<T: DeserializeOwned>(self) -> Result<T, Failure> {
+        if let Self::Json(json) = self { from_json(&json) } else { Err(unreadable("expected JSON")) }
+    }
+}
 
 /// Ends the worker when dropped, which is the only way to stop its work and to free its memory.
-pub(super) struct Client(Rc<Line>);
+pub(super) struct Client(Rc<Channel>);
 
 type Listener = Closure<dyn Fn(JsValue)>;
 
-struct Line {
-    worker: RefCell<Option<(Worker, [Listener; 2])>>,
-    /// Calls not yet posted.
-    held: RefCell<VecDeque<Call>>,
-    /// The worker is starting, or the page is taking a breath between two lots of files.
-    holding: Cell<bool>,
+#[derive(Default)]
+struct Channel {
+    worker: RefCell<Option<(Worker, [Listener; 3])>>,
+    outbox: RefCell<VecDeque<Message>>,
+    /// False while the worker starts, and while the page yields between two batches of files.
+    may_post: Cell<bool>,
     /// In the order asked, which is the order answered.
-    waiting: RefCell<VecDeque<Waiting>>,
-    panic: Cell<Option<String>>,
+    pending: RefCell<VecDeque<Pending>>,
+    /// The files of the report that is coming in.
+    coverage: RefCell<Vec<FileUse>>,
     failure: RefCell<Option<Failure>>,
 }
 
-struct Waiting {
-    on_news: Rc<dyn Fn(Reply)>,
-    answer: oneshot::Sender<Result<Reply, Failure>>,
+struct Pending {
+    on_interim: OnInterim,
+    answer: oneshot::Sender<Result<Answer, Failure>>,
 }
 
 impl Client {
     pub(super) fn start() -> Self {
-        let line = Rc::new(Line {
-            worker: RefCell::default(),
-            held: RefCell::default(),
-            holding: Cell::new(true),
-            waiting: RefCell::default(),
-            panic: Cell::default(),
-            failure: RefCell::default(),
-        });
-        let weak = Rc::downgrade(&line);
+        let channel = Rc::<Channel>::default();
+        let weak = Rc::downgrade(&channel);
         spawn_local(async move {
             let started = JsFuture::from(boot::start_worker()).await.map(JsCast::unchecked_into::<Worker>);
             match (weak.upgrade(), started) {
-                (Some(line), Ok(worker)) => line.attach(worker),
-                (Some(line), Err(error)) => line.fail(Failure::NotLoaded(message_of(&error))),
+                (Some(channel), Ok(worker)) => channel.attach(worker),
+                (Some(channel), Err(error)) => channel.fail(Failure::NotLoaded(message_of(&error))),
                 (None, Ok(worker)) => worker.terminate(),
                 (None, Err(_)) => {}
             }
         });
-        Self(line)
+        Self(channel)
     }
 
     pub(super) fn is_alive(&self) -> bool {
         self.0.failure.borrow().is_none()
     }
 
-    /// Posts the call after those before it. `on_news` gets the progress and the revisions that come before the answer.
+    /// Posts the call after those before it.
     pub(super) fn call(
         &self,
-        mut call: Call,
-        on_news: Rc<dyn Fn(Reply)>,
-    ) -> impl Future<Output = Result<Reply, Failure>> + use<> {
-        let mut files = std::mem::take(&mut call.files).into_iter();
-        while files.len() > FILES_PER_CALL {
-            drop(
-                self.0.hold(
-                    call_for(&Bring {}, files.by_ref().take(FILES_PER_CALL).collect()),
-                    on_news.clone(),
-                ),
-            );
-        }
-        let answered = self.0.hold(Call { files: files.collect(), ..call }, on_news);
-        self.0.post_held();
+        call: String,
+        files: &[PickedFile],
+        on_interim: OnInterim,
+    ) -> impl Future<Output = Result<Answer, Failure>> + use<> {
+        let (answer, answered) = oneshot::channel();
+        self.0.pending.borrow_mut().push_back(Pending { on_interim, answer });
+        let batches = files.chunks(FILES_PER_MESSAGE).map(|batch| Message::Files(batch.to_vec()));
+        self.0.outbox.borrow_mut().extend(batches.chain([Message::Call(call)]));
+        self.0.flush();
         async move { answered.await.unwrap_or(Err(Failure::Cancelled)) }
     }
 }
 
-pub(super) fn call_for<R: Request>(request: &R, files: Vec<PickedFile>) -> Call {
-    // A request that cannot be written arrives empty, and the worker refuses it.
-    Call { name: R::NAME.to_owned(), body: serde_json::to_string(request).unwrap_or_default(), files }
-}
-
-impl Line {
+impl Channel {
     fn attach(self: &Rc<Self>, worker: Worker) {
-        let listener = |handle: fn(&Rc<Self>, JsValue)| {
-            let line = Rc::downgrade(self);
+        let listener = |handle: fn(&Rc<Self>, JsValue) -> Result<(), Failure>| {
+            let weak = Rc::downgrade(self);
             Listener::new(move |event| {
-                Weak::upgrade(&line).into_iter().for_each(|line| handle(&line, JsValue::clone(&event)))
+                if let Some(channel) = weak.upgrade()
+                    && let Err(failure) = handle(&channel, event)
+                {
+                    channel.fail(failure);
+                }
             })
         };
-        let listeners = [listener(Self::receive), listener(|line, event| line.die(event))];
+        let listeners = [
+            listener(Self::receive),
+            listener(|_, event| Err(Failure::Crashed(message_of(&event)))),
+            listener(|_, _| Err(Failure::Crashed("messageerror".to_owned()))),
+        ];
         worker.set_onmessage(Some(listeners[0].as_ref().unchecked_ref()));
         worker.set_onerror(Some(listeners[1].as_ref().unchecked_ref()));
+        worker.set_onmessageerror(Some(listeners[2].as_ref().unchecked_ref()));
         self.worker.replace(Some((worker, listeners)));
     }
 
-    fn hold(&self, call: Call, on_news: Rc<dyn Fn(Reply)>) -> oneshot::Receiver<Result<Reply, Failure>> {
-        let (answer, answered) = oneshot::channel();
-        self.waiting.borrow_mut().push_back(Waiting { on_news, answer });
-        self.held.borrow_mut().push_back(call);
-        answered
-    }
-
-    fn post_held(self: &Rc<Self>) {
-        if let Some(failure) = self.failure.borrow().clone() {
-            return self.reject_all(&failure);
+    fn flush(self: &Rc<Self>) {
+        let failure = self.failure.borrow().clone();
+        if let Some(failure) = failure {
+            return self.fail(failure);
         }
-        while !self.holding.get() {
-            let Some(call) = self.held.borrow_mut().pop_front() else { return };
-            self.post(&call);
-            if call.name == Bring::NAME {
-                self.holding.set(true);
-                let line = Rc::downgrade(self);
+        while self.may_post.get() {
+            let Some(message) = self.outbox.borrow_mut().pop_front() else { return };
+            let posted = serde_wasm_bindgen::to_value(&message).map_err(JsValue::from).and_then(|message| {
+                self.worker.borrow().iter().try_for_each(|(worker, _)| worker.post_message(&message))
+            });
+            if let Err(error) = posted {
+                return self.fail(Failure::Crashed(message_of(&error)));
+            }
+            if matches!(message, Message::Files(batch) if batch.len() == FILES_PER_MESSAGE) {
+                self.may_post.set(false);
+                let weak = Rc::downgrade(self);
                 spawn_local(async move {
                     boot::pause().await;
-                    line.upgrade().iter().for_each(Self::release);
+                    weak.upgrade().iter().for_each(Self::resume);
                 });
             }
         }
     }
 
-    fn release(self: &Rc<Self>) {
-        self.holding.set(false);
-        self.post_held();
+    fn resume(self: &Rc<Self>) {
+        self.may_post.set(true);
+        self.flush();
     }
 
-    fn post(&self, call: &Call) {
-        let posted = serde_wasm_bindgen::to_value(call).map_err(JsValue::from).and_then(|message| {
-            self.worker.borrow().iter().try_for_each(|(worker, _)| worker.post_message(&message))
-        });
-        if let Err(error) = posted {
-            self.fail(Failure::Died(message_of(&error)));
+    /// An error ends the worker, since its later replies could not be trusted.
+    fn receive(self: &Rc<Self>, event: JsValue) -> Result<(), Failure> {
+        let reply = serde_wasm_bindgen::from_value(event.unchecked_into::<MessageEvent>().data());
+        match reply.map_err(|error| unreadable(&error.to_string()))? {
+            Reply::Ready => self.resume(),
+            Reply::Panicked(message) => return Err(Failure::Bug(message)),
+            Reply::Progress(json) => self.pass_on(Interim::Progress(from_json(&json)?)),
+            Reply::Coverage(json) => self.coverage.borrow_mut().extend(from_json::<Vec<_>>(&json)?),
+            Reply::Revision(json) => self.pass_on(Interim::Revision(self.report(&json)?)),
+            Reply::Report(json) => self.answer(Ok(Answer::Report(self.report(&json)?))),
+            Reply::File(file) => self.answer(Ok(Answer::File(file))),
+            Reply::Answer(json) => self.answer(Ok(Answer::Json(json))),
+            Reply::Refused(json) => self.answer(Err(Failure::Refused(from_json(&json)?))),
+        }
+        Ok(())
+    }
+
+    fn report(&self, json: &str) -> Result<Box<Report>, Failure> {
+        let mut report: Report = from_json(json)?;
+        report.coverage.files = self.coverage.take();
+        Ok(Box::new(report))
+    }
+
+    fn pass_on(&self, interim: Interim) {
+        let on_interim = self.pending.borrow().front().map(|pending| pending.on_interim.clone());
+        if let Some(on_interim) = on_interim {
+            on_interim(interim);
         }
     }
 
-    fn receive(self: &Rc<Self>, event: JsValue) {
-        match serde_wasm_bindgen::from_value(event.unchecked_into::<MessageEvent>().data()) {
-            Ok(Reply::Ready) => self.release(),
-            Ok(Reply::Panicked(message)) => self.panic.set(Some(message)),
-            Ok(news @ (Reply::Progress(_) | Reply::Files(_) | Reply::Revision(_))) => {
-                let on_news = self.waiting.borrow().front().map(|waiting| waiting.on_news.clone());
-                if let Some(on_news) = on_news {
-                    on_news(news);
-                }
-            }
-            Ok(answer) => {
-                if let Some(waiting) = self.waiting.borrow_mut().pop_front() {
-                    // Whoever asked may have stopped listening.
-                    let _ = waiting.answer.send(Ok(answer));
-                }
-            }
-            Err(error) => self.fail(Failure::Died(error.to_string())),
+    fn answer(&self, answer: Result<Answer, Failure>) {
+        if let Some(pending) = self.pending.borrow_mut().pop_front() {
+            // Whoever asked may have stopped listening.
+            let _ = pending.answer.send(answer);
         }
-    }
-
-    /// Running out of memory or stack leaves no last words, only the browser's.
-    fn die(&self, event: JsValue) {
-        self.fail(Failure::Died(self.panic.take().unwrap_or_else(|| message_of(&event))));
     }
 
     fn fail(&self, failure: Failure) {
         self.end_worker();
-        self.reject_all(&failure);
-        self.failure.replace(Some(failure));
-    }
-
-    fn reject_all(&self, failure: &Failure) {
-        self.held.take();
-        for waiting in self.waiting.take() {
-            let _ = waiting.answer.send(Err(failure.clone()));
+        self.outbox.take();
+        for pending in self.pending.take() {
+            let _ = pending.answer.send(Err(failure.clone()));
         }
+        self.failure.replace(Some(failure));
     }
 
     fn end_worker(&self) {
         if let Some((worker, _)) = self.worker.borrow().as_ref() {
             worker.set_onmessage(None);
             worker.set_onerror(None);
+            worker.set_onmessageerror(None);
             worker.terminate();
         }
     }
 }
 
-impl Drop for Line {
+impl Drop for Channel {
     fn drop(&mut self) {
         self.end_worker();
     }
 }
 
-/// The words of a JavaScript error or error event.
-pub(super) fn message_of(error: &JsValue) -> String {
-    let message = Reflect::get(error, &"message".into()).ok().and_then(|message| message.as_string());
-    message.or_else(|| error.as_string()).unwrap_or_default()
+fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Failure> {
+    serde_json::from_str(json).map_err(|error| unreadable(&error.to_string()))
+}
+
+fn unreadable(cause: &str) -> Failure {
+    Failure::Bug(format!("the worker's message could not be read: {cause}"))
 }

@@ -6,14 +6,22 @@ use js_sys::{JSON, Object, Reflect};
 use leptos::ev::{self, MessageEvent};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
+use slowstep::requests::SaveReport;
 use slowstep::{Format, Language};
-use slowstep_worker::{PickedFile, SaveReport};
+use slowstep_worker::PickedFile;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{ResizeObserver, UrlSearchParams, Window};
+use web_sys::{ResizeObserver, Window};
 
-use super::client::{call_for, message_of};
-use super::{Failure, Purpose, Shell, State, Theme, fetching, session};
+use super::client::Answer;
+use super::fetching;
+use super::presentation::Theme;
+use super::store::Shell;
+use super::workspace::{Notice, Origin, State};
+use crate::failure::{Failure, message_of};
+use crate::reactive::effect;
+use crate::route::{Route, Tab};
+use crate::words::{t, word};
 
 const VERSION: u32 = 1;
 /// For messages that say nothing of a profile.
@@ -43,7 +51,7 @@ struct Show {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-enum Notice {
+enum Outgoing {
     Ready,
     Height {
         height: f64,
@@ -65,40 +73,46 @@ struct Bridge {
     shell: Shell,
     /// The set of files that the user was last asked about, and the answer. A page cannot nag.
     consent: StoredValue<Option<(u64, String, bool)>>,
+    /// The rank and step of the last `show`, until a report has them or cannot.
+    wanted: StoredValue<[Option<u32>; 2]>,
 }
 
 fn parent() -> Option<Window> {
     window().parent().ok().flatten().filter(|parent| !Object::is(parent, &window()))
 }
 
+pub(crate) fn is_embedded() -> bool {
+    parent().is_some()
+}
+
 pub(super) fn listen(shell: Shell) {
     let Some(parent) = parent() else { return };
-    let bridge = Bridge { shell, consent: StoredValue::default() };
+    let bridge = Bridge { shell, consent: StoredValue::default(), wanted: StoredValue::default() };
     window_event_listener(ev::message, move |event| {
         if event.source().is_some_and(|source| Object::is(&source, &parent))
-            && let Err(error) = bridge.obey(&event)
+            && let Err(error) = bridge.handle(&event)
         {
-            tell(&Notice::Error { message: message_of(&error) }, ANY_ORIGIN);
+            post(&Outgoing::Error { message: message_of(&error) }, ANY_ORIGIN);
         }
     });
-    Effect::new(move || {
+    effect(move || {
         let state = shell.state.get();
-        tell(&Notice::State { state: state.name() }, ANY_ORIGIN);
-        let supplier = shell.session.read_value().supplier.clone();
-        match (supplier, state, shell.failure.get_untracked()) {
+        post(&Outgoing::State { state: state.name() }, ANY_ORIGIN);
+        if state == State::Ready {
+            bridge.check_wanted();
+        }
+        match (bridge.supplier(), state, shell.notice.get_untracked()) {
             (Some(origin), State::Ready, _) => bridge.send_report(origin),
-            (Some(origin), State::Failed, Some(Failure::Refused(error))) => {
-                tell(&Notice::Error { message: error.to_string() }, &origin);
-            }
+            (Some(origin), State::Failed, Some(Notice::Failed(failure))) => post_failure(&failure, &origin),
             _ => {}
         }
     });
     report_height();
-    tell(&Notice::Ready, ANY_ORIGIN);
+    post(&Outgoing::Ready, ANY_ORIGIN);
 }
 
 impl Bridge {
-    fn obey(self, event: &MessageEvent) -> Result<(), JsValue> {
+    fn handle(self, event: &MessageEvent) -> Result<(), JsValue> {
         let message = event.data();
         let field = |name: &str| Reflect::get(&message, &name.into()).unwrap_or_default();
         // Other scripts post to frames too.
@@ -109,12 +123,12 @@ impl Bridge {
             );
         }
         match field("type").as_string().unwrap_or_default().as_str() {
-            "ping" => tell(&Notice::Ready, ANY_ORIGIN),
+            "ping" => post(&Outgoing::Ready, ANY_ORIGIN),
             "open" => {
                 let Open { files } = serde_wasm_bindgen::from_value(message)?;
                 let files = files.iter().map(|file| fetching::file_from(&file.path, &file.data));
                 let files = files.collect::<Result<Vec<PickedFile>, _>>()?;
-                self.shell.open(ready(Ok(files)), Purpose::Open, Some(event.origin()));
+                self.shell.open(Box::pin(ready(Ok(files))), Origin::Parent(event.origin()));
             }
             "show" => self.show(serde_wasm_bindgen::from_value(message)?)?,
             "get-report" if self.shell.state.get_untracked() != State::Ready => {
@@ -128,24 +142,53 @@ impl Bridge {
     }
 
     fn show(self, show: Show) -> Result<(), JsValue> {
+        let tab =
+            show.view.map(|view| Tab::named(&view).ok_or(format!("unknown view \"{view}\""))).transpose()?;
         self.shell.presentation.update(|presentation| {
             presentation.compact = show.compact.unwrap_or(presentation.compact);
             presentation.theme = show.theme.or(presentation.theme);
             presentation.language = show.lang.or(presentation.language);
         });
-        let Some(view) = show.view else { return Ok(()) };
-        let hash = UrlSearchParams::new()?;
-        hash.set("view", &view);
-        for (name, number) in [("rank", show.rank), ("step", show.step)] {
-            number.inspect(|number| hash.set(name, &number.to_string()));
+        let (now, rank, step) = (self.shell.route_now(), show.rank, show.step);
+        let route = match tab {
+            Some(tab) => Route { tab, rank, step, ..Route::default() },
+            None if rank.or(step).is_some() => {
+                Route { rank: rank.or(now.rank), step: step.or(now.step), ..now }
+            }
+            None => return Ok(()),
+        };
+        self.shell.navigate(route);
+        self.wanted.set_value([rank, step]);
+        if self.shell.state.get_untracked() == State::Ready {
+            self.check_wanted();
         }
-        window().location().replace(&format!("#{}", String::from(hash.to_string())))
+        Ok(())
+    }
+
+    /// The engine's own refusal lists the ranks, which the parent may not know.
+    fn check_wanted(self) {
+        let (shown, wanted) = (self.shell.route_now(), std::mem::take(&mut *self.wanted.write_value()));
+        let pairs = [("rank", wanted[0], shown.rank), ("step", wanted[1], shown.step)];
+        let unmet = pairs.iter().filter(|(_, wanted, shown)| wanted != shown);
+        let unmet: Vec<_> =
+            unmet.filter_map(|(name, wanted, _)| Some(format!("{name} {}", (*wanted)?))).collect();
+        if !unmet.is_empty() {
+            post(&Outgoing::Error { message: format!("cannot show {}", unmet.join(", ")) }, ANY_ORIGIN);
+        }
+    }
+
+    /// The embedding page's origin, if it supplied every open file.
+    fn supplier(self) -> Option<String> {
+        match &self.shell.workspace.read_untracked().origin {
+            Origin::Parent(origin) => Some(origin.clone()),
+            _ => None,
+        }
     }
 
     /// The browser's own dialog asks, because the embedding page could cover or disguise one of ours.
     fn may_read(self, origin: &str) -> bool {
-        let (supplier, generation) = self.shell.session.with_value(|s| (s.supplier.clone(), s.generation));
-        if supplier.as_deref() == Some(origin) {
+        let generation = self.shell.workspace.read_untracked().id;
+        if self.supplier().as_deref() == Some(origin) {
             return true;
         }
         let earlier =
@@ -156,34 +199,38 @@ impl Bridge {
     }
 
     fn ask_user(self, origin: &str) -> bool {
-        let question = match self.shell.options.read_untracked().language {
-            Language::Zh => {
-                format!("{origin} 请求读取这份报告，其中包含文件路径、算子名称和耗时。是否同意？")
-            }
-            _ => format!(
-                "{origin} asks for this report, with its file paths, operator names and timings. Share it?"
-            ),
-        };
-        window().confirm_with_message(&question).unwrap_or(false)
+        window().confirm_with_message(&t!("embed.consent", origin = word(origin))).unwrap_or(false)
     }
 
-    /// The worker that is asked holds the files of this moment: others get a new one, and this call is cancelled.
+    /// It is of the files of this moment, and is dropped if others have replaced them.
     fn send_report(self, origin: String) {
-        let answer = self.shell.call(call_for(&SaveReport { format: Format::Json }, Vec::new()), None);
+        let files = move || self.shell.workspace.read_untracked().id;
+        let (asked_of, answer) =
+            (files(), self.shell.call(SaveReport { format: Format::Json }.into(), &[], None));
         spawn_local(async move {
-            let Ok(file) = answer.await.and_then(session::file) else { return };
-            if let Ok(report) = JSON::parse(&String::from_utf8_lossy(&file.bytes.to_vec())) {
-                tell(&Notice::Report { report }, &origin);
+            let report = answer.await.and_then(Answer::file).and_then(|file| {
+                let json = JSON::parse(&String::from_utf8_lossy(&file.bytes.to_vec()));
+                json.map_err(|error| Failure::Crashed(message_of(&error)))
+            });
+            match report {
+                _ if files() != asked_of => {}
+                Ok(report) => post(&Outgoing::Report { report }, &origin),
+                Err(failure) => post_failure(&failure, &origin),
             }
         });
     }
+}
+
+fn post_failure(failure: &Failure, origin: &str) {
+    let (cause, detail) = failure.words();
+    post(&Outgoing::Error { message: format!("{cause} {detail}").trim_end().to_owned() }, origin);
 }
 
 fn report_height() {
     let Some(body) = document().body() else { return };
     let measure = Closure::<dyn Fn()>::new(|| {
         if let Some(root) = document().document_element() {
-            tell(&Notice::Height { height: root.get_bounding_client_rect().height().ceil() }, ANY_ORIGIN);
+            post(&Outgoing::Height { height: root.get_bounding_client_rect().height().ceil() }, ANY_ORIGIN);
         }
     });
     if let Ok(observer) = ResizeObserver::new(measure.into_js_value().unchecked_ref()) {
@@ -191,8 +238,8 @@ fn report_height() {
     }
 }
 
-fn tell(notice: &Notice, origin: &str) {
-    let (Some(parent), Ok(message)) = (parent(), serde_wasm_bindgen::to_value(notice)) else { return };
+fn post(outgoing: &Outgoing, origin: &str) {
+    let (Some(parent), Ok(message)) = (parent(), serde_wasm_bindgen::to_value(outgoing)) else { return };
     // A page on disk has no origin to address. A frame's parent never changes, so nobody else can get this.
     let origin = if origin == "null" || origin == "file://" { ANY_ORIGIN } else { origin };
     // Nothing is left to do about a parent that cannot be told.

@@ -7,20 +7,35 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, Response, Url};
 
-use super::client::message_of;
-use super::{Failure, boot};
+use super::boot;
+use crate::failure::{Failure, message_of};
+
+#[derive(Clone)]
+pub(super) enum Served {
+    Asset(String),
+    Addresses(Vec<String>),
+}
+
+impl Served {
+    pub(super) async fn files(self) -> Result<Vec<PickedFile>, Failure> {
+        match self {
+            Self::Asset(name) => asset(name).await,
+            Self::Addresses(addresses) => sources(addresses).await,
+        }
+    }
+}
 
 /// A file made of a string, bytes or a blob.
 pub(super) fn file_from(path: &str, content: &JsValue) -> Result<PickedFile, JsValue> {
     Ok(PickedFile { path: path.to_owned(), file: File::new_with_blob_sequence(&Array::of1(content), path)? })
 }
 
-pub(super) async fn asset(name: String) -> Result<Vec<PickedFile>, Failure> {
+async fn asset(name: String) -> Result<Vec<PickedFile>, Failure> {
     let file = JsFuture::from(boot::asset(&name)).await.and_then(|bytes| file_from(&name, &bytes));
     file.map(|file| vec![file]).map_err(|error| Failure::NotLoaded(message_of(&error)))
 }
 
-pub(super) async fn sources(addresses: Vec<String>) -> Result<Vec<PickedFile>, Failure> {
+async fn sources(addresses: Vec<String>) -> Result<Vec<PickedFile>, Failure> {
     let mut files = Vec::new();
     for address in addresses {
         let unreadable = |error| Failure::Unreadable(format!("{address} ({})", message_of(&error)));

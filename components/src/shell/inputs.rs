@@ -1,48 +1,43 @@
 //! The two ways in for a user's files: the file inputs, and a drop anywhere on the window.
 
+use std::cell::Cell;
 use std::future::ready;
 
 use leptos::ev::{self, DragEvent};
-use leptos::html::Input;
 use leptos::prelude::*;
 
-use super::{Failure, Shell, picking, use_shell};
+use super::opening::Purpose;
+use super::picking;
+use super::store::{Shell, use_shell};
+use crate::route::Tab;
 
-/// What chosen files are for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    /// They replace what is open.
-    #[default]
-    Open,
-    /// They join what is open.
-    Add,
-    /// They are another run, to compare with what is open.
-    Compare,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Inputs {
-    files: NodeRef<Input>,
-    folder: NodeRef<Input>,
-    purpose: StoredValue<Purpose>,
+thread_local! {
+    /// What the open chooser is for.
+    static PURPOSE: Cell<Purpose> = Cell::default();
 }
 
 impl Shell {
     /// Shows the browser's file chooser. Call it from a click.
     pub(crate) fn choose_files(self, purpose: Purpose) {
-        self.choose(self.inputs.files, purpose);
+        self.choose(0, purpose);
     }
 
     /// Shows the browser's folder chooser. Call it from a click.
     pub(crate) fn choose_folder(self, purpose: Purpose) {
-        self.choose(self.inputs.folder, purpose);
+        self.choose(1, purpose);
     }
 
-    fn choose(self, input: NodeRef<Input>, purpose: Purpose) {
-        self.inputs.purpose.set_value(purpose);
-        if let Some(input) = input.get_untracked() {
-            input.click();
-        }
+    fn choose(self, chooser: usize, purpose: Purpose) {
+        PURPOSE.set(purpose);
+        self.choosers[chooser].get_untracked().iter().for_each(|input| input.click());
+    }
+
+    /// What a drop without Shift is for.
+    pub(crate) fn drop_purpose(self) -> Purpose {
+        let route = self.route.get();
+        let takes_a_run =
+            route.tab == Tab::Compare && route.detail::<String>("by").is_none_or(|by| by == "run");
+        if takes_a_run && self.report.read().is_some() { Purpose::Compare } else { Purpose::Open }
     }
 }
 
@@ -50,12 +45,11 @@ impl Shell {
 #[component]
 pub(crate) fn FileInputs() -> impl IntoView {
     let shell = use_shell();
-    let Inputs { files, folder, purpose } = shell.inputs;
+    let [files, folder] = shell.choosers;
     let chosen = move |event: ev::Event| {
-        let files = picking::take_chosen(&event_target(&event));
-        let purpose = std::mem::take(&mut *purpose.write_value());
+        let (files, purpose) = (picking::take_chosen(&event_target(&event)), PURPOSE.take());
         if !files.is_empty() {
-            shell.open(ready(Ok(files)), purpose, None);
+            shell.take(Box::pin(ready(Ok(files))), purpose);
         }
     };
     view! {
@@ -87,9 +81,8 @@ pub(super) fn accept_drops(shell: Shell) {
     window_event_listener(ev::drop, move |event| {
         set_dragging(false);
         if let Some(transfer) = files_of(&event) {
-            let files = picking::dropped(&transfer);
-            let purpose = if event.shift_key() { Purpose::Add } else { shell.drop_purpose.get_untracked() };
-            shell.open(async move { files.await.map_err(Failure::Unreadable) }, purpose, None);
+            let purpose = if event.shift_key() { Purpose::Add } else { untrack(|| shell.drop_purpose()) };
+            shell.take(Box::pin(picking::dropped(&transfer)), purpose);
         }
     });
 }

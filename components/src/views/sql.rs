@@ -5,8 +5,8 @@ use std::sync::Arc;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use slowstep::report::Value;
+use slowstep::requests::{DescribeTables, RunQuery, SaveQuery};
 use slowstep::{SqlPage, SqlSchema, SqlTable};
-use slowstep_worker::{DescribeTables, RunQuery, SaveQuery};
 
 use crate::remote::remote;
 use crate::shell::use_shell;

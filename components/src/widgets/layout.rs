@@ -48,14 +48,6 @@ pub(crate) fn list(class: &'static str, items: Vec<AnyView>) -> AnyView {
     view! { <ul class=class>{items}</ul> }.into_any()
 }
 
-/// Terms and their values.
-pub(crate) fn facts(class: &'static str, pairs: Vec<(&str, AnyView)>) -> AnyView {
-    let pair = |(term, value): (&str, AnyView)| {
-        view! { <div><dt>{super::prose(term)}</dt><dd>{value}</dd></div> }.into_any()
-    };
-    view! { <dl class=class>{pairs.into_iter().map(pair).collect::<Vec<_>>()}</dl> }.into_any()
-}
-
 pub(crate) fn subheading(title: &str) -> AnyView {
     view! { <h3 class="subheading">{title.to_owned()}</h3> }.into_any()
 }

@@ -17,9 +17,9 @@ pub(crate) use controls::{button, checkbox, link, picker, search_field, segmente
 pub(crate) use grid::{Cell, Grid, Heading, Picking, Row, SLICE_ROWS, Slice, Sort};
 pub(crate) use heat_map::HeatMap;
 pub(crate) use hue::Hue;
-pub(crate) use layout::{block, card, facts, fold, list, row, section, subheading};
+pub(crate) use layout::{block, card, fold, list, row, section, subheading};
 pub(crate) use painter::{Align, Area, Painter, round_step};
 pub(crate) use table::{DataTable, report_table};
 pub(crate) use text::{
-    bullets, code_block, empty, failure_text, figures, note, paragraph, prose, sentences, tag, value,
+    bullets, code_block, empty, facts, failure_text, figures, note, paragraph, prose, sentences, tag, value,
 };

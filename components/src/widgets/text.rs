@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use slowstep::report::{Text, Value};
 
-use super::{facts, list};
-use crate::shell::Failure;
-use crate::words::{show, t};
+use super::layout::list;
+use crate::failure::Failure;
+use crate::words::show;
 
 /// Text in which `backticks` mark code.
 pub(crate) fn prose(text: &str) -> AnyView {
@@ -49,6 +49,14 @@ pub(crate) fn code_block(label: &str, code: &str) -> AnyView {
     view! { <pre tabindex="0" role="group" aria-label=label.to_owned()>{code.to_owned()}</pre> }.into_any()
 }
 
+/// Terms and their values.
+pub(crate) fn facts(class: &'static str, pairs: Vec<(&str, AnyView)>) -> AnyView {
+    let pair = |(term, value): (&str, AnyView)| {
+        view! { <div><dt>{prose(term)}</dt><dd>{value}</dd></div> }.into_any()
+    };
+    view! { <dl class=class>{pairs.into_iter().map(pair).collect::<Vec<_>>()}</dl> }.into_any()
+}
+
 /// Labelled values, without the unknown ones.
 pub(crate) fn figures(class: &'static str, pairs: Vec<(&str, Option<Value>)>) -> AnyView {
     facts(class, pairs.into_iter().filter_map(|(term, known)| Some((term, value(&known?)))).collect())
@@ -71,14 +79,7 @@ pub(crate) fn value(value: &Value) -> AnyView {
 }
 
 pub(crate) fn failure_text(failure: &Failure) -> AnyView {
-    let (cause, detail) = match failure {
-        Failure::Refused(error) => (&*error.message.text, ""),
-        Failure::Died(detail) if detail.starts_with("panicked") => (t!("failure.bug"), &**detail),
-        Failure::Died(detail) => (t!("failure.died"), &**detail),
-        Failure::NotLoaded(detail) => (t!("failure.not-loaded"), &**detail),
-        Failure::Unreadable(detail) => (t!("failure.unreadable"), &**detail),
-        Failure::Cancelled => (t!("failure.cancelled"), ""),
-    };
+    let (cause, detail) = failure.words();
     let detail = (!detail.is_empty()).then(|| view! { <code class="detail">{detail.to_owned()}</code> });
-    view! { <p>{prose(cause)} {detail}</p> }.into_any()
+    view! { <p>{prose(cause)} " " {detail}</p> }.into_any()
 }

@@ -9,10 +9,12 @@ mod exports;
 mod gpu;
 mod job_files;
 mod paths;
+mod rank_units;
 mod unit;
 mod views;
 
 pub(super) use self::duplicates::distinct_paths;
+pub(crate) use self::rank_units::{RankUnit, is_recognised, rank_units};
 use self::unit::Unit;
 use super::CapturePlan;
 use super::format::Family;

@@ -22,21 +22,31 @@ export async function pick(page, ...paths) {
 }
 
 /**
- * Drops a file or a folder as the operating system would.
+ * Presses a button that opens a chooser, and chooses.
  * @param {Page} page
- * @param {string} file
- * @param {{add?: boolean, opens?: boolean}} [options] `add` holds Shift, which adds to what is open;
- *   `opens` is false for a drop that leaves the analysis as it is
+ * @param {string} name
+ * @param {string[]} paths
  */
-export async function drop(page, file, { add = false, opens = true } = {}) {
+export async function choose(page, name, ...paths) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.getByRole("button", { name, exact: true }).click()]);
+  await leavingState(page, () => chooser.setFiles(paths));
+}
+
+/**
+ * Drops files or folders as the operating system would.
+ * @param {Page} page
+ * @param {string | string[]} file
+ * @param {{add?: boolean}} [options] `add` holds Shift, which adds to what is open
+ */
+export async function drop(page, file, { add = false } = {}) {
   const devtools = await page.context().newCDPSession(page);
-  const drag = { x: 200, y: 200, modifiers: add ? 8 : 0, data: { items: [], files: [file], dragOperationsMask: 1 } };
+  const drag = { x: 200, y: 200, modifiers: add ? 8 : 0, data: { items: [], files: [file].flat(), dragOperationsMask: 1 } };
   const release = async () => {
     for (const type of /** @type {const} */ (["dragEnter", "dragOver", "drop"])) {
       await devtools.send("Input.dispatchDragEvent", { type, ...drag });
     }
   };
-  await (opens ? leavingState(page, release) : release());
+  await leavingState(page, release);
   await devtools.detach();
 }
 

@@ -31,6 +31,17 @@ export function scratchFolder() {
 }
 
 /**
+ * A new file with this content.
+ * @param {string} name
+ * @param {string | Uint8Array} content
+ */
+export function written(name, content) {
+  const file = path.join(scratchFolder(), name);
+  fs.writeFileSync(file, content);
+  return file;
+}
+
+/**
  * What the command line reports for the same input, named as a browser names it: from its parent folder.
  * @param {string} input
  * @param {string[]} options

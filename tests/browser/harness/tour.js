@@ -24,7 +24,7 @@ export async function tour(page, profile) {
   await page.keyboard.press("Control+Enter");
   await downloaded(page, () => page.getByRole("button", { name: "Download all as CSV" }).click());
   await show(page, "compare");
-  await drop(page, profile, { opens: false });
+  await drop(page, profile);
   await page.locator("#comparison").waitFor();
   await show(page, "verdict");
   for (const picker of await page.locator(".pickers select:visible").all()) {

@@ -8,7 +8,6 @@ use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing, Value
 use super::across_ranks::across_ranks;
 use super::group_label;
 use crate::reactive::live;
-use crate::route::use_router;
 use crate::shell::use_shell;
 use crate::views::timeline::show_on_timeline;
 use crate::views::verdict::{confidence_name, evidence_list};
@@ -126,7 +125,7 @@ fn show_me(op: &SelectedOp) -> Option<AnyView> {
     Some(link(
         "button",
         t!("finding.show-me"),
-        show_on_timeline(use_router().now(), longest.rank, range, &beside),
+        show_on_timeline(use_shell().route_now(), longest.rank, range, &beside),
     ))
 }
 

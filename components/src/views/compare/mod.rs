@@ -10,7 +10,7 @@ use leptos::prelude::*;
 pub(super) use sides::compare_ranks;
 use slowstep::Format;
 use slowstep::report::{Comparison, Report};
-use slowstep_worker::{Compare as CompareRequest, SaveComparison, Sides};
+use slowstep::requests::{Compare as CompareRequest, SaveComparison, Sides};
 
 use crate::remote::remote;
 use crate::shell::use_shell;

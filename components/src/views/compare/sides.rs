@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use slowstep::report::{Report, Value};
-use slowstep_worker::Sides;
+use slowstep::requests::Sides;
 
-use crate::reactive::{effect, live, memo};
-use crate::route::{Route, Tab, use_router};
+use crate::reactive::{live, memo};
+use crate::route::{Route, Tab};
 use crate::shell::{Purpose, use_shell};
-use crate::widgets::{block, button, card, note, paragraph, picker, row, segmented, switch};
+use crate::widgets::{block, button, card, note, paragraph, picker, row, segmented};
 use crate::words::{rank_name, step_name, t};
 
 /// A way to find two sides within the open input.
@@ -77,46 +77,48 @@ fn kinds(report: &Report) -> Vec<Kind> {
 
 /// The controls, and what they come to; `None` while the other run is awaited.
 pub(super) fn chooser(report: &Report) -> (AnyView, Memo<Option<Sides>>) {
-    let (shell, router) = (use_shell(), use_router());
-    let route = router.route;
+    let shell = use_shell();
+    let route = shell.route;
     let kinds = StoredValue::new(Arc::new(kinds(report)));
     // 0 is another run; the kinds follow.
     let tab = memo(move || {
         let by = route.read().detail::<String>("by").unwrap_or_default();
         kinds.read_value().iter().position(|kind| kind.name == by).map_or(0, |place| place + 1)
     });
-    let open_is_baseline = RwSignal::new(0);
     let sides = memo(move || match tab.get().checked_sub(1) {
         Some(place) => {
             let kind = &kinds.read_value()[place];
             let [base, new] = kind.chosen(&route.read());
             Some((kind.sides)(kind.ids[base], kind.ids[new]))
         }
-        None if shell.other_run.read().is_none() => None,
-        None => Some([Sides::OtherThenOpen, Sides::OpenThenOther][open_is_baseline.get()]),
+        None if shell.other_run.get()?.is_baseline => Some(Sides::OtherThenOpen),
+        None => Some(Sides::OpenThenOther),
     });
+    // A link may ask for two ranks or steps of an input that has one. Then a drop must still be the other run.
+    if tab.get_untracked() == 0 && !shell.route_now().details.is_empty() {
+        shell.navigate(shell.route_now().on(Tab::Compare).with("by", "run"));
+    }
     let mut titles = vec![t!("compare.runs")];
     titles.extend(kinds.read_value().iter().map(|kind| kind.title));
     let choose = move |index: usize| {
         let by = index.checked_sub(1).map_or("run", |place| kinds.read_value()[place].name);
-        router.go(|route| *route = route.clone().on(Tab::Compare).with("by", by));
+        shell.go(|route| *route = route.clone().on(Tab::Compare).with("by", by));
     };
     let tabs = (titles.len() > 1).then(|| segmented(t!("compare.what"), &titles, tab.into(), choose));
     let controls = live(move || match tab.get().checked_sub(1) {
         Some(place) => pair(kinds.get_value(), place),
-        None => other_run(open_is_baseline),
+        None => other_run(),
     });
     (card(t!("compare.what"), vec![tabs.into_any(), controls]), sides)
 }
 
 fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
-    let router = use_router();
+    let shell = use_shell();
     let side = |(side, (name, label)): (usize, (&'static str, &'static str))| {
         let (known, picked) = (kinds.clone(), kinds.clone());
-        let chosen = Signal::derive(move || known[place].chosen(&router.route.read())[side]);
-        let pick = move |index: usize| {
-            router.go(|route| *route = route.clone().with(name, picked[place].ids[index]))
-        };
+        let chosen = Signal::derive(move || known[place].chosen(&shell.route.read())[side]);
+        let pick =
+            move |index: usize| shell.go(|route| *route = route.clone().with(name, picked[place].ids[index]));
         picker(label, Signal::stored(kinds[place].labels.clone()), chosen, pick)
     };
     row([("base", t!("compare.base")), ("new", t!("compare.against"))]
@@ -126,24 +128,24 @@ fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
         .collect())
 }
 
-fn other_run(open_is_baseline: RwSignal<usize>) -> AnyView {
+fn other_run() -> AnyView {
     let shell = use_shell();
-    // After the view that this one replaces has cleaned up.
-    effect(move || shell.drop_purpose.set(Purpose::Compare));
-    on_cleanup(move || shell.drop_purpose.set(Purpose::Open));
+    let name = memo(move || shell.other_run.get().map(|run| run.name));
+    let role = Signal::derive(move || usize::from(shell.other_run.get().is_some_and(|run| !run.is_baseline)));
     live(move || {
         let mut tools = vec![
             button("", t!("landing.choose-folder"), move || shell.choose_folder(Purpose::Compare)),
             button("", t!("landing.choose-files"), move || shell.choose_files(Purpose::Compare)),
         ];
-        let Some(name) = shell.other_run.get() else {
+        let Some(name) = name.get() else {
             return block(
                 "drop-zone",
                 vec![paragraph("call", t!("compare.drop")), row(tools), note(t!("compare.drop-note"))],
             );
         };
         let roles = [t!("compare.is-baseline"), t!("compare.is-new")];
-        let role = switch(t!("compare.role"), &roles, open_is_baseline);
+        let role =
+            segmented(t!("compare.role"), &roles, role, move |role| shell.set_other_is_baseline(role == 0));
         tools.insert(0, note(t!("compare.replace")));
         let name = paragraph("", &t!("compare.other", name = Value::Path(name)));
         block("row apart", vec![row(vec![name, role]), row(tools)])

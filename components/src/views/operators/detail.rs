@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use slowstep::report::{OperatorRow, Value};
-use slowstep_worker::SaveReplay;
+use slowstep::requests::SaveReplay;
 
 use crate::shell::use_shell;
 use crate::widgets::{

@@ -6,7 +6,8 @@ use slowstep::report::Computation;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 
-use crate::shell::{Failure, use_shell};
+use crate::failure::Failure;
+use crate::shell::use_shell;
 use crate::widgets::{button, note, picker, row};
 use crate::words::t;
 
@@ -38,7 +39,7 @@ pub(super) fn choice(computation: &Computation) -> AnyView {
                 Some(text) => {
                     shell.select(|options| (options.device, options.device_spec) = (None, Some(text)))
                 }
-                None => shell.failure.set(Some(Failure::Unreadable(file.name()))),
+                None => shell.fail(Failure::Unreadable(file.name())),
             }
         });
     };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use slowstep::report::{Computation, OperatorGroup, OperatorRow, Value};
+use slowstep::requests::ListOperators;
 use slowstep::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
-use slowstep_worker::ListOperators;
 
 use super::overviews::share_cell;
 use super::{Chosen, category_name};

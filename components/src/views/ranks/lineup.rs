@@ -5,7 +5,7 @@ use slowstep::report::{RankCommunication, Report, Value};
 
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, split_parts, time_parts};
-use crate::route::use_router;
+use crate::shell::use_shell;
 use crate::widgets::{Part, block, note, paragraph, stacked_bar};
 use crate::words::{duration, rank_name, t};
 
@@ -166,8 +166,8 @@ impl Lineup {
             parts: entry.parts.clone(),
             absence: absence(entry),
         };
-        let router = use_router();
-        let pick = move |rank| router.go(|route| route.rank = Some(rank));
+        let shell = use_shell();
+        let pick = move |rank| shell.go(|route| route.rank = Some(rank));
         let columns = self.entries.iter().map(column).collect();
         let chart = column_chart(t!("ranks.chart"), height, columns, rank_name, Box::new(pick));
         let ranks_that = |are: fn(&Entry) -> bool| {

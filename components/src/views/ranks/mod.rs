@@ -12,11 +12,11 @@ pub(super) use lineup::Lineup;
 use lineup::Role;
 pub(super) use parts::{time_legend, time_parts};
 use slowstep::report::{Report, Value};
-use slowstep_worker::ListSteps;
+use slowstep::requests::ListSteps;
 
 use crate::reactive::live;
 use crate::remote::remote;
-use crate::route::use_router;
+use crate::shell::use_shell;
 use crate::widgets::{DataTable, block, card, empty, sentences, switch};
 use crate::words::t;
 
@@ -91,10 +91,10 @@ fn table(report: &Arc<Report>) -> AnyView {
     }
     let target =
         report.target.as_ref().and_then(|target| report.ranks.iter().position(|row| row.rank == target.rank));
-    let (router, report) = (use_router(), report.clone());
+    let (shell, report) = (use_shell(), report.clone());
     table
         .on_pick(Signal::stored(target), move |row| {
-            router.go(|route| route.rank = Some(report.ranks[row].rank))
+            shell.go(|route| route.rank = Some(report.ranks[row].rank))
         })
         .view()
 }

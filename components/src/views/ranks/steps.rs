@@ -7,7 +7,7 @@ use slowstep::report::{Report, StepTimes, Value};
 
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, time_parts};
-use crate::route::use_router;
+use crate::shell::use_shell;
 use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, Part, card, note, switch};
 use crate::words::{duration, rank_name, step_name, t};
 
@@ -30,8 +30,8 @@ pub(super) fn of_target(report: &Report, rows: &[StepTimes]) -> Option<AnyView> 
     }
     let title = t!("ranks.by-step", rank = Value::Rank(rank));
     let key = colour_key(&mut columns.iter().flat_map(|column| &column.parts));
-    let router = use_router();
-    let pick = Box::new(move |step| router.go(|route| route.step = Some(step)));
+    let shell = use_shell();
+    let pick = Box::new(move |step| shell.go(|route| route.step = Some(step)));
     let chart = column_chart(&title, 200.0, columns, step_name, pick);
     Some(card(&title, vec![note(t!("ranks.by-step-note")), chart, key]))
 }
@@ -49,7 +49,7 @@ pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Opti
     let (places, labels): (Vec<usize>, Vec<&str>) = offered.map(|(place, part)| (place, part.label)).unzip();
     places.first()?;
     let height = (coverage.steps.len() as f64 * 24.0).min(360.0) + HeatMap::MARGINS;
-    let (drawn, told, picked, router) = (rows.clone(), rows.clone(), rows.clone(), use_router());
+    let (drawn, told, picked, shell) = (rows.clone(), rows.clone(), rows.clone(), use_shell());
     let report = report.clone();
     let tip = move |index: usize| {
         let row = &told[index];
@@ -59,7 +59,7 @@ pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Opti
     };
     let pick = move |index: usize| {
         let row = &picked[index];
-        router.go(|route| (route.rank, route.step) = (Some(row.rank), row.step));
+        shell.go(|route| (route.rank, route.step) = (Some(row.rank), row.step));
     };
     let chart = Chart::new(t!("ranks.heat"), height, move |painter| {
         draw(painter, &report, &drawn, places[chosen.get()])

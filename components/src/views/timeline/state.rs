@@ -1,12 +1,13 @@
 //! What the timeline shows, and what it asks the worker for.
 
 use leptos::prelude::*;
+use slowstep::requests::{DescribeEvent, DrawTimeline};
 use slowstep::{EventDetail, EventKey, EventPlace, Timeline, TimelineQuery};
-use slowstep_worker::{DescribeEvent, DrawTimeline};
 
 use crate::reactive::{effect, memo};
 use crate::remote::{Remote, remote};
-use crate::route::{Route, use_router};
+use crate::route::Route;
+use crate::shell::use_shell;
 
 /// How much is fetched on either side of the visible range, as a share of it. A pan draws from that at once.
 const MARGIN: f64 = 0.3;
@@ -43,7 +44,7 @@ fn ranks_in(route: &Route) -> Vec<u32> {
 
 impl State {
     pub(super) fn new() -> Self {
-        let route = use_router().route;
+        let route = use_shell().route;
         let ranks = memo(move || ranks_in(&route.read()));
         let (range, pixels) = (RwSignal::new(None::<Range>), RwSignal::new(1000.0));
         let (search, expanded, selected) =

@@ -2,13 +2,14 @@
 
 use leptos::prelude::*;
 use slowstep::TimelineQuery;
-use slowstep_worker::FindEvent;
+use slowstep::requests::FindEvent;
 
 use super::gestures::ZOOM_STEP;
 use super::state::{State, widened};
 use crate::reactive::{effect, live, memo};
 use crate::remote::remote;
-use crate::route::{Tab, use_router};
+use crate::route::Tab;
+use crate::shell::use_shell;
 use crate::widgets::{block, button, checkbox, picker, row, search_field};
 use crate::words::{rank_name, t};
 
@@ -26,7 +27,7 @@ pub(super) fn tools(state: State) -> AnyView {
 }
 
 fn ranks(state: State) -> AnyView {
-    let router = use_router();
+    let shell = use_shell();
     let list = move |of: fn(&slowstep::Timeline) -> Vec<u32>| {
         memo(move || state.drawn.get().map(|timeline| of(&timeline)).unwrap_or_default())
     };
@@ -43,8 +44,8 @@ fn ranks(state: State) -> AnyView {
     let show = move |ranks: Vec<u32>| {
         // A marked stretch is in the first rank's own time, and goes with that rank.
         let keeps_mark = state.ranks.read_untracked().first() == ranks.first();
-        let route = if keeps_mark { router.now() } else { router.now().on(Tab::Timeline) };
-        router.replace(&route.with("on", ranks.iter().map(u32::to_string).collect::<Vec<_>>().join(",")));
+        let route = if keeps_mark { shell.route_now() } else { shell.route_now().on(Tab::Timeline) };
+        shell.navigate(route.with("on", ranks.iter().map(u32::to_string).collect::<Vec<_>>().join(",")));
     };
     let chip = move |rank: u32| {
         let hide = move || show(shown.get_untracked().into_iter().filter(|other| *other != rank).collect());

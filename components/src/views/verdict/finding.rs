@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority, Report, Value};
-use slowstep_worker::ExplainRule;
+use slowstep::requests::ExplainRule;
 
 use crate::reactive::{live, memo};
 use crate::remote::remote;
-use crate::route::{Tab, use_router};
+use crate::route::Tab;
+use crate::shell::use_shell;
 use crate::views::compare::compare_ranks;
 use crate::views::timeline::show_on_timeline;
 use crate::widgets::{
@@ -110,7 +111,7 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
 }
 
 fn actions(report: &Report, finding: &Finding) -> AnyView {
-    let route = use_router().now();
+    let route = use_shell().route_now();
     let is_present = |rank: &&u32| report.coverage.ranks.contains(rank);
     let mut links = Vec::new();
     for (place, event) in finding.events.iter().take(MOST_EVENTS).enumerate() {

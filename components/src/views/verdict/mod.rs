@@ -10,7 +10,8 @@ use slowstep::report::Report;
 
 use super::coverage::overview;
 use super::ranks::{Lineup, time_legend, time_parts};
-use crate::route::{Tab, use_router};
+use crate::route::Tab;
+use crate::shell::use_shell;
 use crate::widgets::{block, bullets, card, link, list, note, paragraph, prose, section, stacked_bar};
 use crate::words::{duration, rank_name, t, word};
 use finding::FindingCard;
@@ -78,7 +79,7 @@ fn recommendations(report: &Report) -> Option<AnyView> {
 }
 
 fn input(report: &Report) -> AnyView {
-    let files = link("", t!("verdict.all-files"), use_router().now().on(Tab::Coverage).href());
+    let files = link("", t!("verdict.all-files"), use_shell().route_now().on(Tab::Coverage).href());
     section(t!("coverage.input"), vec![overview("pairs", &report.coverage), files])
 }
 

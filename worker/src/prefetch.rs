@@ -6,7 +6,7 @@ use std::io::Read;
 use js_sys::Array;
 use web_sys::{Blob, File};
 
-use crate::flow::Flow;
+use crate::blob_reader::BlobReader;
 
 /// The browser opens all the files of a blob at once.
 const FILES_PER_BLOB: usize = 48;
@@ -14,13 +14,13 @@ pub(crate) const LARGEST_BYTES: u64 = 4 << 20;
 
 /// The files that the engine has announced, by index, in order.
 #[derive(Default)]
-pub(crate) struct Convoy {
+pub(crate) struct Prefetch {
     waiting: VecDeque<usize>,
     /// The blob being read, and the one after it.
-    under_way: VecDeque<(Flow, VecDeque<usize>)>,
+    in_flight: VecDeque<(BlobReader, VecDeque<usize>)>,
 }
 
-impl Convoy {
+impl Prefetch {
     pub(crate) fn add(&mut self, file: usize) {
         self.waiting.push_back(file);
     }
@@ -33,8 +33,8 @@ impl Convoy {
         files: &[File],
         keep: &mut dyn FnMut(usize, Vec<u8>),
     ) {
-        let under_way = self.under_way.iter().flat_map(|(_, members)| members);
-        let distance = under_way.chain(&self.waiting).take(FILES_PER_BLOB).position(|&file| file == wanted);
+        let in_flight = self.in_flight.iter().flat_map(|(_, members)| members);
+        let distance = in_flight.chain(&self.waiting).take(FILES_PER_BLOB).position(|&file| file == wanted);
         for _ in 0..distance.map_or(0, |distance| distance + 1) {
             let Some((file, bytes)) = self.next(files) else { return *self = Self::default() };
             keep(file, bytes);
@@ -42,17 +42,17 @@ impl Convoy {
     }
 
     fn next(&mut self, files: &[File]) -> Option<(usize, Vec<u8>)> {
-        self.under_way.retain(|(_, members)| !members.is_empty());
-        while self.under_way.len() < 2 && !self.waiting.is_empty() {
+        self.in_flight.retain(|(_, members)| !members.is_empty());
+        while self.in_flight.len() < 2 && !self.waiting.is_empty() {
             let members: VecDeque<usize> =
                 self.waiting.drain(..self.waiting.len().min(FILES_PER_BLOB)).collect();
             let blob =
                 Blob::new_with_blob_sequence(&members.iter().map(|&file| &files[file]).collect::<Array>());
-            self.under_way.push_back((Flow::open(blob.ok()?), members));
+            self.in_flight.push_back((BlobReader::open(blob.ok()?), members));
         }
-        let (flow, members) = self.under_way.front_mut()?;
+        let (reader, members) = self.in_flight.front_mut()?;
         let file = members.pop_front()?;
         let mut bytes = vec![0; files[file].size() as usize];
-        flow.read_exact(&mut bytes).ok().map(|()| (file, bytes))
+        reader.read_exact(&mut bytes).ok().map(|()| (file, bytes))
     }
 }

@@ -11,13 +11,13 @@ const BUDGET_BYTES: usize = 24 << 20;
 type Key = (usize, u64);
 
 #[derive(Default)]
-pub(crate) struct Blocks {
+pub(crate) struct BlockCache {
     kept: BTreeMap<Key, Vec<u8>>,
     oldest_first: VecDeque<Key>,
     bytes: usize,
 }
 
-impl Blocks {
+impl BlockCache {
     /// What is kept of `file` from `offset` on.
     pub(crate) fn get(&self, file: usize, offset: u64) -> Option<&[u8]> {
         let (&(_, start), block) = self.kept.range((file, 0)..=(file, offset)).next_back()?;

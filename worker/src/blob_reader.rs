@@ -25,7 +25,7 @@ thread_local! {
     static READ_SINCE_BALLAST: Cell<u32> = const { Cell::new(0) };
 }
 
-pub(crate) struct Flow {
+pub(crate) struct BlobReader {
     source: Source,
     /// The last piece fetched, and how much of it has been taken.
     piece: Uint8Array,
@@ -41,7 +41,7 @@ enum Source {
     },
 }
 
-impl Flow {
+impl BlobReader {
     pub(crate) fn open(blob: Blob) -> Self {
         let reader =
             CAN_WAIT.with(|can| *can).then(|| ReadableStreamByobReader::new(&blob.stream()).ok()).flatten();
@@ -86,7 +86,7 @@ impl Flow {
 }
 
 /// Asking for more than the blob has is an error.
-impl io::Read for Flow {
+impl io::Read for BlobReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let bytes = self.take(buffer.len() as u32)?;
         let count = bytes.length() as usize;
@@ -95,7 +95,7 @@ impl io::Read for Flow {
     }
 }
 
-impl Drop for Flow {
+impl Drop for BlobReader {
     fn drop(&mut self) {
         if let Source::Stream(reader) = &self.source {
             // A stream that has failed says so once more.

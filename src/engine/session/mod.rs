@@ -1,0 +1,167 @@
+//! Answers a shell's requests about one input, and about a second run to compare it with.
+
+mod compare;
+mod placement;
+mod run;
+
+use std::sync::Arc;
+
+use run::Run;
+use serde::Serialize;
+
+use super::{Analysis, Observer, rule_help};
+use crate::api::requests::*;
+use crate::api::{Artifact, Error, EventDetail, EventKey, Format, Options, TimelineQuery};
+use crate::report::rewrite::translated;
+use crate::report::{Report, StepTimes};
+use crate::source::InputFile;
+use crate::text::{Value, text};
+
+/// A larger result would crowd the analysis out of a browser tab's memory.
+const LARGEST_CSV_BYTES: u64 = 256 << 20;
+const MOST_STEP_ROWS: usize = 8192;
+
+/// The files that a shell has opened, and what has been read of them.
+#[derive(Default)]
+pub struct Session {
+    observer: Option<Arc<dyn Observer>>,
+    open: Run,
+    other: Option<Run>,
+}
+
+/// A [`Request::Answer`].
+#[derive(Debug)]
+pub enum Response<'a> {
+    /// Left to the shell, which knows how much of it to pass on.
+    Report(&'a Report),
+    File(Artifact),
+    /// Any other answer.
+    Json(String),
+}
+
+impl Session {
+    /// A session that tells `observer` how reading goes.
+    pub fn observed(observer: Arc<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..Self::default() }
+    }
+
+    /// Answers a [`Call`], given as JSON. `files` are for the requests that take some.
+    pub fn answer(&mut self, call: &str, files: Vec<InputFile>) -> Result<Response<'_>, Error> {
+        let Call { options, request } = serde_json::from_str(call)
+            .map_err(|error| text!("session.bad-request", cause = Value::Secret(error.to_string())))?;
+        self.dispatch(request, &options, files).map_err(|error| translated(error, options.language))
+    }
+
+    fn dispatch(
+        &mut self,
+        request: AnyRequest,
+        options: &Options,
+        files: Vec<InputFile>,
+    ) -> Result<Response<'_>, Error> {
+        let Self { observer, open, other } = self;
+        Ok(match request {
+            AnyRequest::Open(_) => {
+                (*open, *other) = (Run::new(files, observer.clone()), None);
+                json::<Open>(&())
+            }
+            AnyRequest::OpenOther(OpenOther { lazy }) => {
+                let mut run = Run::new(files, observer.clone());
+                if !lazy {
+                    run.select(&options.wording())?;
+                }
+                *other = Some(run);
+                json::<OpenOther>(&())
+            }
+            AnyRequest::PlaceFiles(answers) => {
+                json::<PlaceFiles>(&placement::place(open, &files, &answers, options)?)
+            }
+            AnyRequest::Diagnose(_) => Response::Report(open.select(options)?.report()),
+            AnyRequest::ListSteps(_) => json::<ListSteps>(&listed_steps(open.select(options)?.report())),
+            AnyRequest::SaveReport(SaveReport { format }) => {
+                file(format!("slowstep-report.{}", extension(format)), open.select(options)?.render(format)?)
+            }
+            AnyRequest::ListArtifacts(_) => json::<ListArtifacts>(
+                &open.select(options)?.artifacts()?.into_iter().map(|artifact| artifact.path).collect(),
+            ),
+            AnyRequest::SaveArtifact(SaveArtifact { path: None }) => {
+                file("slowstep-artifacts.zip", open.select(options)?.artifacts_zip()?)
+            }
+            AnyRequest::SaveArtifact(SaveArtifact { path: Some(path) }) => {
+                let found = open.select(options)?.artifacts()?.into_iter().find(|one| one.path == path);
+                Response::File(found.ok_or_else(|| text!("session.no-artifact", path = Value::path(&path)))?)
+            }
+            AnyRequest::SaveReplay(SaveReplay { operator }) => {
+                Response::File(open.select(options)?.replay_package(&operator)?)
+            }
+            AnyRequest::ExplainRule(ExplainRule { rule }) => {
+                json::<ExplainRule>(&rule_help(&rule, options.language))
+            }
+            AnyRequest::ListOperators(ListOperators { query }) => {
+                json::<ListOperators>(&(query.offset, open.select(options)?.operators(&query)))
+            }
+            AnyRequest::DrawTimeline(DrawTimeline { query }) => {
+                json::<DrawTimeline>(&open.select(options)?.timeline(&query)?)
+            }
+            AnyRequest::DescribeEvent(DescribeEvent { key }) => {
+                json::<DescribeEvent>(&event(open.select(options)?, key)?)
+            }
+            AnyRequest::FindEvent(FindEvent { query, nth }) => {
+                json::<FindEvent>(&open.select(options)?.timeline_search(&query, nth)?)
+            }
+            AnyRequest::DescribeTables(_) => json::<DescribeTables>(&open.select(options)?.sql()?.schema()),
+            AnyRequest::RunQuery(RunQuery { query, offset, limit }) => {
+                json::<RunQuery>(&open.select(options)?.sql()?.query(&query, offset, limit)?)
+            }
+            AnyRequest::SaveQuery(SaveQuery { query }) => {
+                let mut csv = Vec::new();
+                open.select(options)?.sql()?.write_csv(&query, &mut csv, LARGEST_CSV_BYTES)?;
+                file("slowstep-query.csv", csv)
+            }
+            AnyRequest::Compare(Compare { sides }) => {
+                json::<Compare>(&compare::compare(open, other.as_mut(), sides, options)?)
+            }
+            AnyRequest::SaveComparison(SaveComparison { sides, format }) => {
+                let comparison = compare::compare(open, other.as_mut(), sides, options)?;
+                let analysis = open.select(options)?;
+                let bytes = match format {
+                    Some(format) => analysis.render_comparison(&comparison, format)?.into_bytes(),
+                    None => analysis.comparison_csv(&comparison)?,
+                };
+                file(format!("slowstep-comparison.{}", format.map_or("csv", extension)), bytes)
+            }
+        })
+    }
+}
+
+fn listed_steps(report: &Report) -> Vec<StepTimes> {
+    let at_fault = report.findings.iter().flat_map(|finding| finding.ranks.first().copied());
+    let named: Vec<u32> = report.target.iter().map(|target| target.rank).chain(at_fault).collect();
+    let is_listed = |row: &&StepTimes| report.steps.len() <= MOST_STEP_ROWS || named.contains(&row.rank);
+    report.steps.iter().filter(is_listed).take(MOST_STEP_ROWS).cloned().collect()
+}
+
+/// Lays out the event's rank first, unless the last timeline had it.
+fn event(analysis: &mut Analysis, key: EventKey) -> Result<Option<EventDetail>, Error> {
+    if analysis.timeline_event(key).is_none() {
+        analysis.timeline(&TimelineQuery { ranks: vec![key.rank], pixels: 1, ..TimelineQuery::default() })?;
+    }
+    Ok(analysis.timeline_event(key))
+}
+
+fn extension(format: Format) -> &'static str {
+    match format {
+        Format::Json => "json",
+        Format::Markdown => "md",
+        Format::Html => "html",
+        _ => "txt",
+    }
+}
+
+fn json<R: Request<Answer: Serialize>>(answer: &R::Answer) -> Response<'static> {
+    // Answers have only text keys, so they always serialise.
+    Response::Json(serde_json::to_string(answer).unwrap_or_default())
+}
+
+fn file(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Response<'static> {
+    Response::File(Artifact { path: name.into(), bytes: bytes.into() })
+}
