@@ -1,14 +1,14 @@
 //! When a device was computing, communicating or copying.
 
 use super::intervals::Intervals;
-use crate::model::{Breakdown, Collective, Rank, Span};
+use crate::model::{Breakdown, Capability, Collective, Rank, Span};
 
 /// Unions over all streams. Empty when the input has no usable start times.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Activity {
     pub computing: Intervals,
     pub communication: Intervals,
-    /// Empty on Ascend, whose step accounting counts copies as free time.
+    /// Empty where the profiler's step accounting counts copies as idle time.
     pub copies: Intervals,
     pub exposed_communication: Intervals,
     pub busy: Intervals,
@@ -17,7 +17,7 @@ pub(crate) struct Activity {
 impl Activity {
     pub fn of(rank: &Rank) -> Self {
         // Collectives alone would make all computation look like idle time.
-        let copies_count = rank.setup.on_gpu();
+        let copies_count = rank.setup.has(Capability::CopiesAreWork);
         if rank.starts_lost || (rank.kernels.is_empty() && !copies_count) {
             return Self::default();
         }

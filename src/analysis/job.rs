@@ -7,7 +7,7 @@ use super::digest::{Digest, at_work};
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
 use super::steps::StepFacts;
-use crate::model::{FileFate, Nanos, Platform, RankId};
+use crate::model::{Capability, Hardware, Nanos, Profiler, RankId};
 
 #[derive(Debug)]
 pub(crate) struct JobFacts<'a> {
@@ -17,19 +17,11 @@ pub(crate) struct JobFacts<'a> {
     /// The target first, then the suspects.
     pub examined: &'a [RankFacts],
     pub cluster: Cluster<'a>,
-    /// Archives and job-wide files that could be read only in part.
-    pub cut_files: Vec<FileFate>,
 }
 
 impl<'a> JobFacts<'a> {
     pub fn new(digests: &'a [Arc<Digest>], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
-        Self {
-            selection,
-            digests,
-            examined,
-            cluster: Cluster::new(digests, selection),
-            cut_files: Vec::new(),
-        }
+        Self { selection, digests, examined, cluster: Cluster::new(digests, selection) }
     }
 
     pub fn target(&self) -> Option<&'a RankFacts> {
@@ -40,17 +32,16 @@ impl<'a> JobFacts<'a> {
         self.digests.get(self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()?).map(Arc::as_ref)
     }
 
-    pub fn platform(&self) -> Option<Platform> {
-        self.digests.iter().find_map(|digest| digest.setup.platform)
+    pub fn hardware(&self) -> Option<Hardware> {
+        self.digests.iter().find_map(|digest| digest.setup.hardware)
     }
 
-    pub fn on_gpu(&self) -> bool {
-        self.platform() == Some(Platform::Gpu)
+    pub fn profiler(&self) -> Option<Profiler> {
+        self.digests.iter().find_map(|digest| digest.setup.profiler)
     }
 
-    /// See [`Platform::key`].
-    pub fn vendor(&self) -> &'static str {
-        Platform::key(self.platform())
+    pub fn has(&self, capability: Capability) -> bool {
+        self.digests.iter().any(|digest| digest.setup.has(capability))
     }
 
     /// The selected steps' time on `rank`; 0 when unknown.
@@ -72,20 +63,10 @@ impl<'a> JobFacts<'a> {
     pub fn missing_ranks(&self) -> Vec<RankId> {
         self.cluster.missing.clone()
     }
-
-    /// Ranks whose events would say who waits for whom. Asked again after they are read, until none is new.
-    pub fn ranks_worth_opening(&self) -> Vec<RankId> {
-        self.cluster.ranks_worth_opening()
-    }
-
-    /// Ranks that others wait for, likeliest first. Their own rules run as the target's do.
-    pub fn suspects(&self) -> Vec<RankId> {
-        self.cluster.suspects()
-    }
 }
 
 /// Each rank's idle time in the selected steps, where it is known.
-fn idle_times(
+pub(crate) fn idle_times(
     digests: &[Arc<Digest>],
     selection: &Selection,
 ) -> impl Iterator<Item = (RankId, Nanos)> + Clone {
@@ -93,13 +74,4 @@ fn idle_times(
         let idle = |step: &StepFacts| step.breakdown.free.saturating_add(step.lead_in);
         Some((digest.id, selection.steps(&digest.steps).map(idle).reduce(Nanos::saturating_add)?))
     })
-}
-
-/// The rank that idles longest, if a cause of its own could show there that `target` lacks.
-pub(crate) fn idlest(digests: &[Arc<Digest>], selection: &Selection, target: RankId) -> Option<RankId> {
-    let own = idle_times(digests, selection).find(|&(id, _)| id == target).map_or(0, |(_, idle)| idle);
-    let (rank, idle) =
-        idle_times(digests, selection).min_by_key(|&(id, idle)| (std::cmp::Reverse(idle), id))?;
-    let wall = selection.wall(&digests.iter().find(|digest| digest.id == rank)?.steps);
-    (idle.saturating_sub(own) > (wall / 33).max(own / 4)).then_some(rank)
 }

@@ -1,10 +1,11 @@
 //! Facts computed once from the model, for rules and reports to share.
 
 pub(crate) mod activity;
-pub(crate) mod categories;
+
 pub(crate) mod communication;
 pub(crate) mod cost;
 pub(crate) mod digest;
+pub(crate) mod hardware;
 pub(crate) mod idle;
 pub(crate) mod intervals;
 pub(crate) mod job;
@@ -12,6 +13,7 @@ pub(crate) mod lanes;
 pub(crate) mod operators;
 pub(crate) mod peaks;
 pub(crate) mod rank_facts;
+pub(crate) mod rank_window;
 pub(crate) mod selection;
 pub(crate) mod sequences;
 pub(crate) mod statistics;

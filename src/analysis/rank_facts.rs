@@ -1,35 +1,20 @@
-//! One rank, read in full, with the facts that its rules share.
+//! The facts that one rank's rules share, each computed when it is first asked for.
 
-use std::ops::Range;
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
 use super::idle::Idle;
-use super::intervals::Intervals;
 use super::operators::OperatorStats;
 use super::peaks::{Chip, Peaks};
+use super::rank_window::RankWindow;
 use super::selection::Selection;
 use super::sequences::Sequences;
-use super::steps::{StepFacts, steps_of};
-use crate::model::{Breakdown, Kernel, KernelId, KernelSpec, Nanos, Platform, Rank, RowId, StreamId, total};
+use crate::model::Rank;
 
-/// Everything here is cut to the selected steps, apart from `rank` and `activity`.
 #[derive(Debug)]
 pub(crate) struct RankFacts {
-    pub rank: Arc<Rank>,
-    pub selection: Selection,
-    pub activity: Activity,
-    pub steps: Vec<StepFacts>,
-    /// `None` without timing.
-    pub breakdown: Option<Breakdown>,
-    /// The steps' time, lead-ins included; 0 without timing.
-    pub wall: Nanos,
-    /// The steps' spans and lead-ins.
-    pub window: Intervals,
-    /// The gaps in the device's work within `window`.
-    pub idle: Intervals,
-    /// The selected kernels, as runs of neighbours.
-    kernel_runs: Vec<Range<usize>>,
+    events: RankWindow,
     idle_causes: OnceLock<Idle>,
     sequences: OnceLock<Sequences>,
     chip: OnceLock<Option<Chip>>,
@@ -39,33 +24,14 @@ pub(crate) struct RankFacts {
 
 impl RankFacts {
     pub fn new(rank: Arc<Rank>, activity: Activity, selection: &Selection) -> Self {
-        let steps: Vec<StepFacts> = selection.steps(&steps_of(&rank, &activity)).copied().collect();
-        let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
         Self {
-            selection: selection.clone(),
-            breakdown: selection.breakdown(&steps),
-            wall: selection.wall(&steps),
-            idle: window.subtract(&activity.busy),
-            kernel_runs: kernel_runs(&rank, selection.steps.as_ref().map(|_| &window)),
+            events: RankWindow::new(rank, activity, selection),
             idle_causes: OnceLock::new(),
             sequences: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
-            window,
-            steps,
-            activity,
-            rank,
         }
-    }
-
-    pub fn on_gpu(&self) -> bool {
-        self.rank.setup.on_gpu()
-    }
-
-    /// See [`Platform::key`].
-    pub fn vendor(&self) -> &'static str {
-        Platform::key(self.rank.setup.platform)
     }
 
     pub fn idle_causes(&self) -> &Idle {
@@ -82,69 +48,18 @@ impl RankFacts {
     }
 
     pub fn operators(&self) -> &OperatorStats {
-        self.operators.get_or_init(|| OperatorStats::of(self))
+        self.operators.get_or_init(|| OperatorStats::of(self, self.peaks()))
     }
 
     pub fn sequences(&self) -> &Sequences {
         self.sequences.get_or_init(|| Sequences::of(self))
     }
-
-    /// Whether an event that starts at `start` belongs to the selected steps.
-    pub fn selects(&self, start: Nanos) -> bool {
-        self.selection.has_all_steps() || self.window.contains(start)
-    }
-
-    /// The selected kernels of the specs that are wanted, by start.
-    pub fn kernels_of<F: Fn(&KernelSpec) -> bool>(
-        &self,
-        is_wanted: F,
-    ) -> impl Iterator<Item = (KernelId, Kernel)> + use<'_, F> {
-        let kernels = &self.rank.kernels;
-        let wanted: Vec<bool> = self.rank.specs.iter().map(|(_, spec)| is_wanted(spec)).collect();
-        let runs = self.kernel_runs().take(if wanted.contains(&true) { usize::MAX } else { 0 });
-        let picked = runs.flatten().filter(move |&index| wanted[kernels.spec[index].index()]);
-        picked.map(KernelId::from_index).map(|id| (id, kernels.get(id)))
-    }
-
-    /// The selected kernels as runs on one stream, by start.
-    pub fn stream_runs(&self) -> impl Iterator<Item = (Option<StreamId>, Range<usize>)> + '_ {
-        self.kernel_runs().flat_map(|run| {
-            let mut end = run.start;
-            self.rank.kernels.stream[run].chunk_by(|one, next| one == next).map(move |same| {
-                end += same.len();
-                (same[0], end - same.len()..end)
-            })
-        })
-    }
-
-    pub fn kernel_runs(&self) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
-        self.kernel_runs.iter().cloned()
-    }
-
-    pub fn kernel_count(&self) -> usize {
-        self.kernel_runs().map(|run| run.len()).sum()
-    }
-
-    /// The selected kernels' summed durations.
-    pub fn kernel_time(&self) -> Nanos {
-        total(self.kernel_runs().map(|run| total(self.rank.kernels.duration[run].iter().copied())))
-    }
-
-    /// The time that computation floors are shares of: wall time where known, else summed durations.
-    pub fn computing(&self) -> Nanos {
-        let summed =
-            || total(self.rank.operator_totals.iter().map(|op| op.total).chain([self.kernel_time()]));
-        self.breakdown.map_or_else(summed, |breakdown| breakdown.computing)
-    }
 }
 
-/// The kernels that start in `window`, or all of them.
-fn kernel_runs(rank: &Rank, window: Option<&Intervals>) -> Vec<Range<usize>> {
-    let starts = &rank.kernels.start;
-    let place = |time: Nanos| starts.partition_point(|&start| start < time);
-    let runs = match window {
-        Some(window) => window.iter().map(|span| place(span.start)..place(span.end)).collect(),
-        None => Vec::from([Range { start: 0, end: starts.len() }]),
-    };
-    runs.into_iter().filter(|run| !run.is_empty()).collect()
+impl Deref for RankFacts {
+    type Target = RankWindow;
+
+    fn deref(&self) -> &RankWindow {
+        &self.events
+    }
 }

@@ -1,5 +1,7 @@
 //! Maxima, quantiles and ratios that are `None` where there is nothing to take them of.
 
+use crate::model::Nanos;
+
 /// The first of the items with the largest measure.
 pub(crate) fn largest<T>(items: impl IntoIterator<Item = T>, measure: impl Fn(&T) -> f64) -> Option<T> {
     items.into_iter().reduce(|best, item| if measure(&item) > measure(&best) { item } else { best })
@@ -19,4 +21,14 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 /// `part` over `whole`; `None` without a whole. Bytes over nanoseconds are GB/s.
 pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)
+}
+
+/// `part` of `whole`, and 0 of nothing.
+pub(crate) fn fraction(part: Nanos, whole: Nanos) -> f64 {
+    ratio(part as f64, whole as f64).unwrap_or(0.0)
+}
+
+/// Microseconds, to the nanosecond.
+pub(crate) fn us(nanos: f64) -> f64 {
+    nanos.round() / 1000.0 + 0.0
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::activity::Activity;
-use crate::model::{Breakdown, CallId, Nanos, Rank, Span, StepId};
+use crate::model::{Breakdown, CallId, Capability, Nanos, Rank, Span, StepId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StepFacts {
@@ -47,7 +47,7 @@ pub(crate) fn steps_of(rank: &Rank, activity: &Activity) -> Vec<StepFacts> {
 }
 
 fn recompute(rank: &Rank, activity: &Activity) -> BTreeMap<Option<StepId>, StepFacts> {
-    let continuous = rank.setup.on_gpu();
+    let continuous = rank.setup.has(Capability::ContinuousSteps);
     let mut steps = BTreeMap::new();
     let mut previous_end = None;
     for (id, window) in windows(rank, activity, continuous) {

@@ -25,7 +25,6 @@ pub(super) struct Ranks {
 pub(super) fn diagnose(ranks: &Ranks, selection: &Selection, intake: Intake) -> Report {
     let facts = |open: &OpenRank| RankFacts::new(open.rank.clone(), open.activity.clone(), selection);
     let examined: Vec<RankFacts> = ranks.examined.iter().map(facts).collect();
-    let job =
-        JobFacts { cut_files: intake.cut_files(), ..JobFacts::new(&ranks.digests, &examined, selection) };
-    build(&job, rules::diagnose(&job), intake)
+    let job = JobFacts::new(&ranks.digests, &examined, selection);
+    build(&job, rules::diagnose(&job, intake.cut_files(), intake.advice), intake)
 }

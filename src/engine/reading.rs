@@ -8,12 +8,13 @@ use super::meter::Meter;
 use super::parallel;
 use super::store::{Detail, RankStore};
 use crate::analysis::digest::Digest;
-use crate::analysis::job::{JobFacts, idlest};
+use crate::analysis::job::JobFacts;
 use crate::analysis::selection::Selection;
 use crate::analysis::target::by_computing;
 use crate::api::Stage;
 use crate::import::Depth;
 use crate::model::RankId;
+use crate::rules::{Leads, idlest};
 
 /// A chain of waiting crosses at most this many kinds of group.
 const MOST_ROUNDS: usize = 6;
@@ -128,12 +129,12 @@ impl<'a> Reading<'a> {
         let mut rounds = 0;
         loop {
             let job = JobFacts::new(&self.digests, &[], self.selection);
-            let (wanted, mut suspects) = (job.ranks_worth_opening(), job.suspects());
+            let Leads { worth_opening, mut suspects } = Leads::of(&job);
             suspects.retain(|&id| self.store.capture().has_events(id));
             suspects.truncate(MOST_SUSPECTS);
             self.store.pin(suspects.iter().copied().chain(target).collect());
             rounds += 1;
-            if rounds > MOST_ROUNDS || !self.open(wanted) {
+            if rounds > MOST_ROUNDS || !self.open(worth_opening) {
                 return suspects;
             }
         }

@@ -1,12 +1,20 @@
-//! What rules conclude: findings with their evidence, and the outcome of every check.
+//! What is concluded from a profile: findings with their evidence, every check's outcome, and the deep dives.
 
+mod advisor;
+mod categories;
 mod evidence;
+mod overviews;
+mod selected;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{Holds, Table, Text};
+pub use advisor::*;
+pub use categories::*;
 pub use evidence::{Citation, EventRange, Evidence};
+pub use overviews::*;
+pub use selected::*;
 
 /// A reason why the step is slow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +38,13 @@ pub struct Finding {
     pub step_share: Option<f64>,
     /// The ranks at fault.
     pub ranks: Vec<u32>,
+    /// The rule of the finding that explains this one. Both then measure the same lost time.
+    #[serde(default)]
+    #[schemars(extend("x-holds" = Holds::Keyword))]
+    pub caused_by: Option<String>,
+    /// It rests on data that is incomplete or implausible, so its confidence was lowered.
+    #[serde(default)]
+    pub doubted: bool,
     /// What is going on, in a few sentences.
     pub explanation: Vec<Text>,
     /// The figures behind it.
@@ -54,18 +69,6 @@ pub enum Priority {
     High,
     /// From 25% of the step.
     Critical,
-}
-
-#[cfg(feature = "engine")]
-impl Priority {
-    pub(crate) fn of_step_share(share: f64) -> Self {
-        match share {
-            0.25.. => Self::Critical,
-            0.10.. => Self::High,
-            0.03.. => Self::Medium,
-            _ => Self::Low,
-        }
-    }
 }
 
 /// How sure a finding is, least first.
@@ -122,6 +125,9 @@ pub struct Check {
     pub note: String,
     /// Why; for missing data, what would supply it.
     pub message: Text,
+    /// For a check that passed only because its impact is too small to report, that impact.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact_us: Option<f64>,
 }
 
 /// The result of a check.

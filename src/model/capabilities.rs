@@ -60,16 +60,21 @@ pub(crate) enum Capability {
 
 impl Hardware {
     /// The last part of a message key whose advice depends on the hardware.
-    pub fn key(hardware: Option<Self>) -> &'static str {
-        if hardware == Some(Self::Gpu) { "gpu" } else { "ascend" }
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Ascend => "ascend",
+            Self::Gpu => "gpu",
+        }
     }
 }
 
 impl Profiler {
     /// The last part of a message key whose advice depends on the profiler.
-    #[allow(dead_code)]
-    pub fn key(profiler: Option<Self>) -> &'static str {
-        if profiler == Some(Self::Kineto) { "gpu" } else { "ascend" }
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Msprof => "ascend",
+            Self::Kineto => "gpu",
+        }
     }
 }
 

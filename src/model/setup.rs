@@ -6,7 +6,6 @@ use super::{Capability, Framework, Hardware, MOST_RANKS, Producer, Profiler, Ran
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {
-    pub platform: Option<Platform>,
     pub hardware: Option<Hardware>,
     pub profiler: Option<Profiler>,
     pub framework: Option<Framework>,
@@ -30,21 +29,15 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    #[allow(dead_code)]
     pub fn has(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }
 
     pub fn produced_by(&mut self, producer: &Producer) {
-        self.platform = Some(producer.hardware);
         self.hardware = Some(producer.hardware);
         self.profiler = Some(producer.profiler);
         self.framework = self.framework.or(producer.framework);
         self.capabilities.extend(producer.capabilities);
-    }
-
-    pub fn on_gpu(&self) -> bool {
-        self.platform == Some(Platform::Gpu)
     }
 
     /// Returns how many sizes no job can have.
@@ -54,8 +47,6 @@ impl Setup {
         sizes.into_iter().filter_map(|size| size.take_if(|size| *size > MOST_RANKS)).count() as u64
     }
 }
-
-pub(crate) type Platform = Hardware;
 
 /// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,11 +1,9 @@
 //! The report: one serialisable value that the page, the command line and saved files share.
 
-mod advisor;
 #[cfg(feature = "engine")]
 pub(crate) mod artifacts;
 #[cfg(feature = "engine")]
 pub(crate) mod build;
-mod categories;
 mod communication;
 pub(crate) mod compare;
 mod computation;
@@ -26,8 +24,6 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::finding::*;
 pub use crate::text::{Column, Table, Text, Value};
-pub use advisor::*;
-pub use categories::*;
 pub use communication::*;
 pub use compare::*;
 pub use computation::*;

@@ -4,11 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::Family;
 use crate::analysis::intervals::Intervals;
 use crate::finding::Finding;
 use crate::model::{KernelId, Nanos, OperatorId, RankId};
 use crate::text::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Family {
+    Trust,
+    Host,
+    Computation,
+    Waiting,
+    Transfer,
+}
+
+/// A finding, with what later rules need to know of it.
+#[derive(Debug)]
+pub(crate) struct Found {
+    pub rule: &'static str,
+    pub family: Family,
+    pub impact: Nanos,
+    /// The rank that `impact` is measured on.
+    pub worst_hit: RankId,
+    pub finding: Finding,
+}
 
 /// What one finding explains. It counts only if the finding passes its floor.
 #[derive(Debug, Default)]
@@ -45,12 +64,16 @@ pub(crate) struct Claims {
     pub doubts: BTreeSet<Family>,
     pub warnings: Vec<(Text, &'static [Family])>,
     /// The findings of the rules that ran earlier.
-    pub findings: Vec<Finding>,
+    pub found: Vec<Found>,
 }
 
 impl Claims {
     pub fn on(&self, rank: RankId) -> &RankClaims {
         self.ranks.get(&rank).unwrap_or(&self.nothing)
+    }
+
+    pub fn finding(&self, rule: &str) -> Option<&Finding> {
+        self.found.iter().find(|found| found.rule == rule).map(|found| &found.finding)
     }
 
     pub(super) fn record(&mut self, rank: RankId, claim: Claim) {

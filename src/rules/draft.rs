@@ -1,6 +1,6 @@
 //! What a rule returns.
 
-use super::Claim;
+use super::claims::Claim;
 use crate::finding::{Citation, Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Origins, Part, RankId, Span};
 use crate::text::{Table, Text, Value, text};
@@ -11,6 +11,8 @@ pub(crate) type RuleResult = Result<Draft, NoFinding>;
 #[derive(Debug)]
 pub(crate) enum NoFinding {
     Passed(Text),
+    /// It is there, and its impact is too small to report.
+    UnderFloor(Text, Nanos),
     NotApplicable(Text),
     /// Names the file or profiler option that would supply the data.
     MissingData(Text),
@@ -29,6 +31,8 @@ pub(crate) struct Draft {
     pub worst_hit: RankId,
     /// The ranks at fault.
     pub ranks: Vec<RankId>,
+    /// The rule of an earlier finding that explains this one.
+    pub caused_by: Option<&'static str>,
     /// The change is risky, which lowers the priority.
     pub risky: bool,
     pub explanation: Vec<Text>,
@@ -50,6 +54,7 @@ impl Draft {
             impact,
             worst_hit: rank,
             ranks: vec![rank],
+            caused_by: None,
             risky: false,
             explanation: Vec::new(),
             evidence: Vec::new(),

@@ -3,23 +3,62 @@
 //! A rule's text is in `text/catalog/rules/{name}.toml`. Beside its own messages it has `label`, `detects`,
 //! `why`, `try` and `misleads`, which feed the page, `slowstep explain` and the rule reference.
 
+mod advisor;
+mod baselines;
+mod categories;
 mod claims;
-pub(crate) mod communication;
+mod communication;
 mod computation;
 mod draft;
 mod graph_overhead;
 mod host;
+mod job;
 mod needs;
+mod priority;
+mod rule;
 mod runner;
 mod trust;
+mod wording;
 
-pub(crate) use claims::{Claim, Claims};
-pub(crate) use draft::{Draft, NoFinding, RuleResult};
-pub(crate) use needs::Need;
-pub(crate) use runner::{COMPUTATION_FLOOR, Diagnosis, STEP_FLOOR, diagnose};
+pub(crate) use claims::Family;
+use claims::{Claim, Claims};
+pub(crate) use communication::{DeepDive, Leads, idlest};
+use draft::{Draft, NoFinding, RuleResult};
+use job::Job;
+use needs::Need;
+pub(crate) use rule::Rule;
+use rule::Scope;
 
 use crate::analysis::job::JobFacts;
-use crate::analysis::rank_facts::RankFacts;
+use crate::finding::{Advisor, Categories, Check, Finding};
+use crate::model::{Advice, FileFate};
+use crate::text::Text;
+
+/// Every judgement of a job.
+pub(crate) struct Diagnosis {
+    /// Largest impact first.
+    pub findings: Vec<Finding>,
+    pub checks: Vec<Check>,
+    /// The flaw in the data that a reader must know of before the findings.
+    pub warning: Option<Text>,
+    pub categories: Option<Categories>,
+    pub deep_dive: DeepDive,
+    pub advisor: Option<Advisor>,
+}
+
+/// `cut_files` are the archives and job-wide files that could be read only in part.
+pub(crate) fn diagnose(facts: &JobFacts, cut_files: Vec<FileFate>, advice: Option<&Advice>) -> Diagnosis {
+    let job = Job::new(facts, cut_files);
+    let (findings, checks, warning) = runner::run(RULES, &job);
+    Diagnosis {
+        categories: facts.target().and_then(categories::categories),
+        deep_dive: DeepDive::of(&job),
+        advisor: advisor::advisor(facts, advice, &findings, &checks),
+        findings,
+        checks,
+        warning,
+    }
+}
 
 /// In running order. A cause comes before its symptom, because the first rule to claim a time keeps it.
 pub(crate) static RULES: &[&Rule] = &[
@@ -64,31 +103,8 @@ pub(crate) static RULES: &[&Rule] = &[
     &communication::small_packets::RULE,
     &communication::communication_mode::RULE,
     // What no other rule explains
-    &communication::late_rank::RULE,
     &host::host_bound::RULE,
+    &communication::late_rank::RULE,
     &communication::exposed_communication::RULE,
     &trust::profiler_overhead::RULE,
 ];
-
-pub(crate) struct Rule {
-    pub name: &'static str,
-    pub family: Family,
-    /// Checked before the rule runs: on each examined rank, or for a job rule on the target.
-    pub needs: &'static [Need],
-    pub check: Scope,
-}
-
-pub(crate) enum Scope {
-    /// Runs on the target and on each suspect; the worst-hit one is reported.
-    Rank(fn(&RankFacts, &Claims) -> RuleResult),
-    Job(fn(&JobFacts, &Claims) -> RuleResult),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Family {
-    Trust,
-    Host,
-    Computation,
-    Waiting,
-    Transfer,
-}

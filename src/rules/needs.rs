@@ -1,14 +1,19 @@
 //! The inputs that rules declare, and what to tell a user whose profile lacks one.
 
-use super::NoFinding;
-use crate::analysis::categories::Unattributed;
+use super::draft::NoFinding;
+use super::wording::missing_data;
+use crate::analysis::operators::Unattributed;
 use crate::analysis::rank_facts::RankFacts;
+use crate::model::{Capability, Profiler};
 use crate::text::text;
+
+/// From this share of kernel time in graphs, the shapes of the rest do not speak for the model.
+const MOSTLY_REPLAYED: f64 = 0.9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// The rule makes no sense on a GPU.
-    Ascend,
+    /// Without it the rule does not apply.
+    Capability(Capability),
     /// Kernels, or at least totals per operator.
     Operators,
     /// Kernels with usable start times.
@@ -22,8 +27,9 @@ impl Need {
     pub(super) fn check(self, facts: &RankFacts) -> Result<(), NoFinding> {
         let rank = &facts.rank;
         let (met, name) = match self {
-            Self::Ascend if facts.on_gpu() => return Err(NoFinding::NotApplicable(text!("need.ascend"))),
-            Self::Ascend => return Ok(()),
+            Self::Capability(capability) => {
+                return need_capability(rank.setup.has(capability), facts.profiler());
+            }
             Self::Operators => (!rank.kernels.is_empty() || !rank.operator_totals.is_empty(), "operators"),
             Self::Timeline if rank.starts_lost => return Err(NoFinding::MissingData(text!("need.starts"))),
             Self::Timeline => (!rank.kernels.is_empty(), "timeline"),
@@ -36,13 +42,18 @@ impl Need {
             Self::Counters => (rank.counters.recorded().next().is_some(), "counters"),
             Self::HostCalls => (!rank.host.is_empty(), "host-calls"),
         };
-        let platform = facts.vendor();
-        if met { Ok(()) } else { Err(NoFinding::MissingData(text!(format!("need.{name}.{platform}")))) }
+
+        if met { Ok(()) } else { Err(missing_data(&format!("need.{name}"), facts.profiler())) }
     }
+}
+
+/// Nothing is known of what an unknown profiler can show.
+pub(super) fn need_capability(has: bool, profiler: Option<Profiler>) -> Result<(), NoFinding> {
+    if has || profiler.is_none() { Ok(()) } else { Err(NoFinding::NotApplicable(text!("need.ascend"))) }
 }
 
 /// The few kernels outside the graphs have shapes, but passing them would say nothing about the model.
 fn is_mostly_replayed(facts: &RankFacts) -> bool {
     Unattributed::of(facts)
-        .is_some_and(|by_name| by_name.graph as f64 > 0.9 * facts.operators().kernel_time as f64)
+        .is_some_and(|by_name| by_name.graph as f64 > MOSTLY_REPLAYED * facts.operators().kernel_time as f64)
 }

@@ -1,48 +1,35 @@
 //! Runs every rule, applies floors and priorities, and keeps one rule's failure from the others.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use super::{Claims, Draft, Family, NoFinding, RULES, Rule, RuleResult, Scope};
-use crate::analysis::job::JobFacts;
+use super::claims::{Claims, Family, Found};
+use super::draft::{Draft, NoFinding, RuleResult};
+use super::job::Job;
+use super::priority::{COMPUTATION_FLOOR, Caveat, STEP_FLOOR, priority};
+use super::rule::{Rule, Scope, guarded};
+use super::wording::missing_data;
 use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Check, Confidence, EventRange, Finding, Outcome, Priority};
+use crate::finding::{Check, Confidence, EventRange, Finding, Outcome};
 use crate::model::{Nanos, RankId, micros};
 use crate::text::{Text, Value, text};
 
-pub(crate) const COMPUTATION_FLOOR: f64 = 0.05;
-pub(crate) const STEP_FLOOR: f64 = 0.03;
 /// A suspect replaces the target in a finding only when it is hit clearly harder.
 const CLEARLY_WORSE: f64 = 1.25;
 const MOST_EVENTS: usize = 20;
 
-#[derive(Debug)]
-pub(crate) struct Diagnosis {
-    /// Largest impact first.
-    pub findings: Vec<Finding>,
-    pub checks: Vec<Check>,
-    /// The flaw in the data that a reader must know of before the findings.
-    pub warning: Option<Text>,
-}
-
-pub(crate) fn diagnose(job: &JobFacts) -> Diagnosis {
-    run(RULES, job)
-}
-
-fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
-    let mut claims = Claims::default();
-    let (mut checks, mut causes) = (Vec::new(), Vec::new());
+/// The findings, largest impact first; every rule's outcome; and the flaw in the data that matters most to them.
+pub(super) fn run(rules: &[&Rule], job: &Job) -> (Vec<Finding>, Vec<Check>, Option<Text>) {
+    let (mut claims, mut checks) = (Claims::default(), Vec::new());
     for rule in rules {
-        let (outcome, message) = match settle(rule, job, &mut claims) {
-            Ok(finding) => {
-                let message = finding.message.clone();
-                claims.findings.push(finding);
-                causes.extend(Some(rule.family).filter(|family| *family != Family::Trust));
-                (Outcome::Finding, message)
+        let (outcome, message, impact) = match settle(rule, job, &mut claims) {
+            Ok(found) => {
+                let message = found.finding.message.clone();
+                claims.found.push(found);
+                (Outcome::Finding, message, None)
             }
-            Err(NoFinding::Passed(why)) => (Outcome::Passed, why),
-            Err(NoFinding::NotApplicable(why)) => (Outcome::NotApplicable, why),
-            Err(NoFinding::MissingData(why)) => (Outcome::MissingData, why),
-            Err(NoFinding::Error(why)) => (Outcome::Error, why),
+            Err(NoFinding::Passed(why)) => (Outcome::Passed, why, None),
+            Err(NoFinding::UnderFloor(why, impact)) => (Outcome::Passed, why, Some(micros(impact))),
+            Err(NoFinding::NotApplicable(why)) => (Outcome::NotApplicable, why, None),
+            Err(NoFinding::MissingData(why)) => (Outcome::MissingData, why, None),
+            Err(NoFinding::Error(why)) => (Outcome::Error, why, None),
         };
         let label = text!(format!("{}.label", rule.name));
         checks.push(Check {
@@ -51,27 +38,33 @@ fn run(rules: &[&Rule], job: &JobFacts) -> Diagnosis {
             outcome,
             note: message.text.clone(),
             message,
+            impact_us: impact,
         });
     }
-    let mut findings = claims.findings;
-    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(b.confidence.cmp(&a.confidence)));
     // A flaw that no finding rests on is listed, but does not open the verdict.
-    let matters = |doubts: &[Family]| causes.is_empty() || causes.iter().any(|cause| doubts.contains(cause));
-    let warning = claims.warnings.into_iter().find(|(_, doubts)| matters(doubts)).map(|(summary, _)| summary);
-    Diagnosis { findings, checks, warning }
+    let causes = || claims.found.iter().map(|found| found.family).filter(|family| *family != Family::Trust);
+    let matters =
+        |doubts: &[Family]| causes().next().is_none() || causes().any(|cause| doubts.contains(&cause));
+    let warning =
+        claims.warnings.iter().find(|(_, doubts)| matters(doubts)).map(|(summary, _)| summary.clone());
+    let mut findings: Vec<Finding> = claims.found.into_iter().map(|found| found.finding).collect();
+    // Of equal impacts, a cause comes before its symptom, and the surer before the less sure.
+    let tie = |finding: &Finding| (finding.caused_by.is_none(), finding.confidence);
+    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(tie(b).cmp(&tie(a))));
+    (findings, checks, warning)
 }
 
 /// Runs `rule` wherever it applies, records what it explains, and reports its worst case.
-fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, NoFinding> {
+fn settle(rule: &Rule, job: &Job, claims: &mut Claims) -> Result<Found, NoFinding> {
     let needs_met = |facts: &RankFacts| rule.needs.iter().try_for_each(|need| need.check(facts));
     let results: Vec<RuleResult> = match rule.check {
         Scope::Job(check) => {
-            vec![guarded(|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims)))]
+            vec![checked(|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims)))]
         }
         Scope::Rank(check) => job
             .examined
             .iter()
-            .map(|facts| guarded(|| needs_met(facts).and_then(|()| check(facts, claims))))
+            .map(|facts| checked(|| needs_met(facts).and_then(|()| check(facts, claims))))
             .collect(),
     };
     let (mut drafts, mut first_refusal) = (Vec::new(), None);
@@ -91,7 +84,7 @@ fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, N
         if next.impact as f64 > kept.impact as f64 * CLEARLY_WORSE { next } else { kept }
     };
     let Some(mut worst) = drafts.into_iter().reduce(worse) else {
-        return Err(first_refusal.unwrap_or_else(|| NoFinding::MissingData(text!("need.operators.ascend"))));
+        return Err(first_refusal.unwrap_or_else(|| missing_data("need.operators", job.profiler())));
     };
     let hit_alike = blamed.into_iter().filter(|(impact, _)| *impact >= worst.impact / 2);
     worst.ranks = hit_alike.flat_map(|(_, ranks)| ranks).collect();
@@ -105,15 +98,21 @@ fn settle(rule: &Rule, job: &JobFacts, claims: &mut Claims) -> Result<Finding, N
         worst.title = worst.job_title.take().unwrap_or(worst.title);
         worst.explanation.push(text!("host.every-rank"));
     }
-    Ok(into_finding(rule, job, worst, doubted))
+    let Draft { impact, worst_hit, .. } = worst;
+    Ok(Found {
+        rule: rule.name,
+        family: rule.family,
+        impact,
+        worst_hit,
+        finding: into_finding(rule, job, worst, doubted),
+    })
 }
 
-/// Where panics unwind, a faulty rule becomes an `error` outcome.
-fn guarded(check: impl FnOnce() -> RuleResult) -> RuleResult {
-    catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| Err(NoFinding::Error(text!("check.failed"))))
+fn checked(check: impl FnOnce() -> RuleResult) -> RuleResult {
+    guarded(check).unwrap_or_else(|| Err(NoFinding::Error(text!("check.failed"))))
 }
 
-fn above_floor(rule: &Rule, job: &JobFacts, mut draft: Draft) -> RuleResult {
+fn above_floor(rule: &Rule, job: &Job, mut draft: Draft) -> RuleResult {
     let wall = job.wall(draft.worst_hit);
     let (whole, floor, key) = match rule.family {
         Family::Trust => (wall, 0.0, "check.under-step-floor"),
@@ -124,23 +123,31 @@ fn above_floor(rule: &Rule, job: &JobFacts, mut draft: Draft) -> RuleResult {
     };
     // Summed durations on parallel streams can exceed the wall time that they occupy.
     draft.impact = if whole > 0 { draft.impact.clamp(0, whole) } else { draft.impact.max(0) };
+    let whole = if whole == 0 && matches!(rule.family, Family::Waiting | Family::Transfer) {
+        extent(job, draft.worst_hit)
+    } else {
+        whole
+    };
     if rule.family != Family::Trust && (draft.impact == 0 || (draft.impact as f64) < whole as f64 * floor) {
         let (impact, share) = (Value::nanos(draft.impact), Value::share(draft.impact, whole));
-        return Err(NoFinding::Passed(text!(
-            key,
-            impact = impact,
-            share = share,
-            floor = Value::Ratio(floor)
-        )));
+        return Err(NoFinding::UnderFloor(
+            text!(key, impact = impact, share = share, floor = Value::Ratio(floor)),
+            draft.impact,
+        ));
     }
     Ok(draft)
 }
 
-fn computing(job: &JobFacts, rank: RankId) -> Nanos {
-    job.examined.iter().find(|facts| facts.rank.id == rank).map_or(0, RankFacts::computing)
+fn computing(job: &Job, rank: RankId) -> Nanos {
+    job.examined.iter().find(|facts| facts.rank.id == rank).map_or(0, |facts| facts.computing())
 }
 
-fn into_finding(rule: &Rule, job: &JobFacts, mut draft: Draft, doubted: bool) -> Finding {
+/// From the rank's first collective to its last, where it has no step times.
+fn extent(job: &Job, rank: RankId) -> Nanos {
+    job.cluster.rank(rank).map_or(0, |view| view.wall as Nanos)
+}
+
+fn into_finding(rule: &Rule, job: &Job, mut draft: Draft, doubted: bool) -> Finding {
     if doubted {
         draft.confidence = match draft.confidence {
             Confidence::Measured => Confidence::Likely,
@@ -151,36 +158,32 @@ fn into_finding(rule: &Rule, job: &JobFacts, mut draft: Draft, doubted: bool) ->
     let share_of = |whole: Nanos| (whole > 0).then(|| draft.impact as f64 / whole as f64);
     let step_share = share_of(job.wall(draft.worst_hit));
     // Without step times, the kernels' total or the collectives' extent stands in for the step.
-    let extent = job.cluster.rank(draft.worst_hit).map_or(0, |view| view.wall as Nanos);
-    let share = step_share.or_else(|| share_of(computing(job, draft.worst_hit).max(extent))).unwrap_or(0.0);
+
+    let share = step_share
+        .or_else(|| share_of(computing(job, draft.worst_hit).max(extent(job, draft.worst_hit))))
+        .unwrap_or(0.0);
     let event = |&(rank, span): &(RankId, crate::model::Span)| {
         let origin = job.digest(rank)?.time_origin?;
         let since_origin = |time: Nanos| micros(time.saturating_sub(origin));
         Some(EventRange { rank, start_us: since_origin(span.start), end_us: since_origin(span.end) })
     };
-    let message: Text = draft.title;
+    let is_weak = draft.risky || draft.confidence == Confidence::Possible;
+    let message = draft.title;
     Finding {
         rule: rule.name.to_owned(),
         title: message.text.clone(),
         message,
-        priority: priority(share, draft.risky || draft.confidence == Confidence::Possible),
+        priority: priority(share, if is_weak { Caveat::Weak } else { Caveat::None }),
         confidence: draft.confidence,
         impact_us: micros(draft.impact),
         step_share,
         ranks: draft.ranks,
+        caused_by: draft.caused_by.map(str::to_owned),
+        doubted,
         explanation: draft.explanation,
         evidence: draft.evidence,
         tables: draft.tables,
         experiments: draft.experiments,
         events: draft.events.iter().filter_map(event).take(MOST_EVENTS).collect(),
-    }
-}
-
-fn priority(share: f64, weak_or_risky: bool) -> Priority {
-    match Priority::of_step_share(share) {
-        priority if !weak_or_risky => priority,
-        Priority::Critical => Priority::High,
-        Priority::High => Priority::Medium,
-        Priority::Medium | Priority::Low => Priority::Low,
     }
 }

@@ -13,7 +13,10 @@ type Files = Vec<(String, Vec<u8>)>;
 /// What holds of every report.
 #[track_caller]
 pub fn assert_one_story(report: &Report) {
+    assert!(report.findings.is_sorted_by(|one, next| one.impact_us >= next.impact_us));
     for finding in &report.findings {
+        let is_reported = |rule: &String| *rule != finding.rule && outcome(report, rule) == Outcome::Finding;
+        assert!(finding.caused_by.as_ref().is_none_or(is_reported), "{:?}", finding.caused_by);
         // The waiting ranks are a title's other subject.
         for (name, value) in &finding.message.args {
             let named = match value {
@@ -152,6 +155,36 @@ fn a_title_names_a_rank_only_if_the_finding_blames_it() {
     assert!(finding(&all, "host-bound").ranks.is_empty());
     assert_eq!(finding(&one, "host-bound").message.args["rank"], Value::Rank(2));
     [all, one].iter().for_each(assert_one_story);
+}
+
+#[test]
+fn a_straggler_points_at_its_cause_and_neither_impact_is_adjusted() {
+    // Without host calls, the idle time is a guess and the wait is the surer of the two.
+    let mut files = job([500.0, 500.0, 5000.0, 500.0]).files(Format::Text);
+    files.retain(|(path, _)| !path.ends_with("trace_view.json") && !path.ends_with("operator_details.csv"));
+    let report = analyse(files);
+    assert_one_story(&report);
+    let (straggler, host) = (finding(&report, "late-rank"), finding(&report, "host-bound"));
+    assert_eq!((straggler.caused_by.as_deref(), host.caused_by.as_deref()), (Some("host-bound"), None));
+    assert_close(host.impact_us, 2.0 * 5000.0, 300.0);
+    assert_close(straggler.impact_us, 2.0 * 4500.0, 300.0);
+    for (line, found) in report.verdict.iter().zip([host, straggler]) {
+        assert_eq!(line.args["title"], Value::from(found.message.clone()));
+    }
+}
+
+#[test]
+fn a_finding_on_flawed_data_is_doubted_and_a_small_one_states_its_impact() {
+    let mut files = job([5000.0; 4]).files(Format::Kineto);
+    assert!(!finding(&analyse(files.clone()), "host-bound").doubted);
+    let trace = &mut files[0].1;
+    trace.truncate(trace.len() - 200);
+    assert!(finding(&analyse(files), "host-bound").doubted);
+
+    let small = analyse(job([0.0, 0.0, 100.0, 0.0]).files(Format::Db));
+    let check = small.checks.iter().find(|check| check.rule == "late-rank").unwrap();
+    assert_eq!(check.outcome, Outcome::Passed);
+    assert_close(check.impact_us.unwrap(), 2.0 * 100.0, 20.0);
 }
 
 #[test]

@@ -9,6 +9,8 @@ use crate::model::CollectiveKind;
 /// Ends on one clock differ by tens of microseconds, so a smaller correction is noise.
 const SAME_CLOCK: f64 = 100_000.0;
 const MOST_SAMPLES: usize = 9;
+/// Instances up to this many times as long as the shortest align the clocks as well.
+const AS_SHARP: f64 = 4.0;
 
 impl Cluster<'_> {
     pub(super) fn align_clocks(&mut self) {
@@ -54,7 +56,7 @@ impl Cluster<'_> {
     }
 
     fn shortest(&self, instance: &Instance) -> f64 {
-        self.shares_of(instance).map(|share| share.op.duration).fold(f64::MAX, f64::min)
+        self.records_of(instance).map(|record| record.op.duration).fold(f64::MAX, f64::min)
     }
 
     /// Each group's shortest instances: ends can differ by no more than the transfer lasts.
@@ -67,8 +69,9 @@ impl Cluster<'_> {
         let sharpest = |mut found: Vec<(bool, f64, _)>| {
             found.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             let (best_kind, best) = found.first().map_or((false, 0.0), |first| (first.0, first.1));
-            let near =
-                found.into_iter().filter(|found| found.0 == best_kind && found.1 <= 4.0 * best + SAME_CLOCK);
+            let near = found
+                .into_iter()
+                .filter(|found| found.0 == best_kind && found.1 <= AS_SHARP * best + SAME_CLOCK);
             near.take(MOST_SAMPLES).map(|found| found.2).collect()
         };
         groups.into_iter().map(sharpest).collect()
@@ -78,10 +81,10 @@ impl Cluster<'_> {
     fn estimates(&self, instances: &[&Instance], offsets: &[Option<f64>]) -> Vec<(usize, f64)> {
         let mut found: Vec<(usize, f64)> = Vec::new();
         for instance in instances {
-            let known = |share: &super::Share| Some(share.op.end()? + offsets[share.view]?);
-            let Some(end) = self.shares_of(instance).find_map(known) else { continue };
-            let unknown = self.shares_of(instance).filter(|share| offsets[share.view].is_none());
-            found.extend(unknown.filter_map(|share| Some((share.view, end - share.op.end()?))));
+            let known = |record: &super::Record| Some(record.op.end()? + offsets[record.view]?);
+            let Some(end) = self.records_of(instance).find_map(known) else { continue };
+            let unknown = self.records_of(instance).filter(|record| offsets[record.view].is_none());
+            found.extend(unknown.filter_map(|record| Some((record.view, end - record.op.end()?))));
         }
         found.sort_by_key(|estimate| estimate.0);
         let members = found.chunk_by(|a, b| a.0 == b.0);

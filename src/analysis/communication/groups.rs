@@ -101,16 +101,16 @@ impl Cluster<'_> {
                 .iter()
                 .zip(&view.groups)
                 .for_each(|(group, &place)| self.groups[place].absorb(rank, group));
-            for share in &mut self.shares[view.shares.clone()] {
-                share.group = view.groups[share.op.group as usize];
-                let group = &mut self.groups[share.group];
+            for record in &mut self.records[view.records.clone()] {
+                record.group = view.groups[record.op.group as usize];
+                let group = &mut self.groups[record.group];
                 if group.recorders.last() != Some(&rank) {
                     group.recorders.push(rank);
                 }
-                let point_to_point = share.op.kind.is_point_to_point();
+                let point_to_point = record.op.kind.is_point_to_point();
                 (group.point_to_point, group.collective) =
                     (group.point_to_point || point_to_point, group.collective || !point_to_point);
-                group.size = group.size.max(share.op.tasks.as_ref().map_or(0, |tasks| tasks.members));
+                group.size = group.size.max(record.op.tasks.as_ref().map_or(0, |tasks| tasks.members));
             }
             for link in own.links.iter() {
                 let group = &mut self.groups[view.group_of(link.group)];

@@ -36,9 +36,9 @@ impl Layout {
         let world = cluster.world_size().unwrap_or(highest.unwrap_or(0).saturating_add(1));
         let mut exchanges = vec![false; cluster.groups.len()];
         cluster
-            .shares
+            .records
             .iter()
-            .for_each(|share| exchanges[share.group] |= share.op.kind == CollectiveKind::AllToAll);
+            .for_each(|record| exchanges[record.group] |= record.op.kind == CollectiveKind::AllToAll);
         let role = |(group, exchanges): (&JobGroup, bool)| {
             let named = group.label.as_deref().and_then(named_role);
             named.or_else(|| evident_role(group, sizes, world, exchanges).filter(|_| !is_special(group)))
@@ -116,7 +116,7 @@ impl Layout {
         let pairs =
             cluster.instances.iter().filter(|instance| chained(instance.group)).filter_map(|instance| {
                 let &[one, other] = cluster.places(instance) else { return None };
-                let [one, other] = [one, other].map(|place| &cluster.shares[place]);
+                let [one, other] = [one, other].map(|place| &cluster.records[place]);
                 one.op.kind.is_point_to_point().then_some((one.rank, other.rank))
             });
         let sends =

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cluster, Instance, Share};
+use super::{Cluster, Instance, Record};
 use crate::model::{CollectiveKind, StepId};
 
 /// The two ends of a transfer finish within this of each other, or within the transfer's own time.
 const SAME_END: f64 = 300_000.0;
 /// How many later operations are tried as a send's or receive's other end.
 const MOST_CANDIDATES: usize = 32;
+/// The ends of a long transfer may differ by this share of it.
+const END_SLACK: f64 = 0.25;
 
 /// A group, a step and a type of operation; no type for point-to-point operations, whose ends differ in it.
 type Series<'a> = (usize, Option<StepId>, Option<&'a str>);
@@ -17,17 +19,17 @@ impl<'a> Cluster<'a> {
     /// Members issue a group's collectives in one order. Names agree too, unless recording began at different times.
     pub(super) fn match_in_order(&mut self) {
         let mut all: BTreeMap<Series, Vec<usize>> = BTreeMap::new();
-        for (place, share) in self.shares.iter().enumerate() {
-            let op_type = self.ranks[share.view].digest.communication.op_type(share.op);
-            let op_type = (!share.op.kind.is_point_to_point()).then_some(op_type);
-            all.entry((share.group, share.op.step, op_type)).or_default().push(place);
+        for (place, record) in self.records.iter().enumerate() {
+            let op_type = self.ranks[record.view].digest.communication.op_type(record.op);
+            let op_type = (!record.op.kind.is_point_to_point()).then_some(op_type);
+            all.entry((record.group, record.op.step, op_type)).or_default().push(place);
         }
         let everyone_recorded = self.world_size().is_some()
             && self.missing.is_empty()
-            && self.ranks.iter().all(|view| !view.shares.is_empty());
+            && self.ranks.iter().all(|view| !view.records.is_empty());
         for ((group, _, op_type), places) in all {
             let ranks: Vec<&[usize]> =
-                places.chunk_by(|&a, &b| self.shares[a].rank == self.shares[b].rank).collect();
+                places.chunk_by(|&a, &b| self.records[a].rank == self.records[b].rank).collect();
             let (size, size_known) = (self.groups[group].size as usize, self.groups[group].size_known);
             let mut runs = match op_type {
                 _ if ranks.iter().all(|own| own.len() == ranks[0].len()) && self.agree(&ranks) => {
@@ -49,7 +51,7 @@ impl<'a> Cluster<'a> {
     /// Whether the ranks' operations can be the same ones in the same order, as far as sizes and directions tell.
     fn agree(&self, ranks: &[&[usize]]) -> bool {
         let fits = |(&a, &b): (&usize, &usize)| {
-            let (a, b) = (self.shares[a].op, self.shares[b].op);
+            let (a, b) = (self.records[a].op, self.records[b].op);
             let sized_alike =
                 a.kind != CollectiveKind::AllReduce || a.payload.zip(b.payload).is_none_or(|(a, b)| a == b);
             sized_alike && (!a.kind.is_point_to_point() || are_opposite(a.kind, b.kind))
@@ -62,7 +64,7 @@ impl<'a> Cluster<'a> {
         for own in ranks {
             let mut seen: BTreeMap<&str, u32> = BTreeMap::new();
             for &place in *own {
-                let name = self.name(&self.shares[place]);
+                let name = self.name(&self.records[place]);
                 let count = seen.entry(name).or_default();
                 runs.entry((name, *count)).or_default().push(place);
                 *count += 1;
@@ -73,19 +75,19 @@ impl<'a> Cluster<'a> {
 
     /// Pairs the remaining sends and receives by their ends on aligned clocks.
     pub(super) fn match_by_time(&mut self) {
-        let mut left: Vec<usize> = (0..self.shares.len()).filter(|&place| !self.is_matched(place)).collect();
+        let mut left: Vec<usize> = (0..self.records.len()).filter(|&place| !self.is_matched(place)).collect();
         let key =
-            |place: usize| (self.shares[place].group, self.end(&self.shares[place]).unwrap_or(f64::MAX));
+            |place: usize| (self.records[place].group, self.end(&self.records[place]).unwrap_or(f64::MAX));
         left.sort_by(|&a, &b| key(a).0.cmp(&key(b).0).then(key(a).1.total_cmp(&key(b).1)));
         for (position, &place) in left.iter().enumerate() {
             if self.is_matched(place) {
                 continue;
             }
-            let share = &self.shares[place];
+            let record = &self.records[place];
             let later =
                 left[position + 1..].iter().take(MOST_CANDIDATES).filter(|&&other| !self.is_matched(other));
             let distances =
-                later.filter_map(|&other| Some((self.pair_distance(share, &self.shares[other])?, other)));
+                later.filter_map(|&other| Some((self.pair_distance(record, &self.records[other])?, other)));
             match distances.min_by_key(|(distance, _)| *distance) {
                 Some((_, other)) => self.add_instance(&[place.min(other), place.max(other)], true),
                 None => self.add_instance(&[place], false),
@@ -94,12 +96,12 @@ impl<'a> Cluster<'a> {
     }
 
     /// `None` unless the two can be the ends of one transfer; else 0 where a sub-task says that they are.
-    fn pair_distance(&self, one: &Share, other: &Share) -> Option<u8> {
+    fn pair_distance(&self, one: &Record, other: &Record) -> Option<u8> {
         let gap = self.end(other)? - self.end(one)?;
-        let peer = |share: &Share| self.member(share.group, share.op.tasks.as_ref()?.only_peer).rank();
-        let contradicts = |share: &Share, rank| peer(share).is_some_and(|peer| peer != rank);
+        let peer = |record: &Record| self.member(record.group, record.op.tasks.as_ref()?.only_peer).rank();
+        let contradicts = |record: &Record, rank| peer(record).is_some_and(|peer| peer != rank);
         if (one.group != other.group || one.rank == other.rank || !are_opposite(one.op.kind, other.op.kind))
-            || gap > SAME_END.max(0.25 * one.op.duration.min(other.op.duration))
+            || gap > SAME_END.max(END_SLACK * one.op.duration.min(other.op.duration))
             || contradicts(one, other.rank)
             || contradicts(other, one.rank)
         {
@@ -110,7 +112,7 @@ impl<'a> Cluster<'a> {
         }
         // Where the group has more members than one pipeline, its links say who talks to whom.
         let group = &self.groups[one.group];
-        let position = |share: &Share| group.members.binary_search(&share.rank).unwrap_or(0);
+        let position = |record: &Record| group.members.binary_search(&record.rank).unwrap_or(0);
         let apart = position(one).abs_diff(position(other));
         match self.sends_to(one, other.rank).or(self.sends_to(other, one.rank)) {
             Some(true) => Some(1),
@@ -120,27 +122,28 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    /// Whether the share's rank has point-to-point links to `rank`; `None` if it has none at all.
-    fn sends_to(&self, share: &Share, rank: u32) -> Option<bool> {
-        let peers = self.ranks[share.view].sends_to.as_slice();
-        (!peers.is_empty() && share.op.kind != CollectiveKind::Receive).then(|| peers.contains(&rank))
+    /// Whether the record's rank has point-to-point links to `rank`; `None` if it has none at all.
+    fn sends_to(&self, record: &Record, rank: u32) -> Option<bool> {
+        let peers = self.ranks[record.view].sends_to.as_slice();
+        (!peers.is_empty() && record.op.kind != CollectiveKind::Receive).then(|| peers.contains(&rank))
     }
 
     fn is_matched(&self, place: usize) -> bool {
-        self.shares[place].instance != usize::MAX
+        self.records[place].instance != usize::MAX
     }
 
     fn add_instance(&mut self, places: &[usize], complete: bool) {
-        let first = self.instance_shares.len();
-        self.instance_shares.extend(places);
-        places.iter().for_each(|&place| self.shares[place].instance = self.instances.len());
+        let first = self.instance_records.len();
+        self.instance_records.extend(places);
+        places.iter().for_each(|&place| self.records[place].instance = self.instances.len());
         self.instances.push(Instance {
-            group: self.shares[places[0]].group,
-            shares: first..self.instance_shares.len(),
+            group: self.records[places[0]].group,
+            records: first..self.instance_records.len(),
             complete,
             transfer: None,
             absent_wait: None,
-            wait_caused: false,
+            longest: 0.0,
+            longest_wait: 0.0,
         });
     }
 }

@@ -1,20 +1,18 @@
-//! Who waits for whom, and whether any transfer is slow, worked out from every rank's digest.
+//! Who waits for whom and what moves how fast, worked out from every rank's digest.
 //!
 //! Times here are `f64` nanoseconds from a rank's own origin: exact for any capture, and safe from overflow.
 
 mod clocks;
-pub(crate) mod company;
 pub(crate) mod digest;
-pub(crate) mod faults;
-pub(crate) mod gate;
 pub(crate) mod groups;
-pub(crate) mod lateness;
+pub(crate) mod labels;
 pub(crate) mod layout;
+pub(crate) mod link_overview;
 pub(crate) mod links;
 mod matching;
-pub(crate) mod pipeline;
-mod reading;
+pub(crate) mod overview;
 pub(crate) mod speed;
+mod stages;
 mod task_facts;
 pub(crate) mod waits;
 pub(crate) mod work;
@@ -23,14 +21,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use self::digest::Op;
-use self::faults::Transfers;
 use self::groups::JobGroup;
-use self::lateness::Lateness;
 use self::layout::Layout;
 use self::links::LinkRow;
-use self::pipeline::Pipeline;
 use super::digest::Digest;
+use super::hardware::Interconnect;
 use super::selection::Selection;
 use crate::analysis::statistics::largest;
 use crate::model::{Nanos, RankId, Span, Traffic};
@@ -42,23 +40,23 @@ pub(crate) struct Cluster<'a> {
     pub ranks: Vec<RankView<'a>>,
     pub groups: Vec<JobGroup>,
     /// By rank, then by start.
-    pub shares: Vec<Share<'a>>,
+    pub records: Vec<Record<'a>>,
     pub instances: Vec<Instance>,
-    /// Indices into `shares`, instance by instance.
-    instance_shares: Vec<usize>,
+    /// Indices into `records`, instance by instance.
+    instance_records: Vec<usize>,
     pub links: Vec<LinkRow>,
     /// Ranks that the job has and the input lacks, ascending.
     pub missing: Vec<RankId>,
     pub layout: Layout,
-    pub pipeline: Option<Pipeline>,
-    pub transfers: Transfers,
-    pub lateness: Lateness,
+    pub interconnect: Interconnect,
+    /// The usual transfer time of each kind and size of operation that ran several times.
+    typical: FxHashMap<speed::Likeness, f64>,
 }
 
 #[derive(Debug)]
 pub(crate) struct RankView<'a> {
     pub digest: &'a Digest,
-    pub shares: Range<usize>,
+    pub records: Range<usize>,
     /// The job's index of each of the digest's groups.
     pub groups: Vec<usize>,
     /// The ranks that it has point-to-point links to, ascending.
@@ -74,9 +72,9 @@ pub(crate) struct RankView<'a> {
     pub exposed: f64,
 }
 
-/// One rank's part in one instance.
+/// One rank's record of one instance.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Share<'a> {
+pub(crate) struct Record<'a> {
     pub rank: RankId,
     /// An index into `ranks`.
     pub view: usize,
@@ -85,7 +83,7 @@ pub(crate) struct Share<'a> {
     pub instance: usize,
     /// For other ranks to arrive. `None` where it cannot be told from transfer.
     pub wait: Option<f64>,
-    /// The part of `wait` that the awaited rank brought along by finishing the group's last operation later.
+    /// The part of `wait` that is left over from the awaited rank's finishing the group's previous operation later.
     pub carried: f64,
     pub awaited: Awaited,
     /// The time that no computation hid.
@@ -110,14 +108,16 @@ pub(crate) enum Awaited {
 #[derive(Clone, Debug)]
 pub(crate) struct Instance {
     pub group: usize,
-    shares: Range<usize>,
+    records: Range<usize>,
     /// Every rank that took part recorded it.
     pub complete: bool,
     /// The time after the last arrival, on the fastest rank. `None` where waiting may be part of it.
     pub transfer: Option<f64>,
     /// A wait for a rank that did not record it.
     pub absent_wait: Option<AbsentWait>,
-    pub wait_caused: bool,
+    /// On the rank where it lasted longest: its time, and the part of that spent waiting.
+    pub longest: f64,
+    pub longest_wait: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,7 +125,7 @@ pub(crate) struct AbsentWait {
     pub awaited: Awaited,
     /// After the last of the recorded ranks had arrived.
     pub time: f64,
-    /// The share that shows it.
+    /// The record that shows it.
     pub witness: usize,
     /// A sub-task waited for that rank's arrival, and no other rank arrived nearly as late.
     pub clear: bool,
@@ -133,7 +133,8 @@ pub(crate) struct AbsentWait {
 
 impl<'a> Cluster<'a> {
     pub fn new(digests: &'a [Arc<Digest>], selection: &Selection) -> Self {
-        let mut cluster = Self::default();
+        let interconnect = Interconnect::of(digests.iter().find_map(|digest| digest.setup.hardware));
+        let mut cluster = Self { interconnect, ..Self::default() };
         digests.iter().for_each(|digest| cluster.add_rank(digest, selection));
         cluster.resolve_groups();
         cluster.collect_links(selection);
@@ -143,16 +144,14 @@ impl<'a> Cluster<'a> {
         cluster.match_by_time();
         cluster.layout = Layout::of(&cluster);
         cluster.split_waits(selection);
-        cluster.pipeline = Pipeline::of(&cluster);
-        cluster.transfers = Transfers::of(&cluster);
-        cluster.lateness = Lateness::of(&cluster, selection);
+        cluster.typical = cluster.typical_times();
         cluster
     }
 
     fn add_rank(&mut self, digest: &'a Digest, selection: &Selection) {
-        let (first, view) = (self.shares.len(), self.ranks.len());
+        let (first, view) = (self.records.len(), self.ranks.len());
         let ops = || digest.communication.ops.iter().filter(|op| selection.includes(op.step));
-        self.shares.extend(ops().map(|op| Share {
+        self.records.extend(ops().map(|op| Record {
             rank: digest.id,
             view,
             op,
@@ -169,7 +168,7 @@ impl<'a> Cluster<'a> {
         let wall = selection.wall(&digest.steps) as f64;
         self.ranks.push(RankView {
             digest,
-            shares: first..self.shares.len(),
+            records: first..self.records.len(),
             groups: Vec::new(),
             sends_to: Vec::new(),
             busiest_link: BTreeMap::new(),
@@ -191,53 +190,53 @@ impl<'a> Cluster<'a> {
 
     /// Whether any operation, total or step summary shows communication.
     pub fn communicates(&self) -> bool {
-        !self.shares.is_empty() || self.has_totals() || self.ranks.iter().any(|view| view.exposed > 0.0)
+        !self.records.is_empty() || self.has_totals() || self.ranks.iter().any(|view| view.exposed > 0.0)
     }
 
-    pub fn shares_on(&self, view: &RankView) -> &[Share<'a>] {
-        &self.shares[view.shares.clone()]
+    pub fn records_on(&self, view: &RankView) -> &[Record<'a>] {
+        &self.records[view.records.clone()]
     }
 
-    /// Indices into `shares`, by rank. Never empty.
+    /// Indices into `records`, by rank. Never empty.
     pub fn places(&self, instance: &Instance) -> &[usize] {
-        &self.instance_shares[instance.shares.clone()]
+        &self.instance_records[instance.records.clone()]
     }
 
-    pub fn shares_of(&self, instance: &Instance) -> impl Iterator<Item = &Share<'a>> + Clone {
-        self.places(instance).iter().map(|&place| &self.shares[place])
+    pub fn records_of(&self, instance: &Instance) -> impl Iterator<Item = &Record<'a>> + Clone {
+        self.places(instance).iter().map(|&place| &self.records[place])
     }
 
-    /// The share that lasted longest.
-    pub fn longest(&self, instance: &Instance) -> &Share<'a> {
-        let first = &self.shares[self.places(instance)[0]];
-        largest(self.shares_of(instance), |share| share.op.duration).unwrap_or(first)
+    /// The record that lasted longest.
+    pub fn longest(&self, instance: &Instance) -> &Record<'a> {
+        let first = &self.records[self.places(instance)[0]];
+        largest(self.records_of(instance), |record| record.op.duration).unwrap_or(first)
     }
 
     /// On the job's axis.
-    pub fn start(&self, share: &Share) -> Option<f64> {
-        Some(share.op.start? + self.ranks[share.view].offset)
+    pub fn start(&self, record: &Record) -> Option<f64> {
+        Some(record.op.start? + self.ranks[record.view].offset)
     }
 
-    pub fn end(&self, share: &Share) -> Option<f64> {
-        Some(self.start(share)? + share.op.duration)
+    pub fn end(&self, record: &Record) -> Option<f64> {
+        Some(self.start(record)? + record.op.duration)
     }
 
-    pub fn name(&self, share: &Share) -> &'a str {
-        self.ranks[share.view].digest.communication.name(share.op)
+    pub fn name(&self, record: &Record) -> &'a str {
+        self.ranks[record.view].digest.communication.name(record.op)
     }
 
-    pub fn traffic(&self, share: &Share) -> &'a [Traffic] {
-        self.ranks[share.view].digest.communication.traffic(share.op)
+    pub fn traffic(&self, record: &Record) -> &'a [Traffic] {
+        self.ranks[record.view].digest.communication.traffic(record.op)
     }
 
     /// On the rank's own clock, as findings link to events.
-    pub fn event(&self, share: &Share) -> Option<(RankId, Span)> {
-        let start = self.ranks[share.view].digest.time_origin?.saturating_add(share.op.start? as Nanos);
-        Some((share.rank, Span::lasting(start, share.op.duration as Nanos)))
+    pub fn event(&self, record: &Record) -> Option<(RankId, Span)> {
+        let start = self.ranks[record.view].digest.time_origin?.saturating_add(record.op.start? as Nanos);
+        Some((record.rank, Span::lasting(start, record.op.duration as Nanos)))
     }
 }
 
-impl Share<'_> {
+impl Record<'_> {
     /// Its time apart from known waiting.
     pub fn transfer(&self) -> f64 {
         self.op.duration - self.wait.unwrap_or(0.0)

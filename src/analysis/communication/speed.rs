@@ -1,29 +1,17 @@
-//! How fast a healthy link is, and how one rank's transfers compare.
+//! How fast one rank's transfers ran, beside a healthy link and beside other runs of the same operation.
 
+use rustc_hash::FxHashMap;
+
+use super::{Cluster, Instance, Record};
+use crate::analysis::hardware::Interconnect;
+use crate::analysis::statistics::quantile;
 use crate::model::{CollectiveKind, LinkKind, Traffic};
 
-/// Below these sizes a transfer cannot fill its link.
-pub(crate) const SMALL_SDMA: u64 = 16_000_000;
-pub(crate) const SMALL_RDMA: u64 = 1_000_000;
-/// Transfers within a server need sizes that are multiples of this.
-pub(crate) const ALIGNMENT: u64 = 512;
 /// Under this size a transfer's time says nothing about its link.
 const TINY: u64 = 1_000_000;
-const SETUP: f64 = 20_000.0;
-
-pub(crate) fn is_small(link: LinkKind, bytes: u64) -> bool {
-    bytes < if link == LinkKind::Rdma { SMALL_RDMA } else { SMALL_SDMA }
-}
-
-/// GB/s on one link with large packets: 19 for a copy and 17 for an inline reduce within a server, 21 over RDMA.
-pub(crate) fn anchor(link: LinkKind, kind: CollectiveKind) -> f64 {
-    match (link, kind) {
-        (LinkKind::Rdma, _) => 21.0,
-        (_, CollectiveKind::ReduceScatter | CollectiveKind::Reduce) => 17.0,
-        (_, CollectiveKind::AllReduce) => 18.0,
-        _ => 19.0,
-    }
-}
+/// The usual time of an operation is this quantile of at least this many runs.
+const QUICKER: f64 = 0.25;
+const FEWEST_RUNS: usize = 3;
 
 /// One operation's transfers over the network, or over the links within a server, with time summed over links.
 #[derive(Clone, Copy, Debug)]
@@ -35,11 +23,12 @@ pub(crate) struct Speed {
     /// The time that a healthy link takes.
     pub usual: f64,
     pub unaligned_bytes: f64,
+    small_below: u64,
 }
 
 impl Speed {
     /// Over the network, then within the server; each only where packets are large enough to judge.
-    pub fn of(traffic: &[Traffic], kind: CollectiveKind) -> impl Iterator<Item = Self> {
+    pub fn of(traffic: &[Traffic], kind: CollectiveKind, links: Interconnect) -> impl Iterator<Item = Self> {
         [true, false].into_iter().filter_map(move |network| {
             let judged = traffic
                 .iter()
@@ -49,8 +38,9 @@ impl Speed {
                 bytes: row.bytes() as f64,
                 packets: row.packets as f64,
                 time: row.time as f64,
-                usual: row.packets as f64 * SETUP + row.bytes() as f64 / anchor(row.link, kind),
-                unaligned_bytes: if row.packet_bytes.is_multiple_of(ALIGNMENT) {
+                usual: row.packets as f64 * links.latency + row.bytes() as f64 / links.rate(row.link, kind),
+                small_below: links.small_below(row.link),
+                unaligned_bytes: if row.packet_bytes.is_multiple_of(links.alignment) {
                     0.0
                 } else {
                     row.bytes() as f64
@@ -63,6 +53,7 @@ impl Speed {
     pub fn plus(self, other: Self) -> Self {
         Self {
             link: self.link,
+            small_below: self.small_below,
             bytes: self.bytes + other.bytes,
             packets: self.packets + other.packets,
             time: self.time + other.time,
@@ -88,21 +79,53 @@ impl Speed {
     }
 
     pub fn is_small(&self) -> bool {
-        is_small(self.link, self.packet_bytes() as u64)
+        (self.packet_bytes() as u64) < self.small_below
+    }
+}
+
+/// The kind, the size, the number of members, and whether that size is the tensor's.
+pub(crate) type Likeness = (CollectiveKind, u64, u32, bool);
+
+impl Cluster<'_> {
+    pub fn likeness(&self, instance: &Instance) -> Option<Likeness> {
+        let moved =
+            |record: &Record| self.traffic(record).iter().map(|row| row.bytes()).reduce(u64::saturating_add);
+        let payload = self.records_of(instance).find_map(|record| record.op.payload);
+        let size = payload
+            .map(|bytes| bytes as u64)
+            .or_else(|| self.records_of(instance).filter_map(moved).max())?;
+        Some((
+            self.records[self.places(instance)[0]].op.kind,
+            size,
+            self.groups[instance.group].size,
+            payload.is_some(),
+        ))
     }
 
-    /// Slower than healthy links are, which have been seen at 6 GB/s with packets of 1 MB and 12 GB/s with 8 MB.
-    pub fn is_slow(&self) -> bool {
-        let limit = match self.packet_bytes() {
-            _ if !self.is_small() => 1.25,
-            8e6.. => 1.6,
-            4e6.. => 2.2,
-            _ => 3.5,
-        };
-        self.slowdown() >= limit
+    /// The time of an instance apart from known waiting, on its fastest rank.
+    pub fn net_time(&self, instance: &Instance) -> f64 {
+        instance
+            .transfer
+            .unwrap_or_else(|| self.records_of(instance).map(Record::transfer).fold(f64::MAX, f64::min))
     }
 
-    pub fn is_unaligned(&self) -> bool {
-        self.link != LinkKind::Rdma && self.unaligned_bytes > 0.5 * self.bytes
+    /// The transfer time of the quicker operations of the same kind and size.
+    pub fn typical(&self, instance: &Instance) -> Option<f64> {
+        self.typical.get(&self.likeness(instance)?).copied()
+    }
+
+    pub fn speeds(&self, record: &Record) -> impl Iterator<Item = Speed> {
+        Speed::of(self.traffic(record), record.op.kind, self.interconnect)
+    }
+
+    pub(super) fn typical_times(&self) -> FxHashMap<Likeness, f64> {
+        let mut times: FxHashMap<Likeness, Vec<f64>> = FxHashMap::default();
+        for instance in &self.instances {
+            if let Some(like) = self.likeness(instance) {
+                times.entry(like).or_default().push(self.net_time(instance));
+            }
+        }
+        let enough = times.into_iter().filter(|(_, times)| times.len() >= FEWEST_RUNS);
+        enough.filter_map(|(like, times)| Some((like, quantile(times, QUICKER)?))).collect()
     }
 }

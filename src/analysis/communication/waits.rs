@@ -4,108 +4,112 @@ use std::collections::BTreeMap;
 
 use super::clocks::ends_together;
 use super::task_facts::PeerWait;
-use super::{AbsentWait, Awaited, Cluster, Instance, Share};
+use super::{AbsentWait, Awaited, Cluster, Instance, Record};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{largest, ratio};
 use crate::model::{LinkKind, StepId, Traffic};
 
 /// Less than this is a handshake, or noise in the clocks.
-pub(super) const NOISE: f64 = 50_000.0;
+pub(crate) const NOISE: f64 = 50_000.0;
 /// Aligned clocks are this good.
 const CLOCK_ERROR: f64 = 1_000_000.0;
-/// An operation is wait-caused when this much of its longest rank's time is waiting.
-pub(crate) const WAIT_CAUSED: f64 = 0.5;
+/// Without a sub-task, time that no transfer explains is a wait from this share of the operation, or from this
+/// share if it is also beyond the clocks' error.
+const PLAIN_WAIT: f64 = 0.8;
+const LONG_WAIT: f64 = 0.5;
 /// A wait in the middle of an operation counts from this share of it.
 const LONG_STALL: f64 = 0.25;
+/// One wait accounts for a stretch of waiting from this share of it.
+const ACCOUNTS_FOR: f64 = 0.5;
 
 impl Cluster<'_> {
     pub(super) fn split_waits(&mut self, selection: &Selection) {
         let previous_ends = self.previous_ends();
         let mut quickest: BTreeMap<(usize, usize), f64> = BTreeMap::new();
-        for share in self.shares.iter().filter(|share| share.op.kind.is_point_to_point()) {
-            let time = quickest.entry((share.view, share.group)).or_insert(f64::MAX);
-            *time = time.min(share.op.duration);
+        for record in self.records.iter().filter(|record| record.op.kind.is_point_to_point()) {
+            let time = quickest.entry((record.view, record.group)).or_insert(f64::MAX);
+            *time = time.min(record.op.duration);
         }
         for index in 0..self.instances.len() {
             let mut instance = self.instances[index].clone();
             let first = self.places(&instance)[0];
-            match quickest.get(&(self.shares[first].view, instance.group)) {
-                Some(&time) if !instance.complete && self.shares[first].op.kind.is_point_to_point() => {
+            match quickest.get(&(self.records[first].view, instance.group)) {
+                Some(&time) if !instance.complete && self.records[first].op.kind.is_point_to_point() => {
                     self.split_lone_transfer(&mut instance, time);
                 }
                 _ => self.split(&mut instance, &previous_ends),
             }
             let longest = self.longest(&instance);
-            let wait = longest.wait.unwrap_or(0.0);
-            instance.wait_caused = wait >= NOISE && wait >= WAIT_CAUSED * longest.op.duration;
+            (instance.longest, instance.longest_wait) = (longest.op.duration, longest.wait.unwrap_or(0.0));
             self.instances[index] = instance;
         }
         (0..self.ranks.len()).for_each(|view| self.expose(view, selection));
     }
 
-    /// For each share, when its rank finished the group's operation before it.
+    /// For each record, when its rank finished the group's operation before it.
     fn previous_ends(&self) -> Vec<Option<f64>> {
         let mut last = BTreeMap::new();
-        self.shares
+        self.records
             .iter()
-            .map(|share| last.insert((share.view, share.group), self.end(share)).flatten())
+            .map(|record| last.insert((record.view, record.group), self.end(record)).flatten())
             .collect()
     }
 
     fn split(&mut self, instance: &mut Instance, previous_ends: &[Option<f64>]) {
         let places = self.places(instance).to_vec();
-        let timed = self.shares_of(instance).all(|share| share.op.start.is_some());
+        let timed = self.records_of(instance).all(|record| record.op.start.is_some());
         let lateness = |&place: &usize| {
-            let share = &self.shares[place];
-            self.start(share).filter(|_| timed).unwrap_or(-share.op.duration)
+            let record = &self.records[place];
+            self.start(record).filter(|_| timed).unwrap_or(-record.op.duration)
         };
         let last_place = largest(places.iter().copied(), lateness).unwrap_or(places[0]);
-        let last = self.shares[last_place];
-        let ended_before = |share: &Share| {
-            self.end(share).zip(self.start(&last)).is_some_and(|(end, start)| end + CLOCK_ERROR < start)
+        let last = self.records[last_place];
+        let ended_before = |record: &Record| {
+            self.end(record).zip(self.start(&last)).is_some_and(|(end, start)| end + CLOCK_ERROR < start)
         };
-        if ends_together(last.op.kind) && self.shares_of(instance).any(ended_before) {
+        if ends_together(last.op.kind) && self.records_of(instance).any(ended_before) {
             // These records cannot be of one run.
             instance.complete = false;
             return;
         }
         for &place in &places {
-            let share = &self.shares[place];
+            let record = &self.records[place];
             // Durations need no clock, and starts exclude a rank that only finished later: both must agree.
-            let earlier = self.start(&last).zip(self.start(share)).map_or(f64::MAX, |(last, own)| last - own);
-            let wait = (share.op.duration - last.op.duration).min(earlier).max(0.0);
+            let earlier =
+                self.start(&last).zip(self.start(record)).map_or(f64::MAX, |(last, own)| last - own);
+            let wait = (record.op.duration - last.op.duration).min(earlier).max(0.0);
             let carried =
                 previous_ends[last_place].zip(previous_ends[place]).map_or(0.0, |(theirs, own)| theirs - own);
-            let share = &mut self.shares[place];
-            (share.wait, share.carried) = (Some(wait), carried.clamp(0.0, wait));
-            share.awaited = if wait > 0.0 { Awaited::Rank(last.rank) } else { Awaited::Nobody };
+            let record = &mut self.records[place];
+            (record.wait, record.carried) = (Some(wait), carried.clamp(0.0, wait));
+            record.awaited = if wait > 0.0 { Awaited::Rank(last.rank) } else { Awaited::Nobody };
         }
         self.add_absent_wait(instance, last_place);
     }
 
     fn add_absent_wait(&mut self, instance: &mut Instance, last: usize) {
         let places = self.places(instance).to_vec();
-        let rest = self.shares_of(instance).map(Share::transfer).fold(f64::MAX, f64::min);
+        let rest = self.records_of(instance).map(Record::transfer).fold(f64::MAX, f64::min);
         if !instance.complete {
             let found = self.absent_wait(instance, last, rest).filter(|wait| wait.time >= NOISE);
             instance.absent_wait = found.map(|wait| AbsentWait { time: wait.time.min(rest), ..wait });
         }
-        let shows_transfer = |share: &Share| share.op.tasks.is_some() || !self.traffic(share).is_empty();
+        let shows_transfer = |record: &Record| record.op.tasks.is_some() || !self.traffic(record).is_empty();
         let group = &self.groups[instance.group];
         let may_be_complete =
             places.len() > 1 && places.len() >= group.size as usize && self.missing.is_empty();
-        if instance.complete || may_be_complete || self.shares_of(instance).any(shows_transfer) {
+        if instance.complete || may_be_complete || self.records_of(instance).any(shows_transfer) {
             instance.transfer = Some(rest - instance.absent_wait.map_or(0.0, |wait| wait.time));
         } else if let [only] = places[..] {
-            self.shares[only].wait = None;
+            self.records[only].wait = None;
         }
         let Some(absent) = instance.absent_wait else { return };
         for place in places {
-            let share = &mut self.shares[place];
-            let own = share.wait.unwrap_or(0.0);
-            share.wait = Some(own + absent.time);
-            if absent.time >= 0.5 * own {
-                (share.awaited, share.carried) = (absent.awaited, 0.0);
+            let record = &mut self.records[place];
+            let own = record.wait.unwrap_or(0.0);
+            record.wait = Some(own + absent.time);
+            if absent.time >= ACCOUNTS_FOR * own {
+                (record.awaited, record.carried) = (absent.awaited, 0.0);
             }
         }
     }
@@ -113,17 +117,17 @@ impl Cluster<'_> {
     /// What the recorded ranks all waited for, after the last of them had arrived. `rest` bounds it.
     fn absent_wait(&self, instance: &Instance, last: usize, rest: f64) -> Option<AbsentWait> {
         let recorded = |rank| {
-            self.places(instance).binary_search_by_key(&rank, |&place| self.shares[place].rank).is_ok()
+            self.places(instance).binary_search_by_key(&rank, |&place| self.records[place].rank).is_ok()
         };
         let is_absent =
             |wait: &&PeerWait| !self.member(instance.group, wait.peer).rank().is_some_and(recorded);
         let flagged = self
-            .shares_of(instance)
-            .any(|share| share.op.retried == Some(true) || share.op.relayed == Some(true));
+            .records_of(instance)
+            .any(|record| record.op.retried == Some(true) || record.op.relayed == Some(true));
         let witnesses = || {
             self.places(instance)
                 .iter()
-                .filter_map(|&place| Some((place, self.shares[place].op.tasks.as_ref()?)))
+                .filter_map(|&place| Some((place, self.records[place].op.tasks.as_ref()?)))
         };
         let found = |witness: usize, wait: &PeerWait, time, clear| AbsentWait {
             awaited: self.awaited_member(instance, wait.peer),
@@ -135,26 +139,29 @@ impl Cluster<'_> {
             let mut absent = tasks.arrivals.iter().filter(is_absent);
             // Without peers, a transfer that is resent or relayed looks just like a wait.
             let latest = absent.next().filter(|wait| wait.peer.is_some() || !flagged)?;
-            let own = &self.shares[place];
+            let own = &self.records[place];
             let head_start =
-                self.start(&self.shares[last]).zip(self.start(own)).map(|(last, own)| last - own);
+                self.start(&self.records[last]).zip(self.start(own)).map(|(last, own)| last - own);
             let time = latest.time - own.wait.unwrap_or(0.0).max(head_start.unwrap_or(0.0) - NOISE);
             let runner_up = absent.find(|wait| wait.peer != latest.peer).map_or(0.0, |wait| wait.time);
-            Some(found(place, latest, time, latest.time - runner_up >= 0.5 * time))
+            Some(found(place, latest, time, latest.time - runner_up >= ACCOUNTS_FOR * time))
         });
         let arrival = largest(arrivals, |wait| wait.time);
         if flagged {
             return arrival;
         }
         // Any later wait may be for another rank's slow transfer, so only what no transfer explains counts.
-        let moving = self.shares_of(instance).filter_map(|share| self.time_moving(share)).reduce(f64::max);
+        let moving = self.records_of(instance).filter_map(|record| self.time_moving(record)).reduce(f64::max);
         let unexplained = rest - moving.unwrap_or(rest);
-        if arrival.is_some_and(|wait| wait.time >= 0.5 * unexplained) || unexplained < LONG_STALL * rest {
+        if arrival.is_some_and(|wait| wait.time >= ACCOUNTS_FOR * unexplained)
+            || unexplained < LONG_STALL * rest
+        {
             return arrival;
         }
         let stalls = witnesses()
             .flat_map(|(place, tasks)| tasks.stalls.iter().filter(is_absent).map(move |wait| (place, wait)));
-        let stall = largest(stalls, |(_, wait)| wait.time).filter(|(_, wait)| wait.time >= 0.5 * unexplained);
+        let stall = largest(stalls, |(_, wait)| wait.time)
+            .filter(|(_, wait)| wait.time >= ACCOUNTS_FOR * unexplained);
         let unnamed = AbsentWait {
             awaited: self.awaited_member(instance, None),
             time: unexplained,
@@ -162,7 +169,7 @@ impl Cluster<'_> {
             clear: false,
         };
         // Sums over links and hops are rough, so without a sub-task the gap must be plain.
-        let is_plain = unexplained > WAIT_CAUSED * rest + CLOCK_ERROR || unexplained > 0.8 * rest;
+        let is_plain = unexplained > LONG_WAIT * rest + CLOCK_ERROR || unexplained > PLAIN_WAIT * rest;
         let everyone_seen = witnesses().count() == self.groups[instance.group].size as usize;
         let unnamed = (is_plain && !everyone_seen).then_some(unnamed);
         stall
@@ -172,15 +179,15 @@ impl Cluster<'_> {
     }
 
     /// At most how long the rank itself moved data.
-    fn time_moving(&self, share: &Share) -> Option<f64> {
-        if let Some(tasks) = share.op.tasks.as_ref().filter(|tasks| tasks.moving > 0.0) {
+    fn time_moving(&self, record: &Record) -> Option<f64> {
+        if let Some(tasks) = record.op.tasks.as_ref().filter(|tasks| tasks.moving > 0.0) {
             return Some(tasks.moving);
         }
         // Links within a server run side by side, so the busiest one's part of their summed time counts.
-        let busiest = self.ranks[share.view].busiest_link.get(&share.group).copied().unwrap_or(1.0);
+        let busiest = self.ranks[record.view].busiest_link.get(&record.group).copied().unwrap_or(1.0);
         let time = |row: &Traffic| row.time as f64 * if row.link == LinkKind::Rdma { 1.0 } else { busiest };
-        let time = self.traffic(share).iter().map(time).reduce(|a, b| a + b)?;
-        Some(time.max(share.op.stored.map_or(0.0, |stored| stored.transit as f64)))
+        let time = self.traffic(record).iter().map(time).reduce(|a, b| a + b)?;
+        Some(time.max(record.op.stored.map_or(0.0, |stored| stored.transit as f64)))
     }
 
     /// The peer that a sub-task names; without one, the only member that did not record the instance.
@@ -189,7 +196,7 @@ impl Cluster<'_> {
         if peer.is_some() || !group.size_known || group.members.len() != places.len() + 1 {
             return self.member(instance.group, peer);
         }
-        let recorded = places.iter().map(|&place| Some(self.shares[place].rank)).chain([None]);
+        let recorded = places.iter().map(|&place| Some(self.records[place].rank)).chain([None]);
         let absent =
             group.members.iter().zip(recorded).find(|(member, recorded)| Some(**member) != *recorded);
         absent.map_or(Awaited::Unknown, |(member, _)| Awaited::Rank(*member))
@@ -198,49 +205,49 @@ impl Cluster<'_> {
     /// A send or receive whose other end is absent takes no longer to transfer than the rank's quickest one.
     fn split_lone_transfer(&mut self, instance: &mut Instance, quickest: f64) {
         let place = self.places(instance)[0];
-        let share = &self.shares[place];
-        let moving = self.time_moving(share);
-        if moving.is_none() && share.op.duration == quickest {
+        let record = &self.records[place];
+        let moving = self.time_moving(record);
+        if moving.is_none() && record.op.duration == quickest {
             return;
         }
-        let transfer = match share.op.retried {
-            Some(true) if moving.is_none() => share.op.duration,
-            _ => moving.unwrap_or(quickest).min(share.op.duration),
+        let transfer = match record.op.retried {
+            Some(true) if moving.is_none() => record.op.duration,
+            _ => moving.unwrap_or(quickest).min(record.op.duration),
         };
         let awaited =
-            self.awaited_member(instance, share.op.tasks.as_ref().and_then(|tasks| tasks.only_peer));
-        let time = share.op.duration - transfer;
+            self.awaited_member(instance, record.op.tasks.as_ref().and_then(|tasks| tasks.only_peer));
+        let time = record.op.duration - transfer;
         instance.transfer = Some(transfer);
         instance.absent_wait =
             (time >= NOISE).then_some(AbsentWait { awaited, time, witness: place, clear: false });
-        (self.shares[place].wait, self.shares[place].awaited) = (Some(time), awaited);
+        (self.records[place].wait, self.records[place].awaited) = (Some(time), awaited);
     }
 
     /// Shares out each step's exposed communication. Computation hides an operation's beginning first.
     fn expose(&mut self, view: usize, selection: &Selection) {
         let digest = self.ranks[view].digest;
-        let shares = &mut self.shares[self.ranks[view].shares.clone()];
-        let hidden = |share: &Share| share.op.overlap.map_or(0.0, |overlap| overlap.hidden);
+        let records = &mut self.records[self.ranks[view].records.clone()];
+        let hidden = |record: &Record| record.op.overlap.map_or(0.0, |overlap| overlap.hidden);
         let mut summed: BTreeMap<Option<StepId>, f64> = BTreeMap::new();
-        for share in shares.iter().filter(|share| !share.op.filed_as_compute) {
-            *summed.entry(share.op.step).or_default() += share.op.duration - hidden(share);
+        for record in records.iter().filter(|record| !record.op.filed_as_compute) {
+            *summed.entry(record.op.step).or_default() += record.op.duration - hidden(record);
         }
         let steps = selection.steps(&digest.steps);
         let exposed: BTreeMap<_, f64> =
             steps.map(|step| (step.id, step.breakdown.exposed_communication as f64)).collect();
-        for share in shares.iter_mut() {
-            let step = share.op.step;
+        for record in records.iter_mut() {
+            let step = record.op.step;
             let scale = match exposed.get(&step).zip(summed.get(&step)) {
-                _ if share.op.filed_as_compute => 1.0,
+                _ if record.op.filed_as_compute => 1.0,
                 Some((exposed, summed)) => ratio(*exposed, *summed).unwrap_or(0.0).min(1.0),
                 None if exposed.is_empty() => 1.0,
                 None => 0.0,
             };
-            share.exposed = scale * (share.op.duration - hidden(share));
-            share.exposed_wait = scale * (share.wait.unwrap_or(0.0) - hidden(share)).max(0.0);
+            record.exposed = scale * (record.op.duration - hidden(record));
+            record.exposed_wait = scale * (record.wait.unwrap_or(0.0) - hidden(record)).max(0.0);
         }
-        let uncounted = shares.iter().filter(|share| share.op.filed_as_compute || exposed.is_empty());
+        let uncounted = records.iter().filter(|record| record.op.filed_as_compute || exposed.is_empty());
         self.ranks[view].exposed =
-            exposed.values().sum::<f64>() + uncounted.map(|share| share.exposed).sum::<f64>();
+            exposed.values().sum::<f64>() + uncounted.map(|record| record.exposed).sum::<f64>();
     }
 }

@@ -1,7 +1,7 @@
 //! Tells gaps in which the device had nothing to run from those in which its next task was already queued.
 
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::rank_window::RankWindow;
 use crate::model::{CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
 
 /// A task starts within this long of its launch when nothing holds it up.
@@ -11,7 +11,7 @@ const TASK_SWITCH: Nanos = 10_000;
 
 /// Device work that ends a gap.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ender {
+pub(crate) struct NextTask {
     pub start: Nanos,
     pub name: StrId,
     pub launch: Option<CallId>,
@@ -19,29 +19,29 @@ pub(crate) struct Ender {
 
 /// The work other than kernels that can end a gap, by start.
 #[derive(Debug, Default)]
-pub(super) struct Enders {
-    others: Vec<Ender>,
+pub(super) struct NextTasks {
+    others: Vec<NextTask>,
 }
 
-impl Enders {
+impl NextTasks {
     pub fn of(rank: &Rank) -> Self {
         let collectives = rank.communication.collectives.iter();
-        let collectives =
-            collectives.filter_map(|op| Some(Ender { start: op.start?, name: op.name, launch: op.launch }));
-        let copies = rank.copies.iter().map(|copy| Ender {
+        let collectives = collectives
+            .filter_map(|op| Some(NextTask { start: op.start?, name: op.name, launch: op.launch }));
+        let copies = rank.copies.iter().map(|copy| NextTask {
             start: copy.span.start,
             name: copy.name,
             launch: copy.launch,
         });
-        let mut enders: Vec<Ender> = collectives.chain(copies).collect();
-        enders.sort_by_key(|ender| ender.start);
-        Self { others: enders }
+        let mut next_tasks: Vec<NextTask> = collectives.chain(copies).collect();
+        next_tasks.sort_by_key(|task| task.start);
+        Self { others: next_tasks }
     }
 
-    pub fn after(&self, rank: &Rank, time: Nanos) -> Option<Ender> {
+    pub fn after(&self, rank: &Rank, time: Nanos) -> Option<NextTask> {
         let kernels = &rank.kernels;
         let index = kernels.start.partition_point(|&start| start < time);
-        let kernel = kernels.start.get(index).map(|&start| Ender {
+        let kernel = kernels.start.get(index).map(|&start| NextTask {
             start,
             name: rank.specs[kernels.spec[index]].op_type,
             launch: kernels.launch[index],
@@ -60,7 +60,7 @@ pub(super) struct Gaps {
     pub delayed: Intervals,
 }
 
-pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
+pub(super) fn split(facts: &RankWindow, next_tasks: &NextTasks) -> Gaps {
     let rank = &facts.rank;
     let copying: Intervals = rank.copies.iter().map(|copy| copy.span).collect();
     // What runs before the host's record begins was launched before it too.
@@ -70,7 +70,7 @@ pub(super) fn split(facts: &RankFacts, enders: &Enders) -> Gaps {
     let (mut starved, mut delayed) = (Vec::new(), Vec::new());
     let mut launched_late = 0;
     for gap in gaps.iter() {
-        let Some(launch) = enders.after(rank, gap.end).and_then(|ender| ender.launch) else {
+        let Some(launch) = next_tasks.after(rank, gap.end).and_then(|task| task.launch) else {
             if gap.duration() > TASK_SWITCH && gap.end > recording_start {
                 starved.push(gap);
             }

@@ -5,10 +5,10 @@ mod waits;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::gaps::Ender;
-use self::gaps::{Enders, Gaps};
+pub(crate) use self::gaps::NextTask;
+use self::gaps::{Gaps, NextTasks};
 use super::intervals::Intervals;
-use super::rank_facts::RankFacts;
+use super::rank_window::RankWindow;
 use crate::model::{CallId, CallKind, CopyDirection, Nanos, Span, total};
 
 /// A combined compile-and-launch call that takes this long has compiled.
@@ -72,11 +72,11 @@ pub(crate) struct Idle {
     /// The next task was already launched, and was slow to start.
     pub delayed: Intervals,
     blames: [Blame; 6],
-    enders: Enders,
+    next_tasks: NextTasks,
 }
 
 impl Idle {
-    pub fn of(facts: &RankFacts) -> Self {
+    pub fn of(facts: &RankWindow) -> Self {
         let lead_ins = total(facts.steps.iter().map(|step| step.lead_in));
         let delivered = facts.breakdown.map(|steps| steps.free.saturating_add(lead_ins));
         // With rows missing from the kernel list, the work that they stood for would look like gaps.
@@ -84,8 +84,8 @@ impl Idle {
         if facts.window.is_empty() || !whole {
             return Self { total: delivered, ..Self::default() };
         }
-        let enders = Enders::of(&facts.rank);
-        let Gaps { starved, launched_late, delayed } = gaps::split(facts, &enders);
+        let next_tasks = NextTasks::of(&facts.rank);
+        let Gaps { starved, launched_late, delayed } = gaps::split(facts, &next_tasks);
         let transfers = host_transfers(facts).intersect(&facts.idle);
         let starved = starved.union(&transfers);
         let mut left = starved.clone();
@@ -115,7 +115,7 @@ impl Idle {
             delayed,
             dispatch: left,
             blames,
-            enders,
+            next_tasks,
         }
     }
 
@@ -124,20 +124,20 @@ impl Idle {
     }
 
     /// The first device work at or after the end of `gap`.
-    pub fn ender(&self, facts: &RankFacts, gap: Span) -> Option<Ender> {
-        self.enders.after(&facts.rank, gap.end)
+    pub fn next_task(&self, facts: &RankWindow, gap: Span) -> Option<NextTask> {
+        self.next_tasks.after(&facts.rank, gap.end)
     }
 }
 
 /// When copies between host and device ran.
-pub(crate) fn host_transfers(facts: &RankFacts) -> Intervals {
+pub(crate) fn host_transfers(facts: &RankWindow) -> Intervals {
     let crosses =
         |direction| matches!(direction, Some(CopyDirection::HostToDevice | CopyDirection::DeviceToHost));
     facts.rank.copies.iter().filter(|copy| crosses(copy.direction)).map(|copy| copy.span).collect()
 }
 
 /// Each cause's calls in the selected steps, by start, without those inside another of the same cause.
-fn outermost_calls(facts: &RankFacts) -> [Vec<CallId>; 6] {
+fn outermost_calls(facts: &RankWindow) -> [Vec<CallId>; 6] {
     use CallKind::{GraphLaunch, Launch, Optimizer, Queue, Step};
     let host = &facts.rank.host;
     // A background thread can block, in a data loader say, while the device is fed by the others.

@@ -7,7 +7,7 @@
 
 use super::Blame;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::rank_window::RankWindow;
 use crate::model::{CallId, Nanos, Span};
 
 /// A call that returns this near an idle moment has drained the device's queue.
@@ -16,7 +16,7 @@ const DRAINED: Nanos = 50_000;
 const BLOCKING_COPY: Nanos = 200_000;
 
 /// Adds to `blame`, which holds the synchronising calls, the part of `unexplained` that follows from them.
-pub(super) fn add_refills(facts: &RankFacts, copies: &[CallId], unexplained: &Intervals, blame: &mut Blame) {
+pub(super) fn add_refills(facts: &RankWindow, copies: &[CallId], unexplained: &Intervals, blame: &mut Blame) {
     let span = |call: CallId| facts.rank.host.get(call).span();
     let drains = |call: CallId| {
         let end = span(call).end;

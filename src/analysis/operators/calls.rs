@@ -1,7 +1,7 @@
 //! The distribution of an operator's call times.
 
 use crate::analysis::intervals::Intervals;
-use crate::model::{KernelId, Nanos, OperatorTotal, Rank, RowId, total};
+use crate::model::{Capability, KernelId, Nanos, OperatorTotal, Rank, RowId, total};
 
 const BINS: usize = 10;
 
@@ -74,10 +74,10 @@ fn rate(count: u64, total: Nanos) -> Option<f64> {
     (count > 0 && total > 0).then(|| count as f64 / total as f64)
 }
 
-/// One time for each call: the union of its kernels, of which only a GPU's calls have several.
+/// One time for each call: the union of its kernels,  where it has several.
 fn durations(rank: &Rank, kernels: &[KernelId]) -> Vec<Nanos> {
     let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];
-    if !rank.setup.on_gpu() {
+    if !rank.setup.has(Capability::FrameworkOperators) {
         return kernels.iter().map(|kernel| rank.kernels.duration[kernel.index()]).collect();
     }
     let mut by_call = kernels.to_vec();

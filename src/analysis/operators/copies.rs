@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::calls::CallTimes;
-use crate::analysis::rank_facts::RankFacts;
-use crate::model::{CallId, CallKind, Nanos, StrId};
+use crate::analysis::rank_window::RankWindow;
+use crate::model::{CallId, CallKind, Capability, Nanos, StrId};
 
 /// The copies' time by the operator that launched them. A call that also has kernels is counted with those.
-pub(super) fn launched_copies(facts: &RankFacts) -> BTreeMap<StrId, CallTimes> {
+pub(super) fn launched_copies(facts: &RankWindow) -> BTreeMap<StrId, CallTimes> {
     let rank = &facts.rank;
     let launcher = |launch: Option<CallId>| {
         let mut outwards =
@@ -17,7 +17,11 @@ pub(super) fn launched_copies(facts: &RankFacts) -> BTreeMap<StrId, CallTimes> {
         outwards.find(|(_, call)| call.kind == CallKind::Operator)
     };
     let mut by_call: BTreeMap<CallId, (StrId, Nanos)> = BTreeMap::new();
-    for copy in rank.copies.iter().filter(|copy| rank.setup.on_gpu() && facts.selects(copy.span.start)) {
+    for copy in rank
+        .copies
+        .iter()
+        .filter(|copy| rank.setup.has(Capability::CopiesAreWork) && facts.selects(copy.span.start))
+    {
         if let Some((id, call)) = launcher(copy.launch) {
             let (_, time) = by_call.entry(id).or_insert((call.name, 0));
             *time = time.saturating_add(copy.span.duration());

@@ -1,11 +1,11 @@
 //! Each operator's hardware counters, as means weighted by time.
 
 use super::OperatorFacts;
-use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::rank_window::RankWindow;
 use crate::model::{Kernels, RowId};
 
 /// Goes through each column in order. An operator's kernels lie far apart, and each would miss the cache.
-pub(super) fn add_means(facts: &RankFacts, row_of_spec: &[Option<usize>], rows: &mut [OperatorFacts]) {
+pub(super) fn add_means(facts: &RankWindow, row_of_spec: &[Option<usize>], rows: &mut [OperatorFacts]) {
     let rank = &facts.rank;
     for (counter, column) in rank.counters.columns() {
         let mut sums = vec![(0.0, 0.0); rows.len()];

@@ -4,9 +4,12 @@ mod calls;
 mod copies;
 mod counters;
 mod groups;
+mod host;
 mod launch_site;
 mod listing;
 mod streams;
+mod trees;
+mod unattributed;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,13 +18,16 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 pub(crate) use groups::Group;
+pub(crate) use host::host_operators;
 pub(crate) use launch_site::LaunchSite;
 pub(crate) use listing::Listed;
 pub(crate) use streams::{StreamRole, stream_totals};
+pub(crate) use trees::call_tree;
+pub(crate) use unattributed::Unattributed;
 
 use super::cost::Cost;
-use super::peaks::Roofline;
-use super::rank_facts::RankFacts;
+use super::peaks::{Peaks, Roofline};
+use super::rank_window::RankWindow;
 use crate::model::{
     Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId,
     total,
@@ -66,20 +72,21 @@ pub(crate) struct OperatorStats {
 }
 
 impl OperatorStats {
-    pub fn of(facts: &RankFacts) -> Self {
+    pub fn of(facts: &RankWindow, peaks: Option<&Peaks>) -> Self {
         let rank = &facts.rank;
         let mut stats = if rank.kernels.is_empty() { Self::of_totals(rank) } else { Self::of_kernels(facts) };
         for row in &mut stats.rows {
             row.cost = Cost::of(&rank.operators[row.id]);
-            row.roofline = facts.peaks().zip(row.cost).zip(row.times.calls_per_nano).and_then(
-                |((peaks, cost), rate)| peaks.roofline(&cost, rate, row.kind == OpKind::Convolution),
-            );
+            row.roofline =
+                peaks.zip(row.cost).zip(row.times.calls_per_nano).and_then(|((peaks, cost), rate)| {
+                    peaks.roofline(&cost, rate, row.kind == OpKind::Convolution)
+                });
         }
         stats.listing = listing::list(rank, &stats.rows);
         stats
     }
 
-    fn of_kernels(facts: &RankFacts) -> Self {
+    fn of_kernels(facts: &RankWindow) -> Self {
         let rank = &facts.rank;
         let main_stream = streams::main_stream(facts);
         let aside = streams::exposed_aside(facts, main_stream);
@@ -158,6 +165,11 @@ impl OperatorStats {
     /// The time of the copies that operators launched.
     pub fn copy_time(&self) -> Nanos {
         total(self.copies.values().map(|times| times.total))
+    }
+
+    /// The place in `listing` of a row's main entry.
+    pub fn listed_at(&self, row: usize) -> usize {
+        self.listing.iter().position(|listed| listed.row == row && listed.is_main).unwrap_or(row)
     }
 
     /// The place in `rows` of the kernels of `spec`; `None` if none is selected.

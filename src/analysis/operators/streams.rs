@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::rank_window::RankWindow;
 use crate::model::{
     CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, StreamEventKind, StreamId, total,
 };
@@ -28,7 +28,7 @@ pub(crate) enum StreamRole {
 }
 
 /// The stream with the most matrix work, or failing that the most work on the compute cores.
-pub(super) fn main_stream(facts: &RankFacts) -> Option<StreamId> {
+pub(super) fn main_stream(facts: &RankWindow) -> Option<StreamId> {
     let rank = &facts.rank;
     let mut loads: BTreeMap<Option<StreamId>, [Nanos; 3]> = BTreeMap::new();
     let counts = |(_, spec): (_, &KernelSpec)| {
@@ -52,7 +52,7 @@ fn add_load(kernels: &Kernels, run: Range<usize>, counts: &[[bool; 3]], loads: &
 
 /// What the main stream leaves exposed of each kernel beside it. Speeding up a kernel while the main stream
 /// computes anyway wins nothing.
-pub(super) fn exposed_aside(facts: &RankFacts, main: Option<StreamId>) -> Vec<(KernelId, Nanos)> {
+pub(super) fn exposed_aside(facts: &RankWindow, main: Option<StreamId>) -> Vec<(KernelId, Nanos)> {
     let (rank, kernels) = (&facts.rank, &facts.rank.kernels);
     let on_cpu: Vec<bool> = rank.specs.iter().map(|(_, spec)| is_on_device_cpu(spec)).collect();
     let is_aside = |index: &usize| kernels.stream[*index] != main || on_cpu[kernels.spec[*index].index()];
@@ -79,7 +79,10 @@ fn is_on_device_cpu(spec: &KernelSpec) -> bool {
 }
 
 /// The main stream first, then by role and time.
-pub(crate) fn stream_totals(facts: &RankFacts) -> Vec<(Option<StreamId>, StreamRole, StreamTotals)> {
+pub(crate) fn stream_totals(
+    facts: &RankWindow,
+    main: Option<StreamId>,
+) -> Vec<(Option<StreamId>, StreamRole, StreamTotals)> {
     let rank = &facts.rank;
     if rank.kernels.is_empty() {
         return Vec::new();
@@ -108,7 +111,7 @@ pub(crate) fn stream_totals(facts: &RankFacts) -> Vec<(Option<StreamId>, StreamR
             add(&mut totals.waits, event.span.duration());
         }
     }
-    let main = facts.operators().main_stream;
+
     let role = |stream: Option<StreamId>, totals: &StreamTotals| match totals.kernel_count {
         1.. if stream == main => StreamRole::Main,
         _ if totals.communication > totals.kernels.max(totals.copies) => StreamRole::Communication,

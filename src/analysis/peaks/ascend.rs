@@ -1,7 +1,7 @@
 //! Ascend peaks, which follow from the number of cores and their clock. A profile names only the chip's family.
 
 use super::{Basis, PeakOrigin, Peaks, rates};
-use crate::model::{CoreClass, Counter, Device, Nanos, Problem, Rank};
+use crate::model::{CoreClass, Counter, Device, Hardware, Nanos, Problem, Rank};
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.
 const MATRIX_FLOPS_PER_CYCLE: f64 = 8192.0;
@@ -107,7 +107,7 @@ pub(crate) enum CoreEvidence {
 impl Chip {
     pub fn of(rank: &Rank) -> Option<Self> {
         let device = &rank.setup.device;
-        if rank.setup.on_gpu() {
+        if rank.setup.hardware != Some(Hardware::Ascend) {
             return None;
         }
         let is_unified =

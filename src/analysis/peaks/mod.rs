@@ -10,7 +10,7 @@ pub(crate) use ascend::{Chip, CoreEvidence, lowest_rated_megahertz};
 
 use super::cost::Cost;
 use super::selection::Selection;
-use crate::model::{DataType, Platform, Rank};
+use crate::model::{DataType, Hardware, Rank};
 use crate::text::{Text, Value, text};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -100,9 +100,9 @@ impl Peaks {
     }
 
     pub fn of(rank: &Rank, chip: Option<&Chip>, selection: &Selection) -> Option<Self> {
-        Self::requested(selection).ok().flatten().or_else(|| match rank.setup.platform {
-            Some(Platform::Gpu) => gpus::detect(&rank.setup.device),
-            _ => Some(chip?.peaks(rank)),
+        Self::requested(selection).ok().flatten().or_else(|| match rank.setup.hardware? {
+            Hardware::Gpu => gpus::detect(&rank.setup.device),
+            Hardware::Ascend => Some(chip?.peaks(rank)),
         })
     }
 

@@ -12,8 +12,9 @@ use std::collections::BTreeMap;
 
 pub(crate) use fusable::Occurrence;
 pub(crate) use patterns::Fusion;
+pub(crate) use runs::LAUNCH_COST;
 
-use super::rank_facts::RankFacts;
+use super::rank_window::RankWindow;
 use crate::model::{KernelId, Nanos, OpKind, Operator, Rank, RowId, StrId, StreamId, total};
 
 /// The longest list of types that names a sequence.
@@ -66,7 +67,7 @@ struct Tally<'a> {
 }
 
 impl Sequences {
-    pub fn of(facts: &RankFacts) -> Self {
+    pub fn of(facts: &RankWindow) -> Self {
         let rank = &*facts.rank;
         let mut streams: BTreeMap<Option<StreamId>, Vec<KernelId>> = BTreeMap::new();
         for (stream, run) in facts.stream_runs().filter(|_| !rank.starts_lost) {

@@ -1,6 +1,7 @@
 //! The sequences that a known fused operator replaces.
 
 use super::Call;
+use crate::model::Hardware;
 use crate::model::OpKind::{self, *};
 use crate::text::{Text, text};
 
@@ -34,8 +35,8 @@ impl Fusion {
     }
 
     /// The fused operator to use.
-    pub fn replacement(self, vendor: &str) -> Text {
-        text!(format!("fusion.{}.{vendor}", self.name()))
+    pub fn replacement(self, hardware: Option<Hardware>) -> Option<Text> {
+        Some(text!(format!("fusion.{}.{}", self.name(), hardware?.key())))
     }
 
     fn name(self) -> &'static str {

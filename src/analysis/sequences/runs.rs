@@ -3,16 +3,17 @@
 use super::{Call, MOST_TYPES, SequenceKind, Tally, time_of};
 use crate::model::Nanos;
 
-/// A call this short costs about as much to launch as to run.
-const SHORT: Nanos = 20_000;
+/// About what one launch costs the host, so a shorter kernel ends before the next can arrive.
+pub(crate) const LAUNCH_COST: Nanos = 20_000;
 const SHORTEST_RUN: usize = 5;
 const FEWEST_REPEATS: usize = 3;
 
 pub(super) fn find(calls: &[Call], tally: &mut Tally) {
     conversions(calls, tally);
     let is_matrix = |call: &Call| call.kind.uses_matrix_units();
-    for run in
-        calls.split(|call| is_matrix(call) || call.duration >= SHORT).filter(|run| run.len() >= SHORTEST_RUN)
+    for run in calls
+        .split(|call| is_matrix(call) || call.duration >= LAUNCH_COST)
+        .filter(|run| run.len() >= SHORTEST_RUN)
     {
         tally.add(SequenceKind::ShortRun, run, 1, time_of(run));
     }

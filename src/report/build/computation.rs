@@ -6,7 +6,7 @@ use crate::analysis::operators::{Group, LaunchSite, Listed, OperatorFacts, Strea
 use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
-use crate::model::{Counter, Platform, Rank, StrId, Tensor, micros, shapes_text};
+use crate::model::{Counter, Rank, StrId, Tensor, micros, shapes_text};
 use crate::report::{Computation, OperatorGroup, OperatorRow, Peaks, Sequence, StreamUse};
 use crate::text::text;
 
@@ -59,21 +59,24 @@ fn group(group: &Group) -> OperatorGroup {
 
 fn streams(facts: &RankFacts) -> Vec<StreamUse> {
     let has_waits = !facts.rank.stream_events.is_empty();
-    let rows = stream_totals(facts).into_iter().map(|(stream, role, totals)| StreamUse {
-        stream,
-        role: match role {
-            StreamRole::Main => "main",
-            StreamRole::Auxiliary => "auxiliary",
-            StreamRole::Communication => "communication",
-            StreamRole::Copy => "copy",
-        }
-        .to_owned(),
-        kernel_count: totals.kernel_count,
-        kernel_us: micros(totals.kernels),
-        communication_us: micros(totals.communication),
-        copy_us: micros(totals.copies),
-        wait_us: (has_waits && stream.is_some()).then(|| micros(totals.waits)),
-    });
+    let rows =
+        stream_totals(facts, facts.operators().main_stream).into_iter().map(|(stream, role, totals)| {
+            StreamUse {
+                stream,
+                role: match role {
+                    StreamRole::Main => "main",
+                    StreamRole::Auxiliary => "auxiliary",
+                    StreamRole::Communication => "communication",
+                    StreamRole::Copy => "copy",
+                }
+                .to_owned(),
+                kernel_count: totals.kernel_count,
+                kernel_us: micros(totals.kernels),
+                communication_us: micros(totals.communication),
+                copy_us: micros(totals.copies),
+                wait_us: (has_waits && stream.is_some()).then(|| micros(totals.waits)),
+            }
+        });
     rows.collect()
 }
 
@@ -174,9 +177,7 @@ fn sequences(facts: &RankFacts) -> Vec<Sequence> {
 fn sequence(rank: &Rank, summary: &Summary) -> Sequence {
     let plain = |kind| (kind, text!(format!("sequence.{kind}")), None);
     let (kind, label, replacement) = match summary.kind {
-        SequenceKind::Fusable(fusion) => {
-            ("fusable", fusion.label(), Some(fusion.replacement(Platform::key(rank.setup.platform))))
-        }
+        SequenceKind::Fusable(fusion) => ("fusable", fusion.label(), fusion.replacement(rank.setup.hardware)),
         SequenceKind::Conversion => plain("conversion"),
         SequenceKind::ShortRun => plain("short-run"),
         SequenceKind::Repeated => plain("repeated"),

@@ -37,9 +37,9 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
         job.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
     let read = job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files);
     Coverage {
-        platform: job.platform().map(|platform| match platform {
-            model::Platform::Ascend => Platform::Ascend,
-            model::Platform::Gpu => Platform::Gpu,
+        platform: job.hardware().map(|hardware| match hardware {
+            model::Hardware::Ascend => Platform::Ascend,
+            model::Hardware::Gpu => Platform::Gpu,
         }),
         device: setups().find_map(|setup| setup.device.name.clone()),
         hosts: Some(Vec::from_iter(BTreeSet::from_iter(

@@ -1,9 +1,12 @@
 //! Lists what this input cannot show.
 
 use crate::analysis::job::JobFacts;
-use crate::model::RankId;
-use crate::report::{Level, Outcome, Platform, Report};
+use crate::model::{Capability, RankId};
+use crate::report::{Level, Outcome, Report};
 use crate::text::{Text, Value, text};
+
+/// Kernels without an operator are mentioned from this share of kernel time.
+const WORTH_NOTING: f64 = 0.01;
 
 pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
     let coverage = &report.coverage;
@@ -30,7 +33,7 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
     state(report.ranks.is_empty() && report.computation.is_some(), text!("limit.no-timing"));
     state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), text!("limit.one-step"));
     let recomputed = job.digests.iter().flat_map(|digest| &digest.steps).any(|step| !step.delivered);
-    state(recomputed && coverage.platform == Some(Platform::Ascend), text!("limit.recomputed"));
+    state(recomputed && job.has(Capability::StepTotals), text!("limit.recomputed"));
     let examined: Vec<RankId> = job
         .examined
         .iter()
@@ -50,6 +53,8 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
         .count();
     state(unchecked > 0, text!("limit.unchecked", count = unchecked, all = report.checks.len()));
     let by_name = report.categories.iter().flat_map(|categories| &categories.unattributed);
-    limits.extend(by_name.filter(|by_name| by_name.share >= 0.01).flat_map(|by_name| by_name.notes.clone()));
+    limits.extend(
+        by_name.filter(|by_name| by_name.share >= WORTH_NOTING).flat_map(|by_name| by_name.notes.clone()),
+    );
     limits
 }

@@ -1,8 +1,6 @@
 //! Assembles the report from the facts and the diagnosis. It arranges figures and computes none.
 
-mod advisor;
 mod arguments;
-mod categories;
 mod communication;
 mod computation;
 mod coverage;
@@ -19,7 +17,6 @@ use crate::rules::Diagnosis;
 use crate::text::Language;
 
 pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Report {
-    let advice = intake.advice;
     let mut report = Report {
         version: VERSION,
         language: Language::En,
@@ -30,14 +27,13 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
         ranks: times::ranks(job),
         steps: times::steps(job),
         computation: job.target().and_then(computation::computation),
-        categories: job.target().and_then(categories::categories),
-        communication: communication::communication(job),
-        advisor: None,
+        categories: diagnosis.categories,
+        communication: communication::communication(job, diagnosis.deep_dive),
+        advisor: diagnosis.advisor,
         findings: diagnosis.findings,
         checks: diagnosis.checks,
         limitations: Vec::new(),
     };
-    report.advisor = advisor::advisor(job, advice, &report);
     report.limitations = limitations::limitations(job, &report);
     report.verdict = verdict::verdict(&report, diagnosis.warning);
     super::fold::fold(&mut report);

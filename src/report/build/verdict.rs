@@ -6,6 +6,10 @@ use crate::text::{Text, Value, text};
 
 /// The notice names this many lost files beside the first.
 const MOST_NAMED: usize = 3;
+/// From this share of kernels without an operator, a category is named in place of a type.
+const MOSTLY_UNATTRIBUTED: f64 = 0.5;
+/// A part of the step is named from this share of it.
+const WORTH_NAMING: f64 = 0.005;
 
 pub(super) fn verdict(report: &Report, warning: Option<Text>) -> Vec<Text> {
     lost_input(report).into_iter().chain(story(report, warning)).collect()
@@ -45,7 +49,10 @@ fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
         (None, Some((first, others))) => {
             // The largest impact can rest on weak evidence, and must not hide a surer cause.
             let surer = others.iter().find(|other| other.priority > first.priority);
-            [Some(cause(first)), surer.map(|surer| cause(surer)).or(split), None]
+            // A cause and its symptom are one story.
+            let explains = |one: &Finding, other: &Finding| other.caused_by.as_ref() == Some(&one.rule);
+            let linked = || others.iter().find(|other| explains(first, other) || explains(other, first));
+            [Some(cause(first)), surer.or_else(linked).map(|second| cause(second)).or(split), None]
         }
         (None, None) => {
             [Some(nothing_found(report, is_whole)), unrated_kernels(report).or(split), largest_type(report)]
@@ -75,10 +82,9 @@ fn unrated_kernels(report: &Report) -> Option<Text> {
 fn largest_type(report: &Report) -> Option<Text> {
     let computation = report.computation.as_ref().filter(|computation| computation.call_us() > 0.0)?;
     // Kernels replayed from a graph have no operator to name, only a category.
-    let replayed = report
-        .categories
-        .as_ref()
-        .filter(|categories| categories.unattributed.as_ref().is_some_and(|part| part.share > 0.5));
+    let replayed = report.categories.as_ref().filter(|categories| {
+        categories.unattributed.as_ref().is_some_and(|part| part.share > MOSTLY_UNATTRIBUTED)
+    });
     let (name, time) = match replayed.and_then(|categories| categories.analyses.first()) {
         Some(category) => (category.label.clone().into(), category.total_us),
         None => computation.op_types.first().map(|largest| (Value::name(&largest.name), largest.total_us))?,
@@ -112,7 +118,7 @@ fn split(row: &RankTimes, several_ranks: bool) -> Text {
     ];
     let parts: Vec<Text> = parts
         .into_iter()
-        .filter(|(_, time)| *time > wall * 0.005)
+        .filter(|(_, time)| *time > wall * WORTH_NAMING)
         .map(|(part, time)| text!(format!("verdict.part.{part}"), share = Value::Ratio(time / wall)))
         .collect();
     let steps = u64::from(row.step_count);

@@ -1,20 +1,19 @@
 //! Many large transfers run far below their links' bandwidth, and nothing more specific explains it.
 
-use super::floored;
-use super::transfer::{counter_check, draft, found, link_name, need_traffic, op_count, overall_speed};
-use crate::analysis::communication::faults::Mode;
-use crate::analysis::job::JobFacts;
+use super::fault::Mode;
+use super::transfer_draft::{counter_check, draft, found, link_name, need_traffic, op_count, overall_speed};
 use crate::finding::{Experiment, ExperimentPath};
+use crate::rules::job::Job;
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
 pub(in crate::rules) static RULE: Rule =
-    Rule { name: "congestion", family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+    Rule { name: Mode::Congestion.rule(), family: Family::Transfer, needs: &[], check: Scope::Job(check) };
 
 /// Fewer slow operations are no pattern.
 const FEWEST_OPS: usize = 3;
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     need_traffic(job)?;
     let cluster = &job.cluster;
     let fault = found(job, Mode::Congestion, || text!("congestion.passed"))?;
@@ -31,7 +30,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         usual = usual
     );
     let mut draft = draft(RULE.name, job, fault, title);
-    draft.explanation.push(text!(if cluster.transfers.is_bursty {
+    draft.explanation.push(text!(if job.transfers.is_bursty {
         "congestion.bursty"
     } else {
         "congestion.steady"
@@ -41,5 +40,5 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         "congestion.counters",
         &counter_check(job, fault.worst_hit),
     ));
-    floored(job, draft)
+    Ok(draft)
 }

@@ -1,15 +1,16 @@
 //! Some ranks' experts get more tokens than the others', which wait for them in the exchange that follows.
 
-use super::{OP_TIMES, awaited, cited, floored, need_collectives, share_of, time, top};
+use super::lateness::{Lateness, Straggler};
+use super::thresholds::{EXPLAINS, is_reportable};
+use super::{OP_TIMES, awaited, cited, need_collectives, share_of, time, top};
 use crate::analysis::communication::Cluster;
-use crate::analysis::communication::lateness::{Culprit, Lateness};
 use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::work::Work;
-use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{CollectiveKind, Nanos, Part, RankId};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
+use crate::rules::job::Job;
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
 pub(in crate::rules) static RULE: Rule =
@@ -17,8 +18,10 @@ pub(in crate::rules) static RULE: Rule =
 
 /// Where the busiest experts change from layer to layer, this share of the waiting is in the exchanges.
 const IN_EXCHANGES: f64 = 0.7;
+/// A rank that takes this many times as long over the same kernels has a slower card.
+const SLOWER_CARD: f64 = 1.03;
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     need_collectives(job)?;
     let cluster = &job.cluster;
     let has_experts =
@@ -28,7 +31,7 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         .iter()
         .zip(&cluster.layout.roles)
         .any(|(group, role)| group.is_used() && *role == Some(Role::Expert));
-    let exchanges = cluster.shares.iter().any(|share| share.op.kind == CollectiveKind::AllToAll);
+    let exchanges = cluster.records.iter().any(|record| record.op.kind == CollectiveKind::AllToAll);
     let has_kernels = cluster.ranks.iter().any(|view| view.digest.communication.work.is_some());
     if !has_experts && !has_group && (has_kernels || !exchanges) {
         return Err(NoFinding::NotApplicable(text!("expert-imbalance.no-experts")));
@@ -37,37 +40,38 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     if !has_experts || cluster.ranks.len() < 2 {
         return Err(needs_kernels());
     }
-    let pair = |culprit: &Culprit| work(cluster, culprit.who.rank()?).zip(work(cluster, culprit.worst_hit));
-    let named: Vec<&Culprit> = cluster.lateness.named().collect();
-    let busiest = cluster.lateness.culprits.iter().take(super::MOST_ROWS).filter(|culprit| {
+    let pair =
+        |straggler: &Straggler| work(cluster, straggler.who.rank()?).zip(work(cluster, straggler.worst_hit));
+    let named: Vec<&Straggler> = job.lateness.named().collect();
+    let busiest = job.lateness.stragglers.iter().take(super::MOST_ROWS).filter(|straggler| {
         // Other groups route other tokens, and a rank that is mostly idle is late for another reason.
         let explains = |(own, peer): (&Work, &Work)| {
-            own.has_busier_experts(peer) && own.total - peer.total >= 0.3 * culprit.loss.cost
+            own.has_busier_experts(peer) && own.total - peer.total >= EXPLAINS * straggler.loss.cost
         };
-        pair(culprit).is_some_and(explains) && exchange_tokens(cluster, culprit)
+        pair(straggler).is_some_and(explains) && exchange_tokens(cluster, straggler)
     });
-    let busiest: Vec<Culprit> = busiest.cloned().collect();
-    let busiest: Vec<&Culprit> = Lateness::comparable(&busiest).collect();
+    let busiest: Vec<Straggler> = busiest.cloned().collect();
+    let busiest: Vec<&Straggler> = Lateness::comparable(&busiest).collect();
     let takes_turns = named.len() > 1
-        && named.iter().all(|culprit| culprit.loss.in_exchanges >= IN_EXCHANGES * culprit.loss.wait)
+        && named.iter().all(|straggler| straggler.loss.in_exchanges >= IN_EXCHANGES * straggler.loss.wait)
         && !named
             .iter()
-            .filter_map(|culprit| pair(culprit))
-            .any(|(own, peer)| own.is_slower(peer) && own.total > 1.03 * peer.total);
+            .filter_map(|straggler| pair(straggler))
+            .any(|(own, peer)| own.is_slower(peer) && own.total > SLOWER_CARD * peer.total);
     let (hot, confidence) = match () {
         () if !busiest.is_empty() => (busiest, Confidence::Likely),
         () if takes_turns => (named, Confidence::Possible),
-        () if named
-            .first()
-            .is_some_and(|culprit| pair(culprit).is_none() && is_notable(cluster, culprit)) =>
+        () if named.first().is_some_and(|straggler| {
+            pair(straggler).is_none() && is_reportable(cluster, straggler.worst_hit, straggler.loss.cost)
+        }) =>
         {
             return Err(needs_kernels());
         }
         () => return Err(NoFinding::Passed(text!("expert-imbalance.passed"))),
     };
-    let losses = cluster.lateness.losses_to(hot.iter().copied());
+    let losses = job.lateness.losses_to(hot.iter().copied());
     let (&worst_hit, loss) = largest(&losses, |(_, loss)| loss.cost).ok_or_else(needs_kernels)?;
-    let mut ranks: Vec<RankId> = hot.iter().filter_map(|culprit| culprit.who.rank()).collect();
+    let mut ranks: Vec<RankId> = hot.iter().filter_map(|straggler| straggler.who.rank()).collect();
     ranks.sort_unstable();
     // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
     let members = group_size(cluster, hot[0].who.rank().unwrap_or(worst_hit));
@@ -103,31 +107,27 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     );
     draft.experiments.push(Experiment::new(ExperimentPath::Model, "expert-imbalance.balance", &[]));
     if let Some(view) = cluster.rank(worst_hit) {
-        let waits = cluster.shares_on(view).iter().filter(|share| share.awaited == hot[0].who);
+        let waits = cluster.records_on(view).iter().filter(|record| record.awaited == hot[0].who);
         draft.events.extend(
-            top(waits, |share| share.exposed_wait).into_iter().filter_map(|share| cluster.event(share)),
+            top(waits, |record| record.exposed_wait).into_iter().filter_map(|record| cluster.event(record)),
         );
     }
-    floored(job, draft)
+    Ok(draft)
 }
 
 pub(super) fn work<'a>(cluster: &Cluster<'a>, rank: RankId) -> Option<&'a Work> {
     cluster.rank(rank)?.digest.communication.work.as_ref()
 }
 
-fn is_notable(cluster: &Cluster, culprit: &Culprit) -> bool {
-    cluster.rank(culprit.worst_hit).is_some_and(|view| culprit.loss.cost >= STEP_FLOOR * view.wall)
-}
-
 /// The group in which `rank` exchanges tokens, where the profile names one.
 fn exchange_group(cluster: &Cluster, rank: RankId) -> Option<usize> {
-    let mut shares = cluster.shares_on(cluster.rank(rank)?).iter();
-    shares.find(|share| share.op.kind == CollectiveKind::AllToAll).map(|share| share.group)
+    let mut records = cluster.records_on(cluster.rank(rank)?).iter();
+    records.find(|record| record.op.kind == CollectiveKind::AllToAll).map(|record| record.group)
 }
 
-fn exchange_tokens(cluster: &Cluster, culprit: &Culprit) -> bool {
-    culprit.who.rank().and_then(|rank| exchange_group(cluster, rank))
-        == exchange_group(cluster, culprit.worst_hit)
+fn exchange_tokens(cluster: &Cluster, straggler: &Straggler) -> bool {
+    straggler.who.rank().and_then(|rank| exchange_group(cluster, rank))
+        == exchange_group(cluster, straggler.worst_hit)
 }
 
 fn group_size(cluster: &Cluster, rank: RankId) -> f64 {

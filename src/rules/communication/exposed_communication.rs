@@ -2,46 +2,52 @@
 
 use std::collections::BTreeMap;
 
+use super::thresholds::{MOST, SLOWER_THAN_LIKE};
 use super::{
-    MOST_ROWS, OP_TIMES, STEP_TIMES, cited, floored, group_label, missing, need_communication, share_of,
-    time, top,
+    MOST_ROWS, OP_TIMES, STEP_TIMES, cited, group_label, missing, need_communication, share_of, time, top,
 };
 use crate::analysis::communication::digest::Total;
 use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::{Cluster, RankView};
-use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Part};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
+use crate::rules::job::Job;
+use crate::rules::priority::STEP_FLOOR;
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Table, Value, text};
 
 pub(in crate::rules) static RULE: Rule =
     Rule { name: "exposed-communication", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
 
-fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
+/// A group and type of operation is listed from this share of the impact.
+const WORTH_LISTING: f64 = 0.01;
+
+fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
     // What every rank of a stage has left is the job's; anything above that is one rank waiting for another.
     let mut stages: BTreeMap<Option<u32>, (&RankView, f64)> = BTreeMap::new();
     let is_usable = |view: &&RankView| {
-        view.computing.is_some() && view.exposed > 0.0 && view.shares.is_empty() == cluster.shares.is_empty()
+        view.computing.is_some()
+            && view.exposed > 0.0
+            && view.records.is_empty() == cluster.records.is_empty()
     };
     for view in cluster.ranks.iter().filter(is_usable) {
-        let waiting: f64 = cluster.shares_on(view).iter().map(|share| share.exposed_wait).sum();
+        let waiting: f64 = cluster.records_on(view).iter().map(|record| record.exposed_wait).sum();
         let left = (view.exposed - waiting - claims.on(view.digest.id).communication as f64).max(0.0);
         let kept = stages.entry(cluster.layout.stage(view.digest.id)).or_insert((view, left));
         *kept = if left < kept.1 { (view, left) } else { *kept };
     }
     let Some((view, left)) =
-        largest(stages.into_values(), |stage| if cluster.shares.is_empty() { -stage.1 } else { stage.1 })
+        largest(stages.into_values(), |stage| if cluster.records.is_empty() { -stage.1 } else { stage.1 })
     else {
         return from_kernel_totals(job);
     };
     let rank = view.digest.id;
-    let shares = cluster.shares_on(view);
-    let unsplit = shares.iter().filter(|share| cluster.instances[share.instance].transfer.is_none());
-    let is_split = !shares.is_empty() && unsplit.map(|share| share.exposed).sum::<f64>() < 0.5 * left;
+    let records = cluster.records_on(view);
+    let unsplit = records.iter().filter(|record| cluster.instances[record.instance].transfer.is_none());
+    let is_split = !records.is_empty() && unsplit.map(|record| record.exposed).sum::<f64>() < MOST * left;
     let key = if is_split { "exposed-communication.title" } else { "exposed-communication.title-unsplit" };
     let mut draft = Draft::new(text!(key, time = time(left)), Confidence::Measured, rank, left as Nanos);
     draft.ranks.clear();
@@ -73,34 +79,36 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
         ));
     }
     let in_kernels: f64 =
-        shares.iter().filter(|share| share.op.filed_as_compute).map(|share| share.op.duration).sum();
+        records.iter().filter(|record| record.op.filed_as_compute).map(|record| record.op.duration).sum();
     if in_kernels > 0.0 {
         draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(in_kernels)));
     }
-    let longest = top(shares.iter(), |share| share.exposed_transfer());
-    if let Some(share) =
-        longest.first().filter(|share| !is_split && share.exposed_transfer() > 0.5 * left && shares.len() > 2)
+    let longest = top(records.iter(), |record| record.exposed_transfer());
+    if let Some(record) = longest
+        .first()
+        .filter(|record| !is_split && record.exposed_transfer() > MOST * left && records.len() > 2)
     {
-        let (name, time) = (Value::name(cluster.name(share)), time(share.op.duration));
+        let (name, time) = (Value::name(cluster.name(record)), time(record.op.duration));
         draft.explanation.push(text!("exposed-communication.one-long", name = name, time = time));
     }
-    draft.events.extend(longest.into_iter().filter_map(|share| cluster.event(share)));
+    draft.events.extend(longest.into_iter().filter_map(|record| cluster.event(record)));
     draft.experiments.extend(
         (!is_split).then(|| Experiment::new(ExperimentPath::Measure, "exposed-communication.all-ranks", &[])),
     );
     by_group(job, view, &mut draft);
-    floored(job, draft)
+    Ok(draft)
 }
 
 /// Lists the exposed transfers by group and type, with the advice for the costliest group's role.
-fn by_group(job: &JobFacts, view: &RankView, draft: &mut Draft) {
+fn by_group(job: &Job, view: &RankView, draft: &mut Draft) {
     let cluster: &Cluster = &job.cluster;
     let mut sums: BTreeMap<(usize, &str), (usize, f64)> = BTreeMap::new();
-    for share in cluster.shares_on(view) {
-        let sum = sums.entry((share.group, view.digest.communication.op_type(share.op))).or_default();
-        *sum = (sum.0 + 1, sum.1 + share.exposed_transfer());
+    for record in cluster.records_on(view) {
+        let sum = sums.entry((record.group, view.digest.communication.op_type(record.op))).or_default();
+        *sum = (sum.0 + 1, sum.1 + record.exposed_transfer());
     }
-    let mut sums: Vec<_> = sums.into_iter().filter(|(_, sum)| sum.1 >= 0.01 * draft.impact as f64).collect();
+    let mut sums: Vec<_> =
+        sums.into_iter().filter(|(_, sum)| sum.1 >= WORTH_LISTING * draft.impact as f64).collect();
     sums.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
     let advice = match sums.first().and_then(|((group, _), _)| cluster.layout.roles[*group]) {
         Some(Role::Tensor | Role::Context) => "tensor",
@@ -130,7 +138,7 @@ fn by_group(job: &JobFacts, view: &RankView, draft: &mut Draft) {
 }
 
 /// Without a timeline, only kernels that communicate on the compute cores are known to be exposed.
-fn from_kernel_totals(job: &JobFacts) -> RuleResult {
+fn from_kernel_totals(job: &Job) -> RuleResult {
     let digest =
         job.target().and_then(|target| job.digest(target.rank.id)).ok_or_else(|| missing(job, "timeline"))?;
     let kernels = || digest.communication.totals.iter().filter(|total| total.filed_as_compute);
@@ -150,7 +158,7 @@ fn from_kernel_totals(job: &JobFacts) -> RuleResult {
     draft.ranks.clear();
     draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(summed)));
     if let Total { time: total, count, shortest: Some(shortest), longest: Some(longest), .. } = *worst
-        && total > 2.0 * shortest * count as f64
+        && total > SLOWER_THAN_LIKE * shortest * count as f64
     {
         let (name, shortest, longest) = (Value::name(&worst.op_type), time(shortest), time(longest));
         draft.explanation.push(text!(

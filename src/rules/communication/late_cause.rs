@@ -1,25 +1,25 @@
 //! Says what a late rank was doing while the others waited.
 
+use super::lateness::Straggler;
+use super::thresholds::EXPLAINS;
 use super::{STEP_TIMES, cited, time};
-use crate::analysis::communication::lateness::Culprit;
-use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::largest;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
-use crate::model::{Nanos, RankId, total};
-use crate::rules::{Claims, Draft, Family, RULES};
+use crate::model::{RankId, total};
+use crate::rules::claims::Found;
+use crate::rules::computation::frequency_drop;
+use crate::rules::job::Job;
+use crate::rules::{Claims, Draft, Family};
 use crate::text::{Value, text};
 
-/// Another finding on the late rank explains it from this share of the waiting.
-const EXPLAINS: f64 = 0.3;
-
-pub(super) fn explain_cause(job: &JobFacts, claims: &Claims, culprit: &Culprit, draft: &mut Draft) {
-    let Some(late) = culprit.who.rank() else { return };
-    let peer = culprit.worst_hit;
+pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, draft: &mut Draft) {
+    let Some(late) = straggler.who.rank() else { return };
+    let peer = straggler.worst_hit;
     let Some((own, theirs)) = activities(job, late).zip(activities(job, peer)) else { return };
     let extras = own.iter().zip(theirs).map(|(&(activity, own), (_, theirs))| (activity, own, theirs));
     let Some((activity, own, theirs)) = largest(extras, |(_, own, theirs)| own - theirs) else { return };
     let (rank, peer_rank) = (Value::Rank(late), Value::Rank(peer));
-    if own - theirs < EXPLAINS * culprit.loss.cost {
+    if own - theirs < EXPLAINS * straggler.loss.cost {
         return;
     }
     let work = |rank| job.digest(rank)?.communication.work.as_ref();
@@ -43,31 +43,23 @@ pub(super) fn explain_cause(job: &JobFacts, claims: &Claims, culprit: &Culprit, 
     draft.evidence.push(cited(job, late, STEP_TIMES, evidence));
     draft.experiments.push(Experiment::new(ExperimentPath::Model, &key, &args));
 
-    let fits = |rule: &str| match activity {
-        "computing" => rule == "frequency-drop",
-        _ => RULES.iter().any(|known| known.name == rule && known.family == Family::Host),
+    let fits = |found: &&Found| {
+        let is_of_its_kind = match activity {
+            "computing" => found.rule == frequency_drop::RULE.name,
+            _ => found.family == Family::Host,
+        };
+        let is_on_it = found.finding.ranks.contains(&late) || found.worst_hit == late;
+        is_of_its_kind && is_on_it && found.impact as f64 >= EXPLAINS * straggler.loss.cost
     };
-    let related = claims.findings.iter().filter(|finding| {
-        fits(&finding.rule)
-            && finding.ranks.contains(&late)
-            && finding.impact_us * 1e3 >= EXPLAINS * culprit.loss.cost
-    });
-    if let Some(finding) = largest(related, |finding| finding.impact_us) {
-        // Both measure the same delay. A guess from the idle time alone must not outrank its proof by a hair.
-        let same_delay = (finding.impact_us * 1e3).round();
-        if finding.confidence < draft.confidence
-            && finding.ranks == draft.ranks
-            && same_delay <= 1.1 * draft.impact as f64
-        {
-            draft.impact = draft.impact.max(same_delay as Nanos);
-        }
-        let (rule, title) = (Value::word(&finding.rule), finding.message.clone());
+    if let Some(cause) = largest(claims.found.iter().filter(fits), |found| found.impact as f64) {
+        draft.caused_by = Some(cause.rule);
+        let (rule, title) = (Value::word(cause.rule), cause.finding.message.clone());
         draft.explanation.insert(2, text!("late-rank.related", rule = rule, title = title));
     }
 }
 
 /// A rank's time outside communication.
-fn activities(job: &JobFacts, rank: RankId) -> Option<[(&'static str, f64); 3]> {
+fn activities(job: &Job, rank: RankId) -> Option<[(&'static str, f64); 3]> {
     let steps = &job.digest(rank)?.steps;
     let times = job.selection.breakdown(steps)?;
     let lead_in = total(job.selection.steps(steps).map(|step| step.lead_in));

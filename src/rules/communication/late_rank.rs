@@ -2,17 +2,19 @@
 
 use super::expert_imbalance::work;
 use super::late_cause::explain_cause;
+use super::lateness::{Basis, Lateness, Loss, Straggler};
+use super::thresholds::{MOST, WAITS_TOO, is_reportable};
 use super::{
-    OP_TIMES, STEP_TIMES, awaited, cited, floored, group_label, missing, need_communication, share_of,
-    step_cell, time, top,
+    OP_TIMES, STEP_TIMES, awaited, cited, group_label, missing, need_communication, share_of, step_cell,
+    time, top,
 };
-use crate::analysis::communication::lateness::{Basis, Culprit, Lateness, Loss};
 use crate::analysis::communication::{Awaited, Cluster, Instance};
-use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Part, RankId};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, STEP_FLOOR, Scope};
+use crate::rules::job::Job;
+use crate::rules::priority::STEP_FLOOR;
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Table, Text, Value, text};
 
 pub(in crate::rules) static RULE: Rule =
@@ -23,58 +25,65 @@ const STEADY: f64 = 0.66;
 
 /// A title counts the waiting ranks where listing them takes more runs than this.
 const MOST_RUNS: usize = 3;
+/// The next straggler is mentioned from this share of what the first costs.
+const RUNNER_UP: f64 = 0.15;
+/// A straggler is listed from this share of it.
+const WORTH_LISTING: f64 = 0.05;
 
-fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
+fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
-    let overloaded =
-        claims.findings.iter().find(|finding| finding.rule == super::expert_imbalance::RULE.name);
-    let is_explained = |culprit: &&Culprit| {
-        overloaded.is_some_and(|finding| culprit.who.rank().is_some_and(|rank| finding.ranks.contains(&rank)))
+    let overloaded = claims.finding(super::expert_imbalance::RULE.name);
+    let is_explained = |straggler: &&Straggler| {
+        overloaded
+            .is_some_and(|finding| straggler.who.rank().is_some_and(|rank| finding.ranks.contains(&rank)))
     };
     // Of two ranks that both wait for a third, one is always the later.
-    let is_unproven = |culprit: &Culprit| culprit.waiters.len() < 2 && cluster.may_wait_too(culprit);
-    let (unproven, culprits): (Vec<Culprit>, Vec<Culprit>) = cluster
+    let is_unproven = |straggler: &Straggler| straggler.waiters.len() < 2 && job.may_wait_too(straggler);
+    let (unproven, stragglers): (Vec<Straggler>, Vec<Straggler>) = job
         .lateness
-        .culprits
+        .stragglers
         .iter()
-        .filter(|culprit| !is_explained(culprit))
+        .filter(|straggler| !is_explained(straggler))
         .cloned()
         .partition(is_unproven);
-    let named: Vec<&Culprit> = Lateness::comparable(&culprits).collect();
-    let losses = cluster.lateness.losses_to(named.iter().copied());
+    let named: Vec<&Straggler> = Lateness::comparable(&stragglers).collect();
+    let losses = job.lateness.losses_to(named.iter().copied());
     let worst = largest(&losses, |(_, loss)| loss.cost).map(|(rank, loss)| (*rank, *loss));
     let found = named.first().zip(worst).map(|(first, (worst_hit, loss))| {
-        let waiters =
-            losses.iter().filter(|(_, own)| own.cost >= 0.1 * loss.cost).map(|(rank, _)| *rank).collect();
-        let mut ranks: Vec<RankId> = named.iter().filter_map(|culprit| culprit.who.rank()).collect();
+        let waiters = losses
+            .iter()
+            .filter(|(_, own)| own.cost >= WAITS_TOO * loss.cost)
+            .map(|(rank, _)| *rank)
+            .collect();
+        let mut ranks: Vec<RankId> = named.iter().filter_map(|straggler| straggler.who.rank()).collect();
         // Beside an overloaded expert, ordinary ranks look late.
         if overloaded.is_none() {
-            ranks.extend(cluster.as_late_as(first));
+            ranks.extend(job.as_late_as(first));
         }
         let mut draft = draft(job, &named, ranks, waiters, worst_hit, loss);
         describe(job, first, &mut draft);
         explain_cause(job, claims, first, &mut draft);
         if let Some(second) =
-            culprits.get(named.len()).filter(|next| next.loss.cost >= 0.15 * first.loss.cost)
+            stragglers.get(named.len()).filter(|next| next.loss.cost >= RUNNER_UP * first.loss.cost)
         {
             let (who, cost) = (awaited(cluster, second.who), time(second.loss.cost));
             draft.explanation.push(text!("late-rank.second", who = who, cost = cost));
         }
-        draft.tables.extend(tables(cluster, &culprits, &named, worst_hit));
-        floored(job, draft)
+        draft.tables.extend(tables(cluster, &stragglers, &named, worst_hit));
+        draft
     });
     match found {
-        Some(Ok(draft)) => Ok(draft),
+        Some(draft) if is_reportable(cluster, draft.worst_hit, draft.impact as f64) => Ok(draft),
         _ if !can_tell(cluster) || !unproven.is_empty() => Err(missing(job, "peers")),
-        Some(under_floor) => under_floor,
+        Some(under_floor) => Ok(under_floor),
         None => Err(NoFinding::Passed(text!("late-rank.passed"))),
     }
 }
 
 /// Whether waiting was told from transfer in most of the communication.
 fn can_tell(cluster: &Cluster) -> bool {
-    if cluster.shares.is_empty() {
+    if cluster.records.is_empty() {
         return cluster.ranks.iter().filter(|view| view.exposed > 0.0).count() > 1;
     }
     let balance = |instance: &Instance| {
@@ -85,8 +94,8 @@ fn can_tell(cluster: &Cluster) -> bool {
 }
 
 fn draft(
-    job: &JobFacts,
-    named: &[&Culprit],
+    job: &Job,
+    named: &[&Straggler],
     mut ranks: Vec<RankId>,
     waiters: Vec<RankId>,
     worst_hit: RankId,
@@ -95,7 +104,7 @@ fn draft(
     let (cluster, first) = (&job.cluster, named[0]);
     ranks.sort_unstable();
     ranks.dedup();
-    let steps = cluster.lateness.steps;
+    let steps = job.lateness.steps;
     let changes = steps > 1 && (first.steps_worst as f64) < STEADY * steps as f64;
     let who = match ranks[..] {
         [] => awaited(cluster, first.who),
@@ -115,7 +124,7 @@ fn draft(
         ),
     };
     let exposed = cluster.rank(worst_hit).map_or(0.0, |view| view.exposed);
-    let mut draft = Draft::new(title, confidence(cluster, named), worst_hit, loss.cost.min(exposed) as Nanos);
+    let mut draft = Draft::new(title, confidence(job, named), worst_hit, loss.cost.min(exposed) as Nanos);
     draft.ranks = ranks;
     let (rank, first_who) = (Value::Rank(worst_hit), awaited(cluster, first.who));
     let parts = if first.basis == Basis::Absence {
@@ -144,31 +153,33 @@ fn draft(
     draft
 }
 
-fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
-    let is_sure = |culprit: &&Culprit| {
-        let wall = cluster.rank(culprit.worst_hit).map_or(0.0, |view| view.wall);
-        let late = culprit.who.rank().and_then(|rank| cluster.rank(rank));
-        let is_repeated = culprit.waiters.len() > 1 || culprit.loss.ops > 1;
-        culprit.loss.cost >= STEP_FLOOR * wall
-            && match culprit.basis {
+fn confidence(job: &Job, named: &[&Straggler]) -> Confidence {
+    let cluster = &job.cluster;
+    let is_sure = |straggler: &&Straggler| {
+        let wall = cluster.rank(straggler.worst_hit).map_or(0.0, |view| view.wall);
+        let late = straggler.who.rank().and_then(|rank| cluster.rank(rank));
+        let is_repeated = straggler.waiters.len() > 1 || straggler.loss.ops > 1;
+        straggler.loss.cost >= STEP_FLOOR * wall
+            && match straggler.basis {
                 // The order of arrival and the step totals agree, or without totals, two ranks or operations.
                 Basis::Arrivals => {
                     // Beside ranks whose tokens an overloaded expert took, an ordinary rank looks late.
                     let works = late
                         .and_then(|view| view.digest.communication.work.as_ref())
-                        .zip(work(cluster, culprit.worst_hit));
+                        .zip(work(cluster, straggler.worst_hit));
                     (late.is_some_and(|view| view.computing.is_some()) || is_repeated)
-                        && !cluster.may_wait_too(culprit)
-                        && culprit.loss.standout >= 0.5 * STEP_FLOOR * wall
+                        && !job.may_wait_too(straggler)
+                        && straggler.loss.standout >= MOST * STEP_FLOOR * wall
                         && !works.is_some_and(|(own, peer)| {
-                            own.has_busier_experts(peer) && own.total - peer.total > 0.5 * culprit.loss.cost
+                            own.has_busier_experts(peer)
+                                && own.total - peer.total > MOST * straggler.loss.cost
                         })
                 }
                 Basis::Stage => true,
                 // Two ranks or two operations agree, and no other absent rank can be behind it.
                 Basis::Absence => {
-                    culprit.who.rank().is_some()
-                        && culprit.loss.is_clear()
+                    straggler.who.rank().is_some()
+                        && straggler.loss.is_clear()
                         && is_repeated
                         && (cluster.layout.is_flat || cluster.missing.len() <= 1)
                 }
@@ -178,75 +189,80 @@ fn confidence(cluster: &Cluster, named: &[&Culprit]) -> Confidence {
     if named.iter().all(is_sure) { Confidence::Likely } else { Confidence::Possible }
 }
 
-/// Says what shows the culprit, and what to do where its profile is missing.
-fn describe(job: &JobFacts, culprit: &Culprit, draft: &mut Draft) {
+/// Says what shows the straggler, and what to do where its profile is missing.
+fn describe(job: &Job, straggler: &Straggler, draft: &mut Draft) {
     let cluster = &job.cluster;
-    let who = awaited(cluster, culprit.who);
-    let is_clear = culprit.loss.is_clear();
-    let key = match culprit.basis {
+    let who = awaited(cluster, straggler.who);
+    let is_clear = straggler.loss.is_clear();
+    let key = match straggler.basis {
         Basis::Arrivals => "arrivals",
         Basis::Stage => "stage",
         Basis::AbsentStage => "absent-stage",
         Basis::Totals => "totals",
-        Basis::Absence if culprit.who == Awaited::Unknown => "unknown",
+        Basis::Absence if straggler.who == Awaited::Unknown => "unknown",
         Basis::Absence if is_clear && (cluster.layout.is_flat || cluster.missing.len() <= 1) => "absent",
         Basis::Absence => "absent-unclear",
     };
     draft.explanation.insert(0, text!(format!("late-rank.basis.{key}"), who = who.clone()));
-    if cluster.may_wait_too(culprit) {
+    if job.may_wait_too(straggler) {
         draft.explanation.push(text!("late-rank.may-wait-too", who = who.clone()));
     }
-    if !cluster.lateness.messengers.is_empty() {
+    if !job.lateness.held_up.is_empty() {
         draft
             .explanation
-            .push(text!("late-rank.messengers", ranks = Value::Ranks(cluster.lateness.messengers.clone())));
+            .push(text!("late-rank.messengers", ranks = Value::Ranks(job.lateness.held_up.clone())));
     }
     let measure = |key: &str| Experiment::new(ExperimentPath::Measure, key, &[("who", who.clone().into())]);
-    match culprit.basis {
-        Basis::Absence if culprit.who == Awaited::Unknown => {
+    match straggler.basis {
+        Basis::Absence if straggler.who == Awaited::Unknown => {
             draft.experiments.push(measure("late-rank.record-peers"))
         }
         Basis::Absence | Basis::AbsentStage => draft.experiments.push(measure("late-rank.fetch")),
         _ => {}
     }
     if let Some(view) = cluster.rank(draft.worst_hit) {
-        let waits = cluster.shares_on(view).iter().filter(|share| share.awaited == culprit.who);
-        let longest = top(waits, |share| share.wait.unwrap_or(0.0));
-        draft.events.extend(longest.into_iter().filter_map(|share| cluster.event(share)));
+        let waits = cluster.records_on(view).iter().filter(|record| record.awaited == straggler.who);
+        let longest = top(waits, |record| record.wait.unwrap_or(0.0));
+        draft.events.extend(longest.into_iter().filter_map(|record| cluster.event(record)));
     }
 }
 
-fn tables(cluster: &Cluster, culprits: &[Culprit], named: &[&Culprit], worst_hit: RankId) -> Vec<Table> {
+fn tables(
+    cluster: &Cluster,
+    stragglers: &[Straggler],
+    named: &[&Straggler],
+    worst_hit: RankId,
+) -> Vec<Table> {
     let Some(view) = cluster.rank(worst_hit) else { return Vec::new() };
-    let is_named = |who: Awaited| named.iter().any(|culprit| culprit.who == who);
-    let waits = cluster.shares_on(view).iter().filter(|share| is_named(share.awaited));
-    let rows = top(waits, |share| share.wait.unwrap_or(0.0)).into_iter().map(|share| {
-        let who: Text = awaited(cluster, share.awaited);
-        let (name, group) = (Value::name(cluster.name(share)), group_label(cluster, share.group));
+    let is_named = |who: Awaited| named.iter().any(|straggler| straggler.who == who);
+    let waits = cluster.records_on(view).iter().filter(|record| is_named(record.awaited));
+    let rows = top(waits, |record| record.wait.unwrap_or(0.0)).into_iter().map(|record| {
+        let who: Text = awaited(cluster, record.awaited);
+        let (name, group) = (Value::name(cluster.name(record)), group_label(cluster, record.group));
         vec![
             name,
-            step_cell(share),
+            step_cell(record),
             group.into(),
-            time(share.op.duration),
-            share.wait.map(time).into(),
+            time(record.op.duration),
+            record.wait.map(time).into(),
             who.into(),
         ]
     });
     let title = text!("late-rank.longest-waits", rank = Value::Rank(worst_hit));
     let longest = Table::new(title, &["operator", "step", "group", "time", "comm.wait", "comm.waits-for"])
         .with_rows(rows);
-    let notable = culprits
+    let notable = stragglers
         .iter()
         .take(super::MOST_ROWS)
-        .filter(|culprit| culprit.loss.cost >= 0.05 * named[0].loss.cost);
-    let rows = notable.map(|culprit| {
-        let (who, cost) = (awaited(cluster, culprit.who), culprit.loss.cost);
+        .filter(|straggler| straggler.loss.cost >= WORTH_LISTING * named[0].loss.cost);
+    let rows = notable.map(|straggler| {
+        let (who, cost) = (awaited(cluster, straggler.who), straggler.loss.cost);
         vec![
             who.into(),
             time(cost),
             share_of(cost, view.wall),
-            culprit.steps_worst.into(),
-            Value::Ranks(culprit.waiters.clone()),
+            straggler.steps_worst.into(),
+            Value::Ranks(straggler.waiters.clone()),
         ]
     });
     let columns = ["comm.waits-for", "impact", "share", "comm.steps-worst", "comm.waiters"];

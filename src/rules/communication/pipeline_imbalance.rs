@@ -1,27 +1,27 @@
 //! One pipeline stage has more work than the others, which wait for it.
 
-use super::{OP_TIMES, STEP_TIMES, cited, floored, missing, need_communication, share_of, time, top};
-use crate::analysis::communication::pipeline::{Pipeline, UNBALANCED};
-use crate::analysis::job::JobFacts;
+use super::pipeline::{Pipeline, UNBALANCED};
+use super::{OP_TIMES, STEP_TIMES, cited, missing, need_communication, share_of, time, top};
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::Nanos;
+use crate::rules::job::Job;
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Table, Value, text};
 
 pub(in crate::rules) static RULE: Rule =
     Rule { name: "pipeline-imbalance", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
     if !cluster.layout.is_pipelined {
-        return Err(match cluster.shares.is_empty() {
+        return Err(match cluster.records.is_empty() {
             true => missing(job, "collectives"),
             false => NoFinding::NotApplicable(text!("pipeline-imbalance.no-pipeline")),
         });
     }
     let needs_stages = || NoFinding::MissingData(text!("pipeline-imbalance.needs-stages"));
-    let pipeline = cluster.pipeline.as_ref().ok_or_else(needs_stages)?;
+    let pipeline = job.pipeline.as_ref().ok_or_else(needs_stages)?;
     let Some(imbalance) = &pipeline.imbalance else {
         if pipeline.stages.iter().any(|stage| stage.timed.is_empty()) {
             return Err(needs_stages());
@@ -85,12 +85,12 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
         ));
     }
     if let Some(view) = cluster.rank(imbalance.worst_hit) {
-        let waits = cluster.shares_on(view).iter().filter(|share| cluster.waits_between_stages(share));
+        let waits = cluster.records_on(view).iter().filter(|record| cluster.waits_between_stages(record));
         draft.events.extend(
-            top(waits, |share| share.exposed_wait).into_iter().filter_map(|share| cluster.event(share)),
+            top(waits, |record| record.exposed_wait).into_iter().filter_map(|record| cluster.event(record)),
         );
     }
-    floored(job, draft)
+    Ok(draft)
 }
 
 fn stages(pipeline: &Pipeline) -> Table {

@@ -1,18 +1,18 @@
 //! A rank's network traffic takes a detour through another card's port.
 
-use super::transfer::{counter_check, draft, found, need_ascend, op_count, ranks_hit, ranks_with};
-use super::{floored, time};
-use crate::analysis::communication::faults::Mode;
-use crate::analysis::job::JobFacts;
+use super::fault::Mode;
+use super::time;
+use super::transfer_draft::{counter_check, draft, found, need_link_detail, op_count, ranks_hit, ranks_with};
 use crate::finding::{Experiment, ExperimentPath};
+use crate::rules::job::Job;
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
 pub(in crate::rules) static RULE: Rule =
-    Rule { name: "relay", family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+    Rule { name: Mode::Relay.rule(), family: Family::Transfer, needs: &[], check: Scope::Job(check) };
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
-    need_ascend(job)?;
+fn check(job: &Job, _: &Claims) -> RuleResult {
+    need_link_detail(job)?;
     let cluster = &job.cluster;
     let checked = ranks_with(cluster, |op| op.relayed);
     if checked.is_empty() {
@@ -23,8 +23,8 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     let title =
         text!("relay.title", count = count, ranks = Value::Ranks(ranks.clone()), cost = time(fault.cost));
     let mut draft = draft(RULE.name, job, fault, title);
-    let device = counter_check(job, cluster.shares[fault.hits[0].share].rank);
+    let device = counter_check(job, cluster.records[fault.hits[0].record].rank);
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, "relay.counters", &device));
     draft.ranks = ranks;
-    floored(job, draft)
+    Ok(draft)
 }

@@ -1,47 +1,49 @@
-//! The link between two ranks is slower than its like.
+//! The link between two ranks is slower than comparable links.
 
 use std::collections::BTreeSet;
 
-use super::transfer::{draft, found, link_name, overall_speed, ranks_hit};
-use super::{MOST_ROWS, awaited, cited, floored, group_label, missing, need_collectives, time};
-use crate::analysis::communication::faults::Fault;
-use crate::analysis::communication::faults::Mode;
-use crate::analysis::communication::links::{Pair, SLOW_LINK};
+use super::fault::Fault;
+use super::fault::Mode;
+use super::slow_pairs::{Pair, SLOW_LINK};
+use super::thresholds::MOST;
+use super::transfer_draft::{draft, found, link_name, overall_speed, ranks_hit};
+use super::{MOST_ROWS, awaited, cited, group_label, missing, need_collectives, time};
 use crate::analysis::communication::{Awaited, Cluster};
-use crate::analysis::job::JobFacts;
 use crate::finding::{Evidence, Experiment, ExperimentPath};
 use crate::model::{Part, RankId};
+use crate::rules::job::Job;
 use crate::rules::{Claims, Draft, Family, Rule, RuleResult, Scope};
 use crate::text::{Table, Text, Value, text};
 
 pub(in crate::rules) static RULE: Rule =
-    Rule { name: "slow-link", family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+    Rule { name: Mode::SlowLink.rule(), family: Family::Transfer, needs: &[], check: Scope::Job(check) };
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     need_collectives(job)?;
     let cluster = &job.cluster;
-    if cluster.links.is_empty() && cluster.transfers.fault(Mode::SlowLink).is_none() {
+    if cluster.links.is_empty() && job.transfers.fault(Mode::SlowLink).is_none() {
         return Err(missing(job, "links"));
     }
-    let fault = found(job, Mode::SlowLink, || match cluster.transfers.pairs.len() {
+    let fault = found(job, Mode::SlowLink, || match job.transfers.pairs.len() {
         0 => text!("slow-link.only-small"),
         count => text!("slow-link.passed", count = count, limit = Value::Ratio(1.0 / SLOW_LINK)),
     })?;
-    let mut draft = match cluster.transfers.slow_pairs.first() {
+    let mut draft = match job.transfers.slow_pairs.first() {
         Some(slowest) => among_links(job, fault, slowest),
         None => without_comparison(job, fault),
     };
     let ranks = [("ranks", Value::Ranks(draft.ranks.clone()))];
     draft.experiments.push(Experiment::new(ExperimentPath::Measure, "slow-link.test", &ranks));
-    floored(job, draft)
+    Ok(draft)
 }
 
-fn among_links(job: &JobFacts, fault: &Fault, slowest: &Pair) -> Draft {
+fn among_links(job: &Job, fault: &Fault, slowest: &Pair) -> Draft {
     let cluster = &job.cluster;
     let is_comparable = |pair: &&Pair| {
-        pair.corroborated == slowest.corroborated && pair.slowdown() - 1.0 >= 0.5 * (slowest.slowdown() - 1.0)
+        pair.corroborated == slowest.corroborated
+            && pair.slowdown() - 1.0 >= MOST * (slowest.slowdown() - 1.0)
     };
-    let pairs: Vec<&Pair> = cluster.transfers.slow_pairs.iter().filter(is_comparable).collect();
+    let pairs: Vec<&Pair> = job.transfers.slow_pairs.iter().filter(is_comparable).collect();
     let links: BTreeSet<(Awaited, Awaited)> = pairs.iter().map(|pair| pair.ends()).collect();
     let (one, other) = slowest.ends();
     let hub = [one, other]
@@ -90,12 +92,11 @@ fn between(cluster: &Cluster, pair: &Pair) -> Text {
 }
 
 /// The only link in sight is far below the usual rate; or, without links, one group is slower than its siblings.
-fn without_comparison(job: &JobFacts, fault: &Fault) -> Draft {
+fn without_comparison(job: &Job, fault: &Fault) -> Draft {
     let cluster = &job.cluster;
-    let group = cluster.shares[fault.hits[0].share].group;
-    let only_pair = overall_speed(fault).and_then(|speed| {
-        Some((speed, cluster.transfers.pairs.iter().find(|pair| pair.link == speed.link)?))
-    });
+    let group = cluster.records[fault.hits[0].record].group;
+    let only_pair = overall_speed(fault)
+        .and_then(|speed| Some((speed, job.transfers.pairs.iter().find(|pair| pair.link == speed.link)?)));
     let Some((speed, pair)) = only_pair else {
         let title =
             text!("slow-link.title-group", group = group_label(cluster, group), cost = time(fault.cost));

@@ -4,14 +4,14 @@ use super::cases::{Case, Cases};
 use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{CoreClass, DataType, OpKind};
+use crate::model::{Capability, CoreClass, DataType, OpKind};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "aicpu-fallback",
     family: Family::Computation,
-    needs: &[Need::Ascend, Need::Operators],
+    needs: &[Need::Capability(Capability::Cores), Need::Operators],
     check: Scope::Rank(check),
 };
 

@@ -1,19 +1,19 @@
 //! Kernels split into a number of blocks that leaves cores idle.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{SATURATED, busiest_pipe, is_substantial, pipe_evidence, traffic};
 use super::{change_model, passed, tune_kernel};
 use crate::analysis::peaks::{Chip, CoreEvidence};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{CoreClass, Part};
+use crate::model::{Capability, CoreClass, Part};
+use crate::rules::baselines::{SATURATED, busiest_pipe, is_substantial, pipe_evidence, traffic};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::text;
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "block-dim",
     family: Family::Computation,
-    needs: &[Need::Ascend, Need::Operators],
+    needs: &[Need::Capability(Capability::Cores), Need::Operators],
     check: Scope::Rank(check),
 };
 
@@ -36,7 +36,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             let useful = if waits_for_memory { occupancy * BANDWIDTH_PER_CORE } else { occupancy };
             let useful = useful.max(case.row.efficiency().unwrap_or(0.0));
             let detail = text!("block-dim.blocks", blocks = u64::from(blocks), cores = u64::from(cores));
-            (useful < FULL_ENOUGH).then(|| case.winning(1.0 - useful).noting(detail))
+            (useful < FULL_ENOUGH).then(|| case.saving(1.0 - useful).noting(detail))
         });
     let cases = Cases::new(facts, underfilled).ok_or_else(|| passed(RULE.name))?;
     let worst = cases.worst();

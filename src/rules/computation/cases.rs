@@ -6,7 +6,7 @@ use crate::analysis::operators::{LaunchSite, OperatorFacts};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{
-    CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
+    Capability, CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
 };
 use crate::rules::{Claims, Draft};
 use crate::text::{Table, Text, Value, shortened, text};
@@ -90,7 +90,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    pub fn winning(self, share: f64) -> Self {
+    pub fn saving(self, share: f64) -> Self {
         Self { gain: (self.time as f64 * share.clamp(0.0, 1.0)) as Nanos, ..self }
     }
 
@@ -98,9 +98,10 @@ impl<'a> Case<'a> {
         Self { detail: detail.into(), ..self }
     }
 
-    /// What the user knows it by: its type on Ascend, its operator on a GPU.
+    /// What the user knows it by: the framework's operator, or where there is none its type.
     pub fn label(&self, facts: &'a RankFacts) -> &'a str {
-        &facts.rank.strings[if facts.on_gpu() { self.operator.name } else { self.row.op_type }]
+        &facts.rank.strings
+            [if facts.has(Capability::FrameworkOperators) { self.operator.name } else { self.row.op_type }]
     }
 
     pub fn title_name(&self, facts: &'a RankFacts) -> Value {
@@ -253,5 +254,5 @@ pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evid
 pub(super) fn launched_from(facts: &RankFacts, kernel: Option<KernelId>) -> Value {
     let site = kernel.map(|kernel| LaunchSite::of(&facts.rank, kernel)).unwrap_or_default();
     let frame = site.user_frame().map(|frame| Value::Stack(frame.to_owned()));
-    frame.or(site.framework_op.filter(|_| !facts.on_gpu()).map(Value::name)).into()
+    frame.or(site.framework_op.filter(|_| !facts.has(Capability::FrameworkOperators)).map(Value::name)).into()
 }

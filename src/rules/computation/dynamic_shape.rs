@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cases};
-use super::{change_model, for_platform, passed};
+use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Nanos, Part, RowId, Span, total};
+use crate::rules::wording::for_hardware;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -51,7 +52,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             let stall = first_call_stall(facts, claims, &case);
             stalls = total([stalls, stall]);
             let slowdown = 1.0 - good_pace / pace(&case);
-            let case = case.winning(slowdown).noting(Value::nanos(stall));
+            let case = case.saving(slowdown).noting(Value::nanos(stall));
             varied.push(Case { gain: case.gain.saturating_add(stall), ..case });
         }
     }
@@ -66,7 +67,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     draft.experiments.push(change_model(
         RULE.name,
         cases.subject(),
-        Some(for_platform(facts, "dynamic-shape.how")),
+        for_hardware("dynamic-shape.how", facts.hardware()),
     ));
     Ok(draft)
 }

@@ -4,20 +4,20 @@ use std::cmp::Reverse;
 
 use super::cases::time_evidence;
 use super::passed;
-use super::yardsticks::{Band, utilisation};
 use crate::analysis::intervals::Intervals;
-use crate::analysis::job::JobFacts;
 use crate::analysis::peaks::lowest_rated_megahertz;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{ClockSample, KernelId, Nanos, Part, Span, total};
+use crate::model::{Capability, ClockSample, KernelId, Nanos, Part, Span, total};
+use crate::rules::baselines::{Band, utilisation};
+use crate::rules::job::Job;
 use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "frequency-drop",
     family: Family::Computation,
-    needs: &[Need::Ascend, Need::Timeline],
+    needs: &[Need::Capability(Capability::ClockSamples), Need::Timeline],
     check: Scope::Job(check),
 };
 
@@ -37,7 +37,7 @@ struct Loss<'a> {
     spans: Vec<Span>,
 }
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     let mut losses: Vec<Loss> = job.examined.iter().filter_map(|facts| loss(job, facts)).collect();
     losses.sort_by_key(|loss| Reverse(loss.lost));
     let worst = losses.first().ok_or_else(|| NoFinding::MissingData(text!("frequency-drop.no-clock")))?;
@@ -89,7 +89,7 @@ fn is_explained(loss: &Loss, kernel: KernelId) -> bool {
     })
 }
 
-fn loss<'a>(job: &JobFacts, facts: &'a RankFacts) -> Option<Loss<'a>> {
+fn loss<'a>(job: &Job, facts: &'a RankFacts) -> Option<Loss<'a>> {
     let (rank, device) = (&facts.rank, &facts.rank.setup.device);
     let own = rank.clock.iter().map(|sample| sample.megahertz).max()?;
     let peers = job.digests.iter().filter(|digest| digest.setup.device.name == device.name);

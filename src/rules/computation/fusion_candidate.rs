@@ -35,7 +35,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft(facts, &found, title, if is_recognised { Confidence::Likely } else { Confidence::Possible });
     draft.explanation.push(text!("fusion-candidate.explanation"));
     for sum in found.iter().take(MOST_EXPERIMENTS) {
-        draft.experiments.push(change_model(RULE.name, sum.fusion.label(), Some(sum.replacement(facts))));
+        draft.experiments.push(change_model(RULE.name, sum.fusion.label(), sum.replacement(facts)));
     }
     Ok(draft)
 }

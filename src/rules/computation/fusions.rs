@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::cases::{is_claimed, launched_from, time_evidence};
-use super::yardsticks::{Band, is_substantial};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, Occurrence};
 use crate::finding::Confidence;
-use crate::model::{KernelId, Nanos, RowId, Span, total};
+use crate::model::{Capability, KernelId, Nanos, RowId, Span, total};
+use crate::rules::baselines::{Band, is_substantial};
 use crate::rules::{Claims, Draft};
 use crate::text::{Table, Text, Value, text};
 
@@ -73,8 +73,8 @@ fn poor_efficiency(facts: &RankFacts, kernel: KernelId) -> Option<f64> {
 }
 
 impl Fusable<'_> {
-    pub fn replacement(&self, facts: &RankFacts) -> Text {
-        self.fusion.replacement(facts.vendor())
+    pub fn replacement(&self, facts: &RankFacts) -> Option<Text> {
+        self.fusion.replacement(facts.hardware())
     }
 
     /// Shapes confirm that the kernels work on the same tensor.
@@ -89,7 +89,11 @@ impl Fusable<'_> {
         let name = |kernel: &KernelId| {
             let spec = rank.spec_of(*kernel);
             Value::name(
-                &rank.strings[if facts.on_gpu() { rank.operators[spec.operator].name } else { spec.op_type }],
+                &rank.strings[if facts.has(Capability::FrameworkOperators) {
+                    rank.operators[spec.operator].name
+                } else {
+                    spec.op_type
+                }],
             )
         };
         let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cases};
-use super::{change_model, for_platform, passed};
+use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::SequenceKind;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Nanos, OpKind, StrId, Tensor, total};
+use crate::rules::wording::for_hardware;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -58,8 +59,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut kinds: Vec<(OpKind, Nanos)> = by_kind.into_iter().collect();
     kinds.sort_by_key(|(_, time)| -time);
     for (kind, _) in kinds {
-        let how = for_platform(facts, &format!("layout-conversion.how.{}", kind.name()));
-        draft.experiments.push(change_model(RULE.name, cases.subject(), Some(how)));
+        let how = for_hardware(&format!("layout-conversion.how.{}", kind.name()), facts.hardware());
+        draft.experiments.push(change_model(RULE.name, cases.subject(), how));
     }
     Ok(draft)
 }

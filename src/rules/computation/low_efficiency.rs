@@ -1,12 +1,12 @@
 //! Matrix kernels far below what the device can compute.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{
-    Band, SATURATED, bound, efficiency_evidence, has_pipes, is_substantial, need_yardstick, pipe_evidence,
-    utilisation,
-};
 use super::{change_model, passed, tune_kernel};
-use crate::analysis::cost::output_tiles;
+use crate::rules::baselines::{
+    Band, FEW_CHANNELS, SATURATED, bound, efficiency_evidence, few_tiles, has_pipes, is_substantial,
+    need_baseline, pipe_evidence, utilisation,
+};
+
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::{Bound, PeakOrigin};
 use crate::analysis::rank_facts::RankFacts;
@@ -24,17 +24,16 @@ pub(in crate::rules) static RULE: Rule = Rule {
 
 /// Attention hands tiles from core to core, so its pipes top out lower.
 const ATTENTION_SATURATED: f64 = 0.75;
-/// The fewest output tiles that keep a device busy.
-const ENOUGH_TILES: u64 = 64;
+
 /// Calls of one shape that differ by more than this are disturbed by something else.
 const UNSTEADY: f64 = 0.25;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
-    need_yardstick(facts)?;
+    need_baseline(facts)?;
     let slow = Case::open(facts, claims).filter(|case| is_judged(facts, case.row)).filter_map(|case| {
         let (band, achieved) = (Band::of(facts, case.row), utilisation(case.row)?);
         let shown = Value::Ratio(case.row.efficiency().unwrap_or(achieved));
-        (achieved < band.floor).then(|| case.winning(band.headroom(achieved)).noting(shown))
+        (achieved < band.floor).then(|| case.saving(band.headroom(achieved)).noting(shown))
     });
     let cases = Cases::new(facts, slow).ok_or_else(|| passed(RULE.name))?;
     let (worst, row) = (cases.worst(), cases.worst().row);
@@ -48,7 +47,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         "efficiency",
     );
     draft.explanation.push(text!("low-efficiency.explanation"));
-    draft.explanation.extend(shape_hint(worst));
+    draft.explanation.extend(shape_hint(facts, worst));
     draft
         .explanation
         .extend(facts.peaks().filter(|_| row.roofline.is_some()).map(|peaks| peaks.description()));
@@ -84,17 +83,13 @@ fn is_judged(facts: &RankFacts, row: &OperatorFacts) -> bool {
         && (is_attention || bound(row) != Some(Bound::Memory))
 }
 
-fn shape_hint(case: &Case) -> Option<Text> {
+fn shape_hint(facts: &RankFacts, case: &Case) -> Option<Text> {
     match &case.operator.workload.as_ref()?.problem {
-        &Problem::MatMul { batch, m, n, .. } => {
-            let tiles = output_tiles(batch, m, n);
-            (tiles < ENOUGH_TILES).then(|| text!("low-efficiency.few-tiles", tiles = tiles))
-        }
         Problem::Convolution(problem) if problem.transposed => Some(text!("low-efficiency.transposed")),
         Problem::Convolution(problem) => {
             let channels = *problem.weight_dims.get(1)?;
-            (channels < 8).then(|| text!("low-efficiency.few-channels", channels = channels))
+            (channels < FEW_CHANNELS).then(|| text!("low-efficiency.few-channels", channels = channels))
         }
-        _ => None,
+        problem => few_tiles(facts, problem).map(|tiles| text!("low-efficiency.few-tiles", tiles = tiles)),
     }
 }

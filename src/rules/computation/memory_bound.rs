@@ -1,16 +1,16 @@
 //! Kernels whose time goes to moving data.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{
-    Band, SATURATED, bound, efficiency_evidence, has_pipes, is_substantial, need_pipes, need_yardstick,
-    pipe_evidence, traffic, utilisation,
-};
 use super::{change_model, passed, tune_kernel};
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::Bound;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{Category, Counter, OpKind};
+use crate::model::{Capability, Category, Counter, OpKind};
+use crate::rules::baselines::{
+    Band, SATURATED, bound, efficiency_evidence, has_pipes, is_substantial, need_baseline, need_pipes,
+    pipe_evidence, traffic, utilisation,
+};
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -25,14 +25,14 @@ pub(in crate::rules) static RULE: Rule = Rule {
 const FUSION_SAVING: f64 = 1.0 / 3.0;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
-    need_yardstick(facts)?;
-    if !facts.on_gpu() {
+    need_baseline(facts)?;
+    if facts.has(Capability::PipeCounters) {
         need_pipes(facts)?;
     }
     let moving =
         Case::open(facts, claims).filter(|case| is_substantial(facts, case.row)).filter_map(|case| {
             let (saving, efficiency) = (saving(facts, case.row)?, case.row.efficiency());
-            Some(case.winning(saving).noting(efficiency.map(Value::Ratio)))
+            Some(case.saving(saving).noting(efficiency.map(Value::Ratio)))
         });
     let cases = Cases::new(facts, moving).ok_or_else(|| passed(RULE.name))?;
     let (worst, row) = (cases.worst(), cases.worst().row);

@@ -17,20 +17,15 @@ pub(super) mod small_m_matmul;
 pub(super) mod unfused_attention;
 pub(super) mod unfused_optimizer;
 pub(super) mod vector_heavy;
-mod yardsticks;
 
 use super::NoFinding;
+use super::wording::for_hardware;
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::target::by_computing;
 use crate::finding::{Experiment, ExperimentPath};
 use crate::model::{Nanos, RankId};
 use crate::text::{Text, Value, text};
-
-/// The message `{key}.ascend` or `{key}.gpu`.
-fn for_platform(facts: &RankFacts, key: &str) -> Text {
-    text!(format!("{key}.{}", facts.vendor()))
-}
 
 fn passed(rule: &str) -> NoFinding {
     NoFinding::Passed(text!(format!("{rule}.passed")))
@@ -44,7 +39,7 @@ pub(super) fn is_singled_out(job: &JobFacts, rank: RankId, impact: Nanos) -> boo
     own.zip(least).is_none_or(|(own, least)| own.saturating_sub(least) >= impact - impact / 5)
 }
 
-/// Path A: the messages `{rule}.model.*`, with `{how}` worded for the platform where the rule has that.
+/// Path A: the messages `{rule}.model.*`, with `{how}` worded for the hardware where the rule has that.
 fn change_model(rule: &str, subject: Text, how: Option<Text>) -> Experiment {
     let args = [("subject", subject.into()), ("how", Value::from(how))];
     Experiment::new(ExperimentPath::Model, &format!("{rule}.model"), &args)
@@ -52,6 +47,7 @@ fn change_model(rule: &str, subject: Text, how: Option<Text>) -> Experiment {
 
 /// Path B, which is the same for every slow kernel.
 fn tune_kernel(facts: &RankFacts, subject: Text) -> Experiment {
-    let args = [("subject", subject.into()), ("how", for_platform(facts, "kernels.tune.how").into())];
+    let args =
+        [("subject", subject.into()), ("how", for_hardware("kernels.tune.how", facts.hardware()).into())];
     Experiment::new(ExperimentPath::Kernel, "kernels.tune", &args)
 }

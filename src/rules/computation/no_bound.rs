@@ -1,21 +1,21 @@
 //! Long kernels in which no pipe is busy.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{
-    SATURATED, busiest_pipe, busiest_pipe_text, has_pipes, need_pipes, pipe_evidence, traffic,
-};
 use super::{change_model, passed, tune_kernel};
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Confidence;
-use crate::model::{Counter, OpKind};
+use crate::model::{Capability, Counter, OpKind};
+use crate::rules::baselines::{
+    SATURATED, busiest_pipe, busiest_pipe_text, has_pipes, need_pipes, pipe_evidence, traffic,
+};
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::text;
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "no-bound",
     family: Family::Computation,
-    needs: &[Need::Ascend, Need::Operators],
+    needs: &[Need::Capability(Capability::PipeCounters), Need::Operators],
     check: Scope::Rank(check),
 };
 
@@ -23,6 +23,8 @@ pub(in crate::rules) static RULE: Rule = Rule {
 const SLACK: f64 = 0.6;
 /// Nanoseconds. In shorter kernels start-up alone keeps every pipe low.
 const LONG: f64 = 20_000.0;
+/// Pipes that take turns keep the core busy from this share of its cycles together.
+const BUSY_BY_TURNS: f64 = 0.9;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     need_pipes(facts)?;
@@ -30,7 +32,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let (busy, pipe) = (busy_share(case.row)?, busiest_pipe_text(case.row));
         // A fused collective idles while it waits for other ranks.
         let is_judged = case.row.times.mean() >= LONG && case.row.kind != OpKind::MatMulWithCommunication;
-        (is_judged && busy < SLACK).then(|| case.winning(1.0 - busy / SATURATED).noting(pipe))
+        (is_judged && busy < SLACK).then(|| case.saving(1.0 - busy / SATURATED).noting(pipe))
     });
     let cases = Cases::new(facts, stalled).ok_or_else(|| passed(RULE.name))?;
     let title = text!("no-bound.title", subject = cases.subject(), share = cases.share());
@@ -46,6 +48,6 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 fn busy_share(row: &OperatorFacts) -> Option<f64> {
     let (_, busiest) = busiest_pipe(row).filter(|_| has_pipes(row))?;
     let by_turns = traffic(row)? + row.counter(Counter::VectorCompute).unwrap_or(0.0);
-    let takes_turns = !row.kind.uses_matrix_units() && by_turns >= 0.9;
+    let takes_turns = !row.kind.uses_matrix_units() && by_turns >= BUSY_BY_TURNS;
     Some(if takes_turns { 1.0 } else { busiest.max(row.efficiency().unwrap_or(0.0)) })
 }

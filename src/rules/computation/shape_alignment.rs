@@ -1,11 +1,12 @@
 //! Matrix kernels that run below par on a dimension that does not fit the hardware's tiles.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{Band, efficiency_evidence, is_substantial, pipe_evidence, utilisation};
 use super::{change_model, passed, tune_kernel};
+use crate::analysis::hardware::Tiling;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Confidence;
 use crate::model::{OpKind, Problem};
+use crate::rules::baselines::{Band, efficiency_evidence, is_substantial, pipe_evidence, utilisation};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -16,14 +17,9 @@ pub(in crate::rules) static RULE: Rule = Rule {
     check: Scope::Rank(check),
 };
 
-/// Elements. Matrix units load whole fragments: 16 on Ascend, and on a GPU 16 bytes of a 16-bit type.
-const ASCEND_FRAGMENT: u64 = 16;
-const GPU_FRAGMENT: u64 = 8;
-/// Ascend loads fastest when a matrix's rows are whole multiples of this, and tiles attention by this.
-const ASCEND_ROW_BYTES: f64 = 512.0;
-const ASCEND_ATTENTION_TILE: u64 = 128;
 /// Padding a shorter dimension would add more work than it saves.
 const SHORTEST: u64 = 64;
+const FEWEST_TILES: u64 = 4;
 /// What an aligned kernel reaches; above a band's usual figure, since odd shapes cost even good kernels.
 const ALIGNED_GAIN: f64 = 1.1;
 
@@ -47,7 +43,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let padded = misfit.dim.checked_next_multiple_of(misfit.multiple)?;
         let detail = Value::word(format!("{} → {padded}", misfit.dim));
         (achieved < if misfit.is_severe { band.good } else { band.floor })
-            .then(|| case.winning(aligned.headroom(achieved)).noting(detail))
+            .then(|| case.saving(aligned.headroom(achieved)).noting(detail))
     });
     let cases = Cases::new(facts, slowed).ok_or_else(|| passed(RULE.name))?;
     let worst = cases.worst();
@@ -72,19 +68,19 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 /// The worst-fitting of the dimensions that lie contiguous in memory.
 fn misfit(facts: &RankFacts, case: &Case) -> Option<Misfit> {
     let operands = || case.operator.inputs.iter().filter(|tensor| tensor.dims.len() > 1);
-    let row_elements = (ASCEND_ROW_BYTES / operands().next()?.dtype?.bytes()) as u64;
+    let (tiling, width) = (Tiling::of(facts.hardware()?), operands().next()?.dtype?.bytes());
     let problem = case.operator.workload.as_ref().map(|workload| &workload.problem);
     let (dims, lengths, tile) = match (case.row.kind, problem) {
         (_, Some(&Problem::MatMul { n, k, .. } | &Problem::GroupedMatMul { n, k, .. })) => {
-            (vec![k, n], vec![], row_elements)
+            (vec![k, n], vec![], tiling.fast_path.map(|(row_bytes, _)| (row_bytes / width) as u64))
         }
         (_, Some(Problem::Attention(sizes))) => (
             vec![sizes.key_dim, sizes.value_dim],
             vec![sizes.query_length, sizes.key_length],
-            ASCEND_ATTENTION_TILE,
+            tiling.fast_path.map(|(_, tile)| tile),
         ),
         (OpKind::MatMul | OpKind::Attention, None) => {
-            (operands().take(2).filter_map(|tensor| tensor.dims.last().copied()).collect(), vec![], 1)
+            (operands().take(2).filter_map(|tensor| tensor.dims.last().copied()).collect(), vec![], None)
         }
         _ => return None,
     };
@@ -92,9 +88,6 @@ fn misfit(facts: &RankFacts, case: &Case) -> Option<Misfit> {
         let dim = dims.iter().copied().find(|&dim| dim >= shortest && dim % multiple.max(1) != 0)?;
         Some(Misfit { dim, multiple, is_severe })
     };
-    if facts.on_gpu() {
-        return unaligned(&dims, GPU_FRAGMENT, SHORTEST, true);
-    }
-    unaligned(&dims, ASCEND_FRAGMENT, SHORTEST, true)
-        .or_else(|| unaligned(&[dims, lengths].concat(), tile, 4 * tile, false))
+    unaligned(&dims, tiling.fragment, SHORTEST, true)
+        .or_else(|| unaligned(&[dims, lengths].concat(), tile?, FEWEST_TILES * tile?, false))
 }

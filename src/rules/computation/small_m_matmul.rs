@@ -1,12 +1,14 @@
 //! Matrix products with so few rows that loading the weights is all they do.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{SATURATED, bound, efficiency_evidence, is_impossible, pipe_evidence, traffic};
 use super::{change_model, passed};
 use crate::analysis::peaks::Bound;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{Counter, Problem};
+use crate::rules::baselines::{
+    NEAR_PEAK, SATURATED, bound, efficiency_evidence, is_impossible, pipe_evidence, traffic,
+};
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -31,8 +33,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         // Only the arithmetic grows with the batch.
         let arithmetic =
             by_model.into_iter().chain(row.counter(Counter::MatrixCompute)).reduce(f64::max).unwrap_or(0.0);
-        (bound(row) != Some(Bound::Compute) && arithmetic < 0.6)
-            .then(|| case.winning((1.0 - arithmetic) * (1.0 - 1.0 / GROWTH)).noting(rows))
+        (bound(row) != Some(Bound::Compute) && arithmetic < NEAR_PEAK)
+            .then(|| case.saving((1.0 - arithmetic) * (1.0 - 1.0 / GROWTH)).noting(rows))
     });
     let cases = Cases::new(facts, starved).ok_or_else(|| passed(RULE.name))?;
     let worst = cases.worst();

@@ -23,10 +23,6 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let confidence = if attention.has_shapes(facts) { Confidence::Likely } else { Confidence::Possible };
     let mut draft = draft(facts, &found, title, confidence);
     draft.explanation.push(text!("unfused-attention.explanation"));
-    draft.experiments.push(change_model(
-        RULE.name,
-        attention.fusion.label(),
-        Some(attention.replacement(facts)),
-    ));
+    draft.experiments.push(change_model(RULE.name, attention.fusion.label(), attention.replacement(facts)));
     Ok(draft)
 }

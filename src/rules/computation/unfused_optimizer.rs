@@ -1,12 +1,12 @@
 //! An optimizer that sweeps the parameters once for each arithmetic step.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{busiest_pipe_text, pipe_evidence};
 use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::Fusion;
 use crate::finding::Confidence;
 use crate::model::{CallKind, Category, Kernel, KernelId, OpKind, Rank};
+use crate::rules::baselines::{busiest_pipe_text, pipe_evidence};
 use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::text;
 
@@ -69,7 +69,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     draft.experiments.push(change_model(
         RULE.name,
         cases.subject(),
-        Some(Fusion::Optimizer.replacement(facts.vendor())),
+        Fusion::Optimizer.replacement(facts.hardware()),
     ));
     Ok(draft)
 }

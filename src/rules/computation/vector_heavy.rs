@@ -1,11 +1,11 @@
 //! A model whose time goes to indexing and other vector work, not to its matrix products.
 
 use super::cases::{Case, Cases};
-use super::yardsticks::{SATURATED, busiest_pipe_text};
 use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CoreClass, Counter, OpKind, total};
+use crate::rules::baselines::{SATURATED, busiest_pipe_text};
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -38,7 +38,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             () if is_irregular(&case) && indexing >= computing * MUCH_INDEXING => 1.0,
             () => return None,
         };
-        Some(case.winning(share).noting(pipe))
+        Some(case.saving(share).noting(pipe))
     });
     let cases = Cases::new(facts, blamed).ok_or_else(|| passed(RULE.name))?;
     let variant = if is_dominant { "dominant" } else { "indexing" };

@@ -3,6 +3,7 @@
 use super::{cause, change};
 use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
+use crate::rules::wording::change_for_hardware;
 use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
 
 pub(crate) static RULE: Rule =
@@ -10,7 +11,7 @@ pub(crate) static RULE: Rule =
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut draft = cause::draft(RULE.name, Cause::Allocation, facts, claims)?;
-    draft.experiments =
-        vec![change(&format!("allocator-churn.{}", facts.vendor())), change("allocator-churn.cache")];
+    draft.experiments.extend(change_for_hardware(RULE.name, facts.hardware()));
+    draft.experiments.push(change("allocator-churn.cache"));
     Ok(draft)
 }

@@ -7,6 +7,7 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CallKind, HostTotal, Nanos, Part, total};
+use crate::rules::wording::missing_data;
 use crate::rules::{Claims, Draft, NoFinding, RuleResult};
 use crate::text::{Table, Value, text};
 
@@ -23,10 +24,10 @@ pub(super) fn draft(rule: &str, cause: Cause, facts: &RankFacts, claims: &Claims
     if blame.calls.is_empty() && blame.idle.is_empty() {
         return Err(match cause {
             Cause::DataLoader if !has(&[CallKind::Operator, CallKind::Step]) => {
-                NoFinding::MissingData(text!(format!("need.host-calls.{}", facts.vendor())))
+                missing_data("need.host-calls", facts.profiler())
             }
             Cause::Compile | Cause::Allocation if !has(&[CallKind::Launch, CallKind::GraphLaunch]) => {
-                NoFinding::MissingData(text!(format!("host.no-runtime-calls.{}", facts.vendor())))
+                missing_data("host.no-runtime-calls", facts.profiler())
             }
             _ => NoFinding::Passed(text!(format!("{rule}.none"))),
         });
@@ -80,8 +81,8 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
     if own.clone().next().is_none() {
         return Err(match (recorded && facts.selection.has_all_steps(), rank.host.is_empty()) {
             (true, _) => NoFinding::Passed(text!(format!("{rule}.none"))),
-            (_, true) => NoFinding::MissingData(text!(format!("need.host-calls.{}", facts.vendor()))),
-            (_, false) => NoFinding::MissingData(text!(format!("need.timeline.{}", facts.vendor()))),
+            (_, true) => missing_data("need.host-calls", facts.profiler()),
+            (_, false) => missing_data("need.timeline", facts.profiler()),
         });
     }
     let time = total(own.clone().map(|calls| calls.total));

@@ -4,12 +4,16 @@ use super::callers::longest;
 use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{Part, Slowdown};
+use crate::model::{Capability, Part, Slowdown};
 use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "environment", family: Family::Host, needs: &[Need::Ascend], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule {
+    name: "environment",
+    family: Family::Host,
+    needs: &[Need::Capability(Capability::Environment)],
+    check: Scope::Rank(check),
+};
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, idle) = (&facts.rank, facts.idle_causes());

@@ -6,7 +6,8 @@ use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, Nanos, Part};
+use crate::model::{CallKind, Capability, Nanos, Part};
+use crate::rules::wording::missing_data;
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -40,10 +41,7 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
     }
     let silences = silences(facts, &idle);
     if silences.is_empty() || silences.len() > MOST_SILENCES_PER_STEP * facts.steps.len() {
-        return Err(NoFinding::MissingData(text!(format!(
-            "garbage-collection.unrecorded.{}",
-            facts.vendor()
-        ))));
+        return Err(missing_data("garbage-collection.unrecorded", facts.profiler()));
     }
     let (time, count) = (Value::nanos(silences.total()), silences.len());
     let mut draft =
@@ -68,7 +66,7 @@ fn silences(facts: &RankFacts, idle: &Intervals) -> Intervals {
     let gaps = long(idle);
     // With Python frames on record, `host-bound` can name what ran; without operators, silence means nothing.
     let telling = host.kind.contains(&CallKind::Operator) && !host.kind.contains(&CallKind::PythonFrame);
-    if gaps.is_empty() || !telling || facts.on_gpu() {
+    if gaps.is_empty() || !telling || !facts.has(Capability::DenseHostCalls) {
         return Intervals::default();
     }
     let calls = host.iter().map(|(_, call)| call).filter(|call| call.kind != CallKind::Step);

@@ -4,16 +4,16 @@ use super::callers::{idle_by_name, longest, operator_of, stack_of};
 use super::{change, idle_draft, measure};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_facts::RankFacts;
+use crate::analysis::sequences::LAUNCH_COST;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CallKind, Nanos, Part, Rank, RankId, Span, total};
-use crate::rules::{Claims, Draft, Family, NoFinding, RULES, Rule, RuleResult, Scope};
+use crate::rules::wording::{change_for_hardware, missing_data};
+use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Table, Value, text};
 
 pub(crate) static RULE: Rule =
     Rule { name: "host-bound", family: Family::Host, needs: &[], check: Scope::Rank(check) };
 
-/// About what one launch costs the host, so a shorter kernel ends before the next can arrive.
-const SHORT_KERNEL: Nanos = 20_000;
 /// Less than this is a few launches' ordinary latency, however short the capture.
 const LEAST_IDLE: Nanos = 100_000;
 /// Without host calls, the gaps between fewer kernels than this show no pattern.
@@ -23,12 +23,10 @@ const LISTED_GAPS: usize = 3;
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let idle = facts.idle_causes();
     let Some(all_idle) = idle.total else {
-        let key = if facts.rank.starts_lost {
-            "need.starts".into()
-        } else {
-            format!("need.timeline.{}", facts.vendor())
-        };
-        return Err(NoFinding::MissingData(text!(key)));
+        return Err(match facts.rank.starts_lost {
+            true => NoFinding::MissingData(text!("need.starts")),
+            false => missing_data("need.timeline", facts.profiler()),
+        });
     };
     let claimed = claims.on(facts.rank.id);
     if claimed.idle_unreal {
@@ -51,7 +49,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         from_totals(facts, all_idle.saturating_sub(unplaced))
     };
     if (1..LEAST_IDLE).contains(&draft.impact) {
-        return Err(NoFinding::Passed(text!("host-bound.too-short", time = Value::nanos(draft.impact))));
+        return Err(NoFinding::UnderFloor(
+            text!("host-bound.too-short", time = Value::nanos(draft.impact)),
+            draft.impact,
+        ));
     }
     draft.evidence.insert(
         0,
@@ -59,28 +60,18 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             .against(text!("host-bound.of-step", share = Value::share(all_idle, facts.wall)))
             .citing(&facts.rank.origins, if idle.has_gaps { Part::Kernels } else { Part::StepTotals }),
     );
-    if facts.rank.host.is_empty() {
-        draft.impact = lateness(facts.rank.id, draft.impact, claims).unwrap_or(draft.impact);
-        draft.experiments.push(measure(&format!("host-bound.record.{}", facts.vendor())));
+    if let Some(profiler) = facts.profiler().filter(|_| facts.rank.host.is_empty()) {
+        draft.experiments.push(measure(&format!("host-bound.record.{}", profiler.key())));
     }
-    draft
-        .experiments
-        .extend([change(&format!("host-bound.batch.{}", facts.vendor())), change("host-bound.cpu")]);
+    draft.experiments.extend(change_for_hardware("host-bound.batch", facts.hardware()));
+    draft.experiments.push(change("host-bound.cpu"));
     Ok(draft)
 }
 
-/// What the others wait for `rank`, if that is nearly all of `idle`. It is then the same time, and surer.
-fn lateness(rank: RankId, idle: Nanos, claims: &Claims) -> Option<Nanos> {
-    let late =
-        claims.findings.iter().find(|finding| finding.rule == "late-rank" && finding.ranks == [rank])?;
-    Some((late.impact_us * 1000.0) as Nanos).filter(|waited| (idle - idle / 5..idle).contains(waited))
-}
-
 fn explained_by_totals(rank: RankId, claims: &Claims) -> Nanos {
-    let is_cause = |name: &str| RULES.iter().any(|rule| rule.name == name && rule.family == Family::Host);
-    let causes = claims.findings.iter().filter(|finding| is_cause(&finding.rule));
-    let here = causes.filter(|finding| finding.ranks.is_empty() || finding.ranks.contains(&rank));
-    total(here.map(|finding| (finding.impact_us * 1000.0) as Nanos))
+    let causes = claims.found.iter().filter(|found| found.family == Family::Host);
+    let here = causes.filter(|found| found.finding.ranks.is_empty() || found.finding.ranks.contains(&rank));
+    total(here.map(|found| found.impact))
 }
 
 fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
@@ -132,11 +123,11 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     let short = facts
         .kernel_runs()
         .flat_map(|run| &rank.kernels.duration[run])
-        .filter(|&&time| time < SHORT_KERNEL)
+        .filter(|&&time| time < LAUNCH_COST)
         .count();
     draft.evidence.push(
         cited(
-            text!("host-bound.short-kernels", limit = Value::nanos(SHORT_KERNEL)),
+            text!("host-bound.short-kernels", limit = Value::nanos(LAUNCH_COST)),
             short.into(),
             Part::Kernels,
         )
@@ -145,9 +136,9 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     add_slow_launches(facts, &gaps, &mut draft);
 
     let before = gaps.iter().filter_map(|gap| {
-        let ender = idle.ender(facts, gap)?;
-        let name = ender.launch.and_then(|call| operator_of(rank, call)).unwrap_or(ender.name);
-        Some((name, ender.launch, gap.duration()))
+        let task = idle.next_task(facts, gap)?;
+        let name = task.launch.and_then(|call| operator_of(rank, call)).unwrap_or(task.name);
+        Some((name, task.launch, gap.duration()))
     });
     draft.tables.extend(idle_by_name(rank, text!("host-bound.idle-before"), before));
     draft.events = longest(rank.id, &gaps);

@@ -5,6 +5,7 @@ use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Confidence, Evidence};
 use crate::model::{CallKind, Part};
+use crate::rules::wording::change_for_hardware;
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -40,7 +41,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
                 .against(text!("host-sync.blocking-from", least = Value::Number(WAITS_PER_LAUNCH)))
                 .citing(&rank.origins, part),
         );
-        draft.experiments.push(change(&format!("host-sync.blocking.{}", facts.vendor())));
+        draft.experiments.extend(change_for_hardware("host-sync.blocking", facts.hardware()));
     }
     draft.experiments.push(change("host-sync.defer"));
     Ok(draft)

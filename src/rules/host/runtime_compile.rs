@@ -1,8 +1,9 @@
 //! `runtime-compile`: the device waits while kernels or graphs are compiled.
 
-use super::{cause, change, measure};
+use super::{cause, measure};
 use crate::analysis::idle::Cause;
 use crate::analysis::rank_facts::RankFacts;
+use crate::rules::wording::change_for_hardware;
 use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
 
 pub(crate) static RULE: Rule =
@@ -10,7 +11,7 @@ pub(crate) static RULE: Rule =
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut draft = cause::draft(RULE.name, Cause::Compile, facts, claims)?;
-    draft.experiments =
-        vec![change(&format!("runtime-compile.{}", facts.vendor())), measure("runtime-compile.later")];
+    draft.experiments.extend(change_for_hardware(RULE.name, facts.hardware()));
+    draft.experiments.push(measure("runtime-compile.later"));
     Ok(draft)
 }

@@ -1,11 +1,12 @@
 //! `implausible-data`: the input says things that a device cannot have done.
 
 use super::{DEVICE_WORK, Flaw, report};
-use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
 use crate::model::{KernelId, Kernels, Nanos, OpKind, Part, Rank, RowId, total};
-use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
+use crate::rules::job::Job;
+use crate::rules::wording::missing_data;
+use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
 pub(crate) static RULE: Rule =
@@ -20,11 +21,11 @@ const ABSURD_FACTOR: Nanos = 100;
 /// Host and device clocks are aligned better than this.
 const CLOCK_ERROR: Nanos = 200_000;
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
-    let target = job.target().filter(|target| !target.rank.kernels.is_empty()).ok_or_else(|| {
-        let vendor = job.vendor();
-        NoFinding::MissingData(text!(format!("need.timeline.{vendor}")))
-    })?;
+fn check(job: &Job, _: &Claims) -> RuleResult {
+    let target = job
+        .target()
+        .filter(|target| !target.rank.kernels.is_empty())
+        .ok_or_else(|| missing_data("need.timeline", job.profiler()))?;
     let rank = &*target.rank;
     let mut flaws: Vec<Flaw> = mended(rank).chain(absurd_run(rank)).collect();
     if rank.starts_lost {

@@ -2,10 +2,11 @@
 
 use super::{DEVICE_WORK, EVERYTHING, Flaw, report};
 use crate::analysis::digest::Digest;
-use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::Evidence;
 use crate::model::{CallKind, Part, RankId, StepId, Usage};
+use crate::rules::job::Job;
+use crate::rules::wording::for_profiler;
 use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Value, text};
 
@@ -17,7 +18,7 @@ const LEAST_LISTED: f64 = 0.8;
 /// One kernel can have two launch calls, one inside the other, but not more.
 const MOST_LAUNCHES_PER_TASK: usize = 3;
 
-fn check(job: &JobFacts, _: &Claims) -> RuleResult {
+fn check(job: &Job, _: &Claims) -> RuleResult {
     let target = job.target().ok_or_else(|| NoFinding::MissingData(text!("incomplete-capture.pending")))?;
     let flaws = [
         no_device_data(job, target),
@@ -33,18 +34,18 @@ fn check(job: &JobFacts, _: &Claims) -> RuleResult {
     report(RULE.name, target, flaws.into_iter().flatten().collect())
 }
 
-fn no_device_data(job: &JobFacts, target: &RankFacts) -> Option<Flaw> {
+fn no_device_data(job: &Job, target: &RankFacts) -> Option<Flaw> {
     let measured = |digest: &Digest| digest.origins.keys().any(|part| part.is_device_work());
-    let vendor = job.vendor();
+
     let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
-        .against(text!(format!("need.operators.{vendor}")))
+        .against(for_profiler("need.operators", job.profiler()))
         .citing(&target.rank.origins, Part::HostCalls);
     let silent = job.digests.iter().all(|digest| digest.steps.is_empty() && !measured(digest));
     silent.then(|| Flaw::new(text!("incomplete-capture.no-device-data"), evidence, EVERYTHING))
 }
 
 /// The last step is often cut off by the end of the capture, so one empty step at an edge is normal.
-fn empty_steps(job: &JobFacts, target: &RankFacts) -> Option<Flaw> {
+fn empty_steps(job: &Job, target: &RankFacts) -> Option<Flaw> {
     let rank = &target.rank;
     let steps = &job.digest(rank.id)?.steps;
     let worked: Vec<StepId> = steps.iter().filter_map(|step| step.id).collect();
@@ -106,7 +107,7 @@ fn missing_kernel_rows(target: &RankFacts) -> Option<Flaw> {
     short.then(|| Flaw::new(summary, evidence, &[Family::Computation]))
 }
 
-fn damaged_file(job: &JobFacts) -> Option<Flaw> {
+fn damaged_file(job: &Job) -> Option<Flaw> {
     let damaged = job.digests.iter().flat_map(|digest| {
         let files = digest.files.iter().filter(|file| file.usage == Usage::Partial);
         files.map(|file| {
@@ -133,7 +134,7 @@ fn damaged_file(job: &JobFacts) -> Option<Flaw> {
 }
 
 /// The ranks that lack something, if others have it.
-fn lacking(job: &JobFacts, has: fn(&Digest) -> Option<bool>) -> Option<Value> {
+fn lacking(job: &Job, has: fn(&Digest) -> Option<bool>) -> Option<Value> {
     let ranks = job.digests.iter().filter(|digest| has(digest) == Some(false));
     let ranks: Vec<RankId> = ranks.map(|digest| digest.id).collect();
     (!ranks.is_empty() && job.digests.iter().any(|digest| has(digest) == Some(true)))
@@ -146,12 +147,12 @@ fn rank_flaw(key: &str, ranks: Value, doubts: &'static [Family]) -> Flaw {
 }
 
 /// Idle workers of an inference server run without marking steps, and are neither fast nor slow.
-fn ranks_without_steps(job: &JobFacts) -> Option<Flaw> {
+fn ranks_without_steps(job: &Job) -> Option<Flaw> {
     let ranks = lacking(job, |digest| digest.steps.last().map(|step| step.id.is_some()))?;
     Some(rank_flaw("incomplete-capture.ranks-without-steps", ranks, &[Family::Waiting]))
 }
 
-fn ranks_without_kernels(job: &JobFacts) -> Option<Flaw> {
+fn ranks_without_kernels(job: &Job) -> Option<Flaw> {
     let ranks = lacking(job, |digest| {
         (!digest.files.is_empty() || digest.events_unread)
             .then_some(digest.kernel_time.is_some() || digest.events_unread)
@@ -159,7 +160,7 @@ fn ranks_without_kernels(job: &JobFacts) -> Option<Flaw> {
     Some(rank_flaw("incomplete-capture.ranks-without-kernels", ranks, &[]))
 }
 
-fn missing_ranks(job: &JobFacts) -> Option<Flaw> {
+fn missing_ranks(job: &Job) -> Option<Flaw> {
     let ranks = job.missing_ranks();
     (!ranks.is_empty()).then(|| rank_flaw("incomplete-capture.missing-ranks", Value::Ranks(ranks), &[]))
 }

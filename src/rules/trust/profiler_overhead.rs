@@ -1,9 +1,9 @@
 //! `profiler-overhead`: the profiler's own options slowed a host that looks too slow.
 
-use crate::analysis::job::JobFacts;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath, Finding};
+use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{CallKind, Part};
 use crate::rules::host::host_bound;
+use crate::rules::job::Job;
 use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
 use crate::text::{Text, Value, text};
 
@@ -13,7 +13,7 @@ pub(crate) static RULE: Rule =
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;
 
-fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
+fn check(job: &Job, claims: &Claims) -> RuleResult {
     let unknown = || NoFinding::MissingData(text!("profiler-overhead.unknown"));
     let target = job.target().ok_or_else(unknown)?;
     let rank = &target.rank;
@@ -25,9 +25,9 @@ fn check(job: &JobFacts, claims: &Claims) -> RuleResult {
         let known = recording.stacks.is_some() || !rank.host.is_empty();
         return Err(if known { NoFinding::Passed(text!("profiler-overhead.light")) } else { unknown() });
     }
-    let matters =
-        |finding: &&Finding| finding.rule == host_bound::RULE.name && finding.step_share >= Some(LEAST_SHARE);
-    let Some(slow_host) = claims.findings.iter().find(matters) else {
+    let Some(slow_host) =
+        claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE))
+    else {
         return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
     };
     let options = [

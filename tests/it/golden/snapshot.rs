@@ -85,6 +85,7 @@ fn figures(finding: &Finding) -> Vec<String> {
         ),
         format!("  {}", finding.title),
     ];
+    lines.extend(finding.caused_by.iter().map(|cause| format!("  caused by {cause}")));
     let evidence = finding.evidence.iter();
     lines.extend(evidence.map(|one| format!("  - {}: {}", one.label, one.value.format(Default::default()))));
     lines.extend(finding.experiments.first().map(|experiment| format!("  try: {}", experiment.change)));

@@ -1,0 +1,161 @@
+//! Builds the report's communication section.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::analysis::communication::labels::group_label;
+use crate::analysis::communication::layout::Role;
+use crate::analysis::communication::overview::{GroupOrder, by_group, exposed_split};
+use crate::analysis::communication::{Cluster, link_overview};
+use crate::analysis::job::JobFacts;
+use crate::analysis::statistics::us;
+use crate::model::{Capability, Level, Part, RankId};
+use crate::report::{Communication, CommunicationGroup, GroupRole, RankCommunication};
+use crate::rules::DeepDive;
+use crate::text::{Text, Value, text};
+
+pub(super) fn communication(job: &JobFacts, deep_dive: DeepDive) -> Option<Communication> {
+    let cluster = &job.cluster;
+    if cluster.links.is_empty() && !cluster.communicates() {
+        return None;
+    }
+    let places = GroupOrder::of(cluster);
+    Some(Communication {
+        coverage: coverage(job),
+        groups: places.order.iter().map(|&index| group(cluster, index)).collect(),
+        ranks: ranks(cluster, &deep_dive.caused_waits),
+        group_overview: by_group(cluster, &places),
+        link_overview: link_overview::by_link(cluster, &places),
+        matrix: link_overview::matrix(cluster),
+        packets: link_overview::packets(cluster),
+        selection: deep_dive.selection,
+        selected: deep_dive.selected,
+        candidates: deep_dive.candidates,
+        next_checks: deep_dive.next_checks,
+    })
+}
+
+fn group(cluster: &Cluster, index: usize) -> CommunicationGroup {
+    let group = &cluster.groups[index];
+    CommunicationGroup {
+        label: group_label(cluster, index),
+        key: group.key.clone(),
+        raw_name: group.raw_name.clone().map_or(Value::Unknown, Value::Host),
+        name: group.label.clone(),
+        role: cluster.layout.roles[index].map(|role| match role {
+            Role::Tensor => GroupRole::Tp,
+            Role::Pipeline => GroupRole::Pp,
+            Role::Data => GroupRole::Dp,
+            Role::Expert => GroupRole::Ep,
+            Role::Context => GroupRole::Cp,
+            Role::World => GroupRole::World,
+        }),
+        collective: group.collective,
+        point_to_point: group.point_to_point,
+        members: group.members.clone(),
+        size: group.size,
+        members_inferred: group.inferred,
+    }
+}
+
+fn ranks(cluster: &Cluster, caused: &BTreeMap<RankId, f64>) -> Vec<RankCommunication> {
+    let placed = |rank| RankCommunication {
+        rank,
+        missing: true,
+        tp_index: cluster.layout.index(Role::Tensor, rank),
+        pp_index: cluster.layout.stage(rank),
+        dp_index: cluster.layout.index(Role::Data, rank),
+        ep_index: cluster.layout.index(Role::Expert, rank),
+        caused_wait_us: caused.get(&rank).copied().map(us),
+        ..RankCommunication::default()
+    };
+    let mut rows: Vec<RankCommunication> = cluster.missing.iter().copied().map(placed).collect();
+    for view in &cluster.ranks {
+        let split = exposed_split(cluster, view);
+        let is_linked = cluster
+            .records_on(view)
+            .iter()
+            .any(|record| cluster.places(&cluster.instances[record.instance]).len() > 1);
+        rows.push(RankCommunication {
+            missing: false,
+            exposed_wait_us: split.map(|(wait, _)| us(wait)),
+            exposed_transfer_us: split.map(|(_, transfer)| us(transfer)),
+            clock_offset_us: is_linked.then(|| us(view.offset)),
+            ..placed(view.digest.id)
+        });
+    }
+    rows.sort_by_key(|row| row.rank);
+    rows
+}
+
+fn coverage(job: &JobFacts) -> Vec<Text> {
+    let cluster = &job.cluster;
+    let with = |parts: &[Part]| -> Vec<RankId> {
+        let has = |digest: &crate::analysis::digest::Digest| {
+            parts.iter().any(|part| digest.origins.contains_key(part))
+        };
+        job.digests.iter().filter(|digest| has(digest)).map(|digest| digest.id).collect()
+    };
+    let recorders = cluster.ranks.iter().filter(|view| !view.records.is_empty()).count();
+    let mut lines = vec![match cluster.instances.len() {
+        0 if cluster.has_totals() || !cluster.links.is_empty() => text!("communication.coverage.totals"),
+        0 => {
+            let exposed = cluster.ranks.iter().map(|view| view.exposed).fold(0.0, f64::max);
+            text!("communication.coverage.step-totals", exposed = Value::Duration(us(exposed)))
+        }
+        ops => text!("communication.coverage.ops", ops = ops, ranks = recorders),
+    }];
+    let mut state = |holds: bool, line: Text| lines.extend(holds.then_some(line));
+    state(
+        !cluster.missing.is_empty(),
+        text!("communication.coverage.missing", ranks = Value::Ranks(cluster.missing.clone())),
+    );
+    for (key, parts) in [("summaries", [Part::CollectiveSummaries]), ("tasks", [Part::CommunicationTasks])] {
+        let source = job.digests.iter().find_map(|digest| digest.origins.get(&parts[0]));
+        let path = source.map(|origin| Value::path(&origin.path));
+        state(
+            source.is_some(),
+            text!(format!("communication.coverage.{key}"), ranks = Value::Ranks(with(&parts)), path = path),
+        );
+    }
+
+    let level = job.digests.iter().filter_map(|digest| digest.setup.level).min();
+    let key = match level {
+        Some(Level::Zero) => "communication.coverage.level0",
+        Some(_) => "communication.coverage.level",
+        None => "communication.coverage.no-level",
+    };
+    state(job.has(Capability::Levels), text!(key, level = Value::Id(level.map_or(0, |level| level as i64))));
+    let from_cluster = job.digests.iter().flat_map(|digest| digest.origins.get(&Part::CollectiveSummaries));
+    let paths: BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).collect();
+    state(
+        job.has(Capability::LinkTraffic) && recorders > 1 && paths.len() != 1,
+        text!("communication.coverage.derived"),
+    );
+    let sizes = cluster.layout.sizes;
+    let sizes = [
+        ("TP", sizes.tensor),
+        ("PP", sizes.pipeline),
+        ("DP", sizes.data),
+        ("CP", sizes.context),
+        ("EP", sizes.expert),
+    ];
+    let sizes: Vec<Value> =
+        sizes.into_iter().filter_map(|(name, size)| Some(Value::word(format!("{name} {}", size?)))).collect();
+    let key =
+        if sizes.is_empty() { "communication.coverage.no-layout" } else { "communication.coverage.layout" };
+    state(true, text!(key, sizes = sizes));
+    state(
+        cluster.groups.iter().any(|group| group.inferred && group.is_used()),
+        text!("communication.coverage.inferred"),
+    );
+    let in_kernels = cluster.records.iter().any(|record| record.op.filed_as_compute)
+        || job
+            .digests
+            .iter()
+            .flat_map(|digest| &digest.communication.totals)
+            .any(|total| total.filed_as_compute);
+    state(in_kernels, text!("communication.coverage.filed-as-compute"));
+    let fused = job.digests.iter().map(|digest| digest.communication.fused_products).fold(0.0, f64::max);
+    state(fused > 0.0, text!("communication.coverage.fused", time = Value::Duration(us(fused))));
+    lines
+}

@@ -1,0 +1,262 @@
+//! The operations examined in depth, each with its verdict.
+
+mod bars;
+mod fault_modes;
+
+use std::collections::BTreeMap;
+
+use self::bars::{bars, timing};
+use super::co_stragglers::AS_LATE;
+use super::gate::{Assessment, Reason};
+use super::thresholds::{MOST, SLOWER_THAN_LIKE, WAIT_CAUSED, WAITS_TOO, is_reportable};
+use super::{OP_TIMES, awaited, cited, share_of, time};
+use crate::analysis::communication::overview::GroupOrder;
+use crate::analysis::communication::{Awaited, Instance, Record};
+use crate::analysis::statistics::us;
+use crate::finding::{Candidate, Confidence, Evidence, Gate, SelectedOp};
+use crate::model::{Part, RankId};
+use crate::rules::job::Job;
+use crate::rules::wording::for_profiler;
+use crate::text::{Text, Value, text};
+
+const MOST_CANDIDATES: usize = 200;
+
+/// The judged parts of the report's communication section.
+#[derive(Default)]
+pub(crate) struct DeepDive {
+    pub selection: Vec<Text>,
+    pub selected: Vec<SelectedOp>,
+    pub candidates: Vec<Candidate>,
+    pub next_checks: Vec<Text>,
+    /// For each straggler, the most exposed waiting that it causes on one rank, in nanoseconds.
+    pub caused_waits: BTreeMap<RankId, f64>,
+}
+
+impl DeepDive {
+    pub(in crate::rules) fn of(job: &Job) -> Self {
+        let places = &GroupOrder::of(&job.cluster);
+        let caused = job
+            .lateness
+            .stragglers
+            .iter()
+            .filter_map(|straggler| Some((straggler.who.rank()?, straggler.loss.cost)));
+        let mut section = Self { caused_waits: caused.collect(), ..Self::default() };
+        let (cluster, requested) = (&job.cluster, &job.selection.op_names);
+        let order = job.by_duration();
+        let longest = |index: &usize| cluster.longest(&cluster.instances[*index]);
+        let candidate = |record: &Record| Candidate {
+            name: cluster.name(record).to_owned(),
+            group: places.of_group(record.group),
+            step: record.op.step,
+            max_us: us(record.op.duration),
+        };
+        section.candidates = order.iter().take(MOST_CANDIDATES).map(longest).map(candidate).collect();
+        let chosen = job.select(&order, requested);
+        let covered: f64 = chosen.iter().map(|(index, _)| longest(index).op.duration).sum();
+        let covered = share_of(covered, order.iter().map(|index| longest(index).op.duration).sum());
+        let key = match chosen.len() {
+            _ if !requested.is_empty() => "communication.selection.requested",
+            0 => "communication.selection.none",
+            count if count == order.len() => "communication.selection.all",
+            _ => "communication.selection.some",
+        };
+        section.selection.push(text!(key, count = chosen.len(), all = order.len(), share = covered));
+        for name in requested
+            .iter()
+            .filter(|name| !cluster.instances.iter().any(|instance| job.is_named(instance, name)))
+        {
+            section.selection.push(text!("communication.selection.unknown", name = Value::name(name)));
+        }
+        for (index, reason) in chosen {
+            let op = selected(job, places, index, reason);
+            for check in next_checks(job, index, &op) {
+                if section.next_checks.iter().all(|known| known.text != check.text) {
+                    section.next_checks.push(check);
+                }
+            }
+            section.selected.push(op);
+        }
+        section
+    }
+}
+
+fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Reason) -> SelectedOp {
+    let cluster = &job.cluster;
+    let instance = &cluster.instances[index];
+    let (longest, timing, verdict) =
+        (cluster.longest(instance), timing(cluster, instance), job.verdict(index));
+    let mut op = SelectedOp {
+        name: cluster.name(longest).to_owned(),
+        op_type: cluster.ranks[longest.view].digest.communication.op_type(longest.op).to_owned(),
+        group: places.of_group(instance.group),
+        step: longest.op.step,
+        reason: match reason {
+            Reason::Requested => text!("communication.reason.requested"),
+            Reason::Longest(1) => text!("communication.reason.longest"),
+            Reason::Longest(place) => text!("communication.reason.among-longest", place = place),
+            Reason::LongestOfItsType => text!("communication.reason.of-its-type"),
+            Reason::ShowsFault => text!("communication.reason.fault"),
+        },
+        verdict: match verdict {
+            Assessment::WaitCaused => Gate::WaitCaused,
+            Assessment::SlowTransfer => Gate::RealTransferSlowSuspected,
+            Assessment::UnknownSplit | Assessment::UnknownSpeed => Gate::InsufficientEvidence,
+            Assessment::Normal => Gate::Normal,
+        },
+        confidence: None,
+        explanation: Vec::new(),
+        late_ranks: Vec::new(),
+        bars: bars(cluster, instance, &timing),
+        timing,
+        evidence: vec![cited(
+            job,
+            longest.rank,
+            OP_TIMES,
+            Evidence::new(
+                text!("communication.evidence.elapsed", rank = Value::Rank(longest.rank)),
+                time(longest.op.duration),
+            ),
+        )],
+        faults: Vec::new(),
+        mode: Vec::new(),
+    };
+    wait_evidence(job, instance, &mut op);
+    let wait_share = share_of(longest.wait.unwrap_or(0.0), longest.op.duration);
+    match verdict {
+        Assessment::WaitCaused => return with_wait_chain(job, instance, op),
+        Assessment::SlowTransfer => {
+            op.faults = fault_modes::faults(job, index);
+            op.confidence = op
+                .faults
+                .first()
+                .map(|fault| fault.confidence.min(Confidence::Likely))
+                .or(Some(Confidence::Possible));
+            op.explanation.push(text!("communication.gate.slow", share = wait_share));
+            op.explanation.extend(
+                op.faults
+                    .is_empty()
+                    .then(|| text!("communication.gate.no-mode", times = Value::Number(SLOWER_THAN_LIKE))),
+            );
+        }
+        Assessment::Normal => {
+            let has_links = cluster.records_of(instance).any(|record| !cluster.traffic(record).is_empty());
+            op.confidence = Some(if has_links { Confidence::Measured } else { Confidence::Possible });
+            op.explanation.push(text!(
+                if has_links { "communication.gate.normal" } else { "communication.gate.like-others" },
+                share = wait_share
+            ));
+        }
+        Assessment::UnknownSplit => op.explanation.push(text!("communication.gate.unknown-split")),
+        Assessment::UnknownSpeed => {
+            op.explanation.push(text!("communication.gate.unknown-speed", share = wait_share))
+        }
+    }
+    op.evidence.extend(fault_modes::transfer_evidence(job, index));
+    op.mode = fault_modes::mode(job, index);
+    op
+}
+
+fn wait_evidence(job: &Job, instance: &Instance, op: &mut SelectedOp) {
+    let cluster = &job.cluster;
+    let longest = cluster.longest(instance);
+    if let Some(wait) = longest.wait {
+        let evidence =
+            Evidence::new(text!("communication.evidence.wait", rank = Value::Rank(longest.rank)), time(wait));
+        let evidence =
+            evidence.against(text!("communication.evidence.wait-limit", share = Value::Ratio(WAIT_CAUSED)));
+        op.evidence.push(cited(job, longest.rank, OP_TIMES, evidence));
+    }
+    let with_tasks = [longest]
+        .into_iter()
+        .chain(cluster.records_of(instance))
+        .find_map(|record| Some((record.rank, record.op.tasks.as_ref()?)));
+    if let Some((rank, tasks)) = with_tasks {
+        let evidence = Evidence::new(
+            text!("communication.evidence.task-waits", rank = Value::Rank(rank)),
+            time(tasks.waiting),
+        );
+        op.evidence.push(cited(job, rank, &[Part::CommunicationTasks], evidence));
+    }
+    if let Some(stored) = longest.op.stored {
+        let wait = Evidence::new(text!("communication.evidence.stored-wait"), Value::nanos(stored.wait));
+        op.evidence.push(cited(job, longest.rank, &[Part::CollectiveSummaries], wait));
+    }
+}
+
+fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> SelectedOp {
+    let cluster = &job.cluster;
+    let longest = cluster.longest(instance);
+    let (who, wait) = (longest.awaited, longest.wait.unwrap_or(0.0));
+    let waiters =
+        cluster.records_of(instance).filter(|record| record.wait.is_some_and(|own| own >= WAITS_TOO * wait));
+    let waiters: Vec<u32> = waiters.map(|record| record.rank).collect();
+    let absent = instance.absent_wait.filter(|absent| absent.awaited == who);
+    let tasks_agree = || {
+        cluster
+            .records_of(instance)
+            .filter_map(|record| record.op.tasks.as_ref())
+            .filter(|tasks| tasks.waiting >= MOST * wait)
+            .count()
+    };
+    let (basis, agree) = match absent {
+        // Durations and aligned starts both show it.
+        None => ("across-ranks", longest.op.start.is_some()),
+        Some(absent) if cluster.records[absent.witness].op.tasks.is_none() => ("by-exclusion", false),
+        Some(_) if who == Awaited::Unknown => ("unnamed-task", tasks_agree() > 1),
+        Some(_) => ("named-task", tasks_agree() > 1 || longest.op.stored.is_some()),
+    };
+    op.confidence = Some(if agree { Confidence::Likely } else { Confidence::Possible });
+    op.late_ranks.extend(who.rank());
+    if let Some(straggler) = job.lateness.named().find(|straggler| straggler.who == who) {
+        let as_late = job.as_late_as(straggler);
+        let last = cluster
+            .records_of(instance)
+            .filter(|record| record.wait.unwrap_or(0.0) <= (1.0 - AS_LATE) * wait);
+        op.late_ranks
+            .extend(last.map(|record| record.rank).filter(|rank| as_late.binary_search(rank).is_ok()));
+        op.late_ranks.sort_unstable();
+    }
+    op.explanation.extend([
+        text!(
+            "communication.gate.wait",
+            waiters = Value::Ranks(waiters),
+            wait = time(wait),
+            who = awaited(cluster, who)
+        ),
+        text!(format!("communication.gate.{basis}")),
+    ]);
+    if cluster.waits_between_stages(longest) {
+        op.explanation.push(text!("communication.gate.between-stages"));
+    } else if who.rank().is_some_and(|rank| job.lateness.held_up.contains(&rank)) {
+        op.explanation.push(text!("communication.gate.messenger", who = awaited(cluster, who)));
+    }
+    op
+}
+
+fn next_checks(job: &Job, index: usize, op: &SelectedOp) -> Vec<Text> {
+    let cluster = &job.cluster;
+    let longest = cluster.longest(&cluster.instances[index]);
+
+    let who = awaited(cluster, longest.awaited);
+    let check = match (job.verdict(index), longest.awaited) {
+        (Assessment::WaitCaused, Awaited::Rank(rank)) if cluster.rank(rank).is_some() => {
+            let is_straggler = job.lateness.named().any(|straggler| {
+                straggler.who == longest.awaited && is_reportable(cluster, longest.rank, straggler.loss.cost)
+            });
+            match cluster.waits_between_stages(longest) {
+                true => text!("communication.next.stages"),
+                false if is_straggler => text!("communication.next.compare", rank = Value::Rank(rank)),
+                false => return Vec::new(),
+            }
+        }
+        (Assessment::WaitCaused, Awaited::Unknown) | (Assessment::UnknownSplit, _) => {
+            for_profiler("communication.need.peers", job.profiler())
+        }
+        (Assessment::WaitCaused, _) => text!("communication.next.fetch", who = who),
+        (Assessment::UnknownSpeed, _) => for_profiler("communication.need.links", job.profiler()),
+        (Assessment::SlowTransfer, _) if op.faults.is_empty() => text!("communication.next.recurs"),
+        (Assessment::SlowTransfer, _) => return fault_modes::checks(job, index),
+        (Assessment::Normal, _) => return Vec::new(),
+    };
+    vec![check]
+}

@@ -1,0 +1,128 @@
+//! Chooses the operations to examine in depth, and says of each whether waiting or transfer took its time.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fault::{Fault, Hit, Mode};
+use super::thresholds::{FAR_BELOW, SLOWER_THAN_LIKE, is_reportable};
+use crate::analysis::communication::Instance;
+use crate::rules::job::Job;
+
+const LONGEST: usize = 5;
+const MOST_SELECTED: usize = 12;
+const MOST_REQUESTED: usize = 32;
+/// A group and type of operation gets an example from this share of all communication.
+const COSTLY: f64 = 0.05;
+/// Nanoseconds that a slow operation must also exceed the usual by.
+const NOTABLY_LONGER: f64 = 200_000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Assessment {
+    WaitCaused,
+    SlowTransfer,
+    /// Waiting cannot be told from transfer.
+    UnknownSplit,
+    /// Not waiting, and nothing says how fast the transfer should be.
+    UnknownSpeed,
+    Normal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Requested,
+    /// Its place among the longest, from 1.
+    Longest(usize),
+    LongestOfItsType,
+    ShowsFault,
+}
+
+impl Job<'_> {
+    /// Indices into `instances`, by their longest rank's time, longest first.
+    pub fn by_duration(&self) -> Vec<usize> {
+        let instances = &self.cluster.instances;
+        let mut order: Vec<usize> = (0..instances.len()).collect();
+        order.sort_by(|&a, &b| instances[b].longest.total_cmp(&instances[a].longest));
+        order
+    }
+
+    /// `order` is [`Self::by_duration`]. A requested name may carry its group as `name@hash`.
+    pub fn select(&self, order: &[usize], requested: &[String]) -> Vec<(usize, Reason)> {
+        if !requested.is_empty() {
+            let is_named = |&&index: &&usize| {
+                requested.iter().any(|name| self.is_named(&self.cluster.instances[index], name))
+            };
+            return order
+                .iter()
+                .filter(is_named)
+                .take(MOST_REQUESTED)
+                .map(|&index| (index, Reason::Requested))
+                .collect();
+        }
+        let series = |index: usize| {
+            let record = self.cluster.longest(&self.cluster.instances[index]);
+            // Sibling groups do the same, so one example serves them all.
+            let role = self.cluster.layout.roles[record.group];
+            (
+                role,
+                role.is_none().then_some(record.group),
+                self.cluster.ranks[record.view].digest.communication.op_type(record.op),
+            )
+        };
+        let mut times = BTreeMap::new();
+        for &index in order {
+            *times.entry(series(index)).or_insert(0.0) += self.cluster.instances[index].longest;
+        }
+        let all: f64 = times.values().sum();
+        let mut chosen: BTreeMap<usize, Reason> =
+            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).collect();
+        let costly = |fault: &&Fault| is_reportable(&self.cluster, fault.worst_hit, fault.cost);
+        for hit in self.transfers.faults.iter().filter(costly).filter_map(|fault| fault.hits.first()) {
+            chosen.entry(self.cluster.records[hit.record].instance).or_insert(Reason::ShowsFault);
+        }
+        let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).collect();
+        for &index in order {
+            let series = series(index);
+            if chosen.len() < MOST_SELECTED && times[&series] >= COSTLY * all && shown.insert(series) {
+                chosen.insert(index, Reason::LongestOfItsType);
+            }
+        }
+        order.iter().filter_map(|index| Some((*index, *chosen.get(index)?))).collect()
+    }
+
+    pub fn is_named(&self, instance: &Instance, requested: &str) -> bool {
+        let (name, key) =
+            requested.split_once('@').map_or((requested, None), |(name, key)| (name, Some(key)));
+        key.is_none_or(|key| key == self.cluster.groups[instance.group].key)
+            && self.cluster.records_of(instance).any(|record| self.cluster.name(record) == name)
+    }
+
+    /// The fault modes that fit an instance, most specific first.
+    pub fn hits(&self, index: usize) -> impl Iterator<Item = &Hit> {
+        self.transfers
+            .by_instance
+            .range((index, Mode::Retry)..=(index, Mode::SmallPackets))
+            .map(|(_, hit)| hit)
+    }
+
+    pub fn verdict(&self, index: usize) -> Assessment {
+        let instance = &self.cluster.instances[index];
+        // One small operation is slow by nature; it is suspect only as one of many.
+        let many_small =
+            self.transfers.fault(Mode::SmallPackets).is_some_and(|fault| fault.has_many(&self.cluster));
+        let is_hit = self.hits(index).any(|hit| hit.mode != Mode::SmallPackets || many_small);
+        let has_traffic =
+            self.cluster.records_of(instance).any(|record| !self.cluster.traffic(record).is_empty());
+        let is_slow = self.cluster.records_of(instance).any(|record| {
+            self.cluster.speeds(record).any(|speed| speed.slowdown() >= FAR_BELOW && speed.is_slow())
+        });
+        match (instance.transfer, self.cluster.typical(instance)) {
+            _ if instance.is_wait_caused() => Assessment::WaitCaused,
+            _ if is_hit || is_slow => Assessment::SlowTransfer,
+            (None, _) => Assessment::UnknownSplit,
+            (Some(time), Some(typical)) if time > SLOWER_THAN_LIKE * typical + NOTABLY_LONGER => {
+                if instance.complete { Assessment::SlowTransfer } else { Assessment::UnknownSplit }
+            }
+            (Some(_), typical) if has_traffic || typical.is_some() && instance.complete => Assessment::Normal,
+            _ => Assessment::UnknownSpeed,
+        }
+    }
+}

@@ -1,0 +1,383 @@
+//! Follows waiting back to the ranks that wait for nobody.
+//!
+//! A rank that others wait for is at fault only for as much as it spent less time communicating than they
+//! did. The rest of its lateness it was handed: by a rank that it waited for itself, or by a slow transfer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fault::Mode;
+use super::pipeline::{Pipeline, Stage};
+use super::thresholds::{MOST, WAITS_TOO};
+use super::transfers::Transfers;
+use crate::analysis::communication::waits::NOISE;
+use crate::analysis::communication::{Awaited, Cluster, RankView, Record};
+use crate::analysis::selection::Selection;
+use crate::analysis::statistics::{largest, median, ratio};
+use crate::model::{CollectiveKind, RankId, StepId};
+
+/// A rank is named beside the worst one when it costs this share of what that one costs.
+const COMPARABLE: f64 = 0.5;
+/// A step counts towards the pattern when its waiting is at least this share of the worst step's.
+const NOTABLE_STEP: f64 = 0.2;
+/// A time that is exposed beyond this fraction is fully exposed.
+const FULLY_EXPOSED: f64 = 0.99;
+
+#[derive(Debug, Default)]
+pub(crate) struct Lateness {
+    /// Costliest first.
+    pub stragglers: Vec<Straggler>,
+    /// Ranks that others wait for only because they are held up themselves.
+    pub held_up: Vec<RankId>,
+    /// The steps with notable waiting.
+    pub steps: usize,
+    /// What each waiting rank loses to each straggler.
+    losses: BTreeMap<(RankId, Awaited), Loss>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Straggler {
+    pub who: Awaited,
+    pub worst_hit: RankId,
+    /// On the worst-hit rank.
+    pub loss: Loss,
+    /// The ranks that lose a notable part of that, ascending.
+    pub waiters: Vec<RankId>,
+    /// In how many steps nobody cost more.
+    pub steps_worst: usize,
+    pub basis: Basis,
+}
+
+/// What shows that a rank is late.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// It arrives last, and communicates less than its peers.
+    Arrivals,
+    /// Its profile is missing, and other ranks' sub-tasks or idle time in operations point at it.
+    Absence,
+    /// It is alone on its pipeline stage, and the other stages wait for it.
+    Stage,
+    /// Its whole stage is missing, and the others wait more than filling and draining explain.
+    AbsentStage,
+    /// Only step totals were read.
+    Totals,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Loss {
+    /// Wall time.
+    pub cost: f64,
+    /// Waiting, hidden or exposed.
+    pub wait: f64,
+    /// The parts of `wait` that are in all-to-all exchanges, and that a sub-task clearly pins on the straggler.
+    pub in_exchanges: f64,
+    pub clear: f64,
+    pub ops: usize,
+    /// The part of `cost` by which the straggler also stands out from the typical rank of its stage.
+    pub standout: f64,
+}
+
+impl Loss {
+    /// Whether sub-tasks pin most of the waiting on the straggler.
+    pub fn is_clear(&self) -> bool {
+        self.clear > MOST * self.wait
+    }
+
+    fn add(&mut self, other: Self) {
+        self.cost += other.cost;
+        self.wait += other.wait;
+        self.in_exchanges += other.in_exchanges;
+        self.clear += other.clear;
+        self.ops += other.ops;
+        self.standout += other.standout;
+    }
+}
+
+/// One rank's waiting for another within one step.
+#[derive(Default)]
+struct Edge {
+    loss: Loss,
+    /// Without what the awaited rank carried over from the operation before: all of it, and the exposed part.
+    fresh: f64,
+    fresh_exposed: f64,
+    /// The exposed transfers of these operations apart from the last, which the waiting may have pushed there.
+    displaced: f64,
+    last_transfer: f64,
+    absent: bool,
+}
+
+type Edges = BTreeMap<(Option<StepId>, RankId, Awaited), Edge>;
+
+impl Lateness {
+    pub fn of(
+        cluster: &Cluster,
+        selection: &Selection,
+        pipeline: Option<&Pipeline>,
+        transfers: &Transfers,
+    ) -> Self {
+        let mut lateness = Self::default();
+        let exposed = exposed_by_step(cluster, selection);
+        let mut bases = BTreeMap::new();
+        let mut by_step: BTreeMap<(Option<StepId>, Awaited), f64> = BTreeMap::new();
+        let mut passed_on: BTreeMap<RankId, f64> = BTreeMap::new();
+        let (edges, typical) = (edges(cluster), typical_exposed(cluster, &exposed));
+        let mut found = Vec::new();
+        for (&(step, waiter, who), edge) in &edges {
+            let own = |rank| exposed.get(&(step, rank)).copied().unwrap_or(0.0);
+            let mut standout = 0.0;
+            let cost = match who {
+                Awaited::Rank(late) if !edge.absent => {
+                    let returned = edges
+                        .get(&(step, late, Awaited::Rank(waiter)))
+                        .map_or(0.0, |back| back.fresh_exposed);
+                    let cost = (own(waiter) - own(late) + returned).min(edge.fresh).min(own(waiter)).max(0.0);
+                    let usual = typical.get(&(step, cluster.layout.stage(late))).copied().unwrap_or(0.0);
+                    standout = (usual - own(late) + returned).clamp(0.0, cost);
+                    let handed = passed_on.entry(late).or_default();
+                    *handed = handed.max(edge.loss.cost - cost);
+                    cost
+                }
+                _ => {
+                    // Those transfers would have hidden behind computation as well as the waiting did.
+                    let hidden = edge.loss.wait - edge.loss.cost;
+                    edge.loss.cost
+                        + edge.displaced.min(hidden)
+                            * ratio(2.0 * hidden, edge.loss.wait).unwrap_or(0.0).min(1.0)
+                }
+            };
+            let basis = if edge.absent { Basis::Absence } else { Basis::Arrivals };
+            found.push((step, waiter, who, Loss { cost, standout, ..edge.loss }, basis));
+        }
+        found.extend(pipeline.into_iter().flat_map(|pipeline| lone_stages(cluster, pipeline)));
+        if cluster.instances.iter().all(|instance| cluster.places(instance).len() < 2) && found.is_empty() {
+            found = from_totals(cluster, &exposed);
+        }
+        for (step, waiter, who, loss, basis) in found {
+            lateness.losses.entry((waiter, who)).or_default().add(loss);
+            let kept = bases.entry(who).or_insert((basis, loss.cost));
+            if loss.cost > kept.1 {
+                *kept = (basis, loss.cost);
+            }
+            let worst = by_step.entry((step, who)).or_default();
+            *worst = worst.max(loss.cost);
+        }
+        lateness.rank_stragglers(&bases);
+        lateness.excuse_absent(cluster, pipeline, transfers);
+        lateness.count_steps(&by_step);
+        let worst_step = by_step.values().copied().fold(0.0, f64::max);
+        let named: BTreeSet<_> = lateness.named().filter_map(|straggler| straggler.who.rank()).collect();
+        let held_up = passed_on
+            .into_iter()
+            .filter(|(rank, time)| *time > COMPARABLE * worst_step && !named.contains(rank));
+        lateness.held_up = held_up.map(|(rank, _)| rank).collect();
+        lateness
+    }
+
+    fn rank_stragglers(&mut self, bases: &BTreeMap<Awaited, (Basis, f64)>) {
+        let mut victims: BTreeMap<Awaited, Vec<(RankId, Loss)>> = BTreeMap::new();
+        self.losses
+            .iter()
+            .for_each(|(&(waiter, who), &loss)| victims.entry(who).or_default().push((waiter, loss)));
+        let straggler = |(who, victims): (Awaited, Vec<(RankId, Loss)>)| {
+            let &(worst_hit, loss) =
+                largest(&victims, |victim| victim.1.cost).filter(|worst| worst.1.cost > 0.0)?;
+            let waiters = victims
+                .iter()
+                .filter(|victim| victim.1.cost >= WAITS_TOO * loss.cost)
+                .map(|victim| victim.0)
+                .collect();
+            Some(Straggler { who, worst_hit, loss, waiters, steps_worst: 0, basis: bases.get(&who)?.0 })
+        };
+        self.stragglers = victims.into_iter().filter_map(straggler).collect();
+        self.stragglers.sort_by(|a, b| b.loss.cost.total_cmp(&a.loss.cost));
+    }
+
+    fn count_steps(&mut self, by_step: &BTreeMap<(Option<StepId>, Awaited), f64>) {
+        let places: BTreeMap<Awaited, usize> =
+            self.stragglers.iter().map(|straggler| straggler.who).zip(0..).collect();
+        let by_step: Vec<_> = by_step
+            .iter()
+            .filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost)))
+            .collect();
+        let worst_step = by_step.iter().map(|entry| entry.2).fold(0.0, f64::max);
+        let worst = by_step.chunk_by(|a, b| a.0 == b.0).filter_map(|step| largest(step, |entry| entry.2));
+        for &(_, place, _) in worst.filter(|entry| entry.2 >= NOTABLE_STEP * worst_step) {
+            self.steps += 1;
+            self.stragglers[place].steps_worst += 1;
+        }
+    }
+
+    /// An absent rank cannot show that it was held up, so a cause that is in sight comes first.
+    fn excuse_absent(&mut self, cluster: &Cluster, pipeline: Option<&Pipeline>, transfers: &Transfers) {
+        let is_absent =
+            |straggler: &Straggler| matches!(straggler.basis, Basis::Absence | Basis::AbsentStage);
+        let present = self
+            .stragglers
+            .iter()
+            .filter(|straggler| !is_absent(straggler))
+            .map(|straggler| straggler.loss.cost);
+        let stage = pipeline.iter().filter_map(|pipeline| Some(pipeline.imbalance.as_ref()?.cost));
+        let faults = transfers.faults.iter().filter(|fault| fault.mode != Mode::SmallPackets);
+        let transfer = faults.map(|fault| fault.cost).fold(0.0, f64::max);
+        let in_sight = present.chain(stage).fold(transfer, f64::max);
+        let named =
+            self.stragglers.iter().filter(|straggler| is_absent(straggler) && straggler.loss.is_clear());
+        let named = named.map(|straggler| straggler.loss.cost).fold(0.0, f64::max);
+        let on_slow_link = |who| transfers.slow_pairs.iter().any(|pair| pair.destination == who);
+        self.stragglers.retain(|straggler| {
+            let is_clear = straggler.loss.is_clear();
+            let rival = match is_clear {
+                true if cluster.layout.is_flat && !on_slow_link(straggler.who) => 0.0,
+                true => in_sight,
+                false => in_sight.max(named),
+            };
+            !is_absent(straggler) || rival < COMPARABLE * straggler.loss.cost
+        });
+    }
+
+    /// The stragglers that cost about as much as the worst.
+    pub fn named(&self) -> impl Iterator<Item = &Straggler> + Clone {
+        Self::comparable(&self.stragglers)
+    }
+
+    pub fn comparable(stragglers: &[Straggler]) -> impl Iterator<Item = &Straggler> + Clone {
+        let worst = stragglers.first().map_or(0.0, |straggler| straggler.loss.cost);
+        stragglers.iter().take_while(move |straggler| straggler.loss.cost >= COMPARABLE * worst)
+    }
+
+    /// What each rank loses to `stragglers` together.
+    pub fn losses_to<'a>(&self, stragglers: impl Iterator<Item = &'a Straggler>) -> BTreeMap<RankId, Loss> {
+        let stragglers: BTreeSet<Awaited> = stragglers.map(|straggler| straggler.who).collect();
+        let mut losses: BTreeMap<RankId, Loss> = BTreeMap::new();
+        for (&(waiter, _), &loss) in self.losses.iter().filter(|((_, who), _)| stragglers.contains(who)) {
+            losses.entry(waiter).or_default().add(loss);
+        }
+        losses
+    }
+}
+
+fn exposed_by_step(cluster: &Cluster, selection: &Selection) -> BTreeMap<(Option<StepId>, RankId), f64> {
+    let mut exposed = BTreeMap::new();
+    for view in &cluster.ranks {
+        let (rank, steps) = (view.digest.id, &view.digest.steps);
+        exposed.extend(
+            selection.steps(steps).map(|step| ((step.id, rank), step.breakdown.exposed_communication as f64)),
+        );
+        for record in
+            cluster.records_on(view).iter().filter(|record| record.op.filed_as_compute || steps.is_empty())
+        {
+            *exposed.entry((record.op.step, rank)).or_default() += record.exposed;
+        }
+    }
+    exposed
+}
+
+/// By step and stage, the median rank's exposed communication; of two middle ranks, the one that waits more.
+fn typical_exposed(
+    cluster: &Cluster,
+    exposed: &BTreeMap<(Option<StepId>, RankId), f64>,
+) -> BTreeMap<(Option<StepId>, Option<u32>), f64> {
+    let mut peers: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+    exposed.iter().for_each(|(&(step, rank), time)| {
+        peers.entry((step, cluster.layout.stage(rank))).or_default().push(-time)
+    });
+    peers.into_iter().filter_map(|(key, times)| Some((key, -median(times)?))).collect()
+}
+
+fn edges(cluster: &Cluster) -> Edges {
+    let mut edges = Edges::new();
+    let counts =
+        |record: &&Record| record.awaited != Awaited::Nobody && !cluster.waits_between_stages(record);
+    for record in cluster.records.iter().filter(counts) {
+        let wait = record.wait.unwrap_or(0.0);
+        let absent =
+            cluster.instances[record.instance].absent_wait.filter(|absent| absent.awaited == record.awaited);
+        let edge = edges.entry((record.op.step, record.rank, record.awaited)).or_default();
+        edge.loss.add(Loss {
+            cost: record.exposed_wait,
+            wait,
+            in_exchanges: if record.op.kind == CollectiveKind::AllToAll || record.op.filed_as_compute {
+                wait
+            } else {
+                0.0
+            },
+            clear: if absent.is_some_and(|absent| absent.clear) { wait } else { 0.0 },
+            ops: usize::from(wait >= NOISE),
+            standout: 0.0,
+        });
+        edge.fresh += wait - record.carried;
+        edge.fresh_exposed += record.exposed_wait.min(wait - record.carried);
+        if record.exposed < FULLY_EXPOSED * record.op.duration
+            || edge.loss.cost < FULLY_EXPOSED * edge.loss.wait
+        {
+            edge.displaced += std::mem::replace(&mut edge.last_transfer, record.exposed_transfer());
+        }
+        edge.absent |= absent.is_some();
+    }
+    edges
+}
+
+type Found = (Option<StepId>, RankId, Awaited, Loss, Basis);
+
+/// Ranks that have no peer on their stage to be compared with, and stages that are missing altogether.
+fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Found> {
+    let typical = |stage: &Stage| cluster.rank(*stage.timed.get(stage.timed.len() / 2)?);
+    let views: Vec<(usize, &RankView)> = pipeline
+        .stages
+        .iter()
+        .enumerate()
+        .filter_map(|(place, stage)| Some((place, typical(stage)?)))
+        .collect();
+    let loss = |cost: f64, wait| Loss { cost: cost.max(0.0), wait, ..Loss::default() };
+    let mut found = Vec::new();
+    let quietest = largest(&views, |(_, view)| -view.exposed);
+    if let Some(&(place, late)) = quietest.filter(|(place, _)| pipeline.stages[*place].timed.len() == 1) {
+        let explained = pipeline.imbalance.as_ref().filter(|imbalance| imbalance.heavy == place);
+        let others = || views.iter().filter(|(other, _)| *other != place).map(|(_, view)| *view);
+        let excess = median(others().map(|view| view.exposed - late.exposed)).unwrap_or(0.0);
+        let excess = excess - explained.map_or(0.0, |imbalance| imbalance.excess);
+        found.extend(others().map(|view| {
+            let wait = cluster.bubble(view);
+            (None, view.digest.id, Awaited::Rank(late.digest.id), loss(excess.min(wait), wait), Basis::Stage)
+        }));
+    }
+    let mut absent = pipeline.stages.iter().filter(|stage| stage.timed.is_empty());
+    let spare = |(place, view): &(usize, &RankView)| {
+        let stage = &pipeline.stages[*place];
+        stage.bubble - stage.unavoidable.max(cluster.filling_and_draining(view, pipeline.stages.len()))
+    };
+    if let Some((stage, least)) = absent.next().zip(views.iter().map(spare).reduce(f64::min)) {
+        let on_stage = |record: &&Record| {
+            record.awaited.rank().is_some_and(|rank| stage.ranks.binary_search(&rank).is_ok())
+        };
+        let awaited = largest(cluster.records.iter().filter(on_stage), |record| record.exposed_wait);
+        let who = awaited.map(|record| record.awaited).or(stage.ranks.first().copied().map(Awaited::Rank));
+        let who = who.filter(|_| absent.next().is_none()).unwrap_or(Awaited::Unknown);
+        let loss = |view: &RankView| loss(least, cluster.bubble(view));
+        found.extend(
+            views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)),
+        );
+    }
+    found
+}
+
+/// In each step and stage, the rank with the least exposed communication is the one that the others wait for.
+fn from_totals(cluster: &Cluster, exposed: &BTreeMap<(Option<StepId>, RankId), f64>) -> Vec<Found> {
+    let mut peers: BTreeMap<_, Vec<(RankId, f64)>> = BTreeMap::new();
+    for (&(step, rank), &time) in exposed.iter().filter(|(_, time)| **time > 0.0) {
+        let stage = cluster.layout.stage(rank);
+        if stage.is_some() || !cluster.layout.is_pipelined {
+            peers.entry((step, stage)).or_default().push((rank, time));
+        }
+    }
+    let mut found = Vec::new();
+    for ((step, _), ranks) in peers {
+        let Some(&(late, least)) = largest(&ranks, |rank| -rank.1) else { continue };
+        let others = || ranks.iter().filter(|rank| rank.0 != late);
+        let cost = median(others().map(|rank| rank.1 - least)).unwrap_or(0.0);
+        let loss = |time: f64| Loss { cost: cost.min(time - least), wait: time - least, ..Loss::default() };
+        found.extend(
+            others().map(|&(rank, time)| (step, rank, Awaited::Rank(late), loss(time), Basis::Totals)),
+        );
+    }
+    found
+}

@@ -1,0 +1,34 @@
+//! The job as rules see it: its facts, and the judgements of its communication that several rules share.
+
+use std::ops::Deref;
+
+use super::communication::lateness::Lateness;
+use super::communication::pipeline::Pipeline;
+use super::communication::transfers::Transfers;
+use crate::analysis::job::JobFacts;
+use crate::model::FileFate;
+
+pub(crate) struct Job<'a> {
+    facts: &'a JobFacts<'a>,
+    pub pipeline: Option<Pipeline>,
+    pub transfers: Transfers,
+    pub lateness: Lateness,
+    /// Archives and job-wide files that could be read only in part.
+    pub cut_files: Vec<FileFate>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(facts: &'a JobFacts<'a>, cut_files: Vec<FileFate>) -> Self {
+        let (pipeline, transfers) = (Pipeline::of(&facts.cluster), Transfers::of(&facts.cluster));
+        let lateness = Lateness::of(&facts.cluster, facts.selection, pipeline.as_ref(), &transfers);
+        Self { facts, pipeline, transfers, lateness, cut_files }
+    }
+}
+
+impl<'a> Deref for Job<'a> {
+    type Target = JobFacts<'a>;
+
+    fn deref(&self) -> &JobFacts<'a> {
+        self.facts
+    }
+}

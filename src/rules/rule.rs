@@ -1,0 +1,28 @@
+//! What a rule is.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::claims::{Claims, Family};
+use super::draft::RuleResult;
+use super::job::Job;
+use super::needs::Need;
+use crate::analysis::rank_facts::RankFacts;
+
+pub(crate) struct Rule {
+    pub name: &'static str,
+    pub family: Family,
+    /// Checked before the rule runs: on each examined rank, or for a job rule on the target.
+    pub needs: &'static [Need],
+    pub check: Scope,
+}
+
+pub(crate) enum Scope {
+    /// Runs on the target and on each suspect; the worst-hit one is reported.
+    Rank(fn(&RankFacts, &Claims) -> RuleResult),
+    Job(fn(&Job, &Claims) -> RuleResult),
+}
+
+/// `None` if `check` panics, so that where panics unwind a faulty check leaves the others standing.
+pub(super) fn guarded<T>(check: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(check)).ok()
+}
