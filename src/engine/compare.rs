@@ -8,12 +8,12 @@ use crate::report::compare::{build, layout};
 use crate::report::render::{COLUMNS, draw_within};
 use crate::report::rewrite::translated;
 use crate::report::{Comparison, Report};
+use crate::text::Language;
 
 impl Analysis {
     /// What changed from `baseline` to this analysis, in this one's language. The baseline can be a saved report.
     pub fn compare(&self, baseline: &Report) -> Comparison {
-        let language = self.options.language;
-        Comparison { language, ..translated(build::compare(baseline, &self.report), language) }
+        compared(baseline, &self.report, self.options.language)
     }
 
     /// The same, with a side that is a saved report named by its own file.
@@ -28,15 +28,8 @@ impl Analysis {
 
     /// Compares two ranks, steps or captures of this input. The current selection is kept.
     pub fn compare_views(&mut self, base: &Options, new: &Options) -> Result<Comparison, Error> {
-        let current = self.options.clone();
-        let mut visit = || {
-            let baseline = self.select(base)?.clone();
-            self.select(new)?;
-            Ok(self.compare(&baseline))
-        };
-        let comparison = visit();
-        self.select(&current)?;
-        comparison
+        let ((_, baseline), (_, report)) = (self.report_for(base)?, self.report_for(new)?);
+        Ok(compared(&baseline, &report, new.language))
     }
 
     /// A comparison as one document, redacted as this analysis's options say.
@@ -69,4 +62,8 @@ impl Analysis {
         let lists_hosts = comparison.base.identifiers.is_some() && comparison.new.identifiers.is_some();
         self.redacted(Cow::Borrowed(comparison), lists_hosts, |comparison| &mut comparison.warnings)
     }
+}
+
+fn compared(base: &Report, new: &Report, language: Language) -> Comparison {
+    Comparison { language, ..translated(build::compare(base, new), language) }
 }

@@ -1,6 +1,8 @@
 //! Comparing two runs, two ranks or two steps.
 
-use slowstep::report::{Comparison, FindingStatus, OperatorChangeKind as Kind, Outcome, WaterfallPart};
+use slowstep::report::{
+    Comparison, FindingStatus, OperatorChange, OperatorChangeKind as Kind, Outcome, WaterfallPart,
+};
 use slowstep::{Analysis, Format as Output, InputFile, Language, Options};
 use slowstep_simulator::{Collective, Fault, FaultKind, Format, Job, Kernel, Parallel, Scenario};
 
@@ -44,8 +46,14 @@ fn moved(comparison: &Comparison, path: &str) -> f64 {
     difference
 }
 
-fn operator_changes(comparison: &Comparison) -> Vec<(Kind, &str)> {
-    comparison.operators.iter().map(|change| (change.kind, change.message.text.as_str())).collect()
+/// Each change with the first type concerned.
+fn operator_changes(comparison: &Comparison) -> Vec<(Kind, String, f64, f64)> {
+    let name = |change: &OperatorChange| change.op_types[0].format(Language::En);
+    comparison
+        .operators
+        .iter()
+        .map(|change| (change.kind, name(change), change.base_us, change.new_us))
+        .collect()
 }
 
 fn keys(texts: &[slowstep::report::Text]) -> Vec<&str> {
@@ -93,9 +101,9 @@ fn the_verdict_weighs_the_difference_against_the_noise() {
 
 #[test]
 fn idle_time_before_the_first_kernel_counts() {
-    let product = Kernel::matmul(4096, 4096, 4096, 1000.0);
+    let gemm = Kernel::matmul(4096, 4096, 4096, 1000.0);
     let comparison =
-        compare(&Job::single(|rank| rank.run(&product)), &Job::single(|rank| rank.idle(300.0).run(&product)));
+        compare(&Job::single(|rank| rank.run(&gemm)), &Job::single(|rank| rank.idle(300.0).run(&gemm)));
     assert_close(comparison.span_delta_us.unwrap(), 300.0, 0.001);
     assert_close(moved(&comparison, "lead-in"), 300.0, 0.001);
 }
@@ -117,16 +125,16 @@ fn each_kind_of_operator_change_is_named() {
     assert_eq!(
         operator_changes(&comparison),
         [
-            (
-                Kind::Shape,
-                "MatMulV3 runs on 8192,4096;4096,4096 DT_BF16 in place of 4096,4096;4096,4096 DT_BF16"
-            ),
-            (Kind::Count, "Add went from 8 to 2 calls"),
-            (Kind::Speed, "Gelu is slower: 240 µs a call against 80.0 µs"),
-            (Kind::Vanished, "Sort vanished, after 1 call"),
-            (Kind::Appeared, "Cast appeared, with 1 call"),
+            (Kind::Shape, "MatMulV3".into(), 500.0, 1000.0),
+            (Kind::Count, "Add".into(), 400.0, 100.0),
+            (Kind::Speed, "Gelu".into(), 80.0, 240.0),
+            (Kind::Vanished, "Sort".into(), 60.0, 0.0),
+            (Kind::Appeared, "Cast".into(), 0.0, 10.0),
         ]
     );
+    let shapes = &comparison.operators[0].message.args;
+    assert_eq!(shapes["base"].format(Language::En), "4096,4096;4096,4096 DT_BF16");
+    assert_eq!(shapes["new"].format(Language::En), "8192,4096;4096,4096 DT_BF16");
     assert_eq!(keys(&comparison.warnings), ["shapes"]);
 }
 
@@ -145,9 +153,9 @@ fn a_fused_operator_is_matched_with_the_sequence_it_replaced() {
 
 #[test]
 fn a_gpu_and_an_npu_compare_by_category() {
-    let job = |product_us| {
+    let job = |gemm_us| {
         Job::single(|rank| {
-            rank.run(&Kernel::matmul(4096, 4096, 4096, product_us)).run(&Kernel::vector("Add", 50.0))
+            rank.run(&Kernel::matmul(4096, 4096, 4096, gemm_us)).run(&Kernel::vector("Add", 50.0))
         })
     };
     let comparison =
@@ -160,7 +168,7 @@ fn a_gpu_and_an_npu_compare_by_category() {
         comparison.operators
     );
     assert_eq!(keys(&comparison.warnings), ["vendors"]);
-    // The GEMM got slower and is held against a lower peak, which resolves nothing.
+    // The GEMM got slower and has a lower peak, which resolves nothing.
     assert!(comparison.findings.iter().any(|finding| finding.base_us.is_some() && finding.new_us.is_none()));
     assert!(comparison.findings.iter().all(|finding| finding.status != FindingStatus::Resolved));
 }
@@ -180,7 +188,7 @@ fn other_world_sizes_and_levels_are_warned_of_and_prove_nothing_resolved() {
 }
 
 #[test]
-fn mending_a_simulated_fault_is_credited_to_that_fault() {
+fn fixing_a_simulated_fault_is_credited_to_that_fault() {
     for (fault, rules, part) in [
         (Fault::new(FaultKind::RedundantConversion, &[], 3.0), &["layout-conversion"][..], "computing/other"),
         (Fault::new(FaultKind::SlowCard, &[2], 0.3), &["late-rank"], "computing"),
@@ -188,8 +196,8 @@ fn mending_a_simulated_fault_is_credited_to_that_fault() {
         (Fault::new(FaultKind::LoaderStall, &[], 60.0), &["data-loading"], "lead-in"),
     ] {
         let scenario = four_ranks(fault);
-        let (faulty, mended) = (scenario.run(), scenario.without_fault(0).run());
-        let (comparison, gain_us) = (compare(&faulty.job, &mended.job), mended.step_us - faulty.step_us);
+        let (faulty, fixed) = (scenario.run(), scenario.without_fault(0).run());
+        let (comparison, gain_us) = (compare(&faulty.job, &fixed.job), fixed.step_us - faulty.step_us);
         assert_close(comparison.span_delta_us.unwrap(), gain_us, 0.02 * gain_us.abs());
         assert_close(moved(&comparison, part), gain_us, 0.15 * gain_us.abs());
         let first = &comparison.findings[0];
@@ -260,7 +268,7 @@ fn every_export_names_the_baseline_and_then_the_new_run() {
 }
 
 #[test]
-fn a_late_rank_is_compared_with_a_typical_one() {
+fn a_straggler_is_compared_with_a_typical_one() {
     let mut analysis =
         open(in_memory(four_ranks(Fault::new(FaultKind::SlowCard, &[2], 0.3)).run().job.files(Format::Db)));
     let before = analysis.report().clone();
@@ -273,7 +281,7 @@ fn a_late_rank_is_compared_with_a_typical_one() {
     assert!(matches!(typical, Some(0 | 1 | 3)));
     let comparison = analysis.compare_views(&view(typical), &view(Some(2))).unwrap();
     assert_parts_add_up(&comparison);
-    assert_eq!(comparison.new.label.text, "Rank 2");
+    assert_eq!((comparison.new.label.key.as_str(), comparison.new.rank), ("compare.label.rank", Some(2)));
     let extra_us = moved(&comparison, "computing");
     assert_close(extra_us, 0.3 * comparison.base.kernel_us.unwrap(), 0.05 * extra_us);
     assert_close(moved(&comparison, "communication"), -extra_us, 0.1 * extra_us);
@@ -294,7 +302,11 @@ fn a_saved_report_is_a_baseline_in_either_language() {
     let analysis = Analysis::open(in_memory(new.files(Format::Db)), &options).unwrap();
     let chinese = analysis.compare(open(in_memory(base.files(Format::Db))).report());
     let markdown = analysis.render_comparison(&chinese, Output::Markdown).unwrap();
-    assert!(markdown.contains("每 step 慢了 500 µs") && !markdown.contains("slower"), "{markdown}");
+    assert_eq!(keys(&chinese.verdict)[0], "step-slower");
+    assert!(
+        markdown.contains(&chinese.verdict[0].text) && chinese.verdict[0] != from_saved.verdict[0],
+        "{markdown}"
+    );
 }
 
 #[test]
@@ -348,11 +360,10 @@ fn the_tuning_pair_shows_the_fused_rotary_embedding() {
     };
     assert_eq!(names(|row| row.new_us == 0.0), ["StridedSliceD", "Expand", "Neg"]);
     assert!(names(|row| row.base_us == 0.0).contains(&"RotaryPositionEmbedding"));
-    let (kind, message) = operator_changes(&comparison)[0];
-    assert!(
-        kind == Kind::Fused && message.starts_with("RotaryPositionEmbedding in place of StridedSliceD"),
-        "{message}"
-    );
+    let OperatorChange { kind, message, .. } = &comparison.operators[0];
+    let side = |name: &str| message.args[name].format(Language::En);
+    assert_eq!((*kind, side("new").as_str()), (Kind::Fused, "RotaryPositionEmbedding"));
+    assert!(side("base").starts_with("StridedSliceD"), "{message}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::perf_report::{input_dims, target_times, unified};
 use super::sheet::{Row, as_csv, row};
-use super::{file, json_file};
+use super::{file, file_stem, json_file};
 use crate::report::{Artifact, Categories, CategoryAnalysis, CategoryStatus, OperatorRow, Report};
 
 /// A category waits on its host calls when their excess passes both of these.
@@ -17,7 +17,7 @@ pub(super) fn files(report: &Report, categories: &Categories) -> Vec<Artifact> {
     let rows = report.computation.as_ref().map(unified).unwrap_or_default();
     let (mut files, mut entries) = (Vec::new(), Vec::new());
     for analysis in &categories.analyses {
-        let name = file_name(analysis);
+        let name = file_stem(&analysis.category);
         files.push(json_file(format!("category_data/{name}_metrics.json"), &metrics(analysis, operators)));
         let own = rows.iter().zip(operators).filter(|(_, operator)| operator.category == analysis.category);
         let labels = row!["enhanced_category" => analysis.category, "display_name" => analysis.label.text];
@@ -58,9 +58,12 @@ pub(super) fn files(report: &Report, categories: &Categories) -> Vec<Artifact> {
     files
 }
 
-/// A saved report can say anything, and a file's name must stay in its folder.
-pub(super) fn file_name(analysis: &CategoryAnalysis) -> String {
-    analysis.category.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+pub(super) fn status(analysis: &CategoryAnalysis) -> &'static str {
+    match analysis.status {
+        CategoryStatus::Ok => "OK",
+        CategoryStatus::Empty => "NO_DATA",
+        CategoryStatus::Error => "ERROR",
+    }
 }
 
 fn platform(report: &Report) -> Option<&str> {
@@ -141,11 +144,7 @@ fn metrics(analysis: &CategoryAnalysis, operators: &[OperatorRow]) -> Json {
     let counts = analysis.parts.iter().map(|part| (format!("{}_count", part.kind), json!(part.count)));
     json!({
         "category": analysis.category,
-        "status": match analysis.status {
-            CategoryStatus::Ok => "OK",
-            CategoryStatus::Empty => "NO_DATA",
-            CategoryStatus::Error => "ERROR",
-        },
+        "status": status(analysis),
         "summary": analysis.summary.text,
         "total_time_ms": analysis.total_us / 1000.0,
         "percent_of_compute": 100.0 * analysis.share,

@@ -1,13 +1,12 @@
 //! The Markdown files: findings for each category, the working report and the stakeholders' report.
 
-use super::category_files::file_name;
 use super::perf_report::target_times;
-use super::{file, replay};
+use super::{category_files, file, file_stem, replay};
 use crate::report::render::categories::{Extent, category, host_operators, operator_table, overview, trees};
 use crate::report::render::{Block, draw, findings, layout};
 use crate::report::{
-    Artifact, Categories, CategoryAnalysis, CategoryStatus, Confidence, Finding, Format, Outcome, Priority,
-    Report,
+    Artifact, Categories, CategoryAnalysis, CategoryStatus, Check, Confidence, Finding, Format, Outcome,
+    Priority, Report,
 };
 use crate::text::{Table, Text, Value, text};
 
@@ -39,33 +38,38 @@ pub(super) fn files(report: &Report, categories: &Categories) -> Vec<Artifact> {
         let mut blocks = vec![Block::Heading(1, analysis.label.clone()), Block::Paragraph(status(analysis))];
         blocks.extend(category(report, analysis, Extent::Whole));
         blocks.extend(trees(report, analysis));
-        files.push(markdown(format!("category_findings/{}_findings.md", file_name(analysis)), blocks));
+        files.push(markdown(findings_path(&analysis.category), blocks));
     }
     for (name, rules) in
         [("cpu_idle", IDLE_RULES), ("multi_kernel", OVERLAP_RULES), ("kernel_fusion", FUSION_RULES)]
     {
-        files.push(markdown(format!("category_findings/{name}_findings.md"), by_rules(report, name, rules)));
+        files.push(markdown(findings_path(name), by_rules(report, name, rules)));
     }
     files
 }
 
 fn status(analysis: &CategoryAnalysis) -> Text {
-    let status = match analysis.status {
-        CategoryStatus::Ok => "OK",
-        CategoryStatus::Empty => "NO_DATA",
-        CategoryStatus::Error => "ERROR",
-    };
-    text!("jarvis.status", status = Value::word(status))
+    text!("jarvis.status", status = Value::word(category_files::status(analysis)))
+}
+
+fn findings_path(name: &str) -> String {
+    format!("category_findings/{}_findings.md", file_stem(name))
+}
+
+fn checks<'a>(title: Text, checks: impl Iterator<Item = &'a Check>) -> Block {
+    let rows = checks.map(|check| vec![check.label.clone().into(), check.message.clone().into()]);
+    Block::Table(Table::new(title, &["name", "note"]).with_rows(rows))
 }
 
 fn by_rules(report: &Report, name: &str, rules: &[&str]) -> Vec<Block> {
-    let checks = report.checks.iter().filter(|check| rules.contains(&check.rule.as_str()));
-    let rows = checks.map(|check| vec![check.label.clone().into(), check.message.clone().into()]);
     let mut blocks = vec![
         Block::Heading(1, text!(format!("jarvis.{name}"))),
         utilisation(report),
         Block::Paragraph(text!("jarvis.checks-explain")),
-        Block::Table(Table::new(text!("jarvis.checks"), &["name", "note"]).with_rows(rows)),
+        checks(
+            text!("jarvis.checks"),
+            report.checks.iter().filter(|check| rules.contains(&check.rule.as_str())),
+        ),
     ];
     for (finding, number) in
         report.findings.iter().filter(|finding| rules.contains(&finding.rule.as_str())).zip(1..)
@@ -139,8 +143,7 @@ fn rough(report: &Report, categories: &Categories) -> Vec<Block> {
     ]);
     let unchecked =
         report.checks.iter().filter(|check| matches!(check.outcome, Outcome::MissingData | Outcome::Error));
-    let rows = unchecked.map(|check| vec![check.label.clone().into(), check.message.clone().into()]);
-    blocks.push(Block::Table(Table::new(text!("layout.unchecked"), &["name", "note"]).with_rows(rows)));
+    blocks.push(checks(text!("layout.unchecked"), unchecked));
     let unsure = report.findings.iter().filter(|finding| finding.confidence != Confidence::Measured);
     let question = |finding: &Finding| {
         Some(text!(
@@ -171,7 +174,7 @@ fn fair(report: &Report, categories: &Categories) -> Vec<Block> {
     for analysis in categories.analyses.iter().filter(|analysis| analysis.status != CategoryStatus::Empty) {
         blocks.push(Block::Heading(3, analysis.label.clone()));
         blocks.extend(category(report, analysis, Extent::Brief));
-        let path = Value::word(format!("category_findings/{}_findings.md", file_name(analysis)));
+        let path = Value::word(findings_path(&analysis.category));
         blocks.push(Block::Paragraph(text!("jarvis.more", file = path)));
     }
     blocks.extend([section("appendix"), peaks(report), replay_packages(report)]);

@@ -20,6 +20,13 @@ pub(crate) fn jarvis(report: &Report) -> impl Iterator<Item = Artifact> {
         .flat_map(move |categories| groups.into_iter().flat_map(|group| group(report, categories)))
 }
 
+/// A profile or a saved report can say anything, and a file must stay in its folder.
+fn file_stem(name: &str) -> String {
+    const MOST_LETTERS: usize = 80;
+    let safe = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
+    name.replace("::", "_").chars().take(MOST_LETTERS).map(safe).collect()
+}
+
 fn file(path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Artifact {
     Artifact { path: path.into(), bytes: bytes.into() }
 }

@@ -177,7 +177,7 @@ pub struct FindingChange {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum FindingStatus {
-    /// The new run was checked for it, and is free of it.
+    /// The new run was checked for it, and does not have it.
     Resolved,
     /// Both runs have it, though one may be just under the rule's floor.
     Remains,
@@ -200,7 +200,7 @@ pub struct MetricChange {
 }
 
 impl Report {
-    /// The rank to hold `rank` against: the one of median computing time among those that no finding blames,
+    /// The rank to compare `rank` with: the one of median computing time among those that no finding blames,
     /// on the same pipeline stage if there is one.
     pub fn typical_rank(&self, rank: u32) -> Option<u32> {
         let places = self.communication.iter().flat_map(|communication| &communication.ranks);

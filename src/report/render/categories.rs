@@ -1,13 +1,14 @@
 //! Lays out the analysis of each category of operator.
 
 use super::Block;
+use super::computation::{bound, shapes};
 use super::findings::priority;
 use crate::model::brief_shapes;
 use crate::report::{
     Advice, Bottleneck, Categories, CategoryAnalysis, CategoryStatus, OperatorRow, OperatorTree, Priority,
     Report, TreeNode,
 };
-use crate::text::{Table, Text, Value, text};
+use crate::text::{Table, Text, Value, shortened, text};
 
 const BRIEF_BOTTLENECKS: usize = 3;
 const MOST_HOST_OPERATORS: usize = 15;
@@ -117,17 +118,12 @@ const OPERATOR_COLUMNS: [&str; 6] =
     ["operator", "shapes", "count", "total", "computation.bound", "efficiency"];
 
 fn operator_cells(operator: &OperatorRow) -> Vec<Value> {
-    let bound = match operator.bound.as_deref() {
-        Some("compute") => Some(text!("computation.bound.compute")),
-        Some("memory") => Some(text!("computation.bound.memory")),
-        _ => None,
-    };
     vec![
         Value::name(&operator.name),
-        super::computation::shapes(operator),
+        shapes(operator),
         operator.count.into(),
         Value::Duration(operator.total_us),
-        bound.into(),
+        bound(operator),
         operator.efficiency.map(Value::Ratio).into(),
     ]
 }
@@ -141,9 +137,7 @@ pub(crate) fn trees(report: &Report, analysis: &CategoryAnalysis) -> Vec<Block> 
     const MOST_LETTERS: usize = 140;
     let draw = |tree: &OperatorTree| {
         let operator = operator(report, tree.operator)?;
-        let line = |depth: usize, name: &str| {
-            "  ".repeat(depth.min(40)) + &name.chars().take(MOST_LETTERS).collect::<String>()
-        };
+        let line = |depth: usize, name: &str| "  ".repeat(depth.min(40)) + &shortened(name, MOST_LETTERS);
         let mut lines: Vec<String> =
             tree.parents.iter().rev().enumerate().map(|(depth, name)| line(depth, name)).collect();
         let node = |node: &TreeNode| {

@@ -1,7 +1,7 @@
 //! Turns a table's typed cells into the text that every format shows.
 
 use super::inline::one_line;
-use crate::text::{Language, Table, Value};
+use crate::text::{Language, Table, Value, shortened};
 
 /// GPU kernel names run to thousands of characters; the JSON has them whole.
 const LONGEST_NAME: usize = 120;
@@ -32,9 +32,7 @@ fn cell(value: &Value, language: Language) -> String {
     let text = value.render(language);
     match value {
         Value::Stack(_) => one_line(&text.lines().take(3).collect::<Vec<_>>().join(" < ")),
-        Value::Name(_) if text.chars().count() > LONGEST_NAME => {
-            one_line(&text).chars().take(LONGEST_NAME - 1).chain(['…']).collect()
-        }
+        Value::Name(_) => one_line(&shortened(&text, LONGEST_NAME)),
         _ => one_line(&text),
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Block;
 use super::communication_csv::FILE_NAMES;
-use super::findings::confidence;
-use crate::report::{Communication, Evidence, Gate, Report, SelectedOp};
+use super::findings::{confidence, evidence};
+use crate::report::{Communication, Gate, Report, SelectedOp};
 use crate::text::{Table, Text, Value, text};
 
 /// Longer overviews are cut; the CSV files have every row.
@@ -153,21 +153,7 @@ fn gate(section: &Communication) -> Vec<Block> {
 }
 
 fn fault_modes(op: &SelectedOp) -> Vec<Block> {
-    let row = |evidence: &Evidence| {
-        let source = evidence
-            .source
-            .as_ref()
-            .map(|source| source.table.as_ref().map_or_else(|| Value::path(&source.path), Value::word));
-        vec![
-            evidence.label.clone().into(),
-            evidence.value.clone(),
-            evidence.reference.clone().into(),
-            source.into(),
-        ]
-    };
     let title = text!("communication.table.evidence", name = Value::name(&op.name));
-    let table = Table::new(title, &["comm.measure", "value", "comm.against", "comm.read-from"])
-        .with_rows(op.evidence.iter().map(row));
     let faults = op.faults.iter().map(|fault| {
         let (symptom, caveat) = (fault.symptom.clone(), fault.caveat.clone());
         text!(
@@ -179,5 +165,8 @@ fn fault_modes(op: &SelectedOp) -> Vec<Block> {
         )
     });
     let unexplained = op.explanation.last().filter(|_| op.faults.is_empty()).cloned();
-    vec![Block::Table(table), Block::List(faults.chain(unexplained).chain(op.mode.iter().cloned()).collect())]
+    vec![
+        evidence(title, &op.evidence),
+        Block::List(faults.chain(unexplained).chain(op.mode.iter().cloned()).collect()),
+    ]
 }

@@ -112,7 +112,6 @@ fn streams(streams: &[StreamUse]) -> Block {
 
 fn operators(computation: &Computation) -> Block {
     let row = |row: &OperatorRow| {
-        let bound = row.bound.as_ref().map(|bound| text!(format!("computation.bound.{bound}")));
         vec![
             // A GPU operator lists its kernels, and its own name is the one that a reader knows.
             Value::name(if row.kernels.is_empty() { &row.op_type } else { &row.name }),
@@ -120,7 +119,7 @@ fn operators(computation: &Computation) -> Block {
             row.count.into(),
             Value::Duration(row.total_us),
             row.spread.map(Value::Ratio).into(),
-            bound.into(),
+            bound(row),
             row.efficiency.map(Value::Ratio).into(),
             busiest_pipe(row).into(),
         ]
@@ -146,6 +145,12 @@ pub(super) fn shapes(row: &OperatorRow) -> Value {
         0 => row.shapes.as_deref().map(|shapes| Value::word(brief_shapes(shapes))).into(),
         count => text!("fold.shapes", count = count).into(),
     }
+}
+
+/// A saved report can name a bound that this release does not know.
+pub(super) fn bound(row: &OperatorRow) -> Value {
+    let known = row.bound.as_deref().filter(|bound| ["compute", "memory"].contains(bound));
+    known.map(|bound| text!(format!("computation.bound.{bound}"))).into()
 }
 
 fn busiest_pipe(row: &OperatorRow) -> Option<Text> {

@@ -38,21 +38,22 @@ pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
     );
     let mut blocks = vec![heading(number, finding), Block::Paragraph(standing)];
     blocks.extend(finding.explanation.iter().cloned().map(Block::Paragraph));
-    let columns = ["evidence.label", "value", "evidence.reference", "evidence.source"];
-    let row = |evidence: &Evidence| {
-        let source = evidence.source.as_ref().map(citation);
-        vec![
-            evidence.label.clone().into(),
-            evidence.value.clone(),
-            evidence.reference.clone().into(),
-            source.into(),
-        ]
-    };
-    blocks.push(Block::Table(
-        Table::new(text!("layout.evidence"), &columns).with_rows(finding.evidence.iter().map(row)),
-    ));
+    blocks.push(evidence(text!("layout.evidence"), &finding.evidence));
     blocks.extend(finding.tables.iter().cloned().map(Block::Table));
     blocks
+}
+
+pub(super) fn evidence(title: Text, evidence: &[Evidence]) -> Block {
+    let row = |Evidence { label, value, reference, source }: &Evidence| {
+        vec![
+            label.clone().into(),
+            value.clone(),
+            reference.clone().into(),
+            source.as_ref().map(citation).into(),
+        ]
+    };
+    let columns = ["evidence.label", "value", "evidence.reference", "evidence.source"];
+    Block::Table(Table::new(title, &columns).with_rows(evidence.iter().map(row)))
 }
 
 pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
@@ -73,7 +74,7 @@ pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
     vec![heading(number, finding), Block::List(finding.experiments.iter().map(item).collect())]
 }
 
-/// A warning about the data wins no time.
+/// A warning about the data has no gain.
 fn impact(finding: &Finding) -> Option<Value> {
     (finding.impact_us > 0.0).then_some(Value::Duration(finding.impact_us))
 }

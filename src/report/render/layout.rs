@@ -158,7 +158,7 @@ fn coverage(report: &Report) -> Vec<Block> {
     blocks
 }
 
-/// Each file with its fate. In a long list the sound files that share a note take one row.
+/// Each file with its status. In a long list the undamaged files that share a note take one row.
 pub(crate) fn files(files: &[FileUse]) -> Vec<Block> {
     let status = |file: &FileUse| match file.status {
         _ if file.partial => text!("label.file.partial"),

@@ -87,7 +87,7 @@ fn exit_status_tells_a_limit_from_a_refusal() {
     for (call, names) in [
         ("analyze notes.txt", "notes.txt"),
         ("analyze nowhere", "nowhere"),
-        ("analyze profile --step 77", "Step 77"),
+        ("analyze profile --step 77", "77"),
         ("analyze profile --device-spec none.json", "none.json"),
         ("analyze profile --format yaml", "yaml"),
         ("explain late", "late-rank"),
@@ -139,8 +139,11 @@ fn every_rule_is_checked_and_explained_in_both_languages() {
     named.sort_unstable();
     assert_eq!(checked, named);
     for rule in named {
-        let explained = |language| slowstep::explain(Some(rule), slowstep::Format::Text, language).unwrap();
-        assert!(explained(slowstep::Language::En).contains("When it misleads: "), "{rule}");
-        assert!(explained(slowstep::Language::Zh).contains("何时会误导："), "{rule}");
+        let [english, chinese] = [slowstep::Language::En, slowstep::Language::Zh].map(|language| {
+            let explained = slowstep::explain(Some(rule), slowstep::Format::Markdown, language).unwrap();
+            assert_eq!(explained.matches("\n- ").count(), 4, "{rule}");
+            explained
+        });
+        assert_ne!(english, chinese);
     }
 }

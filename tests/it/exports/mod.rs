@@ -18,7 +18,7 @@ fn open(files: Vec<InputFile>, change: impl FnOnce(&mut Options)) -> Analysis {
     Analysis::open(files, &options).unwrap()
 }
 
-/// A late rank and a slow operator called `name`, so that the name reaches titles, tables and packages.
+/// A straggler and a slow operator called `name`, so that the name reaches titles, tables and packages.
 fn job_naming(name: &str) -> Job {
     let mut job = Job::new(2).env("ASCEND_LAUNCH_BLOCKING", "1").env("HCCL_ALGO", "planted-setting");
     let all = job.group("dp", 0..2);
@@ -163,16 +163,12 @@ fn a_newer_or_cut_report_is_refused_by_name() {
     let saved =
         open(in_memory(job_naming("Custom").files(Format::Db)), |_| {}).render(Written::Json).unwrap();
     let refusal = |json: &str| {
-        Analysis::open(in_memory([("kept.json", json)]), &Options::default()).err().unwrap().to_string()
+        let error = Analysis::open(in_memory([("kept.json", json)]), &Options::default()).err().unwrap();
+        assert!(error.to_string().contains("kept.json"));
+        error.message.key
     };
-    assert!(
-        refusal(&saved.replacen("\"version\": 1", "\"version\": 99", 1))
-            .starts_with("kept.json is a version 99 report")
-    );
-    assert!(
-        refusal(&saved[..saved.find("\"findings\"").unwrap()])
-            .starts_with("kept.json looks like a saved report")
-    );
+    assert_eq!(refusal(&saved.replacen("\"version\": 1", "\"version\": 99", 1)), "saved.newer");
+    assert_eq!(refusal(&saved[..saved.find("\"findings\"").unwrap()]), "saved.broken");
 }
 
 /// Whether everything in `saved` is still in `reopened`, which may have gained fields.

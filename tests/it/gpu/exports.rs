@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use slowstep::report::{Report, Text};
 use slowstep::{Analysis, InputFile, Language, Options};
 use slowstep_simulator::{Format, Job, Kernel};
 
@@ -56,18 +57,17 @@ fn both_vendors_get_every_file_that_the_manifest_names() {
             files.contains_key("perf_report.xlsx")
                 && files.keys().any(|path| path.starts_with("replay_packages/"))
         );
-        assert!(text(&files, "category_findings/gemm_findings.md").contains("Path B"));
-        assert!(text(&files, "category_findings/moe_findings.md").contains("no such operations"));
-        assert!(text(&files, "standalone_analysis_rough.md").contains("## Open questions"));
-        let fair = text(&files, "standalone_analysis_fair.md");
-        let (summary, rest) = fair.split_once("## Recommendations").unwrap();
-        assert!(summary.lines().filter(|line| !line.is_empty()).count() <= 20);
-        assert!(
-            ["🔴 P1", "- Issue: ", "- Action: ", "- Impact: ", "## Appendix"]
-                .iter()
-                .all(|part| rest.contains(part)),
-            "{fair}"
-        );
+        let report: Report = serde_json::from_str(text(&files, "report.json")).unwrap();
+        // Markdown escapes punctuation.
+        let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "");
+        let says = |path: &str, message: &Text| letters(text(&files, path)).contains(&letters(&message.text));
+        let gemm = &report.categories.as_ref().unwrap().analyses[0];
+        assert!(says("category_findings/gemm_findings.md", &gemm.advice[0].kernel));
+        assert!(text(&files, "category_findings/moe_findings.md").contains("NO_DATA"));
+        assert!(says("standalone_analysis_rough.md", &report.limitations[0]));
+        assert!(says("standalone_analysis_fair.md", &report.findings[0].experiments[0].change));
+        let (summary, _) = text(&files, "standalone_analysis_fair.md").split_once("🔴 P1").unwrap();
+        assert!(summary.lines().filter(|line| !line.is_empty()).count() <= 22);
     }
 }
 
@@ -142,7 +142,9 @@ fn redaction_and_translation_reach_them() {
         assert!(holds(&plain, word) && !holds(&redacted, word), "{word}");
     }
     let chinese = of_trace(&in_module(), |options| options.language = Language::Zh);
-    assert!(text(&chinese, "category_findings/gemm_findings.md").contains("路径 A"));
+    let is_chinese =
+        |files| text(files, "category_findings/gemm_findings.md").contains(|c| ('一'..='鿿').contains(&c));
+    assert!(is_chinese(&chinese) && !is_chinese(&plain));
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn calls(package: &Artifact) -> Value {
 }
 
 fn ascend() -> Analysis {
-    let job = Job::single(|rank| rank.repeat(3, &Kernel::matmul(64, 32, 16, 50.0).name("Product")));
+    let job = Job::single(|rank| rank.repeat(3, &Kernel::matmul(64, 32, 16, 50.0).name("Gemm0")));
     Analysis::open(in_memory(job.files(Format::Db)), &Options::default()).unwrap()
 }
 
@@ -48,11 +48,11 @@ fn large_inefficient_operators_get_a_package_unasked() {
 #[test]
 fn a_package_holds_the_recorded_arguments() {
     let analysis = open(&four_operators());
-    let product = calls(&analysis.replay_package("aten::mm").unwrap());
+    let gemm = calls(&analysis.replay_package("aten::mm").unwrap());
     let weight =
         json!({"shape": [512, 128], "dtype": "c10::BFloat16", "strides": [1, 512], "init": "normal"});
     assert_eq!(
-        product[0]["replay_ir"]["list_pos_args"][1],
+        gemm[0]["replay_ir"]["list_pos_args"][1],
         json!({"arg_name": "mat2", "arg_type": "Tensor", "value": weight})
     );
     let attention = &calls(&analysis.replay_package(OPERATORS[2]).unwrap())[0]["replay_ir"];
@@ -69,9 +69,9 @@ fn a_package_holds_the_recorded_arguments() {
 
 #[test]
 fn an_ascend_kernel_replays_as_the_operator_that_does_its_work() {
-    let product = &calls(&ascend().replay_package("Product").unwrap())[0];
-    assert_eq!(product["op_name"], "aten::mm");
-    assert_eq!(product["replay_ir"]["list_pos_args"][1]["value"]["shape"], json!([32, 16]));
+    let gemm = &calls(&ascend().replay_package("Gemm0").unwrap())[0];
+    assert_eq!(gemm["op_name"], "aten::mm");
+    assert_eq!(gemm["replay_ir"]["list_pos_args"][1]["value"]["shape"], json!([32, 16]));
 }
 
 #[test]
@@ -106,10 +106,8 @@ fn what_cannot_be_replayed_says_why() {
 fn packages_run_under_pytorch() {
     let python = env::var("SLOWSTEP_PYTHON").unwrap_or_else(|_| "python3".to_owned());
     let gpu = open(&four_operators());
-    let packages = OPERATORS
-        .map(|name| gpu.replay_package(name))
-        .into_iter()
-        .chain([ascend().replay_package("Product")]);
+    let packages =
+        OPERATORS.map(|name| gpu.replay_package(name)).into_iter().chain([ascend().replay_package("Gemm0")]);
     for package in packages.map(Result::unwrap) {
         let folder = tempfile::tempdir().unwrap();
         for file in ["batched_replay.py", "utils.py", "_replay_ir.json"] {

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use super::{file, json_file};
+use super::{file, file_stem, json_file};
 use crate::report::render::categories::operator_table;
 use crate::report::render::{Block, draw};
 use crate::report::{Argument, Artifact, Format, OperatorRow, Platform, Report};
@@ -19,7 +19,6 @@ use crate::text::{Text, Value, text};
 const LEAST_SHARE: f64 = 0.10;
 const LOW_EFFICIENCY: f64 = 0.30;
 const MOST_ARGUMENT_SETS: usize = 200;
-const MOST_LETTERS: usize = 80;
 
 /// A call to make: PyTorch's name for the operator, and its arguments.
 type Call = (String, Vec<Argument>);
@@ -65,16 +64,8 @@ pub(crate) fn offered(report: &Report) -> Vec<&str> {
     inefficient.into_iter().filter(|(_, time)| *time > whole * LEAST_SHARE).map(|(name, _)| name).collect()
 }
 
-fn stem(name: &str) -> String {
-    let name = name.replace("::", "_");
-    name.chars()
-        .take(MOST_LETTERS)
-        .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' })
-        .collect()
-}
-
 pub(crate) fn path(name: &str) -> String {
-    format!("replay_packages/{}_replay_package.zip", stem(name))
+    format!("replay_packages/{}_replay_package.zip", file_stem(name))
 }
 
 /// The files in the package of the operators with this name or type.
@@ -94,7 +85,7 @@ pub(crate) fn contents(report: &Report, name: &str) -> Result<Vec<Artifact>, Tex
             false => text!("replay.no-shapes", operator = operator),
         });
     }
-    let data = format!("{}_replay_ir.json", stem(name));
+    let data = format!("{}_replay_ir.json", file_stem(name));
     let mut readme = vec![
         Block::Heading(1, text!("replay.title", operator = operator)),
         Block::Paragraph(text!("replay.purpose")),

@@ -30,7 +30,7 @@ pub(super) fn changes<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<FindingChange> {
 }
 
 /// An impact that changes while no time does has met other peaks or a threshold, and nothing was gained or lost.
-pub(super) fn hold_against_times(comparison: &mut Comparison) {
+pub(super) fn check_against_times(comparison: &mut Comparison) {
     if comparison.waterfall.is_empty() {
         return;
     }

@@ -50,7 +50,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
         findings: findings::changes(&base, &new),
     };
     findings::discount_without_change(&mut comparison);
-    findings::hold_against_times(&mut comparison);
+    findings::check_against_times(&mut comparison);
     comparison.verdict = verdict::verdict(&comparison);
     comparison
 }

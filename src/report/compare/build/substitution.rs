@@ -89,7 +89,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn free(&self, kinds: &[OpKind], wanted: impl Fn(&TypePair) -> bool) -> Vec<usize> {
+    fn unmatched(&self, kinds: &[OpKind], wanted: impl Fn(&TypePair) -> bool) -> Vec<usize> {
         let names: Vec<String> = kinds.iter().map(|kind| kind.name()).collect();
         let is_of_kind = |pair: &TypePair| names.iter().any(|name| name == pair.kind);
         let candidates = self.types.iter().zip(&self.is_taken).enumerate();
@@ -108,11 +108,11 @@ impl Search<'_> {
         let is_fusing = kind == OperatorChangeKind::Fused;
         let grew = |pair: &TypePair| if is_fusing { pair.gained_calls() } else { pair.lost_calls() };
         let shrank = |pair: &TypePair| if is_fusing { pair.lost_calls() } else { pair.gained_calls() };
-        let fused = self.free(&[fusion.fused], |pair| grew(pair) && !pair.is_in_both());
+        let fused = self.unmatched(&[fusion.fused], |pair| grew(pair) && !pair.is_in_both());
         // Calls that only moved to another name of their own kind were not fused away.
         let dwindled = |kinds: &[OpKind]| -> Vec<usize> {
             let of_kind = |kind: &OpKind| {
-                let (lost, gained) = (self.free(&[*kind], shrank), self.free(&[*kind], grew));
+                let (lost, gained) = (self.unmatched(&[*kind], shrank), self.unmatched(&[*kind], grew));
                 let is_net_loss =
                     *kind == fusion.fused || self.calls(&lost) >= FEWER_CALLS * self.calls(&gained);
                 if is_net_loss { lost } else { Vec::new() }

@@ -95,7 +95,7 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
     let (Some(base_kernels), Some(new_kernels)) = (base.computation(), new.computation()) else {
         return Vec::new();
     };
-    // The first release counted an operator's copies in its type, and like must be held against like.
+    // The first release counted an operator's copies in its type, so both runs then do.
     let with_copies =
         [base_kernels, new_kernels].iter().any(|run| run.copy_us > 0.0 && run.copies.is_empty());
     let mut pairs: BTreeMap<&str, TypePair> = BTreeMap::new();
