@@ -213,6 +213,7 @@ fn recommendation((finding, number): (&Finding, usize)) -> [Block; 2] {
         priority = findings::priority(finding.priority),
         confidence = findings::confidence(finding.confidence)
     ));
+    lines.extend(findings::cause(finding));
     lines.push(text!("jarvis.evidence", number = number));
     [Block::Heading(3, heading), Block::List(lines)]
 }

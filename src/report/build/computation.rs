@@ -7,7 +7,8 @@ use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
 use crate::model::{Counter, Rank, StrId, Tensor, micros, shapes_text};
-use crate::report::{Computation, OperatorGroup, OperatorRow, Peaks, Sequence, StreamUse};
+use crate::report::fold::list_operators;
+use crate::report::{Categories, Computation, OperatorGroup, OperatorRow, Peaks, Sequence, StreamUse};
 use crate::text::text;
 
 const TOP_OPERATORS: usize = 20;
@@ -17,10 +18,10 @@ const MOST_KERNEL_NAMES: usize = 8;
 const SEQUENCES_PER_KIND: usize = 8;
 const SEQUENCE_FLOOR: f64 = 0.005;
 
-pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
+pub(super) fn computation(facts: &RankFacts, categories: Option<&mut Categories>) -> Option<Computation> {
     let (rank, stats) = (&*facts.rank, facts.operators());
     let groups = |groups: Vec<Group>| groups.iter().map(group).collect();
-    (!stats.rows.is_empty()).then(|| Computation {
+    let mut computation = (!stats.rows.is_empty()).then(|| Computation {
         rank: rank.id,
         kernel_count: stats.kernel_count,
         kernel_us: micros(stats.kernel_time),
@@ -33,14 +34,15 @@ pub(super) fn computation(facts: &RankFacts) -> Option<Computation> {
         cores: groups(stats.by_core(rank)),
         streams: streams(facts),
         top_operators: stats.by_name(rank).iter().take(TOP_OPERATORS).map(group).collect(),
-        operators: (0..)
-            .zip(&stats.listing)
-            .map(|(at, listed)| operator(rank, &stats.rows[listed.row], listed, at < DETAILED_ROWS))
-            .collect(),
+        operators: Vec::new(),
         sequences: sequences(facts),
         peaks: facts.peaks().map(device_peaks),
         devices: known_devices().map(|peaks| peaks.device).collect(),
-    })
+    })?;
+    let rows = (0..).zip(&stats.listing);
+    let rows = rows.map(|(at, listed)| operator(rank, &stats.rows[listed.row], listed, at < DETAILED_ROWS));
+    list_operators(&mut computation, rows, categories);
+    Some(computation)
 }
 
 fn group(group: &Group) -> OperatorGroup {

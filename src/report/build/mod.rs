@@ -16,7 +16,7 @@ use crate::analysis::job::JobFacts;
 use crate::rules::Diagnosis;
 use crate::text::Language;
 
-pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Report {
+pub(crate) fn build(job: &JobFacts, mut diagnosis: Diagnosis, intake: Intake) -> Report {
     let mut report = Report {
         version: VERSION,
         language: Language::En,
@@ -26,7 +26,9 @@ pub(crate) fn build(job: &JobFacts, diagnosis: Diagnosis, intake: Intake) -> Rep
         target: target::target(job),
         ranks: times::ranks(job),
         steps: times::steps(job),
-        computation: job.target().and_then(computation::computation),
+        computation: job
+            .target()
+            .and_then(|facts| computation::computation(facts, diagnosis.categories.as_mut())),
         categories: diagnosis.categories,
         communication: communication::communication(job, diagnosis.deep_dive),
         advisor: diagnosis.advisor,

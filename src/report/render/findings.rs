@@ -8,7 +8,7 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
     let row = |(index, finding): (usize, &Finding)| {
         vec![
             (index + 1).into(),
-            finding.message.clone().into(),
+            title(findings, finding).into(),
             impact(finding).into(),
             impact(finding).and(finding.step_share).map(Value::Ratio).into(),
             priority(finding.priority).into(),
@@ -28,6 +28,18 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
     )
 }
 
+/// A symptom points at its cause, whose time it shares.
+fn title(findings: &[Finding], finding: &Finding) -> Text {
+    match findings.iter().position(|other| Some(&other.rule) == finding.caused_by.as_ref()) {
+        Some(at) => text!("layout.symptom", title = finding.message.clone(), number = at + 1),
+        None => finding.message.clone(),
+    }
+}
+
+pub(crate) fn cause(finding: &Finding) -> Option<Text> {
+    finding.caused_by.as_ref().map(|rule| text!("layout.caused-by", rule = Value::word(rule)))
+}
+
 pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
     let standing = text!(
         if impact(finding).is_some() { "layout.standing" } else { "layout.standing-of-warning" },
@@ -37,7 +49,8 @@ pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
         impact = Value::Duration(finding.impact_us)
     );
     let mut blocks = vec![heading(number, finding), Block::Paragraph(standing)];
-    blocks.extend(finding.explanation.iter().cloned().map(Block::Paragraph));
+    blocks
+        .extend(cause(finding).into_iter().chain(finding.explanation.iter().cloned()).map(Block::Paragraph));
     blocks.push(evidence(text!("layout.evidence"), &finding.evidence));
     blocks.extend(finding.tables.iter().cloned().map(Block::Table));
     blocks

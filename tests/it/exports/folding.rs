@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use slowstep::Format;
 use slowstep::report::{OperatorRow, Report};
+use slowstep_simulator::{Format as Layout, Job, Kernel};
 
 use super::open;
 use crate::support::{analyse, assert_close, in_memory};
@@ -49,6 +50,17 @@ fn the_shortest_shapes_fold_by_type_and_the_report_reopens() {
         (comparison.operators.len(), comparison.warnings[0].key.as_str()),
         (0, "compare.warning.folded")
     );
+}
+
+#[test]
+fn a_long_report_of_the_first_release_opens_whole_and_exports_folded() {
+    let mut report = analyse(Job::single(|rank| rank.run(&Kernel::vector("Add", 50.0))).files(Layout::Db));
+    report.steps = vec![report.steps[0].clone(); 66_000];
+    report.steps.iter_mut().skip(1).for_each(|row| row.rank = 1);
+    let analysis = open(in_memory([("saved.json", serde_json::to_string(&report).unwrap())]), |_| {});
+    assert!(analysis.report() == &report);
+    let exported = analyse([("export.zip", analysis.artifacts_zip().unwrap())]);
+    assert_eq!(exported.steps.iter().map(|row| row.folded).collect::<Vec<_>>(), [0, 65_999]);
 }
 
 #[test]

@@ -98,6 +98,22 @@ fn redaction_keeps_the_figures_and_the_vendors_own_names() {
 }
 
 #[test]
+fn a_symptom_points_at_its_cause_also_when_redacted() {
+    let analysis =
+        open(in_memory(job_naming("Custom").files(Format::Db)), |options| options.redact_names = true);
+    let mut report: Report = serde_json::from_str(&analysis.render(Written::Json).unwrap()).unwrap();
+    let cause = report.findings.iter().find_map(|finding| finding.caused_by.clone()).unwrap();
+    assert!(report.findings.iter().any(|finding| finding.rule == cause));
+    let mentions = |report: &Report| {
+        let saved = open(in_memory([("saved.json", serde_json::to_string(report).unwrap())]), |_| {});
+        saved.render(Written::Markdown).unwrap().matches(&format!("`{cause}`")).count()
+    };
+    let with_cause = mentions(&report);
+    report.findings.iter_mut().for_each(|finding| finding.caused_by = None);
+    assert!(with_cause > mentions(&report));
+}
+
+#[test]
 fn names_stay_text_in_every_format() {
     let name = "<img src=x>[a](http://b) `|` \u{1b}[2J\u{202e}";
     let analysis = open(in_memory(job_naming(name).files(Format::Db)), |_| {});

@@ -93,11 +93,11 @@ fn what_cannot_be_replayed_says_why() {
     trace.host("cpu_op", "aten::mm", 90.0, 9.0).launched("gemm", 100.0, 5.0);
     let analysis = open(&trace);
     for (name, why) in [
-        ("triton_poi_fused_add_0", "no PyTorch operator"),
-        ("aten::mm", "not recorded"),
-        ("aten::nope", "no operator named"),
+        ("triton_poi_fused_add_0", "replay.not-callable"),
+        ("aten::mm", "replay.no-shapes"),
+        ("aten::nope", "replay.no-such-operator"),
     ] {
-        assert!(analysis.replay_package(name).unwrap_err().to_string().contains(why), "{name}");
+        assert_eq!(analysis.replay_package(name).unwrap_err().message.key, why);
     }
 }
 

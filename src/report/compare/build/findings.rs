@@ -146,8 +146,11 @@ fn change<'a>(
     })
 }
 
+/// The first release gave the figure only as an argument of the check's message.
 fn impact_under_floor(check: &Check) -> Option<f64> {
-    check.message.args.get("impact").filter(|_| check.outcome == Outcome::Passed)?.as_number()
+    let stated =
+        || check.message.args.get("impact").filter(|_| check.outcome == Outcome::Passed)?.as_number();
+    check.impact_us.or_else(stated)
 }
 
 fn movement(status: FindingStatus, base_us: f64, new_us: Option<f64>) -> Text {
