@@ -40,9 +40,6 @@ pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
-pub(crate) use peek::text_reader;
-pub(crate) use peek::{Kind, leading_text, peek, text_after};
-#[allow(unused_imports)]
-pub(crate) use sqlite::Filter;
+pub(crate) use peek::{Kind, leading_text, peek, text_after, text_reader};
 pub(crate) use sqlite::{Database, DbRow, Integers, Sandbox};
 pub(crate) use table::{Column, Row, RowKey, Table, Workbook};

@@ -1,4 +1,4 @@
-//! Looks into a file without reading it through a parser.
+//! A file's kind and its plain text, without a parser.
 
 use std::io::Read;
 

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use zip::read::{ZipReadOptions, read_zipfile_from_stream_with_options};
+use zip::read::{ZipArchiveMetadata, ZipReadOptions, read_zipfile_from_stream_with_options};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -27,15 +27,16 @@ pub(super) fn list(file: &InputFile) -> Result<Option<Listing>, SourceError> {
     if archive.file_names_raw().any(|name| name == b"xl/workbook.xml") {
         return Ok(None);
     }
-    let (directory, archive) = (archive.metadata(), Arc::new(Mutex::new(archive)));
+    let directory = archive.metadata();
     let mut listing = Listing::default();
     let listed = (0..directory.len()).try_for_each(|index| {
         let entry = directory.entry(index).map_err(cause)?;
         if entry.is_dir() || entry.is_symlink() {
             return Ok(());
         }
-        let (archive, size) = (archive.clone(), entry.compressed_size().min(file.size()));
-        let packed = Arc::new(MemberData { file: file.clone(), archive, index, size, data: OnceLock::new() });
+        let (directory, size) = (directory.clone(), entry.compressed_size().min(file.size()));
+        let packed =
+            Arc::new(MemberData { file: file.clone(), directory, index, size, data: OnceLock::new() });
         let content = match entry.compression() {
             _ if entry.encrypted() => Err(SourceError::Encrypted),
             CompressionMethod::STORE => Ok(file.member(packed, size)),
@@ -61,7 +62,7 @@ fn cause(error: ZipError) -> SourceError {
 /// A member's stored bytes. Finding them takes a read, which most of the raw files in an archive never need.
 struct MemberData {
     file: InputFile,
-    archive: Arc<Mutex<ZipArchive<FileCursor>>>,
+    directory: Arc<ZipArchiveMetadata>,
     index: usize,
     size: u64,
     data: OnceLock<Result<Arc<dyn ReadAt>, SourceError>>,
@@ -74,8 +75,9 @@ impl ReadAt for MemberData {
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let data = self.data.get_or_init(|| {
-            let mut archive = self.archive.lock().unwrap_or_else(PoisonError::into_inner);
-            let start = archive.by_index_raw(self.index).map_err(cause)?.data_start();
+            let (entry, mut cursor) =
+                (self.directory.entry(self.index).map_err(cause)?, FileCursor::new(&self.file));
+            let start = entry.with_reader(&mut cursor, ZipReadOptions::new()).map_err(cause)?.data_start();
             let data = start.map(|start| self.file.slice(start, self.size));
             data.filter(|data| data.size() == self.size).ok_or(SourceError::CorruptArchive)
         });

@@ -19,15 +19,6 @@ const SMALLEST_ROW_BYTES: u64 = 4;
 
 type Visitor<'a> = &'a mut dyn FnMut(&DbRow<'_>) -> ControlFlow<()>;
 
-/// Rows to keep, by an integer column or `"rowid"`. SQLite skips the others, and seeks where it can.
-#[allow(dead_code)]
-#[derive(Clone, Copy)]
-pub(crate) enum Filter<'a> {
-    AnyOf(&'a str, &'a [i64]),
-    /// Both ends are included.
-    Between(&'a str, i64, i64),
-}
-
 pub(crate) struct Database {
     // Declared before the mount, so that it closes first.
     connection: Connection,
@@ -106,19 +97,8 @@ impl Database {
 
     /// As [`Self::scan`], but `each` can end it early. The row limit is then up to `each` as well.
     pub(crate) fn visit(&self, table: &str, columns: &[&str], each: Visitor) {
-        self.visit_where(table, columns, None, each);
-    }
-
-    /// As [`Self::visit`], for the rows that `filter` keeps.
-    pub(crate) fn visit_where<'a>(
-        &self,
-        table: &str,
-        columns: &[&str],
-        filter: impl Into<Option<Filter<'a>>>,
-        each: Visitor,
-    ) {
         if self.has_table(table) {
-            if let Err(error) = self.select(table, columns, filter.into(), each) {
+            if let Err(error) = self.select(table, columns, each) {
                 self.stop(explain(&self.mount, self.header.truncated, &error));
             }
         } else if self.listed.iter().any(|listed| listed.name.eq_ignore_ascii_case(table)) {
@@ -126,32 +106,16 @@ impl Database {
         }
     }
 
-    fn select(
-        &self,
-        table: &str,
-        wanted: &[&str],
-        filter: Option<Filter>,
-        each: Visitor,
-    ) -> rusqlite::Result<()> {
+    fn select(&self, table: &str, wanted: &[&str], each: Visitor) -> rusqlite::Result<()> {
         let present = column_names(&self.connection, table)?;
         let column = |names: &str| {
-            let has =
-                |name: &&str| *name == "rowid" || present.iter().any(|it| it.eq_ignore_ascii_case(name));
+            let has = |name: &&str| present.iter().any(|it| it.eq_ignore_ascii_case(name));
             names.split('|').find(has).map_or("NULL".to_owned(), quote)
         };
         let list = wanted.iter().map(|names| column(names)).reduce(|list, next| list + "," + &next);
-        let condition = match filter {
-            // A covering index that a viewer added would change the order.
-            None => "NOT INDEXED".to_owned(),
-            Some(Filter::Between(name, low, high)) => {
-                format!("WHERE {} BETWEEN {low} AND {high}", column(name))
-            }
-            Some(Filter::AnyOf(name, values)) => {
-                let values: Vec<String> = values.iter().map(i64::to_string).collect();
-                format!("WHERE {} IN ({})", column(name), values.join(","))
-            }
-        };
-        let sql = format!("SELECT {} FROM {} {condition}", list.as_deref().unwrap_or("NULL"), quote(table));
+        let list = list.as_deref().unwrap_or("NULL");
+        // A covering index that a viewer added would change the order.
+        let sql = format!("SELECT {list} FROM {} NOT INDEXED", quote(table));
         let mut statement = self.connection.prepare(&sql)?;
         let mut rows = statement.raw_query();
         for _ in 0..self.header.size / SMALLEST_ROW_BYTES {

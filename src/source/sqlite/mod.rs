@@ -8,7 +8,7 @@ mod sandbox;
 mod schema;
 mod vfs;
 
-pub(crate) use database::{Database, Filter};
+pub(crate) use database::Database;
 pub(super) use header::SQLITE_MAGIC;
 pub(crate) use row::{DbRow, Integers};
 pub(crate) use sandbox::Sandbox;

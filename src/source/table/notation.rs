@@ -85,6 +85,11 @@ fn either(one: [bool; 2], other: [bool; 2]) -> [bool; 2] {
 fn bare(cell: &str) -> Option<String> {
     let is_filler = |letter: &char| letter.is_whitespace() || matches!(letter, '\'' | '’' | '"' | '\0');
     let letters = cell.trim_start_matches('=').trim_end_matches('%').chars().filter(|it| !is_filler(it));
+    // A Chinese input method types full-width digits, which lie at a fixed distance from ASCII.
+    let letters = letters.map(|letter| match letter {
+        '０'..='９' | '．' | '，' => char::from((u32::from(letter) - 0xFEE0) as u8),
+        other => other,
+    });
     let is_numeric = |letter: char| matches!(letter, '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E');
     letters.clone().all(is_numeric).then(|| letters.collect())
 }
@@ -124,7 +129,9 @@ mod tests {
     fn only_a_lone_mark_before_three_digits_depends_on_the_column() {
         let notation = Notation { marks: MARKS.into(), undecided: Vec::new() };
         let read = |cell| [0, 1].map(|column| notation.read(column, cell, float));
-        for cell in ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "1,2345E+3"] {
+        for cell in
+            ["1234.5", "1234,5", "1,234.5", "1.234,5", "1 234,5", "1'234.5", "1,2345E+3", "１２３４．５"]
+        {
             assert_eq!(read(cell), [Some(1234.5); 2], "{cell}");
         }
         assert_eq!(read("0,125"), [Some(0.125); 2]);
