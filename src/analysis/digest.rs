@@ -21,6 +21,7 @@ pub(crate) struct Digest {
     pub top_megahertz: Option<u32>,
     pub has_collectives: bool,
     pub communication: CommunicationDigest,
+    /// The rank has files of events that this digest was made without.
     pub events_unread: bool,
     pub origins: Origins,
     pub repairs: Repairs,
@@ -48,7 +49,7 @@ impl Digest {
             kernel_time,
             top_megahertz: rank.clock.iter().map(|sample| sample.megahertz).max(),
             has_collectives: !rank.communication.collectives.is_empty(),
-            events_unread: rank.events_unread,
+            events_unread: false,
             origins: rank.origins.clone(),
             repairs: rank.repairs.clone(),
             files: rank.files.clone(),

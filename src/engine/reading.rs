@@ -78,8 +78,7 @@ impl<'a> Reading<'a> {
 
     /// Whether [`Self::add_counters`] has anything to read.
     pub fn lacks_counters(&self) -> bool {
-        let lacks =
-            |&id| self.store.capture().has_pending_counters(&self.store.open(id, Detail::Events).rank);
+        let lacks = |&id| self.store.open(id, Detail::Events).counters.is_some();
         self.examined.iter().any(lacks)
     }
 

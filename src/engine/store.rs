@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::analysis::activity::Activity;
 use crate::analysis::digest::Digest;
-use crate::import::{Capture, CapturePlan, Depth};
+use crate::import::{Capture, CapturePlan, PendingCounters};
 use crate::model::{FileFate, Rank, RankId};
 
 /// Events held beyond those in use, about 200 MB. A rank that is dropped to stay below is parsed again if asked for.
@@ -28,6 +28,7 @@ pub(super) struct OpenRank {
     pub rank: Arc<Rank>,
     pub activity: Activity,
     pub digest: Arc<Digest>,
+    pub counters: Option<PendingCounters>,
 }
 
 /// An answer depends on the rank and the detail asked for, never on what was asked before.
@@ -68,7 +69,8 @@ impl RankStore {
             self.open(id, detail);
             return self.cache().digests[&(id, detail)].clone();
         }
-        let digest = Arc::new(Digest::of(&self.capture().read_rank(id, Depth::Summary)));
+        let events_unread = self.capture().has_events(id);
+        let digest = Arc::new(Digest { events_unread, ..Digest::of(&self.capture().read_summary(id)) });
         self.cache().digests.insert((id, detail), digest.clone());
         digest
     }
@@ -109,17 +111,17 @@ impl RankStore {
 
     fn read_events(&self, id: RankId) -> OpenRank {
         self.cache().make_room();
-        let rank = self.capture().read_rank(id, Depth::Full);
+        let (rank, counters) = self.capture().read_full(id);
         let activity = Activity::of(&rank);
         let digest = Arc::new(Digest::with(&rank, &activity));
         self.cache().digests.insert((id, Detail::Events), digest.clone());
-        OpenRank { rank: Arc::new(rank), activity, digest }
+        OpenRank { rank: Arc::new(rank), activity, digest, counters }
     }
 
     fn read_counters(&self, open: &mut OpenRank) {
-        if self.capture().has_pending_counters(&open.rank) {
+        if let Some(counters) = open.counters.take() {
             // Whoever still holds the rank keeps it as it was, at the cost of a copy.
-            self.capture().read_counters(Arc::make_mut(&mut open.rank));
+            counters.read(Arc::make_mut(&mut open.rank));
             Arc::make_mut(&mut open.digest).update_sources(&open.rank);
         }
     }

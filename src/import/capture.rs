@@ -1,57 +1,80 @@
-//! Hands a capture's files to each vendor's readers.
+//! Reads a capture's ranks, each from those of its files that can add to it.
 
-use super::ascend::ClusterFiles;
-use super::{CapturePlan, Format, Source, fate};
+use std::collections::BTreeSet;
+
+use super::format::{Format, Read, Role, Source};
+use super::merge::Merge;
+use super::parts::{Deferred, Depth, JobFile};
+use super::plan::CapturePlan;
+use super::status;
 use crate::model::{Advice, FileFate, Rank, RankId, Repairs};
-use crate::text::text;
-
-/// How much of a rank to read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Depth {
-    /// The small files: settings, step totals, communication summaries, operator totals.
-    Summary,
-    /// Also kernels, copies, collectives and their sub-tasks, with as few host calls as placing them in steps needs.
-    #[expect(dead_code)]
-    Device,
-    /// Also every host call. A database's counters follow by [`Capture::read_counters`].
-    Full,
-}
+use crate::text::{Value, text};
 
 /// A recording whose job-wide files are read, and whose ranks can be read in any order and on any thread.
 #[derive(Debug, Default)]
 pub(crate) struct Capture {
     plan: CapturePlan,
-    cluster: ClusterFiles,
+    job: Vec<(&'static Format, Box<dyn JobFile>)>,
     /// What became of the job-wide files, and of every other file of the capture unless a rank reads it.
     pub files: Vec<FileFate>,
     pub repairs: Repairs,
     pub advice: Option<Advice>,
 }
 
+/// The passes that add counters to the rank that they came with.
+#[derive(Clone)]
+pub(crate) struct PendingCounters(Vec<Deferred>);
+
+impl PendingCounters {
+    pub fn read(&self, rank: &mut Rank) {
+        let mut merge = Merge::new(rank);
+        self.0.iter().for_each(|pass| merge.add(&[], &**pass));
+    }
+}
+
 impl CapturePlan {
     pub fn open(&self) -> Capture {
         let mut capture = Capture { plan: self.clone(), ..Capture::default() };
-        capture.cluster = ClusterFiles::read(&self.job, &mut capture.files, &mut capture.repairs);
         let has_profile = self.sources().any(|source| !source.format.is_advice());
-        capture.advice =
-            super::advisor::read(&self.job, has_profile, &mut capture.files, &mut capture.repairs);
+        self.job.iter().for_each(|source| capture.read_job_file(source, has_profile));
         // Last, because of two accounts of a skipped file the first stands.
-        let unread = self.sources().map(|source| fate::skipped(&source.file, text!("intake.not-needed")));
+        let unread = self.sources().map(|source| status::skipped(&source.file, text!("intake.not-needed")));
         capture.files.extend(unread);
         capture
     }
 }
 
 impl Capture {
+    fn read_job_file(&mut self, Source { file, format, .. }: &Source, has_profile: bool) {
+        let outcome = match (&format.read, &self.advice) {
+            (Read::Job(read), _) => read(file, &mut self.repairs).map(|(content, note, damage)| {
+                self.job.push((format, content));
+                (note, damage)
+            }),
+            (Read::Advice(_), _) if !has_profile => {
+                return self.files.push(status::skipped(file, text!("advisor.needs-profile")));
+            }
+            (Read::Advice(_), Some(better)) => {
+                let note = text!("intake.same-data", other = Value::path(&better.path));
+                return self.files.push(status::skipped(file, note));
+            }
+            (Read::Advice(read), None) => read(file).map(|(items, damage)| {
+                self.advice = Some(Advice { path: file.path().to_owned(), items });
+                (text!("advisor.used"), damage)
+            }),
+            _ => return,
+        };
+        status::record(&mut self.files, &mut self.repairs, file, outcome);
+    }
+
     /// Ascending, with the ranks that only job-wide files know.
     pub fn rank_ids(&self) -> Vec<RankId> {
-        let mut ranks = self.cluster.rank_ids();
-        ranks.extend(self.plan.ranks.keys());
-        ranks.into_iter().collect()
+        let of_job = self.job.iter().flat_map(|(_, content)| content.rank_ids());
+        of_job.chain(self.plan.ranks.keys().copied()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// A rank's own files, best first.
-    pub fn sources(&self, rank: RankId) -> &[Source] {
+    fn sources(&self, rank: RankId) -> &[Source] {
         self.plan.ranks.get(&rank).map_or(&[], Vec::as_slice)
     }
 
@@ -60,42 +83,82 @@ impl Capture {
         self.sources(rank).iter().any(|source| source.format.has_events())
     }
 
-    /// The size of the files that reading at `depth` goes through.
+    /// The files that a reading at `depth` may open.
+    fn within(&self, rank: RankId, depth: Depth) -> impl Iterator<Item = &Source> {
+        let has_events = self.has_events(rank);
+        let is_of_use = move |format: &Format| !(has_events && format.role == Role::Report);
+        self.sources(rank)
+            .iter()
+            .filter(move |source| source.format.depth() <= depth && is_of_use(source.format))
+    }
+
     pub fn bytes(&self, rank: RankId, depth: Depth) -> u64 {
-        let is_read = |source: &&Source| depth > Depth::Summary || !source.format.has_events();
-        self.sources(rank).iter().filter(is_read).map(|source| source.file.stored_size()).sum()
+        self.within(rank, depth).map(|source| source.file.stored_size()).sum()
     }
 
     /// Says that every rank's summary files are about to be read.
     pub fn announce_summaries(&self) {
-        let is_summary =
-            |source: &&Source| !source.format.has_events() && source.format != Format::OperatorDetails;
-        self.plan.ranks.values().flatten().filter(is_summary).for_each(|source| source.file.announce());
+        let summaries = self.plan.ranks.keys().flat_map(|&rank| self.within(rank, Depth::Summary));
+        summaries.for_each(|source| source.file.announce());
     }
 
-    /// The finished rank: its own files, best first, with gaps filled from job-wide files.
-    pub fn read_rank(&self, id: RankId, depth: Depth) -> Rank {
+    pub fn read_summary(&self, id: RankId) -> Rank {
+        self.read(id, Depth::Summary).0
+    }
+
+    /// A database's counters are left for later.
+    pub fn read_full(&self, id: RankId) -> (Rank, Option<PendingCounters>) {
+        let (rank, deferred) = self.read(id, Depth::Full);
+        (rank, (!deferred.is_empty()).then_some(PendingCounters(deferred)))
+    }
+
+    fn read(&self, id: RankId, depth: Depth) -> (Rank, Vec<Deferred>) {
         let mut rank = Rank { id, ..Rank::default() };
         rank.setup.folder = self.plan.folders.get(&id).cloned();
-        rank.events_unread = depth == Depth::Summary && self.has_events(id);
+        rank.setup.device.index = self.sources(id).iter().find_map(|source| source.device);
         if self.plan.ranks.keys().next() == Some(&id) {
             rank.setup.unexported_ranks = self.plan.unexported.clone();
         }
-        super::ascend::read_rank(self.sources(id), depth, &mut rank);
-        super::kineto::read_rank(self.sources(id), depth, &mut rank);
-        super::tracelens::read_rank(self.sources(id), &mut rank);
-        self.cluster.fill(&mut rank);
+        let mut merge = Merge::new(&mut rank);
+        let mut own: Vec<&Source> = self.within(id, depth).collect();
+        own.sort_by_key(|source| source.format.precedence);
+        for together in own.chunk_by(|one, next| are_read_together(one.format, next.format)) {
+            self.read_source(together[0], &mut merge);
+        }
+        for (_, content) in &self.job {
+            merge.add(&[], |parts| content.parts(parts));
+        }
+        let deferred = merge.deferred;
         rank.finish();
-        super::ascend::mend(&mut rank);
-        rank
+        let own = self.sources(id).first().map(|source| source.format);
+        if let Some(format) = own.or(self.job.first().map(|(format, _)| *format)) {
+            rank.setup.produced_by(format.producer);
+            (format.repair)(&mut rank);
+        }
+        (rank, deferred)
     }
 
-    /// Whether [`Self::read_counters`] has anything to add to a rank read in full.
-    pub fn has_pending_counters(&self, rank: &Rank) -> bool {
-        rank.counters_pending
+    fn read_source(&self, Source { file, format, .. }: &Source, merge: &mut Merge) {
+        if !format.read_for.is_empty() && !format.read_for.iter().any(|&part| merge.wants(part)) {
+            let is_repeated = format.read_for.iter().all(|part| merge.rank.origins.contains_key(part));
+            if is_repeated && !format.has_events() {
+                merge.rank.files.push(status::redundant(file));
+            }
+            return;
+        }
+        merge.add(format.settles, |parts| match format.read {
+            Read::Each(read) => match read(file, parts) {
+                Ok(damage) if format.is_settings => {
+                    status::record_for(&mut parts.rank, file, Ok((text!("ascend.settings"), damage)))
+                }
+                outcome => parts.outcomes.push((file.clone(), outcome)),
+            },
+            Read::Together(read) => read(self.sources(parts.rank.id), parts),
+            Read::Job(_) | Read::Advice(_) | Read::Never => {}
+        });
     }
+}
 
-    pub fn read_counters(&self, rank: &mut Rank) {
-        super::ascend::read_counters(self.sources(rank.id), rank);
-    }
+fn are_read_together(one: &Format, next: &Format) -> bool {
+    matches!(one.read, Read::Together(_)) && (one == next || [one.role, next.role] == [Role::Report; 2])
 }

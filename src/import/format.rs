@@ -1,154 +1,155 @@
-//! The table of formats.
+//! A row of the table of readers.
 
-use crate::source::InputFile;
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::parts::{Depth, JobRead, Outcome, Parts};
+use super::signature::Signature;
+use crate::model::{AdviceItem, Part, Producer, Rank, RankId, Repairs};
+use crate::source::{Damage, InputFile, SourceError};
+
+pub(super) struct Format {
+    pub producer: &'static Producer,
+    /// How its writer's file names begin, and how they end.
+    pub names: &'static [(&'static str, &'static str)],
+    pub signatures: &'static [Signature],
+    pub role: Role,
+    /// It describes a recording and holds no measurement.
+    pub is_settings: bool,
+    /// One rank has any number of such files, each with its own content.
+    pub is_plural: bool,
+    /// Of two sources of a part, the one with the lower number wins. Unique among a profiler's formats.
+    pub precedence: u8,
+    /// Like a file of events, it is too large to read for every rank.
+    pub is_large: bool,
+    /// It is opened only while one of these parts is wanted, or always if none is listed.
+    pub read_for: &'static [Part],
+    /// Once it has supplied the kernels, these parts are not wanted from any other source.
+    pub settles: &'static [Part],
+    pub read: Read,
+    /// Repairs that need the merged rank, with its kernels in order.
+    pub repair: fn(&mut Rank),
+    /// A database's name in SQL, with `{}` for its rank.
+    pub sql_name: Option<&'static str>,
+}
+
+/// How files are grouped into ranks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// One of the files in a rank's folder.
+    Folder,
+    /// A whole recording in one file.
+    Trace,
+    /// Serves the traces near it. One that is a trace itself is told by its name or by lying in `folder`.
+    Companion { folder: Option<&'static str> },
+    /// Totals made from a trace. They are read together, and only where the trace is missing.
+    Report,
+    /// It is about all ranks.
+    Job,
+}
+
+pub(super) enum Read {
+    /// One file at a time.
+    Each(fn(&InputFile, &mut Parts) -> Outcome),
+    /// Once for a rank, given all its files: for slices of one export, or a file with companions.
+    Together(fn(&[Source], &mut Parts)),
+    /// Once for the capture, yielding parts for any of its ranks.
+    Job(fn(&InputFile, &mut Repairs) -> JobRead),
+    Advice(fn(&InputFile) -> Result<(Vec<AdviceItem>, Damage), SourceError>),
+    /// Another format's reader opens it, or none does.
+    Never,
+}
+
+impl Format {
+    /// The defaults of a row.
+    pub const fn new(producer: &'static Producer, role: Role, precedence: u8, read: Read) -> Self {
+        Self {
+            producer,
+            names: &[],
+            signatures: &[],
+            role,
+            is_settings: false,
+            is_plural: false,
+            precedence,
+            is_large: false,
+            read_for: &[],
+            settles: &[],
+            read,
+            repair: |_| {},
+            sql_name: None,
+        }
+    }
+
+    /// It lists what ran on the device, one event at a time.
+    pub fn has_events(&self) -> bool {
+        self.read_for.iter().any(|part| matches!(part, Part::Kernels | Part::KernelLinks))
+    }
+
+    /// The shallowest reading that opens it.
+    pub fn depth(&self) -> Depth {
+        if self.is_large || self.has_events() { Depth::Full } else { Depth::Summary }
+    }
+
+    pub fn is_advice(&self) -> bool {
+        matches!(self.read, Read::Advice(_))
+    }
+
+    pub fn has_measurements(&self) -> bool {
+        !self.is_settings && !self.is_advice()
+    }
+
+    pub fn among<'a>(&'a self, sources: &'a [Source]) -> impl Iterator<Item = &'a InputFile> {
+        sources.iter().filter(move |source| source.format == self).map(|source| &source.file)
+    }
+}
+
+/// The best measurements first, and settings last.
+impl Ord for Format {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let place = |format: &Self| (format.producer.profiler, format.is_settings, format.precedence);
+        place(self).cmp(&place(other))
+    }
+}
+
+impl PartialOrd for Format {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Format {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Format {}
+
+impl fmt::Debug for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.names.fmt(formatter)
+    }
+}
 
 /// A recognised file.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub file: InputFile,
-    pub format: Format,
+    pub(super) format: &'static Format,
+    /// In a file of several ranks, the device that is this rank.
+    pub(super) device: Option<u32>,
 }
 
-/// The files among `sources` that have `format`.
-pub(super) fn files(sources: &[Source], format: Format) -> impl Iterator<Item = &InputFile> {
-    sources.iter().filter(move |source| source.format == format).map(|source| &source.file)
-}
-
-/// What a file is. Where two formats hold the same facts, the earlier one is the better source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Format {
-    RankDb,
-    KernelDetails,
-    OpSummary,
-    AscendTrace,
-    AnalysisDb,
-    StepTraceTime,
-    Communication,
-    CommunicationMatrix,
-    OpStatistic,
-    CommunicationStatistic,
-    ApiStatistic,
-    OperatorDetails,
-    TaskTime,
-    ProfilerInfo,
-    ProfilerMetadata,
-    DeviceInfo,
-    KinetoTrace,
-    GraphCaptureTrace,
-    GraphCaptureDetails,
-    TraceLensWorkbook,
-    TraceLensTable,
-    JarvisJson,
-    ClusterDb,
-    ClusterStepTraceTime,
-    ClusterCommunication,
-    ClusterCommunicationMatrix,
-    CommunicationGroup,
-    AdvisorWorkbook,
-    AdvisorHtml,
-    AdvisorConsole,
-    TraceLensCollectives,
-}
-
-/// Which files are grouped together, and how.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Family {
-    AscendRank,
-    AscendJob,
-    GpuTrace,
-    GraphCapture,
-    GpuReport,
-    GpuJob,
-}
-
-pub(super) struct Traits {
-    pub format: Format,
-    pub family: Family,
-    /// How its writer's file names begin, and how they end.
-    pub names: &'static [(&'static str, &'static str)],
-    /// The columns that a table must have to be of this format; `a|b` is either.
-    pub columns: &'static [&'static str],
-}
-
-const fn row(
-    format: Format,
-    family: Family,
-    names: &'static [(&'static str, &'static str)],
-    columns: &'static [&'static str],
-) -> Traits {
-    Traits { format, family, names, columns }
-}
-
-/// A name or a header is of the first row that it matches, so the more specific rows come first.
-#[rustfmt::skip]
-pub(super) const FORMATS: &[Traits] = {
-    use Family::*;
-    use Format::*;
-    &[
-        row(RankDb, AscendRank, &[("ascend_pytorch_profiler", ".db"), ("ascend_mindspore_profiler", ".db"), ("msprof", ".db")], &[]),
-        row(AnalysisDb, AscendRank, &[("analysis", ".db"), ("communication_analyzer", ".db")], &[]),
-        row(ClusterDb, AscendJob, &[("cluster_analysis", ".db")], &[]),
-        row(OperatorDetails, AscendRank, &[("operator_details", ".csv")], &["Name", "Host Self Duration(us)"]),
-        row(OpSummary, AscendRank, &[("op_summary", ".csv")], &["Op Name", "Task Duration(us)"]),
-        row(KernelDetails, AscendRank, &[("kernel_details", ".csv")], &["Name", "Duration(us)", "Start Time(us)|Accelerator Core|Type"]),
-        row(ClusterStepTraceTime, AscendJob, &[("cluster_step_trace_time", ".csv")], &["Index", "Computing", "Free"]),
-        row(StepTraceTime, AscendRank, &[("step_trace_time", ".csv")], &["Computing", "Free"]),
-        row(OpStatistic, AscendRank, &[("op_statistic", ".csv")], &["OP Type", "Core Type", "Count", "Total Time(us)"]),
-        row(CommunicationStatistic, AscendRank, &[("communication_statistic", ".csv"), ("hccl_statistic", ".csv")], &["OP Type", "Count", "Total Time(us)"]),
-        row(ApiStatistic, AscendRank, &[("api_statistic", ".csv")], &["API Name", "Time(us)", "Count"]),
-        row(TaskTime, AscendRank, &[("task_time", ".csv")], &["kernel_name", "task_time(us)"]),
-        row(AscendTrace, AscendRank, &[("trace_view", ".json"), ("msprof", ".json")], &[]),
-        row(CommunicationGroup, AscendJob, &[("communication_group", ".json")], &[]),
-        row(CommunicationMatrix, AscendRank, &[("communication_matrix", ".json")], &[]),
-        row(Communication, AscendRank, &[("communication", ".json")], &[]),
-        row(ClusterCommunicationMatrix, AscendJob, &[("cluster_communication_matrix", ".json")], &[]),
-        row(ClusterCommunication, AscendJob, &[("cluster_communication", ".json")], &[]),
-        row(ProfilerInfo, AscendRank, &[("profiler_info", ".json")], &[]),
-        row(ProfilerMetadata, AscendRank, &[("profiler_metadata", ".json")], &[]),
-        row(DeviceInfo, AscendRank, &[("info.json.", "")], &[]),
-        row(AdvisorWorkbook, AscendJob, &[("mstt_advisor", ".xlsx")], &[]),
-        row(AdvisorHtml, AscendJob, &[("mstt_advisor", ".html")], &[]),
-        row(AdvisorConsole, AscendJob, &[], &[]),
-        row(GraphCaptureTrace, GraphCapture, &[("graph_capture", ".json")], &[]),
-        row(GraphCaptureDetails, GraphCapture, &[("execution_details", ".json")], &[]),
-        row(KinetoTrace, GpuTrace, &[("", "trace.json")], &[]),
-        row(TraceLensWorkbook, GpuReport, &[("", "perf_report.xlsx")], &[]),
-        row(TraceLensCollectives, GpuJob, &[], &["Collective name", "comm_latency_mean|comm_latency|collective_id"]),
-        row(TraceLensTable, GpuReport, &[], &["Collective name", "dur_sum"]),
-        row(TraceLensTable, GpuReport, &[], &["type", "time ms"]),
-        row(TraceLensTable, GpuReport, &[], &["name|op category", "total_direct_kernel_time_ms|total_direct_kernel_time_sum|Kernel Time (µs)_sum|operation_count"]),
-        row(JarvisJson, GpuReport, &[("category_manifest", ".json"), ("multi_kernel_data", ".json"), ("fusion_candidates", ".json"), ("", "_tree_data.json")], &[]),
-    ]
-};
-
-impl Format {
-    pub(super) fn family(self) -> Family {
-        FORMATS.iter().find(|traits| traits.format == self).map_or(Family::AscendRank, |traits| traits.family)
+impl Source {
+    pub fn sql_name(&self, rank: Option<RankId>) -> Option<String> {
+        Some(self.format.sql_name?.replace("{}", &rank.unwrap_or(0).to_string()))
     }
 
-    /// It lists what ran on the device, one event at a time.
-    pub(super) fn has_events(self) -> bool {
-        use Format::*;
-        matches!(self, RankDb | KernelDetails | OpSummary | AscendTrace | KinetoTrace)
+    pub fn has_format_of(&self, other: &Self) -> bool {
+        self.format == other.format
     }
 
-    pub(crate) fn is_database(self) -> bool {
-        matches!(self, Self::RankDb | Self::AnalysisDb | Self::ClusterDb)
-    }
-
-    pub(super) fn is_advice(self) -> bool {
-        matches!(self, Self::AdvisorWorkbook | Self::AdvisorHtml | Self::AdvisorConsole)
-    }
-
-    /// It describes a recording and holds no measurement.
-    pub(super) fn is_settings(self) -> bool {
-        use Format::*;
-        matches!(self, ProfilerInfo | ProfilerMetadata | DeviceInfo | CommunicationGroup)
-    }
-
-    /// One rank has any number of files of this format, each with its own content.
-    pub(super) fn is_plural(self) -> bool {
-        use Format::*;
-        matches!(self, DeviceInfo | GraphCaptureTrace | TraceLensTable | JarvisJson | TraceLensCollectives)
+    pub fn is_event_database(&self) -> bool {
+        self.format.has_events() && self.format.sql_name.is_some()
     }
 }

@@ -1,21 +1,33 @@
 //! Tells what each file is, groups files into captures and ranks, and reads them into the model.
+//!
+//! Each profiler's folder lists its formats, and [`readers`] joins those lists into one table. [`recognise`],
+//! [`grouping`] and [`merge`] work from that table alone.
 
 mod advisor;
 mod ascend;
 mod capture;
-mod fate;
 mod format;
+mod gpu;
 mod grouping;
 mod id_map;
 mod kineto;
+mod merge;
+mod parts;
+mod plan;
 mod public_names;
 mod pytorch;
+mod readers;
 mod recognise;
+mod signature;
+mod status;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod tracelens;
 
-pub(crate) use capture::{Capture, Depth};
-pub(crate) use format::{Format, Source};
-pub(crate) use grouping::{RankUnit, is_recognised, rank_units};
+pub(crate) use capture::{Capture, PendingCounters};
+pub(crate) use format::Source;
+pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};
+pub(crate) use plan::CapturePlan;
 pub(crate) use public_names::is_public_name;
-pub(crate) use survey::{CapturePlan, Survey, survey};
+pub(crate) use survey::{Survey, survey};

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::format::Source;
+use super::plan::CapturePlan;
 use super::recognise::{names, recognise};
-use super::{fate, grouping};
-use crate::model::{FileFate, RankId, Usage};
+use super::{grouping, status};
+use crate::model::{FileFate, Usage};
 use crate::source::{Entry, InputFile, unpack};
 use crate::text::{Text, Value, text};
 
@@ -25,76 +25,57 @@ pub(crate) struct Survey {
     pub databases: Vec<InputFile>,
 }
 
-/// The files of one recording, the better sources first.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct CapturePlan {
-    pub path: String,
-    pub ranks: BTreeMap<RankId, Vec<Source>>,
-    /// The folder or file that holds each rank.
-    pub folders: BTreeMap<RankId, String>,
-    /// Ranks whose folders hold settings and no data.
-    pub unexported: Vec<RankId>,
-    pub job: Vec<Source>,
-}
-
-impl CapturePlan {
-    pub fn rank_count(&self) -> usize {
-        self.ranks.len()
-    }
-
-    pub fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.ranks.values().flatten().chain(&self.job)
-    }
-}
-
 /// `claim` sees every file once archives are open. The paths that it returns are never taken for a profile,
 /// and are listed as skipped with their notes.
 pub(crate) fn survey(
     dropped: Vec<InputFile>,
     claim: impl FnOnce(&[InputFile]) -> BTreeMap<String, Text>,
 ) -> Survey {
-    let mut fates = Vec::new();
-    let mut files = open_archives(grouping::distinct_paths(dropped), &mut fates);
+    let mut statuses = Vec::new();
+    let (dropped, namesakes) = grouping::distinct_paths(dropped);
+    let mut files = open_archives(dropped, &mut statuses);
     let mut claimed = claim(&files);
     files.retain(|file| {
-        claimed.remove(file.path()).map(|note| fates.push(fate::skipped(file, note))).is_none()
+        claimed.remove(file.path()).map(|note| statuses.push(status::skipped(file, note))).is_none()
     });
-    let hurried = files.len() > MOST_FILES_LOOKED_INTO;
+    let trust_names = files.len() > MOST_FILES_LOOKED_INTO;
     let mut found = Vec::new();
     // In the order stored, since going backwards in a compressed archive is slow.
     for file in &files {
-        match recognise(file, hurried) {
-            Ok(recognised) => found.push(recognised),
-            Err(fate) => fates.push(fate),
+        match recognise(file, trust_names) {
+            Ok(ranks) => found.extend(ranks),
+            Err(status) => statuses.push(status),
         }
     }
     found.sort_by(|a, b| a.path().cmp(b.path()));
+    found.iter_mut().for_each(|file| file.shared_path = namesakes.get(file.path()).cloned());
     let is_database =
         |file: &&InputFile| names::is_database(file.path()) && names::of_no_use(file.path()).is_none();
     let mut databases: Vec<InputFile> = files.iter().filter(is_database).cloned().collect();
-    databases
-        .extend(found.iter().filter(|file| file.format().is_database()).map(|file| file.source.file.clone()));
+    databases.extend(
+        found.iter().filter(|file| file.format().sql_name.is_some()).map(|file| file.source.file.clone()),
+    );
     databases.sort_by(|a, b| a.path().cmp(b.path()));
     databases.dedup_by(|a, b| a.path() == b.path());
 
-    let mut captures = grouping::group(found, &mut fates);
+    let mut captures = grouping::group(found, &mut statuses);
     name_apart(&mut captures);
     for plan in &captures {
         let note = text!("intake.other-capture", capture = Value::path(&plan.path));
-        fates.extend(plan.sources().map(|source| fate::skipped(&source.file, note.clone())));
+        statuses.extend(plan.sources().map(|source| status::skipped(&source.file, note.clone())));
     }
     // The first account of a file stands, so these come before the others and the catch-all comes last.
-    fates.splice(0..0, files.iter().filter_map(unmerged_log));
-    fates.extend(files.iter().map(|file| fate::skipped(file, text!("intake.not-needed"))));
+    statuses.splice(0..0, files.iter().filter_map(unmerged_log));
+    statuses.extend(files.iter().map(|file| status::skipped(file, text!("intake.not-needed"))));
     let mut seen = BTreeSet::new();
-    fates.retain(|fate| seen.insert(fate.path.clone()));
-    Survey { captures, files: fates, databases }
+    statuses.retain(|status| seen.insert(status.path.clone()));
+    Survey { captures, files: statuses, databases }
 }
 
-fn open_archives(dropped: Vec<InputFile>, fates: &mut Vec<FileFate>) -> Vec<InputFile> {
-    let hurried = dropped.len() > MOST_FILES_LOOKED_INTO;
+fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileFate>) -> Vec<InputFile> {
+    let trust_names = dropped.len() > MOST_FILES_LOOKED_INTO;
     let is_no_archive =
-        |path: &str| names::of_no_use(path).is_some() || hurried && names::certain_format(path).is_some();
+        |path: &str| names::of_no_use(path).is_some() || trust_names && names::certain_format(path).is_some();
     let is_glanced_at = |file: &&InputFile| file.size() <= GLANCE_BYTES && !is_no_archive(file.path());
     dropped.iter().filter(is_glanced_at).for_each(InputFile::announce);
     let (mut files, mut paths) = (Vec::new(), BTreeSet::new());
@@ -112,7 +93,7 @@ fn open_archives(dropped: Vec<InputFile>, fates: &mut Vec<FileFate>) -> Vec<Inpu
             ),
             Entry::Failed { path, error } => (path, Usage::Failed, error.text()),
         };
-        fates.push(FileFate { path, usage, note, past_limit: false });
+        statuses.push(FileFate { path, usage, note, past_limit: false });
     }
     // An archive that was appended to holds a path twice, and the later member replaces the earlier.
     files.reverse();
@@ -136,5 +117,5 @@ fn name_apart(captures: &mut [CapturePlan]) {
 fn unmerged_log(file: &InputFile) -> Option<FileFate> {
     const LOG_HEADER_BYTES: u64 = 32;
     let database = file.path().strip_suffix("-wal").filter(|_| file.size() > LOG_HEADER_BYTES)?;
-    Some(fate::failed(file, text!("intake.unmerged-log", database = Value::path(database))))
+    Some(status::failed(file, text!("intake.unmerged-log", database = Value::path(database))))
 }

@@ -1,6 +1,6 @@
 //! The waits and transfers inside collectives. They outnumber kernels, so what they share is stored once.
 
-use super::{CollectiveId, Distinct, LinkKind, Span, Spans, row_id};
+use super::{CollectiveId, Distinct, LinkKind, RowId, Span, Spans, reorder, row_id};
 
 row_id!(DetailId);
 
@@ -45,6 +45,17 @@ impl CommunicationTasks {
         let detail = self.details.intern((task.kind, task.plane, task.peer, task.link, task.bytes));
         self.rows.push((task.collective, detail));
         self.spans.push(task.span);
+    }
+
+    /// Gives the tasks of collective `n` to `ids[n]`.
+    pub fn renumber(&mut self, ids: &[CollectiveId]) {
+        self.rows.iter_mut().for_each(|row| row.0 = ids[row.0.index()]);
+        if !self.rows.is_sorted_by_key(|row| row.0) {
+            let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
+            order.sort_by_key(|&index| self.rows[index as usize].0);
+            reorder(&mut self.rows, &order);
+            self.spans = order.iter().map(|&index| self.spans.get(index as usize)).collect();
+        }
     }
 
     pub fn get(&self, index: usize) -> CommunicationTask {

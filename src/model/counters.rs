@@ -93,6 +93,17 @@ impl Counters {
         self.columns().map(|(counter, _)| counter)
     }
 
+    /// Takes over the columns of the counters that are not recorded here.
+    pub fn fill_from(&mut self, mut other: Self) {
+        for (counter, theirs) in other.slots {
+            let (column, own) = (std::mem::take(&mut other.columns[theirs.0]), self.slot(counter).0);
+            if self.columns[own].is_empty() && !column.is_empty() {
+                self.columns[own] = column;
+                self.filled += 1;
+            }
+        }
+    }
+
     pub(super) fn reorder(&mut self, kernel_count: usize, order: &[u32]) {
         for column in self.columns.iter_mut().filter(|column| !column.is_empty()) {
             column.reorder(kernel_count, order);

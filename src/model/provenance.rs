@@ -1,4 +1,4 @@
-//! Where the model's tables came from, and what had to be mended on the way.
+//! Where the model's tables came from, and what had to be repaired on the way.
 
 use std::collections::BTreeMap;
 
@@ -39,10 +39,10 @@ pub(crate) struct Origin {
     pub table: Option<&'static str>,
 }
 
-/// The origin of each part that a rank has. A reader leaves alone a part that a better file has supplied.
+/// The origin of each part that a rank has.
 pub(crate) type Origins = BTreeMap<Part, Origin>;
 
-/// Counts of skipped rows and mended values. Each kind has the message `repair.{kind}`.
+/// Counts of skipped rows and repaired values. Each kind has the message `repair.{kind}`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Repairs(BTreeMap<&'static str, u64>);
 

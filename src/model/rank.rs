@@ -26,23 +26,15 @@ pub(crate) struct Rank {
     pub specs: Distinct<SpecId, KernelSpec>,
     pub kernels: Kernels,
     pub counters: Counters,
-    /// By kernel, the file's key for its counters. Empty unless they are still to be joined.
-    pub counter_keys: Vec<i64>,
-    /// A later pass over the input can add counters.
-    pub counters_pending: bool,
     pub copies: Vec<MemoryCopy>,
     pub stream_events: Vec<StreamEvent>,
     pub clock: Vec<ClockSample>,
     pub host: HostCalls,
-    /// The reader has nested the host calls already.
-    pub host_nested: bool,
     /// The forward operator behind each outermost call of the backward pass.
     pub forward_calls: BTreeMap<CallId, CallId>,
     pub communication: Communication,
     pub operator_totals: Vec<OperatorTotal>,
     pub host_totals: Vec<HostTotal>,
-    /// The rank has files of events that this reading left unopened.
-    pub events_unread: bool,
     /// The input's start times are unusable, so only durations mean anything.
     pub starts_lost: bool,
     /// Operator types were guessed from kernel names.
@@ -55,16 +47,13 @@ pub(crate) struct Rank {
 }
 
 impl Rank {
-    /// Puts device events in time order and nests host calls. Kernel ids made before this are void.
+    /// Puts device events in time order. Kernel ids made before this are void.
     pub fn finish(&mut self) {
         self.sort_kernels();
         self.copies.sort_by_key(|copy| (copy.span, copy.stream));
         self.stream_events.sort_by_key(|event| (event.span, event.stream, event.kind));
         self.clock.sort_by(Ord::cmp);
         self.repairs.add("absurd-size", self.setup.forget_absurd_sizes());
-        if !self.host_nested {
-            self.host.nest();
-        }
     }
 
     pub fn spec_of(&self, kernel: KernelId) -> &KernelSpec {
@@ -78,10 +67,11 @@ impl Rank {
         steps
     }
 
-    fn sort_kernels(&mut self) {
-        let kernels = &mut self.kernels;
+    /// Returns each kernel's former place, unless none moved.
+    pub fn sort_kernels(&mut self) -> Option<Vec<u32>> {
+        let kernels = &self.kernels;
         if kernels.start.is_sorted_by(|earlier, later| earlier < later) {
-            return;
+            return None;
         }
         let mut order: Vec<u32> = (0..kernels.len() as u32).collect();
         let name = |index: usize| &self.strings[self.specs[kernels.spec[index]].name];
@@ -90,18 +80,16 @@ impl Rank {
             let (a, b) = (a as usize, b as usize);
             key(a).cmp(&key(b)).then_with(|| name(a).cmp(name(b)))
         });
-        if !order.is_sorted() {
-            self.keep_kernels(order);
-        }
+        (!order.is_sorted()).then(|| self.keep_kernels(order))
     }
 
-    /// Drops the other kernels with their counters. Kernel ids made before this are void.
-    pub fn retain_kernels(&mut self, keep: impl Fn(KernelId, &Kernel) -> bool) {
+    /// Drops the other kernels with their counters, and returns the former places of those kept.
+    pub fn retain_kernels(&mut self, keep: impl Fn(KernelId, &Kernel) -> bool) -> Vec<u32> {
         let kept = self.kernels.iter().filter(|(id, kernel)| keep(*id, kernel));
-        self.keep_kernels(kept.map(|(id, _)| id.index() as u32).collect());
+        self.keep_kernels(kept.map(|(id, _)| id.index() as u32).collect())
     }
 
-    fn keep_kernels(&mut self, order: Vec<u32>) {
+    fn keep_kernels(&mut self, order: Vec<u32>) -> Vec<u32> {
         self.counters.reorder(self.kernels.len(), &order);
         let Kernels { start, duration, stream, spec, launch, operator_call } = &mut self.kernels;
         reorder(start, &order);
@@ -110,8 +98,6 @@ impl Rank {
         reorder(spec, &order);
         reorder(launch, &order);
         reorder(operator_call, &order);
-        if !self.counter_keys.is_empty() {
-            reorder(&mut self.counter_keys, &order);
-        }
+        order
     }
 }

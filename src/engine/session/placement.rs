@@ -107,9 +107,9 @@ impl Addition<'_> {
         let (held, home) = (plan.ranks.get(&rank)?, plan.folders.get(&rank)?);
         let mut copies = Vec::new();
         for source in &unit.sources {
-            let mut rivals = held.iter().filter(|other| other.format == source.format).peekable();
+            let mut rivals = held.iter().filter(|other| other.has_format_of(source)).peekable();
             if rivals.peek().is_some() {
-                rivals.find(|other| is_copy(&other.file, &source.file))?;
+                rivals.find(|other| same_bytes(&other.file, &source.file))?;
                 copies.push(source.file.path());
             }
         }
@@ -148,7 +148,7 @@ impl Addition<'_> {
         let path = |file: &InputFile| {
             let path = format!("{folder}{}", file.path());
             match open.get(&path) {
-                Some(namesake) => is_copy(namesake, file).then_some(None),
+                Some(namesake) => same_bytes(namesake, file).then_some(None),
                 None => Some((!copies.contains(&file.path())).then_some(path)),
             }
         };
@@ -170,8 +170,4 @@ fn rank_folder(rank: RankId) -> Result<String, Error> {
         return Err(text!("session.rank-too-high", most = Value::Rank(MOST_RANKS - 1)).into());
     }
     Ok(format!("rank_{rank}/"))
-}
-
-fn is_copy(a: &InputFile, b: &InputFile) -> bool {
-    a.size() == b.size() && a.fingerprint().is_some_and(|print| b.fingerprint() == Some(print))
 }

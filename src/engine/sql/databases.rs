@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::{SqlDatabase, SqlTable};
-use crate::import::{CapturePlan, Format, Source};
+use crate::import::{CapturePlan, Source};
 use crate::model::RankId;
 use crate::source::{Database, InputFile, Sandbox};
 use crate::text::{Text, Value, text};
@@ -21,7 +21,7 @@ pub(super) struct NamedDatabase {
 /// The chosen rank's come first, then the job's, the other ranks', and those of no use to the report.
 pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>) -> Vec<NamedDatabase> {
     let has_own =
-        |(_, sources): &(_, &Vec<Source>)| sources.iter().any(|source| source.format == Format::RankDb);
+        |(_, sources): &(_, &Vec<Source>)| sources.iter().any(Source::is_event_database);
     let first =
         chosen.or(plan.ranks.iter().find(has_own).or(plan.ranks.first_key_value()).map(|(&rank, _)| rank));
     let of_ranks =
@@ -29,13 +29,7 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
     let mut sources: Vec<_> = of_ranks.chain(plan.job.iter().map(|source| (None, source))).collect();
     sources.sort_by_key(|&(rank, _)| (rank != first, rank));
     let named = sources.into_iter().filter_map(|(rank, source)| {
-        let name = match (source.format, rank) {
-            (Format::RankDb, Some(rank)) => format!("rank{rank}"),
-            (Format::AnalysisDb, Some(rank)) => format!("rank{rank}_analysis"),
-            (Format::ClusterDb, _) => "cluster".to_owned(),
-            _ => return None,
-        };
-        Some(NamedDatabase { name, file: source.file.clone() })
+        Some(NamedDatabase { name: source.sql_name(rank)?, file: source.file.clone() })
     });
     let mut databases: Vec<NamedDatabase> = named.collect();
     let paths: BTreeSet<String> = databases.iter().map(|database| database.file.path().to_owned()).collect();

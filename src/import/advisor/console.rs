@@ -14,7 +14,7 @@ fn is_header(line: &str) -> bool {
     matches!(cells(line), Some(["No.", "Category", "Description"] | ["No.", "类型", "描述"]))
 }
 
-pub(in crate::import) fn is_console_output(file: &InputFile) -> bool {
+pub(super) fn is_console_output(file: &InputFile) -> bool {
     file.size() <= MOST_BYTES as u64
         && leading_text(file, MOST_BYTES).is_ok_and(|text| text.lines().any(is_header))
 }

@@ -5,38 +5,30 @@ mod html;
 mod problem;
 mod workbook;
 
-pub(super) use self::console::is_console_output;
-use super::{Format, Source, fate};
-use crate::model::{Advice, FileFate, Repairs};
-use crate::text::{Value, text};
+use self::problem::Problem;
+use super::ascend::MSPROF;
+use super::format::{Format, Read, Role};
+use super::signature::Signature;
+use crate::model::AdviceItem;
+use crate::source::Damage;
 
-/// Reads the best of the advisor's files in `job` that can be read: workbook, then HTML, then console output.
-pub(super) fn read(
-    job: &[Source],
-    has_profile: bool,
-    files: &mut Vec<FileFate>,
-    repairs: &mut Repairs,
-) -> Option<Advice> {
-    let mut advice: Option<Advice> = None;
-    for Source { file, format } in job {
-        let read = match format {
-            Format::AdvisorWorkbook => workbook::read,
-            Format::AdvisorHtml => html::read,
-            Format::AdvisorConsole => console::read,
-            _ => continue,
-        };
-        if !has_profile {
-            files.push(fate::skipped(file, text!("advisor.needs-profile")));
-        } else if let Some(better) = &advice {
-            files.push(fate::skipped(file, text!("intake.same-data", other = Value::path(&better.path))));
-        } else {
-            let outcome = read(file).map(|(problems, damage)| {
-                let items = problems.into_iter().flat_map(problem::Problem::into_items).collect();
-                advice = Some(Advice { path: file.path().to_owned(), items });
-                (text!("advisor.used"), damage)
-            });
-            fate::record(files, repairs, file, outcome);
-        }
-    }
-    advice
+pub(super) const FORMATS: &[Format] = &[
+    Format {
+        names: &[("mstt_advisor", ".xlsx")],
+        signatures: &[Signature::Sheets(&["problems", "问题综述"])],
+        ..Format::new(&MSPROF, Role::Job, 50, Read::Advice(|file| workbook::read(file).map(items)))
+    },
+    Format {
+        names: &[("mstt_advisor", ".html")],
+        signatures: &[Signature::Markup("Performance Optimization Suggestions")],
+        ..Format::new(&MSPROF, Role::Job, 51, Read::Advice(|file| html::read(file).map(items)))
+    },
+    Format {
+        signatures: &[Signature::Text(console::is_console_output)],
+        ..Format::new(&MSPROF, Role::Job, 52, Read::Advice(|file| console::read(file).map(items)))
+    },
+];
+
+fn items((problems, damage): (Vec<Problem>, Damage)) -> (Vec<AdviceItem>, Damage) {
+    (problems.into_iter().flat_map(Problem::into_items).collect(), damage)
 }

@@ -9,6 +9,11 @@ const LARGEST_RATIO: f64 = 1.25;
 /// Parts of the names in the other metric sets.
 const OTHER_METRICS: [&str; 8] = ["aic_", "aiv_", "_ratio", "_rate", "_fops", "_bw", "_datas", "_cache_"];
 
+pub(super) fn is_metric(name: &str) -> bool {
+    matches!(name.strip_suffix("_extra").unwrap_or(name), "total_cycles" | "cube_utilization(%)")
+        || !name.contains("_time") && OTHER_METRICS.iter().any(|word| name.contains(word))
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Metric {
     counter: Counter,
@@ -20,7 +25,7 @@ pub(super) struct Metric {
 impl Metric {
     /// Names without a prefix come from chips with one kind of core, whose pipes serve both kinds of work.
     pub fn named(name: &str, rank: &mut Rank) -> Option<Self> {
-        let name = name.strip_suffix("_extra").unwrap_or(name);
+        let name = is_metric(name).then(|| name.strip_suffix("_extra").unwrap_or(name))?;
         let counters = match name {
             "aic_mac_ratio" | "mac_ratio" => [MatrixCompute; 2],
             "aic_scalar_ratio" => [MatrixScalar; 2],
@@ -38,9 +43,6 @@ impl Metric {
             "aiv_total_cycles" => [VectorCycles; 2],
             "cube_utilization(%)" => {
                 return Some(Self { scale: 0.01, ..Self::of([MatrixOccupancy; 2], rank) });
-            }
-            _ if name.contains("_time") || !OTHER_METRICS.iter().any(|word| name.contains(word)) => {
-                return None;
             }
             _ => [Other(rank.strings.intern(name)); 2],
         };

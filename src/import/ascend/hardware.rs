@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::repairs::drop_unstamped;
 use super::specs::{RawSpec, core, drives_collective, is_collective};
-use super::supplies;
+use crate::import::parts::{Links, Parts, cite};
 use crate::model::{
-    CallId, CopyDirection, Kernel, KernelSpec, Level, MemoryCopy, Nanos, Part, Rank, Span, SpecId, StrId,
-    StreamEvent, StreamEventKind, StreamId,
+    CallId, CopyDirection, Kernel, KernelSpec, Kernels, Level, MemoryCopy, Nanos, Part, Rank, Span, SpecId,
+    StrId, StreamEvent, StreamEventKind, StreamId,
 };
 use crate::source::InputFile;
 
@@ -64,35 +65,34 @@ pub(super) fn main_device(rank: &mut Rank, time: &BTreeMap<Option<u32>, Nanos>) 
     device
 }
 
-/// Adds what `tasks`, in order of start, know beyond what the rank has.
-pub(super) fn merge(rank: &mut Rank, file: &InputFile, table: &'static str, tasks: &[HardwareTask]) {
+/// Finds in `tasks`, which are in order of start, the kernels or else their links, and the copies and events.
+pub(super) fn add(parts: &mut Parts, file: &InputFile, table: &'static str, tasks: &[HardwareTask]) {
+    let Parts { rank, known, links, .. } = parts;
+    if known.starts_lost && !known.kernels.is_empty() {
+        return;
+    }
     // Some versions call every kernel's core `AI_CORE`, vector kernels included.
     let tells_cores = tasks.iter().any(|task| {
         matches!(&rank.strings[task.task_type], "AI_VECTOR_CORE" | "AIV_SQE")
             || rank.strings[task.task_type].starts_with("KERNEL_")
     });
-    let kernels = tasks.iter().filter(|task| task.role == Role::Kernel);
-    if kernels.clone().next().is_some() && supplies(rank, Part::Kernels, file, table) {
-        add_kernels(rank, kernels, tells_cores);
-    } else if !rank.starts_lost && complete_kernels(rank, tasks, tells_cores) {
-        supplies(rank, Part::KernelLinks, file, table);
+    if known.wants(Part::Kernels) {
+        add_kernels(rank, tasks.iter().filter(|task| task.role == Role::Kernel), tells_cores);
+        drop_unstamped(rank);
+    } else if link_kernels(known.kernels, tasks, tells_cores, rank, links) {
+        cite(rank, Part::KernelLinks, file.path(), table);
     }
-    if rank.starts_lost {
-        return;
+    for &HardwareTask { span, role, stream, name, direction, bytes, launch, .. } in tasks {
+        match (role, stream) {
+            (Role::Copy, _) => {
+                rank.copies.push(MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch })
+            }
+            (Role::Event(kind), Some(stream)) => rank.stream_events.push(StreamEvent { span, stream, kind }),
+            _ => {}
+        }
     }
-    let copies = tasks.iter().filter(|task| task.role == Role::Copy);
-    if copies.clone().next().is_some() && supplies(rank, Part::Copies, file, table) {
-        rank.copies.extend(copies.map(|task| {
-            let &HardwareTask { span, stream, name, direction, bytes, launch, .. } = task;
-            MemoryCopy { span, stream, name, direction, bytes, pageable: None, launch }
-        }));
-    }
-    let events = tasks.iter().filter_map(|task| match task.role {
-        Role::Event(kind) => Some(StreamEvent { span: task.span, stream: task.stream?, kind }),
-        _ => None,
-    });
-    if events.clone().next().is_some() && supplies(rank, Part::StreamEvents, file, table) {
-        rank.stream_events.extend(events);
+    for part in [Part::Kernels, Part::Copies, Part::StreamEvents] {
+        cite(rank, part, file.path(), table);
     }
 }
 
@@ -119,10 +119,17 @@ pub(super) fn starting_at(tasks: &[HardwareTask], start: Nanos) -> impl Iterator
 }
 
 /// Gives kernels from a table their launches, and at Level0 their streams and cores. Tells whether any gained.
-fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) -> bool {
+fn link_kernels(
+    kernels: &Kernels,
+    tasks: &[HardwareTask],
+    tells_cores: bool,
+    rank: &mut Rank,
+    links: &mut Links,
+) -> bool {
     let mut with_core: FxHashMap<(SpecId, StrId), SpecId> = FxHashMap::default();
-    let Rank { kernels, specs, strings, setup, .. } = rank;
-    let mut gained = false;
+    let Rank { specs, strings, setup, .. } = rank;
+    (links.stream, links.launch, links.spec) =
+        (kernels.stream.clone(), kernels.launch.clone(), kernels.spec.clone());
     for index in 0..kernels.len() {
         let (start, spec) = (kernels.start[index], kernels.spec[index]);
         let fits = |task: &&HardwareTask| {
@@ -134,17 +141,15 @@ fn complete_kernels(rank: &mut Rank, tasks: &[HardwareTask], tells_cores: bool) 
         let Some(task) = starting_at(tasks, start).filter(fits).min_by_key(distance) else {
             continue;
         };
-        let before = (kernels.stream[index], kernels.launch[index], spec);
-        kernels.stream[index] = before.0.or(task.stream);
-        kernels.launch[index] = before.1.or(task.launch);
+        links.stream[index] = kernels.stream[index].or(task.stream);
+        links.launch[index] = kernels.launch[index].or(task.launch);
         if specs[spec].core.is_none() && (tells_cores || &strings[task.task_type] == "AI_CPU") {
-            kernels.spec[index] = *with_core.entry((spec, task.task_type)).or_insert_with(|| {
+            links.spec[index] = *with_core.entry((spec, task.task_type)).or_insert_with(|| {
                 let name = strings[task.task_type].to_owned();
                 specs.intern(KernelSpec { core: Some(core(strings, &name, false)), ..specs[spec].clone() })
             });
             setup.level.get_or_insert(Level::Zero);
         }
-        gained |= before != (kernels.stream[index], kernels.launch[index], kernels.spec[index]);
     }
-    gained
+    links.stream != kernels.stream || links.launch != kernels.launch || links.spec != kernels.spec
 }

@@ -71,10 +71,8 @@ fn cann_kind(name: &str) -> CallKind {
     }
 }
 
-pub(super) const STEP_PREFIX: &str = "ProfilerStep#";
-
 pub(super) fn step_of(call_name: &str) -> Option<StepId> {
-    call_name.strip_prefix(STEP_PREFIX)?.parse().ok()
+    call_name.strip_prefix("ProfilerStep#")?.parse().ok()
 }
 
 /// Adds a call, and marks the step that it spans if it is one.

@@ -8,17 +8,31 @@ use rustc_hash::FxHashMap;
 use super::counter_names::Metric;
 use super::hardware::main_device;
 use super::specs::{RawSpec, as_id, drives_collective, in_graph, is_collective, is_dynamic};
-use super::{supplies, timeline};
+use super::{communication::names, repairs};
+use crate::import::parts::{Outcome, Parts, cite};
+use crate::import::status;
 use crate::model::{
-    Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId, StrId,
-    StreamId, total,
+    Collective, Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId,
+    total,
 };
-use crate::source::{Column, Damage, InputFile, Row, RowKey, SourceError, Table, Timestamp};
+use crate::source::{Column, InputFile, Row, RowKey, SourceError, Table, Timestamp};
+use crate::text::text;
 
 const NAME: &[&str] = &["Name", "Op Name"];
 const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
 const DURATION: &[&str] = &["Duration(us)", "Task Duration(us)"];
-const CITED: &str = "Start Time(us), Duration(us)";
+/// The two rows of one collective start within this time.
+const SAME_START: u64 = 100_000;
+
+/// Reads the slices of one export.
+pub(super) fn read<'a>(slices: impl Iterator<Item = &'a InputFile>, parts: &mut Parts) {
+    let mut table = KernelTable::default();
+    parts.outcomes.extend(slices.map(|file| (file.clone(), table.read(file, &mut parts.rank))));
+    table.finish(&mut parts.rank);
+    if let Some((first, _)) = parts.outcomes.first() {
+        cite(&mut parts.rank, Part::Collectives, first.path(), None);
+    }
+}
 
 struct Columns {
     step: Column,
@@ -82,54 +96,41 @@ impl Columns {
     }
 }
 
-/// A collective as the kernel table lists it.
-pub(super) struct CollectiveRow {
-    pub name: StrId,
-    pub step: Option<StepId>,
-    pub start: Option<Nanos>,
-    pub duration: Nanos,
-    pub stream: Option<StreamId>,
-    device: Option<u32>,
-}
-
 type Place = (Option<u32>, Option<StepId>);
 
 /// What a row stands for.
 #[derive(Clone, Copy)]
 enum Listed {
     Kernel(SpecId),
-    Collective(StrId),
+    Collective,
     CollectiveDriver,
 }
 
 /// Gathers the slices of one export.
 #[derive(Default)]
-pub(super) struct KernelTable {
+struct KernelTable {
     /// By the cells that describe a kernel, in the slice being read.
     listed: FxHashMap<Box<[u8]>, Listed>,
     key: Vec<u8>,
     /// The device and step of each run of kernels that share them, with the run's length.
     places: Vec<(Place, usize)>,
-    collectives: Vec<CollectiveRow>,
+    /// With their devices.
+    collectives: Vec<(Option<u32>, Collective)>,
     /// The sum of the durations so far, which stands in for a start that was lost.
     elapsed: Nanos,
     typed: bool,
 }
 
 impl KernelTable {
-    pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Outcome {
         let (mut table, columns) = Columns::open(file, rank)?;
         self.listed.clear();
         rank.kernels.reserve(table.expected_rows(file));
         while let Some(row) = table.next_row() {
             self.add(&row, &columns, rank);
         }
-        if !rank.kernels.is_empty() {
-            supplies(rank, Part::Kernels, file, CITED);
-        }
-        if rank.counters.recorded().next().is_some() {
-            supplies(rank, Part::Counters, file, "*_ratio");
-        }
+        cite(rank, Part::Kernels, file.path(), "Start Time(us), Duration(us)");
+        cite(rank, Part::Counters, file.path(), "*_ratio");
         Ok(table.finish())
     }
 
@@ -146,8 +147,10 @@ impl KernelTable {
         let (device, step, stream) = (id(columns.device), id(columns.step), id(columns.stream));
         let spec = match self.listed(row, columns, rank) {
             Listed::Kernel(spec) => spec,
-            Listed::Collective(name) => {
-                return self.collectives.push(CollectiveRow { name, step, start, duration, stream, device });
+            Listed::Collective => {
+                let name = row.text(columns.spec[0]).unwrap_or("(unnamed)");
+                let named = names::collective(&mut rank.strings, name, start, duration);
+                return self.collectives.push((device, Collective { step, stream, ..named }));
             }
             Listed::CollectiveDriver => return rank.repairs.add("collective-driver", 1),
         };
@@ -172,7 +175,7 @@ impl KernelTable {
             return Listed::CollectiveDriver;
         }
         if is_collective(name, core) {
-            return Listed::Collective(rank.strings.intern(name.unwrap_or("(unnamed)")));
+            return Listed::Collective;
         }
         let listed = Listed::Kernel(self.spec(row, columns, rank));
         *self.listed.entry(self.key[..].into()).or_insert(listed)
@@ -205,8 +208,8 @@ impl KernelTable {
         })
     }
 
-    /// Settles the device, the steps and the level. Returns the collectives.
-    pub fn finish(mut self, rank: &mut Rank) -> Vec<CollectiveRow> {
+    /// Settles the device, the steps, the level and the collectives.
+    fn finish(mut self, rank: &mut Rank) {
         let mut time: BTreeMap<Option<u32>, Nanos> = BTreeMap::new();
         for ((device, _), run) in self.runs() {
             let sum = time.entry(device).or_default();
@@ -219,16 +222,15 @@ impl KernelTable {
                 self.runs().flat_map(|(place, run)| run.map(move |_| place.0 == device)).collect();
             rank.retain_kernels(|kernel, _| is_own[kernel.index()]);
             self.places.retain(|(place, _)| place.0 == device);
-            self.collectives.retain(|row| row.device == device);
+            self.collectives.retain(|(on, _)| *on == device);
         }
-        if timeline::were_rounded(&rank.kernels) {
+        if repairs::were_rounded(&rank.kernels) {
             rank.starts_lost = true;
-            self.collectives.iter_mut().for_each(|row| row.start = None);
+            self.collectives.iter_mut().for_each(|(_, op)| op.start = None);
         }
         let hull = |run| rank.kernels.spans_of(run).filter(|span| span.end > 0).reduce(Span::hull);
         let kernels = self.runs().filter_map(|((_, step), run)| Some((step, hull(run)?)));
-        let collectives =
-            self.collectives.iter().filter_map(|op| Some((op.step, Span::lasting(op.start?, op.duration))));
+        let collectives = self.collectives.iter().filter_map(|(_, op)| Some((op.step, op.span()?)));
         for (step, span) in kernels.chain(collectives).filter(|(_, span)| !rank.starts_lost && span.end > 0) {
             if let Some(step) = step {
                 let device = &mut rank.steps.entry(step).or_default().device;
@@ -238,45 +240,71 @@ impl KernelTable {
         if !rank.kernels.is_empty() {
             rank.setup.level.get_or_insert(if self.typed { Level::One } else { Level::Zero });
         }
-        self.collectives
+        repairs::drop_unstamped(rank);
+        rank.communication.collectives = self.collectives.into_iter().map(|(_, op)| op).collect();
+        if !rank.starts_lost {
+            drop_repeated_collectives(rank);
+        }
     }
 }
 
-/// Whether a kernel table could add to the kernels of a database.
-pub(super) fn could_complete(rank: &Rank) -> bool {
-    let lacks_state = rank.specs.iter().all(|(_, spec)| spec.dynamic_shape.is_none());
-    let lacks_cores = rank.setup.device.matrix_cores.is_none()
-        && !rank.counters.recorded().any(|counter| counter == Counter::MatrixOccupancy);
-    rank.setup.level != Some(Level::Zero) && (lacks_state || lacks_cores)
+/// Some versions list an operation twice: without a stream, and on the stream that ran it.
+fn drop_repeated_collectives(rank: &mut Rank) {
+    let ops = &mut rank.communication.collectives;
+    let listed = ops.len();
+    ops.sort_by_key(|op| (op.name, op.start, op.stream));
+    ops.dedup_by(|again, first| {
+        let twin = again.name == first.name && again.stream.is_some() != first.stream.is_some();
+        let gap = again.start.zip(first.start).map(|(again, first)| again.abs_diff(first));
+        twin && gap.is_some_and(|gap| gap <= SAME_START.min(first.duration as u64))
+    });
+    ops.sort_by_key(|op| op.start);
+    rank.repairs.add("collective-listed-twice", (listed - ops.len()) as u64);
 }
 
-/// Adds what databases lack to a finished rank's kernels: operator states, and counters such as occupancy.
-pub(super) fn complete(file: &InputFile, rank: &mut Rank, known: &[Counter]) -> Result<Damage, SourceError> {
+/// Whether a kernel table could add to the kernels of a database.
+pub(super) fn could_complete(Parts { rank, known, .. }: &Parts) -> bool {
+    let lacks_state = rank.specs.iter().all(|(_, spec)| spec.dynamic_shape.is_none());
+    let lacks_cores = known.setup.device.matrix_cores.is_none()
+        && !known.counters.recorded().any(|counter| counter == Counter::MatrixOccupancy);
+    known.setup.level.or(rank.setup.level) != Some(Level::Zero) && (lacks_state || lacks_cores)
+}
+
+/// Finds what databases lack of the known kernels: operator states, and counters such as occupancy.
+pub(super) fn complete(slices: &[InputFile], parts: &mut Parts) {
+    if !could_complete(parts) {
+        return;
+    }
+    parts.links.spec = parts.known.kernels.spec.clone();
+    for file in slices {
+        let outcome = complete_from(file, parts).map(|damage| (text!("ascend.completed"), damage));
+        status::record_for(&mut parts.rank, file, outcome);
+    }
+}
+
+fn complete_from(file: &InputFile, Parts { rank, known, links, .. }: &mut Parts) -> Outcome {
     let (mut table, mut columns) = Columns::open(file, rank)?;
-    columns.metrics.retain(|(_, metric)| !metric.is_among(known));
+    let (kernels, recorded) = (known.kernels, known.counters.recorded().collect::<Vec<_>>());
+    columns.metrics.retain(|(_, metric)| !metric.is_among(&recorded));
     let mut stated: FxHashMap<(SpecId, bool), SpecId> = FxHashMap::default();
-    let mut matched = false;
     while let Some(row) = table.next_row() {
         let Timestamp::Nanos(start) = row.timestamp(columns.start) else { continue };
-        let Rank { kernels, specs, strings, .. } = rank;
+        let Rank { specs, strings, .. } = rank;
         let first = kernels.start.partition_point(|&other| other < start);
         let named =
             |&index: &usize| Some(&strings[specs[kernels.spec[index]].name]) == row.text(columns.spec[0]);
         let together = (first..kernels.len()).take_while(|&index| kernels.start[index] == start);
         let Some(index) = together.take(8).find(named) else { continue };
-        let spec = kernels.spec[index];
+        let spec = links.spec[index];
         if let (None, Some(dynamic)) =
             (specs[spec].dynamic_shape, row.text(columns.spec[3]).and_then(is_dynamic))
         {
-            kernels.spec[index] = *stated.entry((spec, dynamic)).or_insert_with(|| {
+            links.spec[index] = *stated.entry((spec, dynamic)).or_insert_with(|| {
                 specs.intern(KernelSpec { dynamic_shape: Some(dynamic), ..specs[spec].clone() })
             });
         }
         columns.record_metrics(&row, rank, KernelId::from_index(index));
-        matched = true;
     }
-    if matched && rank.counters.recorded().next().is_some() {
-        supplies(rank, Part::Counters, file, "*_ratio");
-    }
+    cite(rank, Part::Counters, file.path(), "*_ratio");
     Ok(table.finish())
 }

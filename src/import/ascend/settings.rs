@@ -1,31 +1,45 @@
 //! The small JSON files: the profiler's options, the job's metadata and the device's description.
 
+use super::communication::groups::read_parallel_groups;
 use super::specs::as_id;
-use super::supplies;
-use crate::model::{Framework, Level, Parallelism, Part, Rank, Slowdown};
-use crate::source::{Damage, Document, InputFile, Json, SourceError};
+use crate::import::parts::{Outcome, Parts, cite};
+use crate::model::{Framework, Level, Parallelism, Part, Rank, Setup, Slowdown};
+use crate::source::{Document, InputFile, Json};
 
-pub(super) type Apply = fn(Json, &InputFile, &mut Rank);
-
-pub(super) fn read(file: &InputFile, rank: &mut Rank, apply: Apply) -> Result<Damage, SourceError> {
+fn read(file: &InputFile, apply: impl FnOnce(Json)) -> Outcome {
     let document = Document::read(file)?;
-    apply(document.root(), file, rank);
+    apply(document.root());
     Ok(document.finish())
+}
+
+/// `profiler_info*.json` of torch_npu or MindSpore.
+pub(super) fn profiler_info(file: &InputFile, parts: &mut Parts) -> Outcome {
+    read(file, |root| options(root, &mut parts.rank.setup))
+}
+
+/// `profiler_metadata.json`.
+pub(super) fn metadata(file: &InputFile, parts: &mut Parts) -> Outcome {
+    read(file, |root| {
+        root.members().for_each(|(key, value)| metadata_entry(key, value, file, &mut parts.rank))
+    })
+}
+
+/// `info.json.N`.
+pub(super) fn device_info(file: &InputFile, parts: &mut Parts) -> Outcome {
+    read(file, |root| machine(root, &mut parts.rank.setup))
 }
 
 fn number(json: Json, key: &str) -> Option<u32> {
     as_id(json.get(key)?.as_i64()?)
 }
 
-/// `profiler_info*.json` of torch_npu or MindSpore.
-pub(super) fn profiler_info(root: Json, _: &InputFile, rank: &mut Rank) {
+fn options(root: Json, setup: &mut Setup) {
     let config = root.get("config");
     let sections = [
         config.and_then(|config| config.get("common_config")),
         config.and_then(|config| config.get("experimental_config")),
         root.get("profiler_parameters"),
     ];
-    let setup = &mut rank.setup;
     setup.framework = match sections {
         [.., Some(_)] => Some(Framework::MindSpore),
         [Some(_), ..] => Some(Framework::PyTorch),
@@ -44,7 +58,7 @@ pub(super) fn profiler_info(root: Json, _: &InputFile, rank: &mut Rank) {
             _ => {}
         }
     }
-    setup.world_size = setup.world_size.or(number(root, "rank_size"));
+    setup.world_size = number(root, "rank_size");
 }
 
 fn level(name: &str) -> Option<Level> {
@@ -56,15 +70,11 @@ fn level(name: &str) -> Option<Level> {
     }
 }
 
-/// `profiler_metadata.json`.
-pub(super) fn metadata(root: Json, file: &InputFile, rank: &mut Rank) {
-    root.members().for_each(|(key, value)| metadata_entry(key, value, file, rank));
-}
-
 /// One key of `profiler_metadata.json`, or one row of a database's `META_DATA`.
 pub(super) fn metadata_entry(key: &str, value: Json, file: &InputFile, rank: &mut Rank) {
     match key {
-        "ENV_VARIABLES" if value.is_object() && supplies(rank, Part::Environment, file, "ENV_VARIABLES") => {
+        "ENV_VARIABLES" if value.is_object() => {
+            cite(rank, Part::Environment, file.path(), "ENV_VARIABLES");
             let text = |value: Json| match value.raw() {
                 "null" => String::new(),
                 raw => value.as_str().map_or_else(|| raw.to_owned(), String::from),
@@ -74,20 +84,23 @@ pub(super) fn metadata_entry(key: &str, value: Json, file: &InputFile, rank: &mu
             let slow = |(name, value): (&String, &String)| Some((slowdown(name, value)?, name.clone()));
             rank.setup.slow_settings = rank.setup.environment.iter().filter_map(slow).collect();
         }
-        "parallel_group_info" => super::communication::read_parallel_groups(value, rank),
-        "distributed_args" => {
-            let size = |key| number(value, key).filter(|&size| size > 0);
-            rank.setup.world_size = size("world_size").or(rank.setup.world_size);
-            rank.setup.parallelism = Parallelism {
-                tensor: size("tensor_model_parallel_size"),
-                pipeline: size("pipeline_model_parallel_size"),
-                data: size("data_parallel_size"),
-                context: size("context_parallel_size"),
-                expert: size("expert_model_parallel_size"),
-            };
-        }
+        "parallel_group_info" => read_parallel_groups(value, rank),
+        "distributed_args" => layout(value, &mut rank.setup),
         _ => {}
     }
+}
+
+/// The value of `distributed_args`.
+pub(super) fn layout(arguments: Json, setup: &mut Setup) {
+    let size = |key| number(arguments, key).filter(|&size| size > 0);
+    setup.world_size = size("world_size");
+    setup.parallelism = Parallelism {
+        tensor: size("tensor_model_parallel_size"),
+        pipeline: size("pipeline_model_parallel_size"),
+        data: size("data_parallel_size"),
+        context: size("context_parallel_size"),
+        expert: size("expert_model_parallel_size"),
+    };
 }
 
 fn slowdown(variable: &str, value: &str) -> Option<Slowdown> {
@@ -101,16 +114,12 @@ fn slowdown(variable: &str, value: &str) -> Option<Slowdown> {
     }
 }
 
-/// `info.json.N`.
-pub(super) fn device_info(root: Json, _: &InputFile, rank: &mut Rank) {
-    let text = |key| root.get(key)?.as_str().map(String::from).filter(|text| !text.is_empty());
-    rank.setup.host_name = rank.setup.host_name.take().or_else(|| text("hostname"));
+fn machine(root: Json, setup: &mut Setup) {
+    setup.host_name =
+        root.get("hostname").and_then(Json::as_str).map(String::from).filter(|name| !name.is_empty());
     let Some(info) = root.get("DeviceInfo").and_then(|devices| devices.items().next()) else { return };
-    let device = &mut rank.setup.device;
-    if device.matrix_cores.is_none() {
-        let count = |key| number(info, key).filter(|&count| count > 0);
-        device.index = number(info, "id");
-        (device.matrix_cores, device.vector_cores) = (count("ai_core_num"), count("aiv_num"));
-        device.rated_megahertz = count("aic_frequency");
-    }
+    let (device, count) = (&mut setup.device, |key| number(info, key).filter(|&count| count > 0));
+    device.index = device.index.or(number(info, "id"));
+    (device.matrix_cores, device.vector_cores) = (count("ai_core_num"), count("aiv_num"));
+    device.rated_megahertz = count("aic_frequency");
 }

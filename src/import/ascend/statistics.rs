@@ -6,11 +6,12 @@ use super::hardware::main_device;
 use super::host_calls::{Layer, call_kind};
 use super::operators::{RawOperator, operator};
 use super::specs::{as_id, core, drives_collective, is_collective};
-use super::supplies;
+use crate::import::parts::{Outcome, Parts, cite};
 use crate::model::{CallKind, HostTotal, Level, Nanos, OperatorTotal, Part, Rank, total};
-use crate::source::{Damage, InputFile, SourceError, Table};
+use crate::source::{InputFile, Table};
 
-pub(super) fn read_operators(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(super) fn read_operators(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let mut table = Table::open(file, &["OP Type", "Count", "Total Time(us)"])?;
     let [device, op_type, core_type, count, time, shortest, longest] =
         ["Device_id", "OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
@@ -38,28 +39,16 @@ pub(super) fn read_operators(file: &InputFile, rank: &mut Rank) -> Result<Damage
     }
     let time = |totals: &[OperatorTotal]| total(totals.iter().map(|operator| operator.total));
     let device = main_device(rank, &devices.iter().map(|(device, totals)| (*device, time(totals))).collect());
-    let totals = devices.remove(&device).unwrap_or_default();
-    // A kernel table that holds under half of the time is an excerpt, and would rank the operators wrongly.
-    let listed = total(rank.kernels.duration.iter().copied());
-    if !rank.kernels.is_empty() && listed < time(&totals) / 2 {
-        rank.repairs.add("kernel-excerpt", rank.kernels.len() as u64);
-        forget_kernels(rank);
-    }
-    if rank.kernels.is_empty() && !totals.is_empty() {
-        supplies(rank, Part::OperatorTotals, file, "Total Time(us)");
-        rank.setup.level.get_or_insert(Level::One);
-        rank.operator_totals = totals;
+    rank.operator_totals = devices.remove(&device).unwrap_or_default();
+    if !rank.operator_totals.is_empty() {
+        cite(rank, Part::OperatorTotals, file.path(), "Total Time(us)");
+        rank.setup.level = parts.known.kernels.is_empty().then_some(Level::One);
     }
     Ok(table.finish())
 }
 
-fn forget_kernels(rank: &mut Rank) {
-    (rank.kernels, rank.counters) = Default::default();
-    rank.origins.retain(|part, _| !matches!(part, Part::Kernels | Part::KernelLinks | Part::Counters));
-    rank.steps.values_mut().for_each(|step| step.device = None);
-}
-
-pub(super) fn read_runtime_calls(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(super) fn read_runtime_calls(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let mut table = Table::open(file, &["Level", "API Name", "Time(us)"])?;
     let [level, name, time, count] =
         ["Level", "API Name", "Time(us)", "Count"].map(|name| table.column(&[name]));
@@ -78,7 +67,8 @@ pub(super) fn read_runtime_calls(file: &InputFile, rank: &mut Rank) -> Result<Da
     Ok(table.finish())
 }
 
-pub(super) fn read_framework_calls(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(super) fn read_framework_calls(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let wanted = ["Name", "Host Self Duration(us)", "Host Total Duration(us)"];
     let mut table = Table::open(file, &wanted)?;
     let [name, own, whole] = wanted.map(|name| table.column(&[name]));
@@ -113,11 +103,9 @@ impl Totals {
     }
 
     fn store(self, rank: &mut Rank, file: &InputFile, cited: &'static str) {
-        if !self.0.is_empty() {
-            supplies(rank, Part::HostTotals, file, cited);
-        }
         for (name, (kind, count, total)) in self.0 {
             rank.host_totals.push(HostTotal { name: rank.strings.intern(&name), kind, count, total });
         }
+        cite(rank, Part::HostTotals, file.path(), cited);
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::hardware::main_device;
 use super::specs::as_id;
-use super::supplies;
+use crate::import::parts::{Outcome, Parts, cite};
 use crate::model::{Breakdown, Nanos, Part, Rank, StepId, total};
-use crate::source::{Damage, Database, InputFile, SourceError, Table};
+use crate::source::{Database, InputFile, Table};
 
 /// Computing, exposed communication, free, all communication and preparing.
 type Figures = [Option<Nanos>; 5];
@@ -14,7 +14,8 @@ type Figures = [Option<Nanos>; 5];
 #[derive(Default)]
 struct Rows(BTreeMap<Option<u32>, BTreeMap<Option<StepId>, Breakdown>>);
 
-pub(super) fn read_csv(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(super) fn read_csv(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let names = ["Computing", "Communication(Not Overlapped)", "Free", "Communication", "Preparing"];
     let mut table = Table::open(file, &names)?;
     let (device, step) = (table.column(&["Device_id"]), table.column(&["Step"]));
@@ -69,9 +70,6 @@ impl Rows {
     }
 
     fn store(mut self, rank: &mut Rank, file: &InputFile, cited: &'static str) {
-        if self.0.is_empty() || rank.origins.contains_key(&Part::StepTotals) {
-            return;
-        }
         let computing = |steps: &BTreeMap<_, Breakdown>| total(steps.values().map(|step| step.computing));
         let device = main_device(rank, &self.0.iter().map(|(id, steps)| (*id, computing(steps))).collect());
         rank.setup.device.index = device.or(rank.setup.device.index);
@@ -80,8 +78,6 @@ impl Rows {
         let rows = rank.step_totals.len();
         rank.step_totals.retain(|_, step| step.span() > 0);
         rank.repairs.add("empty-step", (rows - rank.step_totals.len()) as u64);
-        if !rank.step_totals.is_empty() {
-            supplies(rank, Part::StepTotals, file, cited);
-        }
+        cite(rank, Part::StepTotals, file.path(), cited);
     }
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::hardware::{self, HardwareTask, Role};
 use super::specs::as_id;
-use crate::model::{Nanos, Rank, Span};
-use crate::source::{Damage, InputFile, SourceError, Table, Timestamp};
+use crate::import::parts::{Outcome, Parts};
+use crate::model::{Nanos, Span};
+use crate::source::{InputFile, Table, Timestamp};
 
-pub(super) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(super) fn read(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let mut table = Table::open(file, &["kernel_name", "kernel_type", "task_time(us)"])?;
     let [device, name, kind, stream, start, duration] =
         ["Device_id", "kernel_name", "kernel_type", "stream_id", "task_start(us)", "task_time(us)"]
@@ -38,6 +40,6 @@ pub(super) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceEr
     let device = hardware::main_device(rank, &devices.iter().map(size).collect());
     let mut tasks = devices.remove(&device).unwrap_or_default();
     tasks.sort_by_key(|task| (task.span, task.stream));
-    hardware::merge(rank, file, "task_start(us), task_time(us)", &tasks);
+    hardware::add(parts, file, "task_start(us), task_time(us)", &tasks);
     Ok(table.finish())
 }

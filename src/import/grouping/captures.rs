@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::unit::may_coincide;
-use super::{Unit, paths};
-use crate::import::CapturePlan;
-use crate::import::format::Format;
+use super::paths;
+use super::unit::{Unit, may_coincide};
+use crate::import::format::Read;
+use crate::import::plan::CapturePlan;
 use crate::import::recognise::Found;
 use crate::model::{Nanos, RankId};
 
@@ -67,7 +67,8 @@ impl Group {
 pub(super) fn sort_by_worth(groups: &mut [Group]) {
     groups.sort_by_cached_key(|group| {
         let has_events = group.units.values().any(Unit::has_events);
-        let has_job_data = group.job_files.iter().any(|file| file.format() < Format::CommunicationGroup);
+        let is_data = |file: &Found| matches!(file.format().read, Read::Job(_)) && !file.format().is_settings;
+        let has_job_data = group.job_files.iter().any(is_data);
         let is_ranked = !group.units.contains_key(&None);
         let worth = (has_events, group.units.len(), has_job_data, is_ranked, group.moment());
         (Reverse(worth), group.path().to_owned())
@@ -79,7 +80,7 @@ pub(super) fn assemble(units: Vec<Unit>) -> Vec<Group> {
     let key = |folder: &str| (paths::ancestors(folder).count(), folder.to_owned());
     let mut siblings: BTreeMap<(usize, String), Vec<Unit>> = BTreeMap::new();
     for unit in units {
-        siblings.entry(key(paths::parent(unit.path()))).or_default().push(unit);
+        siblings.entry(key(unit.parent())).or_default().push(unit);
     }
     let mut folders: BTreeMap<_, _> =
         siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).collect();
@@ -93,7 +94,7 @@ pub(super) fn assemble(units: Vec<Unit>) -> Vec<Group> {
     Vec::new()
 }
 
-fn alone(rank: Option<RankId>, unit: Unit) -> Group {
+pub(super) fn alone(rank: Option<RankId>, unit: Unit) -> Group {
     Group { units: BTreeMap::from([(rank, unit)]), job_files: Vec::new() }
 }
 

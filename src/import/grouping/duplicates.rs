@@ -2,49 +2,82 @@
 
 use std::collections::BTreeMap;
 
-use super::Unit;
-use crate::import::fate;
-use crate::import::format::Format;
+use super::unit::Unit;
 use crate::import::recognise::Found;
+use crate::import::status;
 use crate::model::FileFate;
 use crate::source::InputFile;
 use crate::text::{Value, text};
 
+/// Without a bound, thousands of files that look alike would each be compared with all the others.
+const MOST_COMPARED: usize = 8;
+
+/// Two ranks' files can have one name, one size and the same ends, so only every byte tells.
+pub(crate) fn same_bytes(one: &InputFile, other: &InputFile) -> bool {
+    const BLOCK: u64 = 4 << 20;
+    let mut blocks = [one, other].map(|file| vec![0; file.size().min(BLOCK) as usize]);
+    let same_block = |offset| {
+        let [own, theirs] = &mut blocks;
+        one.fill(offset, own).is_ok() && other.fill(offset, theirs).is_ok() && own == theirs
+    };
+    one.size() == other.size() && (0..one.size()).step_by(BLOCK as usize).all(same_block)
+}
+
+/// For each of `files`, the place of the first one with the same bytes.
+fn first_copies(files: &[&InputFile]) -> Vec<usize> {
+    let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    let first_copy = |(place, file): (usize, &&InputFile)| {
+        let fingerprint = (files.len() > 1).then(|| file.fingerprint());
+        let earlier = alike.entry((file.size(), fingerprint)).or_default();
+        let original = earlier.iter().take(MOST_COMPARED).copied().find(|&at| same_bytes(files[at], file));
+        earlier.extend(original.is_none().then_some(place));
+        original.unwrap_or(place)
+    };
+    files.iter().enumerate().map(first_copy).collect()
+}
+
 /// Gives every file a path of its own: exact repeats go, and other files of one path get a numbered folder.
-pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> Vec<InputFile> {
+/// Also returns the path that each of those was dropped under. The numbers say nothing about ranks.
+pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> (Vec<InputFile>, BTreeMap<String, String>) {
     files.sort_by(|a, b| a.path().cmp(b.path()));
-    let mut distinct = Vec::with_capacity(files.len());
+    let (mut distinct, mut shared) = (Vec::with_capacity(files.len()), BTreeMap::new());
     for namesakes in files.chunk_by(|a, b| a.path() == b.path()) {
         if let [only] = namesakes {
             distinct.push(only.clone());
             continue;
         }
-        let by_content: BTreeMap<_, _> =
-            namesakes.iter().map(|file| ((file.size(), file.fingerprint()), file)).collect();
-        distinct.extend(by_content.into_values().enumerate().map(|(index, file)| match index {
-            0 => file.clone(),
-            _ => file.with_path(format!("({})/{}", index + 1, file.path())),
-        }));
+        let mut namesakes: Vec<&InputFile> = namesakes.iter().collect();
+        namesakes.sort_by_cached_key(|file| (file.size(), file.fingerprint()));
+        let mut firsts = first_copies(&namesakes).into_iter().enumerate();
+        namesakes.retain(|_| firsts.next().is_some_and(|(place, first)| place == first));
+        for (file, number) in namesakes.iter().zip(1..) {
+            let path =
+                if number == 1 { file.path().to_owned() } else { format!("({number})/{}", file.path()) };
+            shared.extend((namesakes.len() > 1).then(|| (path.clone(), file.path().to_owned())));
+            distinct.push(file.with_path(path));
+        }
     }
-    distinct
+    (distinct, shared)
 }
 
-fn note_copy(copy: &Found, original: &str, fates: &mut Vec<FileFate>) {
-    fates.push(fate::skipped(&copy.source.file, text!("intake.duplicate", original = Value::path(original))));
+fn note_copy(copy: &Found, original: &str, statuses: &mut Vec<FileFate>) {
+    statuses.push(status::skipped(
+        &copy.source.file,
+        text!("intake.duplicate", original = Value::path(original)),
+    ));
 }
 
 /// Of files with the same content, keeps the one with the shortest path.
-pub(super) fn distinct_files(mut files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Found> {
-    let shape = |file: &Found| (file.format(), file.source.file.size());
+pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Found> {
+    let shape = |file: &Found| (file.format(), file.source.file.size(), file.source.device);
     files.sort_by(|a, b| (shape(a), a.path().len(), a.path()).cmp(&(shape(b), b.path().len(), b.path())));
     let mut distinct = Vec::new();
     for alike in files.chunk_by(|a, b| shape(a) == shape(b)) {
-        let mut seen: BTreeMap<u64, &str> = BTreeMap::new();
-        for file in alike {
-            let fingerprint = (alike.len() > 1).then(|| file.source.file.fingerprint()).flatten();
-            match fingerprint.map(|fingerprint| *seen.entry(fingerprint).or_insert(file.path())) {
-                Some(original) if original != file.path() => note_copy(file, original, fates),
-                _ => distinct.push(file.clone()),
+        let firsts = first_copies(&alike.iter().map(|file| &file.source.file).collect::<Vec<_>>());
+        for (place, (file, first)) in alike.iter().zip(firsts).enumerate() {
+            match first == place {
+                true => distinct.push(file.clone()),
+                false => note_copy(file, alike[first].path(), statuses),
             }
         }
     }
@@ -52,25 +85,25 @@ pub(super) fn distinct_files(mut files: Vec<Found>, fates: &mut Vec<FileFate>) -
 }
 
 /// Drops each unit whose every file is also in a fuller unit of the same rank.
-pub(super) fn distinct_units(mut units: Vec<Unit>, fates: &mut Vec<FileFate>) -> Vec<Unit> {
+pub(super) fn distinct_units(mut units: Vec<Unit>, statuses: &mut Vec<FileFate>) -> Vec<Unit> {
     units.sort_by_cached_key(|unit| {
         (std::cmp::Reverse(unit.files.len()), unit.path().len(), unit.path().to_owned())
     });
     let mut kept: Vec<Unit> = Vec::new();
     // By format and size: the kept units that have such a file, and their ranks.
-    let mut holders: BTreeMap<(Format, u64), Vec<_>> = BTreeMap::new();
-    let shape = |file: &Found| (file.format(), file.source.file.size());
+    let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let shape = |file: &Found| (file.format(), file.source.file.size(), file.source.device);
     for unit in units {
         let rank = unit.rank();
         let candidates = unit.files.first().and_then(|file| holders.get(&shape(file))).into_iter().flatten();
-        // Without a bound, thousands of files of one size would each be compared with all the others.
-        let mut candidates = candidates.filter(|(_, theirs)| rank.is_none() || *theirs == rank).take(8);
+        let mut candidates =
+            candidates.filter(|(_, theirs)| rank.is_none() || *theirs == rank).take(MOST_COMPARED);
         match candidates.find_map(|&(index, _)| originals(&unit, &kept[index])) {
             Some(originals) => {
                 unit.files
                     .iter()
                     .zip(originals)
-                    .for_each(|(copy, original)| note_copy(copy, original, fates));
+                    .for_each(|(copy, original)| note_copy(copy, original, statuses));
             }
             None => {
                 unit.files
@@ -86,12 +119,8 @@ pub(super) fn distinct_units(mut units: Vec<Unit>, fates: &mut Vec<FileFate>) ->
 /// For each file of `copy`, the path of its twin in `original`.
 fn originals<'a>(copy: &Unit, original: &'a Unit) -> Option<Vec<&'a str>> {
     let twin = |found: &Found| {
-        let file = &found.source.file;
-        let mut same_size =
-            original.files.iter().map(|other| &other.source.file).filter(|other| other.size() == file.size());
-        same_size
-            .find(|other| file.fingerprint().is_some_and(|print| other.fingerprint() == Some(print)))
-            .map(InputFile::path)
+        let mut same_format = original.files.iter().filter(|other| other.format() == found.format());
+        same_format.find(|other| same_bytes(&other.source.file, &found.source.file)).map(Found::path)
     };
     copy.files.iter().map(twin).collect()
 }

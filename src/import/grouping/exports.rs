@@ -1,11 +1,13 @@
 //! Tells apart the recordings whose files lie in one folder.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Unit, duplicates, paths};
-use crate::import::fate;
+use super::unit::Unit;
+use super::{duplicates, paths};
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
+use crate::import::status;
 use crate::model::FileFate;
 use crate::text::{Value, text};
 
@@ -24,84 +26,115 @@ impl Export {
         self.variant == variant
             && self.stamp.zip(stamp).is_none_or(|(a, b)| a.abs_diff(b) <= SAME_EXPORT_SECONDS)
     }
+
+    /// How unlike two exports are, by their stamps and then by their devices. `None` if they are of two runs.
+    fn distance(&self, other: &Self) -> Option<(Option<u64>, bool)> {
+        let device = |export: &Self| export.files.iter().find_map(|file| Some(file.clues.device.as_ref()?.1));
+        self.is_near(&other.variant, other.stamp).then(|| {
+            let same_device = device(self).is_some() && device(self) == device(other);
+            (self.stamp.zip(other.stamp).map(|(a, b)| a.abs_diff(b)), !same_device)
+        })
+    }
+
+    /// The place of the one among `others` that is nearer than all the rest.
+    fn nearest(&self, others: &[Self]) -> Option<usize> {
+        let distances =
+            || others.iter().enumerate().filter_map(|(at, other)| Some((self.distance(other)?, at)));
+        let (least, at) = distances().min()?;
+        (distances().filter(|(distance, _)| *distance == least).count() == 1).then_some(at)
+    }
 }
 
 pub(super) fn by_home(files: Vec<Found>) -> BTreeMap<String, Vec<Found>> {
     let mut homes: BTreeMap<String, Vec<Found>> = BTreeMap::new();
     files
         .into_iter()
-        .for_each(|file| homes.entry(paths::home(file.path()).to_owned()).or_default().push(file));
+        .for_each(|file| homes.entry(paths::home(file.dropped_path()).to_owned()).or_default().push(file));
     homes
 }
 
 /// The units in one folder: one for each rank named there, and one for each export of a rank.
-pub(super) fn split(home: &str, files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Unit> {
-    let rank = |file: &Found| match file.format() {
-        // One run on several devices has one of these for each.
-        Format::DeviceInfo => None,
-        Format::ProfilerMetadata => names::mentioned_rank(paths::last_part(file.path())),
-        _ => file.clues.rank.or_else(|| names::mentioned_rank(paths::last_part(file.path()))),
-    };
+pub(super) fn split(home: &str, files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Unit> {
+    let rank =
+        |file: &Found| file.clues.rank.or_else(|| names::mentioned_rank(paths::last_part(file.path())));
     let first = files.iter().find_map(rank);
     let several = files.iter().filter_map(rank).any(|other| Some(other) != first);
     let mut by_rank: BTreeMap<_, Vec<Found>> = BTreeMap::new();
     files.into_iter().for_each(|file| by_rank.entry(rank(&file).filter(|_| several)).or_default().push(file));
-    let recordings: Vec<_> = by_rank.into_values().flat_map(|files| recordings(home, files, fates)).collect();
+    let recordings: Vec<_> =
+        by_rank.into_values().flat_map(|files| recordings(home, files, statuses)).collect();
     let loose = recordings.len() > 1;
     recordings.into_iter().map(|files| Unit::new(home, loose, files)).collect()
 }
 
-fn recordings(home: &str, files: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<Vec<Found>> {
-    let mut by_format = exports_by_format(duplicates::distinct_files(files, fates));
+fn recordings(home: &str, files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Vec<Found>> {
+    let mut by_format = exports_by_format(duplicates::distinct_files(files, statuses));
     let exported_again = |exports: &[Export]| {
         let folder =
             exports.iter().flat_map(|export| &export.files).map(|file| paths::parent(file.path())).next();
         let in_place =
             paths::is_msprof_run(home) || folder.is_some_and(|folder| folder.ends_with("_profiler_output"));
-        in_place && exports.iter().all(|export| export.stamp.is_some() && export.variant.is_empty())
+        in_place
+            && exports.iter().all(|export| export.stamp.is_some() && export.variant.is_empty())
+            && exports.is_sorted_by(|older, newer| older.stamp < newer.stamp)
     };
     by_format
         .values_mut()
         .filter(|exports| exported_again(exports))
-        .for_each(|exports| keep_newest(exports, fates));
+        .for_each(|exports| keep_newest(exports, statuses));
 
-    let mut lists: Vec<Vec<Export>> = by_format.into_values().collect();
-    lists.sort_by_key(|exports| std::cmp::Reverse(exports.len()));
-    let mut recordings: Vec<Export> = Vec::new();
-    for exports in lists {
-        let (alone, known) = (exports.len() == 1, recordings.len());
-        let mut taken = vec![false; known];
-        for export in exports {
-            let near =
-                (0..known).filter(|&at| !taken[at] && recordings[at].is_near(&export.variant, export.stamp));
-            let nearest =
-                near.min_by_key(|&at| recordings[at].stamp.zip(export.stamp).map(|(a, b)| a.abs_diff(b)));
-            match nearest.or((alone && known > 0).then_some(0)) {
-                Some(at) => {
-                    taken[at] = true;
-                    recordings[at].files.extend(export.files);
-                }
+    let mut lists: Vec<_> = by_format.into_iter().collect();
+    lists.sort_by_key(|(format, exports)| (format.is_settings, !format.has_events(), Reverse(exports.len())));
+    let (mut recordings, mut in_doubt): (Vec<Export>, Vec<Export>) = Default::default();
+    for (format, exports) in lists {
+        // A file joins a recording only where nothing else could be meant, on either side.
+        let place = |(own, export): (usize, &Export)| match (exports.len(), recordings.len()) {
+            (1, 1) => Some(0),
+            (_, 1) if own == 0 && format.is_settings && export.files[0].clues.rank.is_some() => Some(0),
+            // All that lies in one run's folder is of one rank.
+            (1, 2..) if paths::is_msprof_run(home) => export.nearest(&recordings).or(Some(0)),
+            _ => export.nearest(&recordings).filter(|&at| recordings[at].nearest(&exports) == Some(own)),
+        };
+        let places: Vec<Option<usize>> = exports.iter().enumerate().map(place).collect();
+        let known = recordings.len();
+        for (export, place) in exports.into_iter().zip(places) {
+            let is_near = |other: &Export| other.is_near(&export.variant, export.stamp);
+            match place {
+                Some(at) => recordings[at].files.extend(export.files),
+                None if recordings[..known].iter().any(is_near) => in_doubt.push(export),
                 None => recordings.push(export),
             }
         }
     }
-    recordings.into_iter().map(|recording| recording.files).collect()
+    recordings.into_iter().chain(in_doubt).map(|recording| recording.files).collect()
+}
+
+/// What a user added to the name. The `(1)` of a second download only tells the order of the downloads.
+fn label(path: &str) -> String {
+    let mut variant = names::variant(path);
+    if let Some((label, count)) = variant.strip_suffix(')').and_then(|rest| rest.rsplit_once('('))
+        && count.parse::<u32>().is_ok()
+    {
+        variant.truncate(label.trim_end().len());
+    }
+    variant
 }
 
 /// Each format's exports, by variant and then oldest first.
-fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<Format, Vec<Export>> {
+fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<&'static Format, Vec<Export>> {
     files.sort_by_cached_key(|file| {
         let path = file.path();
-        (names::variant(path), names::stamp(path), names::slice(path), path.to_owned())
+        (label(path), names::stamp(path), names::slice(path), path.to_owned())
     });
-    let mut by_format: BTreeMap<Format, Vec<Export>> = BTreeMap::new();
+    let mut by_format: BTreeMap<&'static Format, Vec<Export>> = BTreeMap::new();
     for file in files {
         let (variant, stamp, slice) =
-            (names::variant(file.path()), names::stamp(file.path()), names::slice(file.path()));
+            (label(file.path()), names::stamp(file.path()), names::slice(file.path()));
         let continues = |export: &&mut Export| {
             let is_new_slice =
                 |other: &Found| names::slice(other.path()).is_some_and(|other| Some(other) != slice);
-            file.format().is_plural()
+            let is_unique = |file: &Found| file.shared_path.is_none();
+            file.format().is_plural && is_unique(&file) && is_unique(&export.files[0])
                 || slice.is_some() && export.is_near(&variant, stamp) && export.files.iter().all(is_new_slice)
         };
         let exports = by_format.entry(file.format()).or_default();
@@ -116,11 +149,11 @@ fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<Format, Vec<Export>> {
     by_format
 }
 
-fn keep_newest(exports: &mut Vec<Export>, fates: &mut Vec<FileFate>) {
+fn keep_newest(exports: &mut Vec<Export>, statuses: &mut Vec<FileFate>) {
     let older: Vec<Export> = exports.drain(..exports.len().saturating_sub(1)).collect();
     let Some(newest) = exports.first().and_then(|export| export.files.first()) else { return };
     for file in older.iter().flat_map(|export| &export.files) {
-        fates.push(fate::skipped(
+        statuses.push(status::skipped(
             &file.source.file,
             text!("intake.older-export", newer = Value::path(newest.path())),
         ));

@@ -3,9 +3,8 @@
 use super::captures::Group;
 use super::unit::may_coincide;
 use super::{exports, paths};
-use crate::import::fate;
-use crate::import::format::Family;
 use crate::import::recognise::Found;
+use crate::import::status;
 use crate::model::FileFate;
 use crate::text::{Value, text};
 
@@ -13,10 +12,10 @@ use crate::text::{Value, text};
 const LEVELS_UP: usize = 3;
 
 /// `groups` are in order of worth. Measurements that fit none of them become a capture of their own.
-pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, fates: &mut Vec<FileFate>) {
+pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut Vec<FileFate>) {
     let mut outputs: Vec<_> = exports::by_home(files)
         .into_iter()
-        .flat_map(|(home, files)| exports::split(&home, files, fates))
+        .flat_map(|(home, files)| exports::split(&home, files, statuses))
         .collect();
     // Measurements first, so that advice finds them; and of several outputs in one folder, the newest.
     outputs.sort_by(|a, b| {
@@ -25,7 +24,10 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
     let mut places: Vec<String> = groups.iter().map(|group| group.path().to_owned()).collect();
     for output in outputs {
         let suits = |group: &Group| {
-            is_gpu(group) == (ranks == Family::GpuTrace) && may_coincide(group.moment(), output.moment())
+            let mut theirs = group.units.values().flat_map(|unit| &unit.files).chain(&group.job_files);
+            let profiler = |file: &Found| file.format().producer.profiler;
+            theirs.next().map(profiler) == output.files.first().map(profiler)
+                && may_coincide(group.moment(), output.moment())
         };
         let lies_in = |at: usize, folder: &str| {
             paths::is_within(&places[at], folder)
@@ -39,14 +41,15 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
             near.min_by_key(|at| distance(at).unwrap_or(u64::MAX))
         });
         let rival = |group: &Group| {
-            let same_format = |theirs: &&Found| output.has(theirs.format()) && !theirs.format().is_plural();
+            let same_format = |theirs: &&Found| output.has(theirs.format()) && !theirs.format().is_plural;
             group.job_files.iter().find(same_format).map(|file| file.path().to_owned())
         };
         match nearest.map(|at| (at, rival(&groups[at]))) {
             Some((at, None)) => groups[at].job_files.extend(output.files),
             Some((_, Some(rival))) if !measures(&output.files) => {
                 let note = text!("intake.same-data", other = Value::path(rival));
-                fates.extend(output.files.iter().map(|file| fate::skipped(&file.source.file, note.clone())));
+                statuses
+                    .extend(output.files.iter().map(|file| status::skipped(&file.source.file, note.clone())));
             }
             _ => {
                 places.push(output.home);
@@ -57,10 +60,5 @@ pub(super) fn attach(files: Vec<Found>, ranks: Family, groups: &mut Vec<Group>, 
 }
 
 fn measures(files: &[Found]) -> bool {
-    files.iter().any(|file| !file.format().is_settings() && !file.format().is_advice())
-}
-
-fn is_gpu(group: &Group) -> bool {
-    let file = group.units.values().flat_map(|unit| &unit.files).chain(&group.job_files).next();
-    file.is_some_and(|file| !matches!(file.format().family(), Family::AscendRank | Family::AscendJob))
+    files.iter().any(|file| file.format().has_measurements())
 }

@@ -1,40 +1,52 @@
 //! Sorts recognised files into captures and ranks.
 //!
-//! Files of one rank's recording form a [`Unit`]. Units with different ranks that lie near each other in the
-//! folder tree, and in time, form a capture. Job-wide files then join the capture beside them.
+//! Files of one rank's recording form a [`Unit`](unit::Unit). Units with different ranks that lie near each
+//! other in the folder tree, and in time, form a capture. Job-wide files then join the capture beside them.
 
 mod captures;
 mod duplicates;
 mod exports;
-mod gpu;
 mod job_files;
 mod paths;
 mod rank_units;
+mod strays;
+mod traces;
 mod unit;
 mod views;
 
+use std::collections::BTreeSet;
+
 pub(super) use self::duplicates::distinct_paths;
+pub(crate) use self::duplicates::same_bytes;
 pub(crate) use self::rank_units::{RankUnit, is_recognised, rank_units};
-use self::unit::Unit;
-use super::CapturePlan;
-use super::format::Family;
+use super::format::Role;
+use super::plan::CapturePlan;
 use super::recognise::Found;
 use crate::model::FileFate;
 
-/// The captures, with the one to report first. Files that join none are accounted for in `fates`.
-pub(super) fn group(found: Vec<Found>, fates: &mut Vec<FileFate>) -> Vec<CapturePlan> {
-    let of =
-        |family| found.iter().filter(|file| file.format().family() == family).cloned().collect::<Vec<_>>();
-    let (ascend, bare) = views::ascend_units(of(Family::AscendRank), fates);
-    let (traces, reports) =
-        gpu::units(of(Family::GpuTrace), of(Family::GraphCapture), of(Family::GpuReport), fates);
-    let mut groups = Vec::new();
-    for units in [ascend, traces, reports] {
-        groups.extend(captures::assemble(duplicates::distinct_units(units, fates)));
+/// The captures, with the one to report first. Files that join none are accounted for in `statuses`.
+pub(super) fn group(found: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<CapturePlan> {
+    let profilers: BTreeSet<_> = found.iter().map(|file| file.format().producer.profiler).collect();
+    let of = |profiler, fits: fn(Role) -> bool| -> Vec<Found> {
+        let own = found.iter().filter(|file| file.format().producer.profiler == profiler);
+        own.filter(|file| fits(file.format().role)).cloned().collect()
+    };
+    let (mut groups, mut bare) = (Vec::new(), Vec::new());
+    for &profiler in &profilers {
+        let (folders, settings_only) = views::units(of(profiler, |role| role == Role::Folder), statuses);
+        bare.extend(settings_only);
+        let (traces, reports) =
+            traces::units(of(profiler, |role| !matches!(role, Role::Folder | Role::Job)), statuses);
+        for units in [folders, traces, reports] {
+            let (units, strays) = strays::set_apart(duplicates::distinct_units(units, statuses), statuses);
+            groups.extend(captures::assemble(units));
+            groups.extend(strays.into_iter().map(|unit| captures::alone(None, unit)));
+        }
     }
     captures::sort_by_worth(&mut groups);
-    job_files::attach(of(Family::AscendJob), Family::AscendRank, &mut groups, fates);
-    job_files::attach(of(Family::GpuJob), Family::GpuTrace, &mut groups, fates);
+    for &profiler in &profilers {
+        job_files::attach(of(profiler, |role| role == Role::Job), &mut groups, statuses);
+    }
     captures::sort_by_worth(&mut groups);
     groups.into_iter().map(|group| group.into_plan(&bare)).collect()
 }

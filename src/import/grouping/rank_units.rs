@@ -1,7 +1,7 @@
 //! What some files say about their rank, before they join an input.
 
 use super::exports;
-use crate::import::format::{Family, Source};
+use crate::import::format::{Role, Source};
 use crate::import::recognise::recognise;
 use crate::model::RankId;
 use crate::source::InputFile;
@@ -24,8 +24,9 @@ pub(crate) fn is_recognised(file: &InputFile) -> bool {
 
 /// Archives are not looked into.
 pub(crate) fn rank_units(files: &[InputFile]) -> Vec<RankUnit> {
-    let found = files.iter().filter_map(|file| recognise(file, files.len() > MOST_FILES_OF_A_RANK).ok());
-    let homes = exports::by_home(found.filter(|file| file.format().family() == Family::AscendRank).collect());
+    let found =
+        files.iter().filter_map(|file| recognise(file, files.len() > MOST_FILES_OF_A_RANK).ok()).flatten();
+    let homes = exports::by_home(found.filter(|file| file.format().role == Role::Folder).collect());
     let units = homes.into_iter().flat_map(|(home, files)| exports::split(&home, files, &mut Vec::new()));
     units
         .map(|unit| RankUnit {

@@ -41,6 +41,12 @@ impl Unit {
         }
     }
 
+    /// The folder in which it lies beside the other ranks.
+    pub fn parent(&self) -> &str {
+        let first = self.files.first().filter(|file| file.path() == self.path());
+        paths::parent(first.map_or(self.path(), Found::dropped_path))
+    }
+
     /// What the files say, or else a `rank3` in the name of a file or of the folders just above.
     pub fn rank(&self) -> Option<RankId> {
         let names = self.files.iter().map(|file| paths::last_part(file.path()));
@@ -49,7 +55,8 @@ impl Unit {
     }
 
     pub fn stated_rank(&self) -> Option<RankId> {
-        self.files.iter().find_map(|file| file.clues.rank)
+        let likely = || self.files.iter().find_map(|file| file.clues.likely_rank);
+        self.files.iter().find_map(|file| file.clues.rank).or_else(likely)
     }
 
     pub fn moment(&self) -> Option<Nanos> {
@@ -64,8 +71,13 @@ impl Unit {
         self.files.iter().find_map(|file| file.clues.device.as_ref())
     }
 
-    pub fn has(&self, format: Format) -> bool {
+    pub fn has(&self, format: &Format) -> bool {
         self.files.iter().any(|file| file.format() == format)
+    }
+
+    /// Both have a file of one format.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.files.iter().any(|file| other.has(file.format()))
     }
 
     pub fn has_events(&self) -> bool {
@@ -73,6 +85,6 @@ impl Unit {
     }
 
     pub fn has_measurements(&self) -> bool {
-        self.files.iter().any(|file| !file.format().is_settings())
+        self.files.iter().any(|file| !file.format().is_settings)
     }
 }

@@ -1,41 +1,42 @@
-//! Joins the folders that hold different views of one Ascend rank.
+//! Joins the folders that hold different views of one rank.
 
 use std::collections::BTreeMap;
 
-use super::unit::may_coincide;
-use super::{Unit, exports, paths};
-use crate::import::fate;
-use crate::import::format::Format;
+use super::unit::{Unit, may_coincide};
+use super::{exports, paths};
+use crate::import::ascend::{KERNEL_DETAILS, PROFILER_INFO};
 use crate::import::recognise::Found;
+use crate::import::status;
 use crate::model::FileFate;
 use crate::text::{Value, text};
 
 /// The units with measurements, and those with settings only.
-pub(super) fn ascend_units(files: Vec<Found>, fates: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
+pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
     let mut homes: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for (home, files) in exports::by_home(files) {
-        let units = exports::split(&home, files, fates);
+        let units = exports::split(&home, files, statuses);
         homes.insert(home, units);
     }
-    join_nested_runs(&mut homes, fates);
+    join_nested_runs(&mut homes, statuses);
     // Deepest first, so that a rank's folder is whole before anything above is offered to it.
     for home in homes.keys().rev().cloned().collect::<Vec<_>>() {
         let mut units = homes.remove(&home).unwrap_or_default();
-        units.retain_mut(|unit| !join_only_match_below(unit, &mut homes));
+        let has_rivals = units.iter().filter(|unit| unit.has_measurements()).count() > 1;
+        units.retain_mut(|unit| !join_only_match_below(unit, has_rivals, &mut homes));
         homes.insert(home, units);
     }
     let (units, bare): (Vec<Unit>, Vec<Unit>) =
         homes.into_values().flatten().partition(Unit::has_measurements);
     for file in bare.iter().flat_map(|unit| &unit.files) {
-        fates.push(fate::skipped(&file.source.file, text!("intake.settings-only")));
+        statuses.push(status::skipped(&file.source.file, text!("intake.settings-only")));
     }
     (units, bare)
 }
 
 /// A framework's rank folder can keep the `PROF_*` export that it was made from.
-fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, fates: &mut Vec<FileFate>) {
+fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, statuses: &mut Vec<FileFate>) {
     let is_framework = |unit: &Unit| {
-        unit.has(Format::ProfilerInfo)
+        unit.has(&PROFILER_INFO)
             || unit.files.iter().any(|file| file.path().contains("ASCEND_PROFILER_OUTPUT"))
     };
     let runs: Vec<String> = homes.keys().rev().filter(|home| paths::is_msprof_run(home)).cloned().collect();
@@ -51,27 +52,26 @@ fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, fates: &mut Vec<Fil
         for unit in nested {
             // The framework's own files know the steps and the host's calls, and the nested database does not.
             let is_covered = |file: &Found| {
-                outer.has(file.format())
-                    || file.format() == Format::RankDb && outer.has(Format::KernelDetails)
+                outer.has(file.format()) || file.source.is_event_database() && outer.has(&KERNEL_DETAILS)
             };
             let (covered, new): (Vec<Found>, Vec<Found>) = unit.files.into_iter().partition(is_covered);
             let note = text!("intake.same-data", other = Value::path(outer.path()));
-            fates.extend(covered.iter().map(|file| fate::skipped(&file.source.file, note.clone())));
+            statuses.extend(covered.iter().map(|file| status::skipped(&file.source.file, note.clone())));
             outer.absorb(new);
         }
     }
 }
 
 /// Covers a renamed output folder, and a file added on its own to a rank that lacks it.
-fn join_only_match_below(unit: &mut Unit, homes: &mut BTreeMap<String, Vec<Unit>>) -> bool {
+fn join_only_match_below(unit: &mut Unit, has_rivals: bool, homes: &mut BTreeMap<String, Vec<Unit>>) -> bool {
     let prefix = if unit.home.is_empty() { String::new() } else { format!("{}/", unit.home) };
     let rank = unit.rank();
     let below = homes.range_mut(prefix.clone()..).take_while(|(home, _)| home.starts_with(&prefix));
     let mut matches =
         below.flat_map(|(_, units)| units).filter(|other| rank.zip(other.rank()).is_none_or(|(a, b)| a == b));
     let (Some(other), None) = (matches.next(), matches.next()) else { return false };
-    let overlaps = unit.files.iter().any(|file| other.has(file.format()));
-    if overlaps || !may_coincide(unit.moment(), other.moment()) {
+    let is_guess = has_rivals && rank.and(other.rank()).is_none();
+    if is_guess || unit.overlaps(other) || !may_coincide(unit.moment(), other.moment()) {
         return false;
     }
     if paths::parent(&other.home) == unit.home && !unit.home.is_empty() && !unit.loose {

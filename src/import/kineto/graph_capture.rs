@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::attribution::{Attribution, Owner};
-use super::links::enclosing;
-use super::recording::{DeviceEvent, DeviceWork, Recording};
+use crate::import::gpu::attribution::{Attribution, Owner, Restored};
+use crate::import::gpu::links::enclosing;
+use crate::import::gpu::recording::{DeviceEvent, DeviceWork, Recording};
 use crate::import::pytorch::{kernel_kind, operator_kind};
 use crate::model::{CallId, CallKind, HostCall, OpKind, Rank, RowId, StrId};
 
@@ -31,9 +31,6 @@ struct Graph {
 
 /// For each event of a replay, its node.
 type Matching = Vec<Option<Node>>;
-
-/// The restored owner of each device event that has one, by the event's index.
-pub(super) type Restored = FxHashMap<usize, (CallId, Owner)>;
 
 #[derive(Default)]
 pub(super) struct CapturedGraphs(Vec<Graph>);
@@ -145,7 +142,7 @@ fn by_name(graph: &Graph, events: &[DeviceEvent]) -> Option<Matching> {
     (matched > 0 && matched as f64 >= kernels.max(named) as f64 * LEAST_MATCHED).then_some(matching)
 }
 
-/// For launches that name no kernel: the lengths must agree, and products and copies must fall on their like.
+/// For launches that name no kernel: the lengths must agree, and GEMMs and copies must fall on their like.
 fn by_position(graph: &Graph, events: &[DeviceEvent], rank: &Rank) -> Option<Matching> {
     let agrees = |(node, event): (&Node, &DeviceEvent)| {
         let operator = node.owner.and_then(|(_, owner)| operator_kind(&rank.strings[owner.name]));

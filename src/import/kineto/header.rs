@@ -1,30 +1,20 @@
 //! The keys of a trace beside its events: devices, process groups and the clock's base.
 
-use crate::model::{Device, Group, MOST_RANKS, Nanos};
+use crate::import::gpu::recording::{Header, ranks};
+use crate::model::{Device, Group, MOST_RANKS};
 use crate::source::Json;
 
-#[derive(Default)]
-pub(super) struct Header {
-    pub devices: Vec<Device>,
-    pub groups: Vec<Group>,
-    pub world_size: Option<u32>,
-    pub host_name: Option<String>,
-    pub base_time: Option<Nanos>,
-}
-
-impl Header {
-    pub fn read(&mut self, key: &str, value: Json) {
-        match key {
-            "deviceProperties" | "computeProperties" => self.devices = value.items().map(device).collect(),
-            "distributedInfo" => {
-                self.world_size = number(value, "world_size").filter(|&size| size <= MOST_RANKS);
-                self.groups =
-                    value.get("pg_config").into_iter().flat_map(Json::items).filter_map(group).collect();
-            }
-            "host_name" => self.host_name = text(Some(value)),
-            "baseTimeNanoseconds" => self.base_time = value.as_i64(),
-            _ => {}
+pub(super) fn read(header: &mut Header, key: &str, value: Json) {
+    match key {
+        "deviceProperties" | "computeProperties" => header.devices = value.items().map(device).collect(),
+        "distributedInfo" => {
+            header.world_size = number(value, "world_size").filter(|&size| size <= MOST_RANKS);
+            header.groups =
+                value.get("pg_config").into_iter().flat_map(Json::items).filter_map(group).collect();
         }
+        "host_name" => header.host_name = text(Some(value)),
+        "baseTimeNanoseconds" => header.base_time = value.as_i64(),
+        _ => {}
     }
 }
 
@@ -57,9 +47,4 @@ fn group(config: Json) -> Option<Group> {
         size: number(config, "pg_size").filter(|&size| size <= MOST_RANKS),
         ..Group::default()
     })
-}
-
-/// `None` for a long list, which PyTorch shortens with an ellipsis.
-pub(super) fn ranks(list: Json) -> Option<Vec<u32>> {
-    list.items().map(|rank| u32::try_from(rank.as_i64()?).ok().filter(|&rank| rank < MOST_RANKS)).collect()
 }

@@ -1,83 +1,98 @@
 //! Reads the PyTorch profiler's trace of a CUDA or ROCm device.
-//!
-//! A trace's events are in no order and refer to each other by id, so they are first collected ([`scan`]),
-//! then joined ([`links`]) and mended ([`repairs`]), and only then become the model's rows.
 
-mod attribution;
-mod calls;
-mod collectives;
 mod graph_capture;
 mod header;
-mod links;
-mod recording;
-mod repairs;
-mod rows;
 mod scan;
 
-use graph_capture::CapturedGraphs;
-use recording::Recording;
-use scan::{Detail, scan};
-
-use super::format::files;
-use super::format::{Format, Source};
-use super::{Depth, fate};
-use crate::model::Rank;
-use crate::source::{Document, InputFile, Json};
+use self::graph_capture::CapturedGraphs;
+use self::scan::scan;
+use super::format::{Format, Read, Role, Source};
+use super::gpu::recording::Recording;
+use super::gpu::rows;
+use super::parts::{Parts, cite};
+use super::pytorch::KINETO;
+use super::signature::{Clues, Signature};
+use super::status;
+use crate::model::{Part, Rank};
+use crate::source::{Document, Json, TraceItem};
 use crate::text::text;
 
-/// Reads the first trace among `sources`. A trace has no summary, so the shallowest depth reads nothing.
-pub(super) fn read_rank(sources: &[Source], depth: Depth, rank: &mut Rank) {
-    let Some(trace) =
-        files(sources, Format::KinetoTrace).chain(files(sources, Format::GraphCaptureTrace)).next()
-    else {
-        return;
-    };
-    rank.setup.produced_by(&super::pytorch::KINETO);
-    let detail = match depth {
-        Depth::Summary => return,
-        Depth::Device => Detail::WithoutPython,
-        Depth::Full => Detail::Everything,
-    };
-    let outcome = scan(trace, detail, &mut rank.strings).map(|(mut recording, damage)| {
+pub(super) const FORMATS: &[Format] = &[GRAPH_CAPTURE, GRAPH_DETAILS, TRACE];
+
+const TRACE: Format = Format {
+    names: &[("", "trace.json")],
+    signatures: &[Signature::Trace(is_kineto)],
+    read_for: &[Part::Kernels],
+    ..Format::new(&KINETO, Role::Trace, 1, Read::Together(read))
+};
+
+const GRAPH_CAPTURE: Format = Format {
+    names: &[("graph_capture", ".json")],
+    is_plural: true,
+    is_large: true,
+    ..Format::new(&KINETO, Role::Companion { folder: Some("capture_traces") }, 2, Read::Never)
+};
+
+const GRAPH_DETAILS: Format = Format {
+    names: &[("execution_details", ".json")],
+    signatures: &[Signature::Json(|head| {
+        (head.root.is_array() && head.has_any(&["file"]) && head.has_any(&["batch_size"]))
+            .then(Clues::default)
+    })],
+    is_large: true,
+    ..Format::new(&KINETO, Role::Companion { folder: None }, 3, Read::Never)
+};
+
+fn is_kineto(item: &TraceItem) -> bool {
+    const CATEGORIES: [&str; 5] = ["kernel", "cuda_runtime", "gpu_memcpy", "ac2g", "user_annotation"];
+    match item {
+        TraceItem::Metadata(key, _) => matches!(*key, "schemaVersion" | "deviceProperties"),
+        TraceItem::Event(event) => {
+            event.get("cat").and_then(Json::as_str).is_some_and(|category| CATEGORIES.contains(&&*category))
+                || event.get("args").and_then(|args| args.get("External id")).is_some()
+        }
+    }
+}
+
+fn read(sources: &[Source], parts: &mut Parts) {
+    let Some(trace) = TRACE.among(sources).next() else { return };
+    let rank = &mut parts.rank;
+    let outcome = scan(trace, false, &mut rank.strings).map(|(mut recording, damage)| {
         recording.link();
         recording.repair(&mut rank.repairs);
         let supplied = match (recording.device.len(), recording.host.len()) {
             (0, calls) => text!("kineto.host-only", calls = calls),
             (events, _) => text!("kineto.supplied", events = events),
         };
-        let graphs = match depth {
-            Depth::Full => read_captures(sources, trace, &mut recording, rank),
-            _ => CapturedGraphs::default(),
-        };
+        let graphs = read_captures(sources, &mut recording, rank);
         let restored = graphs.restore(&mut recording, rank);
-        rows::fill(recording, &restored, trace.path(), rank);
+        rows::fill(recording, &restored, rank);
         (supplied, damage)
     });
-    fate::record(&mut rank.files, &mut rank.repairs, trace, outcome);
+    cite(rank, Part::Kernels, trace.path(), "kernel events");
+    cite(rank, Part::Copies, trace.path(), "gpu_memcpy events");
+    cite(rank, Part::Collectives, trace.path(), "kernel events");
+    cite(rank, Part::HostCalls, trace.path(), "cpu_op and cuda_runtime events");
+    status::record_for(rank, trace, outcome);
 }
 
-fn read_captures(
-    sources: &[Source],
-    trace: &InputFile,
-    replayed: &mut Recording,
-    rank: &mut Rank,
-) -> CapturedGraphs {
+fn read_captures(sources: &[Source], replayed: &mut Recording, rank: &mut Rank) -> CapturedGraphs {
     let mut batches: Vec<(String, u64)> = Vec::new();
-    for file in files(sources, Format::GraphCaptureDetails) {
+    for file in GRAPH_DETAILS.among(sources) {
         let outcome = Document::read(file).map(|document| {
             batches.extend(document.root().items().filter_map(captured_batch));
             (text!("kineto.capture-details"), document.finish())
         });
-        fate::record(&mut rank.files, &mut rank.repairs, file, outcome);
+        status::record_for(rank, file, outcome);
     }
     let mut graphs = CapturedGraphs::default();
-    for file in files(sources, Format::GraphCaptureTrace).filter(|file| file.path() != trace.path()) {
-        let outcome = scan(file, Detail::GraphCapture, &mut rank.strings).map(|(mut capture, damage)| {
+    for file in GRAPH_CAPTURE.among(sources) {
+        let outcome = scan(file, true, &mut rank.strings).map(|(mut capture, damage)| {
             capture.link();
             let batch = batches.iter().find(|(name, _)| file.path().ends_with(name)).map(|&(_, batch)| batch);
             (text!("kineto.capture", graphs = graphs.add(&capture, batch, replayed, rank)), damage)
         });
-        fate::record(&mut rank.files, &mut rank.repairs, file, outcome);
+        status::record_for(rank, file, outcome);
     }
     graphs
 }

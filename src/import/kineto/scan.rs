@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::calls::{Layer, call_kind, without_address};
-use super::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
+use super::header;
+use crate::import::gpu::calls::{Layer, call_kind, without_address};
+use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
 use crate::import::pytorch::{ArgumentText, data_type, is_communication};
 use crate::model::{CallId, CallKind, HostCall, RowId, Span, StrId, Strings};
 use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
@@ -25,25 +26,17 @@ const VIEWS: &[&str] = &[
     "aten::view",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Detail {
-    /// Python frames, which can be nine events in ten, are left out.
-    WithoutPython,
-    Everything,
-    /// Also the kernel names on launches.
-    GraphCapture,
-}
-
+/// Of a graph capture, the kernel names on launches are kept too.
 pub(super) fn scan(
     file: &InputFile,
-    detail: Detail,
+    is_capture: bool,
     strings: &mut Strings,
 ) -> Result<(Recording, Damage), SourceError> {
     let mut scanner = TraceScanner::open(file)?;
     let mut reader = Reader {
         recording: Recording::default(),
         strings,
-        detail,
+        is_capture,
         threads: FxHashMap::default(),
         last_thread: Default::default(),
         buffer: String::new(),
@@ -53,7 +46,7 @@ pub(super) fn scan(
     while let Some(item) = scanner.next_item() {
         match item {
             TraceItem::Event(event) => reader.event(event),
-            TraceItem::Metadata(key, value) => reader.recording.header.read(key, value),
+            TraceItem::Metadata(key, value) => header::read(&mut reader.recording.header, key, value),
         }
     }
     Ok((reader.recording, scanner.finish()))
@@ -62,7 +55,7 @@ pub(super) fn scan(
 struct Reader<'a> {
     recording: Recording,
     strings: &'a mut Strings,
-    detail: Detail,
+    is_capture: bool,
     threads: FxHashMap<String, u32>,
     /// As written, with its number. Events come in runs on one thread.
     last_thread: (String, String, u32),
@@ -124,7 +117,7 @@ impl Reader<'_> {
         Some(match category {
             "python_function" => {
                 self.recording.records_stacks = true;
-                (self.detail != Detail::WithoutPython).then_some(Place::Host(Layer::Python))?
+                Place::Host(Layer::Python)
             }
             "cpu_op" | "Operator" | "operator" => Place::Host(Layer::Operator),
             "cuda_runtime" | "cuda_driver" | "Runtime" | "runtime" | "hip_runtime" => {
@@ -226,7 +219,7 @@ impl Reader<'_> {
             match key {
                 "correlation" => correlation = value.as_i64(),
                 "External id" | "external id" => external_id = value.as_i64(),
-                "kernel" if self.detail == Detail::GraphCapture => {
+                "kernel" if self.is_capture => {
                     let name = self.text(value);
                     self.recording.launched_names.extend(name.map(|name| (call, name)));
                 }

@@ -1,120 +1,77 @@
 //! Tells what a file is, by its content first and its name second.
 
-mod database;
-mod json;
+mod content;
+mod found;
 pub(super) mod names;
-mod table;
+mod trace;
 
-use super::fate;
-use super::format::{Format, Source};
-use crate::model::{FileFate, MOST_RANKS, Nanos, RankId};
+use self::found::Content;
+pub(super) use self::found::Found;
+pub(super) use self::trace::trailing_rank;
+use super::format::{Format, Role, Source};
+use super::signature::{Clues, Signature};
+use super::status;
+use crate::model::{FileFate, Nanos};
 use crate::source::{InputFile, Kind, SourceError, peek};
 use crate::text::{Text, text};
 
 /// The year 2001. A smaller time counts from some other origin, such as the host's boot.
 const EARLIEST_UNIX_TIME: Nanos = 1_000_000_000_000_000_000;
 
-/// What a file says about the recording that it belongs to.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Clues {
-    pub rank: Option<RankId>,
-    pub world_size: Option<u32>,
-    /// A Unix time within the recording.
-    pub moment: Option<Nanos>,
-    /// The host and the device's number there.
-    pub device: Option<(String, i64)>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Found {
-    pub source: Source,
-    pub clues: Clues,
-}
-
-impl Found {
-    pub fn path(&self) -> &str {
-        self.source.file.path()
-    }
-
-    pub fn format(&self) -> Format {
-        self.source.format
-    }
-}
-
-enum Verdict {
-    Is(Format, Clues),
-    /// Known, and of no use.
-    Skip(Text),
-    Unknown,
-}
-
-fn rank_id(number: i64) -> Option<RankId> {
-    RankId::try_from(number).ok().filter(|&rank| rank < MOST_RANKS)
-}
-
-/// With `hurried`, a file that has its writer's own name and folder is believed without being read.
-pub(super) fn recognise(file: &InputFile, hurried: bool) -> Result<Found, FileFate> {
+/// One entry for each rank in the file. With `trust_names`, a file that has its writer's own name and folder
+/// is believed without being read.
+pub(super) fn recognise(file: &InputFile, trust_names: bool) -> Result<Vec<Found>, FileFate> {
     if let Some(note) = names::of_no_use(file.path()) {
-        return Err(fate::skipped(file, note));
+        return Err(status::skipped(file, note));
     }
     let named = names::format(file.path());
-    let verdict = match names::certain_format(file.path()) {
-        Some(format) if hurried => Ok(Verdict::Is(format, Clues::default())),
-        _ => by_content(file, named),
+    let content = match names::certain_format(file.path()) {
+        Some(format) if trust_names => Ok(Content::Is(format, Clues::default())),
+        _ => content::recognise(file, named),
     };
-    match (verdict, named) {
-        (Ok(Verdict::Is(format, clues)), _) => {
-            let rank = names::writers_rank(file.path()).or(clues.rank);
-            // A GPU trace can give its base time after its events. All ranks of a job have the same base.
-            let moment =
-                clues.moment.filter(|&moment| moment > EARLIEST_UNIX_TIME || format == Format::KinetoTrace);
-            Ok(Found {
-                source: Source { file: file.clone(), format },
-                clues: Clues { rank, moment, ..clues },
-            })
-        }
-        (Ok(Verdict::Skip(note)), _) => Err(fate::skipped(file, note)),
-        (Ok(Verdict::Unknown), Some(format)) => Err(fate::failed(file, mismatch(file, format))),
-        (Ok(Verdict::Unknown) | Err(_), None) if super::advisor::is_console_output(file) => Ok(Found {
-            source: Source { file: file.clone(), format: Format::AdvisorConsole },
-            clues: Clues::default(),
-        }),
-        (Ok(Verdict::Unknown) | Err(SourceError::NotATable | SourceError::NotJson), None) => {
-            Err(fate::skipped(file, text!("intake.unknown")))
-        }
-        (Err(SourceError::Empty), None) => Err(fate::skipped(file, SourceError::Empty.text())),
-        (Err(error), _) => Err(fate::failed(file, error.text())),
+    let error = match (content, named) {
+        (Ok(Content::Is(format, clues)), _) => return Ok(by_rank(file, format, clues)),
+        (Ok(Content::Skip(note)), _) => return Err(status::skipped(file, note)),
+        (Ok(Content::Unknown), Some(format)) => return Err(status::failed(file, mismatch(file, format))),
+        (Err(error), Some(_)) => return Err(status::failed(file, error.text())),
+        (content, None) => content.err(),
+    };
+    if let Some(format) = content::first(|signature| matches!(signature, Signature::Text(fits) if fits(file)))
+    {
+        return Ok(by_rank(file, format, Clues::default()));
     }
+    Err(match error {
+        None | Some(SourceError::NotATable | SourceError::NotJson | SourceError::Empty)
+            if names::is_archive(file.path()) =>
+        {
+            status::failed(file, text!("intake.broken-archive"))
+        }
+        None | Some(SourceError::NotATable | SourceError::NotJson) => {
+            status::skipped(file, text!("intake.unknown"))
+        }
+        Some(SourceError::Empty) => status::skipped(file, SourceError::Empty.text()),
+        Some(error) => status::failed(file, error.text()),
+    })
 }
 
-/// Reads a trace to its end for the rank, which some writers put after the events.
-pub(super) fn look_for_rank(found: &mut Found) {
-    json::trailing_rank(&found.source.file, &mut found.clues);
-}
-
-fn by_content(file: &InputFile, named: Option<Format>) -> Result<Verdict, SourceError> {
-    match peek(file)? {
-        Kind::Database => database::recognise(file),
-        Kind::Workbook => table::recognise_workbook(file),
-        Kind::Json(head) => match json::recognise(file, &head, named) {
-            // A table's title can start with a bracket.
-            Ok(Verdict::Unknown) if names::extension(file.path()) == "csv" => table::recognise(file),
-            verdict => verdict,
-        },
-        Kind::Binary if matches!(names::extension(file.path()).as_str(), "xls" | "et") => {
-            Ok(Verdict::Skip(text!("intake.other-spreadsheet")))
-        }
-        Kind::Markup(head) if head.contains("Performance Optimization Suggestions") => {
-            Ok(Verdict::Is(Format::AdvisorHtml, Clues::default()))
-        }
-        Kind::Markup(_) | Kind::Binary => Ok(Verdict::Unknown),
-        Kind::Text => table::recognise(file),
+pub(super) fn by_rank(file: &InputFile, format: &'static Format, mut clues: Clues) -> Vec<Found> {
+    // A trace can give its base time after its events. All ranks of a job have the same base.
+    clues.moment = clues.moment.filter(|&moment| moment > EARLIEST_UNIX_TIME || format.role == Role::Trace);
+    let members = std::mem::take(&mut clues.members);
+    let found = |rank, device| Found {
+        source: Source { file: file.clone(), format, device },
+        clues: Clues { rank, ..clues.clone() },
+        shared_path: None,
+    };
+    if members.is_empty() {
+        return vec![found(names::writers_rank(file.path()).or(clues.rank), None)];
     }
+    members.into_iter().map(|(rank, device)| found(Some(rank), Some(device))).collect()
 }
 
 /// Why a file is not what its name promises.
-fn mismatch(file: &InputFile, format: Format) -> Text {
-    table::missing_columns(file, format).unwrap_or_else(|| match names::extension(file.path()).as_str() {
+fn mismatch(file: &InputFile, format: &Format) -> Text {
+    content::missing_columns(file, format).unwrap_or_else(|| match names::extension(file.path()).as_str() {
         "db" if matches!(peek(file), Ok(Kind::Database)) => text!("intake.no-tables"),
         "db" => SourceError::NotADatabase.text(),
         "csv" => SourceError::NotATable.text(),

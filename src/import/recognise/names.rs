@@ -1,7 +1,8 @@
 //! What a file's name and folder say about it.
 
-use super::rank_id;
-use crate::import::format::{FORMATS, Format};
+use crate::import::format::Format;
+use crate::import::readers::formats;
+use crate::import::signature::rank_id;
 use crate::model::RankId;
 use crate::text::{Text, text};
 
@@ -45,18 +46,21 @@ pub(super) fn extension(path: &str) -> String {
 }
 
 /// The format whose writer names files so.
-pub(super) fn format(path: &str) -> Option<Format> {
+pub(super) fn format(path: &str) -> Option<&'static Format> {
     let name = file_name(path);
     let fits = |(start, end): &(&str, &str)| name.starts_with(start) && name.ends_with(end);
-    FORMATS.iter().find(|traits| traits.names.iter().any(fits)).map(|traits| traits.format)
+    formats().find(|format| format.names.iter().any(fits))
 }
 
 /// The format of a file that is exactly where and as the Ascend profiler writes it.
-pub(crate) fn certain_format(path: &str) -> Option<Format> {
+pub(in crate::import) fn certain_format(path: &str) -> Option<&'static Format> {
     let format = format(path)?;
     let in_place = path.rsplit('/').nth(1) == Some("ASCEND_PROFILER_OUTPUT") && !path.ends_with(".gz");
-    let named_exactly =
-        if format == Format::RankDb { writers_rank(path).is_some() } else { variant(path).is_empty() };
+    let named_exactly = if format.has_events() && format.sql_name.is_some() {
+        writers_rank(path).is_some()
+    } else {
+        variant(path).is_empty()
+    };
     (in_place && named_exactly).then_some(format)
 }
 
@@ -140,7 +144,7 @@ pub(crate) fn stamp(path: &str) -> Option<i64> {
 pub(crate) fn variant(path: &str) -> String {
     let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name.as_str(), |(stem, _)| stem);
-    let starts = FORMATS.iter().flat_map(|traits| traits.names).map(|(start, _)| *start);
+    let starts = formats().flat_map(|format| format.names).map(|(start, _)| *start);
     let known =
         starts.filter(|start| stem.contains(start)).max_by_key(|start| start.len()).unwrap_or_default();
     let rest = stem.replacen(known, "", 1);
@@ -150,6 +154,18 @@ pub(crate) fn variant(path: &str) -> String {
     }
     words.retain(|word| !(is_number(word) && matches!(word.len(), 14 | 17)));
     words.join(" ")
+}
+
+/// Whole, or one volume of a split archive.
+pub(super) fn is_archive(path: &str) -> bool {
+    const ARCHIVES: [&str; 12] =
+        ["zip", "z01", "tar", "tgz", "tbz2", "txz", "7z", "rar", "zst", "xz", "bz2", "lz4"];
+    let name = file_name(path);
+    name.split('.')
+        .skip(1)
+        .filter(|part| !is_number(part))
+        .last()
+        .is_some_and(|last| ARCHIVES.contains(&last))
 }
 
 pub(crate) fn is_database(path: &str) -> bool {

@@ -6,32 +6,87 @@ mod literal;
 mod operators;
 mod sheets;
 
-use sheets::{Content, Listing, Sheet};
-
-use super::fate;
-use super::format::{Format, Source};
-use crate::model::{Breakdown, Nanos, Origin, Part, Rank};
+use self::sheets::{Content, Listing, Sheet, millis};
+use super::format::{Format, Read, Role, Source};
+use super::parts::{Parts, cite};
+use super::pytorch::KINETO;
+use super::signature::{Clues, Signature};
+use super::status;
+use crate::model::{Breakdown, Part, Rank};
 use crate::source::{Damage, Document, InputFile, Json, SourceError, Table, Workbook};
 use crate::text::text;
+
+pub(super) const FORMATS: &[Format] = &[WORKBOOK, COLLECTIVES, TABLE, JARVIS];
+
+const WORKBOOK: Format = Format {
+    names: &[("", "perf_report.xlsx")],
+    signatures: &[Signature::Sheets(&[
+        "gpu_timeline",
+        "ops_summary",
+        "ops_unique_args",
+        "unified_perf_summary",
+    ])],
+    ..Format::new(&KINETO, Role::Report, 10, Read::Together(read))
+};
+
+const TABLE: Format = Format {
+    signatures: &[
+        columns(&["Collective name", "dur_sum"]),
+        columns(&["type", "time ms"]),
+        columns(&[
+            "name|op category",
+            "total_direct_kernel_time_ms|total_direct_kernel_time_sum|Kernel Time (µs)_sum|operation_count",
+        ]),
+    ],
+    is_plural: true,
+    ..Format::new(&KINETO, Role::Report, 11, Read::Together(read))
+};
+
+const JARVIS: Format = Format {
+    names: &[
+        ("category_manifest", ".json"),
+        ("multi_kernel_data", ".json"),
+        ("fusion_candidates", ".json"),
+        ("", "_tree_data.json"),
+    ],
+    signatures: &[Signature::Json(|head| {
+        head.has_any(&["gpu_utilization", "memcpy_summary", "peak_hbm_bw_tbs", "parent_chain"])
+            .then(Clues::default)
+    })],
+    is_plural: true,
+    ..Format::new(&KINETO, Role::Report, 12, Read::Together(read))
+};
+
+/// The report on several ranks, which must not pass for one rank's.
+const COLLECTIVES: Format = Format {
+    signatures: &[
+        Signature::Sheets(&["nccl_summary_implicit_sync", "nccl_summary_long", "nccl_long"]),
+        columns(&["Collective name", "comm_latency_mean|comm_latency|collective_id"]),
+    ],
+    is_plural: true,
+    ..Format::new(&KINETO, Role::Job, 20, Read::Never)
+};
+
+const fn columns(names: &'static [&'static str]) -> Signature {
+    Signature::Columns(names, |_| Clues::default())
+}
 
 /// The sheets worth reading in a workbook. The others repeat their figures.
 const SHEETS: [&str; 5] =
     ["gpu_timeline", "unified_perf_summary", "ops_unique_args", "ops_summary", "coll_analysis"];
 
-pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
-    if sources.iter().any(|source| source.format.has_events()) {
-        return;
-    }
+fn read(sources: &[Source], parts: &mut Parts) {
+    let rank = &mut parts.rank;
     let mut sheets: Vec<Sheet> = Vec::new();
     let mut read: Vec<(&InputFile, Result<Damage, SourceError>)> = Vec::new();
     let mut described = None;
     for Source { file, format, .. } in sources {
-        let outcome = match format {
-            Format::TraceLensWorkbook => read_workbook(file, &mut sheets),
-            Format::TraceLensTable => {
+        let outcome = match () {
+            () if **format == WORKBOOK => read_workbook(file, &mut sheets),
+            () if **format == TABLE => {
                 Table::open(file, &[]).map(|table| sheets::read(table, file, &mut sheets))
             }
-            Format::JarvisJson => Document::read(file).map(|document| {
+            () if **format == JARVIS => Document::read(file).map(|document| {
                 let platform = document.root().get("platform").and_then(Json::as_str);
                 if rank.setup.device.name.is_none() && platform.is_some() {
                     rank.setup.device.name = platform.map(String::from);
@@ -42,9 +97,8 @@ pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
                 sheets.extend(content.map(|content| Sheet { path: file.path().to_owned(), content }));
                 document.finish()
             }),
-            _ => continue,
+            () => continue,
         };
-        rank.setup.produced_by(&super::pytorch::KINETO);
         let is_damaged = outcome.as_ref().map_or(true, |damage| *damage != Damage::default());
         if let Some(category) = file.name().strip_suffix("_ops.csv").filter(|_| is_damaged) {
             rank.damaged_categories
@@ -60,11 +114,11 @@ pub(super) fn read_rank(sources: &[Source], rank: &mut Rank) {
     }
     for (file, outcome) in read {
         if outcome.is_ok() && !used.contains(&file.path()) {
-            rank.files.push(fate::skipped(file, text!("intake.no-new-rows")));
+            rank.files.push(status::skipped(file, text!("intake.no-new-rows")));
             continue;
         }
         let outcome = outcome.map(|damage| (text!("tracelens.supplied"), damage));
-        fate::record(&mut rank.files, &mut rank.repairs, file, outcome);
+        status::record_for(rank, file, outcome);
     }
 }
 
@@ -93,7 +147,7 @@ fn fill_timeline<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Option<&'a str> {
     let (_, breakdown, sheet) =
         timelines.rev().max_by_key(|(whole, breakdown, _)| (*whole, breakdown.span()))?;
     rank.step_totals.insert(None, breakdown);
-    rank.origins.insert(Part::StepTotals, Origin { path: sheet.path.clone(), table: Some("gpu_timeline") });
+    cite(rank, Part::StepTotals, &sheet.path, "gpu_timeline");
     Some(&sheet.path)
 }
 
@@ -110,8 +164,4 @@ fn utilisation(shares: Json) -> Option<Breakdown> {
         copy: copy.unwrap_or(0),
         preparing: 0,
     })
-}
-
-fn millis(milliseconds: f64) -> Nanos {
-    (milliseconds * 1e6).round().max(0.0) as Nanos
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sheets::{Content, KernelTotal, Listing, OperatorRow, Sheet};
+use crate::import::parts::cite;
 use crate::import::pytorch::{
     ArgumentText, collective_kind, is_communication, is_wrapper, kernel_kind, kernel_operator, named_operator,
 };
-use crate::model::{CollectiveKind, CollectiveTotal, Nanos, OpKind, OperatorTotal, Origin, Part, Rank};
+use crate::model::{CollectiveKind, CollectiveTotal, Nanos, OpKind, OperatorTotal, Part, Rank};
 
 /// Fills the totals from the most telling sheets, and returns the paths of those.
 pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
@@ -26,8 +27,7 @@ pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
     let mut used = Vec::new();
     for (_, rows, path) in listings().filter(|(listing, ..)| Some(*listing) == best).take(most) {
         rows.iter().for_each(|row| add(row, &launchers, rank));
-        let origin = || Origin { path: path.to_owned(), table: Some("kernel time by operator") };
-        rank.origins.entry(Part::OperatorTotals).or_insert_with(origin);
+        cite(rank, Part::OperatorTotals, path, "kernel time by operator");
         used.push(path);
     }
     let collectives = sheets.iter().find_map(|sheet| match &sheet.content {
@@ -37,10 +37,7 @@ pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
     if let Some((rows, path)) = collectives {
         rank.communication.totals.clear();
         rows.iter().for_each(|row| add_collective(&row.name, row.count, row.total, row.longest, rank));
-        rank.origins.insert(
-            Part::CollectiveSummaries,
-            Origin { path: path.to_owned(), table: Some("coll_analysis") },
-        );
+        cite(rank, Part::CollectiveSummaries, path, "coll_analysis");
         used.push(path);
     }
     used

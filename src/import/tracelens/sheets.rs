@@ -1,7 +1,6 @@
 //! The rows of one TraceLens sheet.
 
 use super::literal::as_json;
-use super::millis;
 use crate::model::{Breakdown, Nanos};
 use crate::source::{Damage, InputFile, Json, Row, Table};
 
@@ -131,6 +130,10 @@ fn rows(table: &mut Table, name: &str, time: &str) -> Vec<OperatorRow> {
         });
     }
     rows
+}
+
+pub(super) fn millis(milliseconds: f64) -> Nanos {
+    (milliseconds * 1e6).round().max(0.0) as Nanos
 }
 
 fn kernel_total(kernel: Json) -> Option<KernelTotal> {

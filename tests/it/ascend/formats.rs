@@ -122,3 +122,44 @@ fn step_totals_alone_give_a_breakdown() {
         assert!(report.computation.is_none());
     }
 }
+
+#[test]
+fn a_file_that_cannot_win_a_part_is_not_read() {
+    let mut text = only(job().files(Format::Text), &["step_trace_time", "trace_view"]);
+    for (path, bytes) in &mut text {
+        match path.ends_with(".csv") {
+            true => bytes.extend(b"0,3,-1,-1,-1,-1,-1,-1,-1,-1,-1\n"),
+            false => bytes.truncate(bytes.len() - 50),
+        }
+    }
+    let alone = analyse(text.clone());
+    assert!(file(&alone, "trace_view.json").partial && !alone.coverage.repairs.is_empty());
+    let report = analyse(job().files(Format::Db).into_iter().chain(text));
+    assert!(!file(&report, "trace_view.json").partial && report.coverage.repairs.is_empty());
+}
+
+#[test]
+fn the_busiest_device_of_a_database_is_read_wherever_its_rows_begin() {
+    for device in ["0", "9", "rowid + 8"] {
+        let report = altered_database(&format!(
+            "UPDATE TASK SET deviceId = 7; CREATE TABLE mixed AS SELECT * FROM TASK LIMIT 3;
+            UPDATE mixed SET deviceId = {device}; INSERT INTO mixed SELECT * FROM TASK;
+            DROP TABLE TASK; ALTER TABLE mixed RENAME TO TASK"
+        ));
+        assert_whole(&report);
+        assert_eq!(super::repairs(&report, "other-device"), if device.len() == 1 { 1 } else { 3 });
+    }
+}
+
+#[test]
+fn counters_stay_with_their_kernels_when_a_database_is_out_of_order() {
+    let turned = "CREATE TABLE turned AS SELECT * FROM TASK ORDER BY startNs DESC; DROP TABLE TASK;
+        ALTER TABLE turned RENAME TO TASK";
+    let counters = |report: &Report| -> Vec<_> {
+        let operators = computation(report).operators.iter();
+        operators.map(|operator| serde_json::to_string(operator).unwrap()).collect()
+    };
+    let in_order = counters(&altered_database(""));
+    assert_ne!(in_order, counters(&altered_database("DROP TABLE TASK_PMU_INFO")));
+    assert_eq!(in_order, counters(&altered_database(turned)));
+}

@@ -176,3 +176,121 @@ fn real_folders_hold_the_captures_that_they_are_known_to() {
         Analysis::open(crate::support::on_disk(real!("ascend/mindspore-legacy")), &Options::default());
     assert!(legacy.err().unwrap().files.iter().all(|file| file.message.key == "intake.legacy-mindspore"));
 }
+
+/// The files of two ranks whose names hold one of `kept`, without their folders.
+fn loose(format: Format, kept: &[&str]) -> Files {
+    let mut files = moved(job(2, 1.0).files(format), |path| path.rsplit('/').next().unwrap().to_owned());
+    files.retain(|(name, _)| kept.iter().any(|kept| name.contains(kept)));
+    files
+}
+
+fn ambiguous(report: &Report) -> Vec<&FileUse> {
+    report.coverage.files.iter().filter(|file| file.message.key == "intake.ambiguous-rank").collect()
+}
+
+#[test]
+fn loose_files_that_fit_several_ranks_are_named_and_not_assigned() {
+    let (databases, summaries) =
+        (loose(Format::Db, &["pytorch_profiler"]), loose(Format::Db, &["analysis.db"]));
+    let expected = figures(&analyse(databases.clone()));
+    let downloaded_in_turn =
+        vec![summaries[1].clone(), ("analysis (1).db".to_owned(), summaries[0].1.clone())];
+    let reversed = summaries.iter().rev().cloned().collect();
+    for summaries in [summaries[..1].to_vec(), reversed, downloaded_in_turn, summaries] {
+        let in_folders = moved(databases.clone(), |name| format!("{}/{name}", name.replace(".db", "")));
+        for databases in [databases.clone(), in_folders] {
+            let report = analyse([databases, summaries.clone()].concat());
+            assert_eq!(figures(&report), expected);
+            assert_eq!(ambiguous(&report).len(), summaries.len());
+            for file in ambiguous(&report) {
+                assert_eq!(file.status, FileStatus::Failed);
+                assert!(
+                    file.note.contains("profiler_0") && file.note.contains("profiler_1"),
+                    "{}",
+                    file.note
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn loose_files_without_ranks_are_paired_by_their_devices_or_not_at_all() {
+    let files = |devices: [u32; 2]| {
+        let kernels = |device, us| {
+            let header = "Device_id,Name,Type,Start Time(us),Duration(us)";
+            ("kernel_details.csv", format!("{header}\n{device},a,Add,1778655624745700,{us}\n"))
+        };
+        let steps = |device, us, free| {
+            ("step_trace_time.csv", format!("Device_id,Computing,Free\n{device},{us},{free}\n"))
+        };
+        // The smaller kernel table goes with the larger step table.
+        [
+            kernels(devices[0], 5),
+            kernels(devices[1], 70),
+            steps(devices[0], 5, 1000),
+            steps(devices[1], 70, 1),
+        ]
+    };
+    let report = analyse(files([0, 1]));
+    let times: Vec<_> =
+        report.ranks.iter().map(|rank| (rank.times.computing_us, rank.times.free_us)).collect();
+    assert_eq!((times, ambiguous(&report).len()), (vec![(5.0, 1000.0), (70.0, 1.0)], 0));
+
+    let report = analyse(files([0, 0]));
+    assert_eq!((report.ranks[0].times.free_us, ambiguous(&report).len()), (0.0, 2));
+}
+
+#[test]
+fn files_of_one_size_and_with_the_same_ends_are_not_copies() {
+    let summary = one_file(Format::Db, "analysis.db");
+    let padded = rewritten(&summary, "CREATE TABLE pad(a); INSERT INTO pad VALUES (zeroblob(9 << 20))");
+    let mut other = padded.clone();
+    other[padded.len() / 2 + 100] ^= 1;
+    for path in ["analysis.db", "analysis (1).db", "b/analysis.db"] {
+        let count =
+            |second: &[u8]| analyse([("analysis.db", &padded[..]), (path, second)]).coverage.captures.len();
+        assert_eq!((count(&padded), count(&other)), (1, 2), "{path}");
+    }
+}
+
+#[test]
+fn an_archive_that_does_not_open_whole_is_never_just_skipped() {
+    let inner = job(2, 2.0).files(Format::Text);
+    let whole = [
+        ("zip", zip(&inner)),
+        ("tar", tar(&inner)),
+        ("tar.gz", gzip(&tar(&inner))),
+        ("tgz", gzip(&tar(&inner))),
+    ];
+    let mut archives: Files = Vec::new();
+    for (ending, bytes) in whole {
+        archives.extend(
+            [0, 2, 20, 200, bytes.len() / 2]
+                .map(|kept| (format!("cut{kept}.{ending}"), bytes[..kept].to_vec())),
+        );
+    }
+    let foreign: [(&str, &[u8]); 7] = [
+        ("a.7z", b"7z\xBC\xAF\x27\x1C"),
+        ("a.7z.002", b"\x01\x02"),
+        ("a.rar", b"Rar!\x1A\x07\x01"),
+        ("a.tar.zst", b"\x28\xB5\x2F\xFD"),
+        ("a.tar.xz", b"\xFD7zXZ\0"),
+        ("a.tar.lz4", b"\x04\x22\x4D\x18"),
+        ("renamed.dat", b"7z\xBC\xAF\x27\x1C"),
+    ];
+    archives.extend(foreign.map(|(name, magic)| (name.to_owned(), [magic, &[0; 600]].concat())));
+    let report = analyse([job(1, 1.0).files(Format::Db), archives.clone()].concat());
+    for (path, _) in &archives {
+        let file = listed(&report.coverage.files, path);
+        assert!(file.status == FileStatus::Failed || file.partial, "{file:?}");
+    }
+}
+
+#[test]
+fn a_markdown_report_beside_its_input_is_no_profile() {
+    let files = job(1, 1.0).files(Format::Db);
+    let markdown = b"| Rank | Computing | Free |\n|---|---|---|\n| 0 | 5 | 1 |\n".to_vec();
+    let report = analyse([files, vec![("report.md".to_owned(), markdown)]].concat());
+    assert_eq!(listed(&report.coverage.files, "report.md").message.key, "intake.unknown");
+}

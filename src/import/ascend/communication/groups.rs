@@ -7,7 +7,7 @@ use crate::model::{Communication, Group, GroupId, Rank, RowId};
 use crate::source::Json;
 
 /// Finds a rank's groups by key, adding those that are new.
-pub(super) struct GroupIndex(FxHashMap<String, GroupId>);
+pub(crate) struct GroupIndex(FxHashMap<String, GroupId>);
 
 impl GroupIndex {
     pub fn of(communication: &Communication) -> Self {
@@ -53,7 +53,7 @@ pub(crate) fn read_parallel_groups(groups: Json, rank: &mut Rank) {
 }
 
 /// Gives each collective that no file placed in a group the one that its name points at.
-pub(super) fn settle_groups(rank: &mut Rank) {
+pub(crate) fn settle_groups(rank: &mut Rank) {
     let communication = &mut rank.communication;
     let mut index = GroupIndex::of(communication);
     let mut by_suffix: FxHashMap<String, Option<GroupId>> = FxHashMap::default();

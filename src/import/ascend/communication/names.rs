@@ -7,7 +7,7 @@ use crate::model::{
 /// Stands for "no rank" and "no plane".
 const NOBODY: i64 = u32::MAX as i64;
 /// The number by which summaries know the group with this raw name.
-pub(super) fn group_hash(raw_name: &str) -> String {
+pub(crate) fn group_hash(raw_name: &str) -> String {
     let fold = |factor: u32| {
         raw_name.chars().fold(0_u32, |sum, letter| sum.wrapping_mul(factor).wrapping_add(letter.into()))
     };
@@ -15,17 +15,17 @@ pub(super) fn group_hash(raw_name: &str) -> String {
 }
 
 /// The last three digits of its group's hash, which a name such as `hcom_allReduce__210_3_1` holds.
-pub(super) fn hash_suffix(name: &str) -> Option<&str> {
+pub(crate) fn hash_suffix(name: &str) -> Option<&str> {
     let digits = name.split_once("__")?.1.split('_').next()?;
     (digits.len() == 3 && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
 
-pub(super) fn op_type(name: &str) -> &str {
+pub(crate) fn op_type(name: &str) -> &str {
     let name = name.strip_prefix("hcom_").unwrap_or(name);
     name.split(['@', '_', '-']).next().filter(|head| !head.is_empty()).unwrap_or(name)
 }
 
-pub(super) fn kind(name: &str) -> CollectiveKind {
+pub(crate) fn kind(name: &str) -> CollectiveKind {
     use CollectiveKind::*;
     const KEYWORDS: [(&str, CollectiveKind); 12] = [
         ("sendrecv", SendReceive),
@@ -59,7 +59,7 @@ pub(super) fn kind(name: &str) -> CollectiveKind {
 }
 
 /// A collective with all that its name tells, apart from its group.
-pub(super) fn collective(
+pub(crate) fn collective(
     strings: &mut Strings,
     name: &str,
     start: Option<Nanos>,
@@ -80,12 +80,12 @@ pub(super) fn collective(
 }
 
 /// A sum over operations, which must not be counted beside them.
-pub(super) fn is_total(name: &str) -> bool {
+pub(crate) fn is_total(name: &str) -> bool {
     name.starts_with("Total ")
 }
 
 /// From `step50` or `50`; a bare `step` is a capture without steps.
-pub(super) fn step(text: &str) -> Option<StepId> {
+pub(crate) fn step(text: &str) -> Option<StepId> {
     let mut number = text.trim();
     while let Some(rest) = number.strip_prefix("step") {
         number = rest;
@@ -93,16 +93,16 @@ pub(super) fn step(text: &str) -> Option<StepId> {
     number.strip_suffix(".0").unwrap_or(number).parse().ok()
 }
 
-pub(super) fn rank(number: i64) -> Option<u32> {
+pub(crate) fn rank(number: i64) -> Option<u32> {
     (0..i64::from(MOST_RANKS)).contains(&number).then_some(number as u32)
 }
 
-pub(super) fn plane(number: i64) -> Option<u32> {
+pub(crate) fn plane(number: i64) -> Option<u32> {
     (0..NOBODY).contains(&number).then_some(number as u32)
 }
 
 /// The ranks in `(0, 1)`, ascending.
-pub(super) fn rank_set(text: &str) -> Vec<u32> {
+pub(crate) fn rank_set(text: &str) -> Vec<u32> {
     let Some(list) = text.trim().strip_prefix(['(', '[']) else { return Vec::new() };
     let numbers = list.split([',', ')', ']']).filter_map(|number| number.trim().parse().ok());
     let mut ranks: Vec<u32> = numbers.filter_map(rank).collect();
@@ -111,7 +111,7 @@ pub(super) fn rank_set(text: &str) -> Vec<u32> {
     ranks
 }
 
-pub(super) fn link(name: &str) -> Option<LinkKind> {
+pub(crate) fn link(name: &str) -> Option<LinkKind> {
     let name =
         if name.bytes().any(|byte| byte.is_ascii_lowercase()) { &name.to_ascii_uppercase() } else { name };
     Some(match name {
@@ -125,7 +125,7 @@ pub(super) fn link(name: &str) -> Option<LinkKind> {
     })
 }
 
-pub(super) fn data_type(name: &str) -> Option<DataType> {
+pub(crate) fn data_type(name: &str) -> Option<DataType> {
     Some(match name {
         "INT8" | "UINT8" => DataType::Int8,
         "INT16" | "UINT16" => DataType::Int16,
@@ -141,7 +141,7 @@ pub(super) fn data_type(name: &str) -> Option<DataType> {
 }
 
 /// Summaries give durations in milliseconds and sizes in megabytes of 10^6 bytes.
-pub(super) fn millionths(value: Option<f64>) -> Option<i64> {
+pub(crate) fn millionths(value: Option<f64>) -> Option<i64> {
     value.filter(|value| (0.0..1e12).contains(value)).map(|value| (value * 1e6).round() as i64)
 }
 

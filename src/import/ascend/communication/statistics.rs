@@ -1,11 +1,12 @@
 //! `communication_statistic*.csv`: totals per type of operation.
 
-use super::merge::note_origin;
 use super::names;
-use crate::model::{CollectiveTotal, Part, Rank};
-use crate::source::{Damage, InputFile, SourceError, Table};
+use crate::import::parts::{Outcome, Parts, cite};
+use crate::model::{CollectiveTotal, Part};
+use crate::source::{InputFile, Table};
 
-pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(crate) fn read(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let rank = &mut parts.rank;
     let mut table = Table::open(file, &["OP Type", "Total Time(us)"])?;
     let [op_type, count, total, shortest, longest] =
         ["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
@@ -26,6 +27,6 @@ pub(crate) fn read_statistics(file: &InputFile, rank: &mut Rank) -> Result<Damag
             longest: time(longest),
         });
     }
-    note_origin(rank, Part::CollectiveTotals, !rank.communication.totals.is_empty(), file.path(), None);
+    cite(rank, Part::CollectiveTotals, file.path(), None);
     Ok(table.finish())
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::groups::GroupIndex;
-use super::merge::{merge, note_origin};
 use super::names;
+use crate::import::parts::{Parts, cite};
 use crate::model::{
     Collective, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RowId, StepId, StoredTimes, Traffic,
 };
 
 #[derive(Debug, Default)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     pub ops: Vec<SummaryOp>,
     /// Rows come in runs of one name, group and step, which are kept so.
     links: Vec<(Family, Vec<Link>)>,
@@ -19,7 +19,7 @@ pub(super) struct Summary {
 }
 
 #[derive(Debug)]
-pub(super) struct SummaryOp {
+pub(crate) struct SummaryOp {
     pub name: Box<str>,
     pub group: Arc<str>,
     pub step: Option<StepId>,
@@ -30,7 +30,7 @@ pub(super) struct SummaryOp {
 }
 
 /// A row of a matrix. `name` is an operation, a family's total, or a sample of that total.
-pub(super) struct MatrixRow<'a> {
+pub(crate) struct MatrixRow<'a> {
     pub name: &'a str,
     pub group: Arc<str>,
     pub step: Option<StepId>,
@@ -85,10 +85,19 @@ impl Summary {
         true
     }
 
-    pub fn add_ops_to(&self, rank: &mut Rank, path: &str, table: Option<&'static str>) {
-        if self.ops.is_empty() || rank.origins.contains_key(&Part::CollectiveSummaries) {
-            return;
+    /// `tables` are those of the operations and of the links.
+    pub fn add_to(&self, parts: &mut Parts, path: &str, tables: [Option<&'static str>; 2]) {
+        if !self.ops.is_empty() && parts.known.wants(Part::CollectiveSummaries) {
+            self.add_ops_to(&mut parts.rank);
+            cite(&mut parts.rank, Part::CollectiveSummaries, path, tables[0]);
         }
+        if !self.links.is_empty() && parts.known.wants(Part::Links) {
+            self.add_links_to(&mut parts.rank);
+            cite(&mut parts.rank, Part::Links, path, tables[1]);
+        }
+    }
+
+    fn add_ops_to(&self, rank: &mut Rank) {
         let mut groups = GroupIndex::of(&rank.communication);
         let collective = |op: &SummaryOp| Collective {
             group: (!op.group.is_empty()).then(|| groups.by_key(&mut rank.communication, &op.group)),
@@ -97,15 +106,10 @@ impl Summary {
             traffic: op.traffic.clone(),
             ..names::collective(&mut rank.strings, &op.name, op.start, op.duration)
         };
-        let found = self.ops.iter().map(collective).collect();
-        merge(rank, found);
-        note_origin(rank, Part::CollectiveSummaries, true, path, table);
+        rank.communication.collectives = self.ops.iter().map(collective).collect();
     }
 
-    pub fn add_links_to(&self, rank: &mut Rank, path: &str, table: Option<&'static str>) {
-        if self.links.is_empty() || rank.origins.contains_key(&Part::Links) {
-            return;
-        }
+    fn add_links_to(&self, rank: &mut Rank) {
         let communication = &mut rank.communication;
         let mut groups = GroupIndex::of(communication);
         let mut totals = Vec::with_capacity(self.links.iter().map(|(_, run)| run.len()).sum());
@@ -129,13 +133,12 @@ impl Summary {
         }
         totals.shrink_to_fit();
         communication.links = Arc::new(totals);
-        note_origin(rank, Part::Links, true, path, table);
     }
 }
 
 /// Group hashes, each stored once.
 #[derive(Debug, Default)]
-pub(super) struct Hashes(rustc_hash::FxHashSet<Arc<str>>);
+pub(crate) struct Hashes(rustc_hash::FxHashSet<Arc<str>>);
 
 impl Hashes {
     pub fn get(&mut self, hash: &str) -> Arc<str> {
@@ -149,7 +152,7 @@ impl Hashes {
 
 /// The summaries in one file, by rank. A rank's own file has one, under rank 0.
 #[derive(Debug, Default)]
-pub(super) struct Summaries {
+pub(crate) struct Summaries {
     pub ranks: BTreeMap<u32, Summary>,
     /// The ranks that the file lists for each group.
     pub rank_sets: BTreeMap<Arc<str>, Vec<u32>>,
@@ -157,11 +160,8 @@ pub(super) struct Summaries {
 }
 
 impl Summaries {
-    pub fn add_own_to(&self, rank: &mut Rank, path: &str, tables: [Option<&'static str>; 2]) {
-        rank.repairs.add("bad-collective", self.bad_rows);
-        for summary in self.ranks.values() {
-            summary.add_ops_to(rank, path, tables[0]);
-            summary.add_links_to(rank, path, tables[1]);
-        }
+    pub fn add_own_to(&self, parts: &mut Parts, path: &str, tables: [Option<&'static str>; 2]) {
+        parts.rank.repairs.add("bad-collective", self.bad_rows);
+        self.ranks.values().for_each(|summary| summary.add_to(parts, path, tables));
     }
 }

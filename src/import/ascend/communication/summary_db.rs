@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::names;
 use super::summary::{Hashes, MatrixRow, Summaries, Summary, SummaryOp};
-use crate::model::{Endpoint, LinkKind, Rank, StoredTimes, Traffic};
+use crate::import::parts::Parts;
+use crate::model::{Endpoint, LinkKind, StoredTimes, Traffic};
 use crate::source::{Database, DbRow, micros_to_ns};
 
 /// The names of the three tables.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tables {
+pub(crate) struct Tables {
     pub time: &'static str,
     pub bandwidth: &'static str,
     pub matrix: &'static str,
@@ -18,18 +19,19 @@ pub(super) struct Tables {
 }
 
 /// Reads the communication tables of `analysis.db` or `communication_analyzer.db`.
-pub(crate) fn read_analysis_db(db: &Database, path: &str, rank: &mut Rank) {
+pub(crate) fn read_own(db: &Database, path: &str, parts: &mut Parts) {
     let tables = Tables {
         time: "CommAnalyzerTime",
         bandwidth: "CommAnalyzerBandwidth",
         matrix: "CommAnalyzerMatrix",
         job_wide: false,
     };
-    read(db, tables).add_own_to(rank, path, [Some(tables.time), Some(tables.matrix)]);
+    read(db, tables).add_own_to(parts, path, [Some(tables.time), Some(tables.matrix)]);
 }
 
-pub(super) fn read(db: &Database, tables: Tables) -> Summaries {
-    let mut reader = Reader::new(tables);
+pub(crate) fn read(db: &Database, tables: Tables) -> Summaries {
+    let (summaries, hashes, places) = Default::default();
+    let mut reader = Reader { tables, summaries, hashes, places };
     reader.read_times(db);
     reader.read_bandwidths(db);
     reader.read_matrix(db);
@@ -52,15 +54,6 @@ fn columns<'a>(more: &[&'a str]) -> Vec<&'a str> {
 }
 
 impl Reader {
-    fn new(tables: Tables) -> Self {
-        Self {
-            tables,
-            summaries: Summaries::default(),
-            hashes: Hashes::default(),
-            places: FxHashMap::default(),
-        }
-    }
-
     /// The row's rank, and the key of its operation.
     fn identify(&self, row: &DbRow) -> Option<(u32, u64)> {
         use std::hash::BuildHasher;

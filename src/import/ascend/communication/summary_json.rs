@@ -6,20 +6,21 @@ use std::sync::Arc;
 
 use super::names;
 use super::summary::{Hashes, MatrixRow, Summaries, Summary, SummaryOp};
-use crate::model::{Endpoint, LinkKind, Rank, StepId, StoredTimes, Traffic};
+use crate::import::parts::{Outcome, Parts};
+use crate::model::{Endpoint, LinkKind, StepId, StoredTimes, Traffic};
 use crate::source::{Damage, Document, InputFile, Json, SourceError, Walker};
 
 const TIMES: &str = "Communication Time Info";
 
-pub(crate) fn read_times_json(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(crate) fn read_own_times(file: &InputFile, parts: &mut Parts) -> Outcome {
     let (summaries, damage) = read_times(file, false)?;
-    summaries.add_own_to(rank, file.path(), [Some(TIMES), None]);
+    summaries.add_own_to(parts, file.path(), [Some(TIMES), None]);
     Ok(damage)
 }
 
-pub(crate) fn read_matrix_json(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+pub(crate) fn read_own_matrix(file: &InputFile, parts: &mut Parts) -> Outcome {
     let (summaries, damage) = read_matrix(file, false)?;
-    summaries.add_own_to(rank, file.path(), [None, None]);
+    summaries.add_own_to(parts, file.path(), [None, None]);
     Ok(damage)
 }
 
@@ -82,7 +83,7 @@ fn figure(value: Option<Json>) -> Option<i64> {
     names::millionths(value?.as_f64())
 }
 
-pub(super) fn read_times(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
+pub(crate) fn read_times(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
     read_entries(file, |entry, value, group, summaries| {
         let mut add =
             |rank: Option<u32>, record: &mut Walker| match rank.zip(operation(entry, &group, record)) {
@@ -151,7 +152,7 @@ fn packets(link: LinkKind, megabytes: &str, figures: Json) -> Option<Traffic> {
     })
 }
 
-pub(super) fn read_matrix(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
+pub(crate) fn read_matrix(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
     read_entries(file, |entry, links, group, summaries| {
         if !Summary::counts(entry.name) {
             return;

@@ -1,20 +1,22 @@
 //! Turns HCCL's sub-tasks into waits and transfers.
 
+use crate::import::parts::cite;
 use crate::model::{
-    CollectiveId, CollectiveKind, CommunicationTask, Distinct, LinkKind, Rank, RowId, Span, TaskKind, row_id,
+    CollectiveId, CollectiveKind, CommunicationTask, Distinct, LinkKind, Part, Rank, RowId, Span, TaskKind,
+    row_id,
 };
 
 row_id!(DetailId);
 
 /// Sub-tasks as the profile lists them.
 #[derive(Default)]
-pub(super) struct SubTasks {
+pub(crate) struct SubTasks {
     pub rows: Vec<SubTask>,
     pub details: Distinct<DetailId, Detail>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SubTask {
+pub(crate) struct SubTask {
     pub collective: CollectiveId,
     pub span: Span,
     pub detail: DetailId,
@@ -22,7 +24,7 @@ pub(super) struct SubTask {
 
 /// What many sub-tasks have in common.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Detail {
+pub(crate) struct Detail {
     pub role: Role,
     pub plane: Option<u32>,
     pub own_rank: Option<u32>,
@@ -32,7 +34,7 @@ pub(super) struct Detail {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Wait,
     Copy,
     Reduce,
@@ -60,8 +62,11 @@ impl SubTasks {
         self.rows.push(SubTask { collective, span, detail: self.details.intern(detail) });
     }
 
-    pub fn add_to(self, rank: &mut Rank) {
+    pub fn add_to(self, rank: &mut Rank, path: &str, table: &'static str) {
         let Self { rows, details } = self;
+        if !rows.is_empty() {
+            cite(rank, Part::CommunicationTasks, path, table);
+        }
         let kept = rows.iter().filter(|task| details[task.detail].role != Role::Signal).count();
         rank.communication.tasks.reserve(kept);
         // Runs of one collective are put in order, which takes less time and room than sorting every row.

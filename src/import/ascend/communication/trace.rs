@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::merge::{merge, note_origin};
 use super::names;
 use super::tasks::{Detail, Role, SubTasks};
 use crate::import::ascend::hardware::HardwareTask;
-use crate::model::{Collective, Part, Rank, Span, Strings};
+use crate::import::parts::cite;
+use crate::model::{Collective, CollectiveId, Part, Rank, RowId, Span, Strings};
 use crate::source::Event;
 
 /// One track for each device in the file, by process.
 #[derive(Default)]
-pub(in crate::import::ascend) struct CommunicationTracks(BTreeMap<i64, CommunicationTrack>);
+pub(crate) struct CommunicationTracks(BTreeMap<i64, CommunicationTrack>);
 
 impl CommunicationTracks {
     /// Whether an event is an operation or a sub-task.
@@ -41,7 +41,7 @@ impl CommunicationTracks {
 
 /// Collects a track's events, which come in any order.
 #[derive(Default)]
-pub(in crate::import::ascend) struct CommunicationTrack {
+pub(crate) struct CommunicationTrack {
     /// With their thread and connection.
     ops: Vec<(Collective, i64, Option<i64>)>,
     /// With their thread. Their collective and plane are not yet known.
@@ -90,14 +90,11 @@ impl CommunicationTrack {
     fn finish(self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
         let places: Vec<_> =
             self.ops.iter().map(|(op, thread, connection)| (op.span(), *thread, *connection)).collect();
-        let ids = merge(rank, self.ops.into_iter().map(|(op, ..)| op).collect());
-        note_origin(rank, Part::Collectives, !ids.is_empty(), path, Some("Communication"));
-        if rank.origins.contains_key(&Part::CommunicationTasks) {
-            return;
-        }
+        rank.communication.collectives = self.ops.into_iter().map(|(op, ..)| op).collect();
+        cite(rank, Part::Collectives, path, "Communication");
         let mut by_thread = BTreeMap::new();
         let mut by_connection: FxHashMap<i64, BTreeMap<_, _>> = FxHashMap::default();
-        for ((span, thread, connection), id) in places.into_iter().zip(ids) {
+        for ((span, thread, connection), id) in places.into_iter().zip((0..).map(CollectiveId::from_index)) {
             let span = span.unwrap_or_default();
             by_thread.insert((thread, span.start), (span.end, id));
             if let Some(connection) = connection {
@@ -129,9 +126,8 @@ impl CommunicationTrack {
                 tasks.push(collective, span, detail);
             }
         }
-        note_origin(rank, Part::CommunicationTasks, !tasks.rows.is_empty(), path, Some("Notify_Wait"));
         super::groups::settle_groups(rank);
-        tasks.add_to(rank);
+        tasks.add_to(rank, path, "Notify_Wait");
     }
 }
 

@@ -7,6 +7,7 @@ mod workloads;
 
 pub(crate) use names::{infer_type, is_standard_operator};
 
+use self::tensors::cell;
 use crate::model::{Operator, Strings};
 
 /// The cells of a kernel's row as the profile wrote them, quotes and `N/A` included.
@@ -35,10 +36,4 @@ pub(crate) fn operator(strings: &mut Strings, raw: &RawOperator) -> Operator {
     let workload = call.workload(strings);
     let name = strings.intern(name.or(op_type).unwrap_or_default());
     Operator { name, kind, backward, inputs, outputs, workload }
-}
-
-/// A cell's content without its quotes; `None` where it says nothing.
-fn cell(text: Option<&str>) -> Option<&str> {
-    let text = text?.trim_matches(|c: char| c == '"' || c.is_whitespace());
-    (!text.is_empty() && text != "N/A").then_some(text)
 }

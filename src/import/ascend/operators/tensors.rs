@@ -1,7 +1,12 @@
 //! Parses the lists of shapes, data types and formats, which hold one entry per tensor.
 
-use super::cell;
 use crate::model::{DataType, Strings, Tensor};
+
+/// A cell's content without its quotes; `None` where it says nothing.
+pub(super) fn cell(text: Option<&str>) -> Option<&str> {
+    let text = text?.trim_matches(|c: char| c == '"' || c.is_whitespace());
+    (!text.is_empty() && text != "N/A").then_some(text)
+}
 
 pub(super) fn parse(
     strings: &mut Strings,

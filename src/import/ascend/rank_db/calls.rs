@@ -2,10 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::StringTable;
-use crate::import::Depth;
-use crate::import::ascend::host_calls::{Launches, Layer, STEP_PREFIX, call_kind, push_call, step_of};
-use crate::import::ascend::supplies;
+use super::strings::StringTable;
+use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call};
+use crate::import::parts::cite;
 use crate::model::{CallKind, Level, Part, Rank, Span, StrId};
 use crate::source::{Database, DbRow, InputFile};
 
@@ -21,37 +20,19 @@ struct Reader<'a> {
     launches: Launches,
 }
 
-pub(super) fn read(
-    db: &Database,
-    strings: &StringTable,
-    file: &InputFile,
-    depth: Depth,
-    rank: &mut Rank,
-) -> Launches {
+pub(super) fn read(db: &Database, strings: &StringTable, file: &InputFile, rank: &mut Rank) -> Launches {
     let mut reader = Reader { db, strings, names: FxHashMap::default(), launches: Launches::default() };
-    if depth < Depth::Full {
-        if rank.steps.values().all(|step| step.host.is_none()) && strings.mentions(STEP_PREFIX) {
-            reader.step_marks(rank);
-        }
-        // Launches are what places device work in steps.
-        if !rank.steps.is_empty() {
-            reader.runtime_calls(rank, |kind| matches!(kind, CallKind::Launch | CallKind::GraphLaunch));
-        }
-        return reader.launches;
-    }
     let expected = db.expected_rows("CANN_API");
     rank.host.reserve(expected + db.expected_rows("PYTORCH_API"));
     reader.launches.runtime.reserve_sparse(expected);
-    reader.runtime_calls(rank, |_| true);
+    reader.runtime_calls(rank);
     let runtime_calls = rank.host.len();
     reader.framework_calls(rank);
     let cited = if rank.host.len() > runtime_calls { "PYTORCH_API, CANN_API" } else { "CANN_API" };
     reader.ranges(rank);
     reader.launches.join_threads(rank);
     reader.launches.link_passes(rank);
-    if !rank.host.is_empty() {
-        supplies(rank, Part::HostCalls, file, cited);
-    }
+    cite(rank, Part::HostCalls, file.path(), cited);
     reader.launches
 }
 
@@ -70,29 +51,16 @@ impl Reader<'_> {
         })
     }
 
-    fn runtime_calls(&mut self, rank: &mut Rank, wanted: fn(CallKind) -> bool) {
+    fn runtime_calls(&mut self, rank: &mut Rank) {
         let columns = ["startNs", "endNs", "globalTid", "name", "connectionId", "type"];
         self.db.scan("CANN_API", &columns, |row| {
             if rank.setup.level.is_none() && row.integer(5) == Some(RUNTIME_TYPE) {
                 rank.setup.level = Some(Level::Two);
             }
             let name = self.name(rank, Layer::Cann, row.integer(3));
-            if wanted(name.1)
-                && let Some(span) = span(row, rank)
-            {
+            if let Some(span) = span(row, rank) {
                 let call = push_call(rank, name, span, row.integer(2).unwrap_or(0), None);
                 self.launches.runtime.extend(row.integer(4).map(|connection| (connection, call)));
-            }
-        });
-    }
-
-    /// Without `STEP_TIME`, only the framework's calls mark the steps.
-    fn step_marks(&self, rank: &mut Rank) {
-        self.db.scan("PYTORCH_API", &["startNs", "endNs", "name"], |row| {
-            if let Some(step) = self.strings.get(row.integer(2)).and_then(step_of)
-                && let Some(span) = span(row, rank)
-            {
-                rank.steps.entry(step).or_default().host.get_or_insert(span);
             }
         });
     }

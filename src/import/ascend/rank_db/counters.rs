@@ -1,40 +1,49 @@
 //! `TASK_PMU_INFO`: some 25 rows a kernel, so it is read last and only for the ranks examined.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use crate::import::ascend::counter_names::Metric;
-use crate::import::ascend::supplies;
+use super::strings::StringTable;
+use crate::import::ascend::counter_names::{Metric, is_metric};
 use crate::import::id_map::IdMap;
+use crate::import::parts::{Deferred, Outcome, cite};
 use crate::model::{Counter, KernelId, Part, Rank, RowId};
-use crate::source::{Damage, Database, InputFile, SourceError};
+use crate::source::{Damage, Database, InputFile};
 
-pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
-    let db = Database::open(file)?;
-    let (mut metrics, mut places) = (Vec::new(), IdMap::default());
-    db.scan("STRING_IDS", &["id", "value"], |row| {
-        if let Some((id, metric)) =
-            row.integer(0).zip(row.text(1).and_then(|name| Metric::named(&name, rank)))
-        {
-            places.insert(id, metrics.len());
-            metrics.push(metric);
+pub(super) const TABLE: &str = "TASK_PMU_INFO";
+
+/// `kernel_tasks` has each kernel's `globalTaskId`.
+pub(super) fn defer(file: InputFile, strings: &StringTable, kernel_tasks: Vec<i64>) -> Deferred {
+    let names = strings.select(is_metric);
+    Arc::new(move |parts| {
+        let outcome = read(&file, &names, &kernel_tasks, &mut parts.rank);
+        // The file has its account already, which only damage changes.
+        if outcome != Ok(Damage::default()) {
+            parts.outcomes.push((file.clone(), outcome));
         }
-    });
+    })
+}
+
+fn read(file: &InputFile, names: &[(i64, String)], kernel_tasks: &[i64], rank: &mut Rank) -> Outcome {
+    let db = Database::open(file)?;
+    let mut metrics = IdMap::default();
+    metrics.extend(names.iter().filter_map(|(id, name)| Some((*id, Metric::named(name, rank)?))));
     let mut first_runs: IdMap<KernelId> = IdMap::default();
     first_runs.reserve_dense(db.expected_rows("TASK"));
     let mut replays = Vec::new();
-    for (index, task) in std::mem::take(&mut rank.counter_keys).into_iter().enumerate() {
+    for (index, &task) in kernel_tasks.iter().enumerate() {
         match first_runs.get(task) {
             Some(first) => replays.push((first, KernelId::from_index(index))),
             None => first_runs.insert(task, KernelId::from_index(index)),
         }
     }
     // These rows take no memory of their own, so the row limit does not apply.
-    db.visit("TASK_PMU_INFO", &["name", "globalTaskId", "value"], &mut |row| {
-        if let Some(place) = row.integer(0).and_then(|name| places.get(name))
+    db.visit(TABLE, &["name", "globalTaskId", "value"], &mut |row| {
+        if let Some(metric) = row.integer(0).and_then(|name| metrics.get(name))
             && let Some(kernel) = row.integer(1).and_then(|task| first_runs.get(task))
             && let Some(value) = row.float(2)
         {
-            metrics[place].record(rank, kernel, value);
+            metric.record(rank, kernel, value);
         }
         ControlFlow::Continue(())
     });
@@ -48,8 +57,6 @@ pub(in crate::import::ascend) fn read(file: &InputFile, rank: &mut Rank) -> Resu
             }
         }
     }
-    if !recorded.is_empty() {
-        supplies(rank, Part::Counters, file, "TASK_PMU_INFO");
-    }
+    cite(rank, Part::Counters, file.path(), TABLE);
     Ok(db.finish())
 }

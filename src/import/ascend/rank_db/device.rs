@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{StringTable, Tasks};
+use super::strings::StringTable;
+use super::tasks::Tasks;
 use crate::import::ascend::hardware::{Role, main_device};
 use crate::import::ascend::host_calls::{Launches, copy_direction};
 use crate::import::ascend::specs::{
     RawSpec, as_id, drives_collective, has_unified_cores, in_graph, is_collective,
 };
-use crate::import::ascend::supplies;
 use crate::import::id_map::IdMap;
+use crate::import::parts::cite;
 use crate::model::{
     CopyDirection, Distinct, Kernel, Kernels, Level, MemoryCopy, Nanos, Part, Rank, RowId, Span, SpecId,
     StrId, StreamEvent, row_id,
@@ -75,41 +76,66 @@ struct Work<'a> {
     events: Vec<StreamEvent>,
     drivers: u64,
     typed: bool,
-    /// These two count the rows of every device.
-    rows_by_device: BTreeMap<Option<u32>, Nanos>,
-    bad_rows: u64,
+    device: Option<u32>,
+    rows: Nanos,
 }
 
-const TASK_COLUMNS: [&str; 8] =
-    ["startNs", "endNs", "globalTaskId", "taskType", "streamId", "connectionId", "modelId", "deviceId"];
+/// More than any host has. The tasks of further devices are not kept.
+const MOST_DEVICES: usize = 64;
 
 impl<'a> Work<'a> {
-    /// Without a `device`, that of the first row is read. Returns which it was.
-    fn read(db: &Database, tables: &Tables<'a>, mut device: Option<Option<u32>>) -> (Self, Option<u32>) {
-        let (mut work, mut own_rows) = (Self::default(), 0);
-        work.tasks.reserve(db.expected_rows("TASK"));
-        work.kernels.reserve(tables.described.len());
-        let _ = work.kernel_ids.try_reserve(tables.described.len());
-        db.scan("TASK", &TASK_COLUMNS, |row| match (row.integer(0), row.integer(1), row.integer(2)) {
-            (Some(start), Some(end), Some(id)) if start <= end => {
-                let on = row.integer(7).and_then(as_id);
-                if on == *device.get_or_insert(on) {
-                    own_rows += 1;
-                    work.add(id, Span::new(start, end), row, tables);
-                } else {
-                    *work.rows_by_device.entry(on).or_default() += 1;
+    /// Goes through `TASK` once, and returns the work of the rank's device.
+    fn read(db: &Database, tables: &Tables<'a>, rank: &mut Rank) -> Self {
+        let columns = [
+            "startNs",
+            "endNs",
+            "globalTaskId",
+            "taskType",
+            "streamId",
+            "connectionId",
+            "modelId",
+            "deviceId",
+        ];
+        let (mut works, mut rows) = (Vec::<Self>::new(), BTreeMap::new());
+        let is_named = |device: Option<u32>| device.is_some() && device == rank.setup.device.index;
+        let expected = db.expected_rows("TASK");
+        db.scan("TASK", &columns, |row| {
+            let (start, end, id) = match (row.integer(0), row.integer(1), row.integer(2)) {
+                (Some(start), Some(end), Some(id)) if start <= end => (start, end, id),
+                _ => return rank.repairs.add("bad-event-time", 1),
+            };
+            let device = row.integer(7).and_then(as_id);
+            let place = works.iter().position(|work| work.device == device).unwrap_or(works.len());
+            if place == works.len() {
+                rows.insert(device, 0);
+                let is_settled = place >= MOST_DEVICES || works.iter().any(|work| is_named(work.device));
+                if is_settled && !is_named(device) {
+                    return;
+                }
+                works.push(Self { device, ..Self::default() });
+                if place == 0 {
+                    works[0].reserve(expected, tables.described.len());
                 }
             }
-            _ => work.bad_rows += 1,
+            works[place].add(id, Span::new(start, end), row, tables);
         });
-        work.rows_by_device.extend(device.map(|device| (device, own_rows)));
-        (work, device.flatten())
+        rows.extend(works.iter().map(|work| (work.device, work.rows)));
+        let device = main_device(rank, &rows);
+        rank.setup.device.index = device.or(rank.setup.device.index);
+        works.into_iter().find(|work| work.device == device).unwrap_or_default()
+    }
+
+    fn reserve(&mut self, tasks: usize, kernels: usize) {
+        self.tasks.reserve(tasks);
+        self.kernels.reserve(kernels);
+        let _ = self.kernel_ids.try_reserve(kernels);
     }
 
     fn add(&mut self, id: i64, span: Span, row: &DbRow, tables: &Tables<'a>) {
         let (kind, stream) = (row.integer(3).and_then(as_id), row.integer(4).and_then(as_id));
         let task_type = || tables.strings.get(kind.map(i64::from));
         let launch = || tables.launches.of(row.integer(5));
+        self.rows += 1;
         self.tasks.add(id, span, kind);
         if let Some(description) = tables.described.get(id) {
             let from_graph = in_graph(row.integer(6));
@@ -164,43 +190,31 @@ impl<'a> Tables<'a> {
     }
 }
 
+/// Returns every task's time, and each kernel's `globalTaskId`.
 pub(super) fn read(
     db: &Database,
     strings: &StringTable,
     launches: &Launches,
     file: &InputFile,
     rank: &mut Rank,
-) -> Tasks {
+) -> (Tasks, Vec<i64>) {
     let (descriptions, described) = read_descriptions(db);
     let (copy_details, copy_name) = (read_copy_details(db), rank.strings.intern("MEMCPY_ASYNC"));
     let tables = Tables { strings, launches, descriptions, described, copy_details, copy_name };
-    let (mut work, first_device) = Work::read(db, &tables, None);
-    rank.repairs.add("bad-event-time", work.bad_rows);
-    let device = main_device(rank, &work.rows_by_device);
-    rank.setup.device.index = device.or(rank.setup.device.index);
-    if device != first_device {
-        drop(work);
-        (work, _) = Work::read(db, &tables, Some(device));
-    }
-    let Work { tasks, mut kernels, kernel_ids, specs, copies, events, drivers, typed, .. } = work;
+    let Work { tasks, mut kernels, kernel_ids, specs, copies, events, drivers, typed, .. } =
+        Work::read(db, &tables, rank);
     let unified = rank.setup.device.name.as_deref().is_some_and(has_unified_cores);
     let specs: Vec<SpecId> = specs.into_iter().map(|raw| RawSpec { unified, ..raw }.intern(rank)).collect();
     kernels.spec.iter_mut().for_each(|spec| *spec = specs[spec.index()]);
-    (rank.kernels, rank.counter_keys, rank.copies, rank.stream_events) =
-        (kernels, kernel_ids, copies, events);
+    (rank.kernels, rank.copies, rank.stream_events) = (kernels, copies, events);
     rank.repairs.add("collective-driver", drivers);
     if !rank.kernels.is_empty() {
-        supplies(rank, Part::Kernels, file, "TASK, COMPUTE_TASK_INFO");
         rank.setup.level.get_or_insert(if typed { Level::One } else { Level::Zero });
     }
-    for (part, empty) in
-        [(Part::Copies, rank.copies.is_empty()), (Part::StreamEvents, rank.stream_events.is_empty())]
-    {
-        if !empty {
-            supplies(rank, part, file, "TASK");
-        }
-    }
-    tasks.finish()
+    cite(rank, Part::Kernels, file.path(), "TASK, COMPUTE_TASK_INFO");
+    cite(rank, Part::Copies, file.path(), "TASK");
+    cite(rank, Part::StreamEvents, file.path(), "TASK");
+    (tasks.finish(), kernel_ids)
 }
 
 /// Each copy's size and direction, by task.

@@ -1,31 +1,40 @@
 //! A rank's database, from torch_npu, MindSpore or bare msprof. Each table is scanned once and joined here.
 
 mod calls;
+mod collectives;
 mod counters;
 mod device;
 mod strings;
 mod tasks;
 
-pub(super) use self::counters::read as read_counters;
-pub(super) use self::strings::StringTable;
-pub(super) use self::tasks::Tasks;
+use self::strings::StringTable;
+use super::repairs::drop_unstamped;
 use super::settings::metadata_entry;
 use super::specs::as_id;
-use super::supplies;
-use crate::import::Depth;
-use crate::model::{ClockSample, Part, Rank, Span};
-use crate::source::{Damage, Database, InputFile, Json, SourceError};
+use crate::import::parts::{Outcome, Parts, cite};
+use crate::model::{ClockSample, Part, Rank, Span, reorder};
+use crate::source::{Database, InputFile, Json};
 
-pub(super) fn read(file: &InputFile, depth: Depth, rank: &mut Rank) -> Result<Damage, SourceError> {
-    let db = Database::open(file)?;
+/// With `has_fallback` a damaged database is refused, since part of it is a lesser source than a whole table.
+pub(super) fn read(file: &InputFile, has_fallback: bool, parts: &mut Parts) -> Outcome {
+    if has_fallback && let Some(cause) = Database::open(file)?.finish().stopped() {
+        return Err(cause.clone());
+    }
+    let (db, rank) = (Database::open(file)?, &mut parts.rank);
     db.admit("TASK")?;
     let strings = StringTable::read(&db);
     read_setup(&db, file, rank);
-    let launches = calls::read(&db, &strings, file, depth, rank);
-    let tasks = device::read(&db, &strings, &launches, file, rank);
-    super::communication::read_rank_db(&db, &strings, tasks, launches, file.path(), rank);
+    let launches = calls::read(&db, &strings, file, rank);
+    let (tasks, mut kernel_tasks) = device::read(&db, &strings, &launches, file, rank);
+    collectives::read(&db, &strings, tasks, launches, file.path(), rank);
     read_clock(&db, file, rank);
-    rank.counters_pending = !rank.kernels.is_empty() && db.has_table("TASK_PMU_INFO");
+    rank.host.nest();
+    for order in [drop_unstamped(rank), rank.sort_kernels()].into_iter().flatten() {
+        reorder(&mut kernel_tasks, &order);
+    }
+    if !kernel_tasks.is_empty() && db.has_table(counters::TABLE) {
+        parts.deferred.push(counters::defer(file.clone(), &strings, kernel_tasks));
+    }
     Ok(db.finish())
 }
 
@@ -41,7 +50,7 @@ fn read_setup(db: &Database, file: &InputFile, rank: &mut Rank) {
     });
     db.scan("HOST_INFO", &["hostUid", "hostName"], |row| {
         setup.host_id = row.text(0).map(String::from);
-        setup.host_name = row.text(1).map(String::from).or(setup.host_name.take());
+        setup.host_name = row.text(1).map(String::from);
     });
     db.scan("STEP_TIME", &["id", "startNs", "endNs"], |row| {
         match (row.integer(0).and_then(as_id), row.integer(1), row.integer(2)) {
@@ -63,7 +72,5 @@ fn read_clock(db: &Database, file: &InputFile, rank: &mut Rank) {
             rank.clock.push(ClockSample { time, megahertz });
         }
     });
-    if !rank.clock.is_empty() {
-        supplies(rank, Part::Clock, file, "AICORE_FREQ");
-    }
+    cite(rank, Part::Clock, file.path(), "AICORE_FREQ");
 }

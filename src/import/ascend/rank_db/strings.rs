@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::source::Database;
 
 #[derive(Default)]
-pub(in crate::import::ascend) struct StringTable {
+pub(super) struct StringTable {
     text: String,
     places: FxHashMap<i64, Range<usize>>,
 }
@@ -27,8 +27,12 @@ impl StringTable {
         table
     }
 
-    pub fn mentions(&self, part: &str) -> bool {
-        self.text.contains(part)
+    /// The strings that `is_wanted` accepts with their ids, as they are stored.
+    pub fn select(&self, is_wanted: fn(&str) -> bool) -> Vec<(i64, String)> {
+        let mut places: Vec<_> =
+            self.places.iter().filter(|&(_, at)| is_wanted(&self.text[at.clone()])).collect();
+        places.sort_by_key(|(_, at)| at.start);
+        places.into_iter().map(|(&id, at)| (id, self.text[at.clone()].to_owned())).collect()
     }
 
     /// `None` for an id that is NULL or unknown, or that stands for `N/A`.

@@ -9,7 +9,7 @@ row_id!(RunId);
 const UNTYPED: u32 = u32::MAX;
 
 #[derive(Default)]
-pub(in crate::import::ascend) struct Tasks {
+pub(super) struct Tasks {
     spans: Spans,
     /// The string id of `taskType`.
     types: Vec<u32>,
@@ -20,13 +20,13 @@ pub(in crate::import::ascend) struct Tasks {
 }
 
 impl Tasks {
-    pub(super) fn reserve(&mut self, count: usize) {
+    pub fn reserve(&mut self, count: usize) {
         self.spans.reserve(count);
         self.first_runs.reserve_dense(count);
         let _ = self.types.try_reserve(count);
     }
 
-    pub(super) fn add(&mut self, id: i64, span: Span, task_type: Option<u32>) {
+    pub fn add(&mut self, id: i64, span: Span, task_type: Option<u32>) {
         let run = RunId::from_index(self.types.len());
         self.spans.push(span);
         self.types.push(task_type.unwrap_or(UNTYPED));
@@ -36,7 +36,7 @@ impl Tasks {
         }
     }
 
-    pub(super) fn finish(mut self) -> Self {
+    pub fn finish(mut self) -> Self {
         let mut repeated = std::mem::take(&mut self.repeated);
         let firsts: Vec<_> =
             repeated.iter().filter_map(|&(id, _)| Some((id, self.first_runs.get(id)?))).collect();

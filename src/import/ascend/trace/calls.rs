@@ -2,24 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Fields;
-use crate::import::Depth;
+use super::fields::Fields;
 use crate::import::ascend::hardware::{HardwareTask, starting_at};
 use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call, step_of};
-use crate::import::ascend::supplies;
-use crate::model::{CallId, CallKind, Level, Nanos, Part, Rank, StrId};
+use crate::import::parts::{Parts, cite};
+use crate::model::{CallId, CallKind, Collective, Level, Nanos, Part, Rank, StrId};
 use crate::source::{InputFile, Json};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Wanted {
-    /// Device work is already placed in steps.
-    StepsOnly,
-    Launches,
-    All,
-}
-
+#[derive(Default)]
 pub(super) struct Calls {
-    wanted: Wanted,
+    /// A better source has the calls.
+    steps_only: bool,
     kinds: FxHashMap<(Layer, StrId), CallKind>,
     stacks: FxHashMap<Box<str>, Option<StrId>>,
     launches: Launches,
@@ -32,23 +25,8 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn new(depth: Depth, rank: &Rank) -> Self {
-        let placed = rank.steps.values().any(|step| step.device.is_some());
-        let wanted = match depth {
-            _ if !rank.host.is_empty() => Wanted::StepsOnly,
-            Depth::Full => Wanted::All,
-            _ if placed => Wanted::StepsOnly,
-            _ => Wanted::Launches,
-        };
-        Self {
-            wanted,
-            kinds: FxHashMap::default(),
-            stacks: FxHashMap::default(),
-            launches: Launches::default(),
-            operators: FxHashMap::default(),
-            flow_starts: FxHashMap::default(),
-            flow_ends: Vec::new(),
-        }
+    pub fn new(parts: &Parts) -> Self {
+        Self { steps_only: !parts.known.wants(Part::HostCalls), ..Self::default() }
     }
 
     /// Takes the event if it is a host call.
@@ -67,7 +45,7 @@ impl Calls {
         if level == Some("Runtime") {
             rank.setup.level.get_or_insert(Level::Two);
         }
-        if self.wanted == Wanted::All || (self.wanted == Wanted::Launches && level == Some("Node")) {
+        if !self.steps_only {
             self.add(fields, layer, level.map_or(0, |level| level.len() + 1), rank);
         } else if let Some(step) = step_of(raw_name) {
             let span = fields.span(rank);
@@ -118,7 +96,7 @@ impl Calls {
     }
 
     pub fn flow(&mut self, fields: &Fields) {
-        if self.wanted == Wanted::All
+        if !self.steps_only
             && fields.category == "async_npu"
             && let (Some(id), Some(time)) = (fields.id.and_then(Json::as_i64), fields.start())
         {
@@ -140,27 +118,31 @@ impl Calls {
     }
 
     /// Gives tasks, in order of start, and collectives the calls that launched them.
-    pub fn link(&mut self, tasks: &mut [HardwareTask], file: &InputFile, rank: &mut Rank) {
+    pub fn link(&mut self, tasks: &mut [HardwareTask], file: &InputFile, parts: &mut Parts) {
         self.flow_ends.sort_unstable();
         for task in tasks.iter_mut() {
             let operator = self.operator_at(task.span.start, task.stream);
             self.launches.framework.extend(task.connection.zip(operator));
             task.launch = self.launches.of(task.connection).or(operator);
         }
-        for collective in rank.communication.collectives.iter_mut().filter(|op| op.launch.is_none()) {
-            let Some(start) = collective.start else { continue };
+        let launch = |op: &Collective| {
+            let start = op.start?;
             let first_task = || starting_at(tasks, start).find(|task| task.span.start == start)?.launch;
-            collective.launch = self.operator_at(start, None).or_else(first_task);
-        }
-        if self.wanted == Wanted::All && !rank.host.is_empty() {
+            self.operator_at(start, None).or_else(first_task)
+        };
+        let Parts { rank, known, links, .. } = parts;
+        links.collective_launch = known.collectives.iter().map(launch).collect();
+        rank.communication.collectives.iter_mut().for_each(|op| op.launch = launch(op));
+        if !rank.host.is_empty() {
             if !rank.host.kind.contains(&CallKind::Launch) {
                 let collectives = rank.communication.collectives.iter_mut().map(|op| &mut op.launch);
                 let launches = tasks.iter_mut().map(|task| &mut task.launch).chain(collectives);
-                self.launches.follow_queue(&rank.host, launches.flatten());
+                self.launches
+                    .follow_queue(&rank.host, launches.chain(&mut links.collective_launch).flatten());
             }
             self.launches.join_threads(rank);
             self.launches.link_passes(rank);
-            supplies(rank, Part::HostCalls, file, "Python, CANN");
+            cite(rank, Part::HostCalls, file.path(), "Python, CANN");
         }
     }
 }

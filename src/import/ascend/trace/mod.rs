@@ -3,23 +3,23 @@
 //! Tracks can be named after their events, or in another slice, so each event is told by its own content.
 
 mod calls;
+mod fields;
 mod overlap;
 
 use std::collections::BTreeMap;
 
 use self::calls::Calls;
+use self::fields::Fields;
 use self::overlap::Overlap;
-use super::communication::CommunicationTracks;
+use super::communication::trace::CommunicationTracks;
 use super::hardware::{self, HardwareTask, Role};
 use super::host_calls::copy_direction;
 use super::specs::{as_id, in_graph};
-use super::supplies;
-use crate::import::Depth;
-use crate::model::{ClockSample, CopyDirection, Nanos, Part, Rank, Span};
-use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
+use crate::import::parts::{Outcome, Parts, cite};
+use crate::model::{ClockSample, CopyDirection, Nanos, Part, Rank};
+use crate::source::{Event, InputFile, Json, TraceItem, TraceScanner};
 
-/// Gathers the slices of one export.
-pub(super) struct Trace {
+struct Trace {
     calls: Calls,
     /// By process, of which each device has one.
     tasks: BTreeMap<i64, Vec<HardwareTask>>,
@@ -28,73 +28,19 @@ pub(super) struct Trace {
     communication: CommunicationTracks,
 }
 
-/// The members of an event, each looked up once.
-struct Fields<'a> {
-    phase: &'a str,
-    category: &'a str,
-    name: Option<Json<'a>>,
-    process: i64,
-    thread: i64,
-    time: Option<Json<'a>>,
-    duration: Option<Json<'a>>,
-    id: Option<Json<'a>>,
-    args: Event<'a>,
-}
-
-impl<'a> Fields<'a> {
-    fn of(event: &Event<'a>) -> Self {
-        let (name, time, duration, id, args) = (None, None, None, None, event.arguments());
-        let mut fields =
-            Self { phase: "", category: "", process: 0, thread: 0, name, time, duration, id, args };
-        for (key, value) in event.members() {
-            match key {
-                "ph" => fields.phase = value.raw().trim_matches('"'),
-                "cat" => fields.category = value.raw().trim_matches('"'),
-                "name" => fields.name = Some(value),
-                "pid" => fields.process = value.as_i64().unwrap_or(0),
-                "tid" => fields.thread = value.as_i64().unwrap_or(0),
-                "ts" => fields.time = Some(value),
-                "dur" => fields.duration = Some(value),
-                "id" => fields.id = Some(value),
-                _ => {}
-            }
-        }
-        fields
-    }
-
-    /// The name as written, for comparing with names that need no escapes.
-    fn raw_name(&self) -> &'a str {
-        self.name.map_or("", |name| name.raw().trim_matches('"'))
-    }
-
-    fn start(&self) -> Option<Nanos> {
-        self.time?.micros_as_ns()
-    }
-
-    fn span(&self, rank: &mut Rank) -> Option<Span> {
-        let timed = self.start().zip(self.duration.and_then(Json::micros_as_ns).filter(|&time| time >= 0));
-        rank.repairs.add("bad-event-time", timed.is_none().into());
-        timed.map(|(start, duration)| Span::lasting(start, duration))
-    }
-
-    fn arg(&self, key: &str) -> Option<Json<'a>> {
-        self.args.get(key)
+/// Reads the slices of one export.
+pub(super) fn read<'a>(slices: impl Iterator<Item = &'a InputFile>, parts: &mut Parts) {
+    let (tasks, clocks, overlap, communication) = Default::default();
+    let mut trace = Trace { calls: Calls::new(parts), tasks, clocks, overlap, communication };
+    parts.outcomes.extend(slices.map(|file| (file.clone(), trace.read(file, &mut parts.rank))));
+    if let Some((first, _)) = parts.outcomes.iter().find(|(_, outcome)| outcome.is_ok()) {
+        trace.finish(&first.clone(), parts);
+        parts.rank.host.nest();
     }
 }
 
 impl Trace {
-    pub fn new(depth: Depth, rank: &Rank) -> Self {
-        let calls = Calls::new(depth, rank);
-        Self {
-            calls,
-            tasks: BTreeMap::new(),
-            clocks: BTreeMap::new(),
-            overlap: Overlap::default(),
-            communication: CommunicationTracks::default(),
-        }
-    }
-
-    pub fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Result<Damage, SourceError> {
+    fn read(&mut self, file: &InputFile, rank: &mut Rank) -> Outcome {
         let mut scanner = TraceScanner::open(file)?;
         while let Some(item) = scanner.next_item() {
             if let TraceItem::Event(event) = item {
@@ -169,25 +115,24 @@ impl Trace {
         true
     }
 
-    /// Adds to the rank what better files have not supplied, citing `file`.
-    pub fn finish(mut self, file: &InputFile, rank: &mut Rank) {
-        let mut tasks = self.take_own_tasks(rank);
+    fn finish(mut self, file: &InputFile, parts: &mut Parts) {
+        let mut tasks = self.take_own_tasks(parts.known.kernels.start.first(), &mut parts.rank);
         tasks.sort_by_key(|task| (task.span, task.stream));
-        self.communication.finish(&tasks, file.path(), rank);
-        self.calls.link(&mut tasks, file, rank);
-        hardware::merge(rank, file, "Ascend Hardware", &tasks);
-        if let Some((_, clock)) = self.clocks.pop_first()
-            && self.clocks.is_empty()
-            && supplies(rank, Part::Clock, file, "AI Core Freq")
-        {
-            rank.clock = clock;
+        self.communication.finish(&tasks, file.path(), &mut parts.rank);
+        self.calls.link(&mut tasks, file, parts);
+        hardware::add(parts, file, "Ascend Hardware", &tasks);
+        let rank = &mut parts.rank;
+        if self.clocks.len() == 1 {
+            rank.clock = self.clocks.into_values().flatten().collect();
+            cite(rank, Part::Clock, file.path(), "AI Core Freq");
         }
-        self.overlap.store(file, rank);
+        if rank.kernels.is_empty() && parts.known.kernels.is_empty() {
+            self.overlap.store(file, rank);
+        }
     }
 
-    /// Of several devices' tasks, those that hold the rank's first kernel, or else the most.
-    fn take_own_tasks(&mut self, rank: &mut Rank) -> Vec<HardwareTask> {
-        let first = rank.kernels.start.first();
+    /// Of several devices' tasks, those that hold the start of the first known kernel, or else the most.
+    fn take_own_tasks(&mut self, first: Option<&Nanos>, rank: &mut Rank) -> Vec<HardwareTask> {
         let fit = |tasks: &Vec<HardwareTask>| {
             (tasks.iter().any(|task| Some(&task.span.start) == first), tasks.len())
         };

@@ -1,7 +1,7 @@
 //! The trace's `Overlap Analysis` track, which gives a breakdown when nothing else does.
 
-use super::Fields;
-use crate::import::ascend::supplies;
+use super::fields::Fields;
+use crate::import::parts::cite;
 use crate::model::{Breakdown, Part, Rank};
 use crate::source::InputFile;
 
@@ -23,11 +23,9 @@ impl Overlap {
     }
 
     pub fn store(self, file: &InputFile, rank: &mut Rank) {
-        if rank.kernels.is_empty()
-            && self.0.span() > 0
-            && supplies(rank, Part::StepTotals, file, "Overlap Analysis")
-        {
+        if self.0.span() > 0 {
             rank.step_totals.insert(None, self.0);
+            cite(rank, Part::StepTotals, file.path(), "Overlap Analysis");
             rank.repairs.add("summary-track-only", 1);
         }
     }

@@ -1,28 +1,28 @@
-//! Groups GPU traces with their graph captures and with the reports made from them.
+//! Groups traces with their companions and with the reports made from them.
 
 use std::collections::BTreeMap;
 
-use super::{Unit, exports, paths};
-use crate::import::fate;
-use crate::import::format::Format;
-use crate::import::recognise::{Found, look_for_rank};
+use super::unit::Unit;
+use super::{exports, paths};
+use crate::import::format::Role;
+use crate::import::readers::formats;
+use crate::import::recognise::{Found, trailing_rank};
+use crate::import::status;
 use crate::model::FileFate;
 use crate::text::{Value, text};
 
-/// The traces, and the reports that have no trace beside them.
-pub(super) fn units(
-    mut traces: Vec<Found>,
-    graph_files: Vec<Found>,
-    reports: Vec<Found>,
-    fates: &mut Vec<FileFate>,
-) -> (Vec<Unit>, Vec<Unit>) {
-    let (graph_files, mut spare): (Vec<Found>, Vec<Found>) =
-        graph_files.into_iter().partition(|_| !traces.is_empty());
-    spare.retain(|file| file.format() == Format::GraphCaptureTrace);
-    spare.iter_mut().for_each(|file| file.source.format = Format::KinetoTrace);
-    traces.extend(spare);
+/// The traces among one profiler's files, and the reports that have no trace beside them.
+pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
+    let reports: Vec<Found> = files.extract_if(.., |file| file.format().role == Role::Report).collect();
+    let (mut traces, mut companions): (Vec<Found>, Vec<Found>) =
+        files.into_iter().partition(|file| file.format().role == Role::Trace);
+    if traces.is_empty() {
+        traces.extend(companions.drain(..).filter_map(as_trace));
+    }
     if traces.len() > 1 {
-        traces.iter_mut().filter(|trace| trace.clues.rank.is_none()).for_each(look_for_rank);
+        for trace in traces.iter_mut().filter(|trace| trace.clues.rank.is_none()) {
+            trailing_rank(&trace.source.file, &mut trace.clues);
+        }
     }
     let mut by_folder: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for trace in traces {
@@ -30,18 +30,27 @@ pub(super) fn units(
         let unit = Unit::new(&folder, true, vec![trace]);
         by_folder.entry(folder).or_default().push(unit);
     }
-    graph_files.into_iter().for_each(|file| add_graph_file(file, &mut by_folder));
+    companions.into_iter().for_each(|file| add_companion(file, &mut by_folder));
     let mut alone = Vec::new();
     for (home, files) in exports::by_home(reports) {
-        for report in exports::split(&home, files, fates) {
-            alone.extend(add_report(report, &mut by_folder, fates));
+        for report in exports::split(&home, files, statuses) {
+            alone.extend(add_report(report, &mut by_folder, statuses));
         }
     }
     (by_folder.into_values().flatten().collect(), alone)
 }
 
+/// A companion that is a trace itself, and has none to serve.
+fn as_trace(mut file: Found) -> Option<Found> {
+    let Role::Companion { folder: Some(_) } = file.format().role else { return None };
+    let profiler = file.format().producer.profiler;
+    file.source.format =
+        formats().find(|other| other.role == Role::Trace && other.producer.profiler == profiler)?;
+    Some(file)
+}
+
 /// Gives the file to the traces of its rank in the nearest folder that has traces, or anywhere below that.
-fn add_graph_file(file: Found, by_folder: &mut BTreeMap<String, Vec<Unit>>) {
+fn add_companion(file: Found, by_folder: &mut BTreeMap<String, Vec<Unit>>) {
     let holds_traces = |folder: &&str| by_folder.keys().any(|other| paths::is_within(other, folder));
     let folder = paths::ancestors(paths::parent(file.path())).find(holds_traces).unwrap_or_default();
     let near = by_folder.iter_mut().filter(|(other, _)| paths::is_within(other, folder));
@@ -58,15 +67,15 @@ fn add_graph_file(file: Found, by_folder: &mut BTreeMap<String, Vec<Unit>>) {
 fn add_report(
     report: Unit,
     by_folder: &mut BTreeMap<String, Vec<Unit>>,
-    fates: &mut Vec<FileFate>,
+    statuses: &mut Vec<FileFate>,
 ) -> Option<Unit> {
     let folder = paths::ancestors(&report.home).take(2).find(|folder| by_folder.contains_key(*folder));
     let Some([trace]) = folder.and_then(|folder| by_folder.get_mut(folder)).map(Vec::as_mut_slice) else {
         return Some(report);
     };
-    if trace.files.iter().any(|file| file.format() >= Format::TraceLensWorkbook) {
+    if trace.files.iter().any(|file| file.format().role == Role::Report) {
         let note = text!("intake.same-data", other = Value::path(trace.path()));
-        fates.extend(report.files.iter().map(|file| fate::skipped(&file.source.file, note.clone())));
+        statuses.extend(report.files.iter().map(|file| status::skipped(&file.source.file, note.clone())));
     } else {
         trace.absorb(report.files);
     }

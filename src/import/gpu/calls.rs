@@ -4,14 +4,14 @@ use crate::model::{CallKind, StepId};
 
 /// The part of the host's software that recorded an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Layer {
+pub(in crate::import) enum Layer {
     Operator,
     Annotation,
     Python,
     Runtime,
 }
 
-pub(super) fn call_kind(layer: Layer, name: &str) -> CallKind {
+pub(in crate::import) fn call_kind(layer: Layer, name: &str) -> CallKind {
     match layer {
         Layer::Runtime => runtime_kind(name),
         Layer::Python => python_kind(name),
@@ -21,12 +21,12 @@ pub(super) fn call_kind(layer: Layer, name: &str) -> CallKind {
     }
 }
 
-pub(super) fn step_number(name: &str) -> Option<StepId> {
+pub(in crate::import) fn step_number(name: &str) -> Option<StepId> {
     name.strip_prefix("ProfilerStep#")?.trim().parse().ok()
 }
 
 /// Python names a bound method with its object's address, which would make each call a name of its own.
-pub(super) fn without_address<'a>(name: &'a str, buffer: &'a mut String) -> &'a str {
+pub(in crate::import) fn without_address<'a>(name: &'a str, buffer: &'a mut String) -> &'a str {
     let before_digits =
         name.strip_suffix('>').map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_hexdigit()));
     let Some(method) = before_digits.and_then(|rest| rest.strip_suffix(" at 0x")) else { return name };

@@ -1,5 +1,6 @@
-//! Mends kernel times that cannot be true, before anything is measured from them.
+//! Repairs what cannot be true, before anything is measured from it.
 
+use super::{communication, host_calls};
 use crate::model::{Kernels, Nanos, Rank};
 
 /// 2001 in Unix time. A capture stamped after it has no event near zero.
@@ -7,21 +8,28 @@ const EPOCH_STAMPS: Nanos = 1_000_000_000_000_000_000;
 /// Shorter overlaps on a stream come from rounding or from edited files, and are reported but left.
 const LONG_OVERRUN: Nanos = 5_000_000;
 
-/// Leaves out kernels whose start was never recorded.
-pub(super) fn drop_unstamped(rank: &mut Rank) {
+/// What needs every file read, and the kernels in order.
+pub(super) fn of_merged_rank(rank: &mut Rank) {
+    cut_overruns(rank);
+    host_calls::infer_from_calls(rank);
+    communication::settle(rank);
+}
+
+/// Leaves out kernels whose start was never recorded. Returns the former places of the rest, if any went.
+pub(super) fn drop_unstamped(rank: &mut Rank) -> Option<Vec<u32>> {
     let starts = &rank.kernels.start;
     let unstamped = |start: Nanos| start < EPOCH_STAMPS / 1000;
     let count = starts.iter().filter(|&&start| unstamped(start)).count();
     if count == 0 || rank.starts_lost || !starts.iter().any(|&start| start > EPOCH_STAMPS) {
-        return;
+        return None;
     }
     rank.repairs.add("zero-timestamp", count as u64);
-    rank.retain_kernels(|_, kernel| !unstamped(kernel.start));
+    Some(rank.retain_kernels(|_, kernel| !unstamped(kernel.start)))
 }
 
 /// Cuts a kernel that runs far past the next one on its stream, where kernels run one at a time.
 /// The kernels must be in order of start.
-pub(super) fn cut_overruns(rank: &mut Rank) {
+fn cut_overruns(rank: &mut Rank) {
     let kernels = &mut rank.kernels;
     if rank.starts_lost {
         return;

@@ -9,13 +9,16 @@ use crate::model::{CallId, CallKind, KernelSpec, OpKind, Operator, Rank, RowId, 
 
 /// The operators around a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Owner {
+pub(in crate::import) struct Owner {
     /// The innermost one's name.
     pub launcher: StrId,
     /// The outermost one with a cost of its own, or else the innermost.
     pub name: StrId,
     pub arguments: Option<ArgumentsId>,
 }
+
+/// The owners of kernels that a graph replayed, by the device event's index.
+pub(in crate::import) type Restored = FxHashMap<usize, (CallId, Owner)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -26,7 +29,7 @@ enum Role {
 
 /// Remembers its answers, since a million kernels have a few hundred. One serves one recording.
 #[derive(Default)]
-pub(super) struct Attribution {
+pub(in crate::import) struct Attribution {
     roles: FxHashMap<StrId, Role>,
     specs: FxHashMap<(StrId, Option<Owner>, bool), SpecId>,
 }

@@ -1,6 +1,6 @@
 //! The account that the report gives of each file.
 
-use crate::model::{FileFate, Repairs, Usage};
+use crate::model::{FileFate, Rank, Repairs, Usage};
 use crate::source::{Damage, InputFile, SourceError};
 use crate::text::{Text, Value, text};
 
@@ -10,6 +10,15 @@ pub(crate) fn skipped(file: &InputFile, note: Text) -> FileFate {
 
 pub(crate) fn failed(file: &InputFile, note: Text) -> FileFate {
     FileFate { usage: Usage::Failed, ..skipped(file, note) }
+}
+
+/// Better files supply all that it holds.
+pub(crate) fn redundant(file: &InputFile) -> FileFate {
+    skipped(file, text!("ascend.nothing-new"))
+}
+
+pub(crate) fn record_for(rank: &mut Rank, file: &InputFile, outcome: Result<(Text, Damage), SourceError>) {
+    record(&mut rank.files, &mut rank.repairs, file, outcome);
 }
 
 /// Accounts for a file that was read: `outcome` is what it supplied and the damage met, or why it failed.

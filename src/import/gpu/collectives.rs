@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::header::ranks;
 use super::links::enclosing;
-use super::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
+use super::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording, ranks};
 use crate::import::pytorch::collective_kind;
 use crate::model::{
     Collective, CollectiveKind, Group, GroupId, Nanos, Rank, RowId, Span, StepId, StrId, StreamId, Strings,

@@ -2,51 +2,47 @@
 
 use rustc_hash::FxHashMap;
 
-use super::names;
-use crate::import::ascend::kernel_table::CollectiveRow;
-use crate::model::{Collective, CollectiveId, Nanos, Origin, Part, Rank, RowId, StrId};
+use crate::model::{Collective, CollectiveId, Communication, Group, Nanos, Part, RowId, StrId};
 
 /// Two files' start times for one operation differ by tens of microseconds.
 const SAME_START: Nanos = 100_000;
 
-/// Adds the communication rows of a kernel table.
-pub(in crate::import::ascend) fn add_rows(rows: &[CollectiveRow], path: &str, rank: &mut Rank) {
-    let collective = |row: &CollectiveRow| {
-        let name = rank.strings[row.name].to_owned();
-        let named = names::collective(&mut rank.strings, &name, row.start, row.duration);
-        Collective { step: row.step, stream: row.stream, ..named }
-    };
-    let mut found: Vec<Collective> = rows.iter().map(collective).collect();
-    // Some versions list an operation twice: without a stream, and on the stream that ran it.
-    let listed = found.len();
-    if !rank.starts_lost {
-        found.sort_by_key(|op| (op.name, op.start, op.stream));
-        found.dedup_by(|again, first| {
-            let twin = again.name == first.name && again.stream.is_some() != first.stream.is_some();
-            twin && gap(again, first).is_some_and(|gap| gap <= first.duration.min(SAME_START))
-        });
-        found.sort_by_key(|op| op.start);
+pub(super) fn merge(known: &mut Communication, mut found: Communication, wanted: &[Part]) {
+    let mut groups = found.groups.into_iter();
+    known.groups.iter_mut().zip(&mut groups).for_each(|(group, more)| complete_group(group, more));
+    known.groups.extend(groups);
+    known.stage = known.stage.or(found.stage);
+    if known.collectives.is_empty() {
+        known.collectives = found.collectives;
+    } else if !found.collectives.is_empty() {
+        found.tasks.renumber(&join(&mut known.collectives, found.collectives));
     }
-    rank.repairs.add("collective-listed-twice", (listed - found.len()) as u64);
-    note_origin(rank, Part::Collectives, !found.is_empty(), path, None);
-    merge(rank, found);
+    if wanted.contains(&Part::CommunicationTasks) {
+        known.tasks = found.tasks;
+    }
+    if wanted.contains(&Part::Links) {
+        known.links = found.links;
+    }
+    if wanted.contains(&Part::CollectiveTotals) && known.totals.is_empty() {
+        known.totals = found.totals;
+    }
 }
 
-pub(super) fn note_origin(
-    rank: &mut Rank,
-    part: Part,
-    supplied: bool,
-    path: &str,
-    table: Option<&'static str>,
-) {
-    if supplied {
-        rank.origins.entry(part).or_insert_with(|| Origin { path: path.to_owned(), table });
+fn complete_group(group: &mut Group, more: Group) {
+    group.raw_name = group.raw_name.take().or(more.raw_name);
+    group.label = group.label.take().or(more.label);
+    group.size = group.size.or(more.size);
+    group.local_rank = group.local_rank.or(more.local_rank);
+    if group.members.is_empty() {
+        group.members = more.members;
     }
+    group.seen_members.extend(more.seen_members);
+    group.seen_members.sort_unstable();
+    group.seen_members.dedup();
 }
 
 /// Adds `found`, or completes the records of the same operations. Returns each one's id.
-pub(super) fn merge(rank: &mut Rank, found: Vec<Collective>) -> Vec<CollectiveId> {
-    let known = &mut rank.communication.collectives;
+fn join(known: &mut Vec<Collective>, found: Vec<Collective>) -> Vec<CollectiveId> {
     let twins = twins(known, &found);
     let add = |(op, twin): (Collective, Option<usize>)| {
         match twin {
@@ -61,9 +57,6 @@ pub(super) fn merge(rank: &mut Rank, found: Vec<Collective>) -> Vec<CollectiveId
 /// For each of `found`, the place in `known` of the same operation: by name and order, or else by time.
 fn twins(known: &[Collective], found: &[Collective]) -> Vec<Option<usize>> {
     let mut twins = vec![None; found.len()];
-    if known.is_empty() {
-        return twins;
-    }
     let mut namesakes: FxHashMap<StrId, [Vec<usize>; 2]> = FxHashMap::default();
     for (side, ops) in [known, found].into_iter().enumerate() {
         for place in by_start(ops, 0..ops.len()) {
@@ -81,7 +74,7 @@ fn twins(known: &[Collective], found: &[Collective]) -> Vec<Option<usize>> {
         let Some(start) = found[new].start else { continue };
         while left.next_if(|&old| known[old].start < Some(start.saturating_sub(SAME_START))).is_some() {}
         twins[new] = left.next_if(|&old| {
-            let close = gap(&known[old], &found[new]).is_some_and(|gap| gap <= SAME_START);
+            let close = known[old].start.is_some_and(|own| own.abs_diff(start) <= SAME_START as u64);
             close && known[old].kind == found[new].kind
         });
     }
@@ -94,14 +87,10 @@ fn by_start(ops: &[Collective], places: impl Iterator<Item = usize>) -> Vec<usiz
     places
 }
 
-fn gap(one: &Collective, other: &Collective) -> Option<Nanos> {
-    Some(one.start?.saturating_sub(other.start?).saturating_abs())
-}
-
 fn complete(op: &mut Collective, more: Collective) {
     // A summary's times follow one plane on a slightly different clock, so an event's replace them.
     if op.start.is_none() || (op.stored.is_some() && more.stored.is_none() && more.start.is_some()) {
-        (op.start, op.duration) = (more.start, more.duration);
+        (op.start, op.duration, op.launch) = (more.start, more.duration, op.launch.or(more.launch));
     }
     // Only a summary has the whole hash, by which the ranks that are not opened know the group.
     op.group = more.group.filter(|_| more.stored.is_some()).or(op.group).or(more.group);
@@ -113,7 +102,6 @@ fn complete(op: &mut Collective, more: Collective) {
     op.retried = op.retried.or(more.retried);
     op.relayed = op.relayed.or(more.relayed);
     op.orchestration = op.orchestration.or(more.orchestration);
-    op.launch = op.launch.or(more.launch);
     op.stored = op.stored.or(more.stored);
     if op.traffic.is_empty() {
         op.traffic = more.traffic;

@@ -1,13 +1,12 @@
 //! Turns a joined recording into the model's rows.
 
-use super::attribution::Attribution;
+use super::attribution::{Attribution, Restored};
 use super::calls::step_number;
 use super::collectives;
-use super::graph_capture::Restored;
 use super::recording::{DeviceEvent, DeviceWork, Recording};
-use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Origin, Part, Rank, RowId, Setup};
+use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Rank, RowId, Setup};
 
-pub(super) fn fill(mut recording: Recording, restored: &Restored, path: &str, rank: &mut Rank) {
+pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, rank: &mut Rank) {
     describe(&recording, &mut rank.setup);
     for (_, call) in recording.host.of_kind(CallKind::Step) {
         if let Some(step) = step_number(&rank.strings[call.name]) {
@@ -46,16 +45,7 @@ pub(super) fn fill(mut recording: Recording, restored: &Restored, path: &str, ra
     }
     collectives::read(&recording, rank);
     rank.forward_calls = recording.forward_calls();
-    (rank.host, rank.host_nested) = (recording.host, true);
-    let parts = [
-        (Part::Kernels, rank.kernels.is_empty(), "kernel events"),
-        (Part::Copies, rank.copies.is_empty(), "gpu_memcpy events"),
-        (Part::Collectives, rank.communication.collectives.is_empty(), "kernel events"),
-        (Part::HostCalls, rank.host.is_empty(), "cpu_op and cuda_runtime events"),
-    ];
-    for (part, _, table) in parts.into_iter().filter(|(_, empty, _)| !empty) {
-        rank.origins.insert(part, Origin { path: path.to_owned(), table: Some(table) });
-    }
+    rank.host = recording.host;
 }
 
 fn describe(recording: &Recording, setup: &mut Setup) {

@@ -58,7 +58,10 @@ fn first(table: &[(i64, CallId)], id: i64) -> Option<CallId> {
 }
 
 /// `call` and the calls around it, innermost first. A parent that ended before `call` began is passed over.
-pub(super) fn enclosing(host: &HostCalls, call: CallId) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
+pub(in crate::import) fn enclosing(
+    host: &HostCalls,
+    call: CallId,
+) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
     let start = host.span(call).start;
     host.ancestry(call).filter(move |(_, outer)| outer.end >= start)
 }

@@ -2,19 +2,20 @@
 
 use rustc_hash::FxHashMap;
 
-use super::groups::GroupIndex;
-use super::merge::{merge, note_origin};
-use super::names;
-use super::tasks::{Detail, Role, SubTask, SubTasks};
+use super::strings::StringTable;
+use super::tasks::Tasks;
+use crate::import::ascend::communication::groups::GroupIndex;
+use crate::import::ascend::communication::names;
+use crate::import::ascend::communication::tasks::{Detail, Role, SubTask, SubTasks};
 use crate::import::ascend::host_calls::Launches;
-use crate::import::ascend::rank_db::{StringTable, Tasks};
+use crate::import::parts::cite;
 use crate::model::{Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId};
 use crate::source::{Database, DbRow};
 
 const OPS: &str = "COMMUNICATION_OP";
 const TASKS: &str = "COMMUNICATION_TASK_INFO";
 
-pub(in crate::import::ascend) fn read_rank_db(
+pub(super) fn read(
     db: &Database,
     strings: &StringTable,
     device_tasks: Tasks,
@@ -24,14 +25,13 @@ pub(in crate::import::ascend) fn read_rank_db(
 ) {
     let ops = read_ops(db, strings, &launches, rank);
     drop(launches);
-    note_origin(rank, Part::Collectives, !ops.is_empty(), path, Some(OPS));
-    if ops.is_empty() || rank.origins.contains_key(&Part::CommunicationTasks) {
+    cite(rank, Part::Collectives, path, OPS);
+    if ops.is_empty() {
         return;
     }
     let tasks = read_tasks(db, strings, device_tasks, &ops, rank);
-    note_origin(rank, Part::CommunicationTasks, !tasks.rows.is_empty(), path, Some(TASKS));
     read_orchestration(db, strings, &tasks, rank);
-    tasks.add_to(rank);
+    tasks.add_to(rank, path, TASKS);
 }
 
 /// Ids moved between versions, so the names come from the file.
@@ -86,7 +86,8 @@ fn read_ops(
         });
         op_ids.push(row.integer(5).unwrap_or(-1));
     });
-    op_ids.into_iter().zip(merge(rank, found)).collect()
+    rank.communication.collectives = found;
+    op_ids.into_iter().zip((0..).map(CollectiveId::from_index)).collect()
 }
 
 fn read_tasks(

@@ -1,4 +1,4 @@
-//! Finds and mends device events whose times cannot be true.
+//! Finds and repairs device events whose times cannot be true.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,17 +1,19 @@
-//! One trace as it was written, before its events are joined.
+//! One recording as it was written, before its events are joined.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::header::Header;
 use crate::import::pytorch::ArgumentText;
-use crate::model::{CallId, DataType, HostCalls, Nanos, RowId, Span, StrId, StreamId, row_id};
+use crate::model::{
+    CallId, DataType, Device, Group, HostCalls, MOST_RANKS, Nanos, RowId, Span, StrId, StreamId, row_id,
+};
+use crate::source::Json;
 
 row_id!(ArgumentsId);
 
 #[derive(Default)]
-pub(super) struct Recording {
+pub(in crate::import) struct Recording {
     pub header: Header,
     pub host: HostCalls,
     /// In step with `host`.
@@ -40,15 +42,30 @@ pub(super) struct Recording {
     pub zero_times: u64,
 }
 
+#[derive(Default)]
+pub(in crate::import) struct Header {
+    pub devices: Vec<Device>,
+    pub groups: Vec<Group>,
+    pub world_size: Option<u32>,
+    pub host_name: Option<String>,
+    /// What the events' times count from, unless they are Unix times.
+    pub base_time: Option<Nanos>,
+}
+
+/// A group's members. `None` for a long list, which PyTorch shortens with an ellipsis.
+pub(in crate::import) fn ranks(list: Json) -> Option<Vec<u32>> {
+    list.items().map(|rank| u32::try_from(rank.as_i64()?).ok().filter(|&rank| rank < MOST_RANKS)).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum DeviceWork {
+pub(in crate::import) enum DeviceWork {
     Kernel,
     Communication,
     Copy,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct DeviceEvent {
+pub(in crate::import) struct DeviceEvent {
     pub start: Nanos,
     pub duration: Nanos,
     pub name: StrId,
@@ -70,7 +87,7 @@ impl DeviceEvent {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct CollectiveArguments {
+pub(in crate::import) struct CollectiveArguments {
     pub name: Option<StrId>,
     pub dtype: Option<DataType>,
     pub sent: Option<u64>,
@@ -83,7 +100,7 @@ pub(super) struct CollectiveArguments {
 
 /// Distinct argument lists, kept as text: few of them belong to an operator that launches anything.
 #[derive(Default)]
-pub(super) struct ArgumentSets {
+pub(in crate::import) struct ArgumentSets {
     texts: Vec<Arc<str>>,
     ids: FxHashMap<Arc<str>, ArgumentsId>,
     joined: String,

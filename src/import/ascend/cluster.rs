@@ -1,0 +1,186 @@
+//! The job-wide files of `msprof-analyze cluster`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::communication::summary::Summaries;
+use super::communication::summary_db::{self, Tables};
+use super::communication::{names, summary_json};
+use super::settings;
+use crate::import::parts::{JobFile, JobRead, Parts, cite};
+use crate::model::{Breakdown, Group, Nanos, Part, RankId, Repairs, Setup, StepId};
+use crate::source::{Damage, Database, Document, InputFile, Json, Table};
+use crate::text::{Text, text};
+
+const CURRENT: Tables = Tables {
+    time: "ClusterCommunicationTime",
+    bandwidth: "ClusterCommunicationBandwidth",
+    matrix: "ClusterCommunicationMatrix",
+    job_wide: true,
+};
+const OLD: Tables = Tables {
+    time: "ClusterCommAnalyzerTime",
+    bandwidth: "ClusterCommAnalyzerBandwidth",
+    matrix: "ClusterCommAnalyzerMatrix",
+    job_wide: true,
+};
+const STEP_TABLE: &str = "ClusterStepTraceTime";
+pub(super) const TELLING_TABLES: [&str; 4] = [STEP_TABLE, CURRENT.time, OLD.time, CURRENT.matrix];
+
+#[derive(Debug, Default)]
+struct ClusterFile {
+    path: String,
+    /// `None` for a text file.
+    tables: Option<Tables>,
+    summaries: Summaries,
+    steps: BTreeMap<RankId, BTreeMap<Option<StepId>, Breakdown>>,
+    stages: BTreeSet<Vec<RankId>>,
+    groups: BTreeMap<String, Group>,
+    /// Each rank's host: its id and name.
+    hosts: BTreeMap<RankId, (String, Option<String>)>,
+    /// The world size and the parallelism.
+    layout: Setup,
+}
+
+pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+    let db = Database::open(file)?;
+    let tables = if db.has_table(OLD.time) || db.has_table(OLD.matrix) { OLD } else { CURRENT };
+    let mut cluster = ClusterFile { tables: Some(tables), ..ClusterFile::of(summary_db::read(&db, tables)) };
+    #[rustfmt::skip]
+    let columns = [
+        "step", "type", "index", "computing", "communication_not_overlapped", "communication", "free", "preparing",
+    ];
+    db.scan(STEP_TABLE, &columns, |row| {
+        let text = |column| row.text(column).unwrap_or_default();
+        let times = [3, 4, 5, 6, 7].map(|column| row.float(column).map(|us| (us * 1e3).round() as Nanos));
+        cluster.add_step_row([&text(0), &text(1), &text(2)], times);
+    });
+    for table in ["CommunicationGroupMapping", "CommunicationGroup"] {
+        db.scan(table, &["group_name", "group_id", "pg_name", "rank_set"], |row| {
+            let text = |column| row.text(column).unwrap_or_default();
+            cluster.add_group([&text(0), &text(1), &text(2)], &text(3));
+        });
+    }
+    let mut host_names = BTreeMap::new();
+    db.scan("HostInfo", &["hostUid", "hostName"], |row| {
+        host_names.extend(row.text(0).map(String::from).zip(row.text(1).map(String::from)));
+    });
+    db.scan("RankDeviceMap", &["rankId", "hostUid"], |row| {
+        if let Some((rank, host)) = row.integer(0).and_then(names::rank).zip(row.text(1)) {
+            cluster.hosts.insert(rank, (host.to_string(), host_names.get(&*host).cloned()));
+        }
+    });
+    db.scan("ClusterBaseInfo", &["key", "value"], |row| {
+        if let Some(value) = row.text(1).filter(|_| row.text(0).as_deref() == Some("distributed_args")) {
+            settings::layout(Json::parse(&value), &mut cluster.layout);
+        }
+    });
+    cluster.finish(file, repairs, text!("communication.supplied.cluster"), db.finish())
+}
+
+pub(super) fn read_steps(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+    let mut table = Table::open(file, &["Type", "Index", "Computing"])?;
+    let labels = ["Step", "Type", "Index"].map(|name| table.column(&[name]));
+    let times = ["Computing", "Communication(Not Overlapped)", "Communication", "Free", "Preparing"]
+        .map(|name| table.column(&[name]));
+    let mut cluster = ClusterFile::default();
+    while let Some(row) = table.next_row() {
+        let labels = labels.map(|column| row.text(column).unwrap_or_default());
+        cluster.add_step_row(labels, times.map(|column| row.micros_as_ns(column)));
+    }
+    let note =
+        if cluster.steps.is_empty() { "intake.no-new-rows" } else { "communication.supplied.cluster-steps" };
+    cluster.finish(file, repairs, text!(note), table.finish())
+}
+
+pub(super) fn read_times(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+    let (summaries, damage) = summary_json::read_times(file, true)?;
+    ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.times"), damage)
+}
+
+pub(super) fn read_matrix(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+    let (summaries, damage) = summary_json::read_matrix(file, true)?;
+    ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.matrix"), damage)
+}
+
+pub(super) fn read_groups(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+    let (document, mut cluster) = (Document::read(file)?, ClusterFile::default());
+    for info in document.root().get("comm_group_parallel_info").into_iter().flat_map(Json::items) {
+        let text = |key| info.get(key).and_then(Json::as_str).unwrap_or_default();
+        let rank_set = info.get("rank_set").map_or("", Json::raw);
+        cluster.add_group([&text("group_name"), &text("group_id"), &text("pg_name")], rank_set);
+    }
+    cluster.finish(file, repairs, text!("communication.supplied.groups"), document.finish())
+}
+
+impl JobFile for ClusterFile {
+    fn rank_ids(&self) -> Vec<RankId> {
+        let timed = self.summaries.ranks.iter().filter(|(_, summary)| !summary.ops.is_empty());
+        timed.map(|(id, _)| id).chain(self.steps.keys()).copied().collect()
+    }
+
+    fn parts(&self, parts: &mut Parts) {
+        let (id, tables) = (parts.rank.id, self.tables);
+        if let Some(summary) = self.summaries.ranks.get(&id) {
+            summary.add_to(parts, &self.path, [tables.map(|of| of.time), tables.map(|of| of.matrix)]);
+        }
+        let rank = &mut parts.rank;
+        rank.step_totals = self.steps.get(&id).cloned().unwrap_or_default();
+        cite(rank, Part::StepTotals, &self.path, tables.map(|_| STEP_TABLE));
+        for group in &mut rank.communication.groups {
+            if let Some(listed) = self.groups.get(&group.key) {
+                *group = Group { key: group.key.clone(), local_rank: group.local_rank, ..listed.clone() };
+            }
+            group.seen_members.extend(self.summaries.rank_sets.get(&*group.key).into_iter().flatten());
+        }
+        let stage = self.stages.iter().position(|ranks| ranks.binary_search(&id).is_ok());
+        rank.communication.stage = stage.filter(|_| self.stages.len() > 1).map(|stage| stage as u32);
+        if let Some((host, name)) = self.hosts.get(&id) {
+            (rank.setup.host_id, rank.setup.host_name) = (Some(host.clone()), name.clone());
+        }
+        (rank.setup.world_size, rank.setup.parallelism) = (self.layout.world_size, self.layout.parallelism);
+    }
+}
+
+impl ClusterFile {
+    fn of(summaries: Summaries) -> Self {
+        Self { summaries, ..Self::default() }
+    }
+
+    fn finish(self, file: &InputFile, repairs: &mut Repairs, note: Text, damage: Damage) -> JobRead {
+        repairs.add("bad-collective", self.summaries.bad_rows);
+        Ok((Box::new(Self { path: file.path().to_owned(), ..self }), note, damage))
+    }
+
+    fn add_step_row(&mut self, [step, kind, index]: [&str; 3], times: [Option<Nanos>; 5]) {
+        if kind.eq_ignore_ascii_case("stage") {
+            self.stages.insert(names::rank_set(index));
+            return;
+        }
+        let [computing, exposed, communication, free, preparing] =
+            times.map(|time| time.filter(|time| *time >= 0));
+        let rank = index.trim().trim_end_matches(".0").parse().ok().and_then(names::rank);
+        let (Some(rank), Some(computing), Some(exposed), Some(free)) = (rank, computing, exposed, free)
+        else {
+            return self.summaries.bad_rows += 1;
+        };
+        self.steps.entry(rank).or_default().entry(names::step(step)).or_insert(Breakdown {
+            computing,
+            exposed_communication: exposed,
+            free,
+            communication: communication.unwrap_or(exposed),
+            preparing: preparing.unwrap_or(0),
+            ..Breakdown::default()
+        });
+    }
+
+    fn add_group(&mut self, [hash, raw_name, label]: [&str; 3], rank_set: &str) {
+        let named = |name: &str| (!name.is_empty()).then(|| name.to_owned());
+        let mut group = Group { raw_name: named(raw_name), label: named(label), ..Group::default() };
+        // A group without a name was not in the metadata, so its list holds only the ranks that were analysed.
+        *(if label.is_empty() { &mut group.seen_members } else { &mut group.members }) =
+            names::rank_set(rank_set);
+        if !hash.is_empty() {
+            self.groups.entry(hash.to_owned()).or_insert(group);
+        }
+    }
+}

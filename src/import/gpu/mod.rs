@@ -1,0 +1,12 @@
+//! Joins the events of any GPU profiler.
+//!
+//! Events are in no order and refer to each other by id. A reader collects them in a [`Recording`], which is then
+//! joined ([`Recording::link`]), repaired ([`Recording::repair`]) and turned into the model's rows ([`rows::fill`]).
+
+pub(super) mod attribution;
+pub(super) mod calls;
+mod collectives;
+pub(super) mod links;
+pub(super) mod recording;
+mod repairs;
+pub(super) mod rows;
