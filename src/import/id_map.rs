@@ -34,7 +34,6 @@ impl<V: Copy> IdMap<V> {
         let _ = self.ascending.try_reserve(count);
     }
 
-    #[inline]
     pub fn insert(&mut self, id: i64, value: V) {
         if self.count == 0 {
             self.base = id.wrapping_sub(HEAD_START as i64 / 2);

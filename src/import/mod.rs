@@ -28,6 +28,7 @@ mod tracelens;
 pub(crate) use capture::{Capture, PendingCounters};
 pub(crate) use format::Source;
 pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};
+pub(crate) use parts::Depth;
 pub(crate) use plan::CapturePlan;
 pub(crate) use public_names::is_public_name;
 pub(crate) use survey::{Survey, survey};

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{CallId, CommunicationTasks, DataType, Nanos, Span, StepId, StrId, StreamId, row_id};
+use super::{
+    CallId, CommunicationTasks, DataType, LinkKind, Nanos, Span, StepId, StrId, StreamId,
+    row_id,
+};
 
 row_id!(GroupId);
-row_id!(CollectiveId);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Communication {
     pub groups: Vec<Group>,
-    /// In the order read; [`CollectiveId`] indexes it.
+    /// In the order read; a `CollectiveId` indexes it.
     pub collectives: Vec<Collective>,
     pub tasks: CommunicationTasks,
     /// Shared with the rank's digest, since there can be dozens for each step.
@@ -157,16 +159,6 @@ impl Traffic {
     pub fn bytes(&self) -> u64 {
         self.packet_bytes.saturating_mul(self.packets)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum LinkKind {
-    OnChip,
-    Hccs,
-    Pcie,
-    Sio,
-    Rdma,
-    Other,
 }
 
 /// Everything that one step sent over one link for one family of operations.

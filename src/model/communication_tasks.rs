@@ -1,7 +1,8 @@
 //! The waits and transfers inside collectives. They outnumber kernels, so what they share is stored once.
 
-use super::{CollectiveId, Distinct, LinkKind, RowId, Span, Spans, reorder, row_id};
+use super::{Distinct, RowId, Span, Spans, reorder, row_id};
 
+row_id!(CollectiveId);
 row_id!(DetailId);
 
 /// A wait or a transfer inside a collective.
@@ -22,6 +23,16 @@ pub(crate) enum TaskKind {
     Wait,
     Copy,
     Reduce,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum LinkKind {
+    OnChip,
+    Hccs,
+    Pcie,
+    Sio,
+    Rdma,
+    Other,
 }
 
 /// The kind, plane, peer, link and size.

@@ -104,9 +104,9 @@ impl Counters {
         }
     }
 
-    pub(super) fn reorder(&mut self, kernel_count: usize, order: &[u32]) {
+    pub(super) fn reorder(&mut self, order: &[u32]) {
         for column in self.columns.iter_mut().filter(|column| !column.is_empty()) {
-            column.reorder(kernel_count, order);
+            column.reorder(order);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{CallId, Nanos, OperatorId, Span, StrId, column_table, row_id};
+use super::{CallId, Core, Nanos, OperatorId, Span, StrId, column_table, row_id};
 
 row_id!(KernelId);
 row_id!(SpecId);
@@ -73,28 +73,6 @@ pub(crate) struct KernelSpec {
     pub from_graph: bool,
     /// It only rearranges memory, whatever its operator is: a convolution's transposes, a strided copy.
     pub converts_layout: bool,
-}
-
-/// Where a kernel runs: the vendor's name, and what it means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Core {
-    pub name: StrId,
-    pub class: CoreClass,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum CoreClass {
-    Matrix,
-    Vector,
-    /// Both kinds, led by the matrix cores.
-    MixedMatrix,
-    /// Both kinds, led by the vector cores.
-    MixedVector,
-    /// One kind of core does matrix and vector work.
-    Unified,
-    /// The general-purpose processor on the device.
-    DeviceCpu,
-    Other,
 }
 
 /// A copy that is not part of a collective.

@@ -18,6 +18,7 @@ mod spans;
 mod steps;
 mod strings;
 mod tables;
+mod tensor;
 mod time;
 mod workload;
 
@@ -37,5 +38,6 @@ pub(crate) use spans::*;
 pub(crate) use steps::*;
 pub(crate) use strings::*;
 pub(crate) use tables::*;
+pub(crate) use tensor::*;
 pub(crate) use time::*;
 pub(crate) use workload::*;

@@ -5,14 +5,8 @@ use std::collections::BTreeMap;
 use super::{
     Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
-    Origins, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
+    Origins, RankId, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
-
-/// A global rank. A run without one is rank 0.
-pub(crate) type RankId = u32;
-
-/// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
-pub(crate) const MOST_RANKS: RankId = 1 << 17;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rank {
@@ -90,7 +84,7 @@ impl Rank {
     }
 
     fn keep_kernels(&mut self, order: Vec<u32>) -> Vec<u32> {
-        self.counters.reorder(self.kernels.len(), &order);
+        self.counters.reorder(&order);
         let Kernels { start, duration, stream, spec, launch, operator_call } = &mut self.kernels;
         reorder(start, &order);
         reorder(duration, &order);

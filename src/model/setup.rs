@@ -2,7 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Capability, Framework, Hardware, MOST_RANKS, Producer, Profiler, RankId};
+use super::{Capability, Framework, Hardware, Producer, Profiler};
+
+/// A global rank. A run without one is rank 0.
+pub(crate) type RankId = u32;
+
+/// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
+pub(crate) const MOST_RANKS: RankId = 1 << 17;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Setup {

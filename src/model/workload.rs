@@ -11,7 +11,7 @@ pub(crate) struct Workload {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Problem {
-    /// `batch` products of an `m` x `k` by a `k` x `n` matrix.
+    /// `batch` GEMMs of an `m` x `k` by a `k` x `n` matrix.
     MatMul {
         batch: u64,
         m: u64,

@@ -9,7 +9,7 @@ use super::run::Run;
 use crate::api::requests::{Membership, PlaceFiles, Placement, RankQuestion};
 use crate::api::{Error, Options};
 use crate::engine::exported::survey;
-use crate::import::{CapturePlan, RankUnit, Source, is_recognised, rank_units};
+use crate::import::{CapturePlan, RankUnit, Source, is_recognised, rank_units, same_bytes};
 use crate::model::{MOST_RANKS, RankId};
 use crate::report::build::file_uses;
 use crate::report::{Platform, Report};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::communication::names;
 use super::hardware::main_device;
 use super::specs::as_id;
 use crate::import::parts::{Outcome, Parts, cite};
@@ -61,7 +62,7 @@ impl Rows {
             preparing: known(preparing),
             ..Breakdown::default()
         };
-        let step = step.and_then(|step| step.trim_start_matches("step").trim_end_matches(".0").parse().ok());
+        let step = step.and_then(names::step);
         let steps = self.0.entry(device.and_then(as_id)).or_default();
         if let Some(earlier) = steps.insert(step, breakdown) {
             rank.repairs.add("bad-step-row", 1);

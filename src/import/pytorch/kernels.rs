@@ -130,7 +130,7 @@ pub(in crate::import) fn kernel_kind(name: &str) -> OpKind {
 pub(in crate::import) fn is_communication(name: &str) -> bool {
     let whole = name.to_ascii_lowercase();
     let head = head(&whole).replace('_', "");
-    // A compiled kernel is named after its neighbours, and a fused product is mostly arithmetic.
+    // A compiled kernel is named after its neighbours, and a fused GEMM is mostly arithmetic.
     let computes = whole.starts_with("triton_") || head.contains("gemm") || head.contains("matmul");
     whole.contains("nccl")
         || whole.contains("rccl")

@@ -121,7 +121,7 @@ pub(in crate::import) fn has_own_cost(name: &str) -> bool {
         (Some(_), Some(kind)) => {
             !matches!(kind, Concat | Sort | Pooling | Loss | Index | MultiTensor | FusedOptimizer)
         }
-        // A library's layer can hold whole products and norms, which are better shown as themselves.
+        // A library's layer can hold whole GEMMs and norms, which are better shown as themselves.
         (None, Some(Attention)) => name.contains("flash_attn") || name.starts_with("FlashAttn"),
         (None, Some(MatMul)) => name == "vllm::rocm_unquantized_gemm",
         _ => false,

@@ -1,4 +1,4 @@
-//! Problem sizes of products, attention, convolutions and expert layers, from their arguments.
+//! Problem sizes of GEMMs, attention, convolutions and expert layers, from their arguments.
 
 use super::arguments::{Arguments, product};
 use super::operators::aten;

@@ -41,18 +41,7 @@ pub(crate) fn kind(name: &str) -> CollectiveKind {
         ("receive", Receive),
         ("recv", Receive),
     ];
-    let letters = name.bytes().filter(|byte| *byte != b'_');
-    let has = |keyword: &str| {
-        let mut rest = letters.clone();
-        loop {
-            if rest.clone().take(keyword.len()).map(|byte| byte.to_ascii_lowercase()).eq(keyword.bytes()) {
-                return true;
-            }
-            if rest.next().is_none() {
-                return false;
-            }
-        }
-    };
+    let has = |keyword: &str| name.replace('_', "").to_ascii_lowercase().contains(keyword);
     let op_type = op_type(name);
     let exact = KEYWORDS.iter().find(|(keyword, _)| op_type.eq_ignore_ascii_case(keyword));
     exact.or_else(|| KEYWORDS.iter().find(|(keyword, _)| has(keyword))).map_or(Other, |found| found.1)
@@ -65,12 +54,10 @@ pub(crate) fn collective(
     start: Option<Nanos>,
     duration: Nanos,
 ) -> Collective {
-    let is_kernel = name.bytes().any(|byte| byte == b'K');
-    let orchestration = if is_kernel && name.contains("AicpuKernel") {
+    let orchestration = if name.contains("AicpuKernel") {
         Some(Orchestration::DeviceCpu)
     } else {
-        (is_kernel && name.contains("AivKernel") || name.starts_with("aiv_"))
-            .then_some(Orchestration::VectorCores)
+        (name.contains("AivKernel") || name.starts_with("aiv_")).then_some(Orchestration::VectorCores)
     };
     Collective {
         op_type: name.starts_with("hcom_").then(|| strings.intern(op_type(name))),
@@ -86,10 +73,7 @@ pub(crate) fn is_total(name: &str) -> bool {
 
 /// From `step50` or `50`; a bare `step` is a capture without steps.
 pub(crate) fn step(text: &str) -> Option<StepId> {
-    let mut number = text.trim();
-    while let Some(rest) = number.strip_prefix("step") {
-        number = rest;
-    }
+    let number = text.trim().trim_start_matches("step");
     number.strip_suffix(".0").unwrap_or(number).parse().ok()
 }
 

@@ -61,7 +61,7 @@ impl SummaryOp {
 impl Summary {
     /// Samples and grand totals repeat the bytes of other rows, and are left out.
     pub fn counts(name: &str) -> bool {
-        let sample = name.bytes().rposition(|byte| byte == b'-').map_or("", |dash| &name[dash + 1..]);
+        let sample = name.rsplit_once('-').map_or("", |(_, sample)| sample);
         !names::is_total(name) && !["top", "middle", "bottom"].iter().any(|word| sample.starts_with(word))
     }
 
