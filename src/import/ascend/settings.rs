@@ -41,6 +41,7 @@ fn options(root: Json, setup: &mut Setup) {
         root.get("profiler_parameters"),
     ];
     setup.framework = match sections {
+        _ if root.get("ms_version").is_some() => Some(Framework::MindSpore),
         [.., Some(_)] => Some(Framework::MindSpore),
         [Some(_), ..] => Some(Framework::PyTorch),
         _ => None,

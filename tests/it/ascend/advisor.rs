@@ -141,5 +141,5 @@ fn advice_alone_asks_for_its_profile() {
     let advice = workbook(&[("problems", &[&["category", "description"], &["AICPU Issues", ""]])]);
     let error =
         Analysis::open(in_memory([("mstt_advisor_1.xlsx", advice)]), &Options::default()).err().unwrap();
-    assert!(error.files[0].note.contains("Add that profile"), "{error:?}");
+    assert_eq!(error.files[0].message.key, "advisor.needs-profile");
 }

@@ -271,5 +271,5 @@ fn every_folder_gives_a_report_or_names_each_file_and_its_cause() {
         }
     }
     let legacy = Analysis::open(on_disk(real!("ascend/mindspore-legacy")), &Options::default());
-    assert!(legacy.err().unwrap().files.iter().any(|file| file.note.contains("legacy MindSpore")));
+    assert!(legacy.err().unwrap().files.iter().any(|file| file.message.key == "intake.legacy-mindspore"));
 }

@@ -9,14 +9,10 @@ use crate::support::{analyse, assert_close, finding};
 type Files = Vec<(String, Vec<u8>)>;
 
 fn job() -> Job {
-    let product = Kernel::matmul(4096, 4096, 4096, 480.0).op("aten::mm").stack(&["model.py(7): forward"]);
+    let gemm = Kernel::matmul(4096, 4096, 4096, 480.0).op("aten::mm").stack(&["model.py(7): forward"]);
     let mut job = Job::new(1);
     for _ in 0..2 {
-        job.step().rank(0).host(Call::data_loader(), 900.0).sequence(
-            5,
-            std::slice::from_ref(&product),
-            200.0,
-        );
+        job.step().rank(0).host(Call::data_loader(), 900.0).sequence(5, std::slice::from_ref(&gemm), 200.0);
         job.rank(0).repeat(10, &Kernel::vector("Cast", 30.0).mte2(0.9));
     }
     job

@@ -29,7 +29,7 @@ fn steps_without_device_events_refuse_a_verdict() {
     }
     let report = trace.kernel("gemm", 3010.0, 900.0).report();
     finding(&report, "incomplete-capture");
-    assert!(report.verdict.iter().all(|line| !line.text.contains("Nothing stands out")));
+    assert!(report.verdict.iter().all(|line| line.key != "verdict.clean"));
 }
 
 #[test]
@@ -57,7 +57,12 @@ fn one_graph_launch_with_many_kernels_is_classed_by_name() {
     trace.kernel("Cijk_Alik_Bljk_MT128x224x64", 20.0, 60.0).kernel("attn_fwd", 80.0, 40.0);
     let report = trace.report();
     assert_eq!(["gemm", "attention", "other"].map(|name| category(&report, name).share), [0.6, 0.4, 0.0]);
-    assert!(report.limitations.iter().any(|limit| limit.text.starts_with("100% of kernel time is replayed")));
+    assert!(
+        report
+            .limitations
+            .iter()
+            .any(|limit| limit.key == "category.by-name.graph" && limit.text.contains("100%"))
+    );
 }
 
 /// Rank 1 computes 800 us longer before each of four collectives.

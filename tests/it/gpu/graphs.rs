@@ -17,9 +17,14 @@ fn a_replay_without_its_capture_is_still_broken_down() {
             .all(|name| category(&report, name).share > 0.02)
     );
     assert!(category(&report, "other").share < 0.01);
-    assert!(report.limitations.iter().any(|limit| limit.text.starts_with("97% of kernel time is replayed")));
+    assert!(
+        report
+            .limitations
+            .iter()
+            .any(|limit| limit.key == "category.by-name.graph" && limit.text.contains("97%"))
+    );
     assert_eq!(outcome(&report, "low-efficiency"), Outcome::MissingData);
-    assert!(report.verdict.iter().any(|line| line.text.contains("is Mixture of experts")));
+    assert!(serde_json::to_string(&report.verdict).unwrap().contains("category.moe"));
 }
 
 #[test]
@@ -40,8 +45,8 @@ fn a_capture_restores_the_replayed_operators() {
         );
         assert_eq!(ours.map(|group| group.count).sum::<u64>() as f64, number(&row, "Count"));
     }
-    let product = operator(&report, "vllm::rocm_unquantized_gemm");
-    assert!(product.efficiency.is_some() && product.stack.is_some());
+    let gemm = operator(&report, "vllm::rocm_unquantized_gemm");
+    assert!(gemm.efficiency.is_some() && gemm.stack.is_some());
     assert_eq!(report.categories.unwrap().unattributed, None);
 }
 
@@ -92,9 +97,9 @@ fn replays(launch: f64, gap: f64) -> Trace {
 fn idle_time_in_launches_or_inside_replays_is_graph_overhead() {
     let report = replays(500.0, 0.0).report();
     let found = finding(&report, "graph-overhead");
-    assert_eq!((found.impact_us, found.title.contains("launched")), (2000.0, true));
+    assert_eq!((found.impact_us, &*found.message.key), (2000.0, "graph-overhead.launch.title"));
     let report = replays(1.0, 30.0).report();
-    assert!(finding(&report, "graph-overhead").title.contains("between replayed kernels"));
+    assert_eq!(finding(&report, "graph-overhead").message.key, "graph-overhead.gaps.title");
     assert!(report.findings.iter().all(|found| found.rule != "host-bound"));
 }
 

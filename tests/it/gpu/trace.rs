@@ -128,7 +128,7 @@ pub fn four_operators() -> Trace {
             700.0,
         )
         .op("aten::add", json!([[64, 1024], [1024], "1"]), 3000.0, 100.0);
-    let product = trace.events.iter_mut().find(|event| event["name"] == "aten::mm").unwrap();
-    product["args"]["Input Strides"] = json!([[512, 1], [1, 512]]);
+    let gemm = trace.events.iter_mut().find(|event| event["name"] == "aten::mm").unwrap();
+    gemm["args"]["Input Strides"] = json!([[512, 1], [1, 512]]);
     trace
 }

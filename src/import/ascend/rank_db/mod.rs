@@ -12,7 +12,7 @@ use super::repairs::drop_unstamped;
 use super::settings::metadata_entry;
 use super::specs::as_id;
 use crate::import::parts::{Outcome, Parts, cite};
-use crate::model::{ClockSample, Part, Rank, Span, reorder};
+use crate::model::{ClockSample, Framework, Part, Rank, Span, reorder};
 use crate::source::{Database, InputFile, Json};
 
 /// With `has_fallback` a damaged database is refused, since part of it is a lesser source than a whole table.
@@ -45,6 +45,8 @@ fn read_setup(db: &Database, file: &InputFile, rank: &mut Rank) {
         }
     });
     let setup = &mut rank.setup;
+    let writers = [("ascend_pytorch", Framework::PyTorch), ("ascend_mindspore", Framework::MindSpore)];
+    setup.framework = writers.into_iter().find(|(name, _)| file.name().starts_with(name)).map(|(_, it)| it);
     db.scan("NPU_INFO", &["name"], |row| {
         setup.device.name = setup.device.name.take().max(row.text(0).map(String::from));
     });
