@@ -48,6 +48,8 @@ pub(super) enum Role {
     Job,
 }
 
+type AdviceRead = Result<(Vec<AdviceItem>, Damage), SourceError>;
+
 pub(super) enum Read {
     /// One file at a time.
     Each(fn(&InputFile, &mut Parts) -> Outcome),
@@ -55,7 +57,7 @@ pub(super) enum Read {
     Together(fn(&[Source], &mut Parts)),
     /// Once for the capture, yielding parts for any of its ranks.
     Job(fn(&InputFile, &mut Repairs) -> JobRead),
-    Advice(fn(&InputFile) -> Result<(Vec<AdviceItem>, Damage), SourceError>),
+    Advice(fn(&InputFile) -> AdviceRead),
     /// Another format's reader opens it, or none does.
     Never,
 }
