@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use super::communication::{statistics as totals, summary_db, summary_json};
 use super::signatures::{self, columns};
-use super::{cluster, kernel_table, rank_db, repairs, settings, statistics, step_totals, task_time, trace};
+use super::{
+    cluster, communication, host_calls, kernel_table, rank_db, repairs, settings, statistics, step_totals,
+    task_time, trace,
+};
 use crate::import::format::Read::{self, Each, Job, Together};
 use crate::import::format::{Format, Role, Source};
 use crate::import::parts::{Outcome, Parts};
 use crate::import::signature::Signature::{Json, Tables, Trace};
 use crate::model::Part::*;
-use crate::model::{Capability, Hardware, Producer, Profiler};
+use crate::model::{Capability, Hardware, Producer, Profiler, Rank};
 use crate::source::{Database, InputFile};
 
 pub(crate) const MSPROF: Producer = Producer {
@@ -34,7 +37,7 @@ pub(crate) const MSPROF: Producer = Producer {
 
 const fn row(precedence: u8, read: Read) -> Format {
     let role = if matches!(read, Job(_)) { Role::Job } else { Role::Folder };
-    Format { repair: repairs::of_merged_rank, ..Format::new(&MSPROF, role, precedence, read) }
+    Format { repair, ..Format::new(&MSPROF, role, precedence, read) }
 }
 
 pub(crate) const FORMATS: &[Format] = &[
@@ -184,6 +187,12 @@ pub(crate) const PROFILER_INFO: Format = Format {
     is_settings: true,
     ..row(2, Each(settings::profiler_info))
 };
+
+fn repair(rank: &mut Rank) {
+    repairs::cut_overruns(rank);
+    host_calls::infer_from_calls(rank);
+    communication::settle(rank);
+}
 
 fn read_database(sources: &[Source], parts: &mut Parts) {
     let Some(Source { file, .. }) = sources.iter().find(|source| source.is_event_database()) else { return };

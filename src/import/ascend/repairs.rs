@@ -1,19 +1,11 @@
-//! Repairs what cannot be true, before anything is measured from it.
+//! Repairs kernel times that cannot be true, before anything is measured from them.
 
-use super::{communication, host_calls};
 use crate::model::{Kernels, Nanos, Rank};
 
 /// 2001 in Unix time. A capture stamped after it has no event near zero.
 const EPOCH_STAMPS: Nanos = 1_000_000_000_000_000_000;
 /// Shorter overlaps on a stream come from rounding or from edited files, and are reported but left.
 const LONG_OVERRUN: Nanos = 5_000_000;
-
-/// What needs every file read, and the kernels in order.
-pub(super) fn of_merged_rank(rank: &mut Rank) {
-    cut_overruns(rank);
-    host_calls::infer_from_calls(rank);
-    communication::settle(rank);
-}
 
 /// Leaves out kernels whose start was never recorded. Returns the former places of the rest, if any went.
 pub(super) fn drop_unstamped(rank: &mut Rank) -> Option<Vec<u32>> {
@@ -29,7 +21,7 @@ pub(super) fn drop_unstamped(rank: &mut Rank) -> Option<Vec<u32>> {
 
 /// Cuts a kernel that runs far past the next one on its stream, where kernels run one at a time.
 /// The kernels must be in order of start.
-fn cut_overruns(rank: &mut Rank) {
+pub(super) fn cut_overruns(rank: &mut Rank) {
     let kernels = &mut rank.kernels;
     if rank.starts_lost {
         return;

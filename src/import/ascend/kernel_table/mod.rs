@@ -1,26 +1,23 @@
-//! `kernel_details.csv` and `op_summary*.csv`, in every generation of their headers.
+//! `kernel_details.csv` and `op_summary*.csv`.
+
+mod columns;
+mod completion;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::counter_names::Metric;
+use self::columns::Columns;
+pub(super) use self::completion::{complete, could_complete};
+use super::communication::names;
 use super::hardware::main_device;
-use super::specs::{RawSpec, as_id, drives_collective, in_graph, is_collective, is_dynamic};
-use super::{communication::names, repairs};
+use super::repairs;
+use super::specs::{RawSpec, as_id, drives_collective, in_graph, is_collective};
 use crate::import::parts::{Outcome, Parts, cite};
-use crate::import::status;
-use crate::model::{
-    Collective, Counter, Kernel, KernelId, KernelSpec, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId,
-    total,
-};
-use crate::source::{Column, InputFile, Row, RowKey, SourceError, Table, Timestamp};
-use crate::text::text;
+use crate::model::{Collective, Kernel, Level, Nanos, Part, Rank, RowId, Span, SpecId, StepId, total};
+use crate::source::{InputFile, Row, Timestamp};
 
-const NAME: &[&str] = &["Name", "Op Name"];
-const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
-const DURATION: &[&str] = &["Duration(us)", "Task Duration(us)"];
 /// The two rows of one collective start within this time.
 const SAME_START: u64 = 100_000;
 
@@ -31,68 +28,6 @@ pub(super) fn read<'a>(slices: impl Iterator<Item = &'a InputFile>, parts: &mut 
     table.finish(&mut parts.rank);
     if let Some((first, _)) = parts.outcomes.first() {
         cite(&mut parts.rank, Part::Collectives, first.path(), None);
-    }
-}
-
-struct Columns {
-    step: Column,
-    device: Column,
-    model: Column,
-    stream: Column,
-    start: Column,
-    duration: Column,
-    /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
-    spec: [Column; 12],
-    /// Over `spec` and `model`.
-    key: RowKey,
-    metrics: Vec<(Column, Metric)>,
-    unified: bool,
-}
-
-impl Columns {
-    fn open(file: &InputFile, rank: &mut Rank) -> Result<(Table, Self), SourceError> {
-        let table = Table::open(file, &[NAME, START, DURATION].concat())?;
-        let spec: [&[&str]; 12] = [
-            NAME,
-            &["Type", "OP Type"],
-            &["Accelerator Core", "Task Type", "Accelerator"],
-            &["OP State"],
-            &["Input Shapes"],
-            &["Input Data Types"],
-            &["Input Formats", "Input Format"],
-            &["Output Shapes"],
-            &["Output Data Types"],
-            &["Output Formats", "Output Format"],
-            &["Block Num", "Block Dim"],
-            &["Mix Block Num", "Mix Block Dim"],
-        ];
-        let (spec, model) = (spec.map(|names| table.column(names)), table.column(&["Model ID"]));
-        let columns = Self {
-            step: table.column(&["Step Id", "Step"]),
-            device: table.column(&["Device_id"]),
-            model,
-            stream: table.column(&["Stream ID"]),
-            start: table.column(START),
-            duration: table.column(DURATION),
-            spec,
-            key: RowKey::over(spec.into_iter().chain([model])),
-            metrics: table
-                .headers()
-                .filter_map(|(at, name)| {
-                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
-                })
-                .collect(),
-            unified: table.column(&["total_cycles", "vec_ratio"]).is_present(),
-        };
-        Ok((table, columns))
-    }
-
-    fn record_metrics(&self, row: &Row, rank: &mut Rank, kernel: KernelId) {
-        for (column, metric) in &self.metrics {
-            if let Some(value) = row.float(*column) {
-                metric.record(rank, kernel, value);
-            }
-        }
     }
 }
 
@@ -260,51 +195,4 @@ fn drop_repeated_collectives(rank: &mut Rank) {
     });
     ops.sort_by_key(|op| op.start);
     rank.repairs.add("collective-listed-twice", (listed - ops.len()) as u64);
-}
-
-/// Whether a kernel table could add to the kernels of a database.
-pub(super) fn could_complete(Parts { rank, known, .. }: &Parts) -> bool {
-    let lacks_state = rank.specs.iter().all(|(_, spec)| spec.dynamic_shape.is_none());
-    let lacks_cores = known.setup.device.matrix_cores.is_none()
-        && !known.counters.recorded().any(|counter| counter == Counter::MatrixOccupancy);
-    known.setup.level.or(rank.setup.level) != Some(Level::Zero) && (lacks_state || lacks_cores)
-}
-
-/// Finds what databases lack of the known kernels: operator states, and counters such as occupancy.
-pub(super) fn complete(slices: &[InputFile], parts: &mut Parts) {
-    if !could_complete(parts) {
-        return;
-    }
-    parts.links.spec = parts.known.kernels.spec.clone();
-    for file in slices {
-        let outcome = complete_from(file, parts).map(|damage| (text!("ascend.completed"), damage));
-        status::record_for(&mut parts.rank, file, outcome);
-    }
-}
-
-fn complete_from(file: &InputFile, Parts { rank, known, links, .. }: &mut Parts) -> Outcome {
-    let (mut table, mut columns) = Columns::open(file, rank)?;
-    let (kernels, recorded) = (known.kernels, known.counters.recorded().collect::<Vec<_>>());
-    columns.metrics.retain(|(_, metric)| !metric.is_among(&recorded));
-    let mut stated: FxHashMap<(SpecId, bool), SpecId> = FxHashMap::default();
-    while let Some(row) = table.next_row() {
-        let Timestamp::Nanos(start) = row.timestamp(columns.start) else { continue };
-        let Rank { specs, strings, .. } = rank;
-        let first = kernels.start.partition_point(|&other| other < start);
-        let named =
-            |&index: &usize| Some(&strings[specs[kernels.spec[index]].name]) == row.text(columns.spec[0]);
-        let together = (first..kernels.len()).take_while(|&index| kernels.start[index] == start);
-        let Some(index) = together.take(8).find(named) else { continue };
-        let spec = links.spec[index];
-        if let (None, Some(dynamic)) =
-            (specs[spec].dynamic_shape, row.text(columns.spec[3]).and_then(is_dynamic))
-        {
-            links.spec[index] = *stated.entry((spec, dynamic)).or_insert_with(|| {
-                specs.intern(KernelSpec { dynamic_shape: Some(dynamic), ..specs[spec].clone() })
-            });
-        }
-        columns.record_metrics(&row, rank, KernelId::from_index(index));
-    }
-    cite(rank, Part::Counters, file.path(), "*_ratio");
-    Ok(table.finish())
 }

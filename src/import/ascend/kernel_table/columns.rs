@@ -1,0 +1,71 @@
+//! A kernel table's columns, in every generation of their names.
+
+use crate::import::ascend::counter_names::Metric;
+use crate::model::{KernelId, Rank};
+use crate::source::{Column, InputFile, Row, RowKey, SourceError, Table};
+
+const NAME: &[&str] = &["Name", "Op Name"];
+const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
+const DURATION: &[&str] = &["Duration(us)", "Task Duration(us)"];
+
+pub(super) struct Columns {
+    pub step: Column,
+    pub device: Column,
+    pub model: Column,
+    pub stream: Column,
+    pub start: Column,
+    pub duration: Column,
+    /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
+    pub spec: [Column; 12],
+    /// Over `spec` and `model`.
+    pub key: RowKey,
+    pub metrics: Vec<(Column, Metric)>,
+    pub unified: bool,
+}
+
+impl Columns {
+    pub fn open(file: &InputFile, rank: &mut Rank) -> Result<(Table, Self), SourceError> {
+        let table = Table::open(file, &[NAME, START, DURATION].concat())?;
+        let spec: [&[&str]; 12] = [
+            NAME,
+            &["Type", "OP Type"],
+            &["Accelerator Core", "Task Type", "Accelerator"],
+            &["OP State"],
+            &["Input Shapes"],
+            &["Input Data Types"],
+            &["Input Formats", "Input Format"],
+            &["Output Shapes"],
+            &["Output Data Types"],
+            &["Output Formats", "Output Format"],
+            &["Block Num", "Block Dim"],
+            &["Mix Block Num", "Mix Block Dim"],
+        ];
+        let (spec, model) = (spec.map(|names| table.column(names)), table.column(&["Model ID"]));
+        let columns = Self {
+            step: table.column(&["Step Id", "Step"]),
+            device: table.column(&["Device_id"]),
+            model,
+            stream: table.column(&["Stream ID"]),
+            start: table.column(START),
+            duration: table.column(DURATION),
+            spec,
+            key: RowKey::over(spec.into_iter().chain([model])),
+            metrics: table
+                .headers()
+                .filter_map(|(at, name)| {
+                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
+                })
+                .collect(),
+            unified: table.column(&["total_cycles", "vec_ratio"]).is_present(),
+        };
+        Ok((table, columns))
+    }
+
+    pub fn record_metrics(&self, row: &Row, rank: &mut Rank, kernel: KernelId) {
+        for (column, metric) in &self.metrics {
+            if let Some(value) = row.float(*column) {
+                metric.record(rank, kernel, value);
+            }
+        }
+    }
+}
