@@ -30,7 +30,9 @@ pub fn parse_every_way(bytes: &[u8]) {
     let mut events = Vec::new();
     while let Some(item) = scanner.next_item() {
         match item {
-            TraceItem::Event(event) => events.push(event.members().map(|(_, value)| to_value(value)).count()),
+            TraceItem::Event(event) => {
+                events.push(event.members().map(|(_, value)| to_value(value)).collect::<Value>())
+            }
             TraceItem::Metadata(_, value) => _ = to_value(value),
         }
     }
