@@ -17,7 +17,7 @@ impl Cost {
     pub fn of(operator: &Operator) -> Option<Self> {
         let workload = operator.workload.as_ref()?;
         let width = workload.dtype.bytes();
-        // Products of 8-bit and narrower types are written in 16 bits.
+        // GEMMs of 8-bit and narrower types are written in 16 bits.
         let result_width = width.max(2.0);
         let (flops, bytes) = match workload.problem {
             Problem::MatMul { batch, m, n, k, bias } => {
@@ -68,7 +68,7 @@ fn recorded_bytes(operator: &Operator) -> Option<f64> {
     (written > 0.0).then(|| size(&operator.inputs) + written)
 }
 
-/// How many pieces of work a matrix product offers to the cores, at a usual tile size.
+/// How many pieces of work a GEMM offers to the cores, at a usual tile size.
 pub(crate) fn output_tiles(batch: u64, m: u64, n: u64) -> u64 {
     const TILE: u64 = 128;
     batch.saturating_mul(m.div_ceil(TILE)).saturating_mul(n.div_ceil(TILE))

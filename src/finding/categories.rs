@@ -50,7 +50,7 @@ pub struct CategoryAnalysis {
     pub priority: Option<Priority>,
     /// For `other`: what it consists of, with the device's work that is no operator's.
     pub parts: Vec<CategoryPart>,
-    /// The most to win first.
+    /// Largest gain first.
     pub bottlenecks: Vec<Bottleneck>,
     /// The patterns that were found, each with what to try.
     pub advice: Vec<Advice>,
@@ -86,7 +86,7 @@ pub struct CategoryPart {
     pub total_us: f64,
 }
 
-/// An operator that takes long for its category, or runs far under its roof.
+/// An operator that takes long for its category, or runs far below the roofline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Bottleneck {
@@ -100,7 +100,7 @@ pub struct Bottleneck {
     pub priority: Priority,
     /// The criteria that it meets.
     pub reasons: Vec<Text>,
-    /// The time that it would save at its roof; null without an efficiency.
+    /// The time that it would save at the roofline; null without an efficiency.
     pub headroom_us: Option<f64>,
     /// The entries of its category's `advice` that concern it.
     pub advice: Vec<usize>,

@@ -31,7 +31,7 @@ pub struct Finding {
     pub priority: Priority,
     /// How sure it is.
     pub confidence: Confidence,
-    /// The most wall time that a fix could win on the worst-hit rank, over the selected steps.
+    /// The most wall time that a fix could save on the worst-hit rank, over the selected steps.
     /// Findings can overlap, so impacts must not be added.
     pub impact_us: f64,
     /// The impact as a share of the selected steps' time, where that is known.

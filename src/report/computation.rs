@@ -211,7 +211,7 @@ pub struct OperatorRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(extend("x-holds" = Holds::Word))]
     pub peak: Option<String>,
-    /// Which roof limits it: `compute` or `memory`.
+    /// What limits it: `compute` or `memory`.
     #[schemars(extend("x-holds" = Holds::Keyword))]
     pub bound: Option<String>,
     /// Roofline time over actual time, as a mean over calls. Data that stays in cache can take it past 1.

@@ -35,7 +35,7 @@ pub struct Coverage {
     pub capture: usize,
     /// Every file in the input, by path.
     pub files: Vec<FileUse>,
-    /// Rows that were skipped and values that were mended.
+    /// Rows that were skipped and values that were repaired.
     pub repairs: Vec<Repair>,
 }
 

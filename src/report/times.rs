@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Text;
 
-/// A stretch of device time. Computing, exposed communication, exposed copies and free time add up to the span.
+/// A stretch of device time. Computing, exposed communication, exposed copies and idle time add up to the span.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Times {
@@ -15,7 +15,7 @@ pub struct Times {
     pub computing_us: f64,
     /// A collective is running and no kernel is.
     pub exposed_communication_us: f64,
-    /// Only a copy is running. Ascend counts this as free time.
+    /// Only a copy is running. Ascend counts this as idle time.
     pub exposed_copy_us: f64,
     /// The device is idle.
     pub free_us: f64,

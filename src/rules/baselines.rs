@@ -28,7 +28,7 @@ pub(super) const FEW_CHANNELS: u64 = 8;
 /// For a device whose cores are not recorded.
 const TYPICAL_CORES: u32 = 128;
 
-/// Shares of the roof.
+/// Shares of peak.
 #[derive(Clone, Copy)]
 pub(super) struct Band {
     /// Less than this is a fault.
@@ -43,7 +43,7 @@ impl Band {
     pub fn of(facts: &RankFacts, row: &OperatorFacts) -> Self {
         let problem = facts.rank.operators[row.id].workload.as_ref().map(|workload| &workload.problem);
         let (floor, good) = match problem {
-            // Short sequences cannot fill the device, whichever roof is nearer.
+            // Short sequences cannot fill the device, whichever limit is nearer.
             Some(Problem::Attention(attention)) => match attention.query_length.min(attention.key_length) {
                 ..512 => (0.05, 0.15),
                 512..2048 => (0.2, 0.4),

@@ -26,7 +26,7 @@ pub(crate) struct CommunicationDigest {
     pub stage: Option<u32>,
     /// `None` until the rank's kernels are read.
     pub work: Option<Work>,
-    /// The time of kernels that fuse a matrix product with a collective.
+    /// The time of kernels that fuse a GEMM with a collective.
     pub fused_products: f64,
     names: String,
     types: Vec<String>,

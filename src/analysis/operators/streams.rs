@@ -51,7 +51,7 @@ fn add_load(kernels: &Kernels, run: Range<usize>, counts: &[[bool; 3]], loads: &
 }
 
 /// What the main stream leaves exposed of each kernel beside it. Speeding up a kernel while the main stream
-/// computes anyway wins nothing.
+/// computes anyway gains nothing.
 pub(super) fn exposed_aside(facts: &RankWindow, main: Option<StreamId>) -> Vec<(KernelId, Nanos)> {
     let (rank, kernels) = (&facts.rank, &facts.rank.kernels);
     let on_cpu: Vec<bool> = rank.specs.iter().map(|(_, spec)| is_on_device_cpu(spec)).collect();

@@ -71,7 +71,7 @@ fn saving(remains: Remains, members: &[Call]) -> f64 {
     let time = time_of(members).max(1) as f64;
     let left = match remains {
         Remains::Share(share) => return 1.0 - share,
-        Remains::Products => {
+        Remains::Gemms => {
             total(members.iter().filter(|call| call.kind == OpKind::MatMul).map(|call| call.duration))
         }
         Remains::Longest(count) => {

@@ -66,8 +66,8 @@ impl Fusion {
 pub(super) enum Remains {
     /// As long as the longest few of them.
     Longest(usize),
-    /// The matrix products.
-    Products,
+    /// The GEMMs.
+    Gemms,
     Share(f64),
 }
 
@@ -129,7 +129,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
             OtherElementwise,
             OtherReduce,
         ],
-        remains: Remains::Products,
+        remains: Remains::Gemms,
         // A router or a classifier takes the softmax of a plain matrix.
         accepts: |core| dims(&core[1]).is_none_or(|dims| dims.len() > 2),
         ..PLAIN
@@ -223,7 +223,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         fusion: Fusion::GradientAccumulation,
         core: &[&[MatMul], &[Add]],
         between: &[],
-        remains: Remains::Products,
+        remains: Remains::Gemms,
         // A 16-bit gradient added to a 32-bit one; a residual has one type.
         accepts: |core| matches!(&core[1].operator.inputs[..], [sum, part, ..] if sum.dims == part.dims && sum.dtype != part.dtype),
         ..PLAIN

@@ -79,7 +79,7 @@ pub(super) fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     let ranks = hits.chunk_by(|a, b| cluster.records[a.record].rank == cluster.records[b.record].rank);
     let costs = ranks.map(|own| (cluster.records[own[0].record].rank, exposed_excess(cluster, own)));
     let (worst_hit, cost) = largest(costs, |cost| cost.1)?;
-    // The step is as long as its busiest rank's, which wins no more than it spends communicating.
+    // The step is as long as its busiest rank's, which gains no more than it spends communicating.
     let peers = cluster.ranks.iter().filter(|view| {
         !view.records.is_empty() && cluster.layout.stage(view.digest.id) == cluster.layout.stage(worst_hit)
     });
@@ -90,7 +90,7 @@ pub(super) fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     Some(Fault { mode, hits, worst_hit, cost })
 }
 
-/// What one rank's step would win. A group's operations queue behind each other, so time saved in a hidden
+/// What one rank's step would gain. A group's operations queue behind each other, so time saved in a hidden
 /// one shortens the exposed ones after it; but the last cannot hide.
 fn exposed_excess(cluster: &Cluster, hits: &[Hit]) -> f64 {
     let mut queues: BTreeMap<_, (f64, f64, f64)> = BTreeMap::new();

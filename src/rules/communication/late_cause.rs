@@ -1,4 +1,4 @@
-//! Says what a late rank was doing while the others waited.
+//! Says what a straggler was doing while the others waited.
 
 use super::lateness::Straggler;
 use super::thresholds::EXPLAINS;
@@ -63,7 +63,7 @@ fn activities(job: &Job, rank: RankId) -> Option<[(&'static str, f64); 3]> {
     let steps = &job.digest(rank)?.steps;
     let times = job.selection.breakdown(steps)?;
     let lead_in = total(job.selection.steps(steps).map(|step| step.lead_in));
-    // Ascend counts copies as free time.
+    // Ascend counts copies as idle time.
     let examined = job.examined.iter().find(|facts| facts.rank.id == rank);
     let copies = examined
         .map_or(0, |facts| total(facts.rank.copies.iter().map(|copy| facts.idle.total_within(copy.span))));

@@ -1,4 +1,4 @@
-//! Ranks wait in collectives for one that arrives late.
+//! Ranks wait in collectives for a straggler.
 
 use super::expert_imbalance::work;
 use super::late_cause::explain_cause;

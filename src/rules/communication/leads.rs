@@ -38,7 +38,7 @@ impl Leads {
 impl Job<'_> {
     fn ranks_worth_opening(&self) -> Vec<RankId> {
         let mut ranks = Vec::new();
-        // The late rank and a rank that waits for it, to compare their kernels and see what is exposed.
+        // The straggler and a rank that waits for it, to compare their kernels and see what is exposed.
         for straggler in self.notable_stragglers().take(MOST_PER_QUESTION) {
             ranks.extend(straggler.who.rank().into_iter().chain([straggler.worst_hit]));
         }

@@ -100,7 +100,7 @@ fn imbalance(cluster: &Cluster, stages: &[Stage]) -> Option<Imbalance> {
     if excess < UNBALANCED * typical || alone && slower == Some(true) {
         return None;
     }
-    // Waiting that even the heavy stage does, beyond the unavoidable, is won back by more micro-batches.
+    // Waiting that even the heavy stage does, beyond the unavoidable, is recovered by more micro-batches.
     let spare =
         if stages[heavy].bubble > LARGE_BUBBLE * stages[heavy].unavoidable && cluster.missing.is_empty() {
             stages[heavy].bubble - stages[light].unavoidable

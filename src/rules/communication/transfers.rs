@@ -151,7 +151,7 @@ impl Transfers {
                 }
                 _ => return None,
             };
-            // The healthy time: by its like, or by its links one after another, or by its tensor's size.
+            // The healthy time: by comparable operations, or by its links one after another, or by its tensor's size.
             let by_like =
                 typical().filter(|time| mode == Mode::Retry && SLOWER_THAN_LIKE * time < record.transfer());
             let by_links = cluster

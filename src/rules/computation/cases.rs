@@ -22,7 +22,7 @@ pub(super) struct Case<'a> {
     pub operator: &'a Operator,
     /// Exposed time that no earlier finding explains.
     pub time: Nanos,
-    /// The part of `time` that a fix could win.
+    /// The part of `time` that a fix could save.
     pub gain: Nanos,
     /// The rule's own column.
     pub detail: Value,
@@ -55,7 +55,7 @@ impl<'a> Case<'a> {
         cases.filter(|case| case.row.core_class() != Some(CoreClass::DeviceCpu))
     }
 
-    /// `kernels` by row, each with the time that a fix could win, less those that earlier findings explain.
+    /// `kernels` by row, each with the time that a fix could save, less those that earlier findings explain.
     pub fn of_kernels(
         facts: &'a RankFacts,
         claims: &Claims,
@@ -195,7 +195,7 @@ impl<'a> Cases<'a> {
         }
     }
 
-    /// A finding that could win the cases' gain, and claims their time. `detail` is the id of the rule's column.
+    /// A finding that could save the cases' gain, and claims their time. `detail` is the id of the rule's column.
     pub fn draft(&self, title: Text, confidence: Confidence, detail: &str) -> Draft {
         let rank = &self.facts.rank;
         let mut draft = Draft::new(title, confidence, rank.id, self.gain());

@@ -80,7 +80,7 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     Ok(draft)
 }
 
-/// Whether the kernel would run at a healthy rate with the clock mended.
+/// Whether the kernel would run at a healthy rate at the full clock.
 fn is_explained(loss: &Loss, kernel: KernelId) -> bool {
     let (facts, pace) = (loss.facts, 1.0 - loss.lost as f64 / loss.slowed as f64);
     let row = facts.operators().row_of(facts.rank.kernels.get(kernel).spec);

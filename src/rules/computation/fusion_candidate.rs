@@ -15,7 +15,7 @@ pub(in crate::rules) static RULE: Rule = Rule {
     check: Scope::Rank(check),
 };
 
-/// A pattern that could win less than this share of computation is not worth a change of its own.
+/// A pattern that could save less than this share of computation is not worth a change of its own.
 const PATTERN_FLOOR: f64 = 0.01;
 const MOST_EXPERIMENTS: usize = 3;
 

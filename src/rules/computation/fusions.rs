@@ -50,7 +50,7 @@ pub(super) fn fusable<'a>(
         let sum = sums.entry(fusion).or_insert_with(empty);
         let time = total(kernels.iter().map(|&kernel| stats.exposed(&facts.rank, kernel)));
         for &kernel in kernels {
-            // A chain is only a guess, so a large kernel far below its roof stays a case of its own.
+            // A chain is only a guess, so a large kernel far below the roofline stays a case of its own.
             let share = if fusion == Fusion::Chain { poor_efficiency(facts, kernel) } else { None };
             sum.kernels.extend(share.is_none().then_some(kernel));
             let gain = stats.exposed(&facts.rank, kernel) as f64 * saving * share.unwrap_or(1.0);

@@ -84,7 +84,7 @@ fn saving(facts: &RankFacts, row: &OperatorFacts) -> Option<f64> {
     if is_far_below_roof(row) {
         return row.efficiency().map(|efficiency| Band::BANDWIDTH.headroom(efficiency));
     }
-    // Norms, rotary embeddings and optimizers are fused already: at the roof, nothing is left to win.
+    // Norms, rotary embeddings and optimizers are fused already: at the roofline, nothing is left to gain.
     let is_plain =
         row.kind.category() == Category::Elementwise || matches!(row.kind, OpKind::Slice | OpKind::Concat);
     let is_fused = matches!(row.kind, OpKind::Rotary | OpKind::MultiTensor | OpKind::OtherElementwise);

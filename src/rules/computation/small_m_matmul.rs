@@ -1,4 +1,4 @@
-//! Matrix products with so few rows that loading the weights is all they do.
+//! GEMMs with so few rows that loading the weights is all they do.
 
 use super::cases::{Case, Cases};
 use super::{change_model, passed};

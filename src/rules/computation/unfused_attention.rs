@@ -1,4 +1,4 @@
-//! Attention written out as matrix product, softmax and matrix product.
+//! Attention written out as GEMM, softmax and GEMM.
 
 use super::fusions::{draft, fusable};
 use super::{change_model, passed};

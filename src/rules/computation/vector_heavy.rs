@@ -1,4 +1,4 @@
-//! A model whose time goes to indexing and other vector work, not to its matrix products.
+//! A model whose time goes to indexing and other vector work, not to its GEMMs.
 
 use super::cases::{Case, Cases};
 use super::{change_model, passed};
@@ -60,7 +60,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 
 fn is_vector_work(case: &Case) -> bool {
     match case.row.kind {
-        // The update is not the model's work, and the others hold matrix products.
+        // The update is not the model's work, and the others hold GEMMs.
         OpKind::FusedOptimizer | OpKind::MultiTensor | OpKind::Moe | OpKind::Compiled => false,
         OpKind::Other => matches!(case.row.core_class(), Some(CoreClass::Vector | CoreClass::MixedVector)),
         kind => !kind.uses_matrix_units(),

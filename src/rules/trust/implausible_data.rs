@@ -27,7 +27,7 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         .filter(|target| !target.rank.kernels.is_empty())
         .ok_or_else(|| missing_data("need.timeline", job.profiler()))?;
     let rank = &*target.rank;
-    let mut flaws: Vec<Flaw> = mended(rank).chain(absurd_run(rank)).collect();
+    let mut flaws: Vec<Flaw> = repaired(rank).chain(absurd_run(rank)).collect();
     if rank.starts_lost {
         flaws.push(counted(rank, text!("implausible-data.starts-lost"), rank.kernels.len(), &[]));
     } else {
@@ -48,7 +48,7 @@ fn counted(rank: &Rank, summary: Text, count: usize, doubts: &'static [Family]) 
 }
 
 /// What the readers had to repair. An overrun is always told, because one can be most of a profile.
-fn mended(rank: &Rank) -> impl Iterator<Item = Flaw> {
+fn repaired(rank: &Rank) -> impl Iterator<Item = Flaw> {
     let kinds = ["overrun-duration", "zero-timestamp", "bad-event-time", "impossible-counter"];
     kinds.into_iter().filter_map(|kind| {
         let count = rank.repairs.count(kind) as usize;

@@ -1,4 +1,4 @@
-//! Whether the data can be believed. These findings win no time; they lower the confidence of others.
+//! Whether the data can be believed. These findings save no time; they lower the confidence of others.
 
 pub(super) mod implausible_data;
 pub(super) mod incomplete_capture;

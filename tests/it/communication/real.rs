@@ -101,7 +101,9 @@ fn a_lone_cluster_database_with_old_table_names_names_rank_5() {
     assert_eq!(report.coverage.ranks, [0, 1, 2, 3, 4, 5, 6, 7]);
     let late = finding(&report, "late-rank");
     assert_eq!((&late.ranks[..], late.confidence), (&[5][..], Confidence::Likely));
-    assert!(late.explanation.iter().any(|line| line.text.starts_with("Next comes rank 0")));
+    assert!(
+        late.explanation.iter().any(|line| line.key == "late-rank.second" && line.text.contains("rank 0"))
+    );
     assert!(late.explanation.iter().any(|line| line.key == "late-rank.cause.idle.explanation"));
     assert_eq!(transfer_findings(&report), [""; 0]);
     let longest = &section(&report).selected[0];

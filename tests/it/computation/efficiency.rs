@@ -47,7 +47,7 @@ fn few_rows_are_a_small_m_product_and_not_also_memory_bound() {
     let few = report(&starved(16));
     assert_eq!(fired(&few), ["small-m-matmul"]);
     let found = finding(&few, "small-m-matmul");
-    assert!(found.title.contains("16 rows"), "{}", found.title);
+    assert!(found.message.args["rows"].as_number() == Some(16.0), "{}", found.title);
     assert_eq!(found.confidence, Confidence::Likely);
     assert_close(found.impact_us, 2400.0 * 0.95 * 0.75, 2.0);
     assert_passes(&report(&starved(160)), "small-m-matmul");
@@ -107,7 +107,7 @@ fn sizes(count: u64) -> Vec<Kernel> {
 
 #[test]
 fn many_sizes_at_uneven_rates_are_a_dynamic_shape_problem() {
-    assert!(finding(&report(&sizes(20)), "dynamic-shape").title.contains("20 sizes"));
+    assert!(finding(&report(&sizes(20)), "dynamic-shape").message.args["shapes"].as_number() == Some(20.0));
     assert_passes(&report(&sizes(11)), "dynamic-shape");
 }
 

@@ -170,8 +170,8 @@ fn schedulers_and_an_idle_clock_dip_raise_nothing() {
 fn a_lone_small_kernel_is_named_readably_with_its_pipes() {
     let report = analyse_path(real!("ascend/msprof-one-matmul"));
     let found = finding(&report, "block-dim");
-    assert!(found.title.starts_with("mmad_custom leaves"), "{}", found.title);
-    assert!(found.explanation.iter().any(|text| text.text.contains("moving data")));
+    assert!(found.title.contains("mmad_custom"), "{}", found.title);
+    assert!(found.explanation.iter().any(|text| text.key == "block-dim.small-shape"));
 }
 
 #[test]

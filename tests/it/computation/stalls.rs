@@ -108,7 +108,10 @@ fn kernels_at_a_lowered_clock_lose_its_share_and_are_not_blamed_again() {
         assert_eq!(fired(&report), ["frequency-drop"]);
         let found = finding(&report, "frequency-drop");
         assert_close(found.impact_us, 5000.0, 1.0);
-        assert_eq!(found.title, "Rank 0 computes at 900 MHz in place of 1800");
+        assert_eq!(
+            ["clock", "rated"].map(|name| found.message.args[name].as_number()),
+            [Some(900.0), Some(1800.0)]
+        );
     }
     assert_lacks(&analyse(job.files(Format::TextNoTrace)), "frequency-drop", "trace_view.json");
 }

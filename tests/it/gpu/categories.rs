@@ -17,7 +17,7 @@ fn every_bottleneck_has_both_paths_and_an_empty_category_says_so() {
         assert!(analysis.status == CategoryStatus::Ok && advice.model != advice.kernel, "{name}");
     }
     let empty = category(&report, "moe");
-    assert!(empty.status == CategoryStatus::Empty && empty.summary.text.contains("no such operations"));
+    assert!(empty.status == CategoryStatus::Empty && empty.summary.key == "category.empty");
 }
 
 #[test]

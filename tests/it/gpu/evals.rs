@@ -106,11 +106,7 @@ fn the_traces_of_the_comparative_cases_match_their_timelines() {
 fn a_trace_without_device_activity_shows_the_host() {
     let report = analyse_path(real!("gpu/08-cpu-only/trace.json.gz"));
     assert!(report.ranks.is_empty() && report.computation.is_none());
-    assert!(
-        report.verdict.iter().any(|line| line.text.contains("No device activity")),
-        "{:?}",
-        report.verdict
-    );
+    assert!(report.verdict.iter().any(|line| line.key == "verdict.no-device-data"), "{:?}", report.verdict);
     let operators = &report.categories.unwrap().host_operators;
     assert!(
         operators.iter().any(|op| op.name == "aten::copy_" && op.self_us > 0.0 && op.self_us <= op.total_us)

@@ -146,7 +146,7 @@ fn a_trace_cut_down_to_its_summary_track_is_doubted() {
 {"name":"Free","pid":1,"tid":3,"ts":"1773285904640771.314","dur":900,"ph":"X"}]"#;
     let report = analyse([("trace_view.json", trace)]);
     assert_close(report.ranks[0].times.free_us, 900.0, 0.001);
-    assert!(report.verdict[0].text.contains("cut short"));
+    assert!(report.verdict[0].text.contains(&finding(&report, "incomplete-capture").title));
     assert_eq!(outcome(&report, "host-bound"), Outcome::MissingData);
 }
 

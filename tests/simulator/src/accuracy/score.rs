@@ -71,14 +71,15 @@ impl Score {
         });
         let is_scored = !answers.is_empty();
         let is_alarm = |finding: &Finding| matches!(finding.priority, "high" | "critical");
-        let is_slander = |finding: &Finding| {
-            finding.confidence != "possible" && truth.is_slander(finding.rule, &finding.ranks)
+        let is_false_accusation = |finding: &Finding| {
+            finding.confidence != "possible" && truth.is_false_accusation(finding.rule, &finding.ranks)
         };
 
         let percent = |us: f64| 100.0 * us / truth.step_us;
         let faults = truth.scenario.faults.iter().zip(truth.costs_us);
         let faults = faults.map(|(fault, cost)| format!("{:?} {:.1}%", fault.ranks, percent(*cost)));
-        let shown = findings.iter().enumerate().filter(|(place, finding)| *place < 3 || is_slander(finding));
+        let shown =
+            findings.iter().enumerate().filter(|(place, finding)| *place < 3 || is_false_accusation(finding));
         let shown = shown.map(|(_, found)| {
             format!("{} {:?} {:.1}% {}", found.rule, found.ranks, percent(found.impact_us), found.confidence)
         });
@@ -90,7 +91,7 @@ impl Score {
             missing: truth.missing.into(),
             is_right: is_scored.then(|| found.is_some_and(|(place, _)| place == 0)),
             has_right_impact: is_scored.then(|| found.is_some_and(|(_, error)| error <= IMPACT_TOLERANCE)),
-            names_wrong_rank: findings.iter().any(is_slander),
+            names_wrong_rank: findings.iter().any(is_false_accusation),
             is_false_alarm: case.faults.is_empty().then(|| findings.iter().any(is_alarm)),
             summary: format!(
                 "TP{} PP{} DP{} EP{} on {hosts}; true: {}; found: {}",

@@ -105,7 +105,7 @@ impl<'a> Truth<'a> {
     }
 
     /// Whether a finding accuses a rank that has no part in any fault.
-    pub fn is_slander(&self, rule: &str, named: &[u32]) -> bool {
+    pub fn is_false_accusation(&self, rule: &str, named: &[u32]) -> bool {
         let faults = &self.scenario.faults;
         let is_guilty = |rank: &u32| {
             faults.iter().any(|fault| match fault.kind {
