@@ -72,3 +72,16 @@ fn every_message_that_the_source_names_is_in_the_catalog() {
     }
     assert!(named > 100);
 }
+
+#[test]
+fn rules_ask_for_capabilities_and_alone_give_priorities() {
+    for (path, code) in ["rules", "report/build"].into_iter().flat_map(source) {
+        let is_public_name = path.ends_with("build/coverage.rs");
+        let names_vendor =
+            ["Hardware::Ascend", "Hardware::Gpu", "Profiler::"].iter().any(|name| code.contains(name));
+        assert!(is_public_name || !names_vendor, "{}", path.display());
+    }
+    for (path, code) in ["analysis", "report/build"].into_iter().flat_map(source) {
+        assert!(!code.contains("Priority::") && !code.contains("catch_unwind"), "{}", path.display());
+    }
+}

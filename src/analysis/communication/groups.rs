@@ -2,31 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::topology::JobGroup;
 use super::{Awaited, Cluster};
 use crate::model::{Endpoint, Group, LinkKind, MOST_RANKS, RankId};
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct JobGroup {
-    pub key: String,
-    pub raw_name: Option<String>,
-    pub label: Option<String>,
-    /// Global ranks by local rank; empty where that order is unknown.
-    pub by_local: Vec<RankId>,
-    /// `by_local` is inferred, not listed.
-    pub inferred: bool,
-    /// Every member that is known, ascending.
-    pub members: Vec<RankId>,
-    /// A lower bound, unless `size_known`.
-    pub size: u32,
-    pub size_known: bool,
-    /// The members that recorded an operation in it.
-    pub recorders: Vec<RankId>,
-    pub collective: bool,
-    pub point_to_point: bool,
-    /// Members whose number within the group is known: global, then local.
-    numbered: Vec<(RankId, u32)>,
-    crosses_hosts: bool,
-}
 
 impl JobGroup {
     pub fn is_used(&self) -> bool {

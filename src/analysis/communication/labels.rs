@@ -1,7 +1,6 @@
 //! What groups and awaited ranks are called.
 
-use super::groups::JobGroup;
-use super::layout::Role;
+use super::topology::{JobGroup, Role};
 use super::{Awaited, Cluster};
 use crate::text::{Text, Value, text};
 

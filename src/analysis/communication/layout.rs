@@ -1,32 +1,10 @@
 //! The job's parallel layout: what each group is for, and where each rank stands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Cluster;
-use super::groups::JobGroup;
+use super::topology::{JobGroup, Layout, Role};
 use crate::model::{CollectiveKind, Parallelism, RankId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
-    Tensor,
-    Pipeline,
-    Data,
-    Expert,
-    Context,
-    World,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Layout {
-    pub sizes: Parallelism,
-    /// One for each group.
-    pub roles: Vec<Option<Role>>,
-    /// Ranks pass activations along stages, so they wait for each other by design.
-    pub is_pipelined: bool,
-    /// Every group that does anything has the same members, so no rank can be held up elsewhere.
-    pub is_flat: bool,
-    indices: BTreeMap<(Role, RankId), u32>,
-}
 
 impl Layout {
     pub fn of(cluster: &Cluster) -> Self {

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Cluster;
-use super::links::LinkRow;
 use super::overview::GroupOrder;
+use super::{Cluster, LinkRow};
 use crate::analysis::statistics::{ratio, us};
 use crate::finding::{Link, LinkOverview, Matrix, MatrixCell, PacketSizes};
 use crate::model::LinkKind;

@@ -4,21 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Awaited, Cluster};
+use super::{Awaited, Cluster, LinkRow};
 use crate::analysis::selection::Selection;
 use crate::model::{CollectiveKind, Endpoint, LinkKind, RankId};
-
-/// One step's transfers of one kind of operation over one link. Copies within a chip are left out.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LinkRow {
-    pub group: usize,
-    pub kind: Option<CollectiveKind>,
-    pub source: RankId,
-    pub destination: Awaited,
-    pub link: LinkKind,
-    pub bytes: f64,
-    pub time: f64,
-}
 
 impl Cluster<'_> {
     pub(super) fn collect_links(&mut self, selection: &Selection) {

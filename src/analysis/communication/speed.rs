@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::cluster::Likeness;
 use super::{Cluster, Instance, Record};
 use crate::analysis::hardware::Interconnect;
 use crate::analysis::statistics::quantile;
@@ -82,9 +83,6 @@ impl Speed {
         (self.packet_bytes() as u64) < self.small_below
     }
 }
-
-/// The kind, the size, the number of members, and whether that size is the tensor's.
-pub(crate) type Likeness = (CollectiveKind, u64, u32, bool);
 
 impl Cluster<'_> {
     pub fn likeness(&self, instance: &Instance) -> Option<Likeness> {

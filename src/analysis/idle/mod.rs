@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::gaps::NextTask;
 use self::gaps::{Gaps, NextTasks};
+pub(crate) use self::waits::Blame;
 use super::intervals::Intervals;
 use super::rank_window::RankWindow;
 use crate::model::{CallId, CallKind, CopyDirection, Nanos, Span, total};
@@ -47,13 +48,6 @@ impl Cause {
             _ => return None,
         })
     }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Blame {
-    pub idle: Intervals,
-    /// Every outermost call of the cause, with the idle time that it accounts for.
-    pub calls: Vec<(CallId, Nanos)>,
 }
 
 /// The selected steps' idle time.

@@ -5,7 +5,6 @@
 //! does not count: that time is the collective's cost. Nor does a gap in the next step: nearly every job reads
 //! a result when a step ends, and a slow start after that is the host's own.
 
-use super::Blame;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_window::RankWindow;
 use crate::model::{CallId, Nanos, Span};
@@ -14,6 +13,14 @@ use crate::model::{CallId, Nanos, Span};
 const DRAINED: Nanos = 50_000;
 /// An asynchronous copy returns sooner; a longer call has waited for the work before it.
 const BLOCKING_COPY: Nanos = 200_000;
+
+/// The idle time that one cause accounts for.
+#[derive(Debug, Default)]
+pub(crate) struct Blame {
+    pub idle: Intervals,
+    /// Every outermost call of the cause, with the idle time that it accounts for.
+    pub calls: Vec<(CallId, Nanos)>,
+}
 
 /// Adds to `blame`, which holds the synchronising calls, the part of `unexplained` that follows from them.
 pub(super) fn add_refills(facts: &RankWindow, copies: &[CallId], unexplained: &Intervals, blame: &mut Blame) {

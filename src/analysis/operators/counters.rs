@@ -1,6 +1,6 @@
 //! Each operator's hardware counters, as means weighted by time.
 
-use super::OperatorFacts;
+use super::row::OperatorFacts;
 use crate::analysis::rank_window::RankWindow;
 use crate::model::{Kernels, RowId};
 

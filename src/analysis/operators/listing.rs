@@ -5,8 +5,8 @@
 
 use std::cmp::Reverse;
 
-use super::OperatorFacts;
 use super::calls::CallTimes;
+use super::row::OperatorFacts;
 use crate::model::{Capability, KernelId, Rank, RowId, StrId};
 
 /// One operator's kernels of one type.

@@ -1,6 +1,6 @@
 //! The host calls around an operator's longest call, and those between it and its kernels.
 
-use super::OperatorFacts;
+use super::row::OperatorFacts;
 use crate::finding::{OperatorTree, TreeNode};
 use crate::model::{CallId, CallKind, HostCall, Rank, RowId, micros};
 

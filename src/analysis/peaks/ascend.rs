@@ -1,6 +1,6 @@
 //! Ascend peaks, which follow from the number of cores and their clock. A profile names only the chip's family.
 
-use super::{Basis, PeakOrigin, Peaks, rates};
+use super::rates::{Basis, PeakOrigin, Peaks, rates};
 use crate::model::{CoreClass, Counter, Device, Hardware, Nanos, Problem, Rank};
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.

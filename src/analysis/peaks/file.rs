@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::{Basis, PeakOrigin, Peaks};
+use super::rates::{Basis, PeakOrigin, Peaks};
 use crate::text::{Text, Value, text};
 
 const RATES: &str = "max_achievable_tflops";

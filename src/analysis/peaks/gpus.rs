@@ -1,6 +1,6 @@
 //! The peaks of data-centre GPUs, and which of them a trace was recorded on.
 
-use super::{Basis, PeakOrigin, Peaks, rates};
+use super::rates::{Basis, PeakOrigin, Peaks, rates};
 use crate::model::Device;
 
 const GIB: u64 = 1 << 30;

@@ -3,40 +3,15 @@
 mod ascend;
 mod file;
 mod gpus;
-
-use std::collections::BTreeMap;
+mod rates;
 
 pub(crate) use ascend::{Chip, CoreEvidence, lowest_rated_megahertz};
+pub(crate) use rates::{Basis, PeakOrigin, Peaks};
 
 use super::cost::Cost;
 use super::selection::Selection;
 use crate::model::{DataType, Hardware, Rank};
 use crate::text::{Text, Value, text};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Peaks {
-    pub device: String,
-    pub basis: Basis,
-    pub origin: PeakOrigin,
-    pub gb_per_s: f64,
-    /// By unit and type, such as `matrix_bf16`.
-    pub tflops: BTreeMap<String, f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Basis {
-    Datasheet,
-    Achievable,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum PeakOrigin {
-    Detected,
-    /// The profile leaves several models open.
-    Assumed,
-    Chosen,
-    File,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Bound {
@@ -53,26 +28,6 @@ pub(crate) struct Roofline {
     pub efficiency: f64,
     /// The key of the compute peak.
     pub peak: Option<String>,
-}
-
-impl Basis {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Datasheet => "datasheet",
-            Self::Achievable => "achievable",
-        }
-    }
-}
-
-impl PeakOrigin {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Detected => "detected",
-            Self::Assumed => "assumed",
-            Self::Chosen => "chosen",
-            Self::File => "file",
-        }
-    }
 }
 
 impl Bound {
@@ -168,13 +123,4 @@ fn plain(name: &str) -> String {
     let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
     let vendors = ["ascend", "nvidia", "amd", "instinct", "tesla"];
     vendors.iter().fold(letters.to_ascii_lowercase(), |name, vendor| name.replace(vendor, ""))
-}
-
-/// Leaves out the types that a device lacks, which the tables give as 0.
-fn rates<const N: usize>(keys: [&str; N], tflops: [f64; N]) -> BTreeMap<String, f64> {
-    keys.into_iter()
-        .zip(tflops)
-        .filter(|(_, rate)| *rate > 0.0)
-        .map(|(key, rate)| (key.to_owned(), rate))
-        .collect()
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::call::{Call, time_of};
 use super::patterns::{Fusion, PATTERNS, Pattern, Remains, size};
-use super::{Call, SequenceKind, Tally, time_of};
+use super::tally::{SequenceKind, Tally};
 use crate::model::{Category, KernelId, Nanos, OpKind, total};
 
 /// How many calls may stand between two members of a pattern, and how many small ones.

@@ -1,6 +1,6 @@
 //! The sequences that a known fused operator replaces.
 
-use super::Call;
+use super::call::Call;
 use crate::model::Hardware;
 use crate::model::OpKind::{self, *};
 use crate::text::{Text, text};

@@ -1,6 +1,7 @@
 //! Finds conversions around matrix kernels, runs of short vector calls, and repeats, in one stream's calls.
 
-use super::{Call, MOST_TYPES, SequenceKind, Tally, time_of};
+use super::call::{Call, time_of};
+use super::tally::{MOST_TYPES, SequenceKind, Tally};
 use crate::model::Nanos;
 
 /// About what one launch costs the host, so a shorter kernel ends before the next can arrive.

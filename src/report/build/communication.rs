@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::analysis::communication::Role;
 use crate::analysis::communication::labels::group_label;
-use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::overview::{GroupOrder, by_group, exposed_split};
 use crate::analysis::communication::{Cluster, link_overview};
 use crate::analysis::job::JobFacts;

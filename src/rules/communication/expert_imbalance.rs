@@ -4,7 +4,7 @@ use super::lateness::{Lateness, Straggler};
 use super::thresholds::{EXPLAINS, is_reportable};
 use super::{OP_TIMES, awaited, cited, need_collectives, share_of, time, top};
 use crate::analysis::communication::Cluster;
-use crate::analysis::communication::layout::Role;
+use crate::analysis::communication::Role;
 use crate::analysis::communication::work::Work;
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};

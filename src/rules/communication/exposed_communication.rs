@@ -6,8 +6,8 @@ use super::thresholds::{MOST, SLOWER_THAN_LIKE};
 use super::{
     MOST_ROWS, OP_TIMES, STEP_TIMES, cited, group_label, missing, need_communication, share_of, time, top,
 };
+use crate::analysis::communication::Role;
 use crate::analysis::communication::digest::Total;
-use crate::analysis::communication::layout::Role;
 use crate::analysis::communication::{Cluster, RankView};
 use crate::analysis::statistics::largest;
 use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};

@@ -21,6 +21,8 @@ const COMPARABLE: f64 = 0.5;
 const NOTABLE_STEP: f64 = 0.2;
 /// A time that is exposed beyond this fraction is fully exposed.
 const FULLY_EXPOSED: f64 = 0.99;
+/// From this hidden share of a wait, the transfers that it displaced would all have been hidden too.
+const MOSTLY_HIDDEN: f64 = 0.5;
 
 #[derive(Debug, Default)]
 pub(crate) struct Lateness {
@@ -141,7 +143,7 @@ impl Lateness {
                     let hidden = edge.loss.wait - edge.loss.cost;
                     edge.loss.cost
                         + edge.displaced.min(hidden)
-                            * ratio(2.0 * hidden, edge.loss.wait).unwrap_or(0.0).min(1.0)
+                            * ratio(hidden, MOSTLY_HIDDEN * edge.loss.wait).unwrap_or(0.0).min(1.0)
                 }
             };
             let basis = if edge.absent { Basis::Absence } else { Basis::Arrivals };

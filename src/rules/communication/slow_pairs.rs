@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::thresholds::{FAR_BELOW, MARGIN, MOST};
-use crate::analysis::communication::links::{LinkRow, sum_by_pair};
-use crate::analysis::communication::{Awaited, Cluster};
+use crate::analysis::communication::links::sum_by_pair;
+use crate::analysis::communication::{Awaited, Cluster, LinkRow};
 use crate::analysis::statistics::{quantile, ratio};
 use crate::model::{CollectiveKind, LinkKind, RankId};
 

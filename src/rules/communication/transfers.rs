@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fault::{Fault, Hit, Mode, fault};
 use super::slow_pairs::{Pair, judged_pairs, slow_pairs};
 use super::thresholds::{FAR_BELOW, MARGIN, SLOWER_THAN_LIKE};
-use crate::analysis::communication::layout::Role;
+use crate::analysis::communication::Role;
 use crate::analysis::communication::speed::Speed;
 use crate::analysis::communication::{Cluster, Instance, Record};
 use crate::analysis::statistics::{largest, median, quantile, ratio};
@@ -33,6 +33,8 @@ const BURSTY: f64 = 1.15;
 const ALONE: f64 = 0.1;
 /// An operation is mostly setup from this many times the time that its data needs.
 const SETUP_HEAVY: f64 = 2.0;
+/// A collective moves its data at most this many times.
+const PASSES: f64 = 2.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Transfers {
@@ -285,7 +287,7 @@ impl Transfers {
             .then_some(packet as f64),
             None => record.op.payload.filter(|bytes| *bytes <= SMALL_PAYLOAD),
         };
-        let moving = 2.0 * bytes? / cluster.interconnect.rate(LinkKind::Hccs, record.op.kind);
+        let moving = PASSES * bytes? / cluster.interconnect.rate(LinkKind::Hccs, record.op.kind);
         let typical = cluster.typical(instance);
         // Where waiting cannot be told apart, the quicker runs of the same size show the transfer.
         let time = match instance.transfer {

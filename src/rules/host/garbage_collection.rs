@@ -18,6 +18,8 @@ pub(crate) static RULE: Rule =
 const LONG_SILENCE: Nanos = 200_000_000;
 /// A host that is silent more often than this in a step is doing something else.
 const MOST_SILENCES_PER_STEP: usize = 2;
+/// Unexplained idle time under one part in this many of the step hides no collection that matters.
+const NO_ROOM: Nanos = 50;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
@@ -36,7 +38,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
     let idle = facts.idle_causes().dispatch.subtract(&claims.on(rank.id).idle);
-    if idle.total() < facts.wall / 50 {
+    if idle.total() < facts.wall / NO_ROOM {
         return Err(NoFinding::Passed(text!("garbage-collection.no-room")));
     }
     let silences = silences(facts, &idle);

@@ -19,6 +19,8 @@ const LEAST_IDLE: Nanos = 100_000;
 /// Without host calls, the gaps between fewer kernels than this show no pattern.
 const LEAST_KERNELS: usize = 5;
 const LISTED_GAPS: usize = 3;
+/// A part of the idle time is shown when it exceeds one in this many.
+const MINOR: Nanos = 10;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let idle = facts.idle_causes();
@@ -108,7 +110,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
             Part::HostCalls,
         ));
     }
-    if delayed > impact / 10 {
+    if delayed > impact / MINOR {
         draft.evidence.push(cited(
             text!("host-bound.launched-early"),
             Value::nanos(delayed),
@@ -116,7 +118,7 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
         ));
     }
     let lead_in = total(facts.steps.iter().map(|step| step.lead_in));
-    if lead_in > impact / 10 {
+    if lead_in > impact / MINOR {
         draft.evidence.push(cited(text!("host-bound.lead-in"), Value::nanos(lead_in), Part::Kernels));
     }
     draft.evidence.push(cited(text!("host-bound.median-gap"), median.into(), Part::Kernels));
@@ -159,7 +161,7 @@ fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
     let totals = rank.host_totals.iter().filter(|calls| calls.kind == CallKind::CompileAndLaunch);
     let during =
         total(calls.map(|call| gaps.total_within(call.span())).chain(totals.map(|calls| calls.total)));
-    if during > draft.impact / 10 {
+    if during > draft.impact / MINOR {
         let part = if rank.host.is_empty() { Part::HostTotals } else { Part::HostCalls };
         let time = Value::nanos(during.min(draft.impact));
         draft

@@ -1,0 +1,80 @@
+//! One operator's calls.
+
+use std::cmp::Reverse;
+
+use super::calls::CallTimes;
+use crate::analysis::cost::Cost;
+use crate::analysis::peaks::Roofline;
+use crate::model::{
+    Core, CoreClass, Counter, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, StrId, total,
+};
+
+/// The calls of one operator on one set of shapes and one kind of core.
+#[derive(Debug)]
+pub(crate) struct OperatorFacts {
+    pub id: OperatorId,
+    pub kind: OpKind,
+    pub op_type: StrId,
+    pub core: Option<Core>,
+    pub times: CallTimes,
+    /// The time that no kernel of the main stream hides.
+    pub exposed: Nanos,
+    /// By start; empty for delivered totals.
+    pub kernels: Vec<KernelId>,
+    pub longest_kernel: Option<KernelId>,
+    pub blocks: Option<u32>,
+    /// Means, weighted by time.
+    pub counters: Vec<(Counter, f64)>,
+    pub cost: Option<Cost>,
+    pub roofline: Option<Roofline>,
+}
+
+impl OperatorFacts {
+    pub(super) fn of_kernels(
+        rank: &Rank,
+        kernels: Vec<KernelId>,
+        aside: &[(KernelId, Nanos)],
+    ) -> Option<Self> {
+        let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
+        let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
+        let spec = rank.spec_of(longest);
+        let times = CallTimes::of(rank, &kernels);
+        Some(Self {
+            id: spec.operator,
+            kind: rank.operators[spec.operator].kind,
+            op_type: spec.op_type,
+            core: spec.core,
+            exposed: total(kernels.iter().map(|&kernel| exposed(rank, aside, kernel))).min(times.total),
+            times,
+            longest_kernel: Some(longest),
+            blocks: spec.blocks,
+            counters: Vec::new(),
+            kernels,
+            cost: None,
+            roofline: None,
+        })
+    }
+
+    /// Custom kernels come with a task on the device's CPU that runs beside them and hands out their work.
+    pub(super) fn drives_other_kernels(&self) -> bool {
+        let is_custom = self.kind == OpKind::Other && self.core_class() == Some(CoreClass::DeviceCpu);
+        is_custom && self.exposed < self.times.total / 2
+    }
+
+    pub fn counter(&self, wanted: Counter) -> Option<f64> {
+        self.counters.iter().find(|(counter, _)| *counter == wanted).map(|(_, value)| *value)
+    }
+
+    pub fn efficiency(&self) -> Option<f64> {
+        self.roofline.as_ref().map(|roofline| roofline.efficiency)
+    }
+
+    pub fn core_class(&self) -> Option<CoreClass> {
+        self.core.map(|core| core.class)
+    }
+}
+
+pub(super) fn exposed(rank: &Rank, aside: &[(KernelId, Nanos)], kernel: KernelId) -> Nanos {
+    let place = aside.binary_search_by_key(&kernel, |&(id, _)| id);
+    place.map_or_else(|_| rank.kernels.duration[kernel.index()], |place| aside[place].1)
+}
