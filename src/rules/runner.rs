@@ -45,8 +45,8 @@ pub(super) fn run(rules: &[&Rule], job: &Job) -> (Vec<Finding>, Vec<Check>, Opti
     let causes = || claims.found.iter().map(|found| found.family).filter(|family| *family != Family::Trust);
     let matters =
         |doubts: &[Family]| causes().next().is_none() || causes().any(|cause| doubts.contains(&cause));
-    let warning =
-        claims.warnings.iter().find(|(_, doubts)| matters(doubts)).map(|(summary, _)| summary.clone());
+    let warnings = claims.warnings.iter().filter(|(_, doubts)| matters(doubts));
+    let warning = warnings.min_by_key(|(_, doubts)| doubts.is_empty()).map(|(summary, _)| summary.clone());
     let mut findings: Vec<Finding> = claims.found.into_iter().map(|found| found.finding).collect();
     // Of equal impacts, a cause comes before its symptom, and the surer before the less sure.
     let tie = |finding: &Finding| (finding.caused_by.is_none(), finding.confidence);

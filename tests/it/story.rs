@@ -17,6 +17,11 @@ pub fn assert_one_story(report: &Report) {
     for finding in &report.findings {
         let is_reported = |rule: &String| *rule != finding.rule && outcome(report, rule) == Outcome::Finding;
         assert!(finding.caused_by.as_ref().is_none_or(is_reported), "{:?}", finding.caused_by);
+        assert!(
+            finding.message.args.get("share").and_then(Value::as_number) <= Some(1.0),
+            "{}",
+            finding.title
+        );
         // The waiting ranks are a title's other subject.
         for (name, value) in &finding.message.args {
             let named = match value {
@@ -185,6 +190,36 @@ fn a_finding_on_flawed_data_is_doubted_and_a_small_one_states_its_impact() {
     let check = small.checks.iter().find(|check| check.rule == "late-rank").unwrap();
     assert_eq!(check.outcome, Outcome::Passed);
     assert_close(check.impact_us.unwrap(), 2.0 * 100.0, 20.0);
+}
+
+/// A trace of rank 0 of two, with kernels given as name, start and duration.
+fn one_of_two_ranks(kernels: &[(&str, u32, u32)]) -> Report {
+    let event = |&(name, start, duration): &(&str, u32, u32)| {
+        serde_json::json!({
+        "ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": 1000 + start, "dur": duration,
+        "args": {"stream": 7, "device": 0}})
+    };
+    let events: Vec<_> = kernels.iter().map(event).collect();
+    let trace = serde_json::json!({"distributedInfo": {"rank": 0, "world_size": 2}, "traceEvents": events});
+    analyse([("trace.json", trace.to_string())])
+}
+
+#[test]
+fn the_verdict_warns_of_doubled_kernels_before_an_absent_rank() {
+    let report =
+        one_of_two_ranks(&[("scale", 0, 100), ("scale", 0, 100), ("scale", 100, 100), ("scale", 100, 100)]);
+    assert_eq!(outcome(&report, "incomplete-capture"), Outcome::Finding);
+    assert_eq!(
+        report.verdict[0].args["title"],
+        Value::from(finding(&report, "implausible-data").message.clone())
+    );
+}
+
+#[test]
+fn overlapping_kernels_take_no_more_than_all_of_the_computation() {
+    let (gemm, softmax) = ("nvjet_tst_128x64", "void softmax_warp_forward<float>(float*)");
+    let report = one_of_two_ranks(&[(gemm, 0, 100), (softmax, 90, 100), (gemm, 180, 100)]);
+    assert_eq!(finding(&report, "unfused-attention").message.args["share"], Value::Ratio(1.0));
 }
 
 #[test]

@@ -170,8 +170,7 @@ impl<'a> Cases<'a> {
 
     /// Their time as a share of computation.
     pub fn share(&self) -> Value {
-        let computing = self.facts.computing();
-        Value::share(self.time().min(computing), computing)
+        share_of_computing(self.facts, self.time())
     }
 
     /// The one or two names that hold most of the gain.
@@ -239,14 +238,16 @@ impl<'a> Cases<'a> {
     }
 }
 
+/// Kernels that overlap add up to more than the time that they take.
+pub(super) fn share_of_computing(facts: &RankFacts, time: Nanos) -> Value {
+    Value::share(time.min(facts.computing()), facts.computing())
+}
+
 pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evidence {
     let part = if facts.rank.kernels.is_empty() { Part::OperatorTotals } else { Part::Kernels };
     let computing = facts.computing();
-    let reference = text!(
-        "kernels.share",
-        share = Value::share(time.min(computing), computing),
-        computing = Value::nanos(computing)
-    );
+    let reference =
+        text!("kernels.share", share = share_of_computing(facts, time), computing = Value::nanos(computing));
     Evidence::new(label, Value::nanos(time)).against(reference).citing(&facts.rank.origins, part)
 }
 

@@ -1,12 +1,13 @@
 //! Sequences of kernels that one fused kernel could replace.
 
+use super::cases::share_of_computing;
 use super::fusions::{draft, fusable};
 use super::{change_model, passed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::Fusion;
 use crate::finding::Confidence;
 use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::text::text;
 
 pub(in crate::rules) static RULE: Rule = Rule {
     name: "fusion-candidate",
@@ -24,7 +25,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let computing = facts.computing();
     found.retain(|sum| sum.gain as f64 >= computing as f64 * PATTERN_FLOOR);
     let first = found.first().ok_or_else(|| passed(RULE.name))?;
-    let (pattern, share) = (first.fusion.label(), Value::share(first.time, computing));
+    let (pattern, share) = (first.fusion.label(), share_of_computing(facts, first.time));
     let title = match found.len() - 1 {
         0 => text!("fusion-candidate.title", pattern = pattern, share = share),
         more => text!("fusion-candidate.title-more", pattern = pattern, share = share, more = more),

@@ -39,6 +39,21 @@ fn priority_follows_share_and_efficiency() {
 }
 
 #[test]
+fn the_category_and_the_rule_judge_attention_alike() {
+    // Long queries over few keys, as in cross-attention, run at about 8% and 2% of peak.
+    for (duration, is_poor) in [(160.0, false), (640.0, true)] {
+        let (query, key) = ([1, 8, 16_384, 128], [1, 8, 128, 128]);
+        let report = Trace::new()
+            .op("aten::_scaled_dot_product_flash_attention", json!([query, key, key]), 10.0, duration)
+            .report();
+        let efficiency = computation(&report).operators[0].efficiency.unwrap();
+        assert_eq!(efficiency < 0.05, is_poor, "{efficiency}");
+        assert_eq!(patterns(&report, "attention").contains(&"attention.below-band"), is_poor);
+        assert_eq!(report.findings.iter().any(|found| found.rule == "low-efficiency"), is_poor);
+    }
+}
+
+#[test]
 fn advice_names_no_vendor() {
     let advice = include_str!("../../../src/text/catalog/advice.toml").to_lowercase();
     for word in ["cuda", "nccl", "rccl", "hip", "rocm", "cudnn", "miopen", "cublas", "hccl"] {
