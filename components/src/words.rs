@@ -62,6 +62,12 @@ pub(crate) fn duration(us: f64) -> String {
     show(&Value::Duration(us))
 }
 
+/// A difference, with its sign.
+pub(crate) fn signed(us: f64) -> String {
+    let sign = if us < 0.0 { "−" } else { "+" };
+    if us.abs() < 0.0005 { "0".to_owned() } else { format!("{sign}{}", duration(us.abs())) }
+}
+
 pub(crate) fn percent(ratio: f64) -> String {
     show(&Value::Ratio(ratio))
 }

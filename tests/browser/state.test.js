@@ -8,6 +8,7 @@ import {
   drop,
   leavingState,
   openSite,
+  opened,
   reaches,
   settled,
   show,
@@ -25,13 +26,6 @@ const hash = (page) => new URL(page.url()).hash;
 const select = (page, name, option) => leavingState(page, () => page.getByRole("combobox", { name }).selectOption(option));
 const sample = (page) => leavingState(page, () => page.locator("[data-sample=host-bound-gpu]").click());
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-async function opened(t, profile, options) {
-  const page = await openSite(t, options);
-  await drop(page, profile);
-  await verdict(page);
-  return page;
-}
 
 async function onRank3(t) {
   const page = await opened(t, lateRank);

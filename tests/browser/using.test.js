@@ -8,7 +8,7 @@ import {
   downloaded,
   drop,
   leavingState,
-  openSite,
+  opened,
   pixelsOf,
   rowsOf,
   settled,
@@ -20,13 +20,6 @@ import {
 
 const lateRank = simulated("sample", "late-rank", "--format", "db");
 const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-async function opened(t, profile = lateRank, options = {}) {
-  const page = await openSite(t, options);
-  await drop(page, profile);
-  await verdict(page);
-  return page;
-}
 
 test("view, rank and step are in the address, and Back undoes each", async (t) => {
   const page = await opened(t, lateRank, { address: "#view=verdict&rank=3" });
@@ -46,7 +39,7 @@ test("view, rank and step are in the address, and Back undoes each", async (t) =
 });
 
 test("Show me marks a finding's events, and the timeline zooms, pans and searches", async (t) => {
-  const page = await opened(t);
+  const page = await opened(t, lateRank);
   await page.getByRole("link", { name: "Show me" }).first().click();
   const lanes = page.getByRole("img", { name: "Events of each rank over time" });
   await lanes.waitFor();
@@ -91,7 +84,7 @@ test("the operator table sorts, filters and scrolls with few of its rows in the 
 });
 
 test("another device, a peak file and other collectives can be chosen", async (t) => {
-  const page = await opened(t);
+  const page = await opened(t, lateRank);
   const { computation, communication } = await downloadJson(page);
   await show(page, "operators");
   await leavingState(page, () => page.getByRole("combobox", { name: "Device" }).selectOption(computation.devices.at(-1)));
@@ -111,7 +104,7 @@ test("another device, a peak file and other collectives can be chosen", async (t
 });
 
 test("the SQL console pages, saves, refuses to write and survives a cancel", async (t) => {
-  const page = await opened(t);
+  const page = await opened(t, lateRank);
   const run = async (query) => {
     await page.getByRole("textbox", { name: "Query" }).fill(query);
     await page.keyboard.press("Control+Enter");
@@ -135,7 +128,7 @@ test("the SQL console pages, saves, refuses to write and survives a cancel", asy
 });
 
 test("the export menu saves every form, redacts, and its JSON reopens on every view", async (t) => {
-  const page = await opened(t);
+  const page = await opened(t, lateRank);
   const story = await verdict(page);
   const save = (name) => downloaded(page, () => page.locator("#exports").getByRole("button", { name }).click());
   await press(page, "Export");

@@ -46,7 +46,8 @@ fn single_files() -> AnyView {
         let wanted = path.clone();
         button("quiet", path, move || shell.download(SaveArtifact { path: Some(wanted.clone()) }))
     };
-    remote(|| Some(ListArtifacts {})).view(move |paths| {
+    // Redaction renames the replay packages.
+    remote(move || shell.options.with(|_| Some(ListArtifacts {}))).view(move |paths| {
         let (in_folders, on_top): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.contains('/'));
         list("single-files", on_top.into_iter().chain(in_folders).map(file).collect())
     })

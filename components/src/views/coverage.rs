@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{self, FileStatus, FileUse, Level, Platform, Report, Value};
 
-use crate::widgets::{Cell, DataTable, block, card, figures, note, search_field};
+use crate::widgets::{Cell, DataTable, block, card, figures, note, paragraph, search_field};
 use crate::words::{t, word};
 
 const FILES_AT_A_GLANCE: usize = 15;
@@ -37,10 +37,15 @@ pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyV
         Level::Level2 => "Level2",
     });
     let ranks = |ranks: &[u32]| (!ranks.is_empty()).then(|| Value::Ranks(ranks.to_vec()));
-    let count = |status| coverage.files.iter().filter(|file| file.status == status).count();
-    let mut files = t!("coverage.used-of", used = count(FileStatus::Used), all = coverage.files.len());
-    if count(FileStatus::Failed) > 0 {
-        files = t!("coverage.and-failed", files = word(files), failed = count(FileStatus::Failed));
+    let used = coverage.files.iter().filter(|file| file.status == FileStatus::Used && !file.partial).count();
+    let failed = coverage.lost_files().filter(|file| file.status == FileStatus::Failed).count();
+    let partial = coverage.lost_files().count() - failed;
+    let mut files = t!("coverage.used-of", used = used, all = coverage.files.len());
+    if partial > 0 {
+        files = t!("coverage.and-partial", files = word(files), partial = partial);
+    }
+    if failed > 0 {
+        files = t!("coverage.and-failed", files = word(files), failed = failed);
     }
     let pairs = [
         (t!("coverage.device"), coverage.device.as_deref().or(platform).map(word)),
@@ -52,6 +57,12 @@ pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyV
         (t!("coverage.files"), Some(word(files))),
     ];
     figures(class, pairs.into())
+}
+
+/// The sentence with which a verdict opens if part of the input could not be read.
+pub(super) fn lost_input(report: &Report) -> Option<AnyView> {
+    let notice = report.verdict.first().filter(|first| first.key.starts_with("verdict.lost-"))?;
+    Some(block("notice lost-input", vec![paragraph("", &notice.text)]))
 }
 
 /// Failed files first, since they are what a reader looks for.

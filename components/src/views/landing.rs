@@ -74,7 +74,7 @@ fn samples() -> AnyView {
 fn sample(name: &'static str, title: &'static str, about: &'static str, sketch: &[[f64; 3]]) -> AnyView {
     let shell = use_shell();
     let bar = |shares: &[f64; 3]| {
-        let parts = [Hue::Computing, Hue::Communication, Hue::Free].into_iter().zip(*shares);
+        let parts = [Hue::Computing, Hue::Communication, Hue::Idle].into_iter().zip(*shares);
         stacked_bar(&parts.map(|(hue, us)| Part { label: "", hue, us }).collect::<Vec<_>>(), 100.0)
     };
     view! {

@@ -23,7 +23,8 @@ use crate::route::Tab;
 
 /// A view shows one report. It is built anew for the next.
 pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {
-    match tab {
+    let notice = coverage::lost_input(&report).filter(|_| tab != Tab::Verdict);
+    let view = match tab {
         Tab::Verdict => view! { <verdict::Verdict report /> }.into_any(),
         Tab::Ranks => view! { <ranks::Ranks report /> }.into_any(),
         Tab::Operators => view! { <operators::Operators report /> }.into_any(),
@@ -32,5 +33,6 @@ pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {
         Tab::Sql => view! { <sql::Sql /> }.into_any(),
         Tab::Compare => view! { <compare::Compare report /> }.into_any(),
         Tab::Coverage => view! { <coverage::Coverage report /> }.into_any(),
-    }
+    };
+    vec![notice.into_any(), view].into_any()
 }

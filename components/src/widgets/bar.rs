@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::{Hue, list};
+use super::hue::Hue;
+use super::layout::list;
 use crate::words::{duration, percent};
 
 /// One stretch of a stacked bar.

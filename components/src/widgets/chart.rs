@@ -8,7 +8,8 @@ use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::ResizeObserver;
 
-use super::{Area, Painter, paragraph};
+use super::painter::{Area, Painter};
+use super::text::paragraph;
 use crate::preferences::use_preferences;
 use crate::reactive::{effect, live, memo};
 

@@ -6,7 +6,9 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use slowstep::report::Value;
 
-use super::{Hue, meter, tag, value};
+use super::bar::meter;
+use super::hue::Hue;
+use super::text::{tag, value};
 use crate::reactive::{effect, live, memo};
 use crate::words::{show, t};
 

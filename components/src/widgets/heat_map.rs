@@ -1,6 +1,7 @@
 //! A grid of cells whose depth of colour stands for a value.
 
-use super::{Align, Area, Hue, Painter};
+use super::hue::Hue;
+use super::painter::{Align, Area, Painter};
 
 /// The faintest cell must still differ from one without a value.
 const FAINTEST: f64 = 0.08;

@@ -9,7 +9,7 @@ pub(crate) enum Hue {
     /// The part of communication in which a rank waits for another.
     Waiting,
     Copy,
-    Free,
+    Idle,
     /// Idle before a step's first kernel.
     Preparing,
     Host,
@@ -34,7 +34,7 @@ impl Hue {
             Self::Waiting => "--waiting",
             Self::Transfer => "--transfer",
             Self::Copy => "--copy",
-            Self::Free => "--free",
+            Self::Idle => "--idle",
             Self::Preparing => "--preparing",
             Self::Host => "--host",
             Self::Fault => "--fault",
@@ -52,7 +52,7 @@ impl Hue {
         match self {
             Self::Communication | Self::Waiting | Self::Copy | Self::Host => Self::Black,
             Self::Transfer => Self::White,
-            Self::Free | Self::Preparing => Self::Ink,
+            Self::Idle | Self::Preparing => Self::Ink,
             _ => Self::Surface,
         }
     }

@@ -6,7 +6,7 @@ use leptos::prelude::window;
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, CssStyleDeclaration, HtmlCanvasElement};
 
-use super::Hue;
+use super::hue::Hue;
 
 /// A generous mean width of a character, which spares measuring every label.
 const CHARACTER_PIXELS: f64 = 6.4;

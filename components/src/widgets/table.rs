@@ -6,8 +6,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{Table, Value};
 
-use super::grid::{Grid, Heading, Look, Picking, SLICE_ROWS, Slice, Sort};
-use super::{Cell, Row, block, paragraph};
+use super::grid::{Cell, Grid, Heading, Look, Picking, Row, SLICE_ROWS, Slice, Sort};
+use super::layout::block;
+use super::text::paragraph;
 use crate::reactive::memo;
 use crate::words::show;
 

@@ -1,7 +1,7 @@
 // Opens the built site in Chromium for a test, and fails the test on any console error or foreign request.
 import assert from "node:assert/strict";
 import { after } from "node:test";
-import { launchChromium, reaches } from "./actions.js";
+import { drop, launchChromium, reaches, verdict } from "./actions.js";
 import { SITE } from "./inputs.js";
 import { serve } from "./server.js";
 
@@ -63,5 +63,18 @@ export async function openSite(test, { address = "", ...options } = {}) {
   const page = await newTab(test, options);
   await page.goto(siteUrl + address);
   await reaches(page, "empty");
+  return page;
+}
+
+/**
+ * The site with `profile` dropped on it and analysed.
+ * @param {import("node:test").TestContext} test
+ * @param {string} profile
+ * @param {Parameters<typeof openSite>[1]} [options]
+ */
+export async function opened(test, profile, options) {
+  const page = await openSite(test, options);
+  await drop(page, profile);
+  await verdict(page);
   return page;
 }

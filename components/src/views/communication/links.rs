@@ -117,7 +117,7 @@ pub(super) fn packets(communication: &Arc<Communication>) -> Option<AnyView> {
     let chart = Chart::new(t!("links.packets"), 260.0, move |painter| {
         draw_packets(painter, &drawn.packets, link.get())
     });
-    let key = [(Hue::Transfer, t!("links.large")), (Hue::Free, t!("links.small"))];
+    let key = [(Hue::Transfer, t!("links.large")), (Hue::Idle, t!("links.small"))];
     let key = legend(key.map(|(hue, label)| (hue, label, String::new())));
     Some(card(t!("links.packets"), vec![note(t!("links.packets-note")), links, chart.tip(tip).view(), key]))
 }
@@ -138,7 +138,7 @@ fn draw_packets(painter: &mut Painter, packets: &[PacketSizes], link: Link) {
             plot.x + (power(sizes) - least) * pitch,
             (sizes.count as f64 / most as f64 * plot.height).max(1.5),
         );
-        let hue = if sizes.small { Hue::Free } else { Hue::Transfer };
+        let hue = if sizes.small { Hue::Idle } else { Hue::Transfer };
         painter.fill(Area::new(x + pitch * 0.1, plot.bottom() - height, pitch * 0.8, height), hue);
         if x >= free_from {
             let middle = x + pitch / 2.0;

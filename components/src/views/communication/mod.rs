@@ -8,9 +8,9 @@ mod selected;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use slowstep::report::{self, Report, Value};
+use slowstep::report::Report;
 
-use crate::widgets::{block, bullets, card, empty, section};
+use crate::widgets::{block, bullets, card, empty, paragraph, section};
 use crate::words::t;
 
 #[component]
@@ -18,6 +18,14 @@ pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {
     let Some(communication) = report.communication.clone().map(Arc::new) else {
         return empty(t!("communication.none"));
     };
+    // Only the steps' totals show it. The report says how much there is, and what would give the detail.
+    if communication.selected.is_empty()
+        && communication.group_overview.is_empty()
+        && communication.matrix.cells.is_empty()
+    {
+        let texts = communication.coverage.iter().chain(&communication.next_checks);
+        return card(t!("tab.communication"), texts.map(|text| paragraph("", &text.text)).collect());
+    }
     let charts: Vec<_> =
         [links::matrix(&communication), links::packets(&communication)].into_iter().flatten().collect();
     let next_checks = &communication.next_checks;
@@ -33,8 +41,4 @@ pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {
         {(!communication.coverage.is_empty()).then(|| section(t!("communication.basis"), vec![bullets(&communication.coverage)]))}
     }
     .into_any()
-}
-
-fn group_label(communication: &report::Communication, group: usize) -> Option<Value> {
-    communication.groups.get(group).map(|group| group.label.clone().into())
 }

@@ -3,7 +3,6 @@
 use leptos::prelude::*;
 use slowstep::report::{Communication, Value};
 
-use super::group_label;
 use crate::widgets::{Cell, DataTable, Hue, card, note};
 use crate::words::{t, word};
 
@@ -94,4 +93,8 @@ pub(super) fn groups(communication: &Communication) -> Option<AnyView> {
         ]);
     }
     (!communication.groups.is_empty()).then(|| card(t!("communication.groups"), vec![table.view()]))
+}
+
+pub(super) fn group_label(communication: &Communication, group: usize) -> Option<Value> {
+    communication.groups.get(group).map(|group| group.label.clone().into())
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing, Value};
 
 use super::across_ranks::across_ranks;
-use super::group_label;
+use super::overviews::group_label;
 use crate::reactive::live;
 use crate::shell::use_shell;
 use crate::views::timeline::show_on_timeline;

@@ -3,9 +3,8 @@
 use leptos::prelude::*;
 use slowstep::report::{Comparison, FindingChange, FindingStatus, OperatorChangeKind, Value};
 
-use super::signed;
 use crate::widgets::{Cell, DataTable, block, card, fold, list, note, paragraph, prose, subheading, tag};
-use crate::words::{show, t, word};
+use crate::words::{show, signed, t, word};
 
 pub(super) fn findings(comparison: &Comparison) -> Option<AnyView> {
     let sides = [comparison.base.label.text.clone(), comparison.new.label.text.clone()];

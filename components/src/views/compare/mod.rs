@@ -9,7 +9,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 pub(super) use sides::compare_ranks;
 use slowstep::Format;
-use slowstep::report::{Comparison, Report};
+use slowstep::report::{ComparedRun, Comparison, Report};
 use slowstep::requests::{Compare as CompareRequest, SaveComparison, Sides};
 
 use crate::remote::remote;
@@ -37,6 +37,10 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
     let warnings = (!comparison.warnings.is_empty()).then(|| {
         block("notice", vec![paragraph("caption", t!("compare.warnings")), bullets(&comparison.warnings)])
     });
+    let inputs = (comparison.base.input != comparison.new.input).then(|| {
+        let side = |side: &ComparedRun| format!("{}: `{}`", side.label, side.input.replace('`', "'"));
+        note(&format!("{} → {}", side(&comparison.base), side(&comparison.new)))
+    });
     let save = |(label, format): (&str, Option<Format>)| {
         button("", label, move || {
             sides
@@ -52,7 +56,7 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         ("CSV", None),
     ];
     view! {
-        <div id="comparison" class="story">{story}</div>
+        <div id="comparison" class="story">{story} {inputs}</div>
         {warnings}
         {waterfall::waterfall(comparison)}
         {changes::findings(comparison)}
@@ -60,10 +64,4 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         {row([note(t!("compare.save"))].into_iter().chain(formats.map(save)).collect())}
     }
     .into_any()
-}
-
-/// A difference, with its sign.
-fn signed(us: f64) -> String {
-    let sign = if us < 0.0 { "−" } else { "+" };
-    if us.abs() < 0.0005 { "0".to_owned() } else { format!("{sign}{}", crate::words::duration(us.abs())) }
 }

@@ -3,9 +3,8 @@
 use leptos::prelude::*;
 use slowstep::report::{Comparison, WaterfallPart};
 
-use super::signed;
 use crate::widgets::{Hue, block, card, note, prose};
-use crate::words::{duration, t};
+use crate::words::{duration, signed, t};
 
 /// The least and the greatest running difference.
 type Bounds = (f64, f64);
@@ -49,7 +48,7 @@ fn level(parts: &[WaterfallPart], mut at: f64, bounds: Bounds, depth: usize, inh
             "waiting" => Hue::Waiting,
             "transfer" => Hue::Transfer,
             "copies" => Hue::Copy,
-            "free" => Hue::Free,
+            "free" => Hue::Idle,
             "lead-in" => Hue::Preparing,
             _ => inherited,
         };

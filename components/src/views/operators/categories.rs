@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{Advice, CategoryAnalysis, CategoryStatus, Report, Value};
 
-use super::Chosen;
+use super::chosen::{Chosen, examine};
 use crate::views::verdict::priority_name;
 use crate::widgets::{Cell, DataTable, block, bullets, card, facts, fold, note, paragraph, prose, tag};
 use crate::words::{percent, t};
@@ -77,7 +77,7 @@ fn bottlenecks(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen
         let (class, priority) = priority_name(found.priority);
         table.push(vec![
             Value::Name(row.name.clone()).into(),
-            row.shapes.as_deref().map(super::tensor_list).into(),
+            row.shapes.as_deref().map(super::labels::tensor_list).into(),
             Cell::tag(class, priority),
             Value::Duration(row.total_us).into(),
             row.efficiency.map(Value::Ratio).into(),
@@ -89,11 +89,7 @@ fn bottlenecks(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen
     rows.first()?;
     Some(block(
         "narrow-names",
-        vec![
-            table
-                .on_pick(Signal::stored(None), move |index| super::examine(chosen, rows[index].clone()))
-                .view(),
-        ],
+        vec![table.on_pick(Signal::stored(None), move |index| examine(chosen, rows[index].clone())).view()],
     ))
 }
 

@@ -53,7 +53,7 @@ fn timing(row: &OperatorRow) -> AnyView {
 }
 
 fn description(row: &OperatorRow) -> AnyView {
-    let text = |text: &Option<String>| text.as_deref().map(super::tensor_list);
+    let text = |text: &Option<String>| text.as_deref().map(super::labels::tensor_list);
     let mut pairs = vec![
         (t!("column.type"), Some(Value::Name(row.op_type.clone()))),
         (t!("operator.framework-op"), row.framework_op.clone().map(Value::Name)),

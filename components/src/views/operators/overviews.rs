@@ -3,16 +3,17 @@
 use leptos::prelude::*;
 use slowstep::report::{Computation, OperatorGroup, Value};
 
-use super::category_name;
-use crate::widgets::{Cell, DataTable, Hue, card, note};
+use super::labels::category_name;
+use crate::widgets::{Cell, DataTable, Hue, block, card, note};
 use crate::words::{t, word};
 
-pub(super) fn share_cell(us: f64, kernel_us: f64) -> Cell {
-    let share = if kernel_us > 0.0 { us / kernel_us } else { 0.0 };
+pub(super) fn share_cell(us: f64, all_us: f64) -> Cell {
+    let share = if all_us > 0.0 { us / all_us } else { 0.0 };
     Cell::meter(Value::Ratio(share), share, Hue::Computing)
 }
 
-fn group_table(title: &str, groups: &[OperatorGroup], kernel_us: f64, name: fn(&str) -> &str) -> AnyView {
+fn group_table(title: &str, groups: &[OperatorGroup], name: fn(&str) -> &str) -> AnyView {
+    let all_us = groups.iter().map(|group| group.total_us).sum();
     let titles =
         [title, t!("operators.calls"), t!("column.total"), t!("column.share"), t!("operators.efficiency")];
     let mut table = DataTable::new(title, &titles);
@@ -21,7 +22,7 @@ fn group_table(title: &str, groups: &[OperatorGroup], kernel_us: f64, name: fn(&
             word(name(&group.name)).into(),
             Value::Count(group.count).into(),
             Value::Duration(group.total_us).into(),
-            share_cell(group.total_us, kernel_us),
+            share_cell(group.total_us, all_us),
             group.efficiency.map(Value::Ratio).into(),
         ]);
     }
@@ -29,12 +30,26 @@ fn group_table(title: &str, groups: &[OperatorGroup], kernel_us: f64, name: fn(&
 }
 
 pub(super) fn categories(computation: &Computation) -> AnyView {
-    group_table(t!("operators.category"), &computation.categories, computation.kernel_us, category_name)
+    group_table(t!("operators.category"), &computation.categories, category_name)
 }
 
 pub(super) fn cores(computation: &Computation) -> Option<AnyView> {
     computation.cores.first()?;
-    Some(group_table(t!("operators.core"), &computation.cores, computation.kernel_us, |name| name))
+    Some(group_table(t!("operators.core"), &computation.cores, |name| name))
+}
+
+/// Copies are no kernel time, so they are in no other list.
+pub(super) fn copies(computation: &Computation) -> Option<AnyView> {
+    computation.copies.first()?;
+    let titles = [t!("column.name"), t!("column.total")];
+    let mut table = DataTable::new(t!("operators.copies"), &titles);
+    for group in &computation.copies {
+        table.push(vec![Value::Name(group.name.clone()).into(), Value::Duration(group.total_us).into()]);
+    }
+    Some(card(
+        t!("operators.copies"),
+        vec![note(t!("operators.copies-note")), block("short", vec![table.view()])],
+    ))
 }
 
 pub(super) fn streams(computation: &Computation) -> Option<AnyView> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::{Computation, OperatorRow, Report, Value};
 
-use super::Chosen;
+use super::chosen::{Chosen, examine};
 use super::table::row_id;
 use crate::widgets::{Align, Area, Chart, Hue, Painter, empty, note};
 use crate::words::{duration, percent, show, t};
@@ -33,7 +33,7 @@ pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
         let time = duration(row.total_us) + &of_peak.unwrap_or_default();
         vec![row.name.clone(), row.shapes.clone().unwrap_or_default(), rate, time]
     };
-    let pick = move |index: usize| super::examine(chosen, Arc::new(picked.operators[index].clone()));
+    let pick = move |index: usize| examine(chosen, Arc::new(picked.operators[index].clone()));
     let paint = move |painter: &mut Painter| draw(painter, &drawn, chosen.read().as_deref().map(row_id));
     vec![
         Chart::new(t!("roofline.note"), 380.0, paint).tip(tip).on_pick(pick).view(),

@@ -8,8 +8,9 @@ use slowstep::report::{Computation, OperatorGroup, OperatorRow, Value};
 use slowstep::requests::ListOperators;
 use slowstep::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
 
+use super::chosen::Chosen;
+use super::labels::category_name;
 use super::overviews::share_cell;
-use super::{Chosen, category_name};
 use crate::reactive::{effect, live};
 use crate::remote::remote;
 use crate::widgets::{
@@ -30,7 +31,7 @@ struct Controls {
     /// The type or name whose shapes are shown.
     within: RwSignal<Option<(OperatorGrouping, String)>>,
     chosen: Chosen,
-    kernel_us: f64,
+    call_us: f64,
     has_shapes: bool,
     has_efficiency: bool,
 }
@@ -63,14 +64,17 @@ impl Field {
         }
     }
 
-    fn cell(self, group: &OperatorGroup, shapes: Option<&str>, kernel_us: f64) -> Cell {
+    fn cell(self, group: &OperatorGroup, shapes: Option<&str>, call_us: f64) -> Cell {
         match self {
             Self::Name => Value::Name(group.name.clone()).into(),
-            Self::Shapes => shapes.map(super::tensor_list).into(),
+            Self::Shapes if group.folded > 0 => {
+                word(t!("operators.other-shapes", count = group.folded)).into()
+            }
+            Self::Shapes => shapes.map(super::labels::tensor_list).into(),
             Self::Category => word(category_name(&group.category)).into(),
             Self::Calls => Value::Count(group.count).into(),
             Self::Total => Value::Duration(group.total_us).into(),
-            Self::Share => share_cell(group.total_us, kernel_us),
+            Self::Share => share_cell(group.total_us, call_us),
             Self::Mean => Value::Duration(group.mean_us).into(),
             Self::Max => group.max_us.map(Value::Duration).into(),
             Self::Efficiency => group.efficiency.map(Value::Ratio).into(),
@@ -84,7 +88,7 @@ pub(super) fn operator_table(computation: &Computation, chosen: Chosen) -> AnyVi
         filter: RwSignal::default(),
         within: RwSignal::default(),
         chosen,
-        kernel_us: computation.kernel_us,
+        call_us: computation.call_us(),
         has_shapes: computation.operators.iter().any(|row| row.shapes.is_some()),
         has_efficiency: computation.operators.iter().any(|row| row.efficiency.is_some()),
     };
@@ -106,7 +110,7 @@ pub(super) fn operator_table(computation: &Computation, chosen: Chosen) -> AnyVi
             note(t!("operators.table-note")),
             row(tools),
             block("operator-grid", vec![grid]),
-            controls.has_efficiency.then(|| note(t!("operators.over-roof"))).into_any(),
+            controls.has_efficiency.then(|| note(t!("operators.over-peak"))).into_any(),
         ],
     )
 }
@@ -141,9 +145,7 @@ fn grid(controls: Controls, by: OperatorGrouping) -> AnyView {
     };
     let headings = fields.iter().map(heading).collect();
     let slice = Signal::derive(move || {
-        page.get()
-            .map(|answer| slice_of(answer.0, &answer.1, &fields, controls.kernel_us))
-            .unwrap_or_default()
+        page.get().map(|answer| slice_of(answer.0, &answer.1, &fields, controls.call_us)).unwrap_or_default()
     });
     let pick = move |id| {
         let Some(answer) = page.get_untracked() else { return };
@@ -178,10 +180,10 @@ fn fields(controls: Controls, by_shape: bool) -> Vec<Field> {
         .collect()
 }
 
-fn slice_of(offset: usize, page: &OperatorPage, fields: &[Field], kernel_us: f64) -> Slice {
+fn slice_of(offset: usize, page: &OperatorPage, fields: &[Field], call_us: f64) -> Slice {
     let line = |id, group: &OperatorGroup, shapes| Row {
         id,
-        cells: fields.iter().map(|field| field.cell(group, shapes, kernel_us)).collect(),
+        cells: fields.iter().map(|field| field.cell(group, shapes, call_us)).collect(),
     };
     let groups = page.groups.iter().map(|group| line(id_of(&[&group.name], group.total_us), group, None));
     let rows = page.rows.iter().map(|row| line(row_id(row), &as_group(row), row.shapes.as_deref()));
@@ -193,6 +195,7 @@ fn as_group(row: &OperatorRow) -> OperatorGroup {
     (group.name, group.category, group.count) = (row.name.clone(), row.category.clone(), row.count);
     (group.total_us, group.mean_us, group.max_us, group.efficiency) =
         (row.total_us, row.mean_us, row.max_us, row.efficiency);
+    group.folded = row.folded;
     group
 }
 

@@ -64,7 +64,7 @@ fn table(report: &Arc<Report>) -> AnyView {
         t!("part.communication"),
         t!("ranks.of-which-waiting"),
         t!("part.copies"),
-        t!("part.free"),
+        t!("part.idle"),
         t!("part.preparing"),
         t!("ranks.caused-wait"),
     ];

@@ -11,7 +11,7 @@ pub(crate) fn time_parts(times: &Times) -> Vec<Part> {
         Part { label: t!("part.computing"), hue: Hue::Computing, us: times.computing_us },
         Part { label: t!("part.communication"), hue: Hue::Communication, us: times.exposed_communication_us },
         Part { label: t!("part.copies"), hue: Hue::Copy, us: times.exposed_copy_us },
-        Part { label: t!("part.free"), hue: Hue::Free, us: times.free_us },
+        Part { label: t!("part.idle"), hue: Hue::Idle, us: times.free_us },
         Part { label: t!("part.preparing"), hue: Hue::Preparing, us: times.lead_in_us },
     ]
 }

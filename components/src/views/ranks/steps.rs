@@ -76,7 +76,7 @@ fn draw(painter: &mut Painter, report: &Report, rows: &[StepTimes], part: usize)
     let mut hue = Hue::Computing;
     let cells = rows.iter().enumerate().filter_map(|(id, row)| {
         let part = time_parts(&row.times)[part];
-        hue = if matches!(part.hue, Hue::Free | Hue::Preparing) { Hue::Muted } else { part.hue };
+        hue = if matches!(part.hue, Hue::Idle | Hue::Preparing) { Hue::Muted } else { part.hue };
         let (column, line) =
             (coverage.ranks.binary_search(&row.rank), coverage.steps.binary_search(&row.step?));
         Some((column.ok()?, line.ok()?, part.us, id))

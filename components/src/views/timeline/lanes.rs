@@ -189,7 +189,7 @@ fn draw_bar(painter: &mut Painter, bar: &Bar, area: Area) {
         BarKind::Collective => Hue::Communication,
         BarKind::Wait => Hue::Waiting,
         BarKind::Transfer => Hue::Transfer,
-        BarKind::Idle => Hue::Free,
+        BarKind::Idle => Hue::Idle,
         _ => Hue::Host,
     };
     // A seam between neighbours, where there is room for one.

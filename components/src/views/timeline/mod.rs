@@ -50,7 +50,7 @@ fn panel(state: State) -> AnyView {
         (Hue::Communication, t!("timeline.collective")),
         (Hue::Waiting, t!("part.waiting")),
         (Hue::Transfer, t!("part.transfer")),
-        (Hue::Free, t!("timeline.idle")),
+        (Hue::Idle, t!("timeline.idle")),
     ];
     let pointer = gestures::Pointer::new(state, surface);
     gestures::listen_to_keys(state, surface);

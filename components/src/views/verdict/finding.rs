@@ -64,7 +64,7 @@ fn summary(finding: &Finding) -> AnyView {
         Confidence::Likely => t!("confidence.likely-note"),
         Confidence::Possible => t!("confidence.possible-note"),
     };
-    // A warning about the data wins no time.
+    // A warning about the data saves no time.
     let impact = (finding.impact_us > 0.0).then(|| {
         let share = finding.step_share.map(|share| {
             view! { {meter(share, Hue::Ink)} <small>{t!("finding.share", share = word(percent(share)))}</small> }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use slowstep::report::Report;
 
-use super::coverage::overview;
+use super::coverage::{lost_input, overview};
 use super::ranks::{Lineup, time_legend, time_parts};
 use crate::route::Tab;
 use crate::shell::use_shell;
@@ -22,7 +22,10 @@ const MOST_RECOMMENDATIONS: usize = 3;
 
 #[component]
 pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
-    let sentences: Vec<_> = report.verdict.iter().map(|sentence| paragraph("", &sentence.text)).collect();
+    let notice = lost_input(&report);
+    let story = report.verdict.iter().skip(usize::from(notice.is_some()));
+    let sentences: Vec<_> =
+        notice.into_iter().chain(story.map(|sentence| paragraph("", &sentence.text))).collect();
     // A warning about the data has no impact.
     let (causes, warnings): (Vec<usize>, Vec<usize>) =
         (0..report.findings.len()).partition(|index| report.findings[*index].impact_us > 0.0);

@@ -1,0 +1,30 @@
+//! How categories and shapes are written.
+
+use slowstep::report::Value;
+
+use crate::words::t;
+
+/// A list with `;` between tensors, where `x (×3)` stands for three alike. Lines can break between tensors.
+pub(super) fn tensor_list(list: &str) -> Value {
+    let tensors: Vec<&str> = list.trim_end_matches(';').split(';').collect();
+    let run = |run: &[&str]| match run {
+        [first, _, _, ..] if !first.is_empty() => format!("{first} (×{})", run.len()),
+        few => few.join("; "),
+    };
+    Value::Word(tensors.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join("; "))
+}
+
+pub(super) fn category_name(category: &str) -> &str {
+    match category {
+        "gemm" => t!("category.gemm"),
+        "attention" => t!("category.attention"),
+        "convolution" => t!("category.convolution"),
+        "normalisation" => t!("category.normalisation"),
+        "elementwise" => t!("category.elementwise"),
+        "reduce" => t!("category.reduce"),
+        "triton" => t!("category.triton"),
+        "moe" => t!("category.moe"),
+        "other" => t!("category.other"),
+        newer => newer,
+    }
+}
