@@ -124,7 +124,7 @@ test("a finding that slips under its rule's floor is not called resolved", async
   assert.equal(await page.locator(".changed-finding", { hasText: plain(change.message.text) }).locator(".tag").innerText(), "Remains");
 });
 
-for (const name of ["gpu/03-mi300x-resnet-ddp-training/trace.json.gz", "gpu/measured/resnet_pageable_copy"]) {
+for (const name of ["gpu/03-mi300x-resnet-ddp-training/trace.json.gz", "gpu/measured/resnet_pageable_copy/slow.json.gz"]) {
   const { path: profile, skip } = realProfile(name);
   test(`${name}: each type opens to its own calls, and the shares add up to 100%`, { skip }, async (t) => {
     const page = await opened(t, profile);

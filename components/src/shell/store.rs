@@ -122,10 +122,16 @@ impl Shell {
 
     /// Stops whatever the worker does, a query included. A final report stays.
     pub(crate) fn cancel(self) {
+        let was_loading = self.state.get_untracked() == State::Loading;
         self.workspace.write().interrupt();
         prepare_worker();
-        if self.workspace.read_untracked().state == State::Loading {
-            self.fall_back(Failure::Cancelled);
+        let state = self.workspace.read_untracked().state;
+        match state {
+            State::Loading => self.fall_back(Failure::Cancelled),
+            State::Ready if was_loading => {
+                self.workspace.write().notice = Some(Notice::Unchanged(Failure::Cancelled))
+            }
+            _ => {}
         }
     }
 
