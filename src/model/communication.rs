@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    CallId, CommunicationTasks, DataType, LinkKind, Nanos, Span, StepId, StrId, StreamId,
-    row_id,
-};
+use super::{CallId, CommunicationTasks, DataType, LinkKind, Nanos, Span, StepId, StrId, StreamId, row_id};
 
 row_id!(GroupId);
 

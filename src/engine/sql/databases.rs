@@ -20,8 +20,7 @@ pub(super) struct NamedDatabase {
 
 /// The chosen rank's come first, then the job's, the other ranks', and those of no use to the report.
 pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>) -> Vec<NamedDatabase> {
-    let has_own =
-        |(_, sources): &(_, &Vec<Source>)| sources.iter().any(Source::is_event_database);
+    let has_own = |(_, sources): &(_, &Vec<Source>)| sources.iter().any(Source::is_event_database);
     let first =
         chosen.or(plan.ranks.iter().find(has_own).or(plan.ranks.first_key_value()).map(|(&rank, _)| rank));
     let of_ranks =

@@ -71,6 +71,8 @@ fn summary(finding: &Finding) -> AnyView {
         });
         view! { <span class="impact" title=t!("finding.impact-note")><b>{duration(finding.impact_us)}</b>{share}</span> }
     });
+    let cause = finding.caused_by.as_ref().map(|rule| t!("finding.caused-by", rule = word(rule)));
+    let cause = cause.map(|cause| view! { <span>{prose(&cause)}</span> });
     view! {
         <span class="headline">
             <h3>{prose(&finding.message.text)}</h3>
@@ -78,6 +80,7 @@ fn summary(finding: &Finding) -> AnyView {
                 {tag(class, priority)}
                 <span title=meaning>{confidence_name(finding.confidence)}</span>
                 <code>{finding.rule.clone()}</code>
+                {cause}
             </span>
         </span>
         {impact}
