@@ -78,7 +78,7 @@ impl Addition<'_> {
         let rank = match unit.rank.map(Membership::Rank).or(answers.added) {
             None if is_loose => return ask(false, &unit.sources),
             None => return Ok(self.as_named(std::slice::from_ref(unit))),
-            Some(Membership::OtherCapture) => return Ok(self.as_other_capture()),
+            Some(Membership::OtherCapture) => return Ok(self.into_other_capture()),
             Some(Membership::Rank(rank)) => rank,
         };
         // The key of the same rank in `plan`.
@@ -86,7 +86,7 @@ impl Addition<'_> {
         match (unnumbered, answers.open) {
             (None, _) => {}
             (Some((_, sources)), None) => return ask(true, sources),
-            (Some(_), Some(Membership::OtherCapture)) => return Ok(self.as_other_capture()),
+            (Some(_), Some(Membership::OtherCapture)) => return Ok(self.into_other_capture()),
             (Some((&key, _)), Some(Membership::Rank(open))) => {
                 (self.open_prefix, same) = (rank_folder(open)?, (open == rank).then_some(key));
             }
@@ -136,7 +136,7 @@ impl Addition<'_> {
     }
 
     /// Side by side, since files at the top would be taken for a part of the folder below them.
-    fn as_other_capture(mut self) -> Placement {
+    fn into_other_capture(mut self) -> Placement {
         self.open_prefix = "(1)/".to_owned();
         self.apart("")
     }
