@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::activity::Activity;
 use super::communication::digest::CommunicationDigest;
 use super::steps::{StepFacts, steps_of};
 use crate::model::{FileFate, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, total};
 
-/// Holds every step, so that it serves any selection.
-#[derive(Clone, Debug)]
+/// Holds every step, so that it serves any selection. As JSON it is the same on every platform: it has no hash,
+/// and nothing that depends on the size of a pointer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Digest {
+    pub version: Version,
     pub id: RankId,
     pub setup: Setup,
     pub steps: Vec<StepFacts>,
@@ -28,6 +32,13 @@ pub(crate) struct Digest {
     pub files: Vec<FileFate>,
 }
 
+/// A digest of a version that is not listed is refused.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Version {
+    #[serde(rename = "1")]
+    V1,
+}
+
 impl Digest {
     pub fn of(rank: &Rank) -> Self {
         Self::with(rank, &Activity::of(rank))
@@ -42,6 +53,7 @@ impl Digest {
         let (steps, time_origin) = (steps_of(rank, activity), time_origin(rank, activity));
         Self {
             communication: CommunicationDigest::of(rank, activity, &steps, time_origin.unwrap_or(0)),
+            version: Version::V1,
             id: rank.id,
             setup: rank.setup.clone(),
             steps,

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::activity::Activity;
 use crate::model::{Breakdown, CallId, Capability, Nanos, Rank, Span, StepId};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StepFacts {
     /// `None` for a capture without steps, which is one window.
     pub id: Option<StepId>,

@@ -65,6 +65,8 @@ requests! {
     PlaceFiles { pub added: Option<Membership>, pub open: Option<Membership> } -> Placement;
     /// The report.
     Diagnose {} -> Report;
+    /// Reads these ranks' events for another session on the same files, and gives their digests as JSON.
+    DigestRanks { pub ranks: Vec<u32> } -> Vec<String>;
     /// The report's steps; in a very large job, only those of the ranks that it names.
     ListSteps {} -> Vec<StepTimes>;
     /// The report as a file.

@@ -18,6 +18,11 @@ pub trait Observer: Send + Sync {
 
     /// A report on what has been read so far. A fuller one follows.
     fn revision(&self, _report: &Report) {}
+
+    /// Offers the reading of `ranks` to other workers, which answer `DigestRanks`. It calls `each` with the digest
+    /// that came back for a rank, or with `None` for a rank to read here. Ranks that it passes over are read later.
+    #[doc(hidden)]
+    fn share_ranks(&self, _capture: usize, _ranks: &[u32], _each: &mut dyn FnMut(u32, Option<String>)) {}
 }
 
 pub(super) struct Meter {
@@ -34,11 +39,7 @@ impl Meter {
     pub fn watch(self: &Arc<Self>, files: &[InputFile]) -> Vec<InputFile> {
         self.begin(Stage::Recognising, files.iter().map(InputFile::size));
         let meter = self.clone();
-        let on_read: Arc<dyn Fn(u64) + Send + Sync> = Arc::new(move |bytes| {
-            meter.update(|progress| {
-                progress.done_bytes = progress.done_bytes.saturating_add(bytes).min(progress.total_bytes);
-            });
-        });
+        let on_read: Arc<dyn Fn(u64) + Send + Sync> = Arc::new(move |bytes| meter.advance(bytes));
         files.iter().map(|file| file.watched(on_read.clone())).collect()
     }
 
@@ -52,6 +53,12 @@ impl Meter {
         self.update(|progress| {
             let done_bytes = if progress.total_bytes == total_bytes { progress.done_bytes } else { 0 };
             *progress = Progress { stage, done_bytes, total_bytes };
+        });
+    }
+
+    pub fn advance(&self, bytes: u64) {
+        self.update(|progress| {
+            progress.done_bytes = progress.done_bytes.saturating_add(bytes).min(progress.total_bytes);
         });
     }
 

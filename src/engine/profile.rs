@@ -21,23 +21,21 @@ use crate::text::{Value, text};
 pub(super) struct Profile {
     pub survey: Arc<Survey>,
     pub store: Arc<RankStore>,
-    /// The capture's place in the survey.
-    index: usize,
     meter: Arc<Meter>,
 }
 
 impl Profile {
     pub fn open(survey: Survey, meter: Arc<Meter>, options: &Options) -> Result<(Self, Report), Error> {
         let index = options.capture.unwrap_or(0);
-        let store = RankStore::new(plan_of(&survey, index)?.clone());
-        Self { survey: Arc::new(survey), store, index, meter }.select(options)
+        let store = RankStore::new(index, plan_of(&survey, index)?.clone());
+        Self { survey: Arc::new(survey), store, meter }.select(options)
     }
 
     /// The capture that `options` name, and the report on it.
     pub fn select(&self, options: &Options) -> Result<(Self, Report), Error> {
-        let mut profile = Self { index: options.capture.unwrap_or(0), ..self.clone() };
-        if profile.index != self.index {
-            profile.store = RankStore::new(plan_of(&self.survey, profile.index)?.clone());
+        let (mut profile, index) = (self.clone(), options.capture.unwrap_or(0));
+        if index != self.store.index {
+            profile.store = RankStore::new(index, plan_of(&self.survey, index)?.clone());
         }
         profile.report(options).map(|report| (profile, report))
     }
@@ -105,7 +103,7 @@ impl Profile {
         let capture = self.store.capture();
         Intake {
             captures: self.survey.captures.iter().map(describe).collect(),
-            capture: self.index,
+            capture: self.store.index,
             surveyed: &self.survey.files,
             advice: capture.advice.as_ref(),
             job_files: &capture.files,

@@ -157,6 +157,7 @@ impl<'a> Reading<'a> {
             ids.iter().copied().filter(|&id| !self.store.has_digest(id, detail)).collect();
         if detail > Detail::Summary {
             self.begin(&unread, Stage::Events, Depth::Full);
+            parallel::share(&unread, self.store, self.meter);
         } else if !unread.is_empty() {
             self.begin(&unread, Stage::Summaries, Depth::Summary);
             self.store.capture().announce_summaries();

@@ -33,6 +33,8 @@ pub(super) struct OpenRank {
 
 /// An answer depends on the rank and the detail asked for, never on what was asked before.
 pub(super) struct RankStore {
+    /// The capture's place in the survey.
+    pub index: usize,
     plan: CapturePlan,
     /// Not opened for a query that only touches the input's own databases.
     capture: OnceLock<Capture>,
@@ -49,8 +51,8 @@ struct Cache {
 }
 
 impl RankStore {
-    pub fn new(plan: CapturePlan) -> Arc<Self> {
-        Arc::new(Self { plan, capture: OnceLock::new(), cache: Mutex::default() })
+    pub fn new(index: usize, plan: CapturePlan) -> Arc<Self> {
+        Arc::new(Self { index, plan, capture: OnceLock::new(), cache: Mutex::default() })
     }
 
     pub fn plan(&self) -> &CapturePlan {
@@ -87,6 +89,15 @@ impl RankStore {
         cache.digests.insert((id, has), open.digest.clone());
         cache.open.push_back((open.clone(), has));
         open
+    }
+
+    /// Takes in the digest of a rank whose events another worker has read.
+    pub fn insert(&self, digest: Digest) {
+        self.cache().digests.insert((digest.id, Detail::Events), Arc::new(digest));
+    }
+
+    pub fn is_pinned(&self, id: RankId) -> bool {
+        self.cache().pinned.contains(&id)
     }
 
     pub fn has_digest(&self, id: RankId, detail: Detail) -> bool {

@@ -89,6 +89,8 @@ pub(super) fn cite(rank: &mut Rank, part: Part, path: &str, table: impl Into<Opt
         _ => false,
     };
     if !is_empty {
-        rank.origins.entry(part).or_insert_with(|| Origin { path: path.to_owned(), table: table.into() });
+        rank.origins
+            .entry(part)
+            .or_insert_with(|| Origin { path: path.to_owned(), table: table.into().map(str::to_owned) });
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{CallId, CommunicationTasks, DataType, LinkKind, Nanos, Span, StepId, StrId, StreamId, row_id};
 
 row_id!(GroupId);
@@ -19,7 +21,7 @@ pub(crate) struct Communication {
     pub stage: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Group {
     /// The same on every member: Ascend's group hash, or a GPU process group's name.
     pub key: String,
@@ -89,7 +91,7 @@ impl Collective {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum CollectiveKind {
     AllReduce,
     AllGather,
@@ -129,7 +131,7 @@ impl CollectiveKind {
 }
 
 /// Where a collective's algorithm is expanded into tasks. What moves its data is a separate matter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Orchestration {
     Host,
     DeviceCpu,
@@ -137,14 +139,14 @@ pub(crate) enum Orchestration {
 }
 
 /// The vendor's own split of an operation. It follows one plane, so it misses waiting on the others.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredTimes {
     pub transit: Nanos,
     pub wait: Nanos,
 }
 
 /// Transfers of one size over one kind of link, with their time summed over links.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Traffic {
     pub link: LinkKind,
     pub packet_bytes: u64,
@@ -159,7 +161,7 @@ impl Traffic {
 }
 
 /// Everything that one step sent over one link for one family of operations.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LinkTotal {
     pub group: Option<GroupId>,
     pub step: Option<StepId>,
@@ -171,7 +173,7 @@ pub(crate) struct LinkTotal {
     pub time: Nanos,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Endpoint {
     Local(u32),
     Global(u32),

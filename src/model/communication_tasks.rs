@@ -1,5 +1,7 @@
 //! The waits and transfers inside collectives. They outnumber kernels, so what they share is stored once.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Distinct, RowId, Span, Spans, reorder, row_id};
 
 row_id!(CollectiveId);
@@ -25,7 +27,7 @@ pub(crate) enum TaskKind {
     Reduce,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum LinkKind {
     OnChip,
     Hccs,

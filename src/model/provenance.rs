@@ -1,11 +1,14 @@
 //! Where the model's tables came from, and what had to be repaired on the way.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
 
 /// A part of a rank that one file supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Part {
     StepTotals,
     Kernels,
@@ -33,37 +36,41 @@ impl Part {
 }
 
 /// A file, and the table or columns within it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub path: String,
-    pub table: Option<&'static str>,
+    pub table: Option<String>,
 }
 
 /// The origin of each part that a rank has.
 pub(crate) type Origins = BTreeMap<Part, Origin>;
 
 /// Counts of skipped rows and repaired values. Each kind has the message `repair.{kind}`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Repairs(BTreeMap<&'static str, u64>);
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Repairs(BTreeMap<Cow<'static, str>, u64>);
 
 impl Repairs {
     pub fn add(&mut self, kind: &'static str, count: u64) {
         if count > 0 {
-            *self.0.entry(kind).or_default() += count;
+            *self.0.entry(kind.into()).or_default() += count;
         }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|(kind, count)| *self.0.entry(kind.clone()).or_default() += count);
     }
 
     pub fn count(&self, kind: &str) -> u64 {
         self.0.get(kind).copied().unwrap_or(0)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> + '_ {
-        self.0.iter().map(|(kind, count)| (*kind, *count))
+    pub fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.0.iter().map(|(kind, count)| (kind.as_ref(), *count))
     }
 }
 
 /// What became of one input file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileFate {
     pub path: String,
     pub usage: Usage,
@@ -72,7 +79,7 @@ pub(crate) struct FileFate {
     pub past_limit: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Usage {
     Skipped,
     Used,

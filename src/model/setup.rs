@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Capability, Framework, Hardware, Producer, Profiler};
 
 /// A global rank. A run without one is rank 0.
@@ -10,7 +12,7 @@ pub(crate) type RankId = u32;
 /// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
 pub(crate) const MOST_RANKS: RankId = 1 << 17;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Setup {
     pub hardware: Option<Hardware>,
     pub profiler: Option<Profiler>,
@@ -55,14 +57,14 @@ impl Setup {
 }
 
 /// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Level {
     Zero,
     One,
     Two,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Device {
     pub name: Option<String>,
     /// The device's number on its host.
@@ -77,7 +79,7 @@ pub(crate) struct Device {
     pub warp_size: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Parallelism {
     pub tensor: Option<u32>,
     pub pipeline: Option<u32>,
@@ -87,7 +89,7 @@ pub(crate) struct Parallelism {
 }
 
 /// Profiler options that cost host time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Recording {
     pub shapes: Option<bool>,
     pub stacks: Option<bool>,
@@ -98,7 +100,7 @@ pub(crate) struct Recording {
 }
 
 /// What a setting does to the host, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Slowdown {
     BlockingLaunches,
     VerboseLogging,

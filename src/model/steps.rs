@@ -1,5 +1,7 @@
 //! Steps, and where their time went.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Nanos, Span, total};
 
 /// The profiler's step number.
@@ -14,7 +16,7 @@ pub(crate) struct StepMark {
 }
 
 /// A stretch of device time in four parts that do not overlap, and the time before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Breakdown {
     pub computing: Nanos,
     pub exposed_communication: Nanos,

@@ -1,10 +1,12 @@
 //! Points and stretches of time.
 
+use serde::{Deserialize, Serialize};
+
 /// Nanoseconds: a duration, or a point on a rank's clock. Epoch values exceed what `f64` holds exactly.
 pub(crate) type Nanos = i64;
 
 /// From `start` up to, not including, `end`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Span {
     pub start: Nanos,
     pub end: Nanos,

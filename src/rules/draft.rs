@@ -77,7 +77,7 @@ impl Evidence {
 
     pub(crate) fn citing(self, origins: &Origins, part: Part) -> Self {
         let origin = origins.get(&part);
-        let source = origin.map(|at| Citation { path: at.path.clone(), table: at.table.map(str::to_owned) });
+        let source = origin.map(|at| Citation { path: at.path.clone(), table: at.table.clone() });
         Self { source, ..self }
     }
 }

@@ -6,6 +6,7 @@ mod cli;
 mod communication;
 mod compare;
 mod computation;
+mod digests;
 mod exports;
 mod golden;
 mod gpu;

@@ -12,6 +12,19 @@ extern "C" {
     #[wasm_bindgen(thread_local_v2, js_namespace = slowstepHost, js_name = canWait)]
     pub(crate) static CAN_WAIT: bool;
 
+    /// Whether another worker started this one, and not the page.
+    #[wasm_bindgen(thread_local_v2, js_namespace = slowstepHost, js_name = isHelper)]
+    pub(crate) static IS_HELPER: bool;
+
+    /// Starts helpers, which take the `opening` messages and then share the `calls` with this worker.
+    #[wasm_bindgen(js_namespace = slowstepHost, js_name = shareCalls)]
+    pub(crate) fn share_calls(opening: JsValue, calls: JsValue);
+
+    /// Resolves to the place of a call and a helper's answer, to the place alone if the call is left to this
+    /// worker, and to nothing once all are done.
+    #[wasm_bindgen(js_namespace = slowstepHost, js_name = nextShared)]
+    pub(crate) fn next_shared() -> Promise;
+
     /// Suspends the engine until the promise settles, and returns its value or its error.
     #[wasm_bindgen(js_namespace = slowstepHost, js_name = waitFor)]
     pub(crate) fn wait_for(promise: &Promise) -> JsValue;

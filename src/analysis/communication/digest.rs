@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::task_facts::{TaskFacts, transfers};
 use super::work::Work;
 use crate::analysis::activity::Activity;
@@ -15,7 +17,7 @@ use crate::model::{
     Orchestration, Rank, RowId, Span, StepId, StoredTimes, TaskKind, Traffic,
 };
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CommunicationDigest {
     /// The last one, without a key, holds the operations that name no group.
     pub groups: Vec<Group>,
@@ -33,7 +35,7 @@ pub(crate) struct CommunicationDigest {
     traffic: Vec<Traffic>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Op {
     name: Range<u32>,
     op_type: u32,
@@ -57,7 +59,7 @@ pub(crate) struct Op {
     pub tasks: Option<Box<TaskFacts>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Overlap {
     /// The operation's time during which a kernel ran.
     pub hidden: f64,
@@ -66,7 +68,7 @@ pub(crate) struct Overlap {
 }
 
 /// A type of operation from an input that has totals and no events.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Total {
     pub op_type: String,
     pub count: u64,

@@ -1,5 +1,7 @@
 //! What one collective's sub-tasks say about who arrived when.
 
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::intervals::Intervals;
 use crate::model::{CommunicationTask, LinkKind, Nanos, Span, TaskKind};
 
@@ -10,7 +12,7 @@ const OPENING_COPIES: Nanos = 100_000;
 const MOST_ARRIVALS: usize = 8;
 const MOST_STALLS: usize = 2;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct TaskFacts {
     /// The union of the waits on all planes.
     pub waiting: f64,
@@ -26,7 +28,7 @@ pub(crate) struct TaskFacts {
     pub members: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct PeerWait {
     /// Its rank within the group.
     pub peer: Option<u32>,

@@ -1,21 +1,20 @@
 //! A rank's kernels in brief, to tell a rank that runs the same work slower from one that has more work.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use crate::analysis::statistics::{median, ratio};
-use crate::model::{OpKind, Rank, RowId};
+use crate::model::{OpKind, Rank, RowId, all_shapes};
 
 const MOST_KERNELS: usize = 64;
 /// A median of fewer says little.
 const FEWEST_SHARED: usize = 2;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Work {
-    /// The costliest kernels outside expert layers, by a hash of their type and shapes: count and time.
-    kernels: BTreeMap<u64, (u64, f64)>,
+    /// The costliest kernels outside expert layers, by their type and shapes: count and time.
+    kernels: BTreeMap<String, (u64, f64)>,
     pub experts: f64,
     pub total: f64,
 }
@@ -34,8 +33,7 @@ impl Work {
                 OpKind::Communication | OpKind::Scheduler => continue,
                 OpKind::GroupedMatMul | OpKind::Moe => work.experts += time,
                 _ => {
-                    let shapes: Vec<_> = operator.inputs.iter().map(|tensor| &tensor.dims).collect();
-                    let key = FxBuildHasher.hash_one((&rank.strings[spec.op_type], shapes));
+                    let key = format!("{} {}", &rank.strings[spec.op_type], all_shapes(&operator.inputs));
                     let sum = work.kernels.entry(key).or_default();
                     *sum = (sum.0 + count, sum.1 + time);
                 }

@@ -40,9 +40,9 @@ pub enum Response<'a> {
 }
 
 impl Session {
-    /// A session that tells `observer` how reading goes.
-    pub fn observed(observer: Arc<dyn Observer>) -> Self {
-        Self { observer: Some(observer), ..Self::default() }
+    /// Tells `observer` how the reading goes of the files that are opened from now on.
+    pub fn observe(&mut self, observer: Arc<dyn Observer>) {
+        self.observer = Some(observer);
     }
 
     /// Answers a [`Call`], given as JSON. `files` are for the requests that take some.
@@ -76,6 +76,9 @@ impl Session {
                 json::<PlaceFiles>(&placement::place(open, &files, &answers, options)?)
             }
             AnyRequest::Diagnose(_) => Response::Report(open.select(options)?.report()),
+            AnyRequest::DigestRanks(DigestRanks { ranks }) => {
+                json::<DigestRanks>(&open.digests(&ranks, options)?)
+            }
             AnyRequest::ListSteps(_) => json::<ListSteps>(&listed_steps(open.select(options)?.report())),
             AnyRequest::SaveReport(SaveReport { format }) => {
                 file(format!("slowstep-report.{}", extension(format)), open.select(options)?.render(format)?)

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::analysis::digest::Digest;
 use crate::api::{Error, Options};
-use crate::engine::{Analysis, Observer};
+use crate::engine::profile::plan_of;
+use crate::engine::{Analysis, Observer, exported};
+use crate::import::Capture;
 use crate::report::Report;
 use crate::source::InputFile;
 
@@ -13,11 +16,13 @@ pub(super) struct Run {
     observer: Option<Arc<dyn Observer>>,
     /// The analysis, and the options that it was last selected with.
     read: Option<(Analysis, Options)>,
+    /// For digests, which need no diagnosis: a capture and its place in the survey.
+    capture: Option<(Capture, usize)>,
 }
 
 impl Run {
     pub fn new(files: Vec<InputFile>, observer: Option<Arc<dyn Observer>>) -> Self {
-        Self { files, observer, read: None }
+        Self { files, observer, read: None, capture: None }
     }
 
     /// The analysis under `options`. It costs nothing while they stay the same.
@@ -37,6 +42,19 @@ impl Run {
             *selected = options.clone();
         }
         Ok(analysis)
+    }
+
+    pub fn digests(&mut self, ranks: &[u32], options: &Options) -> Result<Vec<String>, Error> {
+        let index = options.capture.unwrap_or(0);
+        let capture = match self.capture.take().filter(|(_, opened)| *opened == index) {
+            Some((capture, _)) => capture,
+            None => plan_of(&exported::survey(self.files.clone()).0, index)?.open(),
+        };
+        // A digest's keys are text or enums, so it always serialises.
+        let digest = |&id| serde_json::to_string(&Digest::of(&capture.read_full(id).0)).unwrap_or_default();
+        let digests = ranks.iter().map(digest).collect();
+        self.capture = Some((capture, index));
+        Ok(digests)
     }
 
     /// The report under the last options, or under `options` if there were none.

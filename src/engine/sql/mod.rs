@@ -52,7 +52,8 @@ impl SqlConsole {
     /// Opens `files` without diagnosing them. Of `options`, the capture, the rank and the language apply.
     pub fn open(files: Vec<InputFile>, options: &Options) -> Result<Self, Error> {
         let (survey, exported) = exported::survey(files);
-        let plan = match plan_of(&survey, options.capture.unwrap_or(0)) {
+        let index = options.capture.unwrap_or(0);
+        let plan = match plan_of(&survey, index) {
             Ok(plan) => plan.clone(),
             // Any database can be queried, a profile or not.
             Err(_) if options.capture.is_none() && !survey.databases.is_empty() => CapturePlan::default(),
@@ -61,7 +62,7 @@ impl SqlConsole {
             }
             Err(error) => return Err(translated(error, options.language)),
         };
-        Ok(Self::new(&survey, RankStore::new(plan), options))
+        Ok(Self::new(&survey, RankStore::new(index, plan), options))
     }
 
     pub(super) fn new(survey: &Survey, ranks: Arc<RankStore>, options: &Options) -> Self {
@@ -75,7 +76,7 @@ impl SqlConsole {
         let count = survey.captures.len();
         let choice =
             (count > 1).then(|| text!("sql.one-capture", count = count, capture = Value::path(&plan.path)));
-        Self { ranks: ranks, databases, damaged, choice, language: options.language, time_limit, redacting }
+        Self { ranks, databases, damaged, choice, language: options.language, time_limit, redacting }
     }
 
     /// Replaces the time that a query may take, which by default grows with the size of the input.

@@ -116,7 +116,7 @@ fn pick(rank: &mut Rank, mut found: Rank, mut wanted: Vec<Part>) {
     rank.starts_lost |= found.starts_lost;
     rank.types_inferred |= found.types_inferred;
     rank.damaged_categories.extend(found.damaged_categories);
-    found.repairs.iter().for_each(|(kind, count)| rank.repairs.add(kind, count));
+    rank.repairs.add_all(&found.repairs);
     rank.files.extend(found.files);
 }
 

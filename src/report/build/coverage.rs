@@ -92,7 +92,7 @@ pub(crate) fn file_uses<'a>(
 
 fn repairs<'a>(all: impl Iterator<Item = &'a Repairs>) -> Vec<Repair> {
     let mut summed = Repairs::default();
-    all.flat_map(Repairs::iter).for_each(|(kind, count)| summed.add(kind, count));
+    all.for_each(|repairs| summed.add_all(repairs));
     let repair = |(kind, count): (&str, u64)| {
         let message = text!(format!("repair.{kind}"), count = count);
         Repair { kind: kind.to_owned(), count, note: message.text.clone(), message }
