@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::activity::Activity;
 use super::communication::digest::CommunicationDigest;
 use super::steps::{StepFacts, steps_of};
-use crate::model::{FileFate, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, total};
+use crate::model::{FileOutcome, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, total};
 
 /// Holds every step, so that it serves any selection. As JSON it is the same on every platform: it has no hash,
 /// and nothing that depends on the size of a pointer.
@@ -29,7 +29,7 @@ pub(crate) struct Digest {
     pub events_unread: bool,
     pub origins: Origins,
     pub repairs: Repairs,
-    pub files: Vec<FileFate>,
+    pub files: Vec<FileOutcome>,
 }
 
 /// A digest of a version that is not listed is refused.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use crate::analysis::activity::Activity;
 use crate::analysis::digest::Digest;
 use crate::import::{Capture, CapturePlan, PendingCounters};
-use crate::model::{FileFate, Rank, RankId};
+use crate::model::{FileOutcome, Rank, RankId};
 
 /// Events held beyond those in use, about 200 MB. A rank that is dropped to stay below is parsed again if asked for.
 const SPARE_EVENTS: usize = 4_000_000;
@@ -114,7 +114,7 @@ impl RankStore {
     }
 
     /// What became of the files read so far.
-    pub fn files_read(&self) -> Vec<FileFate> {
+    pub fn files_read(&self) -> Vec<FileOutcome> {
         let cache = self.cache();
         let of_job = self.capture.get().into_iter().flat_map(|capture| &capture.files);
         of_job.chain(cache.digests.values().flat_map(|digest| &digest.files)).cloned().collect()

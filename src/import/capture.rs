@@ -7,7 +7,7 @@ use super::merge::Merge;
 use super::parts::{Deferred, Depth, JobFile};
 use super::plan::CapturePlan;
 use super::status;
-use crate::model::{Advice, FileFate, Rank, RankId, Repairs};
+use crate::model::{Advice, FileOutcome, Rank, RankId, Repairs};
 use crate::text::{Value, text};
 
 /// A recording whose job-wide files are read, and whose ranks can be read in any order and on any thread.
@@ -16,7 +16,7 @@ pub(crate) struct Capture {
     plan: CapturePlan,
     job: Vec<(&'static Format, Box<dyn JobFile>)>,
     /// What became of the job-wide files, and of every other file of the capture unless a rank reads it.
-    pub files: Vec<FileFate>,
+    pub files: Vec<FileOutcome>,
     pub repairs: Repairs,
     pub advice: Option<Advice>,
 }

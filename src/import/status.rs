@@ -1,19 +1,19 @@
 //! The account that the report gives of each file.
 
-use crate::model::{FileFate, Rank, Repairs, Usage};
+use crate::model::{FileOutcome, Rank, Repairs, Usage};
 use crate::source::{Damage, InputFile, SourceError};
 use crate::text::{Text, Value, text};
 
-pub(crate) fn skipped(file: &InputFile, note: Text) -> FileFate {
-    FileFate { path: file.path().to_owned(), usage: Usage::Skipped, note, past_limit: false }
+pub(crate) fn skipped(file: &InputFile, note: Text) -> FileOutcome {
+    FileOutcome { path: file.path().to_owned(), usage: Usage::Skipped, note, past_limit: false }
 }
 
-pub(crate) fn failed(file: &InputFile, note: Text) -> FileFate {
-    FileFate { usage: Usage::Failed, ..skipped(file, note) }
+pub(crate) fn failed(file: &InputFile, note: Text) -> FileOutcome {
+    FileOutcome { usage: Usage::Failed, ..skipped(file, note) }
 }
 
 /// Better files supply all that it holds.
-pub(crate) fn redundant(file: &InputFile) -> FileFate {
+pub(crate) fn redundant(file: &InputFile) -> FileOutcome {
     skipped(file, text!("ascend.nothing-new"))
 }
 
@@ -23,7 +23,7 @@ pub(crate) fn record_for(rank: &mut Rank, file: &InputFile, outcome: Result<(Tex
 
 /// Accounts for a file that was read: `outcome` is what it supplied and the damage met, or why it failed.
 pub(crate) fn record(
-    files: &mut Vec<FileFate>,
+    files: &mut Vec<FileOutcome>,
     repairs: &mut Repairs,
     file: &InputFile,
     outcome: Result<(Text, Damage), SourceError>,
@@ -45,5 +45,5 @@ pub(crate) fn record(
         (None, None) => (Usage::Used, supplied),
     };
     let past_limit = matches!(damage.stopped(), Some(SourceError::TooManyRows { .. }));
-    files.push(FileFate { path: file.path().to_owned(), usage, note, past_limit });
+    files.push(FileOutcome { path: file.path().to_owned(), usage, note, past_limit });
 }

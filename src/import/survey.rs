@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::plan::CapturePlan;
 use super::recognise::{names, recognise};
 use super::{grouping, status};
-use crate::model::{FileFate, Usage};
+use crate::model::{FileOutcome, Usage};
 use crate::source::{Entry, InputFile, unpack};
 use crate::text::{Text, Value, text};
 
@@ -20,7 +20,7 @@ pub(crate) struct Survey {
     /// The one to report by default comes first.
     pub captures: Vec<CapturePlan>,
     /// Every file, as it stands if nothing reads it.
-    pub files: Vec<FileFate>,
+    pub files: Vec<FileOutcome>,
     /// Every file that may be a database, whether or not it is of use to the report.
     pub databases: Vec<InputFile>,
 }
@@ -72,7 +72,7 @@ pub(crate) fn survey(
     Survey { captures, files: statuses, databases }
 }
 
-fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileFate>) -> Vec<InputFile> {
+fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileOutcome>) -> Vec<InputFile> {
     let trust_names = dropped.len() > MOST_FILES_LOOKED_INTO;
     let is_no_archive =
         |path: &str| names::of_no_use(path).is_some() || trust_names && names::certain_format(path).is_some();
@@ -93,7 +93,7 @@ fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileFate>) -> Vec<I
             ),
             Entry::Failed { path, error } => (path, Usage::Failed, error.text()),
         };
-        statuses.push(FileFate { path, usage, note, past_limit: false });
+        statuses.push(FileOutcome { path, usage, note, past_limit: false });
     }
     // An archive that was appended to holds a path twice, and the later member replaces the earlier.
     files.reverse();
@@ -114,7 +114,7 @@ fn name_apart(captures: &mut [CapturePlan]) {
 }
 
 /// A write-ahead log holds rows that its database does not have yet.
-fn unmerged_log(file: &InputFile) -> Option<FileFate> {
+fn unmerged_log(file: &InputFile) -> Option<FileOutcome> {
     const LOG_HEADER_BYTES: u64 = 32;
     let database = file.path().strip_suffix("-wal").filter(|_| file.size() > LOG_HEADER_BYTES)?;
     Some(status::failed(file, text!("intake.unmerged-log", database = Value::path(database))))

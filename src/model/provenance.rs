@@ -71,7 +71,7 @@ impl Repairs {
 
 /// What became of one input file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct FileFate {
+pub(crate) struct FileOutcome {
     pub path: String,
     pub usage: Usage,
     pub note: Text,

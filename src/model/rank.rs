@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileFate, HostCalls,
+    Breakdown, CallId, Category, ClockSample, Communication, Counters, Distinct, FileOutcome, HostCalls,
     HostTotal, Kernel, KernelId, KernelSpec, Kernels, MemoryCopy, Operator, OperatorId, OperatorTotal,
     Origins, RankId, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, reorder,
 };
@@ -37,7 +37,7 @@ pub(crate) struct Rank {
     pub damaged_categories: BTreeMap<Category, String>,
     pub origins: Origins,
     pub repairs: Repairs,
-    pub files: Vec<FileFate>,
+    pub files: Vec<FileOutcome>,
 }
 
 impl Rank {

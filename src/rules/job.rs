@@ -6,7 +6,7 @@ use super::communication::lateness::Lateness;
 use super::communication::pipeline::Pipeline;
 use super::communication::transfers::Transfers;
 use crate::analysis::job::JobFacts;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 
 pub(crate) struct Job<'a> {
     facts: &'a JobFacts<'a>,
@@ -14,11 +14,11 @@ pub(crate) struct Job<'a> {
     pub transfers: Transfers,
     pub lateness: Lateness,
     /// Archives and job-wide files that could be read only in part.
-    pub cut_files: Vec<FileFate>,
+    pub cut_files: Vec<FileOutcome>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(facts: &'a JobFacts<'a>, cut_files: Vec<FileFate>) -> Self {
+    pub fn new(facts: &'a JobFacts<'a>, cut_files: Vec<FileOutcome>) -> Self {
         let (pipeline, transfers) = (Pipeline::of(&facts.cluster), Transfers::of(&facts.cluster));
         let lateness = Lateness::of(&facts.cluster, facts.selection, pipeline.as_ref(), &transfers);
         Self { facts, pipeline, transfers, lateness, cut_files }

@@ -31,7 +31,7 @@ use rule::Scope;
 
 use crate::analysis::job::JobFacts;
 use crate::finding::{Advisor, Categories, Check, Finding};
-use crate::model::{Advice, FileFate};
+use crate::model::{Advice, FileOutcome};
 use crate::text::Text;
 
 /// Every judgement of a job.
@@ -47,7 +47,7 @@ pub(crate) struct Diagnosis {
 }
 
 /// `cut_files` are the archives and job-wide files that could be read only in part.
-pub(crate) fn diagnose(facts: &JobFacts, cut_files: Vec<FileFate>, advice: Option<&Advice>) -> Diagnosis {
+pub(crate) fn diagnose(facts: &JobFacts, cut_files: Vec<FileOutcome>, advice: Option<&Advice>) -> Diagnosis {
     let job = Job::new(facts, cut_files);
     let (findings, checks, warning) = runner::run(RULES, &job);
     Diagnosis {

@@ -21,7 +21,7 @@ use super::store::RankStore;
 use super::{exported, saved};
 use crate::api::{Error, Options, SqlPage, SqlSchema};
 use crate::import::{CapturePlan, Survey};
-use crate::model::{FileFate, Usage};
+use crate::model::{FileOutcome, Usage};
 use crate::report::build::file_uses;
 use crate::report::render::csv::csv;
 use crate::report::rewrite::translated;
@@ -39,7 +39,7 @@ pub struct SqlConsole {
     ranks: Arc<RankStore>,
     databases: Vec<NamedDatabase>,
     /// The files that were found damaged before any query.
-    damaged: Vec<FileFate>,
+    damaged: Vec<FileOutcome>,
     /// Names the capture, where the input has several.
     choice: Option<Text>,
     language: Language,
@@ -72,7 +72,8 @@ impl SqlConsole {
         let bytes = files.map(InputFile::size).fold(0, u64::saturating_add);
         let time_limit = Duration::from_secs(BASE_SECONDS + bytes / BYTES_PER_EXTRA_SECOND);
         let redacting = options.redact || options.redact_names;
-        let damaged = survey.files.iter().filter(|fate| fate.usage >= Usage::Partial).cloned().collect();
+        let damaged =
+            survey.files.iter().filter(|outcome| outcome.usage >= Usage::Partial).cloned().collect();
         let count = survey.captures.len();
         let choice =
             (count > 1).then(|| text!("sql.one-capture", count = count, capture = Value::path(&plan.path)));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::unit::Unit;
 use crate::import::recognise::Found;
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::source::InputFile;
 use crate::text::{Value, text};
 
@@ -60,7 +60,7 @@ pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> (Vec<InputFile>, BTre
     (distinct, shared)
 }
 
-fn note_copy(copy: &Found, original: &str, statuses: &mut Vec<FileFate>) {
+fn note_copy(copy: &Found, original: &str, statuses: &mut Vec<FileOutcome>) {
     statuses.push(status::skipped(
         &copy.source.file,
         text!("intake.duplicate", original = Value::path(original)),
@@ -68,7 +68,7 @@ fn note_copy(copy: &Found, original: &str, statuses: &mut Vec<FileFate>) {
 }
 
 /// Of files with the same content, keeps the one with the shortest path.
-pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Found> {
+pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Found> {
     let shape = |file: &Found| (file.format(), file.source.file.size(), file.source.device);
     files.sort_by(|a, b| (shape(a), a.path().len(), a.path()).cmp(&(shape(b), b.path().len(), b.path())));
     let mut distinct = Vec::new();
@@ -85,7 +85,7 @@ pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileFate>
 }
 
 /// Drops each unit whose every file is also in a fuller unit of the same rank.
-pub(super) fn distinct_units(mut units: Vec<Unit>, statuses: &mut Vec<FileFate>) -> Vec<Unit> {
+pub(super) fn distinct_units(mut units: Vec<Unit>, statuses: &mut Vec<FileOutcome>) -> Vec<Unit> {
     units.sort_by_cached_key(|unit| {
         (std::cmp::Reverse(unit.files.len()), unit.path().len(), unit.path().to_owned())
     });

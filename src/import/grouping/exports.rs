@@ -8,7 +8,7 @@ use super::{duplicates, paths};
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
 /// One export writes its files one after another, so their time stamps differ a little.
@@ -54,7 +54,7 @@ pub(super) fn by_home(files: Vec<Found>) -> BTreeMap<String, Vec<Found>> {
 }
 
 /// The units in one folder: one for each rank named there, and one for each export of a rank.
-pub(super) fn split(home: &str, files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Unit> {
+pub(super) fn split(home: &str, files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Unit> {
     let rank =
         |file: &Found| file.clues.rank.or_else(|| names::mentioned_rank(paths::last_part(file.path())));
     let first = files.iter().find_map(rank);
@@ -67,7 +67,7 @@ pub(super) fn split(home: &str, files: Vec<Found>, statuses: &mut Vec<FileFate>)
     recordings.into_iter().map(|files| Unit::new(home, loose, files)).collect()
 }
 
-fn recordings(home: &str, files: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<Vec<Found>> {
+fn recordings(home: &str, files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Vec<Found>> {
     let mut by_format = exports_by_format(duplicates::distinct_files(files, statuses));
     let exported_again = |exports: &[Export]| {
         let folder =
@@ -149,7 +149,7 @@ fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<&'static Format, Vec<Exp
     by_format
 }
 
-fn keep_newest(exports: &mut Vec<Export>, statuses: &mut Vec<FileFate>) {
+fn keep_newest(exports: &mut Vec<Export>, statuses: &mut Vec<FileOutcome>) {
     let older: Vec<Export> = exports.drain(..exports.len().saturating_sub(1)).collect();
     let Some(newest) = exports.first().and_then(|export| export.files.first()) else { return };
     for file in older.iter().flat_map(|export| &export.files) {

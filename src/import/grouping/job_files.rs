@@ -5,14 +5,14 @@ use super::unit::may_coincide;
 use super::{exports, paths};
 use crate::import::recognise::Found;
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
 /// A tool's output folder lies inside the profile, beside it, or beside the folder that holds it.
 const LEVELS_UP: usize = 3;
 
 /// `groups` are in order of worth. Measurements that fit none of them become a capture of their own.
-pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut Vec<FileFate>) {
+pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut Vec<FileOutcome>) {
     let mut outputs: Vec<_> = exports::by_home(files)
         .into_iter()
         .flat_map(|(home, files)| exports::split(&home, files, statuses))

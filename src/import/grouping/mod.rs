@@ -22,10 +22,10 @@ pub(crate) use self::rank_units::{RankUnit, is_recognised, rank_units};
 use super::format::Role;
 use super::plan::CapturePlan;
 use super::recognise::Found;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 
 /// The captures, with the one to report first. Files that join none are accounted for in `statuses`.
-pub(super) fn group(found: Vec<Found>, statuses: &mut Vec<FileFate>) -> Vec<CapturePlan> {
+pub(super) fn group(found: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<CapturePlan> {
     let profilers: BTreeSet<_> = found.iter().map(|file| file.format().producer.profiler).collect();
     let of = |profiler, fits: fn(Role) -> bool| -> Vec<Found> {
         let own = found.iter().filter(|file| file.format().producer.profiler == profiler);

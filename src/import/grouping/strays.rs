@@ -3,7 +3,7 @@
 use super::paths;
 use super::unit::{Unit, may_coincide};
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
 /// Without a bound, each of thousands of loose files would be held against all the others.
@@ -12,7 +12,7 @@ const MOST_NAMED: usize = 4;
 
 /// Says of each such file which others it could belong with. Returns the units that may join a capture, and
 /// the strays without events, which would pass for ranks there.
-pub(super) fn set_apart(mut units: Vec<Unit>, statuses: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
+pub(super) fn set_apart(mut units: Vec<Unit>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
     units.sort_by(|a, b| a.home.cmp(&b.home));
     let mut is_apart = Vec::new();
     for unit in &units {

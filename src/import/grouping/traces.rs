@@ -8,11 +8,11 @@ use crate::import::format::Role;
 use crate::import::readers::formats;
 use crate::import::recognise::{Found, trailing_rank};
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
 /// The traces among one profiler's files, and the reports that have no trace beside them.
-pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
+pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
     let reports: Vec<Found> = files.extract_if(.., |file| file.format().role == Role::Report).collect();
     let (mut traces, mut companions): (Vec<Found>, Vec<Found>) =
         files.into_iter().partition(|file| file.format().role == Role::Trace);
@@ -67,7 +67,7 @@ fn add_companion(file: Found, by_folder: &mut BTreeMap<String, Vec<Unit>>) {
 fn add_report(
     report: Unit,
     by_folder: &mut BTreeMap<String, Vec<Unit>>,
-    statuses: &mut Vec<FileFate>,
+    statuses: &mut Vec<FileOutcome>,
 ) -> Option<Unit> {
     let folder = paths::ancestors(&report.home).take(2).find(|folder| by_folder.contains_key(*folder));
     let Some([trace]) = folder.and_then(|folder| by_folder.get_mut(folder)).map(Vec::as_mut_slice) else {

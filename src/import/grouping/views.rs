@@ -7,11 +7,11 @@ use super::{exports, paths};
 use crate::import::ascend::{KERNEL_DETAILS, PROFILER_INFO};
 use crate::import::recognise::Found;
 use crate::import::status;
-use crate::model::FileFate;
+use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
 /// The units with measurements, and those with settings only.
-pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileFate>) -> (Vec<Unit>, Vec<Unit>) {
+pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
     let mut homes: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
     for (home, files) in exports::by_home(files) {
         let units = exports::split(&home, files, statuses);
@@ -34,7 +34,7 @@ pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileFate>) -> (Vec<Uni
 }
 
 /// A framework's rank folder can keep the `PROF_*` export that it was made from.
-fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, statuses: &mut Vec<FileFate>) {
+fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, statuses: &mut Vec<FileOutcome>) {
     let is_framework = |unit: &Unit| {
         unit.has(&PROFILER_INFO)
             || unit.files.iter().any(|file| file.path().contains("ASCEND_PROFILER_OUTPUT"))

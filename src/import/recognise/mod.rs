@@ -11,7 +11,7 @@ pub(super) use self::trace::trailing_rank;
 use super::format::{Format, Role, Source};
 use super::signature::{Clues, Signature};
 use super::status;
-use crate::model::{FileFate, Nanos};
+use crate::model::{FileOutcome, Nanos};
 use crate::source::{InputFile, Kind, SourceError, peek};
 use crate::text::{Text, text};
 
@@ -20,7 +20,7 @@ const EARLIEST_UNIX_TIME: Nanos = 1_000_000_000_000_000_000;
 
 /// One entry for each rank in the file. With `trust_names`, a file that has its writer's own name and folder
 /// is believed without being read.
-pub(super) fn recognise(file: &InputFile, trust_names: bool) -> Result<Vec<Found>, FileFate> {
+pub(super) fn recognise(file: &InputFile, trust_names: bool) -> Result<Vec<Found>, FileOutcome> {
     if let Some(note) = names::of_no_use(file.path()) {
         return Err(status::skipped(file, note));
     }

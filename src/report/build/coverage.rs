@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::job::JobFacts;
-use crate::model::{self, FileFate, RankId, Repairs, Usage};
+use crate::model::{self, FileOutcome, RankId, Repairs, Usage};
 use crate::report::{Capture, Coverage, FileStatus, FileUse, Level, Platform, Repair};
 use crate::text::text;
 
@@ -12,8 +12,8 @@ pub(crate) struct Intake<'a> {
     pub captures: Vec<Capture>,
     pub capture: usize,
     /// Every file, as it stands if nothing reads it.
-    pub surveyed: &'a [FileFate],
-    pub job_files: &'a [FileFate],
+    pub surveyed: &'a [FileOutcome],
+    pub job_files: &'a [FileOutcome],
     pub job_repairs: &'a Repairs,
     pub opened: Vec<RankId>,
     pub advice: Option<&'a model::Advice>,
@@ -21,7 +21,7 @@ pub(crate) struct Intake<'a> {
 
 impl Intake<'_> {
     /// Archives and job-wide files that could be read only in part.
-    pub fn cut_files(&self) -> Vec<FileFate> {
+    pub fn cut_files(&self) -> Vec<FileOutcome> {
         self.surveyed
             .iter()
             .chain(self.job_files)
@@ -63,29 +63,29 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
 
 /// One entry per file, by path: the gravest account of reading it, or else the survey's.
 pub(crate) fn file_uses<'a>(
-    surveyed: &'a [FileFate],
-    read: impl IntoIterator<Item = &'a FileFate>,
+    surveyed: &'a [FileOutcome],
+    read: impl IntoIterator<Item = &'a FileOutcome>,
 ) -> Vec<FileUse> {
-    let mut gravest: BTreeMap<&str, &FileFate> = BTreeMap::new();
-    for fate in read {
-        let kept = gravest.entry(&fate.path).or_insert(fate);
-        if fate.usage > kept.usage {
-            *kept = fate;
+    let mut gravest: BTreeMap<&str, &FileOutcome> = BTreeMap::new();
+    for outcome in read {
+        let kept = gravest.entry(&outcome.path).or_insert(outcome);
+        if outcome.usage > kept.usage {
+            *kept = outcome;
         }
     }
-    for fate in surveyed {
-        gravest.entry(&fate.path).or_insert(fate);
+    for outcome in surveyed {
+        gravest.entry(&outcome.path).or_insert(outcome);
     }
-    let file_use = |fate: &FileFate| FileUse {
-        path: fate.path.clone(),
-        status: match fate.usage {
+    let file_use = |outcome: &FileOutcome| FileUse {
+        path: outcome.path.clone(),
+        status: match outcome.usage {
             Usage::Used | Usage::Partial => FileStatus::Used,
             Usage::Skipped => FileStatus::Skipped,
             Usage::Failed => FileStatus::Failed,
         },
-        partial: fate.usage == Usage::Partial,
-        note: fate.note.text.clone(),
-        message: fate.note.clone(),
+        partial: outcome.usage == Usage::Partial,
+        note: outcome.note.text.clone(),
+        message: outcome.note.clone(),
     };
     gravest.into_values().map(file_use).collect()
 }
