@@ -22,3 +22,34 @@ pub(crate) fn by_computing(digests: &[Arc<Digest>], selection: &Selection) -> Ve
     ranks.sort_by_key(|&(id, computing)| (std::cmp::Reverse(computing), id));
     ranks
 }
+
+/// One rank's computing time beside the others'.
+pub(crate) struct Comparison {
+    pub own: Option<Nanos>,
+    /// The other rank that computes longest.
+    pub runner_up: Option<(RankId, Nanos)>,
+    pub tied_with: Vec<RankId>,
+    pub longer: Vec<RankId>,
+}
+
+impl Comparison {
+    pub fn of(digests: &[Arc<Digest>], selection: &Selection, id: RankId) -> Option<Self> {
+        let ranked = by_computing(digests, selection);
+        let own = ranked.iter().find(|(rank, _)| *rank == id)?.1;
+        let others: Vec<(RankId, Nanos)> = ranked
+            .iter()
+            .filter(|(rank, _)| *rank != id)
+            .filter_map(|&(rank, time)| Some((rank, time?)))
+            .collect();
+        let is_tied =
+            |time: Nanos| own.is_some_and(|own| own.abs_diff(time) as f64 <= own as f64 * TIE_MARGIN);
+        let ranks_where = |keep: &dyn Fn(Nanos) -> bool| {
+            let mut ranks: Vec<RankId> =
+                others.iter().filter(|(_, time)| keep(*time)).map(|(rank, _)| *rank).collect();
+            ranks.sort_unstable();
+            ranks
+        };
+        let (tied_with, longer) = (ranks_where(&is_tied), ranks_where(&|time| Some(time) > own));
+        Some(Self { own, runner_up: others.first().copied(), tied_with, longer })
+    }
+}
