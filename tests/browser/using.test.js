@@ -64,11 +64,24 @@ test("Show me marks a finding's events, and the timeline zooms, pans and searche
   await page.getByText(/^1 of \d+$/).waitFor();
 });
 
-test("the operator table sorts, filters and scrolls with few of its rows in the document", async (t) => {
-  const count = 20_000;
+/** Kernel `n` has a shape of its own and takes `n + 1` µs. */
+function kernelTable(count) {
   const kernel = (_, n) => `op_${n},Add,AI_VECTOR_CORE,${1e9 + n * 30_000},${n + 1},"${n + 1},8"`;
   const header = "Name,Type,Accelerator Core,Start Time(us),Duration(us),Input Shapes";
-  const page = await opened(t, written("kernel_details.csv", [header, ...Array.from({ length: count }, kernel), ""].join("\n")));
+  return written("kernel_details.csv", [header, ...Array.from({ length: count }, kernel), ""].join("\n"));
+}
+
+test("the shapes that a report folds into one row are labelled as such", async (t) => {
+  const page = await opened(t, kernelTable(10_300));
+  await show(page, "operators");
+  await press(page, "By shape");
+  await settled(page);
+  assert.deepEqual((await rowsOf(page, "Operators"))[0].slice(0, 2), ["Add", "300 other shapes"]);
+});
+
+test("the operator table sorts, filters and scrolls with few of its rows in the document", async (t) => {
+  const count = 10_000;
+  const page = await opened(t, kernelTable(count));
   const names = async () => (await settled(page), (await rowsOf(page, "Operators")).map(([name]) => name));
   await show(page, "operators");
   await press(page, "By shape");
@@ -79,8 +92,8 @@ test("the operator table sorts, filters and scrolls with few of its rows in the 
   assert.ok(atEnd.length <= 80);
   await page.locator(".operator-grid").getByRole("button", { name: "Total" }).click();
   assert.equal((await names())[0], "op_0");
-  await page.getByRole("searchbox", { name: "Filter operators" }).fill("op_12345");
-  assert.deepEqual(await names(), ["op_12345"]);
+  await page.getByRole("searchbox", { name: "Filter operators" }).fill("op_1234");
+  assert.deepEqual(await names(), ["op_1234"]);
 });
 
 test("another device, a peak file and other collectives can be chosen", async (t) => {

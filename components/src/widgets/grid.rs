@@ -7,8 +7,9 @@ use leptos::prelude::*;
 use slowstep::report::Value;
 
 use super::bar::meter;
+use super::controls::button;
 use super::hue::Hue;
-use super::text::{tag, value};
+use super::text::{empty, tag, value};
 use crate::reactive::{effect, live, memo};
 use crate::words::{show, t};
 
@@ -140,7 +141,7 @@ pub(crate) fn Grid(
                     {gap(|slice| slice.total.saturating_sub(slice.offset + slice.rows.len()))}
                 </tbody>
             </table>
-            {live(move || is_empty.get().then(|| super::empty(t!("table.no-rows"))))}
+            {live(move || is_empty.get().then(|| empty(t!("table.no-rows"))))}
         </div>
     }
 }
@@ -152,7 +153,7 @@ fn head(Heading { title, class, sortable }: Heading, column: usize, sort: RwSign
         let descending = untrack(own).map_or(matches!(class, "figure" | "metered"), |sort| !sort.descending);
         sort.set(Some(Sort { column, descending }));
     };
-    let content = if sortable { super::button("", &title, toggle) } else { title.clone().into_any() };
+    let content = if sortable { button("", &title, toggle) } else { title.clone().into_any() };
     view! { <th scope="col" class=class aria-sort=order title=title>{content}</th> }.into_any()
 }
 
