@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use crate::api::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
-use crate::report::{OperatorGroup, OperatorRow, Report};
+use crate::report::{OperatorGroup, OperatorRow, Report, StepTimes};
 
 const SUMMARY_OPERATORS: usize = 300;
 const SUMMARY_STEP_ROWS: usize = 8192;
@@ -15,7 +15,7 @@ impl Report {
     /// Small enough to hand to a page at any size of input: only the longest operators, and in a very
     /// large job only the steps of the ranks that the report names. Not for saving.
     pub fn summary(&self) -> Self {
-        let mut summary = self.clone();
+        let mut summary = Self { steps: listed_steps(self), ..self.clone() };
         if let Some(computation) = &mut summary.computation {
             computation.operators.truncate(SUMMARY_OPERATORS);
             computation.op_types.truncate(SUMMARY_OPERATORS);
@@ -24,14 +24,16 @@ impl Report {
             analysis.bottlenecks.retain(|bottleneck| bottleneck.operator < SUMMARY_OPERATORS);
             analysis.trees.retain(|tree| tree.operator < SUMMARY_OPERATORS);
         }
-        if summary.steps.len() > SUMMARY_STEP_ROWS {
-            let at_fault = self.findings.iter().flat_map(|finding| finding.ranks.first().copied());
-            let named: Vec<u32> = self.target.iter().map(|target| target.rank).chain(at_fault).collect();
-            summary.steps.retain(|row| named.contains(&row.rank));
-            summary.steps.truncate(SUMMARY_STEP_ROWS);
-        }
         summary
     }
+}
+
+/// In a very large job, only the steps of the ranks that the report names.
+pub(super) fn listed_steps(report: &Report) -> Vec<StepTimes> {
+    let at_fault = report.findings.iter().flat_map(|finding| finding.ranks.first().copied());
+    let named: Vec<u32> = report.target.iter().map(|target| target.rank).chain(at_fault).collect();
+    let is_listed = |row: &&StepTimes| report.steps.len() <= SUMMARY_STEP_ROWS || named.contains(&row.rank);
+    report.steps.iter().filter(is_listed).take(SUMMARY_STEP_ROWS).cloned().collect()
 }
 
 impl Analysis {

@@ -9,17 +9,17 @@ use std::sync::Arc;
 use run::Run;
 use serde::Serialize;
 
+use super::operators::listed_steps;
 use super::{Analysis, Observer, rule_help};
 use crate::api::requests::*;
 use crate::api::{Artifact, Error, EventDetail, EventKey, Format, Options, TimelineQuery};
+use crate::report::Report;
 use crate::report::rewrite::translated;
-use crate::report::{Report, StepTimes};
 use crate::source::InputFile;
 use crate::text::{Value, text};
 
 /// A larger result would crowd the analysis out of a browser tab's memory.
 const LARGEST_CSV_BYTES: u64 = 256 << 20;
-const MOST_STEP_ROWS: usize = 8192;
 
 /// The files that a shell has opened, and what has been read of them.
 #[derive(Default)]
@@ -134,13 +134,6 @@ impl Session {
             }
         })
     }
-}
-
-fn listed_steps(report: &Report) -> Vec<StepTimes> {
-    let at_fault = report.findings.iter().flat_map(|finding| finding.ranks.first().copied());
-    let named: Vec<u32> = report.target.iter().map(|target| target.rank).chain(at_fault).collect();
-    let is_listed = |row: &&StepTimes| report.steps.len() <= MOST_STEP_ROWS || named.contains(&row.rank);
-    report.steps.iter().filter(is_listed).take(MOST_STEP_ROWS).cloned().collect()
 }
 
 /// Lays out the event's rank first, unless the last timeline had it.

@@ -20,7 +20,9 @@ pub(super) fn verdict(report: &Report, warning: Option<Text>, about_data: &[&str
 fn lost_input(report: &Report) -> Option<Text> {
     let lost: Vec<&FileUse> = report.coverage.lost_files().collect();
     let (first, others) = lost.split_first()?;
-    let (file, why) = (Value::path(&first.path), first.message.clone());
+    // The note of a partly read file also says what it supplied, which is beside the point here.
+    let cause = first.message.args.get("cause").filter(|_| first.partial).cloned();
+    let (file, why) = (Value::path(&first.path), cause.unwrap_or_else(|| first.message.clone().into()));
     if others.is_empty() {
         return Some(text!("verdict.lost-file", file = file, why = why));
     }
