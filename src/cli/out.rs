@@ -46,7 +46,7 @@ impl Destination<'_> {
                 None if name == Manifest::NAME && manifest.is_some() => {}
                 None => {
                     let english =
-                        "has an export's name, and no manifest shows that Slowstep wrote it as it is";
+                        "is in the way, and no manifest shows that it is an unedited Slowstep export";
                     return Err(self.refusal(
                         &path,
                         english,

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::import::{self, Survey};
 use crate::model::Usage;
 use crate::report::artifacts::Manifest;
+use crate::report::compare::layout::CSV_HEADER;
 use crate::source::{InputFile, Json, leading_text};
-use crate::text::text;
+use crate::text::{Language, Text, Value, text};
 
 const MANIFEST_BYTES: usize = 1 << 20;
 
@@ -41,7 +42,11 @@ pub(super) fn survey(files: Vec<InputFile>) -> (Survey, Exported) {
         claimed.extend(by_path.keys().filter(is_staged).map(|path| path.to_string()));
         exported.exports.retain(|export| !export.folder.contains(Manifest::STAGING));
         exported.others = files.iter().filter(|file| !claimed.contains(file.path())).cloned().collect();
-        claimed.iter().map(|path| (path.clone(), text!("intake.saved-report"))).collect()
+        // A printed report has tables too. It stays in the list of files, since no export accounts for it.
+        let is_prose = |file: &&InputFile| file.name().ends_with(".md") || file.name().ends_with(".txt");
+        let printed = exported.others.iter().filter(is_prose);
+        let printed = printed.filter_map(|file| Some((file.path().to_owned(), document_note(file)?)));
+        claimed.iter().map(|path| (path.clone(), text!("intake.saved-report"))).chain(printed).collect()
     });
     if !claimed.is_empty() {
         let around_claimed: BTreeSet<&str> = claimed.iter().flat_map(|path| ancestors(path)).collect();
@@ -100,6 +105,25 @@ pub(super) fn is_report(file: &InputFile) -> bool {
     let has = |key: &str| keys.iter().any(|own| own == key);
     has("version") && ["verdict", "coverage", "findings"].into_iter().any(has) && !has("base")
         || has("advisor") && has("categories")
+}
+
+/// What to say of a report or comparison that was written for people. Its title is in its first lines.
+pub(super) fn document_note(file: &InputFile) -> Option<Text> {
+    const TITLE_LINES: usize = 8;
+    let head = leading_text(file, 1).ok()?;
+    let is_titled = |title: Text| {
+        let titles = [Language::En, Language::Zh].map(|language| title.render(language));
+        head.lines().take(TITLE_LINES).any(|line| {
+            let line =
+                line.trim_start_matches("# ").trim_start_matches("<title>").trim_end_matches("</title>");
+            titles.iter().any(|title| title == line)
+        })
+    };
+    let path = Value::path(file.path());
+    if head.starts_with(CSV_HEADER) || is_titled(text!("compare.title")) {
+        return Some(text!("saved.comparison", path = path));
+    }
+    is_titled(text!("layout.title")).then(|| text!("saved.document", path = path))
 }
 
 /// The keys within the first kilobytes of a JSON object.

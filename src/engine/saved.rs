@@ -4,15 +4,14 @@ use std::io::BufReader;
 
 use serde::Deserialize;
 
-use super::exported::{Exported, is_report, leading_keys};
+use super::exported::{Exported, document_note, is_report, leading_keys};
 use crate::api::{Error, Options};
 use crate::import::Survey;
 use crate::model::Usage;
 use crate::report::artifacts::Manifest;
-use crate::report::compare::layout::CSV_HEADER;
 use crate::report::{Report, VERSION};
 use crate::source::{InputFile, Json, leading_text, text_reader};
-use crate::text::{Language, Text, Value, text};
+use crate::text::{Text, Value, text};
 
 /// The saved report that the input stands for, if it holds no profile.
 pub(super) fn find(
@@ -30,13 +29,20 @@ pub(super) fn find(
             None => Ok(None),
         };
     }
+    if let [only] = &others[..]
+        && exports.is_empty()
+        && let Some(note) = document_note(only)
+    {
+        return Err(note);
+    }
     let json_files = || others.iter().filter(|file| opens_like_json(file));
     let mut reports: Vec<&InputFile> = json_files().filter(|file| is_report(file)).collect();
     // An export must stand in neither for a profile that cannot be read nor for the report that it was made from.
     let is_profile_damaged = survey.files.iter().any(|file| file.usage == Usage::Failed);
     for export in exports.iter().filter(|_| !is_profile_damaged) {
         let holds_it = |outer: &&InputFile| {
-            outer.path().strip_suffix(outer.name()).is_some_and(|folder| export.folder.starts_with(folder))
+            let folder = outer.path().strip_suffix(outer.name()).unwrap_or_default();
+            !folder.is_empty() && export.folder.starts_with(folder)
         };
         if !reports.iter().any(holds_it) {
             reports.extend(&export.report);
@@ -59,9 +65,8 @@ pub(super) fn find(
                 ["base", "new"].iter().all(|side| keys.iter().any(|key| key == side))
                     || keys.starts_with(&["base".to_owned(), "change".to_owned()])
             };
-            let json =
-                json_files().find(is_comparison).map(|file| text!("saved.comparison", path = path(file)));
-            json.or_else(|| refusal_of_document(others)).map_or(Ok(None), Err)
+            let comparison = json_files().find(is_comparison);
+            comparison.map_or(Ok(None), |file| Err(text!("saved.comparison", path = path(file))))
         }
     }
 }
@@ -72,20 +77,6 @@ fn opens_like_json(file: &InputFile) -> bool {
     let is_gzip = head.starts_with(b"\x1F\x8B");
     head.retain(|byte| byte.is_ascii_graphic());
     is_gzip || head.starts_with(b"{\"")
-}
-
-/// Where the input is one report or comparison that was written for people.
-fn refusal_of_document(files: &[InputFile]) -> Option<Text> {
-    const TITLE_LINES: usize = 8;
-    let [file] = files else { return None };
-    let head: String = leading_text(file, 1).ok()?.lines().take(TITLE_LINES).collect();
-    let is_titled =
-        |title: Text| [Language::En, Language::Zh].iter().any(|&to| head.contains(&title.render(to)));
-    let path = Value::path(file.path());
-    if head.starts_with(CSV_HEADER) || is_titled(text!("compare.title")) {
-        return Some(text!("saved.comparison", path = path));
-    }
-    is_titled(text!("layout.title")).then(|| text!("saved.document", path = path))
 }
 
 /// Streams the file, so a report of any size opens.

@@ -80,7 +80,9 @@ fn of_several_reports_only_one_that_holds_the_others_opens() {
         (open(in_memory(profile()), |_| {}), open(in_memory(profile()), |to| to.redact = true));
     let both = |first, second| [under(first, export(&outer)), under(second, export(&inner))].concat();
     assert!(&analyse(both("a/", "a/redacted/")) == outer.report());
-    assert_eq!(refusal(in_memory(both("a/", "b/"))), "saved.several");
+    for first in ["a/", ""] {
+        assert_eq!(refusal(in_memory(both(first, "b/"))), "saved.several");
+    }
 }
 
 #[test]
@@ -93,12 +95,21 @@ fn what_cannot_be_reopened_is_refused_as_what_it_is() {
     for (name, bytes) in [
         ("c.json", written(Written::Json)),
         ("sorted.json", sorted.to_string().into_bytes()),
+        ("c.md", written(Written::Markdown)),
         ("c.html", written(Written::Html)),
         ("c.csv", analysis.comparison_csv(&comparison).unwrap()),
     ] {
         assert_eq!(refusal(in_memory([(name, bytes)])), "saved.comparison", "{name}");
     }
-    assert_eq!(refusal(in_memory([("r.html", analysis.render(Written::Html).unwrap())])), "saved.document");
+    for (name, format) in [("r.html", Written::Html), ("r.md", Written::Markdown), ("r.txt", Written::Text)] {
+        let printed = vec![(format!("run/{name}"), analysis.render(format).unwrap().into_bytes())];
+        assert_eq!(refusal(in_memory(printed.clone())), "saved.document");
+        let beside = analyse([profile(), printed].concat());
+        assert!(
+            beside.verdict == analysis.report().verdict && beside.ranks == analysis.report().ranks,
+            "{name}"
+        );
+    }
     let mut sorted = serde_json::to_value(analysis.report()).unwrap();
     sorted.sort_all_objects();
     assert!(&analyse([("sorted.json", sorted.to_string())]) == analysis.report());
