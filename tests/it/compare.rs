@@ -188,6 +188,18 @@ fn other_world_sizes_and_levels_are_warned_of_and_prove_nothing_resolved() {
 }
 
 #[test]
+fn a_damaged_input_is_warned_of_on_either_side() {
+    let whole = || steps_of(&[1000.0, 1000.0]).files(Format::Kineto);
+    let (path, mut cut) = whole().remove(0);
+    cut.truncate(cut.len() - 20);
+    let (whole, cut) = (in_memory(whole()), in_memory([(path.clone(), cut)]));
+    for (base, new, key) in [(&cut, &whole, "lost-base"), (&whole, &cut, "lost-new")] {
+        let warnings = compare_files(base.clone(), new.clone()).warnings;
+        assert_eq!((keys(&warnings)[0], warnings[0].args["files"].format(Language::En)), (key, path.clone()));
+    }
+}
+
+#[test]
 fn fixing_a_simulated_fault_is_credited_to_that_fault() {
     for (fault, rules, part) in [
         (Fault::new(FaultKind::RedundantConversion, &[], 3.0), &["layout-conversion"][..], "computing/other"),

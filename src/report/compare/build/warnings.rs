@@ -20,6 +20,8 @@ pub(super) fn warnings(base: &Run, new: &Run, types: &[TypePair]) -> Vec<Text> {
     let (reshaped_us, shaped_us) =
         types.iter().map(TypePair::reshaped_us).fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
     let warnings = [
+        lost_input(base, "base"),
+        lost_input(new, "new"),
         across_vendors.then(|| text!("compare.warning.vendors")),
         differing("device", |run| run.report.coverage.device.as_deref().map(Value::word))
             .filter(|_| !across_vendors),
@@ -36,6 +38,16 @@ pub(super) fn warnings(base: &Run, new: &Run, types: &[TypePair]) -> Vec<Text> {
         types.iter().any(|pair| pair.folded).then(|| text!("compare.warning.folded")),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+fn lost_input(run: &Run, side: &str) -> Option<Text> {
+    let lost = || run.report.coverage.lost_files();
+    let path = Value::path(&lost().next()?.path);
+    let files = match lost().count() - 1 {
+        0 => path,
+        more => text!("layout.and-more", path = path, more = more).into(),
+    };
+    Some(text!(format!("compare.warning.lost-{side}"), files = files))
 }
 
 fn world_size(coverage: &Coverage) -> usize {
