@@ -70,7 +70,7 @@ impl Strings {
     /// `schema`, what it refers to, and its alternatives.
     fn add_forms<'a>(&'a self, schema: &'a Json, forms: &mut Vec<&'a Json>) {
         forms.push(schema);
-        let referred = definition(schema).map(|name| &self.schema["$defs"][name]);
+        let referred = schema["$ref"].as_str().and_then(|to| self.schema.pointer(to.strip_prefix('#')?));
         let alternatives = ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
         referred.into_iter().chain(alternatives).for_each(|form| self.add_forms(form, forms));
     }
