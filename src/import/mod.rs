@@ -10,6 +10,7 @@ mod format;
 mod gpu;
 mod grouping;
 mod id_map;
+mod keywords;
 mod kineto;
 mod merge;
 mod parts;
@@ -23,6 +24,7 @@ mod status;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod trace_fields;
 mod tracelens;
 
 pub(crate) use capture::{Capture, PendingCounters};

@@ -32,10 +32,8 @@ pub(crate) fn record(
         Ok(read) => read,
         Err(error) => return files.push(failed(file, error.text())),
     };
-    for &(repair, count) in damage.repairs() {
-        repairs.add(repair.kind(), count);
-    }
-    let (usage, note) = match (damage.stopped(), damage.first_fault()) {
+    damage.repairs.into_iter().for_each(|(kind, count)| repairs.add(kind, count));
+    let (usage, note) = match (&damage.stopped, damage.first_fault) {
         (Some(cause), _) => {
             (Usage::Partial, text!("intake.partial", supplied = supplied, cause = cause.text()))
         }
@@ -44,6 +42,6 @@ pub(crate) fn record(
         }
         (None, None) => (Usage::Used, supplied),
     };
-    let past_limit = matches!(damage.stopped(), Some(SourceError::TooManyRows { .. }));
+    let past_limit = matches!(damage.stopped, Some(SourceError::TooManyRows { .. }));
     files.push(FileOutcome { path: file.path().to_owned(), usage, note, past_limit });
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Distinct, RowId, Span, Spans, reorder, row_id};
+use super::{Distinct, RowId, Span, row_id};
 
 row_id!(CollectiveId);
 row_id!(DetailId);
@@ -43,36 +43,28 @@ type Detail = (TaskKind, Option<u32>, Option<u32>, Option<LinkKind>, Option<u64>
 /// By collective, then by plane and time.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CommunicationTasks {
-    rows: Vec<(CollectiveId, DetailId)>,
-    spans: Spans,
+    rows: Vec<(CollectiveId, Span, DetailId)>,
     details: Distinct<DetailId, Detail>,
 }
 
 impl CommunicationTasks {
     pub fn reserve(&mut self, count: usize) {
         self.rows.reserve_exact(count);
-        self.spans.reserve(count);
     }
 
     pub fn push(&mut self, task: CommunicationTask) {
         let detail = self.details.intern((task.kind, task.plane, task.peer, task.link, task.bytes));
-        self.rows.push((task.collective, detail));
-        self.spans.push(task.span);
+        self.rows.push((task.collective, task.span, detail));
     }
 
     /// Gives the tasks of collective `n` to `ids[n]`.
     pub fn renumber(&mut self, ids: &[CollectiveId]) {
         self.rows.iter_mut().for_each(|row| row.0 = ids[row.0.index()]);
-        if !self.rows.is_sorted_by_key(|row| row.0) {
-            let mut order: Vec<u32> = (0..self.rows.len() as u32).collect();
-            order.sort_by_key(|&index| self.rows[index as usize].0);
-            reorder(&mut self.rows, &order);
-            self.spans = order.iter().map(|&index| self.spans.get(index as usize)).collect();
-        }
+        self.rows.sort_by_key(|row| row.0);
     }
 
     pub fn get(&self, index: usize) -> CommunicationTask {
-        let ((collective, detail), span) = (self.rows[index], self.spans.get(index));
+        let (collective, span, detail) = self.rows[index];
         let (kind, plane, peer, link, bytes) = self.details[detail];
         CommunicationTask { collective, span, kind, plane, peer, link, bytes }
     }

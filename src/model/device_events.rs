@@ -30,14 +30,11 @@ column_table! {
 impl Kernels {
     /// Calls `each` with every kernel that has one before it on its stream: that one first.
     pub fn each_successor(streams: &[Option<StreamId>], each: &mut dyn FnMut(usize, usize)) {
-        let (mut last, mut first) = (BTreeMap::new(), 0);
-        for run in streams.chunk_by(|one, next| one == next) {
-            let end = first + run.len();
-            if let Some(stream) = run[0] {
-                last.insert(stream, end - 1).into_iter().for_each(|before| each(before, first));
-                (first + 1..end).for_each(|index| each(index - 1, index));
+        let mut last = BTreeMap::new();
+        for (index, stream) in streams.iter().enumerate() {
+            if let Some(before) = stream.and_then(|stream| last.insert(stream, index)) {
+                each(before, index);
             }
-            first = end;
         }
     }
 

@@ -32,7 +32,6 @@ pub(crate) struct HostCalls {
     site: Vec<SiteId>,
     /// A thread, a name and a stack.
     sites: Distinct<SiteId, (u32, StrId, Option<StrId>)>,
-    earliest: Option<Nanos>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,7 +91,6 @@ impl HostCalls {
         self.parent.push(call.parent);
         self.spans.push(Span { start: call.start, end: call.end });
         self.site.push(self.sites.intern((call.thread, call.name, call.stack)));
-        self.earliest = Some(self.earliest.map_or(call.start, |earliest| earliest.min(call.start)));
         CallId::from_index(self.len() - 1)
     }
 
@@ -104,7 +102,6 @@ impl HostCalls {
     pub fn delay(&mut self, by: Nanos) {
         let later = |span: Span| Span::new(span.start.saturating_add(by), span.end.saturating_add(by));
         self.spans = self.spans.iter().map(later).collect();
-        self.earliest = self.earliest.map(|start| start.saturating_add(by));
     }
 
     pub fn get(&self, call: CallId) -> HostCall {
@@ -123,11 +120,15 @@ impl HostCalls {
 
     /// When the first call began.
     pub fn earliest(&self) -> Option<Nanos> {
-        self.earliest
+        self.spans.iter().map(|span| span.start).min()
+    }
+
+    fn ids(&self) -> impl Iterator<Item = CallId> + Clone + use<> {
+        (0..self.len()).map(CallId::from_index)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (CallId, HostCall)> + Clone + '_ {
-        (0..self.len()).map(CallId::from_index).map(|call| (call, self.get(call)))
+        self.ids().map(|call| (call, self.get(call)))
     }
 
     /// Passes over other kinds far sooner than a filter on [`Self::iter`] does.
@@ -135,13 +136,7 @@ impl HostCalls {
         &self,
         is_wanted: impl Fn(CallKind) -> bool + Clone,
     ) -> impl Iterator<Item = (CallId, HostCall)> + Clone {
-        let mut next = 0;
-        std::iter::from_fn(move || {
-            next += self.kind[next..].iter().position(|&kind| is_wanted(kind))?;
-            let call = CallId::from_index(next);
-            next += 1;
-            Some((call, self.get(call)))
-        })
+        self.ids().filter(move |call| is_wanted(self.kind[call.index()])).map(|call| (call, self.get(call)))
     }
 
     pub fn of_kind(&self, wanted: CallKind) -> impl Iterator<Item = (CallId, HostCall)> + Clone {
@@ -150,39 +145,29 @@ impl HostCalls {
 
     /// The calls that overlap `window`.
     pub fn during(&self, window: Span) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
-        let calls = (0..self.len()).map(CallId::from_index);
-        calls
-            .filter(move |&call| self.span(call).clip(window).duration() > 0)
-            .map(|call| (call, self.get(call)))
+        let overlaps = move |call: &CallId| self.span(*call).clip(window).duration() > 0;
+        self.ids().filter(overlaps).map(|call| (call, self.get(call)))
     }
 
     /// Gives each call that has no parent the innermost call that holds its start on the same thread.
     pub fn nest(&mut self) {
-        let mut threads: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-        let mut first = 0;
-        for run in self.site.chunk_by(|&one, &next| self.sites[one].0 == self.sites[next].0) {
-            threads.entry(self.sites[run[0]].0).or_default().extend(first..first + run.len() as u32);
-            first += run.len() as u32;
-        }
+        let mut threads: BTreeMap<u32, Vec<CallId>> = BTreeMap::new();
+        self.ids().for_each(|call| threads.entry(self.thread(call)).or_default().push(call));
         for mut calls in threads.into_values() {
-            calls.sort_by(|&a, &b| {
-                let (one, other) = (self.spans.get(a as usize), self.spans.get(b as usize));
-                let rest = |span: Span, index: u32| {
-                    (Reverse(span.end), self.kind[index as usize] >= CallKind::Launch)
-                };
-                one.start.cmp(&other.start).then_with(|| rest(one, a).cmp(&rest(other, b)))
+            // Of two calls with the same span, the runtime's is the inner one.
+            calls.sort_by_key(|&call| {
+                let span = self.span(call);
+                (span.start, Reverse(span.end), self.kind[call.index()] >= CallKind::Launch)
             });
-            let mut open = Vec::new();
-            calls.into_iter().for_each(|index| self.open(CallId::from_index(index as usize), &mut open));
+            let mut open: Vec<(CallId, Nanos)> = Vec::new();
+            for call in calls {
+                let span = self.span(call);
+                while open.pop_if(|(_, end)| *end <= span.start).is_some() {}
+                let parent = &mut self.parent[call.index()];
+                *parent = parent.or(open.last().map(|&(outer, _)| outer));
+                open.push((call, span.end));
+            }
         }
-    }
-
-    fn open(&mut self, call: CallId, open: &mut Vec<(CallId, Nanos)>) {
-        let span = self.span(call);
-        while open.pop_if(|(_, end)| *end <= span.start).is_some() {}
-        let parent = &mut self.parent[call.index()];
-        *parent = parent.or(open.last().map(|&(outer, _)| outer));
-        open.push((call, span.end));
     }
 
     /// `call` and its parents, innermost first.

@@ -1,8 +1,8 @@
 //! The storage behind the model: row indices, column tables and tables of distinct values.
 
 use std::hash::Hash;
-use std::marker::PhantomData;
 use std::ops::Index;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -88,23 +88,28 @@ pub(crate) fn reorder<T: Copy>(column: &mut Vec<T>, order: &[u32]) {
 #[derive(Clone, Debug)]
 pub(crate) struct Distinct<Id, T> {
     values: Vec<T>,
-    places: FxHashMap<T, u32>,
-    id: PhantomData<Id>,
+    ids: FxHashMap<T, Id>,
 }
 
 impl<Id, T> Default for Distinct<Id, T> {
     fn default() -> Self {
-        Self { values: Vec::new(), places: FxHashMap::default(), id: PhantomData }
+        Self { values: Vec::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl<Id: RowId> Distinct<Id, Arc<str>> {
+    /// Allocates only for a text that is new.
+    pub fn intern_str(&mut self, text: &str) -> Id {
+        self.ids.get(text).copied().unwrap_or_else(|| self.intern(text.into()))
     }
 }
 
 impl<Id: RowId, T: Clone + Eq + Hash> Distinct<Id, T> {
     pub fn intern(&mut self, value: T) -> Id {
-        let place = self.places.entry(value).or_insert_with_key(|value| {
+        *self.ids.entry(value).or_insert_with_key(|value| {
             self.values.push(value.clone());
-            self.values.len() as u32 - 1
-        });
-        Id::from_index(*place as usize)
+            Id::from_index(self.values.len() - 1)
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -35,11 +35,11 @@ mod stream;
 mod table;
 
 pub(crate) use archive::{Entry, unpack};
-pub(crate) use damage::{Damage, Repair};
+pub(crate) use damage::Damage;
 pub(crate) use error::SourceError;
 pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, leading_text, peek, text_after, text_reader};
-pub(crate) use sqlite::{Database, DbRow, Integers, Sandbox};
-pub(crate) use table::{Column, Row, RowKey, Table, Workbook};
+pub(crate) use sqlite::{Database, DbRow, Sandbox};
+pub(crate) use table::{Column, Row, Table, Workbook};

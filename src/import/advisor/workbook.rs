@@ -15,7 +15,7 @@ pub(super) fn read(file: &InputFile) -> Result<(Vec<Problem>, Damage), SourceErr
         workbook.sheet_names().into_iter().partition(is_overview);
     let wanted = ["category", "description"];
     let mut table = workbook.table(overviews.first().ok_or(SourceError::NotAWorkbook)?, &wanted)?;
-    let [category, description] = wanted.map(|name| table.column(&[name]));
+    let [category, description] = table.columns(wanted);
     let mut problems = Vec::new();
     while let Some(row) = table.next_row().filter(|_| problems.len() < MOST_PROBLEMS) {
         let description = row.text(description).unwrap_or_default();

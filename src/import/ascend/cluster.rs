@@ -5,32 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::communication::summary::Summaries;
 use super::communication::summary_db::{self, Tables};
 use super::communication::{names, summary_json};
-use super::settings;
+use super::{settings, step_totals};
 use crate::import::parts::{JobFile, JobRead, Parts, cite};
-use crate::model::{Breakdown, Group, Nanos, Part, RankId, Repairs, Setup, StepId};
+use crate::import::signature::rank_id;
+use crate::model::{Breakdown, Group, Part, RankId, Repairs, Setup, StepId};
 use crate::source::{Damage, Database, Document, InputFile, Json, Table};
 use crate::text::{Text, text};
 
-const CURRENT: Tables = Tables {
-    time: "ClusterCommunicationTime",
-    bandwidth: "ClusterCommunicationBandwidth",
-    matrix: "ClusterCommunicationMatrix",
-    job_wide: true,
-};
-const OLD: Tables = Tables {
-    time: "ClusterCommAnalyzerTime",
-    bandwidth: "ClusterCommAnalyzerBandwidth",
-    matrix: "ClusterCommAnalyzerMatrix",
-    job_wide: true,
-};
+const CURRENT: Tables =
+    ["ClusterCommunicationTime", "ClusterCommunicationBandwidth", "ClusterCommunicationMatrix"];
+const OLD: Tables = ["ClusterCommAnalyzerTime", "ClusterCommAnalyzerBandwidth", "ClusterCommAnalyzerMatrix"];
 const STEP_TABLE: &str = "ClusterStepTraceTime";
-pub(super) const TELLING_TABLES: [&str; 4] = [STEP_TABLE, CURRENT.time, OLD.time, CURRENT.matrix];
+pub(super) const TELLING_TABLES: [&str; 4] = [STEP_TABLE, CURRENT[0], OLD[0], CURRENT[2]];
 
 #[derive(Debug, Default)]
 struct ClusterFile {
     path: String,
     /// `None` for a text file.
-    tables: Option<Tables>,
+    step_table: Option<&'static str>,
     summaries: Summaries,
     steps: BTreeMap<RankId, BTreeMap<Option<StepId>, Breakdown>>,
     stages: BTreeSet<Vec<RankId>>,
@@ -43,16 +35,12 @@ struct ClusterFile {
 
 pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
     let db = Database::open(file)?;
-    let tables = if db.has_table(OLD.time) || db.has_table(OLD.matrix) { OLD } else { CURRENT };
-    let mut cluster = ClusterFile { tables: Some(tables), ..ClusterFile::of(summary_db::read(&db, tables)) };
-    #[rustfmt::skip]
-    let columns = [
-        "step", "type", "index", "computing", "communication_not_overlapped", "communication", "free", "preparing",
-    ];
-    db.scan(STEP_TABLE, &columns, |row| {
+    let tables = if OLD.iter().any(|table| db.has_table(table)) { OLD } else { CURRENT };
+    let mut cluster =
+        ClusterFile { step_table: Some(STEP_TABLE), ..ClusterFile::of(summary_db::read(&db, tables, true)) };
+    db.scan(STEP_TABLE, &[&step_totals::DB_COLUMNS[..], &["step", "type", "index"]].concat(), |row| {
         let text = |column| row.text(column).unwrap_or_default();
-        let times = [3, 4, 5, 6, 7].map(|column| row.float(column).map(|us| (us * 1e3).round() as Nanos));
-        cluster.add_step_row([&text(0), &text(1), &text(2)], times);
+        cluster.add_step_row([&text(5), &text(6), &text(7)], step_totals::db_figures(row));
     });
     for table in ["CommunicationGroupMapping", "CommunicationGroup"] {
         db.scan(table, &["group_name", "group_id", "pg_name", "rank_set"], |row| {
@@ -65,7 +53,7 @@ pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
         host_names.extend(row.text(0).map(String::from).zip(row.text(1).map(String::from)));
     });
     db.scan("RankDeviceMap", &["rankId", "hostUid"], |row| {
-        if let Some((rank, host)) = row.integer(0).and_then(names::rank).zip(row.text(1)) {
+        if let Some((rank, host)) = row.integer(0).and_then(rank_id).zip(row.text(1)) {
             cluster.hosts.insert(rank, (host.to_string(), host_names.get(&*host).cloned()));
         }
     });
@@ -79,9 +67,7 @@ pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
 
 pub(super) fn read_steps(file: &InputFile, repairs: &mut Repairs) -> JobRead {
     let mut table = Table::open(file, &["Type", "Index", "Computing"])?;
-    let labels = ["Step", "Type", "Index"].map(|name| table.column(&[name]));
-    let times = ["Computing", "Communication(Not Overlapped)", "Communication", "Free", "Preparing"]
-        .map(|name| table.column(&[name]));
+    let (labels, times) = (table.columns(["Step", "Type", "Index"]), table.columns(step_totals::CSV_COLUMNS));
     let mut cluster = ClusterFile::default();
     while let Some(row) = table.next_row() {
         let labels = labels.map(|column| row.text(column).unwrap_or_default());
@@ -93,12 +79,12 @@ pub(super) fn read_steps(file: &InputFile, repairs: &mut Repairs) -> JobRead {
 }
 
 pub(super) fn read_times(file: &InputFile, repairs: &mut Repairs) -> JobRead {
-    let (summaries, damage) = summary_json::read_times(file, true)?;
+    let (summaries, damage) = summary_json::read(file, true, summary_json::add_times)?;
     ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.times"), damage)
 }
 
 pub(super) fn read_matrix(file: &InputFile, repairs: &mut Repairs) -> JobRead {
-    let (summaries, damage) = summary_json::read_matrix(file, true)?;
+    let (summaries, damage) = summary_json::read(file, true, summary_json::add_links)?;
     ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.matrix"), damage)
 }
 
@@ -119,13 +105,11 @@ impl JobFile for ClusterFile {
     }
 
     fn parts(&self, parts: &mut Parts) {
-        let (id, tables) = (parts.rank.id, self.tables);
-        if let Some(summary) = self.summaries.ranks.get(&id) {
-            summary.add_to(parts, &self.path, [tables.map(|of| of.time), tables.map(|of| of.matrix)]);
-        }
+        self.summaries.add_to(parts, &self.path);
+        let id = parts.rank.id;
         let rank = &mut parts.rank;
         rank.step_totals = self.steps.get(&id).cloned().unwrap_or_default();
-        cite(rank, Part::StepTotals, &self.path, tables.map(|_| STEP_TABLE));
+        cite(rank, Part::StepTotals, &self.path, self.step_table);
         for group in &mut rank.communication.groups {
             if let Some(listed) = self.groups.get(&group.key) {
                 *group = Group { key: group.key.clone(), local_rank: group.local_rank, ..listed.clone() };
@@ -151,26 +135,19 @@ impl ClusterFile {
         Ok((Box::new(Self { path: file.path().to_owned(), ..self }), note, damage))
     }
 
-    fn add_step_row(&mut self, [step, kind, index]: [&str; 3], times: [Option<Nanos>; 5]) {
+    fn add_step_row(&mut self, [step, kind, index]: [&str; 3], times: step_totals::Figures) {
         if kind.eq_ignore_ascii_case("stage") {
             self.stages.insert(names::rank_set(index));
             return;
         }
-        let [computing, exposed, communication, free, preparing] =
-            times.map(|time| time.filter(|time| *time >= 0));
-        let rank = index.trim().trim_end_matches(".0").parse().ok().and_then(names::rank);
-        let (Some(rank), Some(computing), Some(exposed), Some(free)) = (rank, computing, exposed, free)
-        else {
-            return self.summaries.bad_rows += 1;
-        };
-        self.steps.entry(rank).or_default().entry(names::step(step)).or_insert(Breakdown {
-            computing,
-            exposed_communication: exposed,
-            free,
-            communication: communication.unwrap_or(exposed),
-            preparing: preparing.unwrap_or(0),
-            ..Breakdown::default()
-        });
+        let rank = index.trim().trim_end_matches(".0").parse().ok().and_then(rank_id);
+        // Ranks are compared by their exposed communication, so here it must be stated.
+        match rank.zip(step_totals::breakdown(times)).filter(|_| times[1] >= Some(0)) {
+            Some((rank, times)) => {
+                _ = self.steps.entry(rank).or_default().entry(names::step(step)).or_insert(times)
+            }
+            None => self.summaries.bad_rows += 1,
+        }
     }
 
     fn add_group(&mut self, [hash, raw_name, label]: [&str; 3], rank_set: &str) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::communication::summary_json::{add_links, add_times};
 use super::communication::{statistics as totals, summary_db, summary_json};
 use super::signatures::{self, columns};
 use super::{
@@ -139,13 +140,13 @@ pub(crate) const FORMATS: &[Format] = &[
         names: &[("communication_matrix", ".json")],
         signatures: &[Json(signatures::matrix::<false>)],
         read_for: &[Links],
-        ..row(23, Each(summary_json::read_own_matrix))
+        ..row(23, Each(|file, parts| summary_json::read_own(file, parts, add_links)))
     },
     Format {
         names: &[("communication", ".json")],
         signatures: &[Json(signatures::times::<false>)],
         read_for: &[CollectiveSummaries],
-        ..row(22, Each(summary_json::read_own_times))
+        ..row(22, Each(|file, parts| summary_json::read_own(file, parts, add_times)))
     },
     Format {
         names: &[("cluster_communication_matrix", ".json")],
@@ -210,6 +211,6 @@ fn read_analysis(file: &InputFile, parts: &mut Parts) -> Outcome {
     if parts.known.wants(StepTotals) {
         step_totals::read_db(&db, file, &mut parts.rank);
     }
-    summary_db::read_own(&db, file.path(), parts);
+    summary_db::read(&db, summary_db::OWN, false).add_to(parts, file.path());
     Ok(db.finish())
 }

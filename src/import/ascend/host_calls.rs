@@ -1,7 +1,9 @@
 //! What Ascend host calls mean, and how device tasks and threads lead back to them.
 
 use crate::import::id_map::IdMap;
-use crate::model::{CallId, CallKind, CopyDirection, HostCall, HostCalls, Rank, RowId, Span, StepId, StrId};
+use crate::import::keywords::{Keywords, first_match};
+use crate::import::pytorch::step_number;
+use crate::model::{CallId, CallKind, CopyDirection, HostCall, HostCalls, Rank, RowId, Span, StrId};
 
 /// The layer of software that recorded a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +31,7 @@ pub(super) fn call_kind(layer: Layer, name: &str) -> CallKind {
 
 fn framework_kind(name: &str) -> CallKind {
     let lowercase = name.to_ascii_lowercase();
-    if step_of(name).is_some() {
+    if step_number(name).is_some() {
         CallKind::Step
     } else if ["dataloader", "datapipe", "getnext"].iter().any(|word| lowercase.contains(word)) {
         CallKind::DataLoader
@@ -45,34 +47,21 @@ fn framework_kind(name: &str) -> CallKind {
 }
 
 fn cann_kind(name: &str) -> CallKind {
-    // An operator's own name can hold any of the words below.
-    if name.starts_with("aclnn") || name.ends_with("Tiling") {
-        return CallKind::Runtime;
+    const WORDS: Keywords<CallKind> = &[
+        (&["opCompile", "aclgrphBuild"], CallKind::Compile),
+        (&["aclmdlRIExecute", "aclmdlExecute", "ModelExecute"], CallKind::GraphLaunch),
+        (&["Synchronize"], CallKind::Synchronize),
+        (&["Memcpy", "MemCopy"], CallKind::Copy),
+        (&["Malloc", "MapMem"], CallKind::Allocate),
+        (&["aclrtFree", "DevFree", "UnmapMem"], CallKind::Free),
+    ];
+    match name {
+        // An operator's own name can hold any of the words above.
+        _ if name.starts_with("aclnn") || name.ends_with("Tiling") => CallKind::Runtime,
+        _ if name == "launch" || name.starts_with("aclrtLaunchKernel") => CallKind::Launch,
+        _ if name.starts_with("aclopCompileAndExecute") => CallKind::CompileAndLaunch,
+        _ => first_match(name, WORDS).unwrap_or(CallKind::Runtime),
     }
-    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    if name == "launch" || name.starts_with("aclrtLaunchKernel") {
-        CallKind::Launch
-    } else if name.starts_with("aclopCompileAndExecute") {
-        CallKind::CompileAndLaunch
-    } else if has(&["opCompile", "aclgrphBuild"]) {
-        CallKind::Compile
-    } else if has(&["aclmdlRIExecute", "aclmdlExecute", "ModelExecute"]) {
-        CallKind::GraphLaunch
-    } else if has(&["Synchronize"]) {
-        CallKind::Synchronize
-    } else if has(&["Memcpy", "MemCopy"]) {
-        CallKind::Copy
-    } else if has(&["Malloc", "MapMem"]) {
-        CallKind::Allocate
-    } else if has(&["aclrtFree", "DevFree", "UnmapMem"]) {
-        CallKind::Free
-    } else {
-        CallKind::Runtime
-    }
-}
-
-pub(super) fn step_of(call_name: &str) -> Option<StepId> {
-    call_name.strip_prefix("ProfilerStep#")?.parse().ok()
 }
 
 /// Adds a call, and marks the step that it spans if it is one.
@@ -84,7 +73,7 @@ pub(super) fn push_call(
     stack: Option<StrId>,
 ) -> CallId {
     if kind == CallKind::Step
-        && let Some(step) = step_of(&rank.strings[name])
+        && let Some(step) = step_number(&rank.strings[name])
     {
         rank.steps.entry(step).or_default().host.get_or_insert(span);
     }
@@ -172,19 +161,12 @@ impl Launches {
 
 /// Reads `host to device`, or the name of a call such as `acl_memcpy_host_to_device`.
 pub(super) fn copy_direction(text: &str) -> Option<CopyDirection> {
-    let says = |from: &str, to: &str| {
-        text.match_indices(from).any(|(at, _)| {
-            let rest = &text[at + from.len()..];
-            rest.strip_prefix(" to ").or_else(|| rest.strip_prefix("_to_")).is_some_and(|r| r.starts_with(to))
-        })
-    };
-    [
-        ("host", "device", CopyDirection::HostToDevice),
-        ("device", "host", CopyDirection::DeviceToHost),
-        ("device", "device", CopyDirection::OnDevice),
-    ]
-    .into_iter()
-    .find_map(|(from, to, direction)| says(from, to).then_some(direction))
+    const WORDS: Keywords<CopyDirection> = &[
+        (&["host to device", "host_to_device"], CopyDirection::HostToDevice),
+        (&["device to host", "device_to_host"], CopyDirection::DeviceToHost),
+        (&["device to device", "device_to_device"], CopyDirection::OnDevice),
+    ];
+    first_match(text, WORDS)
 }
 
 /// Fills in what only the nested calls can tell.

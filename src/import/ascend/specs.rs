@@ -1,6 +1,6 @@
 //! Turns the text that describes a kernel into its spec, the same way for every Ascend format.
 
-use super::operators::{RawOperator, infer_type, operator};
+use super::operators::{infer_type, operator};
 use crate::model::{Core, CoreClass, KernelSpec, Rank, SpecId, Strings};
 
 /// A kernel as a file describes it. What the file leaves out or marks `N/A` is `None`.
@@ -25,19 +25,7 @@ impl RawSpec<'_> {
         let name = self.name.unwrap_or("(unnamed)");
         rank.types_inferred |= self.op_type.is_none();
         let op_type = self.op_type.unwrap_or_else(|| infer_type(name));
-        let ([input_shapes, input_dtypes, input_formats], [output_shapes, output_dtypes, output_formats]) =
-            (self.inputs, self.outputs);
-        let raw = RawOperator {
-            name: Some(name),
-            op_type: Some(op_type),
-            input_shapes,
-            input_dtypes,
-            input_formats,
-            output_shapes,
-            output_dtypes,
-            output_formats,
-        };
-        let operator = operator(&mut rank.strings, &raw);
+        let operator = operator(&mut rank.strings, name, op_type, [self.inputs, self.outputs]);
         let count = |blocks: Option<i64>| as_id(blocks?).filter(|&blocks| blocks > 0);
         rank.specs.intern(KernelSpec {
             name: rank.strings.intern(name),

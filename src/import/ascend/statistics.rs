@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::hardware::main_device;
 use super::host_calls::{Layer, call_kind};
-use super::operators::{RawOperator, operator};
+use super::operators::operator;
 use super::specs::{as_id, core, drives_collective, is_collective};
 use crate::import::parts::{Outcome, Parts, cite};
 use crate::model::{CallKind, HostTotal, Level, Nanos, OperatorTotal, Part, Rank, total};
@@ -13,9 +13,15 @@ use crate::source::{InputFile, Table};
 pub(super) fn read_operators(file: &InputFile, parts: &mut Parts) -> Outcome {
     let rank = &mut parts.rank;
     let mut table = Table::open(file, &["OP Type", "Count", "Total Time(us)"])?;
-    let [device, op_type, core_type, count, time, shortest, longest] =
-        ["Device_id", "OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
-            .map(|name| table.column(&[name]));
+    let [device, op_type, core_type, count, time, shortest, longest] = table.columns([
+        "Device_id",
+        "OP Type",
+        "Core Type",
+        "Count",
+        "Total Time(us)",
+        "Min Time(us)",
+        "Max Time(us)",
+    ]);
     let mut devices: BTreeMap<Option<u32>, Vec<OperatorTotal>> = BTreeMap::new();
     while let Some(row) = table.next_row() {
         let (Some(name), Some(total @ 0..)) = (row.text(op_type), row.micros_as_ns(time)) else {
@@ -25,8 +31,7 @@ pub(super) fn read_operators(file: &InputFile, parts: &mut Parts) -> Outcome {
         if is_collective(Some(name), row.text(core_type)) || drives_collective(name) {
             continue;
         }
-        let raw = RawOperator { name: Some(name), op_type: Some(name), ..RawOperator::default() };
-        let operator = operator(&mut rank.strings, &raw);
+        let operator = operator(&mut rank.strings, name, name, Default::default());
         devices.entry(row.integer(device).and_then(as_id)).or_default().push(OperatorTotal {
             op_type: rank.strings.intern(name),
             operator: rank.operators.intern(operator),
@@ -50,8 +55,7 @@ pub(super) fn read_operators(file: &InputFile, parts: &mut Parts) -> Outcome {
 pub(super) fn read_runtime_calls(file: &InputFile, parts: &mut Parts) -> Outcome {
     let rank = &mut parts.rank;
     let mut table = Table::open(file, &["Level", "API Name", "Time(us)"])?;
-    let [level, name, time, count] =
-        ["Level", "API Name", "Time(us)", "Count"].map(|name| table.column(&[name]));
+    let [level, name, time, count] = table.columns(["Level", "API Name", "Time(us)", "Count"]);
     let mut totals = Totals::default();
     while let Some(row) = table.next_row() {
         match (row.text(level), row.text(name), row.micros_as_ns(time)) {
@@ -71,7 +75,7 @@ pub(super) fn read_framework_calls(file: &InputFile, parts: &mut Parts) -> Outco
     let rank = &mut parts.rank;
     let wanted = ["Name", "Host Self Duration(us)", "Host Total Duration(us)"];
     let mut table = Table::open(file, &wanted)?;
-    let [name, own, whole] = wanted.map(|name| table.column(&[name]));
+    let [name, own, whole] = table.columns(wanted);
     let mut totals = Totals::default();
     while let Some(row) = table.next_row() {
         match (row.text(name), row.micros_as_ns(own), row.micros_as_ns(whole)) {

@@ -7,20 +7,40 @@ use super::hardware::main_device;
 use super::specs::as_id;
 use crate::import::parts::{Outcome, Parts, cite};
 use crate::model::{Breakdown, Nanos, Part, Rank, StepId, total};
-use crate::source::{Database, InputFile, Table};
+use crate::source::{Database, DbRow, InputFile, Table};
 
 /// Computing, exposed communication, free, all communication and preparing.
-type Figures = [Option<Nanos>; 5];
+pub(super) type Figures = [Option<Nanos>; 5];
+
+pub(super) const CSV_COLUMNS: [&str; 5] =
+    ["Computing", "Communication(Not Overlapped)", "Free", "Communication", "Preparing"];
+pub(super) const DB_COLUMNS: [&str; 5] =
+    ["computing", "communication_not_overlapped", "free", "communication", "preparing"];
+
+/// From a row that begins with [`DB_COLUMNS`].
+pub(super) fn db_figures(row: &DbRow) -> Figures {
+    std::array::from_fn(|column| row.float(column).map(|us| (us * 1000.0).round() as Nanos))
+}
+
+pub(super) fn breakdown(figures: Figures) -> Option<Breakdown> {
+    let [computing, exposed, free, communication, preparing] = figures.map(|time| time.filter(|&it| it >= 0));
+    Some(Breakdown {
+        computing: computing?,
+        exposed_communication: exposed.unwrap_or(0),
+        free: free?,
+        communication: communication.max(exposed).unwrap_or(0),
+        preparing: preparing.unwrap_or(0),
+        ..Breakdown::default()
+    })
+}
 
 #[derive(Default)]
 struct Rows(BTreeMap<Option<u32>, BTreeMap<Option<StepId>, Breakdown>>);
 
 pub(super) fn read_csv(file: &InputFile, parts: &mut Parts) -> Outcome {
     let rank = &mut parts.rank;
-    let names = ["Computing", "Communication(Not Overlapped)", "Free", "Communication", "Preparing"];
-    let mut table = Table::open(file, &names)?;
-    let (device, step) = (table.column(&["Device_id"]), table.column(&["Step"]));
-    let columns = names.map(|name| table.column(&[name]));
+    let mut table = Table::open(file, &CSV_COLUMNS)?;
+    let ([device, step], columns) = (table.columns(["Device_id", "Step"]), table.columns(CSV_COLUMNS));
     let mut rows = Rows::default();
     while let Some(row) = table.next_row() {
         rows.add(rank, row.integer(device), row.text(step), columns.map(|column| row.micros_as_ns(column)));
@@ -30,38 +50,16 @@ pub(super) fn read_csv(file: &InputFile, parts: &mut Parts) -> Outcome {
 }
 
 pub(super) fn read_db(db: &Database, file: &InputFile, rank: &mut Rank) {
-    let columns = [
-        "computing",
-        "communication_not_overlapped",
-        "free",
-        "communication",
-        "preparing",
-        "deviceId",
-        "step",
-    ];
     let mut rows = Rows::default();
-    db.scan("StepTraceTime", &columns, |row| {
-        let figures =
-            std::array::from_fn(|column| row.float(column).map(|us| (us * 1000.0).round() as Nanos));
-        rows.add(rank, row.integer(5), row.text(6).as_deref(), figures);
+    db.scan("StepTraceTime", &[&DB_COLUMNS[..], &["deviceId", "step"]].concat(), |row| {
+        rows.add(rank, row.integer(5), row.text(6).as_deref(), db_figures(row));
     });
     rows.store(rank, file, "StepTraceTime");
 }
 
 impl Rows {
     fn add(&mut self, rank: &mut Rank, device: Option<i64>, step: Option<&str>, figures: Figures) {
-        let [Some(computing @ 0..), exposed, Some(free @ 0..), communication, preparing] = figures else {
-            return rank.repairs.add("bad-step-row", 1);
-        };
-        let known = |time: Option<Nanos>| time.unwrap_or(0).max(0);
-        let breakdown = Breakdown {
-            computing,
-            exposed_communication: known(exposed),
-            free,
-            communication: known(communication).max(known(exposed)),
-            preparing: known(preparing),
-            ..Breakdown::default()
-        };
+        let Some(breakdown) = breakdown(figures) else { return rank.repairs.add("bad-step-row", 1) };
         let step = step.and_then(names::step);
         let steps = self.0.entry(device.and_then(as_id)).or_default();
         if let Some(earlier) = steps.insert(step, breakdown) {

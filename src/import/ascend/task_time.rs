@@ -11,9 +11,14 @@ use crate::source::{InputFile, Table, Timestamp};
 pub(super) fn read(file: &InputFile, parts: &mut Parts) -> Outcome {
     let rank = &mut parts.rank;
     let mut table = Table::open(file, &["kernel_name", "kernel_type", "task_time(us)"])?;
-    let [device, name, kind, stream, start, duration] =
-        ["Device_id", "kernel_name", "kernel_type", "stream_id", "task_start(us)", "task_time(us)"]
-            .map(|name| table.column(&[name]));
+    let [device, name, kind, stream, start, duration] = table.columns([
+        "Device_id",
+        "kernel_name",
+        "kernel_type",
+        "stream_id",
+        "task_start(us)",
+        "task_time(us)",
+    ]);
     let mut devices: BTreeMap<Option<u32>, Vec<HardwareTask>> = BTreeMap::new();
     while let Some(row) = table.next_row() {
         let (Timestamp::Nanos(start), Some(duration @ 0..), Some(kind)) =

@@ -1,9 +1,11 @@
 //! What a host event is, by its category and name.
 
-use crate::model::{CallKind, StepId};
+use crate::import::keywords::{Keywords, first_match};
+use crate::import::pytorch::step_number;
+use crate::model::CallKind;
 
 /// The part of the host's software that recorded an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::import) enum Layer {
     Operator,
     Annotation,
@@ -19,10 +21,6 @@ pub(in crate::import) fn call_kind(layer: Layer, name: &str) -> CallKind {
         Layer::Operator => range_kind(name).unwrap_or(CallKind::Operator),
         Layer::Annotation => range_kind(name).unwrap_or(CallKind::Annotation),
     }
-}
-
-pub(in crate::import) fn step_number(name: &str) -> Option<StepId> {
-    name.strip_prefix("ProfilerStep#")?.trim().parse().ok()
 }
 
 /// Python names a bound method with its object's address, which would make each call a name of its own.
@@ -65,7 +63,7 @@ fn python_kind(name: &str) -> CallKind {
 }
 
 fn runtime_kind(name: &str) -> CallKind {
-    const WORDS: &[(&[&str], CallKind)] = &[
+    const WORDS: Keywords<CallKind> = &[
         (&["GraphLaunch"], CallKind::GraphLaunch),
         (&["BeginCapture", "EndCapture", "GraphInstantiate", "GraphExecUpdate"], CallKind::GraphCapture),
         (&["LaunchHostFunc"], CallKind::Runtime),
@@ -77,6 +75,5 @@ fn runtime_kind(name: &str) -> CallKind {
         (&["Free", "MemRelease", "MemUnmap"], CallKind::Free),
         (&["ModuleLoad", "LibraryLoad", "Module Loading", "Function Loading", "JIT"], CallKind::Compile),
     ];
-    let found = WORDS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
-    found.map_or(CallKind::Runtime, |&(_, kind)| kind)
+    first_match(name, WORDS).unwrap_or(CallKind::Runtime)
 }

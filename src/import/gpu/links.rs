@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::recording::Recording;
+use super::recording::{DeviceEvent, Recording};
 use crate::model::{CallId, CallKind, HostCall, HostCalls, RowId};
 
 impl Recording {
@@ -34,6 +34,11 @@ impl Recording {
                     operator().filter(|&op| host.get(op).span().contains(call.start));
             }
         }
+    }
+
+    /// The launch of the graph that replayed `event`, if one did.
+    pub fn replay_of(&self, event: &DeviceEvent) -> Option<CallId> {
+        event.launch.filter(|call| self.host.kind[call.index()] == CallKind::GraphLaunch)
     }
 
     /// Each backward node's forward operator: the last one before it with its sequence number.

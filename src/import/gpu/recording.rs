@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::import::pytorch::ArgumentText;
 use crate::model::{
-    CallId, DataType, Device, Group, HostCalls, MOST_RANKS, Nanos, RowId, Span, StrId, StreamId, row_id,
+    CallId, DataType, Device, Distinct, Group, HostCalls, MOST_RANKS, Nanos, Repairs, Span, StrId, StreamId,
+    row_id,
 };
 use crate::source::Json;
 
@@ -37,9 +38,7 @@ pub(in crate::import) struct Recording {
     pub collective_calls: FxHashMap<CallId, u32>,
     pub records_memory: bool,
     pub records_stacks: bool,
-    /// Events without a usable start or duration.
-    pub bad_times: u64,
-    pub zero_times: u64,
+    pub repairs: Repairs,
 }
 
 #[derive(Default)]
@@ -101,8 +100,7 @@ pub(in crate::import) struct CollectiveArguments {
 /// Distinct argument lists, kept as text: few of them belong to an operator that launches anything.
 #[derive(Default)]
 pub(in crate::import) struct ArgumentSets {
-    texts: Vec<Arc<str>>,
-    ids: FxHashMap<Arc<str>, ArgumentsId>,
+    texts: Distinct<ArgumentsId, Arc<str>>,
     joined: String,
 }
 
@@ -115,23 +113,16 @@ impl ArgumentSets {
             self.joined.push_str(list);
             self.joined.push(SEPARATOR);
         }
-        if let Some(&id) = self.ids.get(self.joined.as_str()) {
-            return id;
-        }
-        let (id, joined) =
-            (ArgumentsId::from_index(self.texts.len()), Arc::<str>::from(self.joined.as_str()));
-        self.texts.push(joined.clone());
-        self.ids.insert(joined, id);
-        id
+        self.texts.intern_str(&self.joined)
     }
 
     pub fn get(&self, id: ArgumentsId) -> ArgumentText<'_> {
-        let mut lists = self.texts[id.index()].split(SEPARATOR);
+        let mut lists = self.texts[id].split(SEPARATOR);
         let [dims, types, strides, values] = [(); 4].map(|()| lists.next().unwrap_or_default());
         ArgumentText { dims, types, strides, values }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.texts.is_empty()
+        self.texts.len() == 0
     }
 }

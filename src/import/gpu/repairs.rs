@@ -19,8 +19,7 @@ impl Recording {
     pub fn repair(&mut self, repairs: &mut Repairs) {
         self.device.sort_by_key(|event| (event.start, event.device, event.stream, event.duration));
         self.drop_zero_starts();
-        repairs.add("bad-event-time", self.bad_times);
-        repairs.add("zero-timestamp", self.zero_times);
+        repairs.add_all(&self.repairs);
         repairs.add("overrun-duration", cut_overruns(&mut self.device));
         repairs.add("unrecorded-replay", self.unrecorded_replays());
         self.separate_devices();
@@ -31,7 +30,7 @@ impl Recording {
         let zeros = self.device.partition_point(|event| event.start <= 0);
         if self.device.get(zeros).is_some_and(|first| first.start > ONE_HOUR) {
             self.device.drain(..zeros);
-            self.zero_times += zeros as u64;
+            self.repairs.add("zero-timestamp", zeros as u64);
         }
     }
 
@@ -62,11 +61,8 @@ impl Recording {
     }
 
     fn add_base_time(&mut self) {
-        let sample = self.device.first().map(|event| event.start).or(self
-            .host
-            .iter()
-            .next()
-            .map(|(_, call)| call.start));
+        let first_call = self.host.iter().next().map(|(_, call)| call.start);
+        let sample = self.device.first().map(|event| event.start).or(first_call);
         let Some(base) = self.header.base_time.filter(|_| sample < Some(EPOCH_TIMES)) else { return };
         self.device.iter_mut().for_each(|event| event.start = event.start.saturating_add(base));
         self.host.delay(base);

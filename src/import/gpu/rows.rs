@@ -1,10 +1,11 @@
 //! Turns a joined recording into the model's rows.
 
 use super::attribution::{Attribution, Restored};
-use super::calls::step_number;
 use super::collectives;
 use super::recording::{DeviceEvent, DeviceWork, Recording};
-use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Rank, RowId, Setup};
+use crate::import::keywords::{Keywords, first_match};
+use crate::import::pytorch::step_number;
+use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Rank, Setup};
 
 pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, rank: &mut Rank) {
     describe(&recording, &mut rank.setup);
@@ -20,25 +21,20 @@ pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, ran
             DeviceWork::Communication => {}
             DeviceWork::Copy => rank.copies.push(copy(event, &rank.strings[event.name])),
             DeviceWork::Kernel => {
-                let from_graph = event
-                    .launch
-                    .is_some_and(|call| recording.host.kind[call.index()] == CallKind::GraphLaunch);
+                let from_graph = recording.replay_of(event).is_some();
                 let owner = match from_graph {
                     true => restored.get(&index).copied(),
                     false => event.launch.and_then(|launch| attribution.owner(&recording, launch, rank)),
                 };
-                let spec = attribution.spec(
-                    &recording,
-                    (event.name, owner.map(|(_, owner)| owner), from_graph),
-                    rank,
-                );
+                let (operator_call, owner) = owner.unzip();
+                let spec = attribution.spec(&recording, (event.name, owner, from_graph), rank);
                 rank.kernels.push(Kernel {
                     start: event.start,
                     duration: event.duration,
                     stream: Some(event.stream),
                     spec,
                     launch: event.launch,
-                    operator_call: owner.map(|(call, _)| call),
+                    operator_call,
                 });
             }
         }
@@ -63,20 +59,18 @@ fn describe(recording: &Recording, setup: &mut Setup) {
 }
 
 fn copy(event: &DeviceEvent, name: &str) -> MemoryCopy {
-    let says = |words: [&str; 2]| words.iter().any(|word| name.contains(word));
-    let direction = match () {
-        () if says(["HtoD", "HOST_TO_DEVICE"]) => Some(CopyDirection::HostToDevice),
-        () if says(["DtoH", "DEVICE_TO_HOST"]) => Some(CopyDirection::DeviceToHost),
-        () if says(["DtoD", "DEVICE_TO_DEVICE"]) || name.contains("PtoP") => Some(CopyDirection::OnDevice),
-        () => None,
-    };
+    const DIRECTIONS: Keywords<CopyDirection> = &[
+        (&["HtoD", "HOST_TO_DEVICE"], CopyDirection::HostToDevice),
+        (&["DtoH", "DEVICE_TO_HOST"], CopyDirection::DeviceToHost),
+        (&["DtoD", "DEVICE_TO_DEVICE", "PtoP"], CopyDirection::OnDevice),
+    ];
     MemoryCopy {
         span: event.span(),
         stream: Some(event.stream),
         name: event.name,
-        direction,
+        direction: first_match(name, DIRECTIONS),
         bytes: event.bytes,
-        pageable: says(["Pageable", "Pinned"]).then(|| name.contains("Pageable")),
+        pageable: first_match(name, &[(&["Pageable"], true), (&["Pinned"], false)]),
         launch: event.launch,
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::paths;
-use super::unit::{Unit, may_coincide};
+use super::unit::{Unit, group_by, may_coincide};
 use crate::import::format::Read;
 use crate::import::plan::CapturePlan;
 use crate::import::recognise::Found;
@@ -78,10 +78,7 @@ pub(super) fn sort_by_worth(groups: &mut [Group]) {
 pub(super) fn assemble(units: Vec<Unit>) -> Vec<Group> {
     // By depth, so that the last entry is always a folder with nothing left below it.
     let key = |folder: &str| (paths::ancestors(folder).count(), folder.to_owned());
-    let mut siblings: BTreeMap<(usize, String), Vec<Unit>> = BTreeMap::new();
-    for unit in units {
-        siblings.entry(key(unit.parent())).or_default().push(unit);
-    }
+    let siblings = group_by(units, |unit| key(unit.parent()));
     let mut folders: BTreeMap<_, _> =
         siblings.into_iter().map(|(folder, units)| (folder, join_siblings(units))).collect();
     while let Some(((_, folder), groups)) = folders.pop_last() {

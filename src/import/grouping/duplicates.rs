@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::unit::Unit;
+use crate::import::format::Format;
 use crate::import::recognise::Found;
-use crate::import::status;
 use crate::model::FileOutcome;
 use crate::source::InputFile;
 use crate::text::{Value, text};
@@ -60,16 +60,17 @@ pub(crate) fn distinct_paths(mut files: Vec<InputFile>) -> (Vec<InputFile>, BTre
     (distinct, shared)
 }
 
-fn note_copy(copy: &Found, original: &str, statuses: &mut Vec<FileOutcome>) {
-    statuses.push(status::skipped(
-        &copy.source.file,
-        text!("intake.duplicate", original = Value::path(original)),
-    ));
+fn copy_of(copy: &Found, original: &str) -> FileOutcome {
+    copy.skipped(text!("intake.duplicate", original = Value::path(original)))
+}
+
+/// What a file shares with its copies.
+fn shape(file: &Found) -> (&'static Format, u64, Option<u32>) {
+    (file.format(), file.source.file.size(), file.source.device)
 }
 
 /// Of files with the same content, keeps the one with the shortest path.
 pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Found> {
-    let shape = |file: &Found| (file.format(), file.source.file.size(), file.source.device);
     files.sort_by(|a, b| (shape(a), a.path().len(), a.path()).cmp(&(shape(b), b.path().len(), b.path())));
     let mut distinct = Vec::new();
     for alike in files.chunk_by(|a, b| shape(a) == shape(b)) {
@@ -77,7 +78,7 @@ pub(super) fn distinct_files(mut files: Vec<Found>, statuses: &mut Vec<FileOutco
         for (place, (file, first)) in alike.iter().zip(firsts).enumerate() {
             match first == place {
                 true => distinct.push(file.clone()),
-                false => note_copy(file, alike[first].path(), statuses),
+                false => statuses.push(copy_of(file, alike[first].path())),
             }
         }
     }
@@ -92,35 +93,29 @@ pub(super) fn distinct_units(mut units: Vec<Unit>, statuses: &mut Vec<FileOutcom
     let mut kept: Vec<Unit> = Vec::new();
     // By format and size: the kept units that have such a file, and their ranks.
     let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let shape = |file: &Found| (file.format(), file.source.file.size(), file.source.device);
     for unit in units {
         let rank = unit.rank();
         let candidates = unit.files.first().and_then(|file| holders.get(&shape(file))).into_iter().flatten();
         let mut candidates =
             candidates.filter(|(_, theirs)| rank.is_none() || *theirs == rank).take(MOST_COMPARED);
-        match candidates.find_map(|&(index, _)| originals(&unit, &kept[index])) {
-            Some(originals) => {
-                unit.files
-                    .iter()
-                    .zip(originals)
-                    .for_each(|(copy, original)| note_copy(copy, original, statuses));
-            }
-            None => {
-                unit.files
-                    .iter()
-                    .for_each(|file| holders.entry(shape(file)).or_default().push((kept.len(), rank)));
-                kept.push(unit);
-            }
+        if let Some(copies) = candidates.find_map(|&(index, _)| as_copies(&unit, &kept[index])) {
+            statuses.extend(copies);
+            continue;
         }
+        for file in &unit.files {
+            holders.entry(shape(file)).or_default().push((kept.len(), rank));
+        }
+        kept.push(unit);
     }
     kept
 }
 
-/// For each file of `copy`, the path of its twin in `original`.
-fn originals<'a>(copy: &Unit, original: &'a Unit) -> Option<Vec<&'a str>> {
-    let twin = |found: &Found| {
-        let mut same_format = original.files.iter().filter(|other| other.format() == found.format());
-        same_format.find(|other| same_bytes(&other.source.file, &found.source.file)).map(Found::path)
+/// The outcomes of `copy`'s files, if each has a twin in `original`.
+fn as_copies(copy: &Unit, original: &Unit) -> Option<Vec<FileOutcome>> {
+    let as_copy = |file: &Found| {
+        let mut same_format = original.files.iter().filter(|other| other.format() == file.format());
+        let twin = same_format.find(|other| same_bytes(&other.source.file, &file.source.file))?;
+        Some(copy_of(file, twin.path()))
     };
-    copy.files.iter().map(twin).collect()
+    copy.files.iter().map(as_copy).collect()
 }

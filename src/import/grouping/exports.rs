@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::unit::Unit;
+use super::unit::{Unit, group_by};
 use super::{duplicates, paths};
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
-use crate::import::status;
 use crate::model::FileOutcome;
 use crate::text::{Value, text};
 
@@ -45,26 +44,20 @@ impl Export {
     }
 }
 
-pub(super) fn by_home(files: Vec<Found>) -> BTreeMap<String, Vec<Found>> {
-    let mut homes: BTreeMap<String, Vec<Found>> = BTreeMap::new();
-    files
-        .into_iter()
-        .for_each(|file| homes.entry(paths::home(file.dropped_path()).to_owned()).or_default().push(file));
-    homes
-}
-
-/// The units in one folder: one for each rank named there, and one for each export of a rank.
-pub(super) fn split(home: &str, files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Unit> {
+/// The units in each folder: one for each rank named there, and one for each export of a rank.
+pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Unit> {
     let rank =
         |file: &Found| file.clues.rank.or_else(|| names::mentioned_rank(paths::last_part(file.path())));
-    let first = files.iter().find_map(rank);
-    let several = files.iter().filter_map(rank).any(|other| Some(other) != first);
-    let mut by_rank: BTreeMap<_, Vec<Found>> = BTreeMap::new();
-    files.into_iter().for_each(|file| by_rank.entry(rank(&file).filter(|_| several)).or_default().push(file));
-    let recordings: Vec<_> =
-        by_rank.into_values().flat_map(|files| recordings(home, files, statuses)).collect();
-    let loose = recordings.len() > 1;
-    recordings.into_iter().map(|files| Unit::new(home, loose, files)).collect()
+    let mut units = Vec::new();
+    for (home, files) in group_by(files, |file| paths::home(file.dropped_path()).to_owned()) {
+        let first = files.iter().find_map(rank);
+        let several = files.iter().filter_map(rank).any(|other| Some(other) != first);
+        let by_rank = group_by(files, |file| rank(file).filter(|_| several)).into_values();
+        let recordings: Vec<_> = by_rank.flat_map(|files| recordings(&home, files, statuses)).collect();
+        let loose = recordings.len() > 1;
+        units.extend(recordings.into_iter().map(|files| Unit::new(&home, loose, files)));
+    }
+    units
 }
 
 fn recordings(home: &str, files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<Vec<Found>> {
@@ -152,10 +145,6 @@ fn exports_by_format(mut files: Vec<Found>) -> BTreeMap<&'static Format, Vec<Exp
 fn keep_newest(exports: &mut Vec<Export>, statuses: &mut Vec<FileOutcome>) {
     let older: Vec<Export> = exports.drain(..exports.len().saturating_sub(1)).collect();
     let Some(newest) = exports.first().and_then(|export| export.files.first()) else { return };
-    for file in older.iter().flat_map(|export| &export.files) {
-        statuses.push(status::skipped(
-            &file.source.file,
-            text!("intake.older-export", newer = Value::path(newest.path())),
-        ));
-    }
+    let note = text!("intake.older-export", newer = Value::path(newest.path()));
+    statuses.extend(older.iter().flat_map(|export| &export.files).map(|file| file.skipped(note.clone())));
 }

@@ -4,19 +4,14 @@ use super::captures::Group;
 use super::unit::may_coincide;
 use super::{exports, paths};
 use crate::import::recognise::Found;
-use crate::import::status;
 use crate::model::FileOutcome;
-use crate::text::{Value, text};
 
 /// A tool's output folder lies inside the profile, beside it, or beside the folder that holds it.
 const LEVELS_UP: usize = 3;
 
 /// `groups` are in order of worth. Measurements that fit none of them become a capture of their own.
 pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut Vec<FileOutcome>) {
-    let mut outputs: Vec<_> = exports::by_home(files)
-        .into_iter()
-        .flat_map(|(home, files)| exports::split(&home, files, statuses))
-        .collect();
+    let mut outputs = exports::units(files, statuses);
     // Measurements first, so that advice finds them; and of several outputs in one folder, the newest.
     outputs.sort_by(|a, b| {
         (!measures(&a.files), &a.home, b.path()).cmp(&(!measures(&b.files), &b.home, a.path()))
@@ -47,9 +42,7 @@ pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut 
         match nearest.map(|at| (at, rival(&groups[at]))) {
             Some((at, None)) => groups[at].job_files.extend(output.files),
             Some((_, Some(rival))) if !measures(&output.files) => {
-                let note = text!("intake.same-data", other = Value::path(rival));
-                statuses
-                    .extend(output.files.iter().map(|file| status::skipped(&file.source.file, note.clone())));
+                statuses.extend(output.files.iter().map(|file| file.superseded(&rival)));
             }
             _ => {
                 places.push(output.home);

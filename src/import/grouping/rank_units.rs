@@ -26,9 +26,9 @@ pub(crate) fn is_recognised(file: &InputFile) -> bool {
 pub(crate) fn rank_units(files: &[InputFile]) -> Vec<RankUnit> {
     let found =
         files.iter().filter_map(|file| recognise(file, files.len() > MOST_FILES_OF_A_RANK).ok()).flatten();
-    let homes = exports::by_home(found.filter(|file| file.format().role == Role::Folder).collect());
-    let units = homes.into_iter().flat_map(|(home, files)| exports::split(&home, files, &mut Vec::new()));
-    units
+    let in_folders = found.filter(|file| file.format().role == Role::Folder).collect();
+    exports::units(in_folders, &mut Vec::new())
+        .into_iter()
         .map(|unit| RankUnit {
             rank: unit.rank(),
             home: unit.home,

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::unit::Unit;
+use super::unit::{Unit, group_by};
 use super::{exports, paths};
 use crate::import::format::Role;
 use crate::import::readers::formats;
 use crate::import::recognise::{Found, trailing_rank};
-use crate::import::status;
 use crate::model::FileOutcome;
-use crate::text::{Value, text};
 
 /// The traces among one profiler's files, and the reports that have no trace beside them.
 pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
@@ -24,19 +22,12 @@ pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (
             trailing_rank(&trace.source.file, &mut trace.clues);
         }
     }
-    let mut by_folder: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
-    for trace in traces {
-        let folder = paths::parent(trace.path()).to_owned();
-        let unit = Unit::new(&folder, true, vec![trace]);
-        by_folder.entry(folder).or_default().push(unit);
-    }
+    let folder = |trace: &Found| paths::parent(trace.path()).to_owned();
+    let traces = traces.into_iter().map(|trace| Unit::new(&folder(&trace), true, vec![trace]));
+    let mut by_folder = group_by(traces.collect(), |unit| unit.home.clone());
     companions.into_iter().for_each(|file| add_companion(file, &mut by_folder));
-    let mut alone = Vec::new();
-    for (home, files) in exports::by_home(reports) {
-        for report in exports::split(&home, files, statuses) {
-            alone.extend(add_report(report, &mut by_folder, statuses));
-        }
-    }
+    let reports = exports::units(reports, statuses).into_iter();
+    let alone = reports.filter_map(|report| add_report(report, &mut by_folder, statuses)).collect();
     (by_folder.into_values().flatten().collect(), alone)
 }
 
@@ -74,8 +65,7 @@ fn add_report(
         return Some(report);
     };
     if trace.files.iter().any(|file| file.format().role == Role::Report) {
-        let note = text!("intake.same-data", other = Value::path(trace.path()));
-        statuses.extend(report.files.iter().map(|file| status::skipped(&file.source.file, note.clone())));
+        statuses.extend(report.files.iter().map(|file| file.superseded(trace.path())));
     } else {
         trace.absorb(report.files);
     }

@@ -1,5 +1,7 @@
 //! The files of one rank's recording.
 
+use std::collections::BTreeMap;
+
 use super::paths;
 use crate::import::format::Format;
 use crate::import::recognise::{Found, names};
@@ -11,6 +13,13 @@ const SAME_RUN: Nanos = 3600 * 1_000_000_000;
 /// Whether nothing in these times says that they are of different runs.
 pub(super) fn may_coincide(a: Option<Nanos>, b: Option<Nanos>) -> bool {
     a.zip(b).is_none_or(|(a, b)| a.abs_diff(b) <= SAME_RUN as u64)
+}
+
+/// Each key's items, in their order.
+pub(super) fn group_by<K: Ord, T>(items: Vec<T>, key: impl Fn(&T) -> K) -> BTreeMap<K, Vec<T>> {
+    let mut groups: BTreeMap<K, Vec<T>> = BTreeMap::new();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups
 }
 
 #[derive(Clone, Debug)]

@@ -2,21 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::unit::{Unit, may_coincide};
+use super::unit::{Unit, group_by, may_coincide};
 use super::{exports, paths};
 use crate::import::ascend::{KERNEL_DETAILS, PROFILER_INFO};
 use crate::import::recognise::Found;
-use crate::import::status;
 use crate::model::FileOutcome;
-use crate::text::{Value, text};
+use crate::text::text;
 
 /// The units with measurements, and those with settings only.
 pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
-    let mut homes: BTreeMap<String, Vec<Unit>> = BTreeMap::new();
-    for (home, files) in exports::by_home(files) {
-        let units = exports::split(&home, files, statuses);
-        homes.insert(home, units);
-    }
+    let mut homes = group_by(exports::units(files, statuses), |unit| unit.home.clone());
     join_nested_runs(&mut homes, statuses);
     // Deepest first, so that a rank's folder is whole before anything above is offered to it.
     for home in homes.keys().rev().cloned().collect::<Vec<_>>() {
@@ -27,9 +22,8 @@ pub(super) fn units(files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<
     }
     let (units, bare): (Vec<Unit>, Vec<Unit>) =
         homes.into_values().flatten().partition(Unit::has_measurements);
-    for file in bare.iter().flat_map(|unit| &unit.files) {
-        statuses.push(status::skipped(&file.source.file, text!("intake.settings-only")));
-    }
+    let settings = bare.iter().flat_map(|unit| &unit.files);
+    statuses.extend(settings.map(|file| file.skipped(text!("intake.settings-only"))));
     (units, bare)
 }
 
@@ -55,8 +49,7 @@ fn join_nested_runs(homes: &mut BTreeMap<String, Vec<Unit>>, statuses: &mut Vec<
                 outer.has(file.format()) || file.source.is_event_database() && outer.has(&KERNEL_DETAILS)
             };
             let (covered, new): (Vec<Found>, Vec<Found>) = unit.files.into_iter().partition(is_covered);
-            let note = text!("intake.same-data", other = Value::path(outer.path()));
-            statuses.extend(covered.iter().map(|file| status::skipped(&file.source.file, note.clone())));
+            statuses.extend(covered.iter().map(|file| file.superseded(outer.path())));
             outer.absorb(new);
         }
     }

@@ -8,7 +8,7 @@ use crate::import::gpu::attribution::{Attribution, Owner, Restored};
 use crate::import::gpu::links::enclosing;
 use crate::import::gpu::recording::{DeviceEvent, DeviceWork, Recording};
 use crate::import::pytorch::{kernel_kind, operator_kind};
-use crate::model::{CallId, CallKind, HostCall, OpKind, Rank, RowId, StrId};
+use crate::model::{CallId, CallKind, HostCall, OpKind, Rank, StrId};
 
 /// A replay is matched by name when the capture accounts for this share of its events.
 const LEAST_MATCHED: f64 = 0.9;
@@ -74,9 +74,7 @@ impl CapturedGraphs {
     pub fn restore(&self, recording: &mut Recording, rank: &Rank) -> Restored {
         let mut replays: BTreeMap<CallId, Vec<usize>> = BTreeMap::new();
         for (index, event) in recording.device.iter().enumerate().filter(|_| !self.0.is_empty()) {
-            if let Some(launch) =
-                event.launch.filter(|call| recording.host.kind[call.index()] == CallKind::GraphLaunch)
-            {
+            if let Some(launch) = recording.replay_of(event) {
                 replays.entry(launch).or_default().push(index);
             }
         }

@@ -6,6 +6,7 @@ use super::header;
 use crate::import::gpu::calls::{Layer, call_kind, without_address};
 use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
 use crate::import::pytorch::{ArgumentText, data_type, is_communication};
+use crate::import::trace_fields::Fields;
 use crate::model::{CallId, CallKind, HostCall, RowId, Span, StrId, Strings};
 use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
 
@@ -33,19 +34,11 @@ pub(super) fn scan(
     strings: &mut Strings,
 ) -> Result<(Recording, Damage), SourceError> {
     let mut scanner = TraceScanner::open(file)?;
-    let mut reader = Reader {
-        recording: Recording::default(),
-        strings,
-        is_capture,
-        threads: FxHashMap::default(),
-        last_thread: Default::default(),
-        buffer: String::new(),
-        kinds: Vec::new(),
-        work: FxHashMap::default(),
-    };
+    let (recording, threads, buffer, kinds, work) = Default::default();
+    let mut reader = Reader { recording, strings, is_capture, threads, buffer, kinds, work };
     while let Some(item) = scanner.next_item() {
         match item {
-            TraceItem::Event(event) => reader.event(event),
+            TraceItem::Event(event) => reader.event(&Fields::of(event)),
             TraceItem::Metadata(key, value) => header::read(&mut reader.recording.header, key, value),
         }
     }
@@ -56,21 +49,11 @@ struct Reader<'a> {
     recording: Recording,
     strings: &'a mut Strings,
     is_capture: bool,
-    threads: FxHashMap<String, u32>,
-    /// As written, with its number. Events come in runs on one thread.
-    last_thread: (String, String, u32),
+    /// Each process and thread as written, which can be names.
+    threads: Strings,
     buffer: String,
-    /// By name: how it was last classed.
-    kinds: Vec<Option<(Layer, CallKind)>>,
+    kinds: FxHashMap<(Layer, StrId), CallKind>,
     work: FxHashMap<StrId, DeviceWork>,
-}
-
-#[derive(Clone, Copy)]
-struct Fields<'a> {
-    name: Json<'a>,
-    pid: Json<'a>,
-    tid: Json<'a>,
-    args: Event<'a>,
 }
 
 enum Place {
@@ -80,41 +63,24 @@ enum Place {
 }
 
 impl Reader<'_> {
-    fn event(&mut self, event: Event) {
-        let absent = Json::parse("");
-        let (mut phase, mut category, mut start, mut duration) = ("", "", absent, absent);
-        let mut fields = Fields { name: absent, pid: absent, tid: absent, args: event.arguments() };
-        for (key, value) in event.members() {
-            match key {
-                "ph" if value.raw() != "\"X\"" && value.raw() != "\"i\"" => return,
-                "ph" => phase = value.raw(),
-                "cat" => category = value.raw().trim_matches('"'),
-                "name" => fields.name = value,
-                "pid" => fields.pid = value,
-                "tid" => fields.tid = value,
-                "ts" => start = value,
-                "dur" => duration = value,
-                _ => {}
-            }
-        }
-        if phase == "\"i\"" {
-            self.recording.records_memory |= fields.name.raw() == "\"[memory]\"";
+    fn event(&mut self, fields: &Fields) {
+        self.recording.records_memory |= fields.phase == "i" && fields.name.unquoted() == "[memory]";
+        if !matches!(fields.phase, "X" | "") {
             return;
         }
-        let Some(place) = self.place(category, fields) else { return };
-        let span = match (start.micros_as_ns(), duration.micros_as_ns()) {
-            (Some(0), Some(0)) => return self.recording.zero_times += 1,
-            (Some(start), Some(duration @ 0..)) => Span::lasting(start, duration),
-            _ => return self.recording.bad_times += 1,
-        };
+        let Some(place) = self.place(fields) else { return };
+        let Some(span) = fields.span(&mut self.recording.repairs) else { return };
+        if span == Span::default() {
+            return self.recording.repairs.add("zero-timestamp", 1);
+        }
         match place {
             Place::Host(layer) => self.host_call(layer, span, fields),
             Place::Kernel | Place::Copy => self.device_event(place, span, fields),
         }
     }
 
-    fn place(&mut self, category: &str, fields: Fields) -> Option<Place> {
-        Some(match category {
+    fn place(&mut self, fields: &Fields) -> Option<Place> {
+        Some(match fields.category {
             "python_function" => {
                 self.recording.records_stacks = true;
                 Place::Host(Layer::Python)
@@ -127,7 +93,7 @@ impl Reader<'_> {
             "gpu_memcpy" | "Memcpy" | "memcpy" => Place::Copy,
             "user_annotation" => Place::Host(Layer::Annotation),
             "overhead" if fields.name.raw().contains("Loading") => Place::Host(Layer::Runtime),
-            "" if fields.pid.raw() == "\"CPU functions\"" => Place::Host(Layer::Operator),
+            "" if fields.process.unquoted() == "CPU functions" => Place::Host(Layer::Operator),
             _ => return None,
         })
     }
@@ -136,34 +102,17 @@ impl Reader<'_> {
         value.as_str().filter(|text| !text.is_empty()).map(|text| self.strings.intern(&text))
     }
 
-    fn thread(&mut self, Fields { pid, tid, .. }: Fields) -> u32 {
-        let (last_pid, last_tid, thread) = &mut self.last_thread;
-        if self.threads.is_empty() || last_tid != tid.raw() || last_pid != pid.raw() {
-            pid.raw().clone_into(last_pid);
-            tid.raw().clone_into(last_tid);
-            let next = self.threads.len() as u32;
-            *thread = *self
-                .threads
-                .entry([last_pid.trim_matches('"'), last_tid.trim_matches('"')].join(" "))
-                .or_insert(next);
-        }
-        *thread
+    fn thread(&mut self, fields: &Fields) -> u32 {
+        self.buffer.clear();
+        self.buffer.extend([fields.process.unquoted(), " ", fields.thread.unquoted()]);
+        self.threads.intern(&self.buffer).index() as u32
     }
 
-    fn kind(&mut self, layer: Layer, name: StrId) -> CallKind {
-        if self.kinds.len() <= name.index() {
-            self.kinds.resize(name.index() + 1, None);
-        }
-        match &mut self.kinds[name.index()] {
-            Some((known, kind)) if *known == layer => *kind,
-            slot => slot.insert((layer, call_kind(layer, &self.strings[name]))).1,
-        }
-    }
-
-    fn host_call(&mut self, layer: Layer, span: Span, fields: Fields) {
+    fn host_call(&mut self, layer: Layer, span: Span, fields: &Fields) {
         let name =
             self.strings.intern(without_address(&fields.name.as_str().unwrap_or_default(), &mut self.buffer));
-        let (thread, kind) = (self.thread(fields), self.kind(layer, name));
+        let kind = *self.kinds.entry((layer, name)).or_insert_with(|| call_kind(layer, &self.strings[name]));
+        let thread = self.thread(fields);
         let row =
             HostCall { start: span.start, end: span.end, thread, name, kind, parent: None, stack: None };
         let call = self.recording.host.push(row);
@@ -232,14 +181,14 @@ impl Reader<'_> {
         }
     }
 
-    fn device_event(&mut self, place: Place, span: Span, fields: Fields) {
+    fn device_event(&mut self, place: Place, span: Span, fields: &Fields) {
         let name = self.strings.intern(&fields.name.as_str().unwrap_or_default());
         let work = match place {
             Place::Copy => DeviceWork::Copy,
             _ => *self.work.entry(name).or_insert_with(|| kernel_work(&self.strings[name])),
         };
         let small = |value: Json| {
-            let digits = value.raw().trim_matches('"').trim_start_matches("stream ");
+            let digits = value.unquoted().trim_start_matches("stream ");
             digits.trim_end_matches(".0").parse::<u32>().ok()
         };
         let mut event = DeviceEvent {
@@ -247,7 +196,7 @@ impl Reader<'_> {
             duration: span.duration(),
             name,
             work,
-            device: small(fields.pid).unwrap_or(0),
+            device: small(fields.process).unwrap_or(0),
             stream: 0,
             correlation: None,
             external_id: None,
@@ -255,7 +204,7 @@ impl Reader<'_> {
             collective: None,
             launch: None,
         };
-        let mut stream = small(fields.tid);
+        let mut stream = small(fields.thread);
         for (key, value) in fields.args.members() {
             match key {
                 "correlation" => event.correlation = value.as_i64(),

@@ -139,7 +139,7 @@ fn account(rank: &mut Rank, outcomes: Vec<(InputFile, Outcome)>) {
     for (file, outcome) in outcomes {
         let supplied = match &outcome {
             _ if !parts.is_empty() => text!("ascend.supplied", parts = parts.clone()),
-            Ok(damage) if damage.stopped().is_none() => {
+            Ok(damage) if damage.stopped.is_none() => {
                 rank.files.push(status::redundant(&file));
                 continue;
             }

@@ -1,11 +1,12 @@
 //! What a GPU kernel does, by its name alone.
 
+use crate::import::keywords::{Keywords, first_match};
 use crate::model::CollectiveKind;
 use crate::model::OpKind::{self, *};
 use crate::text::shortened;
 
-/// Words in a kernel's name, lower case. The first row with a match decides, so the specific come first.
-const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
+/// Words in a kernel's name, lower case.
+const KERNEL_WORDS: Keywords<OpKind> = &[
     (&["moe", "_matmul_ogs", "routing", "bitmatrix", "_topk_forward", "topkgating", "grouped_topk"], Moe),
     (&["_finalize_matmul", "expert"], Moe),
     (&["reshape_and_cache", "concat_and_cache"], CacheWrite),
@@ -40,7 +41,7 @@ const KERNEL_WORDS: &[(&[&str], OpKind)] = &[
 ];
 
 /// PyTorch's generic kernels name their operation in a template argument.
-const ELEMENTWISE_WORDS: &[(&[&str], OpKind)] = &[
+const ELEMENTWISE_WORDS: Keywords<OpKind> = &[
     (&["mulfunctor"], Multiply),
     (&["divfunctor", "div_true"], Divide),
     (&["functor_add", "self_add", "other_add", "addfunctor"], Add),
@@ -59,7 +60,7 @@ const ELEMENTWISE_WORDS: &[(&[&str], OpKind)] = &[
     (&["sigmoid"], Sigmoid),
 ];
 
-const REDUCE_WORDS: &[(&[&str], OpKind)] = &[
+const REDUCE_WORDS: Keywords<OpKind> = &[
     (&["meanops"], ReduceMean),
     (&["sum_functor"], ReduceSum),
     (&["maxops", "maxnanfunctor"], ReduceMax),
@@ -88,10 +89,6 @@ const COMMUNICATION_WORDS: &[&str] = &[
     "dispatchkernel",
     "userbuffers",
 ];
-
-fn first_match(name: &str, rows: &[(&[&str], OpKind)]) -> Option<OpKind> {
-    rows.iter().find(|(words, _)| words.iter().any(|word| name.contains(word))).map(|&(_, kind)| kind)
-}
 
 /// The name in lower case, without the libraries that are named after one kind of work and do many.
 pub(super) fn telling_words(name: &str) -> String {
@@ -141,7 +138,7 @@ pub(in crate::import) fn is_communication(name: &str) -> bool {
 /// From a collective's recorded name, a host range's name or a kernel's name.
 pub(in crate::import) fn collective_kind(name: &str) -> Option<CollectiveKind> {
     use CollectiveKind::*;
-    const WORDS: &[(&[&str], CollectiveKind)] = &[
+    const WORDS: Keywords<CollectiveKind> = &[
         (&["reducescatter"], ReduceScatter),
         (&["allreduce", "crossdevicereduce", "quickreduce"], AllReduce),
         (&["allgather"], AllGather),
@@ -154,15 +151,13 @@ pub(in crate::import) fn collective_kind(name: &str) -> Option<CollectiveKind> {
         (&["scatter"], Scatter),
         (&["reduce"], Reduce),
     ];
-    let name = head(name).to_ascii_lowercase().replace('_', "");
-    WORDS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word))).map(|&(_, kind)| kind)
+    first_match(&head(name).to_ascii_lowercase().replace('_', ""), WORDS)
 }
 
 /// A name that fits in a table: the function, and for a generic one the operation that it applies.
 pub(in crate::import) fn short_kernel_name(name: &str) -> String {
     const MOST_LETTERS: usize = 64;
-    let name = function_and_operation(name);
-    shortened(&name, MOST_LETTERS)
+    shortened(&function_and_operation(name), MOST_LETTERS)
 }
 
 fn function_and_operation(name: &str) -> String {

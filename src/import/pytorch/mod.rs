@@ -14,7 +14,8 @@ pub(super) use operators::{has_own_cost, is_wrapper, operator_kind};
 use workload::workload;
 
 use crate::model::{
-    Capability, Framework, Hardware, OpKind, Operator, OperatorId, Producer, Profiler, Rank, StrId, Tensor,
+    Capability, Framework, Hardware, OpKind, Operator, OperatorId, Producer, Profiler, Rank, StepId, StrId,
+    Tensor,
 };
 
 pub(super) const KINETO: Producer = Producer {
@@ -23,6 +24,11 @@ pub(super) const KINETO: Producer = Producer {
     framework: Some(Framework::PyTorch),
     capabilities: &[Capability::FrameworkOperators, Capability::CopiesAreWork, Capability::ContinuousSteps],
 };
+
+/// The number of the profiler step that a host range marks.
+pub(super) fn step_number(name: &str) -> Option<StepId> {
+    name.strip_prefix("ProfilerStep#")?.trim().parse().ok()
+}
 
 /// A framework operator. `kernel_kind` stands in where its name does not say what it does.
 pub(super) fn named_operator(

@@ -1,6 +1,7 @@
 //! What an operator does, by its name.
 
 use super::kernels::telling_words;
+use crate::import::keywords::{Keywords, first_match};
 use crate::model::OpKind::{self, *};
 
 /// Operators that only dispatch to others, which do the work and carry the cost.
@@ -30,7 +31,7 @@ const COMPOSITES: &[&str] = &[
 ];
 
 /// Words in the names of operators from outside PyTorch. The first that occurs decides.
-const LIBRARY_WORDS: &[(&[&str], OpKind)] = &[
+const LIBRARY_WORDS: Keywords<OpKind> = &[
     (&["moe", "grouped_topk", "topk_softmax", "fused_experts", "sorttokens"], Moe),
     (&["reshape_and_cache", "concat_and_cache"], CacheWrite),
     (&["attention", "attn", "mha_", "mla_"], Attention),
@@ -57,8 +58,7 @@ pub(in crate::import) fn operator_kind(name: &str) -> Option<OpKind> {
     if name.starts_with("triton_") {
         return Some(Compiled);
     }
-    let by_word = LIBRARY_WORDS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
-    by_word.map(|&(_, kind)| kind).or(name.starts_with("triton").then_some(Compiled))
+    first_match(&name, LIBRARY_WORDS).or(name.starts_with("triton").then_some(Compiled))
 }
 
 fn aten_kind(name: &str) -> Option<OpKind> {

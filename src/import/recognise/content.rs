@@ -66,8 +66,8 @@ fn database(file: &InputFile) -> Outcome {
             tables.iter().for_each(|table| db.scan(table, &[], |_| {}));
         }
     }
-    match db.finish().stopped() {
-        Some(cause) => Err(cause.clone()),
+    match db.finish().stopped {
+        Some(cause) => Err(cause),
         None if is_empty => Ok(Content::Unknown),
         None => Ok(Content::Skip(text!("intake.other-database"))),
     }

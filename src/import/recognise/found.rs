@@ -2,7 +2,9 @@
 
 use crate::import::format::{Format, Source};
 use crate::import::signature::Clues;
-use crate::text::Text;
+use crate::import::status;
+use crate::model::FileOutcome;
+use crate::text::{Text, Value, text};
 
 /// A recognised file, or one rank of a file that holds several.
 #[derive(Clone, Debug)]
@@ -24,6 +26,15 @@ impl Found {
 
     pub fn format(&self) -> &'static Format {
         self.source.format
+    }
+
+    pub fn skipped(&self, note: Text) -> FileOutcome {
+        status::skipped(&self.source.file, note)
+    }
+
+    /// Skipped because what lies at `other` holds the same.
+    pub fn superseded(&self, other: &str) -> FileOutcome {
+        self.skipped(text!("intake.same-data", other = Value::path(other)))
     }
 }
 

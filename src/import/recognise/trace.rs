@@ -36,8 +36,8 @@ pub(super) fn recognise(file: &InputFile, named: Option<&'static Format>) -> Res
             }
         }
     }
-    if let (0, Some(cause)) = (events, scanner.finish().stopped()) {
-        return Err(cause.clone());
+    if let (0, Some(cause)) = (events, scanner.finish().stopped) {
+        return Err(cause);
     }
     clues.moment = first_start.and_then(|start| start.checked_add(base));
     let marked = candidates.iter().rfind(|(.., is_marked)| *is_marked);

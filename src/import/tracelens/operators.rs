@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sheets::{Content, KernelTotal, Listing, OperatorRow, Sheet};
+use crate::import::keywords::{Keywords, first_match};
 use crate::import::parts::cite;
 use crate::import::pytorch::{
     ArgumentText, collective_kind, is_communication, is_wrapper, kernel_kind, kernel_operator, named_operator,
@@ -82,28 +83,24 @@ fn add(row: &OperatorRow, launchers: &Launchers, rank: &mut Rank) {
     let text =
         if crosses_host { ArgumentText::default() } else { ArgumentText { dims, types, strides, values } };
     let (name, inputs) = (rank.strings.intern(&row.name), text.parse(&mut rank.strings));
-    let total = OperatorTotal {
-        op_type: rank.strings.intern(launchers.name(row)),
-        operator: named_operator(
-            name,
-            inputs,
-            main.map(kernel_kind)
-                .filter(|&kind| kind != OpKind::Other)
-                .unwrap_or_else(|| kind_of_category(&row.category)),
-            rank,
-        ),
+    let by_kernel = main.map(kernel_kind).filter(|&kind| kind != OpKind::Other);
+    let operator = named_operator(name, inputs, by_kernel.unwrap_or(kind_of_category(&row.category)), rank);
+    let op_type = rank.strings.intern(launchers.name(row));
+    let &OperatorRow { count, total, shortest, longest, .. } = row;
+    rank.operator_totals.push(OperatorTotal {
+        op_type,
+        operator,
         core: None,
-        count: row.count,
-        total: row.total,
-        shortest: row.shortest,
-        longest: row.longest,
-    };
-    rank.operator_totals.push(total);
+        count,
+        total,
+        shortest,
+        longest,
+    });
 }
 
 /// A kind of operator that belongs to the category, under any of the names that TraceLens and JARVIS give it.
 pub(super) fn kind_of_category(name: &str) -> OpKind {
-    const WORDS: &[(&[&str], OpKind)] = &[
+    const WORDS: Keywords<OpKind> = &[
         (&["moe"], OpKind::Moe),
         (&["gemm"], OpKind::MatMul),
         (&["sdpa", "attention"], OpKind::Attention),
@@ -113,11 +110,7 @@ pub(super) fn kind_of_category(name: &str) -> OpKind {
         (&["reduce"], OpKind::OtherReduce),
         (&["triton"], OpKind::Compiled),
     ];
-    let name = name.to_ascii_lowercase();
-    WORDS
-        .iter()
-        .find(|(words, _)| words.iter().any(|word| name.contains(word)))
-        .map_or(OpKind::Other, |&(_, kind)| kind)
+    first_match(&name.to_ascii_lowercase(), WORDS).unwrap_or(OpKind::Other)
 }
 
 fn add_kernel(kernel: &KernelTotal, rank: &mut Rank) {

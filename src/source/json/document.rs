@@ -4,7 +4,7 @@ use super::syntax::{Cursor, Fault};
 use super::{Json, Walker};
 use crate::source::limits::DOCUMENT_BYTES;
 use crate::source::stream::Stream;
-use crate::source::{Damage, InputFile, Repair, SourceError};
+use crate::source::{Damage, InputFile, SourceError};
 
 pub(crate) struct Document {
     text: String,
@@ -34,17 +34,17 @@ impl Document {
             damage.stop(error);
         }
         if stream.is_legacy() {
-            damage.count(Repair::InvalidText);
+            damage.count("invalid-text");
         }
         let text = String::from_utf8(stream.into_unread()).unwrap_or_else(|error| {
-            damage.count(Repair::InvalidText);
+            damage.count("invalid-text");
             String::from_utf8_lossy(error.as_bytes()).into_owned()
         });
         let mut walker = Walker::new(&text);
         visit(&mut walker);
         walker.take();
         match walker.fault {
-            None if walker.cursor.repaired => damage.count(Repair::InvalidJson),
+            None if walker.cursor.repaired => damage.count("invalid-json"),
             None => {}
             Some(Fault::Incomplete) => damage.stop(SourceError::Truncated),
             Some(Fault::Broken) => damage.stop(SourceError::BrokenJson { offset: walker.cursor.at as u64 }),

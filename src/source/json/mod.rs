@@ -3,7 +3,6 @@
 mod document;
 mod syntax;
 mod trace;
-mod unescape;
 mod value;
 mod walker;
 

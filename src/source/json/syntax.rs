@@ -138,10 +138,9 @@ impl<'a> Cursor<'a> {
         if matches!(self.bytes[end], b'"' | b'{' | b'[') {
             return Err(Fault::Broken);
         }
-        if !matches!(self.bytes[start..end], [.., b'0'..=b'9']) {
-            let (length, is_valid) = other_word(&self.bytes[start..end]);
-            (self.at, self.repaired) = (start + length, self.repaired || !is_valid);
-        }
+        let word = self.bytes[start..end].trim_ascii_end();
+        self.at = start + word.len();
+        self.repaired |= !matches!(word, [.., b'0'..=b'9'] | b"true" | b"false" | b"null");
         Ok(())
     }
 
@@ -191,10 +190,4 @@ impl<'a> Cursor<'a> {
             _ => false,
         }
     }
-}
-
-/// The length of a word without the space after it, and whether it is JSON.
-fn other_word(word: &[u8]) -> (usize, bool) {
-    let word = word.trim_ascii_end();
-    (word.len(), matches!(word, [.., b'0'..=b'9'] | b"true" | b"false" | b"null"))
 }

@@ -9,7 +9,7 @@ use super::syntax::{Cursor, Fault, Parent};
 use crate::source::budget::RowBudget;
 use crate::source::limits::{MIB, RECORD_BYTES, ROWS};
 use crate::source::stream::Stream;
-use crate::source::{Damage, InputFile, Repair, SourceError};
+use crate::source::{Damage, InputFile, SourceError};
 
 const EVENTS_KEY: &[u8] = b"\"traceEvents\"";
 /// After a fault, reading resumes at an object that starts with one of these.
@@ -25,7 +25,7 @@ pub(crate) enum TraceItem<'a> {
 }
 
 /// An event whose members have been located but not parsed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Event<'a> {
     text: &'a str,
     members: &'a [Member],
@@ -119,12 +119,12 @@ impl TraceScanner {
         self.rows.admit(|| self.stream.share_read()).map_err(|error| self.damage.stop(error)).ok()?;
         let bytes = &self.stream.unread()[..self.lent];
         if self.stream.is_legacy() && !bytes.is_ascii() {
-            self.damage.count(Repair::InvalidText);
+            self.damage.count("invalid-text");
         }
         let text = match simdutf8::basic::from_utf8(bytes) {
             Ok(text) => text,
             Err(_) => {
-                self.damage.count(Repair::InvalidText);
+                self.damage.count("invalid-text");
                 self.decoded = String::from_utf8_lossy(bytes).into_owned() + "\n";
                 // Decoding moved the members. Those before any fault are still found.
                 let _ = locate(&mut Cursor::new(self.decoded.as_bytes(), 0), self.place, &mut self.located);
@@ -135,7 +135,7 @@ impl TraceScanner {
         if self.place == Place::Events {
             return Some(TraceItem::Event(event));
         }
-        let (key, value) = event.members().next().unwrap_or(("", Json("")));
+        let (key, value) = event.members().next().unwrap_or_default();
         Some(TraceItem::Metadata(key, value))
     }
 
@@ -161,7 +161,7 @@ impl TraceScanner {
             match outcome {
                 Ok(Step::Found) => {
                     if repaired {
-                        self.damage.count(Repair::InvalidJson);
+                        self.damage.count("invalid-json");
                     }
                     self.lent = reached;
                     return Some(());
@@ -184,11 +184,11 @@ impl TraceScanner {
         let in_item = !self.stream.unread().iter().all(|&byte| byte <= b' ' || matches!(byte, b',' | b'`'));
         self.wasted += reached as u64;
         if in_item && self.place != Place::AfterEnd {
-            self.damage.count(Repair::BrokenEvent);
+            self.damage.count("broken-event");
         }
         let affordable = self.wasted <= self.stream.position() * 4 + 64 * MIB as u64;
         if in_item && affordable && self.resume() {
-            self.damage.note_fault(offset);
+            self.damage.first_fault.get_or_insert(offset);
             return;
         }
         let cause = match fault {

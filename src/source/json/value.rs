@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::iter;
 
 use super::syntax::{Cursor, Fault, Parent};
-use super::unescape::unescape;
 use crate::source::number;
 
 /// The text of one value. Asking for the wrong type gives `None` or nothing to iterate.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Json<'a>(pub(super) &'a str);
 
 impl<'a> Json<'a> {
@@ -30,31 +29,35 @@ impl<'a> Json<'a> {
         self.0.starts_with('[')
     }
 
-    /// A string, borrowed unless it has escapes.
+    /// A string, borrowed unless it has escapes. One that is not valid JSON stands as written, since its
+    /// writer escaped nothing, as in `torch\nn\module.py`.
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
-        self.quoted().map(unescape)
+        let written = self.quoted()?;
+        let unescaped = written.contains('\\').then(|| serde_json::from_str(self.0).ok()).flatten();
+        Some(unescaped.map_or(Cow::Borrowed(written), Cow::Owned))
     }
 
     /// An integer, written as a number or inside a string.
     pub(crate) fn as_i64(self) -> Option<i64> {
-        number::integer(self.scalar().as_bytes())
+        number::integer(self.unquoted().as_bytes())
     }
 
     /// A finite number, written as a number or inside a string.
     pub(crate) fn as_f64(self) -> Option<f64> {
-        number::float(self.scalar().as_bytes())
+        number::float(self.unquoted().as_bytes())
     }
 
     /// Decimal microseconds, written as a number or inside a string, as exact nanoseconds.
     pub(crate) fn micros_as_ns(self) -> Option<i64> {
-        number::micros_to_ns(self.scalar())
+        number::micros_to_ns(self.unquoted())
     }
 
     fn quoted(self) -> Option<&'a str> {
         self.0.strip_prefix('"')?.strip_suffix('"')
     }
 
-    fn scalar(self) -> &'a str {
+    /// A number or a string as written, for text that needs no escapes.
+    pub(crate) fn unquoted(self) -> &'a str {
         self.quoted().map_or(self.0, str::trim_ascii)
     }
 
@@ -96,4 +99,10 @@ impl<'a> Json<'a> {
             Err(_) => None,
         }
     }
+}
+
+#[test]
+fn escapes_are_resolved_unless_one_is_invalid() {
+    assert_eq!(Json(r#""a\"b\n\u7b97\ud83d\ude00""#).as_str().unwrap(), "a\"b\n算😀");
+    assert_eq!(Json(r#""torch\nn\modules\utils.py""#).as_str().unwrap(), r"torch\nn\modules\utils.py");
 }

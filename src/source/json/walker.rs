@@ -46,10 +46,9 @@ impl<'a> Walker<'a> {
 
     /// The value. Of a container that is cut off or broken, the good part.
     pub(crate) fn take(&mut self) -> Option<Json<'a>> {
-        if std::mem::replace(&mut self.passed, true) { None } else { self.pass() }
-    }
-
-    fn pass(&mut self) -> Option<Json<'a>> {
+        if std::mem::replace(&mut self.passed, true) {
+            return None;
+        }
         let start = self.cursor.at;
         match self.cursor.value(Parent::Object, self.depth) {
             Ok(extent) => self.text.get(extent).map(Json),

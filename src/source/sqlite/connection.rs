@@ -10,7 +10,7 @@ use crate::source::limits::RECORD_BYTES;
 
 pub(super) fn connect(mount: &Mount, lenient: bool) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags_and_vfs(mount.name(), flags, VFS_NAME)?;
+    let connection = Connection::open_with_flags_and_vfs(&mount.name, flags, VFS_NAME)?;
     harden(&connection)?;
     // This makes SQLite overlook missing pages until it needs one, and the tables that it cannot list.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, lenient)?;
@@ -25,10 +25,10 @@ pub(super) fn harden(connection: &Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY")
 }
 
-pub(super) fn explain(mount: &Mount, truncated: bool, error: &rusqlite::Error) -> SourceError {
+pub(super) fn explain(mount: &Mount, error: &rusqlite::Error) -> SourceError {
     mount.take_read_error().unwrap_or(match error.sqlite_error_code() {
         Some(ErrorCode::TooBig) => SourceError::RecordTooLarge,
-        _ if truncated => SourceError::Truncated,
+        _ if mount.header.truncated => SourceError::Truncated,
         _ => SourceError::CorruptDatabase,
     })
 }

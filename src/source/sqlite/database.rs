@@ -6,7 +6,6 @@ use std::ops::ControlFlow;
 use rusqlite::Connection;
 
 use super::connection::{connect, explain};
-use super::header::Header;
 use super::row::DbRow;
 use super::schema::{Listed, column_names, count_rows, list_tables, quote};
 use super::vfs::Mount;
@@ -23,23 +22,21 @@ pub(crate) struct Database {
     // Declared before the mount, so that it closes first.
     connection: Connection,
     mount: Mount,
-    header: Header,
     listed: Vec<Listed>,
     damage: RefCell<Damage>,
 }
 
 impl Database {
     pub(crate) fn open(file: &InputFile) -> Result<Self, SourceError> {
-        let header = Header::read(file)?;
-        let mount = Mount::new(file, header.size);
+        let mount = Mount::new(file)?;
         let open = |lenient| connect(&mount, lenient).and_then(|db| Ok((list_tables(&db, lenient)?, db)));
         let mut damage = Damage::default();
         let (listed, connection) = open(false).or_else(|error| {
-            let cause = explain(&mount, header.truncated, &error);
+            let cause = explain(&mount, &error);
             damage.stop(cause.clone());
             open(true).ok().filter(|(listed, _)| !listed.is_empty()).ok_or(cause)
         })?;
-        Ok(Self { connection, mount, header, listed, damage: RefCell::new(damage) })
+        Ok(Self { connection, mount, listed, damage: RefCell::new(damage) })
     }
 
     /// The stored tables, by name.
@@ -65,9 +62,11 @@ impl Database {
         const LARGE_BYTES: u64 = 64 << 20;
         /// A row of a table that is worth making room for takes at least this much of the file.
         const ROW_BYTES: u64 = 32;
-        let Some(listed) = self.stored(table).filter(|_| self.header.size >= LARGE_BYTES) else { return 0 };
+        let Some(listed) = self.stored(table).filter(|_| self.mount.header.size >= LARGE_BYTES) else {
+            return 0;
+        };
         let rows = listed.rows.get_or_init(|| count_rows(&self.connection, table).unwrap_or(0));
-        (self.header.size / ROW_BYTES).min(*rows).min(ROWS + 1) as usize
+        (self.mount.header.size / ROW_BYTES).min(*rows).min(ROWS + 1) as usize
     }
 
     /// Refuses at once what a scan would refuse only at the row limit.
@@ -99,7 +98,7 @@ impl Database {
     pub(crate) fn visit(&self, table: &str, columns: &[&str], each: Visitor) {
         if self.has_table(table) {
             if let Err(error) = self.select(table, columns, each) {
-                self.stop(explain(&self.mount, self.header.truncated, &error));
+                self.stop(explain(&self.mount, &error));
             }
         } else if self.listed.iter().any(|listed| listed.name.eq_ignore_ascii_case(table)) {
             self.stop(SourceError::View { table: table.to_owned() });
@@ -118,7 +117,7 @@ impl Database {
         let sql = format!("SELECT {list} FROM {} NOT INDEXED", quote(table));
         let mut statement = self.connection.prepare(&sql)?;
         let mut rows = statement.raw_query();
-        for _ in 0..self.header.size / SMALLEST_ROW_BYTES {
+        for _ in 0..self.mount.header.size / SMALLEST_ROW_BYTES {
             let Some(row) = rows.next()? else { return Ok(()) };
             if each(&DbRow(row)).is_break() {
                 return Ok(());

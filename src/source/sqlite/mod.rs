@@ -10,5 +10,5 @@ mod vfs;
 
 pub(crate) use database::Database;
 pub(super) use header::SQLITE_MAGIC;
-pub(crate) use row::{DbRow, Integers};
+pub(crate) use row::DbRow;
 pub(crate) use sandbox::Sandbox;

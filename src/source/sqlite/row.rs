@@ -9,21 +9,10 @@ use crate::source::number;
 /// Columns are numbered as they were listed for the scan. NULL and absent columns read as `None`.
 pub(crate) struct DbRow<'a>(pub(super) &'a rusqlite::Row<'a>);
 
-/// Neighbouring integer columns, as a compact key.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Integers<const N: usize>([i64; N]);
-
-impl<const N: usize> Integers<N> {
-    const NULL: i64 = i64::MIN;
-
-    pub(crate) fn get(&self, index: usize) -> Option<i64> {
-        Some(self.0[index]).filter(|&value| value != Self::NULL)
-    }
-}
-
 impl DbRow<'_> {
-    pub(crate) fn integers<const N: usize>(&self, first: usize) -> Integers<N> {
-        Integers(std::array::from_fn(|index| self.integer(first + index).unwrap_or(Integers::<N>::NULL)))
+    /// Neighbouring columns.
+    pub(crate) fn integers<const N: usize>(&self, first: usize) -> [Option<i64>; N] {
+        std::array::from_fn(|index| self.integer(first + index))
     }
 
     pub(crate) fn integer(&self, column: usize) -> Option<i64> {

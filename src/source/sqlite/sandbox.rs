@@ -10,7 +10,6 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
 use super::connection::{connect, explain, harden};
-use super::header::Header;
 use super::vfs::{self, Mount, VFS_NAME};
 use crate::source::limits::{MIB, SQL_MEMORY_BYTES};
 use crate::source::{InputFile, SourceError};
@@ -42,9 +41,8 @@ impl Sandbox {
     /// With `main` as the database that `sqlite_schema` describes, if it can be opened.
     pub(crate) fn new(main: Option<&InputFile>) -> rusqlite::Result<Self> {
         let open = |file| {
-            let Header { size, truncated } = Header::read(file).ok()?;
-            let mount = Mount::new(file, size);
-            let connection = connect(&mount, truncated).ok()?;
+            let mount = Mount::new(file).ok()?;
+            let connection = connect(&mount, mount.header.truncated).ok()?;
             connection.prepare("SELECT 1 FROM sqlite_schema").ok()?;
             Some((connection, vec![mount]))
         };
@@ -69,15 +67,14 @@ impl Sandbox {
     }
 
     pub(crate) fn attach(&mut self, schema: &str, file: &InputFile) -> Result<(), SourceError> {
-        let header = Header::read(file)?;
-        let (mount, truncated) = (Mount::new(file, header.size), header.truncated);
+        let mount = Mount::new(file)?;
         let attach = || {
-            if truncated {
+            if mount.header.truncated {
                 self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
             }
-            self.connection.execute("ATTACH ?1 AS ?2", [mount.name(), schema])
+            self.connection.execute("ATTACH ?1 AS ?2", [mount.name.as_str(), schema])
         };
-        attach().map_err(|error| explain(&mount, truncated, &error))?;
+        attach().map_err(|error| explain(&mount, &error))?;
         self.mounts.push(mount);
         Ok(())
     }

@@ -11,6 +11,7 @@ use rsqlite_vfs::{
     VfsStore,
 };
 
+use super::header::Header;
 use crate::source::cache::BlockCache;
 use crate::source::{InputFile, SourceError};
 
@@ -32,23 +33,20 @@ struct Shared {
 
 /// Makes a file visible to SQLite under a made-up name, until dropped.
 pub(super) struct Mount {
-    name: String,
+    pub name: String,
+    pub header: Header,
     shared: Arc<Shared>,
 }
 
 impl Mount {
-    /// SQLite sees the first `size` bytes.
-    pub(super) fn new(file: &InputFile, size: u64) -> Self {
+    pub(super) fn new(file: &InputFile) -> Result<Self, SourceError> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         register();
+        let header = Header::read(file)?;
         let name = format!("input-{}", NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        let shared = Arc::new(Shared { file: file.clone(), size, read_error: Mutex::new(None) });
+        let shared = Arc::new(Shared { file: file.clone(), size: header.size, read_error: Mutex::new(None) });
         lock(&MOUNTS).insert(name.clone(), shared.clone());
-        Self { name, shared }
-    }
-
-    pub(super) fn name(&self) -> &str {
-        &self.name
+        Ok(Self { name, header, shared })
     }
 
     pub(super) fn take_read_error(&self) -> Option<SourceError> {

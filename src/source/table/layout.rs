@@ -4,6 +4,7 @@ use csv::StringRecord;
 
 use super::notation::Notation;
 use super::records::first_records;
+use super::totals::row_of_sums;
 use crate::source::SourceError;
 use crate::source::limits::TABLE_COLUMNS;
 
@@ -17,6 +18,8 @@ pub(super) struct Layout {
     /// The offset of the first byte after the header row.
     pub(super) body_start: usize,
     pub(super) notation: Notation,
+    /// Known only of a table that is short enough to be sampled whole.
+    pub(super) row_of_sums: Option<StringRecord>,
 }
 
 /// A column name without the case, spacing and spelling of `µ` that vary between writers.
@@ -56,7 +59,9 @@ impl Layout {
         let sample: Vec<StringRecord> = sample.into_iter().map(|(row, _)| row).collect();
         let notation = Notation::detect(delimiter, &headers, &sample);
         sample.iter().try_for_each(|row| notation.check(&headers, row))?;
-        Ok(Self { delimiter, headers, body_start, notation })
+        let is_all = whole && sample.len() < NOTATION_SAMPLE_ROWS;
+        let row_of_sums = row_of_sums(&sample, &notation).filter(|_| is_all);
+        Ok(Self { delimiter, headers, body_start, notation, row_of_sums })
     }
 }
 

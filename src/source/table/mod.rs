@@ -6,8 +6,9 @@ mod open;
 mod reader;
 mod records;
 mod row;
+mod totals;
 mod workbook;
 
 pub(crate) use reader::Table;
-pub(crate) use row::{Column, Row, RowKey};
+pub(crate) use row::{Column, Row};
 pub(crate) use workbook::Workbook;

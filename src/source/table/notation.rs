@@ -87,7 +87,8 @@ fn bare(cell: &str) -> Option<String> {
     let letters = cell.trim_start_matches('=').trim_end_matches('%').chars().filter(|it| !is_filler(it));
     // A Chinese input method types full-width digits, which lie at a fixed distance from ASCII.
     let letters = letters.map(|letter| match letter {
-        '０'..='９' | '．' | '，' => char::from((u32::from(letter) - 0xFEE0) as u8),
+        '０'..='９' | '．' | '，' | '－' => char::from((u32::from(letter) - 0xFEE0) as u8),
+        '−' => '-',
         other => other,
     });
     let is_numeric = |letter: char| matches!(letter, '0'..='9' | '.' | ',' | '-' | '+' | 'e' | 'E');
@@ -134,6 +135,7 @@ mod tests {
         {
             assert_eq!(read(cell), [Some(1234.5); 2], "{cell}");
         }
+        assert_eq!([read("−1,5"), read("－1.5"), read("−15E−1")], [[Some(-1.5); 2]; 3]);
         assert_eq!(read("0,125"), [Some(0.125); 2]);
         assert_eq!(read("1.234.567"), [Some(1_234_567.0); 2]);
         assert_eq!(read("1,2,3"), [None; 2]);

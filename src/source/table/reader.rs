@@ -5,13 +5,11 @@ use csv::StringRecord;
 use super::layout::{Layout, fold_name};
 use super::records::{Records, is_blank};
 use super::row::{Column, Row};
+use super::totals::has_total_label;
 use crate::source::budget::RowBudget;
 use crate::source::limits::TABLE_ROWS;
 use crate::source::stream::Stream;
-use crate::source::{Damage, InputFile, Repair, SourceError};
-
-/// The last is 合计 in a GBK file with no other Chinese, which the encoding detector takes for Korean.
-const TOTAL_LABELS: [&str; 7] = ["total", "totals", "grand total", "合计", "总计", "汇总", "북셕"];
+use crate::source::{Damage, InputFile, SourceError};
 
 pub(crate) struct Table {
     records: Records,
@@ -45,7 +43,7 @@ impl Table {
 
     /// Every column with its name as written.
     pub(crate) fn headers(&self) -> impl Iterator<Item = (Column, &str)> {
-        self.layout.headers.iter().enumerate().map(|(index, name)| (Column::at(index), name.as_str()))
+        self.layout.headers.iter().enumerate().map(|(index, name)| (Column(index), name.as_str()))
     }
 
     /// The column under the first of `names` that the table has, ignoring case, spaces and underscores.
@@ -56,16 +54,21 @@ impl Table {
             let exact = self.layout.headers.iter().position(|header| header == name);
             exact.or_else(|| self.folded_headers.iter().position(|header| *header == folded))
         };
-        names.iter().find_map(find).map_or(Column::ABSENT, Column::at)
+        names.iter().find_map(find).map_or(Column::ABSENT, Column)
+    }
+
+    /// The column under each of `names`.
+    pub(crate) fn columns<const N: usize>(&self, names: [&str; N]) -> [Column; N] {
+        names.map(|name| self.column(&[name]))
     }
 
     /// The next row of data. Blank rows and repeated headers are passed over, and broken rows counted.
     pub(crate) fn next_row(&mut self) -> Option<Row<'_>> {
-        if self.damage.stopped().is_some() {
+        if self.damage.stopped.is_some() {
             return None;
         }
         self.record = self.next_record().map_err(|cause| self.damage.stop(cause)).ok()?;
-        Some(Row::new(self.record.as_ref()?, &self.layout.notation))
+        Some(Row { record: self.record.as_ref()?, notation: &self.layout.notation })
     }
 
     fn next_record(&mut self) -> Result<Option<StringRecord>, SourceError> {
@@ -77,12 +80,12 @@ impl Table {
             } else if self.records.was_unterminated()
                 && (record.len() < headers.len() || stream.stopped().is_some())
             {
-                self.damage.count(Repair::CutRow);
+                self.damage.count("cut-row");
                 return Err(stream.stopped().unwrap_or(SourceError::Truncated));
             } else if (headers.len()..record.len()).any(|index| !record[index].trim().is_empty()) {
-                self.damage.count(Repair::MisalignedRow);
-            } else if is_total(&record) {
-                self.damage.count(Repair::TotalRow);
+                self.damage.count("misaligned-row");
+            } else if has_total_label(&record) || self.layout.row_of_sums.as_ref() == Some(&record) {
+                self.damage.count("total-row");
             } else {
                 self.layout.notation.check(headers, &record)?;
                 self.rows.admit(|| stream.share_read())?;
@@ -101,7 +104,7 @@ impl Table {
 
     /// Counts the last row as one that the caller had to leave out.
     pub(crate) fn reject_row(&mut self) {
-        self.damage.count(Repair::UnusableRow);
+        self.damage.count("unusable-row");
     }
 
     /// What was wrong with the rows read so far.
@@ -119,13 +122,6 @@ fn repeats(headers: &[String], record: &StringRecord) -> bool {
     headers.iter().enumerate().all(|(index, header)| cell(index).trim_matches('"') == header)
 }
 
-/// A line of sums that someone added under the data.
-fn is_total(record: &StringRecord) -> bool {
-    let label = record.iter().map(str::trim_ascii).find(|cell| !cell.is_empty()).unwrap_or_default();
-    let label = label.trim_end_matches(':');
-    TOTAL_LABELS.iter().any(|total| total.eq_ignore_ascii_case(label))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -136,6 +132,6 @@ mod tests {
             Table::open(&InputFile::from_bytes("t.csv", b"a,b\n1,2\n3,4\n5,6\n".to_vec()), &[]).unwrap();
         table.rows.limit = 2;
         assert_eq!(std::iter::from_fn(|| table.next_row().map(drop)).count(), 2);
-        assert_eq!(table.finish().stopped(), Some(&SourceError::TooManyRows { limit: 2 }));
+        assert_eq!(table.finish().stopped, Some(SourceError::TooManyRows { limit: 2 }));
     }
 }

@@ -7,14 +7,10 @@ use crate::source::number::{self, Timestamp};
 
 /// A column of a table, or one that the table lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Column(usize);
+pub(crate) struct Column(pub(super) usize);
 
 impl Column {
     pub(crate) const ABSENT: Self = Self(usize::MAX);
-
-    pub(super) fn at(index: usize) -> Self {
-        Self(index)
-    }
 
     pub(crate) fn is_present(self) -> bool {
         self != Self::ABSENT
@@ -23,15 +19,11 @@ impl Column {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
-    record: &'a StringRecord,
-    notation: &'a Notation,
+    pub(super) record: &'a StringRecord,
+    pub(super) notation: &'a Notation,
 }
 
 impl<'a> Row<'a> {
-    pub(super) fn new(record: &'a StringRecord, notation: &'a Notation) -> Self {
-        Self { record, notation }
-    }
-
     /// The trimmed cell. None when it is empty or says `N/A`.
     pub(crate) fn text(&self, column: Column) -> Option<&'a str> {
         let cell = self.record.get(column.0)?.trim().trim_end_matches('\0');
@@ -56,26 +48,17 @@ impl<'a> Row<'a> {
         self.number(column, number::timestamp).unwrap_or(Timestamp::Missing)
     }
 
-    fn number<T>(&self, column: Column, parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
-        self.notation.read(column.0, self.record.get(column.0)?, parse)
-    }
-}
-
-/// Tells quickly whether rows are alike in some columns.
-pub(crate) struct RowKey(Vec<Column>);
-
-impl RowKey {
-    pub(crate) fn over(columns: impl Iterator<Item = Column>) -> Self {
-        Self(columns.filter(|column| column.is_present()).collect())
-    }
-
-    /// Rows of one table that give the same bytes have the same cells.
-    pub(crate) fn write(&self, row: &Row, key: &mut Vec<u8>) {
+    /// Rows of one table that give the same `key` have the same cells in `columns`.
+    pub(crate) fn write_key(&self, columns: impl IntoIterator<Item = Column>, key: &mut Vec<u8>) {
         const NEVER_IN_UTF8: u8 = 0xFF;
         key.clear();
-        for column in &self.0 {
-            key.extend_from_slice(row.record.get(column.0).unwrap_or_default().as_bytes());
+        for column in columns {
+            key.extend_from_slice(self.record.get(column.0).unwrap_or_default().as_bytes());
             key.push(NEVER_IN_UTF8);
         }
+    }
+
+    fn number<T>(&self, column: Column, parse: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+        self.notation.read(column.0, self.record.get(column.0)?, parse)
     }
 }

@@ -54,12 +54,22 @@ fn a_late_bad_byte_spoils_only_its_own_cell() {
 }
 
 #[test]
-fn a_row_of_totals_may_be_a_tables_only_chinese() {
-    for label in ["合计", "总计", "汇总"] {
-        let table = format!("OP Type,Core Type,Count,Total Time(us)\nAdd,AI_CORE,1,5\n{label},,1,5\n");
-        let report = analyse([("op_statistic.csv", GBK.encode(&table).0)]);
-        assert_eq!(repairs(&report, "total-row"), 1, "{label}");
+fn a_row_of_sums_is_left_out_even_if_its_label_is_unknown_or_misread() {
+    let left_out = |last: &str| {
+        let table =
+            format!("OP Type,Core Type,Count,Total Time(us)\nAdd,AI_CORE,1,5\nMul,AI_CORE,2,1.5\n{last}\n");
+        repairs(&analyse([("op_statistic.csv", GBK.encode(&table).0)]), "total-row")
+    };
+    for label in ["合计", "总计", "汇总", "Summe"] {
+        assert_eq!(left_out(&format!("{label},,3,6.5")), 1, "{label}");
     }
+    assert_eq!([left_out("Cast,AI_CORE,3,6.5"), left_out("Cast,,3,7")], [0, 0]);
+}
+
+#[test]
+fn a_micro_sign_may_be_a_tables_only_foreign_letter() {
+    let table = "Name,Type,Start Time(µs),Duration(µs),Wait Time(µs)\na,Add,10,5,0\n";
+    assert_eq!(op_types(&analyse([("k.csv", WINDOWS_1252.encode(table).0)])), ["Add"]);
 }
 
 #[test]

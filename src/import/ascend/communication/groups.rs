@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::names;
+use crate::import::signature::rank_id;
 use crate::model::{Communication, Group, GroupId, Rank, RowId};
 use crate::source::Json;
 
@@ -44,11 +45,11 @@ pub(crate) fn read_parallel_groups(groups: Json, rank: &mut Rank) {
         let id = index.by_raw_name(communication, raw_name);
         let group = &mut communication.groups[id.index()];
         let listed = info.get("global_ranks").into_iter().flat_map(Json::items);
-        group.members = listed.filter_map(Json::as_i64).filter_map(names::rank).collect();
+        group.members = listed.filter_map(Json::as_i64).filter_map(rank_id).collect();
         group.members.sort_unstable();
         group.members.dedup();
         group.label = info.get("group_name").and_then(Json::as_str).map(Into::into);
-        group.local_rank = info.get("group_rank").and_then(Json::as_i64).and_then(names::rank);
+        group.local_rank = info.get("group_rank").and_then(Json::as_i64).and_then(rank_id);
     }
 }
 

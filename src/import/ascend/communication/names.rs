@@ -1,8 +1,7 @@
-//! HCCL's spellings: operation names, group hashes, steps, links and data types.
+//! HCCL's spellings: operation names, group hashes, steps and links.
 
-use crate::model::{
-    Collective, CollectiveKind, DataType, LinkKind, MOST_RANKS, Nanos, Orchestration, StepId, Strings,
-};
+use crate::import::signature::rank_id;
+use crate::model::{Collective, CollectiveKind, LinkKind, Nanos, Orchestration, StepId, Strings};
 
 /// Stands for "no rank" and "no plane".
 const NOBODY: i64 = u32::MAX as i64;
@@ -77,10 +76,6 @@ pub(crate) fn step(text: &str) -> Option<StepId> {
     number.strip_suffix(".0").unwrap_or(number).parse().ok()
 }
 
-pub(crate) fn rank(number: i64) -> Option<u32> {
-    (0..i64::from(MOST_RANKS)).contains(&number).then_some(number as u32)
-}
-
 pub(crate) fn plane(number: i64) -> Option<u32> {
     (0..NOBODY).contains(&number).then_some(number as u32)
 }
@@ -89,7 +84,7 @@ pub(crate) fn plane(number: i64) -> Option<u32> {
 pub(crate) fn rank_set(text: &str) -> Vec<u32> {
     let Some(list) = text.trim().strip_prefix(['(', '[']) else { return Vec::new() };
     let numbers = list.split([',', ')', ']']).filter_map(|number| number.trim().parse().ok());
-    let mut ranks: Vec<u32> = numbers.filter_map(rank).collect();
+    let mut ranks: Vec<u32> = numbers.filter_map(rank_id).collect();
     ranks.sort_unstable();
     ranks.dedup();
     ranks
@@ -105,21 +100,6 @@ pub(crate) fn link(name: &str) -> Option<LinkKind> {
         "SIO" => LinkKind::Sio,
         "RDMA" | "ROCE" | "STANDARD_ROCE" => LinkKind::Rdma,
         "SDMA" | "UB" | "UBOE" => LinkKind::Other,
-        _ => return None,
-    })
-}
-
-pub(crate) fn data_type(name: &str) -> Option<DataType> {
-    Some(match name {
-        "INT8" | "UINT8" => DataType::Int8,
-        "INT16" | "UINT16" => DataType::Int16,
-        "INT32" | "UINT32" => DataType::Int32,
-        "INT64" | "UINT64" => DataType::Int64,
-        "HIF8" | "FP8E4M3" | "FP8E5M2" | "FP8E8M0" => DataType::Float8,
-        "FP16" => DataType::Float16,
-        "BFP16" | "BF16" => DataType::BFloat16,
-        "FP32" => DataType::Float32,
-        "FP64" => DataType::Float64,
         _ => return None,
     })
 }

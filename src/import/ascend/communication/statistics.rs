@@ -9,8 +9,7 @@ pub(crate) fn read(file: &InputFile, parts: &mut Parts) -> Outcome {
     let rank = &mut parts.rank;
     let mut table = Table::open(file, &["OP Type", "Total Time(us)"])?;
     let [op_type, count, total, shortest, longest] =
-        ["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]
-            .map(|name| table.column(&[name]));
+        table.columns(["OP Type", "Count", "Total Time(us)", "Min Time(us)", "Max Time(us)"]);
     while let Some(row) = table.next_row() {
         let time = |column| row.micros_as_ns(column).filter(|time| *time >= 0);
         let count = row.integer(count).and_then(|count| u64::try_from(count).ok());

@@ -1,4 +1,4 @@
-//! One rank's share of a summary file, whichever file it came from.
+//! The summaries of communication in one file: JSON or a database, of one rank or of the whole job.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,50 +6,81 @@ use std::sync::Arc;
 use super::groups::GroupIndex;
 use super::names;
 use crate::import::parts::{Parts, cite};
+use crate::import::signature::rank_id;
 use crate::model::{
-    Collective, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RowId, StepId, StoredTimes, Traffic,
+    Collective, CollectiveKind, Endpoint, LinkKind, LinkTotal, Nanos, Part, Rank, RankId, RowId, StepId,
+    StoredTimes, Traffic, total,
 };
+
+#[derive(Debug, Default)]
+pub(crate) struct Summaries {
+    /// The file holds every rank, and its matrix has global ranks. A rank's own file is kept under rank 0.
+    pub job_wide: bool,
+    /// The tables to cite for the operations and for the links.
+    pub tables: [Option<&'static str>; 2],
+    pub ranks: BTreeMap<RankId, Summary>,
+    /// The ranks that the file lists for each group.
+    pub rank_sets: BTreeMap<String, Vec<RankId>>,
+    pub bad_rows: u64,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Summary {
     pub ops: Vec<SummaryOp>,
-    /// Rows come in runs of one name, group and step, which are kept so.
-    links: Vec<(Family, Vec<Link>)>,
-    last_name: String,
+    /// By group, step and kind of operation.
+    links: BTreeMap<(String, Option<StepId>, CollectiveKind), LinkSums>,
 }
+
+/// Bytes and time, by source, destination and kind of link.
+type LinkSums = BTreeMap<([Endpoint; 2], LinkKind), (u64, Nanos)>;
 
 #[derive(Debug)]
 pub(crate) struct SummaryOp {
-    pub name: Box<str>,
-    pub group: Arc<str>,
-    pub step: Option<StepId>,
-    pub start: Option<Nanos>,
-    pub duration: Nanos,
-    pub stored: StoredTimes,
+    name: Box<str>,
+    group: Box<str>,
+    step: Option<StepId>,
+    start: Option<Nanos>,
+    duration: Nanos,
+    stored: StoredTimes,
     pub traffic: Vec<Traffic>,
 }
 
-/// A row of a matrix. `name` is an operation, a family's total, or a sample of that total.
-pub(crate) struct MatrixRow<'a> {
+/// What a row is about. In a matrix, `name` is an operation, a family's total, or a sample of that total.
+#[derive(Clone, Copy, Default, Hash)]
+pub(crate) struct Entry<'a> {
     pub name: &'a str,
-    pub group: Arc<str>,
+    pub group: &'a str,
     pub step: Option<StepId>,
-    pub ends: [Endpoint; 2],
-    pub transport: &'a str,
-    pub megabytes: Option<f64>,
-    pub millis: Option<f64>,
 }
 
-/// A group, a step and a kind of operation.
-type Family = (Arc<str>, Option<StepId>, crate::model::CollectiveKind);
-type Link = (([Endpoint; 2], LinkKind), u64, Nanos);
+impl Entry<'_> {
+    /// Samples and grand totals repeat the bytes of a matrix's other rows.
+    pub fn is_repeat(&self) -> bool {
+        let sample = self.name.rsplit_once('-').map_or("", |(_, sample)| sample);
+        names::is_total(self.name) || ["top", "middle", "bottom"].iter().any(|word| sample.starts_with(word))
+    }
+}
 
 impl SummaryOp {
+    /// `millis` are the elapsed, transit and wait times.
+    pub fn new(entry: Entry, start: Option<Nanos>, millis: [Option<f64>; 3]) -> Option<Self> {
+        let [duration, transit, wait] = millis.map(names::millionths);
+        Some(Self {
+            name: entry.name.split('@').next().unwrap_or_default().into(),
+            group: entry.group.into(),
+            step: entry.step,
+            start: start.filter(|start| *start > 0),
+            duration: duration?,
+            stored: StoredTimes { transit: transit.unwrap_or(0), wait: wait.unwrap_or(0) },
+            traffic: Vec::new(),
+        })
+    }
+
     /// The SDMA entry restates the links within a host, so it counts only for what they leave out.
     pub fn add_sdma_rest(&mut self, bytes: u64, time: Nanos) {
         let on_host = || self.traffic.iter().filter(|traffic| traffic.link != LinkKind::Rdma);
         let named = on_host().map(Traffic::bytes).fold(0, u64::saturating_add);
-        let named_time = crate::model::total(on_host().map(|traffic| traffic.time));
+        let named_time = total(on_host().map(|traffic| traffic.time));
         // Sizes are rounded, so a small difference is no transfer.
         if bytes.saturating_sub(named) > bytes / 50 && time > named_time {
             let (packet_bytes, time) = (bytes - named, time - named_time);
@@ -58,45 +89,61 @@ impl SummaryOp {
     }
 }
 
+impl Summaries {
+    /// The rank under which to keep a row that states `number`.
+    pub fn rank(&self, number: Option<i64>) -> Option<RankId> {
+        if self.job_wide { rank_id(number?) } else { Some(0) }
+    }
+
+    pub fn add_rank_set(&mut self, group: &str, ranks: &str) {
+        if !ranks.is_empty() && !self.rank_sets.contains_key(group) {
+            self.rank_sets.insert(group.to_owned(), names::rank_set(ranks));
+        }
+    }
+
+    /// Returns its place in its rank's list.
+    pub fn add_op(&mut self, rank: Option<RankId>, op: Option<SummaryOp>) -> Option<usize> {
+        self.bad_rows += u64::from(rank.is_none() || op.is_none());
+        let (op, ops) = (op?, &mut self.ranks.entry(rank?).or_default().ops);
+        ops.push(op);
+        Some(ops.len() - 1)
+    }
+
+    /// `ends` are the source and the destination, and `figures` the megabytes and milliseconds.
+    pub fn add_link(&mut self, entry: Entry, ends: [Option<i64>; 2], link: &str, figures: [Option<f64>; 2]) {
+        let ([Some(source), destination], [Some(bytes), Some(time)]) =
+            (ends.map(|end| rank_id(end?)), figures.map(names::millionths))
+        else {
+            return self.bad_rows += 1;
+        };
+        let ends = [source, destination.unwrap_or(source)];
+        let (rank, ends) =
+            if self.job_wide { (source, ends.map(Endpoint::Global)) } else { (0, ends.map(Endpoint::Local)) };
+        let family = (entry.group.to_owned(), entry.step, names::kind(entry.name));
+        let links = self.ranks.entry(rank).or_default().links.entry(family).or_default();
+        let sum = links.entry((ends, names::link(link).unwrap_or(LinkKind::Other))).or_default();
+        *sum = (sum.0.saturating_add(bytes as u64), sum.1.saturating_add(time));
+    }
+
+    /// Hands over the share of the rank that `parts` is for.
+    pub fn add_to(&self, parts: &mut Parts, path: &str) {
+        if !self.job_wide {
+            parts.rank.repairs.add("bad-collective", self.bad_rows);
+        }
+        let own = self.rank(Some(parts.rank.id.into()));
+        let Some(summary) = own.and_then(|rank| self.ranks.get(&rank)) else { return };
+        if !summary.ops.is_empty() && parts.known.wants(Part::CollectiveSummaries) {
+            summary.add_ops_to(&mut parts.rank);
+            cite(&mut parts.rank, Part::CollectiveSummaries, path, self.tables[0]);
+        }
+        if !summary.links.is_empty() && parts.known.wants(Part::Links) {
+            summary.add_links_to(&mut parts.rank);
+            cite(&mut parts.rank, Part::Links, path, self.tables[1]);
+        }
+    }
+}
+
 impl Summary {
-    /// Samples and grand totals repeat the bytes of other rows, and are left out.
-    pub fn counts(name: &str) -> bool {
-        let sample = name.rsplit_once('-').map_or("", |(_, sample)| sample);
-        !names::is_total(name) && !["top", "middle", "bottom"].iter().any(|word| sample.starts_with(word))
-    }
-
-    /// Returns whether the row could be read.
-    pub fn add_link(&mut self, row: MatrixRow) -> bool {
-        let figures = names::millionths(row.megabytes).zip(names::millionths(row.millis));
-        let Some((bytes, time)) = figures else { return false };
-        let link = names::link(row.transport).unwrap_or(LinkKind::Other);
-        let link = ((row.ends, link), bytes as u64, time);
-        match self.links.last_mut() {
-            Some(((group, step, _), links))
-                if Arc::ptr_eq(group, &row.group) && *step == row.step && self.last_name == row.name =>
-            {
-                links.push(link);
-            }
-            _ => {
-                row.name.clone_into(&mut self.last_name);
-                self.links.push(((row.group, row.step, names::kind(row.name)), vec![link]));
-            }
-        }
-        true
-    }
-
-    /// `tables` are those of the operations and of the links.
-    pub fn add_to(&self, parts: &mut Parts, path: &str, tables: [Option<&'static str>; 2]) {
-        if !self.ops.is_empty() && parts.known.wants(Part::CollectiveSummaries) {
-            self.add_ops_to(&mut parts.rank);
-            cite(&mut parts.rank, Part::CollectiveSummaries, path, tables[0]);
-        }
-        if !self.links.is_empty() && parts.known.wants(Part::Links) {
-            self.add_links_to(&mut parts.rank);
-            cite(&mut parts.rank, Part::Links, path, tables[1]);
-        }
-    }
-
     fn add_ops_to(&self, rank: &mut Rank) {
         let mut groups = GroupIndex::of(&rank.communication);
         let collective = |op: &SummaryOp| Collective {
@@ -109,59 +156,27 @@ impl Summary {
         rank.communication.collectives = self.ops.iter().map(collective).collect();
     }
 
-    fn add_links_to(&self, rank: &mut Rank) {
-        let communication = &mut rank.communication;
+    fn add_links_to(&self, Rank { communication, .. }: &mut Rank) {
         let mut groups = GroupIndex::of(communication);
-        let mut totals = Vec::with_capacity(self.links.iter().map(|(_, run)| run.len()).sum());
-        let mut runs: Vec<&(Family, Vec<Link>)> = self.links.iter().collect();
-        runs.sort_by(|a, b| a.0.cmp(&b.0));
-        for family in runs.chunk_by(|a, b| a.0 == b.0) {
-            let ((group, step, kind), mut links) = (&family[0].0, Vec::new());
-            family.iter().for_each(|(_, run)| links.extend(run));
-            links.sort_by_key(|link: &&Link| link.0);
+        let mut totals = Vec::with_capacity(self.links.values().map(BTreeMap::len).sum());
+        for (&(ref group, step, kind), links) in &self.links {
             let group = (!group.is_empty()).then(|| groups.by_key(communication, group));
-            for rows in links.chunk_by(|a, b| a.0 == b.0) {
-                let ([source, destination], link) = rows[0].0;
+            for (&([source, destination], link), &(bytes, time)) in links {
                 if let (Some(id), Endpoint::Local(own)) = (group, source) {
                     communication.groups[id.index()].local_rank.get_or_insert(own);
                 }
-                let bytes = rows.iter().map(|row| row.1).fold(0, u64::saturating_add);
-                let (step, kind, time) =
-                    (*step, Some(*kind), crate::model::total(rows.iter().map(|row| row.2)));
-                totals.push(LinkTotal { group, step, kind, source, destination, link, bytes, time });
+                totals.push(LinkTotal {
+                    group,
+                    step,
+                    kind: Some(kind),
+                    source,
+                    destination,
+                    link,
+                    bytes,
+                    time,
+                });
             }
         }
-        totals.shrink_to_fit();
         communication.links = Arc::new(totals);
-    }
-}
-
-/// Group hashes, each stored once.
-#[derive(Debug, Default)]
-pub(crate) struct Hashes(rustc_hash::FxHashSet<Arc<str>>);
-
-impl Hashes {
-    pub fn get(&mut self, hash: &str) -> Arc<str> {
-        self.0.get(hash).cloned().unwrap_or_else(|| {
-            let hash: Arc<str> = hash.into();
-            self.0.insert(hash.clone());
-            hash
-        })
-    }
-}
-
-/// The summaries in one file, by rank. A rank's own file has one, under rank 0.
-#[derive(Debug, Default)]
-pub(crate) struct Summaries {
-    pub ranks: BTreeMap<u32, Summary>,
-    /// The ranks that the file lists for each group.
-    pub rank_sets: BTreeMap<Arc<str>, Vec<u32>>,
-    pub bad_rows: u64,
-}
-
-impl Summaries {
-    pub fn add_own_to(&self, parts: &mut Parts, path: &str, tables: [Option<&'static str>; 2]) {
-        parts.rank.repairs.add("bad-collective", self.bad_rows);
-        self.ranks.values().for_each(|summary| summary.add_to(parts, path, tables));
     }
 }

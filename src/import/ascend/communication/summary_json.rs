@@ -2,70 +2,55 @@
 //!
 //! Their levels differ by producer: rank set, step and kind may each be absent. The keys tell them apart.
 
-use std::sync::Arc;
-
 use super::names;
-use super::summary::{Hashes, MatrixRow, Summaries, Summary, SummaryOp};
+use super::summary::{Entry, Summaries, SummaryOp};
 use crate::import::parts::{Outcome, Parts};
-use crate::model::{Endpoint, LinkKind, StepId, StoredTimes, Traffic};
+use crate::model::{LinkKind, StepId, Traffic};
 use crate::source::{Damage, Document, InputFile, Json, SourceError, Walker};
 
 const TIMES: &str = "Communication Time Info";
+const MOST_LEVELS: u8 = 4;
 
-pub(crate) fn read_own_times(file: &InputFile, parts: &mut Parts) -> Outcome {
-    let (summaries, damage) = read_times(file, false)?;
-    summaries.add_own_to(parts, file.path(), [Some(TIMES), None]);
-    Ok(damage)
-}
+/// Reads the value of an entry: [`add_times`] or [`add_links`].
+pub(crate) type AddEntry = fn(&mut Summaries, Entry, &mut Walker);
 
-pub(crate) fn read_own_matrix(file: &InputFile, parts: &mut Parts) -> Outcome {
-    let (summaries, damage) = read_matrix(file, false)?;
-    summaries.add_own_to(parts, file.path(), [None, None]);
-    Ok(damage)
-}
-
-/// An entry named `{operation}@{group}`, with the levels above it.
-#[derive(Clone, Copy, Default)]
-struct Entry<'a> {
-    name: &'a str,
-    group: &'a str,
-    step: Option<StepId>,
-    rank_set: &'a str,
-}
-
-type Visit<'v, 'a> = &'v mut dyn FnMut(Entry<'a>, &mut Walker<'a>);
-
-fn walk<'a>(level: &mut Walker<'a>, above: Entry<'a>, levels_left: u8, visit: Visit<'_, 'a>) {
-    level.enter(&mut |key, value| match key {
-        _ if levels_left == 0 || names::is_total(key) => {}
-        "p2p" | "collective" => walk(value, above, levels_left - 1, visit),
-        _ if key.starts_with('(') => walk(value, Entry { rank_set: key, ..above }, levels_left - 1, visit),
-        _ if key.starts_with("step") => {
-            walk(value, Entry { step: names::step(key), ..above }, levels_left - 1, visit)
-        }
-        _ => {
-            let (name, group) = key.split_once('@').unwrap_or((key, ""));
-            visit(Entry { name, group, ..above }, value);
-        }
-    });
-}
-
-fn read_entries(
+pub(crate) fn read(
     file: &InputFile,
-    mut add: impl FnMut(&Entry, &mut Walker, Arc<str>, &mut Summaries),
+    job_wide: bool,
+    add: AddEntry,
 ) -> Result<(Summaries, Damage), SourceError> {
-    const MOST_LEVELS: u8 = 4;
-    let (mut summaries, mut hashes) = (Summaries::default(), Hashes::default());
-    let document = Document::walk(file, &mut |root| {
-        walk(root, Entry::default(), MOST_LEVELS, &mut |entry, value| {
-            let group = hashes.get(entry.group);
-            if !entry.rank_set.is_empty() {
-                summaries.rank_sets.entry(group.clone()).or_insert_with(|| names::rank_set(entry.rank_set));
+    let tables = [(!job_wide).then_some(TIMES), None];
+    let mut reader = Reader { summaries: Summaries { job_wide, tables, ..Summaries::default() }, add };
+    let document = Document::walk(file, &mut |root| reader.walk(root, None, "", MOST_LEVELS))?;
+    Ok((reader.summaries, document.finish()))
+}
+
+pub(crate) fn read_own(file: &InputFile, parts: &mut Parts, add: AddEntry) -> Outcome {
+    let (summaries, damage) = read(file, false, add)?;
+    summaries.add_to(parts, file.path());
+    Ok(damage)
+}
+
+struct Reader {
+    summaries: Summaries,
+    add: AddEntry,
+}
+
+impl Reader {
+    /// Goes down to the entries, which are named `{operation}@{group}`.
+    fn walk(&mut self, level: &mut Walker, step: Option<StepId>, ranks: &str, levels_left: u8) {
+        level.enter(&mut |key, value| match key {
+            _ if levels_left == 0 || names::is_total(key) => {}
+            "p2p" | "collective" => self.walk(value, step, ranks, levels_left - 1),
+            _ if key.starts_with('(') => self.walk(value, step, key, levels_left - 1),
+            _ if key.starts_with("step") => self.walk(value, names::step(key), ranks, levels_left - 1),
+            _ => {
+                let (name, group) = key.split_once('@').unwrap_or((key, ""));
+                self.summaries.add_rank_set(group, ranks);
+                (self.add)(&mut self.summaries, Entry { name, group, step }, value);
             }
-            add(&entry, value, group, &mut summaries);
         });
-    })?;
-    Ok((summaries, document.finish()))
+    }
 }
 
 /// The values of some of an object's members.
@@ -83,22 +68,17 @@ fn figure(value: Option<Json>) -> Option<i64> {
     names::millionths(value?.as_f64())
 }
 
-pub(crate) fn read_times(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
-    read_entries(file, |entry, value, group, summaries| {
-        let mut add =
-            |rank: Option<u32>, record: &mut Walker| match rank.zip(operation(entry, &group, record)) {
-                Some((rank, op)) => summaries.ranks.entry(rank).or_default().ops.push(op),
-                None => summaries.bad_rows += 1,
-            };
-        if job_wide {
-            value.enter(&mut |rank, record| add(rank.parse().ok().and_then(names::rank), record));
-        } else {
-            add(Some(0), value);
-        }
-    })
+pub(crate) fn add_times(summaries: &mut Summaries, entry: Entry, value: &mut Walker) {
+    if summaries.job_wide {
+        value.enter(&mut |rank, record| {
+            summaries.add_op(summaries.rank(rank.parse().ok()), operation(entry, record));
+        });
+    } else {
+        summaries.add_op(Some(0), operation(entry, value));
+    }
 }
 
-fn operation(entry: &Entry, group: &Arc<str>, record: &mut Walker) -> Option<SummaryOp> {
+fn operation(entry: Entry, record: &mut Walker) -> Option<SummaryOp> {
     let (mut times, mut traffic, mut sdma) = ([None; 4], Vec::new(), None);
     record.enter(&mut |key, part| match key {
         TIMES => {
@@ -125,16 +105,10 @@ fn operation(entry: &Entry, group: &Arc<str>, record: &mut Walker) -> Option<Sum
         }),
         _ => {}
     });
-    let [start, duration, transit, wait] = times;
-    let mut op = SummaryOp {
-        name: entry.name.into(),
-        group: group.clone(),
-        step: entry.step,
-        start: start.and_then(Json::micros_as_ns).filter(|start| *start > 0),
-        duration: figure(duration)?,
-        stored: StoredTimes { transit: figure(transit).unwrap_or(0), wait: figure(wait).unwrap_or(0) },
-        traffic,
-    };
+    let [start, millis @ ..] = times;
+    let mut op =
+        SummaryOp::new(entry, start.and_then(Json::micros_as_ns), millis.map(|time| time?.as_f64()))?;
+    op.traffic = traffic;
     if let Some((bytes, time)) = sdma {
         op.add_sdma_rest(bytes, time);
     }
@@ -152,34 +126,19 @@ fn packets(link: LinkKind, megabytes: &str, figures: Json) -> Option<Traffic> {
     })
 }
 
-pub(crate) fn read_matrix(file: &InputFile, job_wide: bool) -> Result<(Summaries, Damage), SourceError> {
-    read_entries(file, |entry, links, group, summaries| {
-        if !Summary::counts(entry.name) {
-            return;
-        }
-        links.enter(&mut |pair, link| {
-            let [transport, size, time] =
-                pick(link, ["Transport Type", "Transit Size(MB)", "Transit Time(ms)"]);
-            let end = |number: &str| names::rank(number.parse().ok()?);
-            let (source, destination) = pair.split_once('-').unwrap_or_default();
-            let added = end(source).is_some_and(|source| {
-                let ends = [source, end(destination).unwrap_or(source)];
-                let (rank, ends) = if job_wide {
-                    (source, ends.map(Endpoint::Global))
-                } else {
-                    (0, ends.map(Endpoint::Local))
-                };
-                summaries.ranks.entry(rank).or_default().add_link(MatrixRow {
-                    name: entry.name,
-                    group: group.clone(),
-                    step: entry.step,
-                    ends,
-                    transport: &transport.and_then(Json::as_str).unwrap_or_default(),
-                    megabytes: size.and_then(Json::as_f64),
-                    millis: time.and_then(Json::as_f64),
-                })
-            });
-            summaries.bad_rows += u64::from(!added);
-        });
-    })
+pub(crate) fn add_links(summaries: &mut Summaries, entry: Entry, links: &mut Walker) {
+    if entry.is_repeat() {
+        return;
+    }
+    links.enter(&mut |pair, link| {
+        let [transport, figures @ ..] =
+            pick(link, ["Transport Type", "Transit Size(MB)", "Transit Time(ms)"]);
+        let ends = <[&str; 2]>::from(pair.split_once('-').unwrap_or_default()).map(|end| end.parse().ok());
+        summaries.add_link(
+            entry,
+            ends,
+            transport.unwrap_or_default().unquoted(),
+            figures.map(|it| it?.as_f64()),
+        );
+    });
 }

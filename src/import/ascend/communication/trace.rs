@@ -7,37 +7,11 @@ use rustc_hash::FxHashMap;
 use super::names;
 use super::tasks::{Detail, Role, SubTasks};
 use crate::import::ascend::hardware::HardwareTask;
+use crate::import::ascend::operators::data_type;
 use crate::import::parts::cite;
+use crate::import::signature::rank_id;
+use crate::import::trace_fields::Fields;
 use crate::model::{Collective, CollectiveId, Part, Rank, RowId, Span, Strings};
-use crate::source::Event;
-
-/// One track for each device in the file, by process.
-#[derive(Default)]
-pub(crate) struct CommunicationTracks(BTreeMap<i64, CommunicationTrack>);
-
-impl CommunicationTracks {
-    /// Whether an event is an operation or a sub-task.
-    pub fn holds(name: &str, args: Event) -> bool {
-        let mut keys = args.members().map(|(key, _)| key);
-        name.starts_with("hcom_") || keys.any(|key| matches!(key, "alg_type" | "src rank" | "notify_id"))
-    }
-
-    pub fn of(&mut self, process: i64) -> &mut CommunicationTrack {
-        self.0.entry(process).or_default()
-    }
-
-    /// Adds the track whose operations start with the rank's own tasks, or else the longest.
-    pub fn finish(&mut self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
-        let fit = |track: &CommunicationTrack| {
-            let starts = track.ops.iter().filter_map(|(op, ..)| op.start);
-            let is_own = |start: &i64| hardware.binary_search_by_key(start, |task| task.span.start).is_ok();
-            (starts.filter(is_own).count(), track.ops.len())
-        };
-        if let Some(track) = std::mem::take(&mut self.0).into_values().rev().max_by_key(fit) {
-            track.finish(hardware, path, rank);
-        }
-    }
-}
 
 /// Collects a track's events, which come in any order.
 #[derive(Default)]
@@ -49,7 +23,20 @@ pub(crate) struct CommunicationTrack {
 }
 
 impl CommunicationTrack {
-    pub fn add_event(&mut self, name: &str, thread: i64, span: Span, args: Event, strings: &mut Strings) {
+    /// Whether an event is an operation or a sub-task.
+    pub fn holds(event: &Fields) -> bool {
+        event.name.unquoted().starts_with("hcom_")
+            || event.args.members().any(|(key, _)| matches!(key, "alg_type" | "src rank" | "notify_id"))
+    }
+
+    /// Of several devices' tracks, a rank's own has most operations that start with its tasks, or else is the longest.
+    pub fn fit(&self, hardware: &[HardwareTask]) -> (usize, usize) {
+        let is_own = |start: &i64| hardware.binary_search_by_key(start, |task| task.span.start).is_ok();
+        (self.ops.iter().filter_map(|(op, ..)| op.start).filter(is_own).count(), self.ops.len())
+    }
+
+    pub fn add_event(&mut self, event: &Fields, span: Span, strings: &mut Strings) {
+        let (name, thread, args) = (event.name.unquoted(), event.thread_id(), event.args);
         if name.starts_with("hcom_") || args.members().any(|(key, _)| key == "alg_type") {
             let mut op = names::collective(strings, name, Some(span.start), span.duration());
             let mut connection = None;
@@ -57,7 +44,7 @@ impl CommunicationTrack {
                 let flag = || Some(value.as_str().map_or(value.as_i64() > Some(0), |word| word == "yes"));
                 match key {
                     "connection_id" => connection = value.as_i64(),
-                    "data_type" => op.dtype = value.as_str().and_then(|name| names::data_type(&name)),
+                    "data_type" => op.dtype = value.as_str().and_then(|name| data_type(&name)),
                     "alg_type" => op.algorithm = value.as_str().map(|name| strings.intern(&name)),
                     "count" => op.elements = value.as_i64().and_then(|count| count.try_into().ok()),
                     "retry" => op.retried = flag(),
@@ -71,8 +58,8 @@ impl CommunicationTrack {
         let (mut rdma_type, mut transport) = (None, None);
         for (key, value) in args.members() {
             match key {
-                "src rank" => task.own_rank = value.as_i64().and_then(names::rank),
-                "dst rank" => task.peer = value.as_i64().and_then(names::rank),
+                "src rank" => task.own_rank = value.as_i64().and_then(rank_id),
+                "dst rank" => task.peer = value.as_i64().and_then(rank_id),
                 "size(Byte)" => task.bytes = value.as_i64().and_then(|size| size.try_into().ok()),
                 "link type" => task.link = value.as_str().and_then(|name| names::link(&name)),
                 "transport type" => transport = value.as_str().and_then(|name| names::link(&name)),
@@ -87,7 +74,7 @@ impl CommunicationTrack {
         self.tasks.push((span, task, thread));
     }
 
-    fn finish(self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
+    pub fn finish(self, hardware: &[HardwareTask], path: &str, rank: &mut Rank) {
         let places: Vec<_> =
             self.ops.iter().map(|(op, thread, connection)| (op.span(), *thread, *connection)).collect();
         rank.communication.collectives = self.ops.into_iter().map(|(op, ..)| op).collect();

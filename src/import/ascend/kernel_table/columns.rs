@@ -2,7 +2,7 @@
 
 use crate::import::ascend::counter_names::Metric;
 use crate::model::{KernelId, Rank};
-use crate::source::{Column, InputFile, Row, RowKey, SourceError, Table};
+use crate::source::{Column, InputFile, Row, SourceError, Table};
 
 const NAME: &[&str] = &["Name", "Op Name"];
 const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
@@ -17,8 +17,6 @@ pub(super) struct Columns {
     pub duration: Column,
     /// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
     pub spec: [Column; 12],
-    /// Over `spec` and `model`.
-    pub key: RowKey,
     pub metrics: Vec<(Column, Metric)>,
     pub unified: bool,
 }
@@ -40,22 +38,18 @@ impl Columns {
             &["Block Num", "Block Dim"],
             &["Mix Block Num", "Mix Block Dim"],
         ];
-        let (spec, model) = (spec.map(|names| table.column(names)), table.column(&["Model ID"]));
+        let metric = |(at, name): (Column, &str)| {
+            Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
+        };
         let columns = Self {
             step: table.column(&["Step Id", "Step"]),
             device: table.column(&["Device_id"]),
-            model,
+            model: table.column(&["Model ID"]),
             stream: table.column(&["Stream ID"]),
             start: table.column(START),
             duration: table.column(DURATION),
-            spec,
-            key: RowKey::over(spec.into_iter().chain([model])),
-            metrics: table
-                .headers()
-                .filter_map(|(at, name)| {
-                    Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
-                })
-                .collect(),
+            spec: spec.map(|names| table.column(names)),
+            metrics: table.headers().filter_map(metric).collect(),
             unified: table.column(&["total_cycles", "vec_ratio"]).is_present(),
         };
         Ok((table, columns))

@@ -101,7 +101,7 @@ impl KernelTable {
     }
 
     fn listed(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) -> Listed {
-        columns.key.write(row, &mut self.key);
+        row.write_key(columns.spec.into_iter().chain([columns.model]), &mut self.key);
         if let Some(&listed) = self.listed.get(&self.key[..]) {
             return listed;
         }
@@ -118,7 +118,6 @@ impl KernelTable {
 
     fn spec(&mut self, row: &Row, columns: &Columns, rank: &mut Rank) -> SpecId {
         let cells = columns.spec.map(|column| row.text(column));
-        let from_graph = in_graph(row.integer(columns.model));
         self.typed |= cells[1].is_some();
         let raw = RawSpec {
             name: cells[0],
@@ -129,7 +128,7 @@ impl KernelTable {
             outputs: [cells[7], cells[8], cells[9]],
             blocks: row.integer(columns.spec[10]),
             mixed_blocks: row.integer(columns.spec[11]),
-            from_graph,
+            from_graph: in_graph(row.integer(columns.model)),
             unified: columns.unified,
         };
         raw.intern(rank)

@@ -6,34 +6,25 @@ mod tensors;
 mod workloads;
 
 pub(crate) use names::{infer_type, is_standard_operator};
+pub(crate) use tensors::data_type;
 
 use self::tensors::cell;
 use crate::model::{Operator, Strings};
 
-/// The cells of a kernel's row as the profile wrote them, quotes and `N/A` included.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct RawOperator<'a> {
-    pub name: Option<&'a str>,
-    pub op_type: Option<&'a str>,
-    pub input_shapes: Option<&'a str>,
-    pub input_dtypes: Option<&'a str>,
-    pub input_formats: Option<&'a str>,
-    pub output_shapes: Option<&'a str>,
-    pub output_dtypes: Option<&'a str>,
-    pub output_formats: Option<&'a str>,
-}
-
+/// `tensors` are the shapes, data types and formats of the inputs and of the outputs, quotes and `N/A` included.
 /// Too slow for every row: call it once for each distinct signature.
-pub(crate) fn operator(strings: &mut Strings, raw: &RawOperator) -> Operator {
-    let (name, op_type) = (cell(raw.name), cell(raw.op_type));
-    let op_type_or_guess = infer_type(op_type.or(name).unwrap_or_default());
-    let kind = kinds::kind(op_type_or_guess);
-    let backward = kinds::is_backward(op_type_or_guess);
-    let inputs = tensors::parse(strings, raw.input_shapes, raw.input_dtypes, raw.input_formats);
-    let outputs = tensors::parse(strings, raw.output_shapes, raw.output_dtypes, raw.output_formats);
-    let call =
-        workloads::Call { op_type: op_type_or_guess, kind, backward, inputs: &inputs, outputs: &outputs };
+pub(crate) fn operator(
+    strings: &mut Strings,
+    name: &str,
+    op_type: &str,
+    tensors: [[Option<&str>; 3]; 2],
+) -> Operator {
+    let (name, stated_type) = (cell(Some(name)), cell(Some(op_type)));
+    let op_type = infer_type(stated_type.or(name).unwrap_or_default());
+    let (kind, backward) = (kinds::kind(op_type), kinds::is_backward(op_type));
+    let [inputs, outputs] = tensors.map(|lists| tensors::parse(strings, lists));
+    let call = workloads::Call { op_type, kind, backward, inputs: &inputs, outputs: &outputs };
     let workload = call.workload(strings);
-    let name = strings.intern(name.or(op_type).unwrap_or_default());
+    let name = strings.intern(name.or(stated_type).unwrap_or_default());
     Operator { name, kind, backward, inputs, outputs, workload }
 }

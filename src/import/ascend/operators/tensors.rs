@@ -8,12 +8,7 @@ pub(super) fn cell(text: Option<&str>) -> Option<&str> {
     (!text.is_empty() && text != "N/A").then_some(text)
 }
 
-pub(super) fn parse(
-    strings: &mut Strings,
-    shapes: Option<&str>,
-    dtypes: Option<&str>,
-    formats: Option<&str>,
-) -> Vec<Tensor> {
+pub(super) fn parse(strings: &mut Strings, [shapes, dtypes, formats]: [Option<&str>; 3]) -> Vec<Tensor> {
     // A lone scalar has an empty shape and still has a type.
     let Some(shapes) = cell(shapes).or(cell(dtypes).map(|_| "")) else { return Vec::new() };
     let (mut dtypes, mut formats) = (entries(dtypes), entries(formats));
@@ -39,7 +34,8 @@ fn entries(list: Option<&str>) -> impl Iterator<Item = Option<&str>> {
     })
 }
 
-fn data_type(name: &str) -> Option<DataType> {
+/// As kernels or as HCCL spell it.
+pub(crate) fn data_type(name: &str) -> Option<DataType> {
     let name = name.to_ascii_uppercase();
     let name = name.strip_prefix("DT_").unwrap_or(&name);
     Some(match name.strip_prefix('U').unwrap_or(name) {
@@ -50,10 +46,10 @@ fn data_type(name: &str) -> Option<DataType> {
         "INT32" => DataType::Int32,
         "INT64" => DataType::Int64,
         "FLOAT16" | "FP16" => DataType::Float16,
-        "BF16" | "BFLOAT16" => DataType::BFloat16,
+        "BF16" | "BFP16" | "BFLOAT16" => DataType::BFloat16,
         "FLOAT" | "FLOAT32" | "FP32" => DataType::Float32,
-        "DOUBLE" | "FLOAT64" => DataType::Float64,
-        other if other.contains("FLOAT8") => DataType::Float8,
+        "DOUBLE" | "FLOAT64" | "FP64" => DataType::Float64,
+        other if other.contains("FLOAT8") || other.starts_with("FP8") || other == "HIF8" => DataType::Float8,
         other if other.contains("FLOAT4") => DataType::Float4,
         _ => return None,
     })

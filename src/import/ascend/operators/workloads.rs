@@ -21,9 +21,11 @@ pub(super) struct Call<'a> {
 
 impl Call<'_> {
     pub fn workload(&self, strings: &Strings) -> Option<Workload> {
+        let matrix = |tensors: &[Tensor], index: usize| Matrix::of(tensors.get(index)?, strings);
+        let matrices = || Some([matrix(self.inputs, 0)?, matrix(self.inputs, 1)?, matrix(self.outputs, 0)?]);
         let problem = match self.kind {
-            OpKind::MatMul => self.matmul(strings),
-            OpKind::GroupedMatMul => self.grouped_matmul(strings),
+            OpKind::MatMul => self.matmul(matrices()?),
+            OpKind::GroupedMatMul => self.grouped_matmul(matrices()?),
             OpKind::Attention => self.attention(),
             OpKind::Convolution => self.convolution(strings),
             _ => self.sweep(),
@@ -39,10 +41,7 @@ impl Call<'_> {
     }
 
     /// Either input may be transposed, so M and N come from the output.
-    fn matmul(&self, strings: &Strings) -> Option<Problem> {
-        let matrix = |tensor: Option<&Tensor>| Matrix::of(tensor?, strings);
-        let (left, right) = (matrix(self.inputs.first())?, matrix(self.inputs.get(1))?);
-        let output = matrix(self.outputs.first())?;
+    fn matmul(&self, [left, right, output]: [Matrix; 3]) -> Option<Problem> {
         let k = left.side_other_than(output.rows)?;
         // Packed 4-bit weights list fewer columns than they hold.
         let is_packed = self.inputs[0].dtype != self.inputs[1].dtype;
@@ -56,10 +55,7 @@ impl Call<'_> {
         fits.then_some(Problem::MatMul { batch, m, n: output.columns, k, bias })
     }
 
-    fn grouped_matmul(&self, strings: &Strings) -> Option<Problem> {
-        let matrix = |tensor: Option<&Tensor>| Matrix::of(tensor?, strings);
-        let (left, right) = (matrix(self.inputs.first())?, matrix(self.inputs.get(1))?);
-        let output = matrix(self.outputs.first())?;
+    fn grouped_matmul(&self, [left, right, output]: [Matrix; 3]) -> Option<Problem> {
         let inner = left.side_other_than(output.rows)?;
         let n = output.columns;
         match (right.batch, output.batch) {

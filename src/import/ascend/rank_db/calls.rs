@@ -24,7 +24,7 @@ pub(super) fn read(db: &Database, strings: &StringTable, file: &InputFile, rank:
     let mut reader = Reader { db, strings, names: FxHashMap::default(), launches: Launches::default() };
     let expected = db.expected_rows("CANN_API");
     rank.host.reserve(expected + db.expected_rows("PYTORCH_API"));
-    reader.launches.runtime.reserve_sparse(expected);
+    reader.launches.runtime.reserve(expected);
     reader.runtime_calls(rank);
     let runtime_calls = rank.host.len();
     reader.framework_calls(rank);

@@ -1,14 +1,16 @@
 //! The `COMMUNICATION_*` tables of a rank's database.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::strings::StringTable;
+use super::strings::{StringTable, enumeration};
 use super::tasks::Tasks;
 use crate::import::ascend::communication::groups::GroupIndex;
 use crate::import::ascend::communication::names;
 use crate::import::ascend::communication::tasks::{Detail, Role, SubTask, SubTasks};
 use crate::import::ascend::host_calls::Launches;
+use crate::import::ascend::operators::data_type;
 use crate::import::parts::cite;
+use crate::import::signature::rank_id;
 use crate::model::{Collective, CollectiveId, LinkKind, Orchestration, Part, Rank, RowId};
 use crate::source::{Database, DbRow};
 
@@ -34,22 +36,13 @@ pub(super) fn read(
     tasks.add_to(rank, path, TASKS);
 }
 
-/// Ids moved between versions, so the names come from the file.
-fn enumeration<T>(db: &Database, table: &str, meaning: impl Fn(&str) -> Option<T>) -> FxHashMap<i64, T> {
-    let mut values = FxHashMap::default();
-    db.scan(table, &["id", "name"], |row| {
-        values.extend(row.integer(0).zip(row.text(1).and_then(|name| meaning(&name))));
-    });
-    values
-}
-
 fn read_ops(
     db: &Database,
     strings: &StringTable,
     launches: &Launches,
     rank: &mut Rank,
 ) -> FxHashMap<i64, CollectiveId> {
-    let data_types = enumeration(db, "ENUM_HCCL_DATA_TYPE", names::data_type);
+    let data_types = enumeration(db, "ENUM_HCCL_DATA_TYPE", data_type);
     let mut groups = GroupIndex::of(&rank.communication);
     let mut group_ids = FxHashMap::default();
     let (mut found, mut op_ids) = (Vec::new(), Vec::new());
@@ -71,7 +64,7 @@ fn read_ops(
                 .or_insert_with(|| groups.by_raw_name(&mut rank.communication, raw_name))
         });
         if let Some(group) = group.map(|id| &mut rank.communication.groups[id.index()]) {
-            group.size = group.size.or(row.integer(11).and_then(names::rank).filter(|size| *size > 0));
+            group.size = group.size.or(row.integer(11).and_then(rank_id).filter(|size| *size > 0));
         }
         let flag = |column| row.integer(column).filter(|flag| (0..65534).contains(flag)).map(|flag| flag > 0);
         found.push(Collective {
@@ -115,8 +108,8 @@ fn read_tasks(
         Detail {
             role: role.or_else(|| Role::of(strings.get(task_type.map(i64::from))?, None)).unwrap_or_default(),
             plane: row.integer(4).and_then(names::plane),
-            own_rank: row.integer(5).and_then(names::rank),
-            peer: row.integer(6).and_then(names::rank),
+            own_rank: row.integer(5).and_then(rank_id),
+            peer: row.integer(6).and_then(rank_id),
             link: link(7, &links).or_else(|| link(8, &transports)),
             bytes: row.integer(9).and_then(|size| size.try_into().ok()),
         }
@@ -144,15 +137,11 @@ fn read_tasks(
 
 /// The schedule table lists the kernels that drive communication; without one, the host issued the sub-tasks.
 fn read_orchestration(db: &Database, strings: &StringTable, tasks: &SubTasks, rank: &mut Rank) {
-    let mut driven = FxHashMap::default();
+    let mut drivers = FxHashSet::default();
     db.scan("COMMUNICATION_SCHEDULE_TASK_INFO", &["name", "opType"], |row| {
-        for name in [0, 1].into_iter().filter_map(|column| strings.get(row.integer(column))) {
-            driven.entry(name).or_insert_with(|| names::kind(name));
-        }
+        drivers.extend(row.integers::<2>(0).into_iter().filter_map(|id| strings.get(id)));
     });
-    let mut kinds: Vec<_> = driven.into_values().collect();
-    kinds.sort_unstable();
-    kinds.dedup();
+    let kinds: FxHashSet<_> = drivers.into_iter().map(names::kind).collect();
     let collectives = &mut rank.communication.collectives;
     for op in collectives.iter_mut().filter(|op| kinds.contains(&op.kind)) {
         op.orchestration.get_or_insert(Orchestration::DeviceCpu);

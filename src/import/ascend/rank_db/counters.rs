@@ -1,5 +1,6 @@
 //! `TASK_PMU_INFO`: some 25 rows a kernel, so it is read last and only for the ranks examined.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -14,7 +15,8 @@ pub(super) const TABLE: &str = "TASK_PMU_INFO";
 
 /// `kernel_tasks` has each kernel's `globalTaskId`.
 pub(super) fn defer(file: InputFile, strings: &StringTable, kernel_tasks: Vec<i64>) -> Deferred {
-    let names = strings.select(is_metric);
+    let metrics = strings.0.iter().filter(|(_, name)| is_metric(name));
+    let names: BTreeMap<i64, Box<str>> = metrics.map(|(id, name)| (*id, name.clone())).collect();
     Arc::new(move |parts| {
         let outcome = read(&file, &names, &kernel_tasks, &mut parts.rank);
         // The file has its account already, which only damage changes.
@@ -24,12 +26,12 @@ pub(super) fn defer(file: InputFile, strings: &StringTable, kernel_tasks: Vec<i6
     })
 }
 
-fn read(file: &InputFile, names: &[(i64, String)], kernel_tasks: &[i64], rank: &mut Rank) -> Outcome {
+fn read(file: &InputFile, names: &BTreeMap<i64, Box<str>>, kernel_tasks: &[i64], rank: &mut Rank) -> Outcome {
     let db = Database::open(file)?;
     let mut metrics = IdMap::default();
     metrics.extend(names.iter().filter_map(|(id, name)| Some((*id, Metric::named(name, rank)?))));
     let mut first_runs: IdMap<KernelId> = IdMap::default();
-    first_runs.reserve_dense(db.expected_rows("TASK"));
+    first_runs.reserve(db.expected_rows("TASK"));
     let mut replays = Vec::new();
     for (index, &task) in kernel_tasks.iter().enumerate() {
         match first_runs.get(task) {

@@ -17,8 +17,8 @@ use crate::source::{Database, InputFile, Json};
 
 /// With `has_fallback` a damaged database is refused, since part of it is a lesser source than a whole table.
 pub(super) fn read(file: &InputFile, has_fallback: bool, parts: &mut Parts) -> Outcome {
-    if has_fallback && let Some(cause) = Database::open(file)?.finish().stopped() {
-        return Err(cause.clone());
+    if has_fallback && let Some(cause) = Database::open(file)?.finish().stopped {
+        return Err(cause);
     }
     let (db, rank) = (Database::open(file)?, &mut parts.rank);
     db.admit("TASK")?;

@@ -22,7 +22,7 @@ pub(super) struct Tasks {
 impl Tasks {
     pub fn reserve(&mut self, count: usize) {
         self.spans.reserve(count);
-        self.first_runs.reserve_dense(count);
+        self.first_runs.reserve(count);
         let _ = self.types.try_reserve(count);
     }
 
@@ -36,14 +36,14 @@ impl Tasks {
         }
     }
 
-    pub fn finish(mut self) -> Self {
+    pub fn finish(&mut self) {
         let mut repeated = std::mem::take(&mut self.repeated);
         let firsts: Vec<_> =
             repeated.iter().filter_map(|&(id, _)| Some((id, self.first_runs.get(id)?))).collect();
         repeated.extend(firsts);
         repeated.sort_by_key(|&(id, run)| (id, self.run(run), run));
         repeated.dedup();
-        Self { repeated, ..self }
+        self.repeated = repeated;
     }
 
     /// The time and the type of a task's first run that starts at `from` or later, or else of its last.

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fields::Fields;
 use crate::import::ascend::hardware::{HardwareTask, starting_at};
-use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call, step_of};
+use crate::import::ascend::host_calls::{Launches, Layer, call_kind, push_call};
 use crate::import::parts::{Parts, cite};
+use crate::import::pytorch::step_number;
+use crate::import::trace_fields::Fields;
 use crate::model::{CallId, CallKind, Collective, Level, Nanos, Part, Rank, StrId};
 use crate::source::{InputFile, Json};
 
@@ -31,7 +32,7 @@ impl Calls {
 
     /// Takes the event if it is a host call.
     pub fn take(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
-        let raw_name = fields.raw_name();
+        let raw_name = fields.name.unquoted();
         let (layer, level) = match (fields.category, raw_name.split_once('@')) {
             ("cpu_op" | "user_annotation" | "GC", _) => (Layer::Framework, None),
             ("enqueue" | "dequeue", _) => (Layer::Queue, None),
@@ -47,8 +48,8 @@ impl Calls {
         }
         if !self.steps_only {
             self.add(fields, layer, level.map_or(0, |level| level.len() + 1), rank);
-        } else if let Some(step) = step_of(raw_name) {
-            let span = fields.span(rank);
+        } else if let Some(step) = step_number(raw_name) {
+            let span = fields.span(&mut rank.repairs);
             let host = &mut rank.steps.entry(step).or_default().host;
             *host = host.or(span);
         }
@@ -56,8 +57,8 @@ impl Calls {
     }
 
     fn add(&mut self, fields: &Fields, layer: Layer, prefix_length: usize, rank: &mut Rank) {
-        let Some(span) = fields.span(rank) else { return };
-        let text = fields.name.and_then(Json::as_str).unwrap_or_default();
+        let Some(span) = fields.span(&mut rank.repairs) else { return };
+        let text = fields.name.as_str().unwrap_or_default();
         let text = text.get(prefix_length..).filter(|text| !text.is_empty()).unwrap_or("(unnamed)");
         let name = rank.strings.intern(text);
         let kind = if fields.category == "GC" {
@@ -67,16 +68,16 @@ impl Calls {
             *self.kinds.entry((layer, name)).or_insert_with(|| call_kind(layer, text))
         };
         let stack =
-            (layer == Layer::Framework).then(|| self.stack(fields.arg("Call stack")?, rank)).flatten();
-        let call = push_call(rank, (name, kind), span, fields.thread, stack);
-        let id = |key| fields.arg(key)?.as_i64();
+            (layer == Layer::Framework).then(|| self.stack(fields.args.get("Call stack")?, rank)).flatten();
+        let call = push_call(rank, (name, kind), span, fields.thread_id(), stack);
+        let id = |key| fields.args.get(key)?.as_i64();
         match layer {
             Layer::Cann => self.launches.runtime.extend(id("connection_id").map(|id| (id, call))),
             Layer::Queue => {
                 id("correlation_id").into_iter().for_each(|id| self.launches.queue(rank, id, call))
             }
             Layer::Framework => {
-                self.operators.insert((fields.thread, span.start), call);
+                self.operators.insert((fields.thread_id(), span.start), call);
                 self.launches.sequence(id("Sequence number"), id("Fwd thread id"), call);
             }
             Layer::Python | Layer::Mark => {}
@@ -98,12 +99,12 @@ impl Calls {
     pub fn flow(&mut self, fields: &Fields) {
         if !self.steps_only
             && fields.category == "async_npu"
-            && let (Some(id), Some(time)) = (fields.id.and_then(Json::as_i64), fields.start())
+            && let (Some(id), Some(time)) = (fields.id.as_i64(), fields.start())
         {
             if fields.phase == "s" {
-                self.flow_starts.insert(id, (fields.thread, time));
+                self.flow_starts.insert(id, (fields.thread_id(), time));
             } else {
-                self.flow_ends.push((time, fields.thread, id));
+                self.flow_ends.push((time, fields.thread_id(), id));
             }
         }
     }

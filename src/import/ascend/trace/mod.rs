@@ -3,35 +3,34 @@
 //! Tracks can be named after their events, or in another slice, so each event is told by its own content.
 
 mod calls;
-mod fields;
 mod overlap;
 
 use std::collections::BTreeMap;
 
 use self::calls::Calls;
-use self::fields::Fields;
 use self::overlap::Overlap;
-use super::communication::trace::CommunicationTracks;
+use super::communication::trace::CommunicationTrack;
 use super::hardware::{self, HardwareTask, Role};
 use super::host_calls::copy_direction;
 use super::specs::{as_id, in_graph};
 use crate::import::parts::{Outcome, Parts, cite};
+use crate::import::trace_fields::Fields;
 use crate::model::{ClockSample, CopyDirection, Nanos, Part, Rank};
 use crate::source::{Event, InputFile, Json, TraceItem, TraceScanner};
 
+#[derive(Default)]
 struct Trace {
     calls: Calls,
     /// By process, of which each device has one.
     tasks: BTreeMap<i64, Vec<HardwareTask>>,
     clocks: BTreeMap<i64, Vec<ClockSample>>,
+    communication: BTreeMap<i64, CommunicationTrack>,
     overlap: Overlap,
-    communication: CommunicationTracks,
 }
 
 /// Reads the slices of one export.
 pub(super) fn read<'a>(slices: impl Iterator<Item = &'a InputFile>, parts: &mut Parts) {
-    let (tasks, clocks, overlap, communication) = Default::default();
-    let mut trace = Trace { calls: Calls::new(parts), tasks, clocks, overlap, communication };
+    let mut trace = Trace { calls: Calls::new(parts), ..Trace::default() };
     parts.outcomes.extend(slices.map(|file| (file.clone(), trace.read(file, &mut parts.rank))));
     if let Some((first, _)) = parts.outcomes.iter().find(|(_, outcome)| outcome.is_ok()) {
         trace.finish(&first.clone(), parts);
@@ -44,17 +43,17 @@ impl Trace {
         let mut scanner = TraceScanner::open(file)?;
         while let Some(item) = scanner.next_item() {
             if let TraceItem::Event(event) = item {
-                self.event(&event, rank);
+                self.event(event, rank);
             }
         }
         Ok(scanner.finish())
     }
 
-    fn event(&mut self, event: &Event, rank: &mut Rank) {
+    fn event(&mut self, event: Event, rank: &mut Rank) {
         let fields = Fields::of(event);
         match fields.phase {
             "s" | "f" => self.calls.flow(&fields),
-            "C" if fields.raw_name().starts_with("AI Core Freq") => self.clock(&fields),
+            "C" if fields.name.unquoted().starts_with("AI Core Freq") => self.clock(&fields),
             "X" if self.calls.take(&fields, rank) => {}
             "X" if self.overlap.take(&fields, rank) => {}
             "X" if self.task(&fields, rank) => {}
@@ -64,21 +63,19 @@ impl Trace {
     }
 
     fn communication_event(&mut self, fields: &Fields, rank: &mut Rank) {
-        if CommunicationTracks::holds(fields.raw_name(), fields.args)
-            && let Some(span) = fields.span(rank)
+        if CommunicationTrack::holds(fields)
+            && let Some(span) = fields.span(&mut rank.repairs)
         {
-            let track = self.communication.of(fields.process);
-            track.add_event(fields.raw_name(), fields.thread, span, fields.args, &mut rank.strings);
+            let track = self.communication.entry(fields.process_id()).or_default();
+            track.add_event(fields, span, &mut rank.strings);
         }
     }
 
     fn clock(&mut self, fields: &Fields) {
-        let megahertz = fields.arg("MHz").and_then(Json::as_f64).filter(|&rate| rate >= 1.0);
+        let megahertz = fields.args.get("MHz").and_then(Json::as_f64).filter(|&rate| rate >= 1.0);
         if let (Some(time), Some(megahertz)) = (fields.start(), megahertz) {
-            self.clocks
-                .entry(fields.process)
-                .or_default()
-                .push(ClockSample { time, megahertz: megahertz as u32 });
+            let sample = ClockSample { time, megahertz: megahertz as u32 };
+            self.clocks.entry(fields.process_id()).or_default().push(sample);
         }
     }
 
@@ -97,14 +94,14 @@ impl Trace {
             }
         }
         let Some(task_type) = task_type else { return false };
-        let name = fields.name.and_then(Json::as_str).unwrap_or_else(|| task_type.clone());
-        if let Some(span) = fields.span(rank) {
-            self.tasks.entry(fields.process).or_default().push(HardwareTask {
+        let name = fields.name.as_str().unwrap_or_else(|| task_type.clone());
+        if let Some(span) = fields.span(&mut rank.repairs) {
+            self.tasks.entry(fields.process_id()).or_default().push(HardwareTask {
                 span,
                 role: Role::of(&name, &task_type),
                 name: rank.strings.intern(&name),
                 task_type: rank.strings.intern(&task_type),
-                stream: as_id(fields.thread),
+                stream: as_id(fields.thread_id()),
                 from_graph: in_graph(model),
                 connection,
                 launch: None,
@@ -118,7 +115,9 @@ impl Trace {
     fn finish(mut self, file: &InputFile, parts: &mut Parts) {
         let mut tasks = self.take_own_tasks(parts.known.kernels.start.first(), &mut parts.rank);
         tasks.sort_by_key(|task| (task.span, task.stream));
-        self.communication.finish(&tasks, file.path(), &mut parts.rank);
+        if let Some(track) = self.communication.into_values().rev().max_by_key(|track| track.fit(&tasks)) {
+            track.finish(&tasks, file.path(), &mut parts.rank);
+        }
         self.calls.link(&mut tasks, file, parts);
         hardware::add(parts, file, "Ascend Hardware", &tasks);
         let rank = &mut parts.rank;

@@ -1,7 +1,7 @@
 //! The trace's `Overlap Analysis` track, which gives a breakdown when nothing else does.
 
-use super::fields::Fields;
 use crate::import::parts::cite;
+use crate::import::trace_fields::Fields;
 use crate::model::{Breakdown, Part, Rank};
 use crate::source::InputFile;
 
@@ -11,14 +11,14 @@ pub(super) struct Overlap(Breakdown);
 impl Overlap {
     /// Takes the event if it belongs to the track.
     pub fn take(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
-        let sum = match fields.raw_name() {
+        let sum = match fields.name.unquoted() {
             "Computing" => &mut self.0.computing,
             "Communication" => &mut self.0.communication,
             "Communication(Not Overlapped)" => &mut self.0.exposed_communication,
             "Free" => &mut self.0.free,
             _ => return false,
         };
-        *sum = sum.saturating_add(fields.span(rank).map_or(0, |span| span.duration()));
+        *sum = sum.saturating_add(fields.span(&mut rank.repairs).map_or(0, |span| span.duration()));
         true
     }
 
