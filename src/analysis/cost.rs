@@ -75,16 +75,10 @@ pub(crate) fn output_tiles(batch: u64, m: u64, n: u64) -> u64 {
 }
 
 fn attention(problem: &AttentionProblem, width: f64) -> (f64, f64) {
-    let [batch, query_heads, key_heads, queries, keys, key_dim, value_dim] = [
-        problem.batch,
-        problem.query_heads,
-        problem.key_heads,
-        problem.query_length,
-        problem.key_length,
-        problem.key_dim,
-        problem.value_dim,
-    ]
-    .map(|size| size as f64);
+    let [batch, query_heads, key_heads] =
+        [problem.batch, problem.query_heads, problem.key_heads].map(|count| count as f64);
+    let [queries, keys] = [problem.query_length, problem.key_length].map(|length| length as f64);
+    let [key_dim, value_dim] = [problem.key_dim, problem.value_dim].map(|dim| dim as f64);
     // A causal mask is taken to be aligned to the last key, as it is over a cache.
     let scores = match problem.causal {
         Some(true) if queries < keys => queries * keys - queries * queries / 2.0,
@@ -110,8 +104,6 @@ fn convolution(problem: &ConvolutionProblem, width: f64) -> (f64, f64) {
     let swept = if problem.transposed { input } else { output };
     let passes = f64::from(problem.passes);
     let bias = f64::from(problem.bias) * output;
-    (
-        passes * 2.0 * swept * per_element + bias,
-        passes * width * (input + size(&problem.weight_dims) + output),
-    )
+    let elements = input + size(&problem.weight_dims) + output;
+    (passes * 2.0 * swept * per_element + bias, passes * width * elements)
 }

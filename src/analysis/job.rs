@@ -28,6 +28,10 @@ impl<'a> JobFacts<'a> {
         self.examined.first()
     }
 
+    pub fn examined(&self, rank: RankId) -> Option<&'a RankFacts> {
+        self.examined.iter().find(|facts| facts.rank.id == rank)
+    }
+
     pub fn digest(&self, rank: RankId) -> Option<&'a Digest> {
         self.digests.get(self.digests.binary_search_by_key(&rank, |digest| digest.id).ok()?).map(Arc::as_ref)
     }
@@ -51,17 +55,10 @@ impl<'a> JobFacts<'a> {
 
     /// Whether there are other ranks, and none idles less than `rank` by more than `margin`.
     pub fn all_idle_alike(&self, rank: RankId, margin: Nanos) -> bool {
-        let own = idle_times(self.digests, self.selection).find(|&(id, _)| id == rank).map(|(_, idle)| idle);
-        let least = idle_times(self.digests, self.selection)
-            .filter(|&(id, _)| id != rank)
-            .map(|(_, idle)| idle)
-            .min();
+        let times = idle_times(self.digests, self.selection);
+        let own = times.clone().find(|&(id, _)| id == rank).map(|(_, idle)| idle);
+        let least = times.filter(|&(id, _)| id != rank).map(|(_, idle)| idle).min();
         own.zip(least).is_some_and(|(own, least)| own.saturating_sub(least) <= margin)
-    }
-
-    /// Ranks that the job has and the input lacks.
-    pub fn missing_ranks(&self) -> Vec<RankId> {
-        self.cluster.missing.clone()
     }
 }
 

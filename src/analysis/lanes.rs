@@ -69,11 +69,8 @@ impl Lanes {
         let lasting = (0..)
             .zip(communication.tasks.iter())
             .filter(|(_, task)| task.kind != TaskKind::Wait || task.span.duration() > 0);
-        arranged.add_longest_first(
-            rank,
-            Track::Tasks,
-            lasting.map(|(index, _)| Event::Task(index)).collect(),
-        );
+        let tasks = lasting.map(|(index, _)| Event::Task(index)).collect();
+        arranged.add_longest_first(rank, Track::Tasks, tasks);
         // Without kernels, a gap between collectives need not be idle.
         if !rank.kernels.start.is_empty() {
             arranged.add(rank, Track::Idle, (0..arranged.gaps.len() as u32).map(Event::Gap).collect());

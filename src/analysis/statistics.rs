@@ -18,6 +18,11 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     quantile(values, 0.5)
 }
 
+/// Of two middle values, the larger.
+pub(crate) fn upper_median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    median(values.into_iter().map(|value| -value)).map(|value| -value)
+}
+
 /// `part` over `whole`; `None` without a whole. Bytes over nanoseconds are GB/s.
 pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
     (whole > 0.0).then(|| part / whole)

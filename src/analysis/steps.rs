@@ -82,9 +82,8 @@ fn windows(rank: &Rank, activity: &Activity, continuous: bool) -> Vec<(Option<St
         } else {
             let host_end = rank.steps[&id].host.map_or(span.end, |host| host.end);
             // Work that starts inside a step belongs to it whole.
-            let running =
-                activity.busy.within(Span::new(span.end.max(host_end).saturating_sub(1), extent.end));
             let end = span.end.max(host_end);
+            let running = activity.busy.within(Span::new(end.saturating_sub(1), extent.end));
             let end = running.take(1).find(|busy| busy.start < end).map_or(end, |busy| busy.end);
             Span::new(span.start, end.min(next_start))
         };
@@ -108,11 +107,8 @@ fn device_spans(rank: &Rank, activity: &Activity) -> BTreeMap<StepId, Span> {
     };
     let kernels = rank.kernels.launch.iter().zip(rank.kernels.spans_of(0..rank.kernels.len()));
     kernels.for_each(|(&launch, span)| add(launch, span));
-    rank.communication
-        .collectives
-        .iter()
-        .filter_map(|op| Some((op.launch, op.span()?)))
-        .for_each(|(launch, span)| add(launch, span));
+    let collectives = rank.communication.collectives.iter().filter_map(|op| Some((op.launch, op.span()?)));
+    collectives.for_each(|(launch, span)| add(launch, span));
     let launched: BTreeMap<StepId, Span> =
         hosts.iter().zip(hulls).filter_map(|(&(_, id), hull)| Some((id, hull?))).collect();
     let ran_in = |host: Option<Span>| activity.busy.within(host.filter(|_| !any_link)?).reduce(Span::hull);

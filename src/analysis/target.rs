@@ -36,11 +36,8 @@ impl Comparison {
     pub fn of(digests: &[Arc<Digest>], selection: &Selection, id: RankId) -> Option<Self> {
         let ranked = by_computing(digests, selection);
         let own = ranked.iter().find(|(rank, _)| *rank == id)?.1;
-        let others: Vec<(RankId, Nanos)> = ranked
-            .iter()
-            .filter(|(rank, _)| *rank != id)
-            .filter_map(|&(rank, time)| Some((rank, time?)))
-            .collect();
+        let others = ranked.iter().filter(|(rank, _)| *rank != id);
+        let others: Vec<(RankId, Nanos)> = others.filter_map(|&(rank, time)| Some((rank, time?))).collect();
         let is_tied =
             |time: Nanos| own.is_some_and(|own| own.abs_diff(time) as f64 <= own as f64 * TIE_MARGIN);
         let ranks_where = |keep: &dyn Fn(Nanos) -> bool| {

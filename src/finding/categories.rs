@@ -115,9 +115,9 @@ pub struct Advice {
     pub pattern: String,
     /// What was seen.
     pub symptom: Text,
-    /// Path A: what to change in the model or its configuration.
+    /// What to change in the model or its configuration.
     pub model: Text,
-    /// Path B: what to do about the kernel.
+    /// What to do about the kernel.
     pub kernel: Text,
     /// The highest among the operators concerned.
     pub priority: Priority,

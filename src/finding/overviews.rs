@@ -34,6 +34,25 @@ impl Link {
     }
 }
 
+/// A kind of parallelism.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GroupRole {
+    /// Tensor parallel.
+    Tp,
+    /// Pipeline parallel.
+    Pp,
+    /// Data parallel.
+    Dp,
+    /// Expert parallel.
+    Ep,
+    /// Context parallel.
+    Cp,
+    /// Every rank of the job.
+    World,
+}
+
 /// One kind of link in one group. Bandwidths are GB/s on one link, not summed over links.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

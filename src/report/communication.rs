@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Candidate, GroupOverview, LinkOverview, Matrix, PacketSizes, SelectedOp, Text, Value};
+use super::{
+    Candidate, GroupOverview, GroupRole, LinkOverview, Matrix, PacketSizes, SelectedOp, Text, Value,
+};
 use crate::text::Holds;
 
 /// The job's communication over the selected steps.
@@ -60,25 +62,6 @@ pub struct CommunicationGroup {
     pub size: u32,
     /// Some members' global numbers are inferred from their numbers within the group.
     pub members_inferred: bool,
-}
-
-/// A kind of parallelism.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum GroupRole {
-    /// Tensor parallel.
-    Tp,
-    /// Pipeline parallel.
-    Pp,
-    /// Data parallel.
-    Dp,
-    /// Expert parallel.
-    Ep,
-    /// Context parallel.
-    Cp,
-    /// Every rank of the job.
-    World,
 }
 
 /// One rank's part in communication. A figure is null where the profile cannot tell it.

@@ -93,8 +93,7 @@ fn judge(
     checks: &[Check],
 ) -> AdvisorItem {
     let (topic, rules) = item.topic.map_or(("other", &[][..]), describe);
-    let facts =
-        item.rank.map_or(Some(target), |rank| job.examined.iter().find(|facts| facts.rank.id == rank));
+    let facts = item.rank.map_or(Some(target), |rank| job.examined(rank));
     let checks: Vec<&Check> = checks.iter().filter(|check| rules.contains(&check.rule.as_str())).collect();
     let concerns = |ranks: &[u32]| item.rank.is_none_or(|rank| ranks.is_empty() || ranks.contains(&rank));
     let agreed = findings.iter().find(|found| rules.contains(&found.rule.as_str()) && concerns(&found.ranks));
@@ -107,11 +106,8 @@ fn judge(
     let small =
         |time| (Standing::LowImpact, Some(time), text!("advisor.small", time = Value::Duration(time)));
     let (standing, time_us, reason) = if let Some(finding) = agreed {
-        (
-            Standing::Supports,
-            Some(finding.impact_us),
-            text!("advisor.agrees", title = finding.message.clone()),
-        )
+        let reason = text!("advisor.agrees", title = finding.message.clone());
+        (Standing::Supports, Some(finding.impact_us), reason)
     } else if let Some(time) = time.filter(|&time| time < floor) {
         small(micros(time))
     } else if let (None, Some(rank)) = (facts, item.rank) {

@@ -3,12 +3,9 @@
 use crate::analysis::cost::output_tiles;
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::{Basis, Bound};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::Evidence;
-use crate::model::{ConvolutionProblem, Counter, OpKind, Part, Problem};
+use crate::model::{ConvolutionProblem, Counter, OpKind, Problem};
+use crate::rules::prelude::*;
 use crate::rules::wording::missing_data;
-use crate::rules::{Need, NoFinding};
-use crate::text::{Text, Value, text};
 
 /// A pipe this busy sets the kernel's pace.
 pub(super) const SATURATED: f64 = 0.8;
@@ -143,19 +140,15 @@ fn pipe_text((pipe, ratio): (&str, f64)) -> Text {
 pub(super) fn traffic(row: &OperatorFacts) -> Option<f64> {
     let ratio = |pipe| row.counter(pipe).unwrap_or(0.0);
     let streaming = (ratio(Counter::VectorLoad) + ratio(Counter::VectorStore)).min(1.0);
-    let busiest = if row.kind.uses_matrix_units() {
-        ratio(Counter::MatrixLoad)
-    } else {
-        streaming.max(ratio(Counter::MatrixLoad))
-    };
-    has_pipes(row).then_some(busiest)
+    let streaming = if row.kind.uses_matrix_units() { 0.0 } else { streaming };
+    has_pipes(row).then_some(streaming.max(ratio(Counter::MatrixLoad)))
 }
 
 pub(super) fn pipe_evidence(facts: &RankFacts, row: &OperatorFacts) -> Option<Evidence> {
     let ratios: Vec<Text> = pipes(row).into_iter().map(pipe_text).collect();
     let evidence = (!ratios.is_empty()).then(|| Evidence::new(text!("kernels.pipes"), ratios))?;
     let reference = text!("kernels.saturated", ratio = Value::Ratio(SATURATED));
-    Some(evidence.against(reference).citing(&facts.rank.origins, Part::Counters))
+    Some(evidence.against(reference).citing(&facts.rank, Part::Counters))
 }
 
 pub(super) fn efficiency_evidence(facts: &RankFacts, row: &OperatorFacts) -> Option<Evidence> {
@@ -163,7 +156,16 @@ pub(super) fn efficiency_evidence(facts: &RankFacts, row: &OperatorFacts) -> Opt
     let label =
         text!(format!("kernels.efficiency.{}", roofline.bound.name()), device = Value::word(&peaks.device));
     let evidence = Evidence::new(label, Value::Ratio(roofline.efficiency));
-    Some(evidence.against(Band::of(facts, row).reference()).citing(&facts.rank.origins, Part::Kernels))
+    Some(evidence.against(Band::of(facts, row).reference()).citing(&facts.rank, Part::Kernels))
+}
+
+pub(super) fn intensity_evidence(row: &OperatorFacts) -> Option<Evidence> {
+    Some(Evidence::new(text!("kernels.intensity"), Value::Number(row.cost?.intensity())))
+}
+
+/// What the row's efficiency is measured against.
+pub(super) fn peaks_text(facts: &RankFacts, row: &OperatorFacts) -> Option<Text> {
+    facts.peaks().filter(|_| row.roofline.is_some()).map(|peaks| peaks.description())
 }
 
 /// Efficiency takes shapes, and with them either peaks or pipe ratios.

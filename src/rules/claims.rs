@@ -1,6 +1,6 @@
 //! The time that findings have explained so far, so that a symptom keeps only what its causes leave.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
@@ -29,46 +29,38 @@ pub(crate) struct Found {
     pub finding: Finding,
 }
 
-/// What one finding explains. It counts only if the finding passes its floor.
+/// What one finding explains on its worst-hit rank, or all findings so far on one rank.
 #[derive(Debug, Default)]
 pub(crate) struct Claim {
-    /// Whole operators on the draft's worst-hit rank.
-    pub operators: Vec<OperatorId>,
-    /// Single kernels on that rank.
-    pub kernels: Vec<KernelId>,
-    /// Idle device time on that rank.
+    pub operators: FxHashSet<OperatorId>,
+    pub kernels: FxHashSet<KernelId>,
     pub idle: Intervals,
-    /// Work is missing from that rank's timeline, so none of its gaps is known to be idle time.
+    /// Work is missing from the rank's timeline, so none of its gaps is known to be idle time.
     pub idle_unreal: bool,
-    /// Exposed communication, on any rank.
-    pub communication: BTreeMap<RankId, Nanos>,
-    /// Families whose findings rest on data that this finding shows to be bad.
+}
+
+/// What one finding explains or puts in doubt for the whole job, or all findings so far.
+#[derive(Debug, Default)]
+pub(crate) struct JobClaim {
+    /// Exposed communication. Ranks that meet in collectives all lose the same time.
+    pub communication: Nanos,
+    /// Families whose findings rest on data that is shown to be bad.
     pub doubts: Vec<Family>,
     /// Flaws that may open the verdict, gravest first, each with the families that it casts doubt on.
     pub warnings: Vec<(Text, &'static [Family])>,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct RankClaims {
-    pub operators: FxHashSet<OperatorId>,
-    pub kernels: FxHashSet<KernelId>,
-    pub idle: Intervals,
-    pub idle_unreal: bool,
-    pub communication: Nanos,
-}
-
-#[derive(Debug, Default)]
 pub(crate) struct Claims {
-    ranks: BTreeMap<RankId, RankClaims>,
-    nothing: RankClaims,
-    pub doubts: BTreeSet<Family>,
-    pub warnings: Vec<(Text, &'static [Family])>,
+    ranks: BTreeMap<RankId, Claim>,
+    nothing: Claim,
+    pub job: JobClaim,
     /// The findings of the rules that ran earlier.
     pub found: Vec<Found>,
 }
 
 impl Claims {
-    pub fn on(&self, rank: RankId) -> &RankClaims {
+    pub fn on(&self, rank: RankId) -> &Claim {
         self.ranks.get(&rank).unwrap_or(&self.nothing)
     }
 
@@ -76,17 +68,14 @@ impl Claims {
         self.found.iter().find(|found| found.rule == rule).map(|found| &found.finding)
     }
 
-    pub(super) fn record(&mut self, rank: RankId, claim: Claim) {
+    pub(super) fn record(&mut self, rank: RankId, claim: Claim, job: JobClaim) {
         let own = self.ranks.entry(rank).or_default();
         own.operators.extend(claim.operators);
         own.kernels.extend(claim.kernels);
         own.idle = own.idle.union(&claim.idle);
         own.idle_unreal |= claim.idle_unreal;
-        for (rank, time) in claim.communication {
-            let claimed = &mut self.ranks.entry(rank).or_default().communication;
-            *claimed = claimed.saturating_add(time);
-        }
-        self.doubts.extend(claim.doubts);
-        self.warnings.extend(claim.warnings);
+        self.job.communication = self.job.communication.saturating_add(job.communication);
+        self.job.doubts.extend(job.doubts);
+        self.job.warnings.extend(job.warnings);
     }
 }

@@ -1,9 +1,9 @@
 //! What a rule returns.
 
-use super::claims::Claim;
+use super::claims::{Claim, JobClaim};
 use crate::finding::{Citation, Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{Nanos, Origins, Part, RankId, Span};
-use crate::text::{Table, Text, Value, text};
+use crate::model::{Nanos, Origin, Part, Rank, RankId, Span};
+use crate::text::{Table, Text, Value};
 
 pub(crate) type RuleResult = Result<Draft, NoFinding>;
 
@@ -41,7 +41,9 @@ pub(crate) struct Draft {
     pub experiments: Vec<Experiment>,
     /// On each rank's own clock.
     pub events: Vec<(RankId, Span)>,
+    /// Claims count only if the finding passes its floor.
     pub claim: Claim,
+    pub job_claim: JobClaim,
 }
 
 impl Draft {
@@ -62,7 +64,19 @@ impl Draft {
             experiments: Vec::new(),
             events: Vec::new(),
             claim: Claim::default(),
+            job_claim: JobClaim::default(),
         }
+    }
+
+    /// The same for a finding that is no rank's fault.
+    pub fn job_wide(title: Text, confidence: Confidence, rank: RankId, impact: Nanos) -> Self {
+        Self { ranks: Vec::new(), ..Self::new(title, confidence, rank, impact) }
+    }
+}
+
+impl Confidence {
+    pub(crate) fn likely_if(sources_agree: bool) -> Self {
+        if sources_agree { Self::Likely } else { Self::Possible }
     }
 }
 
@@ -71,24 +85,31 @@ impl Evidence {
         Self { label, value: value.into(), reference: None, source: None }
     }
 
-    pub(crate) fn against(self, reference: Text) -> Self {
-        Self { reference: Some(reference), ..self }
+    pub(crate) fn against(self, reference: impl Into<Option<Text>>) -> Self {
+        Self { reference: reference.into(), ..self }
     }
 
-    pub(crate) fn citing(self, origins: &Origins, part: Part) -> Self {
-        let origin = origins.get(&part);
-        let source = origin.map(|at| Citation { path: at.path.clone(), table: at.table.clone() });
-        Self { source, ..self }
+    pub(crate) fn citing(self, rank: &Rank, part: Part) -> Self {
+        self.with_origin(rank.origins.get(&part))
+    }
+
+    pub(crate) fn with_origin(self, origin: Option<&Origin>) -> Self {
+        Self { source: origin.map(|at| Citation { path: at.path.clone(), table: at.table.clone() }), ..self }
     }
 }
 
 impl Experiment {
     /// From the messages `{key}.change`, `{key}.expect` and `{key}.refuted`, which share `args`.
     pub(crate) fn new(kind: ExperimentPath, key: &str, args: &[(&str, Value)]) -> Self {
-        let part = |name: &str| match args {
-            [] => text!(format!("{key}.{name}")),
-            _ => Text::new(format!("{key}.{name}"), args.to_vec()),
-        };
+        let part = |name: &str| Text::new(format!("{key}.{name}"), args.to_vec());
         Self { kind, change: part("change"), expect: part("expect"), refuted_if: part("refuted") }
+    }
+
+    pub(crate) fn model(key: &str, args: &[(&str, Value)]) -> Self {
+        Self::new(ExperimentPath::Model, key, args)
+    }
+
+    pub(crate) fn measure(key: &str, args: &[(&str, Value)]) -> Self {
+        Self::new(ExperimentPath::Measure, key, args)
     }
 }

@@ -10,10 +10,10 @@ mod claims;
 mod communication;
 mod computation;
 mod draft;
-mod graph_overhead;
 mod host;
 mod job;
 mod needs;
+mod prelude;
 mod priority;
 mod rule;
 mod runner;
@@ -21,13 +21,9 @@ mod trust;
 mod wording;
 
 pub(crate) use claims::Family;
-use claims::{Claim, Claims};
 pub(crate) use communication::{DeepDive, Leads, idlest};
-use draft::{Draft, NoFinding, RuleResult};
 use job::Job;
-use needs::Need;
 pub(crate) use rule::Rule;
-use rule::Scope;
 
 use crate::analysis::job::JobFacts;
 use crate::finding::{Advisor, Categories, Check, Finding};
@@ -76,7 +72,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &host::host_device_copy::RULE,
     &host::environment::RULE,
     &host::host_sync::RULE,
-    &graph_overhead::RULE,
+    &host::graph_overhead::RULE,
     // Computation
     &computation::aicpu_fallback::RULE,
     &computation::cross_stream_wait::RULE,

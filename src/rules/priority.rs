@@ -8,28 +8,13 @@ pub(super) const STEP_FLOOR: f64 = 0.03;
 const HIGH: f64 = 0.10;
 const CRITICAL: f64 = 0.25;
 
-/// What keeps a priority below what its time is worth.
-#[derive(Clone, Copy)]
-pub(super) enum Caveat {
-    None,
-    /// Weak evidence or a risky change, which costs one level.
-    Weak,
-    /// Only part of the time can be saved.
-    AtMost(Priority),
-}
-
-pub(super) fn priority(step_share: f64, caveat: Caveat) -> Priority {
-    let by_time = match step_share {
-        CRITICAL.. => Priority::Critical,
-        HIGH.. => Priority::High,
-        STEP_FLOOR.. => Priority::Medium,
-        _ => Priority::Low,
+/// What a loss of this share of the step is worth. Weak evidence or a risky change costs one level.
+pub(super) fn priority(step_share: f64, is_weak: bool) -> Priority {
+    let (full, lowered) = match step_share {
+        CRITICAL.. => (Priority::Critical, Priority::High),
+        HIGH.. => (Priority::High, Priority::Medium),
+        STEP_FLOOR.. => (Priority::Medium, Priority::Low),
+        _ => (Priority::Low, Priority::Low),
     };
-    match (caveat, by_time) {
-        (Caveat::None, _) => by_time,
-        (Caveat::AtMost(most), _) => by_time.min(most),
-        (Caveat::Weak, Priority::Critical) => Priority::High,
-        (Caveat::Weak, Priority::High) => Priority::Medium,
-        (Caveat::Weak, _) => Priority::Low,
-    }
+    if is_weak { lowered } else { full }
 }

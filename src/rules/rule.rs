@@ -22,6 +22,24 @@ pub(crate) enum Scope {
     Job(fn(&Job, &Claims) -> RuleResult),
 }
 
+impl Rule {
+    pub const fn per_rank(
+        name: &'static str,
+        family: Family,
+        check: fn(&RankFacts, &Claims) -> RuleResult,
+    ) -> Self {
+        Self { name, family, needs: &[], check: Scope::Rank(check) }
+    }
+
+    pub const fn per_job(name: &'static str, family: Family, check: fn(&Job, &Claims) -> RuleResult) -> Self {
+        Self { name, family, needs: &[], check: Scope::Job(check) }
+    }
+
+    pub const fn needing(self, needs: &'static [Need]) -> Self {
+        Self { needs, ..self }
+    }
+}
+
 /// `None` if `check` panics, so that where panics unwind a faulty check leaves the others standing.
 pub(super) fn guarded<T>(check: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(check)).ok()

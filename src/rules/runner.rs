@@ -1,9 +1,11 @@
 //! Runs every rule, applies floors and priorities, and keeps one rule's failure from the others.
 
+use std::mem::take;
+
 use super::claims::{Claims, Family, Found};
 use super::draft::{Draft, NoFinding, RuleResult};
 use super::job::Job;
-use super::priority::{COMPUTATION_FLOOR, Caveat, STEP_FLOOR, priority};
+use super::priority::{COMPUTATION_FLOOR, STEP_FLOOR, priority};
 use super::rule::{Rule, Scope, guarded};
 use super::wording::missing_data;
 use crate::analysis::rank_facts::RankFacts;
@@ -19,7 +21,7 @@ const MOST_EVENTS: usize = 20;
 pub(super) fn run(rules: &[&Rule], job: &Job) -> (Vec<Finding>, Vec<Check>, Option<Text>) {
     let (mut claims, mut checks) = (Claims::default(), Vec::new());
     for rule in rules {
-        let (outcome, message, impact) = match settle(rule, job, &mut claims) {
+        let (outcome, message, impact_us) = match settle(rule, job, &mut claims) {
             Ok(found) => {
                 let message = found.finding.message.clone();
                 claims.found.push(found);
@@ -31,21 +33,14 @@ pub(super) fn run(rules: &[&Rule], job: &Job) -> (Vec<Finding>, Vec<Check>, Opti
             Err(NoFinding::MissingData(why)) => (Outcome::MissingData, why, None),
             Err(NoFinding::Error(why)) => (Outcome::Error, why, None),
         };
-        let label = text!(format!("{}.label", rule.name));
-        checks.push(Check {
-            rule: rule.name.to_owned(),
-            label,
-            outcome,
-            note: message.text.clone(),
-            message,
-            impact_us: impact,
-        });
+        let (label, note) = (text!(format!("{}.label", rule.name)), message.text.clone());
+        checks.push(Check { rule: rule.name.to_owned(), label, outcome, note, message, impact_us });
     }
     // A flaw that no finding rests on is listed, but does not open the verdict.
     let causes = || claims.found.iter().map(|found| found.family).filter(|family| *family != Family::Trust);
     let matters =
         |doubts: &[Family]| causes().next().is_none() || causes().any(|cause| doubts.contains(&cause));
-    let warnings = claims.warnings.iter().filter(|(_, doubts)| matters(doubts));
+    let warnings = claims.job.warnings.iter().filter(|(_, doubts)| matters(doubts));
     let warning = warnings.min_by_key(|(_, doubts)| doubts.is_empty()).map(|(summary, _)| summary.clone());
     let mut findings: Vec<Finding> = claims.found.into_iter().map(|found| found.finding).collect();
     // Of equal impacts, a cause comes before its symptom, and the surer before the less sure.
@@ -74,9 +69,9 @@ fn settle(rule: &Rule, job: &Job, claims: &mut Claims) -> Result<Found, NoFindin
             Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
         }
     }
-    let doubted = claims.doubts.contains(&rule.family);
+    let doubted = claims.job.doubts.contains(&rule.family);
     for draft in &mut drafts {
-        claims.record(draft.worst_hit, std::mem::take(&mut draft.claim));
+        claims.record(draft.worst_hit, take(&mut draft.claim), take(&mut draft.job_claim));
     }
     let blamed: Vec<(Nanos, Vec<RankId>)> =
         drafts.iter().map(|draft| (draft.impact, draft.ranks.clone())).collect();
@@ -98,14 +93,8 @@ fn settle(rule: &Rule, job: &Job, claims: &mut Claims) -> Result<Found, NoFindin
         worst.title = worst.job_title.take().unwrap_or(worst.title);
         worst.explanation.push(text!("host.every-rank"));
     }
-    let Draft { impact, worst_hit, .. } = worst;
-    Ok(Found {
-        rule: rule.name,
-        family: rule.family,
-        impact,
-        worst_hit,
-        finding: into_finding(rule, job, worst, doubted),
-    })
+    let (family, impact, worst_hit) = (rule.family, worst.impact, worst.worst_hit);
+    Ok(Found { rule: rule.name, family, impact, worst_hit, finding: into_finding(rule, job, worst, doubted) })
 }
 
 fn checked(check: impl FnOnce() -> RuleResult) -> RuleResult {
@@ -123,23 +112,18 @@ fn above_floor(rule: &Rule, job: &Job, mut draft: Draft) -> RuleResult {
     };
     // Summed durations on parallel streams can exceed the wall time that they occupy.
     draft.impact = if whole > 0 { draft.impact.clamp(0, whole) } else { draft.impact.max(0) };
-    let whole = if whole == 0 && matches!(rule.family, Family::Waiting | Family::Transfer) {
-        extent(job, draft.worst_hit)
-    } else {
-        whole
-    };
+    let is_communication = matches!(rule.family, Family::Waiting | Family::Transfer);
+    let whole = if whole == 0 && is_communication { extent(job, draft.worst_hit) } else { whole };
     if rule.family != Family::Trust && (draft.impact == 0 || (draft.impact as f64) < whole as f64 * floor) {
         let (impact, share) = (Value::nanos(draft.impact), Value::share(draft.impact, whole));
-        return Err(NoFinding::UnderFloor(
-            text!(key, impact = impact, share = share, floor = Value::Ratio(floor)),
-            draft.impact,
-        ));
+        let why = text!(key, impact = impact, share = share, floor = Value::Ratio(floor));
+        return Err(NoFinding::UnderFloor(why, draft.impact));
     }
     Ok(draft)
 }
 
 fn computing(job: &Job, rank: RankId) -> Nanos {
-    job.examined.iter().find(|facts| facts.rank.id == rank).map_or(0, |facts| facts.computing())
+    job.examined(rank).map_or(0, |facts| facts.computing())
 }
 
 /// From the rank's first collective to its last, where it has no step times.
@@ -158,7 +142,6 @@ fn into_finding(rule: &Rule, job: &Job, mut draft: Draft, doubted: bool) -> Find
     let share_of = |whole: Nanos| (whole > 0).then(|| draft.impact as f64 / whole as f64);
     let step_share = share_of(job.wall(draft.worst_hit));
     // Without step times, the kernels' total or the collectives' extent stands in for the step.
-
     let share = step_share
         .or_else(|| share_of(computing(job, draft.worst_hit).max(extent(job, draft.worst_hit))))
         .unwrap_or(0.0);
@@ -173,7 +156,7 @@ fn into_finding(rule: &Rule, job: &Job, mut draft: Draft, doubted: bool) -> Find
         rule: rule.name.to_owned(),
         title: message.text.clone(),
         message,
-        priority: priority(share, if is_weak { Caveat::Weak } else { Caveat::None }),
+        priority: priority(share, is_weak),
         confidence: draft.confidence,
         impact_us: micros(draft.impact),
         step_share,

@@ -1,7 +1,7 @@
 //! Picks a message by the profiler, for what to capture, or by the hardware, for what to change.
 
 use super::draft::NoFinding;
-use crate::finding::{Experiment, ExperimentPath};
+use crate::finding::Experiment;
 use crate::model::{Hardware, Profiler};
 use crate::text::{Text, text};
 
@@ -19,5 +19,5 @@ pub(super) fn for_hardware(key: &str, hardware: Option<Hardware>) -> Option<Text
 }
 
 pub(super) fn change_for_hardware(key: &str, hardware: Option<Hardware>) -> Option<Experiment> {
-    Some(Experiment::new(ExperimentPath::Model, &format!("{key}.{}", hardware?.key()), &[]))
+    Some(Experiment::model(&format!("{key}.{}", hardware?.key()), &[]))
 }

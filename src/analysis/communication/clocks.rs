@@ -62,7 +62,7 @@ impl Cluster<'_> {
     /// Each group's shortest instances: ends can differ by no more than the transfer lasts.
     fn sharpest_instances(&self) -> Vec<Vec<&Instance>> {
         let mut groups: Vec<Vec<(bool, f64, &Instance)>> = vec![Vec::new(); self.groups.len()];
-        for instance in self.instances.iter().filter(|instance| self.places(instance).len() > 1) {
+        for instance in self.instances.iter().filter(|instance| instance.places.len() > 1) {
             let is_loose = !ends_together(self.longest(instance).op.kind);
             groups[instance.group].push((is_loose, self.shortest(instance), instance));
         }

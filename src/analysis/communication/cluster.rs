@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::record::{Awaited, LinkRow, Record};
 use super::topology::{JobGroup, Layout};
+use super::work::Work;
 use crate::analysis::digest::Digest;
 use crate::analysis::hardware::Interconnect;
 use crate::analysis::statistics::largest;
@@ -24,8 +25,6 @@ pub(crate) struct Cluster<'a> {
     /// By rank, then by start.
     pub records: Vec<Record<'a>>,
     pub instances: Vec<Instance>,
-    /// Indices into `records`, instance by instance.
-    pub(super) instance_records: Vec<usize>,
     pub links: Vec<LinkRow>,
     /// Ranks that the job has and the input lacks, ascending.
     pub missing: Vec<RankId>,
@@ -58,7 +57,8 @@ pub(crate) struct RankView<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Instance {
     pub group: usize,
-    pub(super) records: Range<usize>,
+    /// Indices into `records`, by rank. Never empty.
+    pub places: Vec<usize>,
     /// Every rank that took part recorded it.
     pub complete: bool,
     /// The time after the last arrival, on the fastest rank. `None` where waiting may be part of it.
@@ -100,18 +100,18 @@ impl<'a> Cluster<'a> {
         &self.records[view.records.clone()]
     }
 
-    /// Indices into `records`, by rank. Never empty.
-    pub fn places(&self, instance: &Instance) -> &[usize] {
-        &self.instance_records[instance.records.clone()]
+    /// Empty for a rank that the input lacks.
+    pub fn records_on_rank(&self, rank: RankId) -> &[Record<'a>] {
+        self.rank(rank).map_or(&[], |view| self.records_on(view))
     }
 
     pub fn records_of(&self, instance: &Instance) -> impl Iterator<Item = &Record<'a>> + Clone {
-        self.places(instance).iter().map(|&place| &self.records[place])
+        instance.places.iter().map(|&place| &self.records[place])
     }
 
     /// The record that lasted longest.
     pub fn longest(&self, instance: &Instance) -> &Record<'a> {
-        let first = &self.records[self.places(instance)[0]];
+        let first = &self.records[instance.places[0]];
         largest(self.records_of(instance), |record| record.op.duration).unwrap_or(first)
     }
 
@@ -126,6 +126,20 @@ impl<'a> Cluster<'a> {
 
     pub fn name(&self, record: &Record) -> &'a str {
         self.ranks[record.view].digest.communication.name(record.op)
+    }
+
+    pub fn op_type(&self, record: &Record) -> &'a str {
+        self.ranks[record.view].digest.communication.op_type(record.op)
+    }
+
+    /// `None` until the rank's kernels are read.
+    pub fn work(&self, rank: RankId) -> Option<&'a Work> {
+        self.rank(rank)?.digest.communication.work.as_ref()
+    }
+
+    /// The ranks of the input, then those that it lacks.
+    pub fn all_ranks(&self) -> impl Iterator<Item = RankId> {
+        self.ranks.iter().map(|view| view.digest.id).chain(self.missing.iter().copied())
     }
 
     pub fn traffic(&self, record: &Record) -> &'a [Traffic] {

@@ -29,7 +29,7 @@ pub(crate) struct CommunicationDigest {
     /// `None` until the rank's kernels are read.
     pub work: Option<Work>,
     /// The time of kernels that fuse a GEMM with a collective.
-    pub fused_products: f64,
+    pub fused_gemms: f64,
     names: String,
     types: Vec<String>,
     traffic: Vec<Traffic>,
@@ -79,6 +79,10 @@ pub(crate) struct Total {
 }
 
 impl Op {
+    pub fn is_retried_or_relayed(&self) -> bool {
+        self.retried == Some(true) || self.relayed == Some(true)
+    }
+
     pub fn end(&self) -> Option<f64> {
         Some(self.start? + self.duration)
     }
@@ -96,10 +100,8 @@ impl CommunicationDigest {
         };
         let mut builder = Builder::new(rank, activity, steps, origin);
         digest.ops.reserve_exact(source.collectives.len());
-        let mut tasks = Vec::new();
         for (place, op) in source.collectives.iter().enumerate() {
-            tasks.clear();
-            tasks.extend(source.tasks.of(RowId::from_index(place)));
+            let tasks: Vec<_> = source.tasks.of(RowId::from_index(place)).collect();
             let mut in_order: Vec<&CommunicationTask> = tasks.iter().collect();
             in_order.sort_by_key(|task| task.span);
             builder.add(op, &in_order, &mut digest);
@@ -269,7 +271,7 @@ impl<'a> Builder<'a> {
             }
         }
         let fused = kernels_of(rank, &[OpKind::MatMulWithCommunication]);
-        digest.fused_products = fused.map(|kernel| kernel.duration as f64).sum();
+        digest.fused_gemms = fused.map(|kernel| kernel.duration as f64).sum();
     }
 }
 

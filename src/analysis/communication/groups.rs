@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::topology::JobGroup;
 use super::{Awaited, Cluster};
-use crate::model::{Endpoint, Group, LinkKind, MOST_RANKS, RankId};
+use crate::model::{Endpoint, Group, GroupId, LinkKind, MOST_RANKS, RankId, RowId};
+
+/// The ranks in a full server.
+const SERVER: usize = 8;
 
 impl JobGroup {
     pub fn is_used(&self) -> bool {
@@ -59,7 +62,6 @@ impl JobGroup {
     }
 }
 
-const SERVER: usize = 8;
 impl Cluster<'_> {
     pub fn world_size(&self) -> Option<u32> {
         self.ranks.iter().filter_map(|view| view.digest.setup.world_size).max()
@@ -75,10 +77,9 @@ impl Cluster<'_> {
         for view in &mut self.ranks {
             let (rank, own) = (view.digest.id, &view.digest.communication);
             view.groups = own.groups.iter().map(|group| places[&*group.key]).collect();
-            own.groups
-                .iter()
-                .zip(&view.groups)
-                .for_each(|(group, &place)| self.groups[place].absorb(rank, group));
+            for (group, &place) in own.groups.iter().zip(&view.groups) {
+                self.groups[place].absorb(rank, group);
+            }
             for record in &mut self.records[view.records.clone()] {
                 record.group = view.groups[record.op.group as usize];
                 let group = &mut self.groups[record.group];
@@ -86,8 +87,8 @@ impl Cluster<'_> {
                     group.recorders.push(rank);
                 }
                 let point_to_point = record.op.kind.is_point_to_point();
-                (group.point_to_point, group.collective) =
-                    (group.point_to_point || point_to_point, group.collective || !point_to_point);
+                group.point_to_point |= point_to_point;
+                group.collective |= !point_to_point;
                 group.size = group.size.max(record.op.tasks.as_ref().map_or(0, |tasks| tasks.members));
             }
             for link in own.links.iter() {
@@ -137,7 +138,7 @@ impl Cluster<'_> {
 
 impl super::RankView<'_> {
     /// The job's index of one of the rank's groups, or of the group without a key.
-    pub fn group_of(&self, group: Option<crate::model::GroupId>) -> usize {
-        self.groups[group.map_or(self.groups.len() - 1, crate::model::RowId::index)]
+    pub fn group_of(&self, group: Option<GroupId>) -> usize {
+        self.groups[group.map_or(self.groups.len() - 1, RowId::index)]
     }
 }

@@ -1,7 +1,8 @@
 //! What groups and awaited ranks are called.
 
-use super::topology::{JobGroup, Role};
+use super::topology::JobGroup;
 use super::{Awaited, Cluster};
+use crate::finding::GroupRole;
 use crate::text::{Text, Value, text};
 
 /// Such as `rank 6`, or `local rank 1 of DP (0, 8)`.
@@ -9,11 +10,8 @@ pub(crate) fn awaited(cluster: &Cluster, who: Awaited) -> Text {
     match who {
         Awaited::Rank(rank) => text!("communication.who.ranks", ranks = Value::Ranks(vec![rank])),
         Awaited::Local { group, rank } => {
-            text!(
-                "communication.who.local",
-                rank = Value::Id(rank.into()),
-                group = group_label(cluster, group)
-            )
+            let group = group_label(cluster, group);
+            text!("communication.who.local", rank = Value::Id(rank.into()), group = group)
         }
         Awaited::Nobody | Awaited::Unknown => text!("communication.who.unknown"),
     }
@@ -23,12 +21,12 @@ pub(crate) fn group_label(cluster: &Cluster, group: usize) -> Text {
     let JobGroup { key, label, members, size, .. } = &cluster.groups[group];
     let name = match (cluster.layout.roles[group], label) {
         _ if key.is_empty() => return text!("communication.group.none"),
-        (Some(Role::World), _) => Value::from(text!("communication.group.world")),
-        (Some(Role::Tensor), _) => Value::word("TP"),
-        (Some(Role::Pipeline), _) => Value::word("PP"),
-        (Some(Role::Data), _) => Value::word("DP"),
-        (Some(Role::Expert), _) => Value::word("EP"),
-        (Some(Role::Context), _) => Value::word("CP"),
+        (Some(GroupRole::World), _) => Value::from(text!("communication.group.world")),
+        (Some(GroupRole::Tp), _) => Value::word("TP"),
+        (Some(GroupRole::Pp), _) => Value::word("PP"),
+        (Some(GroupRole::Dp), _) => Value::word("DP"),
+        (Some(GroupRole::Ep), _) => Value::word("EP"),
+        (Some(GroupRole::Cp), _) => Value::word("CP"),
         (None, Some(label)) if label != "undefined" => Value::name(label),
         // Operation names hold the same three digits.
         (None, _) => {
@@ -37,10 +35,7 @@ pub(crate) fn group_label(cluster: &Cluster, group: usize) -> Text {
             text!("communication.group.numbered", number = number).into()
         }
     };
-    let key = if members.len() < *size as usize {
-        "communication.group.partial"
-    } else {
-        "communication.group.label"
-    };
+    let is_partial = members.len() < *size as usize;
+    let key = if is_partial { "communication.group.partial" } else { "communication.group.label" };
     text!(key, name = name, ranks = Value::Ranks(members.clone()), size = u64::from(*size))
 }

@@ -3,44 +3,39 @@
 use std::collections::BTreeSet;
 
 use super::Cluster;
-use super::topology::{JobGroup, Layout, Role};
+use super::topology::{JobGroup, Layout};
+use crate::finding::GroupRole;
 use crate::model::{CollectiveKind, Parallelism, RankId};
 
 impl Layout {
     pub fn of(cluster: &Cluster) -> Self {
-        let recorded = cluster.ranks.iter().map(|view| view.digest.setup.parallelism);
-        let sizes = recorded.into_iter().find(|sizes| *sizes != Parallelism::default()).unwrap_or_default();
+        let mut recorded = cluster.ranks.iter().map(|view| view.digest.setup.parallelism);
+        let sizes = recorded.find(|sizes| *sizes != Parallelism::default()).unwrap_or_default();
         let highest = cluster.missing.last().copied().max(cluster.ranks.last().map(|view| view.digest.id));
         let world = cluster.world_size().unwrap_or(highest.unwrap_or(0).saturating_add(1));
         let mut exchanges = vec![false; cluster.groups.len()];
-        cluster
-            .records
-            .iter()
-            .for_each(|record| exchanges[record.group] |= record.op.kind == CollectiveKind::AllToAll);
+        for record in &cluster.records {
+            exchanges[record.group] |= record.op.kind == CollectiveKind::AllToAll;
+        }
         let role = |(group, exchanges): (&JobGroup, bool)| {
             let named = group.label.as_deref().and_then(named_role);
             named.or_else(|| evident_role(group, sizes, world, exchanges).filter(|_| !is_special(group)))
         };
-        let mut layout = Self {
-            sizes,
-            roles: cluster.groups.iter().zip(exchanges).map(role).collect(),
-            ..Self::default()
-        };
+        let roles = cluster.groups.iter().zip(exchanges).map(role).collect();
+        let mut layout = Self { sizes, roles, ..Self::default() };
         for (group, role) in cluster.groups.iter().zip(&layout.roles) {
-            let Some(role) = role.filter(|role| *role != Role::World) else { continue };
+            let Some(role) = role.filter(|role| *role != GroupRole::World) else { continue };
             // Without a list, sends and receives between all of a group's recorders give their order.
-            let chain = role == Role::Pipeline && group.by_local.is_empty() && group.members.len() > 1;
+            let chain = role == GroupRole::Pp && group.by_local.is_empty() && group.members.len() > 1;
             for (&rank, index) in if chain { &group.members } else { &group.by_local }.iter().zip(0..) {
                 layout.indices.entry((role, rank)).or_insert(index);
             }
         }
-        let everyone =
-            || cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied());
-        everyone().for_each(|rank| layout.place_by_sizes(rank, world));
+        cluster.all_ranks().for_each(|rank| layout.place_by_sizes(rank, world));
         layout.place_by_traffic(cluster);
-        let stages: BTreeSet<u32> = everyone().filter_map(|rank| layout.stage(rank)).collect();
-        let passes_on = |(group, role): (&JobGroup, &Option<Role>)| {
-            group.point_to_point && matches!(role, None | Some(Role::Pipeline | Role::World))
+        let stages: BTreeSet<u32> = cluster.all_ranks().filter_map(|rank| layout.stage(rank)).collect();
+        let passes_on = |(group, role): (&JobGroup, &Option<GroupRole>)| {
+            group.point_to_point && matches!(role, None | Some(GroupRole::Pp | GroupRole::World))
         };
         layout.is_pipelined = stages.len() > 1
             || sizes.pipeline != Some(1) && cluster.groups.iter().zip(&layout.roles).any(passes_on);
@@ -49,32 +44,31 @@ impl Layout {
         layout
     }
 
-    pub fn index(&self, role: Role, rank: RankId) -> Option<u32> {
+    pub fn index(&self, role: GroupRole, rank: RankId) -> Option<u32> {
         self.indices.get(&(role, rank)).copied()
     }
 
     pub fn stage(&self, rank: RankId) -> Option<u32> {
-        self.index(Role::Pipeline, rank)
+        self.index(GroupRole::Pp, rank)
     }
 
     /// Whether two members of `group` do the same work, so that neither should have to wait for the other.
     pub fn are_peers(&self, group: usize, one: RankId, other: Option<RankId>) -> bool {
         let stages = self.stage(one).zip(other.and_then(|other| self.stage(other)));
         let within_stage =
-            matches!(self.roles[group], Some(Role::Tensor | Role::Data | Role::Expert | Role::Context));
+            matches!(self.roles[group], Some(GroupRole::Tp | GroupRole::Dp | GroupRole::Ep | GroupRole::Cp));
         !self.is_pipelined || within_stage || stages.is_some_and(|(one, other)| one == other)
     }
 
     /// Megatron's order: tensor varies fastest, then context and data, then pipeline.
     fn place_by_sizes(&mut self, rank: RankId, world: u32) {
-        let Parallelism { tensor: Some(tensor @ 1..), pipeline: Some(pipeline @ 1..), .. } = self.sizes
-        else {
+        let (Some(tensor @ 1..), Some(pipeline @ 1..)) = (self.sizes.tensor, self.sizes.pipeline) else {
             return;
         };
         let per_stage = (world / pipeline).max(1);
         let replica = rank % per_stage / tensor / self.sizes.context.unwrap_or(1).max(1);
         for (role, index) in
-            [(Role::Tensor, rank % tensor), (Role::Data, replica), (Role::Pipeline, rank / per_stage)]
+            [(GroupRole::Tp, rank % tensor), (GroupRole::Dp, replica), (GroupRole::Pp, rank / per_stage)]
         {
             self.indices.entry((role, rank)).or_insert(index);
         }
@@ -84,16 +78,16 @@ impl Layout {
     fn place_by_traffic(&mut self, cluster: &Cluster) {
         for view in &cluster.ranks {
             if let Some(stage) = view.digest.communication.stage {
-                self.indices.entry((Role::Pipeline, view.digest.id)).or_insert(stage);
+                self.indices.entry((GroupRole::Pp, view.digest.id)).or_insert(stage);
             }
         }
-        if self.indices.keys().any(|(role, _)| *role == Role::Pipeline) {
+        if self.indices.keys().any(|(role, _)| *role == GroupRole::Pp) {
             return;
         }
-        let chained = |group: usize| matches!(self.roles[group], None | Some(Role::World));
+        let chained = |group: usize| matches!(self.roles[group], None | Some(GroupRole::World));
         let pairs =
             cluster.instances.iter().filter(|instance| chained(instance.group)).filter_map(|instance| {
-                let &[one, other] = cluster.places(instance) else { return None };
+                let [one, other] = instance.places[..] else { return None };
                 let [one, other] = [one, other].map(|place| &cluster.records[place]);
                 one.op.kind.is_point_to_point().then_some((one.rank, other.rank))
             });
@@ -104,23 +98,23 @@ impl Layout {
         let steps: BTreeSet<_> =
             pairs.chain(sends).map(|(one, other)| (one.min(other), one.max(other))).collect();
         for (lower, higher) in steps {
-            let stage = *self.indices.entry((Role::Pipeline, lower)).or_insert(0);
-            self.indices.insert((Role::Pipeline, higher), stage + 1);
+            let stage = *self.indices.entry((GroupRole::Pp, lower)).or_insert(0);
+            self.indices.insert((GroupRole::Pp, higher), stage + 1);
         }
     }
 }
 
-fn named_role(label: &str) -> Option<Role> {
+fn named_role(label: &str) -> Option<GroupRole> {
     let label = label.to_ascii_lowercase();
     let words: Vec<&str> = label.split(|letter: char| !letter.is_ascii_alphabetic()).collect();
     let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
     Some(match () {
-        () if has(&["dp", "data", "fsdp", "replicate", "shard"]) => Role::Data,
-        () if has(&["pp", "pipeline"]) => Role::Pipeline,
-        () if has(&["ep", "exp", "expert"]) => Role::Expert,
-        () if has(&["tp", "tensor"]) => Role::Tensor,
-        () if has(&["cp", "context"]) => Role::Context,
-        () if has(&["default", "world"]) => Role::World,
+        () if has(&["dp", "data", "fsdp", "replicate", "shard"]) => GroupRole::Dp,
+        () if has(&["pp", "pipeline"]) => GroupRole::Pp,
+        () if has(&["ep", "exp", "expert"]) => GroupRole::Ep,
+        () if has(&["tp", "tensor"]) => GroupRole::Tp,
+        () if has(&["cp", "context"]) => GroupRole::Cp,
+        () if has(&["default", "world"]) => GroupRole::World,
         () => return None,
     })
 }
@@ -131,7 +125,7 @@ fn is_special(group: &JobGroup) -> bool {
 }
 
 /// The role that a group's members and traffic point at.
-fn evident_role(group: &JobGroup, sizes: Parallelism, world: u32, exchanges: bool) -> Option<Role> {
+fn evident_role(group: &JobGroup, sizes: Parallelism, world: u32, exchanges: bool) -> Option<GroupRole> {
     let stride =
         group.by_local.get(1).zip(group.by_local.first()).map(|(second, first)| second.abs_diff(*first));
     let is = |size: Option<u32>, spacing: Option<u32>| {
@@ -139,11 +133,11 @@ fn evident_role(group: &JobGroup, sizes: Parallelism, world: u32, exchanges: boo
     };
     match () {
         () if group.key.is_empty() || group.size < 2 => None,
-        () if group.point_to_point && !group.collective && group.size < world => Some(Role::Pipeline),
-        () if group.size == world && group.members.len() == world as usize => Some(Role::World),
-        () if is(sizes.tensor, Some(1)) => Some(Role::Tensor),
-        () if exchanges && sizes.expert == Some(group.size) => Some(Role::Expert),
-        () if is(sizes.data, sizes.tensor) => Some(Role::Data),
+        () if group.point_to_point && !group.collective && group.size < world => Some(GroupRole::Pp),
+        () if group.size == world && group.members.len() == world as usize => Some(GroupRole::World),
+        () if is(sizes.tensor, Some(1)) => Some(GroupRole::Tp),
+        () if exchanges && sizes.expert == Some(group.size) => Some(GroupRole::Ep),
+        () if is(sizes.data, sizes.tensor) => Some(GroupRole::Dp),
         () => None,
     }
 }

@@ -29,11 +29,8 @@ pub(crate) fn by_link(cluster: &Cluster, places: &GroupOrder) -> Vec<LinkOvervie
     cluster.links.iter().for_each(|row| rows.entry((row.group, row.link)).or_default().push(row));
     let mut ops: BTreeMap<(usize, LinkKind), u64> = BTreeMap::new();
     for instance in &cluster.instances {
-        let used: BTreeSet<LinkKind> = cluster
-            .records_of(instance)
-            .flat_map(|record| cluster.traffic(record))
-            .map(|row| row.link)
-            .collect();
+        let traffic = cluster.records_of(instance).flat_map(|record| cluster.traffic(record));
+        let used: BTreeSet<LinkKind> = traffic.map(|row| row.link).collect();
         used.into_iter().for_each(|link| *ops.entry((instance.group, link)).or_default() += 1);
     }
     let summary = |(key, rows): ((usize, LinkKind), Vec<&LinkRow>)| {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Awaited, Cluster, LinkRow};
 use crate::analysis::selection::Selection;
-use crate::model::{CollectiveKind, Endpoint, LinkKind, RankId};
+use crate::model::{CollectiveKind, Endpoint, LinkKind, LinkTotal, RankId};
 
 impl Cluster<'_> {
     pub(super) fn collect_links(&mut self, selection: &Selection) {
@@ -14,24 +14,17 @@ impl Cluster<'_> {
         for place in 0..self.ranks.len() {
             let (view, first) = (&self.ranks[place], self.links.len());
             let source = view.digest.id;
-            for total in view.digest.communication.links.iter().filter(|total| selection.includes(total.step))
-            {
+            for total in view.digest.communication.links.iter() {
                 let group = view.group_of(total.group);
                 let destination = match total.destination {
                     Endpoint::Local(peer) => self.member(group, Some(peer)),
                     Endpoint::Global(peer) => Awaited::Rank(peer),
                 };
-                if total.link != LinkKind::OnChip && total.source != total.destination && total.time > 0 {
+                let &LinkTotal { kind, link, .. } = total;
+                let leaves_chip = link != LinkKind::OnChip && total.source != total.destination;
+                if selection.includes(total.step) && leaves_chip && total.time > 0 {
                     let (bytes, time) = (total.bytes as f64, total.time as f64);
-                    self.links.push(LinkRow {
-                        group,
-                        kind: total.kind,
-                        source,
-                        destination,
-                        link: total.link,
-                        bytes,
-                        time,
-                    });
+                    self.links.push(LinkRow { group, kind, source, destination, link, bytes, time });
                 }
             }
             let own = &self.links[first..];

@@ -20,8 +20,7 @@ impl<'a> Cluster<'a> {
     pub(super) fn match_in_order(&mut self) {
         let mut all: BTreeMap<Series, Vec<usize>> = BTreeMap::new();
         for (place, record) in self.records.iter().enumerate() {
-            let op_type = self.ranks[record.view].digest.communication.op_type(record.op);
-            let op_type = (!record.op.kind.is_point_to_point()).then_some(op_type);
+            let op_type = (!record.op.kind.is_point_to_point()).then(|| self.op_type(record));
             all.entry((record.group, record.op.step, op_type)).or_default().push(place);
         }
         let everyone_recorded = self.world_size().is_some()
@@ -31,17 +30,16 @@ impl<'a> Cluster<'a> {
             let ranks: Vec<&[usize]> =
                 places.chunk_by(|&a, &b| self.records[a].rank == self.records[b].rank).collect();
             let (size, size_known) = (self.groups[group].size as usize, self.groups[group].size_known);
-            let mut runs = match op_type {
+            let is_pair = size == 2 && ranks.len() == 2;
+            let runs = match op_type {
+                None if !is_pair => continue,
                 _ if ranks.iter().all(|own| own.len() == ranks[0].len()) && self.agree(&ranks) => {
                     (0..ranks[0].len()).map(|run| ranks.iter().map(|own| own[run]).collect()).collect()
                 }
                 Some(_) => self.by_name(&ranks),
                 None => continue,
             };
-            if op_type.is_none() && (size != 2 || ranks.len() != 2) {
-                continue;
-            }
-            for run in runs.drain(..) {
+            for run in runs {
                 let complete = op_type.is_none() || run.len() >= size && (size_known || everyone_recorded);
                 self.add_instance(&run, complete);
             }
@@ -114,9 +112,9 @@ impl<'a> Cluster<'a> {
         let group = &self.groups[one.group];
         let position = |record: &Record| group.members.binary_search(&record.rank).unwrap_or(0);
         let apart = position(one).abs_diff(position(other));
-        match self.sends_to(one, other.rank).or(self.sends_to(other, one.rank)) {
+        // Of the two directions, `true` wins over `false`, and `false` over unknown.
+        match self.sends_to(one, other.rank).max(self.sends_to(other, one.rank)) {
             Some(true) => Some(1),
-            _ if self.sends_to(other, one.rank) == Some(true) => Some(1),
             Some(false) => None,
             None => (apart == 1 || apart + 1 == group.members.len()).then_some(2),
         }
@@ -133,12 +131,10 @@ impl<'a> Cluster<'a> {
     }
 
     fn add_instance(&mut self, places: &[usize], complete: bool) {
-        let first = self.instance_records.len();
-        self.instance_records.extend(places);
         places.iter().for_each(|&place| self.records[place].instance = self.instances.len());
         self.instances.push(Instance {
             group: self.records[places[0]].group,
-            records: first..self.instance_records.len(),
+            places: places.to_vec(),
             complete,
             transfer: None,
             absent_wait: None,

@@ -27,7 +27,7 @@ pub(crate) use self::cluster::{AbsentWait, Cluster, Instance, RankView};
 use self::digest::Op;
 pub(crate) use self::record::{Awaited, LinkRow, Record};
 use self::topology::Layout;
-pub(crate) use self::topology::Role;
+
 use super::digest::Digest;
 use super::hardware::Interconnect;
 use super::selection::Selection;

@@ -17,16 +17,13 @@ pub(crate) struct GroupOrder {
 impl GroupOrder {
     pub fn of(cluster: &Cluster) -> Self {
         let mut times: BTreeMap<usize, f64> = cluster.links.iter().map(|row| (row.group, 0.0)).collect();
-        cluster
-            .records
-            .iter()
-            .for_each(|record| *times.entry(record.group).or_default() += record.op.duration);
+        for record in &cluster.records {
+            *times.entry(record.group).or_default() += record.op.duration;
+        }
         for view in &cluster.ranks {
-            view.digest
-                .communication
-                .totals
-                .iter()
-                .for_each(|total| *times.entry(view.group_of(None)).or_default() += total.time);
+            for total in &view.digest.communication.totals {
+                *times.entry(view.group_of(None)).or_default() += total.time;
+            }
         }
         let mut order: Vec<usize> = times.keys().copied().collect();
         order.sort_by(|a, b| times[b].total_cmp(&times[a]));
@@ -56,7 +53,7 @@ pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder) -> Vec<GroupOverv
     for instance in &cluster.instances {
         let mut counted = None;
         for record in cluster.records_of(instance) {
-            let op_type = cluster.ranks[record.view].digest.communication.op_type(record.op);
+            let op_type = cluster.op_type(record);
             let sum = sums.entry((places.of_group(record.group), op_type)).or_default();
             // A send and its receive are one instance of two types.
             sum.ops += u64::from(counted.replace(op_type) != Some(op_type));

@@ -28,39 +28,33 @@ pub(crate) struct Speed {
 }
 
 impl Speed {
-    /// Over the network, then within the server; each only where packets are large enough to judge.
-    pub fn of(traffic: &[Traffic], kind: CollectiveKind, links: Interconnect) -> impl Iterator<Item = Self> {
-        [true, false].into_iter().filter_map(move |network| {
-            let judged = traffic
-                .iter()
-                .filter(|row| (row.link == LinkKind::Rdma) == network && row.packet_bytes >= TINY);
-            let speed = |row: &Traffic| Self {
-                link: row.link,
-                bytes: row.bytes() as f64,
-                packets: row.packets as f64,
-                time: row.time as f64,
-                usual: row.packets as f64 * links.latency + row.bytes() as f64 / links.rate(row.link, kind),
-                small_below: links.small_below(row.link),
-                unaligned_bytes: if row.packet_bytes.is_multiple_of(links.alignment) {
-                    0.0
-                } else {
-                    row.bytes() as f64
-                },
-            };
-            judged.filter(|row| row.time > 0 && row.packets > 0).map(speed).reduce(Self::plus)
-        })
+    fn of(row: &Traffic, kind: CollectiveKind, links: &Interconnect) -> Self {
+        let (bytes, packets) = (row.bytes() as f64, row.packets as f64);
+        Self {
+            link: row.link,
+            bytes,
+            packets,
+            time: row.time as f64,
+            usual: packets * links.latency + bytes / links.rate(row.link, kind),
+            unaligned_bytes: if row.packet_bytes.is_multiple_of(links.alignment) { 0.0 } else { bytes },
+            small_below: links.small_below(row.link),
+        }
     }
 
     pub fn plus(self, other: Self) -> Self {
         Self {
-            link: self.link,
-            small_below: self.small_below,
             bytes: self.bytes + other.bytes,
             packets: self.packets + other.packets,
             time: self.time + other.time,
             usual: self.usual + other.usual,
             unaligned_bytes: self.unaligned_bytes + other.unaligned_bytes,
+            ..self
         }
+    }
+
+    /// The time beyond the usual.
+    pub fn excess(&self) -> f64 {
+        self.time - self.usual
     }
 
     pub fn slowdown(&self) -> f64 {
@@ -89,22 +83,16 @@ impl Cluster<'_> {
         let moved =
             |record: &Record| self.traffic(record).iter().map(|row| row.bytes()).reduce(u64::saturating_add);
         let payload = self.records_of(instance).find_map(|record| record.op.payload);
-        let size = payload
-            .map(|bytes| bytes as u64)
-            .or_else(|| self.records_of(instance).filter_map(moved).max())?;
-        Some((
-            self.records[self.places(instance)[0]].op.kind,
-            size,
-            self.groups[instance.group].size,
-            payload.is_some(),
-        ))
+        let size =
+            payload.map(|bytes| bytes as u64).or_else(|| self.records_of(instance).filter_map(moved).max());
+        let kind = self.records[instance.places[0]].op.kind;
+        Some((kind, size?, self.groups[instance.group].size, payload.is_some()))
     }
 
     /// The time of an instance apart from known waiting, on its fastest rank.
     pub fn net_time(&self, instance: &Instance) -> f64 {
-        instance
-            .transfer
-            .unwrap_or_else(|| self.records_of(instance).map(Record::transfer).fold(f64::MAX, f64::min))
+        let quickest = || self.records_of(instance).map(Record::transfer).fold(f64::MAX, f64::min);
+        instance.transfer.unwrap_or_else(quickest)
     }
 
     /// The transfer time of the quicker operations of the same kind and size.
@@ -112,8 +100,13 @@ impl Cluster<'_> {
         self.typical.get(&self.likeness(instance)?).copied()
     }
 
+    /// Over the network, then within the server; each only where packets are large enough to judge.
     pub fn speeds(&self, record: &Record) -> impl Iterator<Item = Speed> {
-        Speed::of(self.traffic(record), record.op.kind, self.interconnect)
+        [true, false].into_iter().filter_map(move |network| {
+            let rows = self.traffic(record).iter().filter(|row| (row.link == LinkKind::Rdma) == network);
+            let judged = rows.filter(|row| row.packet_bytes >= TINY && row.time > 0 && row.packets > 0);
+            judged.map(|row| Speed::of(row, record.op.kind, &self.interconnect)).reduce(Speed::plus)
+        })
     }
 
     pub(super) fn typical_times(&self) -> FxHashMap<Likeness, f64> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::finding::GroupRole;
 use crate::model::{Parallelism, RankId};
 
 #[derive(Clone, Debug, Default)]
@@ -27,24 +28,14 @@ pub(crate) struct JobGroup {
     pub(super) crosses_hosts: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Role {
-    Tensor,
-    Pipeline,
-    Data,
-    Expert,
-    Context,
-    World,
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub sizes: Parallelism,
     /// One for each group.
-    pub roles: Vec<Option<Role>>,
+    pub roles: Vec<Option<GroupRole>>,
     /// Ranks pass activations along stages, so they wait for each other by design.
     pub is_pipelined: bool,
     /// Every group that does anything has the same members, so no rank can be held up elsewhere.
     pub is_flat: bool,
-    pub(super) indices: BTreeMap<(Role, RankId), u32>,
+    pub(super) indices: BTreeMap<(GroupRole, RankId), u32>,
 }

@@ -32,7 +32,7 @@ impl Cluster<'_> {
         }
         for index in 0..self.instances.len() {
             let mut instance = self.instances[index].clone();
-            let first = self.places(&instance)[0];
+            let first = instance.places[0];
             match quickest.get(&(self.records[first].view, instance.group)) {
                 Some(&time) if !instance.complete && self.records[first].op.kind.is_point_to_point() => {
                     self.split_lone_transfer(&mut instance, time);
@@ -49,14 +49,12 @@ impl Cluster<'_> {
     /// For each record, when its rank finished the group's operation before it.
     fn previous_ends(&self) -> Vec<Option<f64>> {
         let mut last = BTreeMap::new();
-        self.records
-            .iter()
-            .map(|record| last.insert((record.view, record.group), self.end(record)).flatten())
-            .collect()
+        let previous = |record: &Record| last.insert((record.view, record.group), self.end(record)).flatten();
+        self.records.iter().map(previous).collect()
     }
 
     fn split(&mut self, instance: &mut Instance, previous_ends: &[Option<f64>]) {
-        let places = self.places(instance).to_vec();
+        let places = instance.places.clone();
         let timed = self.records_of(instance).all(|record| record.op.start.is_some());
         let lateness = |&place: &usize| {
             let record = &self.records[place];
@@ -88,7 +86,7 @@ impl Cluster<'_> {
     }
 
     fn add_absent_wait(&mut self, instance: &mut Instance, last: usize) {
-        let places = self.places(instance).to_vec();
+        let places = instance.places.clone();
         let rest = self.records_of(instance).map(Record::transfer).fold(f64::MAX, f64::min);
         if !instance.complete {
             let found = self.absent_wait(instance, last, rest).filter(|wait| wait.time >= NOISE);
@@ -116,19 +114,13 @@ impl Cluster<'_> {
 
     /// What the recorded ranks all waited for, after the last of them had arrived. `rest` bounds it.
     fn absent_wait(&self, instance: &Instance, last: usize, rest: f64) -> Option<AbsentWait> {
-        let recorded = |rank| {
-            self.places(instance).binary_search_by_key(&rank, |&place| self.records[place].rank).is_ok()
-        };
+        let recorded =
+            |rank| instance.places.binary_search_by_key(&rank, |&place| self.records[place].rank).is_ok();
         let is_absent =
             |wait: &&PeerWait| !self.member(instance.group, wait.peer).rank().is_some_and(recorded);
-        let flagged = self
-            .records_of(instance)
-            .any(|record| record.op.retried == Some(true) || record.op.relayed == Some(true));
-        let witnesses = || {
-            self.places(instance)
-                .iter()
-                .filter_map(|&place| Some((place, self.records[place].op.tasks.as_ref()?)))
-        };
+        let flagged = self.records_of(instance).any(|record| record.op.is_retried_or_relayed());
+        let with_tasks = |&place: &usize| Some((place, self.records[place].op.tasks.as_ref()?));
+        let witnesses = || instance.places.iter().filter_map(with_tasks);
         let found = |witness: usize, wait: &PeerWait, time, clear| AbsentWait {
             awaited: self.awaited_member(instance, wait.peer),
             time,
@@ -153,29 +145,22 @@ impl Cluster<'_> {
         // Any later wait may be for another rank's slow transfer, so only what no transfer explains counts.
         let moving = self.records_of(instance).filter_map(|record| self.time_moving(record)).reduce(f64::max);
         let unexplained = rest - moving.unwrap_or(rest);
-        if arrival.is_some_and(|wait| wait.time >= ACCOUNTS_FOR * unexplained)
-            || unexplained < LONG_STALL * rest
-        {
+        let is_explained = arrival.is_some_and(|wait| wait.time >= ACCOUNTS_FOR * unexplained);
+        if is_explained || unexplained < LONG_STALL * rest {
             return arrival;
         }
         let stalls = witnesses()
             .flat_map(|(place, tasks)| tasks.stalls.iter().filter(is_absent).map(move |wait| (place, wait)));
         let stall = largest(stalls, |(_, wait)| wait.time)
             .filter(|(_, wait)| wait.time >= ACCOUNTS_FOR * unexplained);
-        let unnamed = AbsentWait {
-            awaited: self.awaited_member(instance, None),
-            time: unexplained,
-            witness: last,
-            clear: false,
-        };
+        let awaited = self.awaited_member(instance, None);
+        let unnamed = AbsentWait { awaited, time: unexplained, witness: last, clear: false };
         // Sums over links and hops are rough, so without a sub-task the gap must be plain.
         let is_plain = unexplained > LONG_WAIT * rest + CLOCK_ERROR || unexplained > PLAIN_WAIT * rest;
         let everyone_seen = witnesses().count() == self.groups[instance.group].size as usize;
         let unnamed = (is_plain && !everyone_seen).then_some(unnamed);
-        stall
-            .map(|(place, wait)| found(place, wait, wait.time.min(unexplained), false))
-            .or(unnamed)
-            .or(arrival)
+        let stall = stall.map(|(place, wait)| found(place, wait, wait.time.min(unexplained), false));
+        stall.or(unnamed).or(arrival)
     }
 
     /// At most how long the rank itself moved data.
@@ -192,7 +177,7 @@ impl Cluster<'_> {
 
     /// The peer that a sub-task names; without one, the only member that did not record the instance.
     fn awaited_member(&self, instance: &Instance, peer: Option<u32>) -> Awaited {
-        let (group, places) = (&self.groups[instance.group], self.places(instance));
+        let (group, places) = (&self.groups[instance.group], &instance.places);
         if peer.is_some() || !group.size_known || group.members.len() != places.len() + 1 {
             return self.member(instance.group, peer);
         }
@@ -204,7 +189,7 @@ impl Cluster<'_> {
 
     /// A send or receive whose other end is absent takes no longer to transfer than the rank's quickest one.
     fn split_lone_transfer(&mut self, instance: &mut Instance, quickest: f64) {
-        let place = self.places(instance)[0];
+        let place = instance.places[0];
         let record = &self.records[place];
         let moving = self.time_moving(record);
         if moving.is_none() && record.op.duration == quickest {

@@ -55,17 +55,4 @@ impl Work {
         let paces: Vec<f64> = shared.collect();
         (paces.len() >= FEWEST_SHARED.min(self.kernels.len())).then(|| median(paces)).flatten()
     }
-
-    /// Whether running the same kernels slower explains most of its extra time over `peer`.
-    pub fn is_slower(&self, peer: &Self) -> bool {
-        let extra = self.total - peer.total;
-        extra > 0.0 && self.pace(peer).is_some_and(|pace| (pace - 1.0) * peer.total >= 0.5 * extra)
-    }
-
-    /// Whether its expert kernels explain most of its extra time over `peer`, beyond what its pace does.
-    pub fn has_busier_experts(&self, peer: &Self) -> bool {
-        let extra = self.total - peer.total;
-        let pace = self.pace(peer).unwrap_or(1.0).max(1.0);
-        extra > 0.0 && peer.experts > 0.0 && self.experts - pace * peer.experts >= 0.5 * extra
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_window::RankWindow;
-use crate::model::{CallId, CallKind, Nanos, Rank, RowId, Span, StrId};
+use crate::model::{CallId, CallKind, Collective, MemoryCopy, Nanos, Rank, RowId, Span, StrId};
 
 /// A task starts within this long of its launch when nothing holds it up.
 const LAUNCH_LATENCY: Nanos = 100_000;
@@ -18,37 +18,26 @@ pub(crate) struct NextTask {
 }
 
 /// The work other than kernels that can end a gap, by start.
-#[derive(Debug, Default)]
-pub(super) struct NextTasks {
-    others: Vec<NextTask>,
+pub(super) fn other_tasks(rank: &Rank) -> Vec<NextTask> {
+    let collective = |op: &Collective| Some(NextTask { start: op.start?, name: op.name, launch: op.launch });
+    let copy = |copy: &MemoryCopy| NextTask { start: copy.span.start, name: copy.name, launch: copy.launch };
+    let mut tasks: Vec<NextTask> = rank.communication.collectives.iter().filter_map(collective).collect();
+    tasks.extend(rank.copies.iter().map(copy));
+    tasks.sort_by_key(|task| task.start);
+    tasks
 }
 
-impl NextTasks {
-    pub fn of(rank: &Rank) -> Self {
-        let collectives = rank.communication.collectives.iter();
-        let collectives = collectives
-            .filter_map(|op| Some(NextTask { start: op.start?, name: op.name, launch: op.launch }));
-        let copies = rank.copies.iter().map(|copy| NextTask {
-            start: copy.span.start,
-            name: copy.name,
-            launch: copy.launch,
-        });
-        let mut next_tasks: Vec<NextTask> = collectives.chain(copies).collect();
-        next_tasks.sort_by_key(|task| task.start);
-        Self { others: next_tasks }
-    }
-
-    pub fn after(&self, rank: &Rank, time: Nanos) -> Option<NextTask> {
-        let kernels = &rank.kernels;
-        let index = kernels.start.partition_point(|&start| start < time);
-        let kernel = kernels.start.get(index).map(|&start| NextTask {
-            start,
-            name: rank.specs[kernels.spec[index]].op_type,
-            launch: kernels.launch[index],
-        });
-        let other = self.others.get(self.others.partition_point(|other| other.start < time));
-        other.copied().filter(|other| kernel.is_none_or(|kernel| other.start < kernel.start)).or(kernel)
-    }
+/// The first kernel or other task that starts at or after `time`.
+pub(super) fn next_task(rank: &Rank, others: &[NextTask], time: Nanos) -> Option<NextTask> {
+    let kernels = &rank.kernels;
+    let index = kernels.start.partition_point(|&start| start < time);
+    let kernel = kernels.start.get(index).map(|&start| NextTask {
+        start,
+        name: rank.specs[kernels.spec[index]].op_type,
+        launch: kernels.launch[index],
+    });
+    let other = others.get(others.partition_point(|other| other.start < time));
+    kernel.into_iter().chain(other.copied()).min_by_key(|task| task.start)
 }
 
 pub(super) struct Gaps {
@@ -60,7 +49,7 @@ pub(super) struct Gaps {
     pub delayed: Intervals,
 }
 
-pub(super) fn split(facts: &RankWindow, next_tasks: &NextTasks) -> Gaps {
+pub(super) fn split(facts: &RankWindow, others: &[NextTask]) -> Gaps {
     let rank = &facts.rank;
     let copying: Intervals = rank.copies.iter().map(|copy| copy.span).collect();
     // What runs before the host's record begins was launched before it too.
@@ -70,7 +59,7 @@ pub(super) fn split(facts: &RankWindow, next_tasks: &NextTasks) -> Gaps {
     let (mut starved, mut delayed) = (Vec::new(), Vec::new());
     let mut launched_late = 0;
     for gap in gaps.iter() {
-        let Some(launch) = next_tasks.after(rank, gap.end).and_then(|task| task.launch) else {
+        let Some(launch) = next_task(rank, others, gap.end).and_then(|task| task.launch) else {
             if gap.duration() > TASK_SWITCH && gap.end > recording_start {
                 starved.push(gap);
             }

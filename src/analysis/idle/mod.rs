@@ -5,8 +5,8 @@ mod waits;
 
 use rustc_hash::FxHashSet;
 
+use self::gaps::Gaps;
 pub(crate) use self::gaps::NextTask;
-use self::gaps::{Gaps, NextTasks};
 pub(crate) use self::waits::Blame;
 use super::intervals::Intervals;
 use super::rank_window::RankWindow;
@@ -66,7 +66,7 @@ pub(crate) struct Idle {
     /// The next task was already launched, and was slow to start.
     pub delayed: Intervals,
     blames: [Blame; 6],
-    next_tasks: NextTasks,
+    other_tasks: Vec<NextTask>,
 }
 
 impl Idle {
@@ -78,8 +78,8 @@ impl Idle {
         if facts.window.is_empty() || !whole {
             return Self { total: delivered, ..Self::default() };
         }
-        let next_tasks = NextTasks::of(&facts.rank);
-        let Gaps { starved, launched_late, delayed } = gaps::split(facts, &next_tasks);
+        let other_tasks = gaps::other_tasks(&facts.rank);
+        let Gaps { starved, launched_late, delayed } = gaps::split(facts, &other_tasks);
         let transfers = host_transfers(facts).intersect(&facts.idle);
         let starved = starved.union(&transfers);
         let mut left = starved.clone();
@@ -101,16 +101,8 @@ impl Idle {
             }
             blame
         });
-        Self {
-            total: delivered,
-            has_gaps: true,
-            starved,
-            launched_late,
-            delayed,
-            dispatch: left,
-            blames,
-            next_tasks,
-        }
+        let (total, dispatch) = (delivered, left);
+        Self { total, has_gaps: true, starved, launched_late, delayed, dispatch, blames, other_tasks }
     }
 
     pub fn blame(&self, cause: Cause) -> &Blame {
@@ -119,7 +111,7 @@ impl Idle {
 
     /// The first device work at or after the end of `gap`.
     pub fn next_task(&self, facts: &RankWindow, gap: Span) -> Option<NextTask> {
-        self.next_tasks.after(&facts.rank, gap.end)
+        gaps::next_task(&facts.rank, &self.other_tasks, gap.end)
     }
 }
 

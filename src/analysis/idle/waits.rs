@@ -27,11 +27,7 @@ pub(super) fn add_refills(facts: &RankWindow, copies: &[CallId], unexplained: &I
     let span = |call: CallId| facts.rank.host.get(call).span();
     let drains = |call: CallId| {
         let end = span(call).end;
-        facts
-            .idle
-            .within(Span::new(end.saturating_sub(DRAINED), end.saturating_add(DRAINED)))
-            .next()
-            .is_some()
+        facts.idle.total_within(Span::new(end.saturating_sub(DRAINED), end.saturating_add(DRAINED))) > 0
     };
     let blocking = copies.iter().filter(|&&call| span(call).duration() >= BLOCKING_COPY && drains(call));
     blame.calls.extend(blocking.map(|&call| (call, 0)));

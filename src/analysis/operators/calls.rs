@@ -74,7 +74,7 @@ fn rate(count: u64, total: Nanos) -> Option<f64> {
     (count > 0 && total > 0).then(|| count as f64 / total as f64)
 }
 
-/// One time for each call: the union of its kernels,  where it has several.
+/// One time for each call: the union of its kernels, where it has several.
 fn durations(rank: &Rank, kernels: &[KernelId]) -> Vec<Nanos> {
     let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];
     if !rank.setup.has(Capability::FrameworkOperators) {

@@ -17,11 +17,8 @@ pub(super) fn launched_copies(facts: &RankWindow) -> BTreeMap<StrId, CallTimes> 
         outwards.find(|(_, call)| call.kind == CallKind::Operator)
     };
     let mut by_call: BTreeMap<CallId, (StrId, Nanos)> = BTreeMap::new();
-    for copy in rank
-        .copies
-        .iter()
-        .filter(|copy| rank.setup.has(Capability::CopiesAreWork) && facts.selects(copy.span.start))
-    {
+    let are_work = facts.has(Capability::CopiesAreWork);
+    for copy in rank.copies.iter().filter(|copy| are_work && facts.selects(copy.span.start)) {
         if let Some((id, call)) = launcher(copy.launch) {
             let (_, time) = by_call.entry(id).or_insert((call.name, 0));
             *time = time.saturating_add(copy.span.duration());
@@ -32,12 +29,8 @@ pub(super) fn launched_copies(facts: &RankWindow) -> BTreeMap<StrId, CallTimes> 
     let mut by_name: BTreeMap<StrId, CallTimes> = BTreeMap::new();
     for (call, &(name, total)) in &by_call {
         let count = u64::from(!with_kernels.contains(call));
-        by_name.entry(name).or_default().merge(&CallTimes {
-            count,
-            total,
-            longest: Some(total),
-            ..CallTimes::default()
-        });
+        let times = CallTimes { count, total, longest: Some(total), ..CallTimes::default() };
+        by_name.entry(name).or_default().merge(&times);
     }
     by_name
 }

@@ -87,22 +87,21 @@ impl OperatorStats {
 }
 
 fn longest_first(sums: BTreeMap<&str, Sum>) -> Vec<Group<'_>> {
-    let mut groups = Vec::new();
-    for (name, sum) in sums {
-        let largest = sum.categories.iter().min_by_key(|(_, time)| Reverse(**time));
+    let group = |(name, sum): (_, Sum)| {
         let is_covered = sum.modelled > 0.0 && sum.modelled * 2.0 >= sum.times.total as f64;
-        groups.push(Group {
+        Group {
             name,
-            category: largest.map_or(Category::Other, |(category, _)| *category),
-            kind: sum
-                .kinds
-                .iter()
-                .min_by_key(|(_, time)| Reverse(**time))
-                .map_or(OpKind::Other, |(kind, _)| *kind),
+            category: longest(sum.categories).unwrap_or(Category::Other),
+            kind: longest(sum.kinds).unwrap_or(OpKind::Other),
             times: sum.times,
             efficiency: is_covered.then(|| sum.at_peak / sum.modelled),
-        });
-    }
+        }
+    };
+    let mut groups: Vec<Group> = sums.into_iter().map(group).collect();
     groups.sort_by_key(|group| Reverse(group.times.total));
     groups
+}
+
+fn longest<K>(times: BTreeMap<K, Nanos>) -> Option<K> {
+    times.into_iter().min_by_key(|(_, time)| Reverse(*time)).map(|(key, _)| key)
 }

@@ -20,14 +20,10 @@ pub(crate) fn host_operators(rank: &Rank) -> Vec<HostOperator> {
     let mut by_name: FxHashMap<StrId, Sum> = FxHashMap::default();
     for (id, call) in rank.host.of_kind(CallKind::Operator) {
         let (sum, duration) = (by_name.entry(call.name).or_default(), call.span().duration());
-        *sum = Sum {
-            count: sum.count + 1,
-            total: sum.total.saturating_add(duration),
-            own: sum.own.saturating_add(duration),
-        };
-        if let Some((_, outer)) =
-            rank.host.ancestry(id).skip(1).find(|(_, outer)| outer.kind == CallKind::Operator)
-        {
+        sum.count += 1;
+        (sum.total, sum.own) = (sum.total.saturating_add(duration), sum.own.saturating_add(duration));
+        let mut around = rank.host.ancestry(id).skip(1);
+        if let Some((_, outer)) = around.find(|(_, outer)| outer.kind == CallKind::Operator) {
             let own = &mut by_name.entry(outer.name).or_default().own;
             *own = own.saturating_sub(call.span().clip(outer.span()).duration());
         }

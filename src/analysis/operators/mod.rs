@@ -14,7 +14,6 @@ mod unattributed;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -23,14 +22,14 @@ pub(crate) use host::host_operators;
 pub(crate) use launch_site::LaunchSite;
 pub(crate) use listing::Listed;
 pub(crate) use row::OperatorFacts;
-pub(crate) use streams::{StreamRole, stream_totals};
+pub(crate) use streams::{StreamRole, StreamTotals, stream_totals};
 pub(crate) use trees::call_tree;
 pub(crate) use unattributed::Unattributed;
 
 use super::cost::Cost;
 use super::peaks::Peaks;
 use super::rank_window::RankWindow;
-use crate::model::{Core, KernelId, Nanos, OpKind, OperatorId, Rank, RowId, SpecId, StrId, StreamId, total};
+use crate::model::{KernelId, KernelSpec, Nanos, OpKind, Rank, RowId, SpecId, StrId, StreamId, total};
 use calls::CallTimes;
 
 #[derive(Debug, Default)]
@@ -70,20 +69,17 @@ impl OperatorStats {
         let main_stream = streams::main_stream(facts);
         let aside = streams::exposed_aside(facts, main_stream);
         let mut places = FxHashMap::default();
-        let mut place_of = |key: (OperatorId, Option<Core>)| {
+        let place_of = |(_, spec): (_, &KernelSpec)| {
             let next = places.len();
-            *places.entry(key).or_insert(next)
+            *places.entry((spec.operator, spec.core)).or_insert(next)
         };
-        let place_of_spec: Vec<usize> =
-            rank.specs.iter().map(|(_, spec)| place_of((spec.operator, spec.core))).collect();
+        let place_of_spec: Vec<usize> = rank.specs.iter().map(place_of).collect();
         let mut members: Vec<Vec<KernelId>> = vec![Vec::new(); places.len()];
-        facts
-            .kernel_runs()
-            .for_each(|run| add_members(&rank.kernels.spec, run, &place_of_spec, &mut members));
-        let mut rows: Vec<OperatorFacts> = members
-            .into_iter()
-            .filter_map(|kernels| OperatorFacts::of_kernels(rank, kernels, &aside))
-            .collect();
+        for index in facts.kernel_runs().flatten() {
+            members[place_of_spec[rank.kernels.spec[index].index()]].push(KernelId::from_index(index));
+        }
+        let row = |kernels| OperatorFacts::of_kernels(rank, kernels, &aside);
+        let mut rows: Vec<OperatorFacts> = members.into_iter().filter_map(row).collect();
         for row in rows.iter_mut().filter(|row| row.drives_other_kernels()) {
             row.kind = OpKind::Scheduler;
         }
@@ -112,20 +108,7 @@ impl OperatorStats {
             let key = (delivered.operator, delivered.op_type, delivered.core);
             merged.entry(key).and_modify(|sum| sum.merge(&times)).or_insert(times);
         }
-        let row = |((id, op_type, core), times): ((OperatorId, _, _), CallTimes)| OperatorFacts {
-            id,
-            kind: rank.operators[id].kind,
-            op_type,
-            core,
-            exposed: times.total,
-            times,
-            kernels: Vec::new(),
-            longest_kernel: None,
-            blocks: None,
-            counters: Vec::new(),
-            cost: None,
-            roofline: None,
-        };
+        let row = |((id, op_type, core), times)| OperatorFacts::new(rank, id, op_type, core, times);
         let mut rows: Vec<OperatorFacts> = merged.into_iter().map(row).collect();
         rows.sort_by_cached_key(|row| {
             let operator = &rank.operators[row.id];
@@ -164,8 +147,4 @@ impl OperatorStats {
     pub fn exposed(&self, rank: &Rank, kernel: KernelId) -> Nanos {
         row::exposed(rank, &self.aside, kernel)
     }
-}
-
-fn add_members(specs: &[SpecId], run: Range<usize>, place_of_spec: &[usize], members: &mut [Vec<KernelId>]) {
-    run.for_each(|index| members[place_of_spec[specs[index].index()]].push(KernelId::from_index(index)));
 }

@@ -30,6 +30,30 @@ pub(crate) struct OperatorFacts {
 }
 
 impl OperatorFacts {
+    /// Calls that are known by their totals alone.
+    pub(super) fn new(
+        rank: &Rank,
+        id: OperatorId,
+        op_type: StrId,
+        core: Option<Core>,
+        times: CallTimes,
+    ) -> Self {
+        Self {
+            id,
+            kind: rank.operators[id].kind,
+            op_type,
+            core,
+            exposed: times.total,
+            times,
+            kernels: Vec::new(),
+            longest_kernel: None,
+            blocks: None,
+            counters: Vec::new(),
+            cost: None,
+            roofline: None,
+        }
+    }
+
     pub(super) fn of_kernels(
         rank: &Rank,
         kernels: Vec<KernelId>,
@@ -38,21 +62,9 @@ impl OperatorFacts {
         let duration = |kernel: KernelId| rank.kernels.duration[kernel.index()];
         let longest = kernels.iter().copied().min_by_key(|&kernel| Reverse(duration(kernel)))?;
         let spec = rank.spec_of(longest);
-        let times = CallTimes::of(rank, &kernels);
-        Some(Self {
-            id: spec.operator,
-            kind: rank.operators[spec.operator].kind,
-            op_type: spec.op_type,
-            core: spec.core,
-            exposed: total(kernels.iter().map(|&kernel| exposed(rank, aside, kernel))).min(times.total),
-            times,
-            longest_kernel: Some(longest),
-            blocks: spec.blocks,
-            counters: Vec::new(),
-            kernels,
-            cost: None,
-            roofline: None,
-        })
+        let row = Self::new(rank, spec.operator, spec.op_type, spec.core, CallTimes::of(rank, &kernels));
+        let exposed = total(kernels.iter().map(|&kernel| exposed(rank, aside, kernel))).min(row.times.total);
+        Some(Self { exposed, longest_kernel: Some(longest), blocks: spec.blocks, kernels, ..row })
     }
 
     /// Custom kernels come with a task on the device's CPU that runs beside them and hands out their work.

@@ -2,13 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use crate::analysis::intervals::Intervals;
 use crate::analysis::rank_window::RankWindow;
-use crate::model::{
-    CoreClass, KernelId, KernelSpec, Kernels, Nanos, RowId, StreamEventKind, StreamId, total,
-};
+use crate::model::{CoreClass, KernelId, KernelSpec, Nanos, RowId, StreamEventKind, StreamId, total};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StreamTotals {
@@ -36,18 +33,15 @@ pub(super) fn main_stream(facts: &RankWindow) -> Option<StreamId> {
     };
     let counts: Vec<[bool; 3]> = rank.specs.iter().map(counts).collect();
     for (stream, run) in facts.stream_runs() {
-        add_load(&rank.kernels, run, &counts, loads.entry(stream).or_default());
-    }
-    loads.into_iter().min_by_key(|(_, load)| Reverse(*load))?.0
-}
-
-fn add_load(kernels: &Kernels, run: Range<usize>, counts: &[[bool; 3]], loads: &mut [Nanos; 3]) {
-    for index in run {
-        let (counts, duration) = (counts[kernels.spec[index].index()], kernels.duration[index]);
-        for place in 0..loads.len() {
-            loads[place] = loads[place].saturating_add(duration * Nanos::from(counts[place]));
+        let own = loads.entry(stream).or_default();
+        for index in run {
+            let counts = counts[rank.kernels.spec[index].index()];
+            for (load, _) in own.iter_mut().zip(counts).filter(|(_, counts)| *counts) {
+                *load = load.saturating_add(rank.kernels.duration[index]);
+            }
         }
     }
+    loads.into_iter().min_by_key(|(_, load)| Reverse(*load))?.0
 }
 
 /// What the main stream leaves exposed of each kernel beside it. Speeding up a kernel while the main stream

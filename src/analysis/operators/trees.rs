@@ -24,14 +24,12 @@ pub(crate) fn call_tree(rank: &Rank, operator: usize, row: &OperatorFacts) -> Op
         |id| id == longest || call.is_some() && rank.kernels.operator_call[RowId::index(id)] == call;
     let mut subtree = vec![node(rank, 0, rank.host.get(root))];
     let mut shown: Vec<CallId> = Vec::new();
-    for kernel in
-        row.kernels.iter().filter(|&&id| same_call(id)).take(MOST_KERNELS).map(|&id| rank.kernels.get(id))
-    {
+    for &id in row.kernels.iter().filter(|&&id| same_call(id)).take(MOST_KERNELS) {
+        let kernel = rank.kernels.get(id);
         let path = path_down(rank, root, kernel.launch);
         let shared = path.iter().zip(&shown).take_while(|(own, before)| own == before).count();
-        subtree.extend(
-            path.iter().zip(1..).skip(shared).map(|(&call, depth)| node(rank, depth, rank.host.get(call))),
-        );
+        let unshown = path.iter().zip(1..).skip(shared);
+        subtree.extend(unshown.map(|(&call, depth)| node(rank, depth, rank.host.get(call))));
         let name = rank.strings[rank.specs[kernel.spec].name].to_owned();
         let (depth, duration_us) = (path.len() as u32 + 1, micros(kernel.duration));
         subtree.push(TreeNode { name, depth, on_device: true, duration_us });
@@ -50,11 +48,8 @@ pub(crate) fn call_tree(rank: &Rank, operator: usize, row: &OperatorFacts) -> Op
 fn outwards(rank: &Rank, call: CallId) -> Vec<TreeNode> {
     let inner = rank.host.get(call);
     let holds = |outer: &HostCall| outer.thread != inner.thread || outer.end >= inner.start;
-    let calls = rank
-        .host
-        .ancestry(call)
-        .map(|(_, call)| call)
-        .filter(|call| call.kind != CallKind::PythonFrame && holds(call));
+    let calls = rank.host.ancestry(call).map(|(_, call)| call);
+    let calls = calls.filter(|call| call.kind != CallKind::PythonFrame && holds(call));
     calls.take(MOST_PARENTS).enumerate().map(|(depth, call)| node(rank, depth, call)).collect()
 }
 
@@ -63,10 +58,7 @@ fn path_down(rank: &Rank, root: CallId, launch: Option<CallId>) -> Vec<CallId> {
     let chain: Vec<(CallId, HostCall)> =
         launch.into_iter().flat_map(|launch| rank.host.ancestry(launch)).collect();
     let under = &chain[..chain.iter().position(|(id, _)| *id == root).unwrap_or(0)];
-    under
-        .iter()
-        .rev()
-        .filter(|(_, call)| !matches!(call.kind, CallKind::PythonFrame | CallKind::Queue))
-        .map(|(id, _)| *id)
-        .collect()
+    let shown =
+        under.iter().filter(|(_, call)| !matches!(call.kind, CallKind::PythonFrame | CallKind::Queue));
+    shown.rev().map(|(id, _)| *id).collect()
 }

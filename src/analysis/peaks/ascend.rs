@@ -1,6 +1,7 @@
 //! Ascend peaks, which follow from the number of cores and their clock. A profile names only the chip's family.
 
 use super::rates::{Basis, PeakOrigin, Peaks, rates};
+use crate::analysis::statistics::upper_median;
 use crate::model::{CoreClass, Counter, Device, Hardware, Nanos, Problem, Rank};
 
 /// A cube core multiplies two 16 x 16 matrices a cycle.
@@ -20,23 +21,13 @@ struct Model {
     gb_per_s: f64,
 }
 
-const fn model(
-    name: &'static str,
-    matrix_cores: u32,
-    vector_cores: u32,
-    megahertz: u32,
-    gb_per_s: f64,
-) -> Model {
-    Model { name, matrix_cores, vector_cores, megahertz, gb_per_s }
-}
-
 const MODELS: [Model; 6] = [
-    model("Ascend910B1", 24, 48, 1850, 1600.0),
-    model("Ascend910B2", 24, 48, 1800, 1600.0),
-    model("Ascend910B3", 20, 40, 1800, 1600.0),
-    model("Ascend910B4", 20, 40, 1500, 800.0),
-    model("Ascend910A", 32, 32, 1000, 1200.0),
-    model("Ascend310P", 8, 8, 1080, 204.8),
+    Model { name: "Ascend910B1", matrix_cores: 24, vector_cores: 48, megahertz: 1850, gb_per_s: 1600.0 },
+    Model { name: "Ascend910B2", matrix_cores: 24, vector_cores: 48, megahertz: 1800, gb_per_s: 1600.0 },
+    Model { name: "Ascend910B3", matrix_cores: 20, vector_cores: 40, megahertz: 1800, gb_per_s: 1600.0 },
+    Model { name: "Ascend910B4", matrix_cores: 20, vector_cores: 40, megahertz: 1500, gb_per_s: 800.0 },
+    Model { name: "Ascend910A", matrix_cores: 32, vector_cores: 32, megahertz: 1000, gb_per_s: 1200.0 },
+    Model { name: "Ascend310P", matrix_cores: 8, vector_cores: 8, megahertz: 1080, gb_per_s: 204.8 },
 ];
 
 pub(super) fn models() -> impl Iterator<Item = Peaks> {
@@ -45,15 +36,15 @@ pub(super) fn models() -> impl Iterator<Item = Peaks> {
         basis: Basis::Datasheet,
         origin: PeakOrigin::Detected,
         gb_per_s: 1400.0,
-        tflops: rates(
-            ["matrix_fp16", "matrix_bf16", "matrix_fp32", "matrix_int8"],
-            [378.0, 378.0, 189.0, 756.0],
-        ),
+        tflops: rates([
+            ("matrix_fp16", 378.0),
+            ("matrix_bf16", 378.0),
+            ("matrix_fp32", 189.0),
+            ("matrix_int8", 756.0),
+        ]),
     };
-    MODELS
-        .into_iter()
-        .map(|model| model.peaks(model.name.to_owned(), PeakOrigin::Detected))
-        .chain([atlas_350])
+    let listed = MODELS.into_iter().map(|model| model.peaks(model.name.to_owned(), PeakOrigin::Detected));
+    listed.chain([atlas_350])
 }
 
 /// The slowest clock that any chip of the device's family is sold with.
@@ -70,18 +61,15 @@ impl Model {
         let vector = tflops(self.vector_cores, VECTOR_FLOPS_PER_CYCLE);
         // Chips with one kind of core multiply neither BF16 nor FP32 matrices.
         let wide = if self.vector_cores > self.matrix_cores { matrix } else { 0.0 };
-        let tflops = rates(
-            [
-                "matrix_fp16",
-                "matrix_bf16",
-                "matrix_tf32",
-                "matrix_fp32",
-                "matrix_int8",
-                "vector_fp16",
-                "vector_fp32",
-            ],
-            [matrix, wide, wide / 2.0, wide / 4.0, matrix * 2.0, vector, vector / 2.0],
-        );
+        let tflops = rates([
+            ("matrix_fp16", matrix),
+            ("matrix_bf16", wide),
+            ("matrix_tf32", wide / 2.0),
+            ("matrix_fp32", wide / 4.0),
+            ("matrix_int8", matrix * 2.0),
+            ("vector_fp16", vector),
+            ("vector_fp32", vector / 2.0),
+        ]);
         Peaks { device, basis: Basis::Datasheet, origin, gb_per_s: self.gb_per_s, tflops }
     }
 }
@@ -120,21 +108,17 @@ impl Chip {
         };
         let candidates: Vec<Model> = MODELS.into_iter().filter(could_be).collect();
         let cores = |model: Model| (model.matrix_cores, model.vector_cores);
-        let ((matrix_cores, vector_cores), cores_from) =
-            if let Some(matrix) = device.matrix_cores.filter(|&count| count > 0) {
-                (
-                    (matrix, device.vector_cores.filter(|&count| count > 0).unwrap_or(matrix)),
-                    CoreEvidence::Recorded,
-                )
-            } else if let Some(full) = filled(rank, &candidates).map(cores) {
-                (full, CoreEvidence::FullKernels)
-            } else {
-                (candidates.into_iter().map(cores).min()?, CoreEvidence::Family)
-            };
+        let recorded = |count: Option<u32>| count.filter(|&count| count > 0);
+        let ((matrix_cores, vector_cores), cores_from) = if let Some(matrix) = recorded(device.matrix_cores) {
+            ((matrix, recorded(device.vector_cores).unwrap_or(matrix)), CoreEvidence::Recorded)
+        } else if let Some(full) = filled(rank, &candidates).map(cores) {
+            (full, CoreEvidence::FullKernels)
+        } else {
+            (candidates.into_iter().map(cores).min()?, CoreEvidence::Family)
+        };
         let megahertz =
             device.rated_megahertz.or_else(|| rank.clock.iter().map(|sample| sample.megahertz).max());
-        let megahertz =
-            megahertz.filter(|&clock| clock > 0).or_else(|| clock_from_cycles(rank, matrix_cores));
+        let megahertz = recorded(megahertz).or_else(|| clock_from_cycles(rank, matrix_cores));
         let is_blind = cores_from == CoreEvidence::Family && family.is_none() && megahertz.is_none();
         (!is_blind).then_some(Self { matrix_cores, vector_cores, cores_from, megahertz })
     }
@@ -155,11 +139,8 @@ impl Chip {
         let family = nearest.name.trim_end_matches(|c: char| c.is_ascii_digit());
         let name = if is_listed { nearest.name } else { rank.setup.device.name.as_deref().unwrap_or(family) };
         let is_known = self.cores_from != CoreEvidence::Family && self.megahertz.is_some();
-        let origin = if is_known && nearest.matrix_cores == matrix_cores {
-            PeakOrigin::Detected
-        } else {
-            PeakOrigin::Assumed
-        };
+        let is_detected = is_known && nearest.matrix_cores == matrix_cores;
+        let origin = if is_detected { PeakOrigin::Detected } else { PeakOrigin::Assumed };
         let model = Model { matrix_cores, vector_cores, megahertz, gb_per_s, ..nearest };
         model.peaks(format!("{name} ({matrix_cores} × {megahertz} MHz)"), origin)
     }
@@ -203,15 +184,13 @@ fn clock_from_cycles(rank: &Rank, cores: u32) -> Option<u32> {
 
 /// The median GB/s of the kernels that sweep more than the cache holds; 0 without any.
 fn streaming_rate(rank: &Rank) -> f64 {
-    let mut rates: Vec<f64> = Vec::new();
-    for (_, kernel) in rank.kernels.iter().filter(|(_, kernel)| kernel.duration >= STEADY) {
-        let workload = rank.operators[rank.specs[kernel.spec].operator].workload.as_ref();
-        if let Some(&Problem::Sweep { bytes: bytes @ PAST_CACHE_BYTES.., .. }) =
-            workload.map(|load| &load.problem)
-        {
-            rates.push(bytes as f64 / kernel.duration as f64);
-        }
-    }
-    rates.sort_by(f64::total_cmp);
-    rates.get(rates.len() / 2).copied().unwrap_or(0.0)
+    let rates =
+        rank.kernels.iter().filter(|(_, kernel)| kernel.duration >= STEADY).filter_map(|(id, kernel)| {
+            let workload = rank.operators[rank.spec_of(id).operator].workload.as_ref()?;
+            let Problem::Sweep { bytes: bytes @ PAST_CACHE_BYTES.., .. } = workload.problem else {
+                return None;
+            };
+            Some(bytes as f64 / kernel.duration as f64)
+        });
+    upper_median(rates).unwrap_or(0.0)
 }

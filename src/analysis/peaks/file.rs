@@ -11,11 +11,8 @@ const RATES: &str = "max_achievable_tflops";
 
 pub(super) fn parse(file: &str) -> Result<Peaks, Text> {
     let json: Json = serde_json::from_str(file.trim_start_matches('\u{feff}')).map_err(|error| {
-        text!(
-            "peaks.file.not-json",
-            line = Value::Id(error.line() as i64),
-            column = Value::Id(error.column() as i64)
-        )
+        let [line, column] = [error.line(), error.column()].map(|at| Value::Id(at as i64));
+        text!("peaks.file.not-json", line = line, column = column)
     })?;
     let positive = |value: &Json, field: &str| {
         let number = value.as_f64().filter(|number| number.is_normal() && *number > 0.0);

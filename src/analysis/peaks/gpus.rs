@@ -44,7 +44,7 @@ pub(super) fn models() -> impl Iterator<Item = Peaks> {
         basis,
         origin: PeakOrigin::Detected,
         gb_per_s,
-        tflops: rates(KEYS, tflops),
+        tflops: rates(KEYS.into_iter().zip(tflops)),
     })
 }
 

@@ -77,11 +77,8 @@ impl Peaks {
 
     pub fn description(&self) -> Text {
         let basis = text!(format!("peaks.basis.{}", self.basis.name()));
-        text!(
-            format!("peaks.origin.{}", self.origin.name()),
-            device = Value::word(&self.device),
-            basis = basis
-        )
+        let key = format!("peaks.origin.{}", self.origin.name());
+        text!(key, device = Value::word(&self.device), basis = basis)
     }
 
     /// `calls_per_nano` is the mean of 1 / duration. `may_round` says that FP32 operands usually run as TF32.

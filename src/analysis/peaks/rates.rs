@@ -48,10 +48,6 @@ impl PeakOrigin {
 }
 
 /// Leaves out the types that a device lacks, which the tables give as 0.
-pub(super) fn rates<const N: usize>(keys: [&str; N], tflops: [f64; N]) -> BTreeMap<String, f64> {
-    keys.into_iter()
-        .zip(tflops)
-        .filter(|(_, rate)| *rate > 0.0)
-        .map(|(key, rate)| (key.to_owned(), rate))
-        .collect()
+pub(super) fn rates<'a>(tflops: impl IntoIterator<Item = (&'a str, f64)>) -> BTreeMap<String, f64> {
+    tflops.into_iter().filter(|(_, rate)| *rate > 0.0).map(|(key, rate)| (key.to_owned(), rate)).collect()
 }

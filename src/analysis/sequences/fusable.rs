@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::call::{Call, time_of};
 use super::patterns::{Fusion, PATTERNS, Pattern, Remains, size};
 use super::tally::{SequenceKind, Tally};
@@ -31,14 +33,10 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
         let kernels = members.iter().flat_map(|call| call.kernels).copied().collect();
         found.push(Occurrence { fusion, kernels, saving: saving(remains, members) });
     };
-    let mut places: [Vec<u32>; 256] = [const { Vec::new() }; 256];
-    (0..).zip(calls).for_each(|(place, call)| places[call.kind as usize].push(place));
-    let occurs = |kinds: &&[OpKind]| kinds.iter().any(|&kind| !places[kind as usize].is_empty());
+    let present: FxHashSet<OpKind> = calls.iter().map(|call| call.kind).collect();
+    let occurs = |kinds: &&[OpKind]| kinds.iter().any(|kind| present.contains(kind));
     for pattern in PATTERNS.iter().filter(|pattern| pattern.core.iter().all(occurs)) {
-        let mut starts: Vec<u32> =
-            pattern.core[0].iter().flat_map(|&kind| &places[kind as usize]).copied().collect();
-        starts.sort_unstable();
-        for start in starts.into_iter().map(|start| start as usize) {
+        for start in (0..calls.len()).filter(|&start| pattern.core[0].contains(&calls[start].kind)) {
             let Some(range) = pattern.find_at(calls, &taken, start) else { continue };
             let is_member = |call: &&Call| !pattern.is_small(call, &calls[start]);
             let members: Vec<Call> = calls[range.clone()].iter().filter(is_member).copied().collect();

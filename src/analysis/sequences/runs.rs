@@ -12,10 +12,8 @@ const FEWEST_REPEATS: usize = 3;
 pub(super) fn find(calls: &[Call], tally: &mut Tally) {
     conversions(calls, tally);
     let is_matrix = |call: &Call| call.kind.uses_matrix_units();
-    for run in calls
-        .split(|call| is_matrix(call) || call.duration >= LAUNCH_COST)
-        .filter(|run| run.len() >= SHORTEST_RUN)
-    {
+    let short_runs = calls.split(|call| is_matrix(call) || call.duration >= LAUNCH_COST);
+    for run in short_runs.filter(|run| run.len() >= SHORTEST_RUN) {
         tally.add(SequenceKind::ShortRun, run, 1, time_of(run));
     }
     for run in calls.split(is_matrix) {
@@ -52,20 +50,18 @@ fn repeats(calls: &[Call], tally: &mut Tally) -> bool {
             (period, same.count() / period + 1)
         };
         let periods = 1..=MOST_TYPES.min(rest.len() / FEWEST_REPEATS);
-        let length = match periods.map(turns).find(|&(_, turns)| turns >= FEWEST_REPEATS) {
-            Some((period, turns)) => {
-                tally.add(
-                    SequenceKind::Repeated,
-                    &rest[..period],
-                    turns as u64,
-                    time_of(&rest[..period * turns]),
-                );
-                found = true;
-                period * turns
-            }
-            None => 1,
-        };
-        rest = &rest[length..];
+        let repeat = periods.map(turns).find(|&(_, turns)| turns >= FEWEST_REPEATS);
+        let (period, turns) = repeat.unwrap_or((1, 1));
+        if repeat.is_some() {
+            tally.add(
+                SequenceKind::Repeated,
+                &rest[..period],
+                turns as u64,
+                time_of(&rest[..period * turns]),
+            );
+            found = true;
+        }
+        rest = &rest[period * turns..];
     }
     found
 }

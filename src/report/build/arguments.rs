@@ -28,12 +28,8 @@ pub(super) fn sizes(operator: &Operator) -> BTreeMap<String, u64> {
             let heads = [("H_Q", problem.query_heads), ("H_KV", problem.key_heads)];
             let lengths = [("B", problem.batch), ("N_Q", problem.query_length), ("N_KV", problem.key_length)];
             let dims = [("d_h_qk", problem.key_dim), ("d_h_v", problem.value_dim)];
-            heads
-                .into_iter()
-                .chain(lengths)
-                .chain(dims)
-                .chain(problem.causal.map(|causal| ("causal", causal.into())))
-                .collect()
+            let causal = problem.causal.map(|causal| ("causal", causal.into()));
+            [&heads[..], &lengths, &dims, causal.as_slice()].concat()
         }
         Some(Problem::Convolution(problem)) => {
             vec![

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::communication::Role;
 use crate::analysis::communication::labels::group_label;
 use crate::analysis::communication::overview::{GroupOrder, by_group, exposed_split};
-use crate::analysis::communication::{Cluster, link_overview};
+use crate::analysis::communication::{Cluster, Record, link_overview};
 use crate::analysis::job::JobFacts;
 use crate::analysis::statistics::us;
-use crate::model::{Capability, Level, Part, RankId};
+use crate::model::{Capability, Level, Parallelism, Part, RankId};
 use crate::report::{Communication, CommunicationGroup, GroupRole, RankCommunication};
 use crate::rules::DeepDive;
 use crate::text::{Text, Value, text};
@@ -41,14 +40,7 @@ fn group(cluster: &Cluster, index: usize) -> CommunicationGroup {
         key: group.key.clone(),
         raw_name: group.raw_name.clone().map_or(Value::Unknown, Value::Host),
         name: group.label.clone(),
-        role: cluster.layout.roles[index].map(|role| match role {
-            Role::Tensor => GroupRole::Tp,
-            Role::Pipeline => GroupRole::Pp,
-            Role::Data => GroupRole::Dp,
-            Role::Expert => GroupRole::Ep,
-            Role::Context => GroupRole::Cp,
-            Role::World => GroupRole::World,
-        }),
+        role: cluster.layout.roles[index],
         collective: group.collective,
         point_to_point: group.point_to_point,
         members: group.members.clone(),
@@ -61,20 +53,18 @@ fn ranks(cluster: &Cluster, caused: &BTreeMap<RankId, f64>) -> Vec<RankCommunica
     let placed = |rank| RankCommunication {
         rank,
         missing: true,
-        tp_index: cluster.layout.index(Role::Tensor, rank),
+        tp_index: cluster.layout.index(GroupRole::Tp, rank),
         pp_index: cluster.layout.stage(rank),
-        dp_index: cluster.layout.index(Role::Data, rank),
-        ep_index: cluster.layout.index(Role::Expert, rank),
+        dp_index: cluster.layout.index(GroupRole::Dp, rank),
+        ep_index: cluster.layout.index(GroupRole::Ep, rank),
         caused_wait_us: caused.get(&rank).copied().map(us),
         ..RankCommunication::default()
     };
     let mut rows: Vec<RankCommunication> = cluster.missing.iter().copied().map(placed).collect();
     for view in &cluster.ranks {
         let split = exposed_split(cluster, view);
-        let is_linked = cluster
-            .records_on(view)
-            .iter()
-            .any(|record| cluster.places(&cluster.instances[record.instance]).len() > 1);
+        let is_shared = |record: &Record| cluster.instances[record.instance].places.len() > 1;
+        let is_linked = cluster.records_on(view).iter().any(is_shared);
         rows.push(RankCommunication {
             missing: false,
             exposed_wait_us: split.map(|(wait, _)| us(wait)),
@@ -89,12 +79,6 @@ fn ranks(cluster: &Cluster, caused: &BTreeMap<RankId, f64>) -> Vec<RankCommunica
 
 fn coverage(job: &JobFacts) -> Vec<Text> {
     let cluster = &job.cluster;
-    let with = |parts: &[Part]| -> Vec<RankId> {
-        let has = |digest: &crate::analysis::digest::Digest| {
-            parts.iter().any(|part| digest.origins.contains_key(part))
-        };
-        job.digests.iter().filter(|digest| has(digest)).map(|digest| digest.id).collect()
-    };
     let recorders = cluster.ranks.iter().filter(|view| !view.records.is_empty()).count();
     let mut lines = vec![match cluster.instances.len() {
         0 if cluster.has_totals() || !cluster.links.is_empty() => text!("communication.coverage.totals"),
@@ -105,17 +89,13 @@ fn coverage(job: &JobFacts) -> Vec<Text> {
         ops => text!("communication.coverage.ops", ops = ops, ranks = recorders),
     }];
     let mut state = |holds: bool, line: Text| lines.extend(holds.then_some(line));
-    state(
-        !cluster.missing.is_empty(),
-        text!("communication.coverage.missing", ranks = Value::Ranks(cluster.missing.clone())),
-    );
-    for (key, parts) in [("summaries", [Part::CollectiveSummaries]), ("tasks", [Part::CommunicationTasks])] {
-        let source = job.digests.iter().find_map(|digest| digest.origins.get(&parts[0]));
-        let path = source.map(|origin| Value::path(&origin.path));
-        state(
-            source.is_some(),
-            text!(format!("communication.coverage.{key}"), ranks = Value::Ranks(with(&parts)), path = path),
-        );
+    let missing = Value::Ranks(cluster.missing.clone());
+    state(!cluster.missing.is_empty(), text!("communication.coverage.missing", ranks = missing));
+    for (key, part) in [("summaries", Part::CollectiveSummaries), ("tasks", Part::CommunicationTasks)] {
+        let sources = job.digests.iter().filter_map(|digest| Some((digest.id, digest.origins.get(&part)?)));
+        let path = sources.clone().next().map(|(_, origin)| Value::path(&origin.path));
+        let ranks = Value::Ranks(sources.map(|(rank, _)| rank).collect());
+        state(path.is_some(), text!(format!("communication.coverage.{key}"), ranks = ranks, path = path));
     }
 
     let level = job.digests.iter().filter_map(|digest| digest.setup.level).min();
@@ -127,35 +107,22 @@ fn coverage(job: &JobFacts) -> Vec<Text> {
     state(job.has(Capability::Levels), text!(key, level = Value::Id(level.map_or(0, |level| level as i64))));
     let from_cluster = job.digests.iter().flat_map(|digest| digest.origins.get(&Part::CollectiveSummaries));
     let paths: BTreeSet<&str> = from_cluster.map(|origin| &*origin.path).collect();
-    state(
-        job.has(Capability::LinkTraffic) && recorders > 1 && paths.len() != 1,
-        text!("communication.coverage.derived"),
-    );
-    let sizes = cluster.layout.sizes;
-    let sizes = [
-        ("TP", sizes.tensor),
-        ("PP", sizes.pipeline),
-        ("DP", sizes.data),
-        ("CP", sizes.context),
-        ("EP", sizes.expert),
-    ];
+    let is_derived = job.has(Capability::LinkTraffic) && recorders > 1 && paths.len() != 1;
+    state(is_derived, text!("communication.coverage.derived"));
+    let Parallelism { tensor, pipeline, data, context, expert } = cluster.layout.sizes;
+    let sizes = [("TP", tensor), ("PP", pipeline), ("DP", data), ("CP", context), ("EP", expert)];
     let sizes: Vec<Value> =
         sizes.into_iter().filter_map(|(name, size)| Some(Value::word(format!("{name} {}", size?)))).collect();
     let key =
         if sizes.is_empty() { "communication.coverage.no-layout" } else { "communication.coverage.layout" };
     state(true, text!(key, sizes = sizes));
-    state(
-        cluster.groups.iter().any(|group| group.inferred && group.is_used()),
-        text!("communication.coverage.inferred"),
-    );
+    let is_inferred = cluster.groups.iter().any(|group| group.inferred && group.is_used());
+    state(is_inferred, text!("communication.coverage.inferred"));
+    let mut totals = job.digests.iter().flat_map(|digest| &digest.communication.totals);
     let in_kernels = cluster.records.iter().any(|record| record.op.filed_as_compute)
-        || job
-            .digests
-            .iter()
-            .flat_map(|digest| &digest.communication.totals)
-            .any(|total| total.filed_as_compute);
+        || totals.any(|total| total.filed_as_compute);
     state(in_kernels, text!("communication.coverage.filed-as-compute"));
-    let fused = job.digests.iter().map(|digest| digest.communication.fused_products).fold(0.0, f64::max);
+    let fused = job.digests.iter().map(|digest| digest.communication.fused_gemms).fold(0.0, f64::max);
     state(fused > 0.0, text!("communication.coverage.fused", time = Value::Duration(us(fused))));
     lines
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::operators::{Group, LaunchSite, Listed, OperatorFacts, StreamRole, stream_totals};
+use crate::analysis::operators::{
+    Group, LaunchSite, Listed, OperatorFacts, StreamRole, StreamTotals, stream_totals,
+};
 use crate::analysis::peaks::{self, known_devices};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{SequenceKind, Summary};
@@ -61,25 +63,22 @@ fn group(group: &Group) -> OperatorGroup {
 
 fn streams(facts: &RankFacts) -> Vec<StreamUse> {
     let has_waits = !facts.rank.stream_events.is_empty();
-    let rows =
-        stream_totals(facts, facts.operators().main_stream).into_iter().map(|(stream, role, totals)| {
-            StreamUse {
-                stream,
-                role: match role {
-                    StreamRole::Main => "main",
-                    StreamRole::Auxiliary => "auxiliary",
-                    StreamRole::Communication => "communication",
-                    StreamRole::Copy => "copy",
-                }
-                .to_owned(),
-                kernel_count: totals.kernel_count,
-                kernel_us: micros(totals.kernels),
-                communication_us: micros(totals.communication),
-                copy_us: micros(totals.copies),
-                wait_us: (has_waits && stream.is_some()).then(|| micros(totals.waits)),
-            }
-        });
-    rows.collect()
+    let row = |(stream, role, totals): (Option<_>, StreamRole, StreamTotals)| StreamUse {
+        stream,
+        role: match role {
+            StreamRole::Main => "main",
+            StreamRole::Auxiliary => "auxiliary",
+            StreamRole::Communication => "communication",
+            StreamRole::Copy => "copy",
+        }
+        .to_owned(),
+        kernel_count: totals.kernel_count,
+        kernel_us: micros(totals.kernels),
+        communication_us: micros(totals.communication),
+        copy_us: micros(totals.copies),
+        wait_us: (has_waits && stream.is_some()).then(|| micros(totals.waits)),
+    };
+    stream_totals(facts, facts.operators().main_stream).into_iter().map(row).collect()
 }
 
 fn operator(rank: &Rank, row: &OperatorFacts, listed: &Listed, detailed: bool) -> OperatorRow {
@@ -150,15 +149,10 @@ fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMa
 
 /// The names that differ from the operator's own, in the order in which they first run.
 fn kernel_names(rank: &Rank, row: &OperatorFacts, listed: &Listed) -> Vec<String> {
-    let mut seen = BTreeSet::new();
-    seen.insert(rank.operators[row.id].name);
-    let names =
-        listed.kernels.as_ref().unwrap_or(&row.kernels).iter().map(|kernel| rank.spec_of(*kernel).name);
-    names
-        .filter(|&name| seen.insert(name))
-        .take(MOST_KERNEL_NAMES)
-        .map(|name| rank.strings[name].to_owned())
-        .collect()
+    let mut seen = BTreeSet::from([rank.operators[row.id].name]);
+    let kernels = listed.kernels.as_ref().unwrap_or(&row.kernels);
+    let names = kernels.iter().map(|kernel| rank.spec_of(*kernel).name).filter(|&name| seen.insert(name));
+    names.take(MOST_KERNEL_NAMES).map(|name| rank.strings[name].to_owned()).collect()
 }
 
 fn sequences(facts: &RankFacts) -> Vec<Sequence> {

@@ -22,12 +22,8 @@ pub(crate) struct Intake<'a> {
 impl Intake<'_> {
     /// Archives and job-wide files that could be read only in part.
     pub fn cut_files(&self) -> Vec<FileOutcome> {
-        self.surveyed
-            .iter()
-            .chain(self.job_files)
-            .filter(|file| file.usage == Usage::Partial)
-            .cloned()
-            .collect()
+        let files = self.surveyed.iter().chain(self.job_files);
+        files.filter(|file| file.usage == Usage::Partial).cloned().collect()
     }
 }
 
@@ -35,6 +31,7 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
     let setups = || job.digests.iter().map(|digest| &digest.setup);
     let steps: BTreeSet<_> =
         job.digests.iter().flat_map(|digest| &digest.steps).filter_map(|step| step.id).collect();
+    let hosts: BTreeSet<_> = setups().filter_map(|setup| setup.host_name.clone()).collect();
     let read = job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files);
     Coverage {
         platform: job.hardware().map(|hardware| match hardware {
@@ -42,16 +39,14 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
             model::Hardware::Gpu => Platform::Gpu,
         }),
         device: setups().find_map(|setup| setup.device.name.clone()),
-        hosts: Some(Vec::from_iter(BTreeSet::from_iter(
-            setups().filter_map(|setup| setup.host_name.clone()),
-        ))),
+        hosts: Some(hosts.into_iter().collect()),
         level: setups().filter_map(|setup| setup.level).min().map(|level| match level {
             model::Level::Zero => Level::Level0,
             model::Level::One => Level::Level1,
             model::Level::Two => Level::Level2,
         }),
         ranks: job.digests.iter().map(|digest| digest.id).collect(),
-        missing_ranks: job.missing_ranks(),
+        missing_ranks: job.cluster.missing.clone(),
         opened_ranks: intake.opened,
         steps: steps.into_iter().collect(),
         captures: intake.captures,

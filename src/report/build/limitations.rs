@@ -2,7 +2,7 @@
 
 use crate::analysis::job::JobFacts;
 use crate::model::{Capability, RankId};
-use crate::report::{Level, Outcome, Report};
+use crate::report::{Check, Level, Outcome, Report};
 use crate::text::{Text, Value, text};
 
 /// Kernels without an operator are mentioned from this share of kernel time.
@@ -16,16 +16,10 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
 
     let missing = Value::Ranks(coverage.missing_ranks.clone());
     state(!coverage.missing_ranks.is_empty(), text!("limit.missing-ranks", ranks = missing));
-    let untimed: Vec<RankId> = coverage
-        .ranks
-        .iter()
-        .copied()
-        .filter(|&id| report.ranks.binary_search_by_key(&id, |row| row.rank).is_err())
-        .collect();
-    state(
-        !untimed.is_empty() && !report.ranks.is_empty(),
-        text!("limit.untimed-ranks", ranks = Value::Ranks(untimed)),
-    );
+    let is_untimed = |id: &RankId| report.ranks.binary_search_by_key(id, |row| row.rank).is_err();
+    let untimed: Vec<RankId> = coverage.ranks.iter().copied().filter(is_untimed).collect();
+    let some_untimed = !untimed.is_empty() && !report.ranks.is_empty();
+    state(some_untimed, text!("limit.untimed-ranks", ranks = Value::Ranks(untimed)));
     state(coverage.level == Some(Level::Level0), text!("limit.level0"));
     state(target.is_some_and(|rank| rank.types_inferred), text!("limit.types-inferred"));
     state(target.is_some_and(|rank| rank.starts_lost), text!("need.starts"));
@@ -34,23 +28,15 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
     state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), text!("limit.one-step"));
     let recomputed = job.digests.iter().flat_map(|digest| &digest.steps).any(|step| !step.delivered);
     state(recomputed && job.has(Capability::StepTotals), text!("limit.recomputed"));
-    let examined: Vec<RankId> = job
-        .examined
-        .iter()
-        .map(|facts| facts.rank.id)
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let examined: Vec<RankId> =
+        coverage.ranks.iter().copied().filter(|&id| job.examined(id).is_some()).collect();
     let some_unexamined = report.computation.is_some() && examined.len() < coverage.ranks.len();
     state(some_unexamined, text!("limit.examined", ranks = Value::Ranks(examined)));
     let damaged = coverage.lost_files().count();
     state(damaged > 0, text!("limit.damaged-files", count = damaged));
     state(coverage.captures.len() > 1, text!("limit.other-captures", count = coverage.captures.len()));
-    let unchecked = report
-        .checks
-        .iter()
-        .filter(|check| matches!(check.outcome, Outcome::MissingData | Outcome::Error))
-        .count();
+    let is_unchecked = |check: &&Check| matches!(check.outcome, Outcome::MissingData | Outcome::Error);
+    let unchecked = report.checks.iter().filter(is_unchecked).count();
     state(unchecked > 0, text!("limit.unchecked", count = unchecked, all = report.checks.len()));
     let by_name = report.categories.iter().flat_map(|categories| &categories.unattributed);
     limits.extend(

@@ -17,23 +17,14 @@ pub(super) fn target(job: &JobFacts) -> Option<Target> {
             text!("target.next", rank = rank, computing = computing, longer = Value::Ranks(longer))
         }
         Some((second, time)) => {
-            let (second, second_time) = (Value::Rank(second), Value::nanos(time));
-            text!(
-                "target.longest",
-                rank = rank,
-                computing = computing,
-                second = second,
-                second_time = second_time
-            )
+            let (second, time) = (Value::Rank(second), Value::nanos(time));
+            text!("target.longest", rank = rank, computing = computing, second = second, second_time = time)
         }
         None => text!("target.untimed", rank = rank),
     }];
     if !tied_with.is_empty() {
-        reasons.push(text!(
-            "target.tie",
-            ranks = Value::Ranks(tied_with.clone()),
-            margin = Value::Ratio(TIE_MARGIN)
-        ));
+        let (ranks, margin) = (Value::Ranks(tied_with.clone()), Value::Ratio(TIE_MARGIN));
+        reasons.push(text!("target.tie", ranks = ranks, margin = margin));
     }
     Some(Target { rank: id, tied_with, reasons })
 }

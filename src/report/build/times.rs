@@ -2,6 +2,7 @@
 
 use crate::analysis::digest::Digest;
 use crate::analysis::job::JobFacts;
+use crate::analysis::steps::StepFacts;
 use crate::model::{Breakdown, Nanos, micros, total};
 use crate::report::{RankTimes, StepTimes, Times};
 
@@ -17,14 +18,13 @@ pub(super) fn ranks(job: &JobFacts) -> Vec<RankTimes> {
 
 pub(super) fn steps(job: &JobFacts) -> Vec<StepTimes> {
     let steps = job.digests.iter().flat_map(|digest| digest.steps.iter().map(|step| (digest.id, step)));
-    steps
-        .map(|(rank, step)| StepTimes {
-            rank,
-            step: step.id,
-            folded: 0,
-            times: times(step.breakdown, step.lead_in),
-        })
-        .collect()
+    let row = |(rank, step): (_, &StepFacts)| StepTimes {
+        rank,
+        step: step.id,
+        folded: 0,
+        times: times(step.breakdown, step.lead_in),
+    };
+    steps.map(row).collect()
 }
 
 fn times(breakdown: Breakdown, lead_in: Nanos) -> Times {

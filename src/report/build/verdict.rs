@@ -65,11 +65,8 @@ fn story(report: &Report, warning: Option<Text>, about_data: &[&str]) -> Vec<Tex
 fn nothing_found(report: &Report, is_whole: bool) -> Text {
     let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
     let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
-    text!(
-        if unchecked == 0 && is_whole { "verdict.clean" } else { "verdict.clean-so-far" },
-        passed = passed,
-        unchecked = unchecked
-    )
+    let key = if unchecked == 0 && is_whole { "verdict.clean" } else { "verdict.clean-so-far" };
+    text!(key, passed = passed, unchecked = unchecked)
 }
 
 /// A busy device with no finding is not yet a fast one when its kernels could not be rated.

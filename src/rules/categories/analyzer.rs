@@ -7,7 +7,7 @@ use super::{other, patterns};
 use crate::analysis::operators::call_tree;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::statistics::fraction;
-use crate::finding::{Advice, Bottleneck, CategoryPart, OperatorTree, Priority};
+use crate::finding::{Advice, Bottleneck, CategoryAnalysis};
 use crate::model::{Category, Nanos, RowId, micros, total};
 use crate::rules::baselines::LOW_EFFICIENCY;
 use crate::text::{Value, text};
@@ -22,60 +22,48 @@ const TREE_SHARE: f64 = 0.1;
 /// A call whose host side takes this many times as long as its kernels is waiting for something.
 const HOST_HEAVY: Nanos = 5;
 
-#[derive(Default)]
-pub(super) struct Analysed {
-    pub priority: Option<Priority>,
-    pub parts: Vec<CategoryPart>,
-    pub bottlenecks: Vec<Bottleneck>,
-    pub advice: Vec<Advice>,
-    pub trees: Vec<OperatorTree>,
-    /// The host's time in its calls, and the excess of the host-heavy ones.
-    pub host: Option<(Nanos, Nanos)>,
-}
-
-pub(super) fn analyse(all: Operators, category: Category, limit: Nanos) -> Analysed {
+/// Adds the bottlenecks, advice and call trees to the category's `totals`.
+pub(super) fn analyse(
+    all: Operators,
+    category: Category,
+    limit: Nanos,
+    totals: CategoryAnalysis,
+) -> CategoryAnalysis {
     let (facts, stats) = (all.facts, all.facts.operators());
     let members: Vec<Member> =
         stats.rows.iter().enumerate().filter(|(_, row)| row.kind.category() == category).collect();
     let own = time_of(&members);
     let mut matches = patterns::find(all, category, &members);
-    let mut bottlenecks: Vec<(usize, Bottleneck)> = members
-        .iter()
-        .filter_map(|&member| Some((member.0, bottleneck(all, member, own, limit, &matches)?)))
-        .collect();
-    let gain = |(row, found): &(usize, Bottleneck)| {
-        found.headroom_us.unwrap_or(micros(stats.rows[*row].times.total))
-    };
-    bottlenecks.sort_by(|a, b| b.1.priority.cmp(&a.1.priority).then(gain(b).total_cmp(&gain(a))));
+    // Until they are linked below, bottlenecks name their operator by its row.
+    let mut bottlenecks: Vec<Bottleneck> =
+        members.iter().filter_map(|&member| bottleneck(all, member, own, limit, &matches)).collect();
+    let gain =
+        |found: &Bottleneck| found.headroom_us.unwrap_or(micros(stats.rows[found.operator].times.total));
+    bottlenecks.sort_by(|a, b| b.priority.cmp(&a.priority).then(gain(b).total_cmp(&gain(a))));
     bottlenecks.truncate(MOST_BOTTLENECKS);
     matches.retain(|found| {
         fraction(found.time, own) > BOTTLENECK_SHARE
-            || bottlenecks.iter().any(|(row, _)| found.concerns(*row))
+            || bottlenecks.iter().any(|slow| found.concerns(slow.operator))
     });
     let parts =
         if category == Category::Other { other::parts(facts, &members, &mut matches) } else { Vec::new() };
     matches.sort_by_key(|found| Reverse((found.priority, found.time)));
     let of_operators = matches.iter().filter(|found| !other::WITH_OWN_RULES.contains(&found.pattern.0));
     let priorities =
-        of_operators.map(|found| found.priority).chain(bottlenecks.iter().map(|(_, found)| found.priority));
-    let linked = |(row, found)| Bottleneck {
-        operator: stats.listed_at(row),
-        advice: (0..matches.len()).filter(|&index| matches[index].concerns(row)).collect(),
-        ..found
-    };
-    let called = (0..)
-        .zip(&members)
-        .filter(|(nth, (_, row))| *nth < TREES || fraction(row.times.total, own) > TREE_SHARE);
-    Analysed {
-        priority: priorities.max(),
-        parts,
-        bottlenecks: bottlenecks.into_iter().map(linked).collect(),
-        advice: matches.iter().map(|found| advice(facts, found)).collect(),
-        trees: called
-            .filter_map(|(_, &(place, row))| call_tree(&facts.rank, stats.listed_at(place), row))
-            .collect(),
-        host: host_time(facts, &members),
+        of_operators.map(|found| found.priority).chain(bottlenecks.iter().map(|found| found.priority));
+    let priority = priorities.max();
+    for found in &mut bottlenecks {
+        found.advice = (0..matches.len()).filter(|&index| matches[index].concerns(found.operator)).collect();
+        found.operator = stats.listed_at(found.operator);
     }
+    let tree = |(nth, &(place, row)): (usize, &Member)| {
+        let has_tree = nth < TREES || fraction(row.times.total, own) > TREE_SHARE;
+        has_tree.then(|| call_tree(&facts.rank, stats.listed_at(place), row))?
+    };
+    let (host_us, host_excess_us) = host_time(facts, &members).unzip();
+    let advice = matches.iter().map(|found| advice(facts, found)).collect();
+    let trees = members.iter().enumerate().filter_map(tree).collect();
+    CategoryAnalysis { host_us, host_excess_us, priority, parts, bottlenecks, advice, trees, ..totals }
 }
 
 /// `own` is the category's time, and `limit` the time that makes a bottleneck whatever its share.
@@ -89,16 +77,13 @@ fn bottleneck(
     let (time, efficiency) = (row.times.total, row.efficiency());
     let (category_share, is_inefficient) =
         (fraction(time, own), efficiency.is_some_and(|share| share < LOW_EFFICIENCY));
-    if time <= limit
-        && category_share <= BOTTLENECK_SHARE
-        && !(is_inefficient && category_share >= TRIVIAL_SHARE)
-    {
+    let (is_long, is_large) = (time > limit, category_share > BOTTLENECK_SHARE);
+    if !(is_long || is_large || is_inefficient && category_share >= TRIVIAL_SHARE) {
         return None;
     }
     let reasons = [
-        (time > limit).then(|| text!("category.over-limit", limit = Value::nanos(limit))),
-        (category_share > BOTTLENECK_SHARE)
-            .then(|| text!("category.large-share", share = Value::Ratio(category_share))),
+        is_long.then(|| text!("category.over-limit", limit = Value::nanos(limit))),
+        is_large.then(|| text!("category.large-share", share = Value::Ratio(category_share))),
         is_inefficient.then(|| text!("category.inefficient", limit = Value::Ratio(LOW_EFFICIENCY))),
     ];
     let concern = matches.iter().filter(|found| found.concerns(place)).map(|found| found.pattern.1).min();
@@ -133,7 +118,8 @@ fn advice(facts: &RankFacts, found: &Match) -> Advice {
     }
 }
 
-fn host_time(facts: &RankFacts, members: &[Member]) -> Option<(Nanos, Nanos)> {
+/// Microseconds: the host's time in the calls, and the excess of the host-heavy ones.
+fn host_time(facts: &RankFacts, members: &[Member]) -> Option<(f64, f64)> {
     let rank = &facts.rank;
     let (mut spent, mut excess) = (0, 0);
     for (_, row) in members {
@@ -146,5 +132,5 @@ fn host_time(facts: &RankFacts, members: &[Member]) -> Option<(Nanos, Nanos)> {
             excess = total([excess, host.saturating_sub(row.times.total)]);
         }
     }
-    (spent > 0).then_some((spent, excess))
+    (spent > 0).then_some((micros(spent), micros(excess)))
 }

@@ -6,7 +6,7 @@ use crate::analysis::statistics::{fraction, ratio};
 use crate::finding::Priority;
 use crate::model::{Nanos, total};
 use crate::rules::baselines::{FAR_BELOW_PEAK, LOW_EFFICIENCY};
-use crate::rules::priority::{Caveat, priority};
+use crate::rules::priority::priority;
 
 /// A row of the rank's operator statistics, and its place among them.
 pub(super) type Member<'a> = (usize, &'a OperatorFacts);
@@ -41,6 +41,11 @@ pub(super) struct Operators<'a> {
 
 pub(super) fn time_of(members: &[Member]) -> Nanos {
     total(members.iter().map(|(_, row)| row.times.total))
+}
+
+/// Adds up counts and times.
+pub(super) fn summed(calls: impl Iterator<Item = (u64, Nanos)>) -> (u64, Nanos) {
+    calls.fold((0, 0), |sum, (count, time)| (sum.0.saturating_add(count), sum.1.saturating_add(time)))
 }
 
 impl Match {
@@ -78,10 +83,9 @@ impl Operators<'_> {
             (Priority::Medium, 0.05, true),
             (Priority::Medium, 0.02, concern == Concern::Known),
         ];
-        let is_reached = |&(_, share, holds): &_| {
-            holds && concern != Concern::Expected && fraction(time, self.time) > share
-        };
+        let own = if concern == Concern::Expected { 0.0 } else { fraction(time, self.time) };
+        let is_reached = |&(_, share, holds): &_| holds && own > share;
         let most = levels.into_iter().find(is_reached).map_or(Priority::Low, |level| level.0);
-        priority(ratio(time as f64, self.facts.wall as f64).unwrap_or(1.0), Caveat::AtMost(most))
+        priority(ratio(time as f64, self.facts.wall as f64).unwrap_or(1.0), false).min(most)
     }
 }

@@ -42,12 +42,8 @@ pub(super) fn categories(facts: &RankFacts) -> Option<Categories> {
     let mut analyses: Vec<CategoryAnalysis> =
         CATEGORIES.map(|(category, limit)| analysis(all, category, limit, group(category))).into();
     analyses.sort_by(|a, b| b.total_us.total_cmp(&a.total_us));
-    Some(Categories {
-        total_us: micros(all.time),
-        analyses,
-        unattributed: unattributed(facts),
-        host_operators: host,
-    })
+    let unattributed = unattributed(facts);
+    Some(Categories { total_us: micros(all.time), analyses, unattributed, host_operators: host })
 }
 
 /// An analyzer that fails gives the category's totals, the reason, and nothing else.
@@ -55,42 +51,41 @@ fn analysis(all: Operators, category: Category, limit: Nanos, group: Option<&Gro
     let label = text!(format!("computation.category.{}", category.name()));
     let (count, time) = group.map_or((0, 0), |group| (group.times.count, group.times.total));
     let efficiency = group.and_then(|group| group.efficiency);
-    let found = match all.facts.rank.damaged_categories.get(&category) {
-        Some(path) => Err(text!("category.damaged", path = Value::path(path))),
-        None => guarded(|| analyse(all, category, limit)).ok_or_else(|| text!("category.failed")),
-    };
-    let (status, summary) = match &found {
-        Err(cause) => (CategoryStatus::Error, cause.clone()),
-        Ok(found) if count == 0 && found.parts.is_empty() => {
-            (CategoryStatus::Empty, text!("category.empty", category = label.clone()))
-        }
-        Ok(_) if count == 0 => (CategoryStatus::Ok, text!("category.no-operators")),
-        Ok(_) => {
-            let key = if efficiency.is_some() { "category.measured" } else { "category.unmeasured" };
-            let (share, efficiency) = (Value::share(time, all.time), efficiency.map(Value::Ratio));
-            (
-                CategoryStatus::Ok,
-                text!(key, count = count, time = Value::nanos(time), share = share, efficiency = efficiency),
-            )
-        }
-    };
-    let found = found.unwrap_or_default();
-    CategoryAnalysis {
+    let key = if efficiency.is_some() { "category.measured" } else { "category.unmeasured" };
+    let (share, of_peak) = (Value::share(time, all.time), efficiency.map(Value::Ratio));
+    let totals = CategoryAnalysis {
         category: category.name().to_owned(),
         label,
-        status,
-        summary,
+        status: CategoryStatus::Ok,
+        summary: text!(key, count = count, time = Value::nanos(time), share = share, efficiency = of_peak),
         count,
         total_us: micros(time),
         share: fraction(time, all.time),
-        efficiency: efficiency.filter(|_| status == CategoryStatus::Ok),
-        host_us: found.host.map(|(spent, _)| micros(spent)),
-        host_excess_us: found.host.map(|(_, excess)| micros(excess)),
-        priority: found.priority,
-        parts: found.parts,
-        bottlenecks: found.bottlenecks,
-        advice: found.advice,
-        trees: found.trees,
+        efficiency,
+        host_us: None,
+        host_excess_us: None,
+        priority: None,
+        parts: Vec::new(),
+        bottlenecks: Vec::new(),
+        advice: Vec::new(),
+        trees: Vec::new(),
+    };
+    let found = match all.facts.rank.damaged_categories.get(&category) {
+        Some(path) => Err(text!("category.damaged", path = Value::path(path))),
+        None => {
+            guarded(|| analyse(all, category, limit, totals.clone())).ok_or_else(|| text!("category.failed"))
+        }
+    };
+    match found {
+        Err(summary) => {
+            CategoryAnalysis { status: CategoryStatus::Error, summary, efficiency: None, ..totals }
+        }
+        Ok(found) if count > 0 => found,
+        Ok(found) if found.parts.is_empty() => {
+            let summary = text!("category.empty", category = totals.label);
+            CategoryAnalysis { status: CategoryStatus::Empty, summary, ..found }
+        }
+        Ok(found) => CategoryAnalysis { summary: text!("category.no-operators"), ..found },
     }
 }
 

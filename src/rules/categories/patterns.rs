@@ -1,16 +1,16 @@
 //! The patterns that each category's analyzer knows. Their advice is in the catalog, under `advice.{name}`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::matches::Concern::{Expected, Known, Unexplained};
-use super::matches::{Match, Member, Operators, Pattern, time_of};
+use super::matches::{Match, Member, Operators, Pattern, summed, time_of};
 use crate::analysis::hardware::Tiling;
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::Bound;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, SequenceKind};
 use crate::analysis::statistics::fraction;
-use crate::model::{Category, ConvolutionProblem, Kernel, Nanos, OpKind, Problem, RowId, Workload, total};
+use crate::model::{Category, ConvolutionProblem, Nanos, OpKind, Problem, RowId, Workload, total};
 use crate::rules::baselines::{
     Band, FAR_BELOW_PEAK, FEW_CHANNELS, NEAR_PEAK, USUAL_BANDWIDTH, few_tiles, is_impossible, is_short,
     usual_convolution,
@@ -26,15 +26,9 @@ const MANY_STAGES: usize = 3;
 pub(super) fn find(all: Operators, category: Category, members: &[Member]) -> Vec<Match> {
     let facts = all.facts;
     let mut by_pattern: BTreeMap<Pattern, Vec<Member>> = BTreeMap::new();
-    let time = |measured| {
-        total(
-            members
-                .iter()
-                .filter(|(_, row)| row.roofline.is_some() == measured)
-                .map(|(_, row)| row.times.total),
-        )
-    };
-    let mostly_measured = time(true) > time(false);
+    let measured = members.iter().filter(|(_, row)| row.roofline.is_some());
+    let measured = total(measured.map(|(_, row)| row.times.total));
+    let mostly_measured = measured > time_of(members) - measured;
     for &member in members {
         // Kernels that were queued before recording began are the same work as their measured neighbours.
         let unlaunched =
@@ -113,7 +107,6 @@ fn gemm(facts: &RankFacts, workload: &Workload, memory_bound: bool) -> Pattern {
 
 fn convolution(problem: &ConvolutionProblem, efficiency: f64) -> Pattern {
     let channels = problem.weight_dims.get(1).copied().unwrap_or(0);
-
     match () {
         () if efficiency >= usual_convolution(problem) => ("in-band", Expected),
         () if channels == 1 && problem.groups > 1 => ("convolution.depthwise", Known),
@@ -123,7 +116,7 @@ fn convolution(problem: &ConvolutionProblem, efficiency: f64) -> Pattern {
     }
 }
 
-fn spanning(all: Operators, category: Category, members: &[Member]) -> Vec<Match> {
+fn spanning(all: Operators, category: Category, members: &[Member]) -> Option<Match> {
     let facts = all.facts;
     let rank = &facts.rank;
     let of_kind = |name, kind: OpKind| {
@@ -132,30 +125,22 @@ fn spanning(all: Operators, category: Category, members: &[Member]) -> Vec<Match
     };
     // The same operators, with the time and count of the part of their work that shows the pattern.
     let narrowed = |found: Match, (calls, time): (u64, Nanos)| {
-        (time > 0).then(|| Match {
-            calls,
-            time,
-            efficiency: None,
-            priority: all.priority(time, None, Known),
-            ..found
-        })
+        let priority = all.priority(time, None, Known);
+        (time > 0).then_some(Match { calls, time, efficiency: None, priority, ..found })
     };
     let whole = |name| Match::of(all, (name, Known), members);
     let sequences = |wanted: &dyn Fn(Fusion) -> bool| {
-        let found = facts
-            .sequences()
-            .summaries
-            .iter()
-            .filter(|run| matches!(run.kind, SequenceKind::Fusable(fusion) if wanted(fusion)));
-        found.fold((0, 0), |(count, time), run| (count + run.count, total([time, run.total])))
+        let is_wanted = |kind| matches!(kind, SequenceKind::Fusable(fusion) if wanted(fusion));
+        let found = facts.sequences().summaries.iter().filter(|run| is_wanted(run.kind));
+        summed(found.map(|run| (run.count, run.total)))
     };
-    let found = match category {
+    match category {
         Category::Attention => narrowed(whole("attention.copies"), copies_around_attention(facts)),
         Category::Convolution => {
             let kernels =
                 members.iter().flat_map(|(_, row)| &row.kernels).map(|&kernel| rank.kernels.get(kernel));
-            let transposes = counted(kernels.filter(|kernel| rank.specs[kernel.spec].converts_layout));
-            narrowed(whole("convolution.transposes"), transposes)
+            let transposes = kernels.filter(|kernel| rank.specs[kernel.spec].converts_layout);
+            narrowed(whole("convolution.transposes"), summed(transposes.map(|kernel| (1, kernel.duration))))
                 .filter(|found| fraction(found.time, time_of(members)) > NOTABLE)
         }
         Category::Normalisation => Some(of_kind("normalisation.batch-norm", OpKind::BatchNorm))
@@ -172,35 +157,25 @@ fn spanning(all: Operators, category: Category, members: &[Member]) -> Vec<Match
             sequences(&|fusion| fusion == Fusion::Attention),
         ),
         Category::Moe => {
-            let mut names: Vec<_> = members.iter().map(|(_, row)| rank.operators[row.id].name).collect();
-            names.sort_unstable();
-            names.dedup();
+            let names: BTreeSet<_> = members.iter().map(|(_, row)| rank.operators[row.id].name).collect();
             (names.len() >= MANY_STAGES).then(|| whole("moe.staged"))
         }
         Category::Gemm | Category::Triton | Category::Other => None,
-    };
-    found.into_iter().collect()
-}
-
-fn counted(kernels: impl Iterator<Item = Kernel>) -> (u64, Nanos) {
-    kernels.fold((0, 0), |(count, time), kernel| (count + 1, total([time, kernel.duration])))
+    }
 }
 
 /// Copies that run just before or just after an attention kernel, which reads any stride by itself.
 fn copies_around_attention(facts: &RankFacts) -> (u64, Nanos) {
     let rank = &facts.rank;
-    let kernel = |index: usize| rank.kernels.get(RowId::from_index(index));
     let kind = |index: usize| rank.operators[rank.specs[rank.kernels.spec[index]].operator].kind;
     let is_copy = |index: &usize| matches!(kind(*index), OpKind::Copy | OpKind::Transpose);
     let mut copies = Vec::new();
-    for at in facts
-        .kernels_of(|spec| rank.operators[spec.operator].kind == OpKind::Attention)
-        .map(|(id, _)| id.index())
-    {
+    for (id, _) in facts.kernels_of(|spec| rank.operators[spec.operator].kind == OpKind::Attention) {
+        let at = id.index();
         let before: Vec<usize> = (at.saturating_sub(3)..at).rev().take_while(is_copy).collect();
         if before.len() > 1 {
             copies.extend(before.into_iter().chain((at + 1..rank.kernels.len()).take(1).filter(is_copy)));
         }
     }
-    counted(copies.into_iter().map(kernel))
+    summed(copies.into_iter().map(|index| (1, rank.kernels.duration[index])))
 }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use super::lateness::{Basis, Straggler};
 use super::thresholds::MOST;
 use crate::analysis::communication::{RankView, Record};
-use crate::analysis::statistics::median;
-use crate::model::RankId;
-use crate::rules::job::Job;
+use crate::analysis::statistics::upper_median;
+use crate::rules::prelude::*;
 
 /// A rank is as late as a straggler from this share of the straggler's lateness.
 pub(crate) const AS_LATE: f64 = 0.75;
@@ -39,7 +38,7 @@ impl Job<'_> {
         let wanted = likeness(late);
         let peers =
             || self.cluster.ranks.iter().filter(|view| view.exposed > 0.0 && likeness(view) == wanted);
-        let usual = -median(peers().map(|view| -view.exposed)).unwrap_or(0.0);
+        let usual = upper_median(peers().map(|view| view.exposed)).unwrap_or(0.0);
         let lead = usual - late.exposed;
         let quiet = peers().filter(|view| lead >= MOST * cost && usual - view.exposed >= AS_LATE * lead);
         quiet.map(|view| view.digest.id).collect()

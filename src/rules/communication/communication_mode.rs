@@ -2,31 +2,19 @@
 
 use super::fault::Mode;
 use super::time;
-use super::transfer_draft::{draft, need_link_detail, overall_speed};
-use crate::finding::{Confidence, Experiment, ExperimentPath};
+use super::transfer_draft::{bandwidths, draft, need_link_detail};
 use crate::model::Orchestration;
-use crate::rules::job::Job;
-use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: Mode::Orchestration.rule(), family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job(Mode::Orchestration.rule(), Family::Transfer, check);
 
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_link_detail(job)?;
     let cluster = &job.cluster;
     if let Some(fault) = job.transfers.fault(Mode::Orchestration) {
-        let speed = overall_speed(fault);
-        let size = speed.map(|speed| Value::Bytes(speed.packet_bytes() as u64));
-        let bandwidth = speed.map(|speed| Value::Bandwidth(speed.bandwidth()));
-        let mut draft = draft(
-            RULE.name,
-            job,
-            fault,
-            text!("communication-mode.title-large", size = size, bandwidth = bandwidth),
-        );
-        draft.experiments.push(Experiment::new(ExperimentPath::Model, "communication-mode.to-engines", &[]));
-        return Ok(draft);
+        let size = fault.speed().map(|speed| Value::Bytes(speed.packet_bytes() as u64));
+        let title = text!("communication-mode.title-large", size = size, bandwidth = bandwidths(fault).0);
+        return Ok(draft(job, fault, title));
     }
     if cluster.records.iter().all(|record| record.op.orchestration.is_none()) {
         return Err(NoFinding::MissingData(text!("communication-mode.unknown")));
@@ -39,12 +27,11 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
             && 2 * fault.hits.iter().filter(|hit| on_device_cpu(hit.record)).count() > fault.hits.len()
     });
     let fault = small.ok_or_else(|| NoFinding::Passed(text!("communication-mode.passed")))?;
-    let mut draft =
-        draft(RULE.name, job, fault, text!("communication-mode.title-small", cost = time(fault.cost)));
+    let mut draft = draft(job, fault, text!("communication-mode.title-small", cost = time(fault.cost)));
     (draft.confidence, draft.explanation) = (Confidence::Possible, vec![text!("communication-mode.small")]);
     // The same time as `small-packets` has claimed.
     draft.caused_by = Some(Mode::SmallPackets.rule()).filter(|rule| claims.finding(rule).is_some());
-    draft.claim.communication.clear();
-    draft.experiments.push(Experiment::new(ExperimentPath::Model, "communication-mode.to-vector-cores", &[]));
+    draft.job_claim.communication = 0;
+    draft.experiments = vec![Experiment::model("communication-mode.to-vector-cores", &[])];
     Ok(draft)
 }

@@ -2,19 +2,15 @@
 
 use super::lateness::{Lateness, Straggler};
 use super::thresholds::{EXPLAINS, is_reportable};
-use super::{OP_TIMES, awaited, cited, need_collectives, share_of, time, top};
-use crate::analysis::communication::Cluster;
-use crate::analysis::communication::Role;
+use super::{OP_TIMES, awaited, cited, events, need_collectives, share_of, time, top};
 use crate::analysis::communication::work::Work;
+use crate::analysis::communication::{Cluster, Record};
 use crate::analysis::statistics::largest;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{CollectiveKind, Nanos, Part, RankId};
-use crate::rules::job::Job;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::finding::GroupRole;
+use crate::model::CollectiveKind;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: "expert-imbalance", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("expert-imbalance", Family::Waiting, check);
 
 /// Where the busiest experts change from layer to layer, this share of the waiting is in the exchanges.
 const IN_EXCHANGES: f64 = 0.7;
@@ -25,12 +21,9 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     need_collectives(job)?;
     let cluster = &job.cluster;
     let has_experts =
-        cluster.ranks.iter().any(|view| work(cluster, view.digest.id).is_some_and(|work| work.experts > 0.0));
-    let has_group = cluster
-        .groups
-        .iter()
-        .zip(&cluster.layout.roles)
-        .any(|(group, role)| group.is_used() && *role == Some(Role::Expert));
+        cluster.ranks.iter().any(|view| cluster.work(view.digest.id).is_some_and(|work| work.experts > 0.0));
+    let mut groups = cluster.groups.iter().zip(&cluster.layout.roles);
+    let has_group = groups.any(|(group, role)| group.is_used() && *role == Some(GroupRole::Ep));
     let exchanges = cluster.records.iter().any(|record| record.op.kind == CollectiveKind::AllToAll);
     let has_kernels = cluster.ranks.iter().any(|view| view.digest.communication.work.is_some());
     if !has_experts && !has_group && (has_kernels || !exchanges) {
@@ -41,7 +34,7 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         return Err(needs_kernels());
     }
     let pair =
-        |straggler: &Straggler| work(cluster, straggler.who.rank()?).zip(work(cluster, straggler.worst_hit));
+        |straggler: &Straggler| cluster.work(straggler.who.rank()?).zip(cluster.work(straggler.worst_hit));
     let named: Vec<&Straggler> = job.lateness.named().collect();
     let busiest = job.lateness.stragglers.iter().take(super::MOST_ROWS).filter(|straggler| {
         // Other groups route other tokens, and a rank that is mostly idle is late for another reason.
@@ -52,41 +45,37 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     });
     let busiest: Vec<Straggler> = busiest.cloned().collect();
     let busiest: Vec<&Straggler> = Lateness::comparable(&busiest).collect();
+    let has_slower_card =
+        |(own, peer): (&Work, &Work)| own.is_slower(peer) && own.total > SLOWER_CARD * peer.total;
     let takes_turns = named.len() > 1
         && named.iter().all(|straggler| straggler.loss.in_exchanges >= IN_EXCHANGES * straggler.loss.wait)
-        && !named
-            .iter()
-            .filter_map(|straggler| pair(straggler))
-            .any(|(own, peer)| own.is_slower(peer) && own.total > SLOWER_CARD * peer.total);
-    let (hot, confidence) = match () {
-        () if !busiest.is_empty() => (busiest, Confidence::Likely),
-        () if takes_turns => (named, Confidence::Possible),
-        () if named.first().is_some_and(|straggler| {
+        && !named.iter().filter_map(|straggler| pair(straggler)).any(has_slower_card);
+    let is_steady = !busiest.is_empty();
+    if !is_steady && !takes_turns {
+        let is_unread = named.first().is_some_and(|straggler| {
             pair(straggler).is_none() && is_reportable(cluster, straggler.worst_hit, straggler.loss.cost)
-        }) =>
-        {
-            return Err(needs_kernels());
-        }
-        () => return Err(NoFinding::Passed(text!("expert-imbalance.passed"))),
-    };
+        });
+        return Err(if is_unread {
+            needs_kernels()
+        } else {
+            NoFinding::Passed(text!("expert-imbalance.passed"))
+        });
+    }
+    let hot = if is_steady { busiest } else { named };
     let losses = job.lateness.losses_to(hot.iter().copied());
     let (&worst_hit, loss) = largest(&losses, |(_, loss)| loss.cost).ok_or_else(needs_kernels)?;
     let mut ranks: Vec<RankId> = hot.iter().filter_map(|straggler| straggler.who.rank()).collect();
     ranks.sort_unstable();
     // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
     let members = group_size(cluster, hot[0].who.rank().unwrap_or(worst_hit));
-    let extra = pair(hot[0]).filter(|_| confidence == Confidence::Likely && hot.len() == 1);
+    let extra = pair(hot[0]).filter(|_| is_steady && hot.len() == 1);
     let extra = extra.map_or(loss.cost, |(own, peer)| (own.total - peer.total).min(loss.cost));
     let impact = extra * (members - 1.0) / members;
-    let key = if confidence == Confidence::Likely {
-        "expert-imbalance.title"
-    } else {
-        "expert-imbalance.title-changing"
-    };
+    let key = if is_steady { "expert-imbalance.title" } else { "expert-imbalance.title-changing" };
     let title = text!(key, ranks = Value::Ranks(ranks.clone()), wait = time(loss.cost));
-    let mut draft = Draft::new(title, confidence, worst_hit, impact as Nanos);
+    let mut draft = Draft::new(title, Confidence::likely_if(is_steady), worst_hit, impact as Nanos);
     draft.ranks = ranks;
-    draft.explanation.push(text!(if confidence == Confidence::Likely {
+    draft.explanation.push(text!(if is_steady {
         "expert-imbalance.steady"
     } else {
         "expert-imbalance.changing"
@@ -101,27 +90,17 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let waited = text!("late-rank.waited", rank = Value::Rank(worst_hit), who = awaited(cluster, hot[0].who));
     let in_exchanges =
         Evidence::new(text!("expert-imbalance.in-exchanges"), share_of(loss.in_exchanges, loss.wait));
-    draft.evidence.extend(
-        [Evidence::new(waited, time(loss.wait)), in_exchanges]
-            .map(|evidence| cited(job, worst_hit, OP_TIMES, evidence)),
-    );
-    draft.experiments.push(Experiment::new(ExperimentPath::Model, "expert-imbalance.balance", &[]));
-    if let Some(view) = cluster.rank(worst_hit) {
-        let waits = cluster.records_on(view).iter().filter(|record| record.awaited == hot[0].who);
-        draft.events.extend(
-            top(waits, |record| record.exposed_wait).into_iter().filter_map(|record| cluster.event(record)),
-        );
-    }
+    draft.evidence.push(cited(job, worst_hit, OP_TIMES, Evidence::new(waited, time(loss.wait))));
+    draft.evidence.push(cited(job, worst_hit, OP_TIMES, in_exchanges));
+    draft.experiments.push(Experiment::model("expert-imbalance.balance", &[]));
+    let wait = |record: &Record| (record.awaited == hot[0].who).then_some(record.exposed_wait);
+    draft.events = events(job, top(job, worst_hit, wait));
     Ok(draft)
-}
-
-pub(super) fn work<'a>(cluster: &Cluster<'a>, rank: RankId) -> Option<&'a Work> {
-    cluster.rank(rank)?.digest.communication.work.as_ref()
 }
 
 /// The group in which `rank` exchanges tokens, where the profile names one.
 fn exchange_group(cluster: &Cluster, rank: RankId) -> Option<usize> {
-    let mut records = cluster.records_on(cluster.rank(rank)?).iter();
+    let mut records = cluster.records_on_rank(rank).iter();
     records.find(|record| record.op.kind == CollectiveKind::AllToAll).map(|record| record.group)
 }
 

@@ -4,21 +4,17 @@ use std::collections::BTreeMap;
 
 use super::thresholds::{MOST, SLOWER_THAN_LIKE};
 use super::{
-    MOST_ROWS, OP_TIMES, STEP_TIMES, cited, group_label, missing, need_communication, share_of, time, top,
+    MOST_ROWS, OP_TIMES, STEP_TIMES, cited, events, group_label, missing, need_communication, share_of, time,
+    top,
 };
-use crate::analysis::communication::Role;
 use crate::analysis::communication::digest::Total;
 use crate::analysis::communication::{Cluster, RankView};
 use crate::analysis::statistics::largest;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{Nanos, Part};
-use crate::rules::job::Job;
+use crate::finding::GroupRole;
+use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Table, Value, text};
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: "exposed-communication", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("exposed-communication", Family::Waiting, check);
 
 /// A group and type of operation is listed from this share of the impact.
 const WORTH_LISTING: f64 = 0.01;
@@ -35,7 +31,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     };
     for view in cluster.ranks.iter().filter(is_usable) {
         let waiting: f64 = cluster.records_on(view).iter().map(|record| record.exposed_wait).sum();
-        let left = (view.exposed - waiting - claims.on(view.digest.id).communication as f64).max(0.0);
+        let left = (view.exposed - waiting - claims.job.communication as f64).max(0.0);
         let kept = stages.entry(cluster.layout.stage(view.digest.id)).or_insert((view, left));
         *kept = if left < kept.1 { (view, left) } else { *kept };
     }
@@ -49,52 +45,36 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let unsplit = records.iter().filter(|record| cluster.instances[record.instance].transfer.is_none());
     let is_split = !records.is_empty() && unsplit.map(|record| record.exposed).sum::<f64>() < MOST * left;
     let key = if is_split { "exposed-communication.title" } else { "exposed-communication.title-unsplit" };
-    let mut draft = Draft::new(text!(key, time = time(left)), Confidence::Measured, rank, left as Nanos);
-    draft.ranks.clear();
+    let mut draft = Draft::job_wide(text!(key, time = time(left)), Confidence::Measured, rank, left as Nanos);
     // Healthy transfers cannot be made faster, only hidden, and that changes the schedule and the memory.
     draft.risky = is_split;
-    draft.explanation.push(text!(if is_split {
-        "exposed-communication.split"
-    } else {
-        "exposed-communication.unsplit"
-    }));
-    let exposed =
-        Evidence::new(text!("exposed-communication.exposed", rank = Value::Rank(rank)), time(view.exposed));
-    draft.evidence.push(cited(
-        job,
-        rank,
-        STEP_TIMES,
-        exposed.against(text!("exposed-communication.explained", time = time(view.exposed - left))),
-    ));
+    let key = if is_split { "exposed-communication.split" } else { "exposed-communication.unsplit" };
+    draft.explanation.push(text!(key));
+    let label = text!("exposed-communication.exposed", rank = Value::Rank(rank));
+    let explained = text!("exposed-communication.explained", time = time(view.exposed - left));
+    let exposed = Evidence::new(label, time(view.exposed)).against(explained);
+    draft.evidence.push(cited(job, rank, STEP_TIMES, exposed));
     if let Some(times) = job.selection.breakdown(&view.digest.steps).filter(|times| times.communication > 0) {
-        let hidden = share_of(
-            (times.communication - times.exposed_communication).max(0) as f64,
-            times.communication as f64,
-        );
-        draft.evidence.push(cited(
-            job,
-            rank,
-            STEP_TIMES,
-            Evidence::new(text!("exposed-communication.hidden"), hidden),
-        ));
+        let hidden =
+            Value::share((times.communication - times.exposed_communication).max(0), times.communication);
+        let hidden = Evidence::new(text!("exposed-communication.hidden"), hidden);
+        draft.evidence.push(cited(job, rank, STEP_TIMES, hidden));
     }
     let in_kernels: f64 =
         records.iter().filter(|record| record.op.filed_as_compute).map(|record| record.op.duration).sum();
     if in_kernels > 0.0 {
         draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(in_kernels)));
     }
-    let longest = top(records.iter(), |record| record.exposed_transfer());
-    if let Some(record) = longest
-        .first()
-        .filter(|record| !is_split && record.exposed_transfer() > MOST * left && records.len() > 2)
-    {
+    let longest = top(job, rank, |record| Some(record.exposed_transfer()));
+    let dominant = longest.first().filter(|record| record.exposed_transfer() > MOST * left);
+    if let Some(record) = dominant.filter(|_| !is_split && records.len() > 2) {
         let (name, time) = (Value::name(cluster.name(record)), time(record.op.duration));
         draft.explanation.push(text!("exposed-communication.one-long", name = name, time = time));
     }
-    draft.events.extend(longest.into_iter().filter_map(|record| cluster.event(record)));
-    draft.experiments.extend(
-        (!is_split).then(|| Experiment::new(ExperimentPath::Measure, "exposed-communication.all-ranks", &[])),
-    );
+    draft.events = events(job, longest);
+    draft
+        .experiments
+        .extend((!is_split).then(|| Experiment::measure("exposed-communication.all-ranks", &[])));
     by_group(job, view, &mut draft);
     Ok(draft)
 }
@@ -104,30 +84,23 @@ fn by_group(job: &Job, view: &RankView, draft: &mut Draft) {
     let cluster: &Cluster = &job.cluster;
     let mut sums: BTreeMap<(usize, &str), (usize, f64)> = BTreeMap::new();
     for record in cluster.records_on(view) {
-        let sum = sums.entry((record.group, view.digest.communication.op_type(record.op))).or_default();
+        let sum = sums.entry((record.group, cluster.op_type(record))).or_default();
         *sum = (sum.0 + 1, sum.1 + record.exposed_transfer());
     }
     let mut sums: Vec<_> =
         sums.into_iter().filter(|(_, sum)| sum.1 >= WORTH_LISTING * draft.impact as f64).collect();
     sums.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
     let advice = match sums.first().and_then(|((group, _), _)| cluster.layout.roles[*group]) {
-        Some(Role::Tensor | Role::Context) => "tensor",
-        Some(Role::Expert) => "expert",
-        Some(Role::Pipeline) => "pipeline",
-        Some(Role::Data) => "data",
-        Some(Role::World) | None => "general",
+        Some(GroupRole::Tp | GroupRole::Cp) => "tensor",
+        Some(GroupRole::Ep) => "expert",
+        Some(GroupRole::Pp) => "pipeline",
+        Some(GroupRole::Dp) => "data",
+        Some(GroupRole::World) | None => "general",
     };
-    draft.experiments.push(Experiment::new(
-        ExperimentPath::Model,
-        &format!("exposed-communication.{advice}"),
-        &[],
-    ));
+    draft.experiments.push(Experiment::model(&format!("exposed-communication.{advice}"), &[]));
     if let Some(((group, op_type), (_, exposed))) = sums.first() {
-        let label = text!(
-            "exposed-communication.costliest",
-            op_type = Value::name(*op_type),
-            group = group_label(cluster, *group)
-        );
+        let (op_type, group) = (Value::name(*op_type), group_label(cluster, *group));
+        let label = text!("exposed-communication.costliest", op_type = op_type, group = group);
         draft.evidence.push(cited(job, view.digest.id, OP_TIMES, Evidence::new(label, time(*exposed))));
         let rows = sums.iter().take(MOST_ROWS).map(|&((group, op_type), (count, exposed))| {
             vec![group_label(cluster, group).into(), Value::name(op_type), count.into(), time(exposed)]
@@ -146,30 +119,23 @@ fn from_kernel_totals(job: &Job) -> RuleResult {
         (digest.kernel_time.unwrap_or(0) as f64, kernels().map(|total| total.time).sum::<f64>());
     let Some(worst) = largest(kernels(), |total| total.time).filter(|_| summed >= STEP_FLOOR * all) else {
         let is_hidden = job.cluster.ranks.iter().any(|view| view.computing.is_some());
-        return Err(if is_hidden {
-            NoFinding::Passed(text!("exposed-communication.passed"))
-        } else {
-            missing(job, "timeline")
-        });
+        let passed = || NoFinding::Passed(text!("exposed-communication.passed"));
+        return Err(if is_hidden { passed() } else { missing(job, "timeline") });
     };
     let title =
         text!("exposed-communication.title-kernels", time = time(summed), name = Value::name(&worst.op_type));
-    let mut draft = Draft::new(title, Confidence::Measured, digest.id, summed as Nanos);
-    draft.ranks.clear();
+    let mut draft = Draft::job_wide(title, Confidence::Measured, digest.id, summed as Nanos);
     draft.explanation.push(text!("exposed-communication.filed-as-compute", time = time(summed)));
     if let Total { time: total, count, shortest: Some(shortest), longest: Some(longest), .. } = *worst
         && total > SLOWER_THAN_LIKE * shortest * count as f64
     {
         let (name, shortest, longest) = (Value::name(&worst.op_type), time(shortest), time(longest));
-        draft.explanation.push(text!(
-            "exposed-communication.uneven",
-            name = name,
-            shortest = shortest,
-            longest = longest
-        ));
+        let uneven =
+            text!("exposed-communication.uneven", name = name, shortest = shortest, longest = longest);
+        draft.explanation.push(uneven);
     }
     let evidence = Evidence::new(text!("exposed-communication.kernel-share"), share_of(summed, all));
     draft.evidence.push(cited(job, digest.id, &[Part::OperatorTotals], evidence));
-    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "exposed-communication.all-ranks", &[]));
+    draft.experiments.push(Experiment::measure("exposed-communication.all-ranks", &[]));
     Ok(draft)
 }

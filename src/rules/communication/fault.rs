@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::communication::Cluster;
 use crate::analysis::communication::speed::Speed;
+use crate::analysis::communication::{Cluster, Record};
 use crate::analysis::statistics::largest;
 use crate::model::RankId;
 
@@ -44,10 +44,19 @@ impl Mode {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hit {
     pub record: usize,
+    pub rank: RankId,
+    pub instance: usize,
     pub mode: Mode,
     /// The time that the operation would be shorter by.
     pub excess: f64,
     pub speed: Option<Speed>,
+}
+
+impl Hit {
+    pub fn new(cluster: &Cluster, record: usize, mode: Mode, excess: f64, speed: Option<Speed>) -> Self {
+        let Record { rank, instance, .. } = cluster.records[record];
+        Self { record, rank, instance, mode, excess, speed }
+    }
 }
 
 #[derive(Debug)]
@@ -61,23 +70,36 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
+    /// The transfers of all hits over the kind of link that the worst one used.
+    pub fn speed(&self) -> Option<Speed> {
+        let speeds = self.hits.iter().filter_map(|hit| hit.speed);
+        let link = speeds.clone().next()?.link;
+        speeds.filter(|speed| speed.link == link).reduce(Speed::plus)
+    }
+
+    pub fn ranks(&self) -> Vec<RankId> {
+        self.hits.iter().map(|hit| hit.rank).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    pub fn op_count(&self) -> usize {
+        self.hits.iter().map(|hit| hit.instance).collect::<BTreeSet<_>>().len()
+    }
+
+    pub fn on_worst_hit<'a>(&self, cluster: &'a Cluster) -> impl Iterator<Item = &'a Record<'a>> {
+        self.hits.iter().filter(|hit| hit.rank == self.worst_hit).map(|hit| &cluster.records[hit.record])
+    }
+
     /// Whether the worst-hit rank runs enough of these operations a step for merging them to matter.
     pub fn has_many(&self, cluster: &Cluster) -> bool {
-        let own = self
-            .hits
-            .iter()
-            .map(|hit| &cluster.records[hit.record])
-            .filter(|record| record.rank == self.worst_hit);
-        let steps: BTreeSet<_> = own.clone().map(|record| record.op.step).collect();
-        own.count() >= MANY_SMALL * steps.len()
+        let steps: BTreeSet<_> = self.on_worst_hit(cluster).map(|record| record.op.step).collect();
+        self.on_worst_hit(cluster).count() >= MANY_SMALL * steps.len()
     }
 }
 
-/// `hits` are of one mode, by share.
+/// `hits` are of one mode, in the order of their records.
 pub(super) fn fault(cluster: &Cluster, hits: &[Hit]) -> Option<Fault> {
     let mode = hits.first()?.mode;
-    let ranks = hits.chunk_by(|a, b| cluster.records[a.record].rank == cluster.records[b.record].rank);
-    let costs = ranks.map(|own| (cluster.records[own[0].record].rank, exposed_excess(cluster, own)));
+    let costs = hits.chunk_by(|a, b| a.rank == b.rank).map(|own| (own[0].rank, exposed_excess(cluster, own)));
     let (worst_hit, cost) = largest(costs, |cost| cost.1)?;
     // The step is as long as its busiest rank's, which gains no more than it spends communicating.
     let peers = cluster.ranks.iter().filter(|view| {

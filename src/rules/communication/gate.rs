@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fault::{Fault, Hit, Mode};
 use super::thresholds::{FAR_BELOW, SLOWER_THAN_LIKE, is_reportable};
 use crate::analysis::communication::Instance;
-use crate::rules::job::Job;
+use crate::rules::prelude::*;
 
 const LONGEST: usize = 5;
 const MOST_SELECTED: usize = 12;
@@ -26,15 +26,6 @@ pub(crate) enum Assessment {
     Normal,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
-    Requested,
-    /// Its place among the longest, from 1.
-    Longest(usize),
-    LongestOfItsType,
-    ShowsFault,
-}
-
 impl Job<'_> {
     /// Indices into `instances`, by their longest rank's time, longest first.
     pub fn by_duration(&self) -> Vec<usize> {
@@ -44,48 +35,46 @@ impl Job<'_> {
         order
     }
 
+    /// The instances to examine, each with the reason.
+    ///
     /// `order` is [`Self::by_duration`]. A requested name may carry its group as `name@hash`.
-    pub fn select(&self, order: &[usize], requested: &[String]) -> Vec<(usize, Reason)> {
+    pub fn select(&self, order: &[usize], requested: &[String]) -> Vec<(usize, Text)> {
         if !requested.is_empty() {
             let is_named = |&&index: &&usize| {
                 requested.iter().any(|name| self.is_named(&self.cluster.instances[index], name))
             };
-            return order
-                .iter()
-                .filter(is_named)
-                .take(MOST_REQUESTED)
-                .map(|&index| (index, Reason::Requested))
-                .collect();
+            let named = order.iter().filter(is_named).take(MOST_REQUESTED);
+            return named.map(|&index| (index, text!("communication.reason.requested"))).collect();
         }
         let series = |index: usize| {
             let record = self.cluster.longest(&self.cluster.instances[index]);
             // Sibling groups do the same, so one example serves them all.
             let role = self.cluster.layout.roles[record.group];
-            (
-                role,
-                role.is_none().then_some(record.group),
-                self.cluster.ranks[record.view].digest.communication.op_type(record.op),
-            )
+            (role, role.is_none().then_some(record.group), self.cluster.op_type(record))
         };
         let mut times = BTreeMap::new();
         for &index in order {
             *times.entry(series(index)).or_insert(0.0) += self.cluster.instances[index].longest;
         }
         let all: f64 = times.values().sum();
-        let mut chosen: BTreeMap<usize, Reason> =
-            order.iter().copied().zip((1..=LONGEST).map(Reason::Longest)).collect();
+        let among_longest = |place| match place {
+            1 => text!("communication.reason.longest"),
+            _ => text!("communication.reason.among-longest", place = place),
+        };
+        let mut chosen: BTreeMap<usize, Text> =
+            order.iter().copied().zip((1..=LONGEST).map(among_longest)).collect();
         let costly = |fault: &&Fault| is_reportable(&self.cluster, fault.worst_hit, fault.cost);
         for hit in self.transfers.faults.iter().filter(costly).filter_map(|fault| fault.hits.first()) {
-            chosen.entry(self.cluster.records[hit.record].instance).or_insert(Reason::ShowsFault);
+            chosen.entry(hit.instance).or_insert(text!("communication.reason.fault"));
         }
         let mut shown: BTreeSet<_> = chosen.keys().map(|&index| series(index)).collect();
         for &index in order {
             let series = series(index);
             if chosen.len() < MOST_SELECTED && times[&series] >= COSTLY * all && shown.insert(series) {
-                chosen.insert(index, Reason::LongestOfItsType);
+                chosen.insert(index, text!("communication.reason.of-its-type"));
             }
         }
-        order.iter().filter_map(|index| Some((*index, *chosen.get(index)?))).collect()
+        order.iter().filter_map(|index| Some((*index, chosen.remove(index)?))).collect()
     }
 
     pub fn is_named(&self, instance: &Instance, requested: &str) -> bool {
@@ -97,10 +86,8 @@ impl Job<'_> {
 
     /// The fault modes that fit an instance, most specific first.
     pub fn hits(&self, index: usize) -> impl Iterator<Item = &Hit> {
-        self.transfers
-            .by_instance
-            .range((index, Mode::Retry)..=(index, Mode::SmallPackets))
-            .map(|(_, hit)| hit)
+        let modes = (index, Mode::Retry)..=(index, Mode::SmallPackets);
+        self.transfers.by_instance.range(modes).map(|(_, hit)| hit)
     }
 
     pub fn verdict(&self, index: usize) -> Assessment {

@@ -4,13 +4,9 @@ use super::lateness::Straggler;
 use super::thresholds::EXPLAINS;
 use super::{STEP_TIMES, cited, time};
 use crate::analysis::statistics::largest;
-use crate::finding::{Evidence, Experiment, ExperimentPath};
-use crate::model::{RankId, total};
 use crate::rules::claims::Found;
 use crate::rules::computation::frequency_drop;
-use crate::rules::job::Job;
-use crate::rules::{Claims, Draft, Family};
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
 pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, draft: &mut Draft) {
     let Some(late) = straggler.who.rank() else { return };
@@ -22,9 +18,8 @@ pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, d
     if own - theirs < EXPLAINS * straggler.loss.cost {
         return;
     }
-    let work = |rank| job.digest(rank)?.communication.work.as_ref();
-    let pace =
-        work(late).zip(work(peer)).and_then(|(own, theirs)| Some((own.pace(theirs)?, own.is_slower(theirs))));
+    let works = job.cluster.work(late).zip(job.cluster.work(peer));
+    let pace = works.and_then(|(own, theirs)| Some((own.pace(theirs)?, own.is_slower(theirs))));
     let cause = match (activity, pace) {
         ("computing", Some((_, true))) => "slower",
         ("computing", Some((_, false))) => "more-work",
@@ -37,11 +32,11 @@ pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, d
         ("pace", pace.map(|(pace, _)| Value::Ratio(pace - 1.0)).into()),
     ];
     let key = format!("late-rank.cause.{cause}");
-    draft.explanation.insert(1, crate::text::Text::new(format!("{key}.explanation"), args.to_vec()));
+    draft.explanation.insert(1, Text::new(format!("{key}.explanation"), args.to_vec()));
     let evidence = Evidence::new(text!(format!("late-rank.activity.{activity}"), rank = rank), time(own));
     let evidence = evidence.against(text!("late-rank.on-peer", time = time(theirs), rank = peer_rank));
     draft.evidence.push(cited(job, late, STEP_TIMES, evidence));
-    draft.experiments.push(Experiment::new(ExperimentPath::Model, &key, &args));
+    draft.experiments.push(Experiment::model(&key, &args));
 
     let fits = |found: &&Found| {
         let is_of_its_kind = match activity {
@@ -64,9 +59,9 @@ fn activities(job: &Job, rank: RankId) -> Option<[(&'static str, f64); 3]> {
     let times = job.selection.breakdown(steps)?;
     let lead_in = total(job.selection.steps(steps).map(|step| step.lead_in));
     // Ascend counts copies as idle time.
-    let examined = job.examined.iter().find(|facts| facts.rank.id == rank);
-    let copies = examined
-        .map_or(0, |facts| total(facts.rank.copies.iter().map(|copy| facts.idle.total_within(copy.span))));
+    let idle_copying =
+        |facts: &RankFacts| total(facts.rank.copies.iter().map(|copy| facts.idle.total_within(copy.span)));
+    let copies = job.examined(rank).map_or(0, idle_copying);
     let idle = times.free as f64 + lead_in as f64;
     let copies = (copies as f64).min(idle);
     Some([

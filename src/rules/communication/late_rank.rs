@@ -1,24 +1,18 @@
 //! Ranks wait in collectives for a straggler.
 
-use super::expert_imbalance::work;
 use super::late_cause::explain_cause;
 use super::lateness::{Basis, Lateness, Loss, Straggler};
 use super::thresholds::{MOST, WAITS_TOO, is_reportable};
 use super::{
-    OP_TIMES, STEP_TIMES, awaited, cited, group_label, missing, need_communication, share_of, step_cell,
-    time, top,
+    OP_TIMES, STEP_TIMES, awaited, cited, events, group_label, missing, need_communication, share_of,
+    step_cell, time, top,
 };
-use crate::analysis::communication::{Awaited, Cluster, Instance};
+use crate::analysis::communication::{Awaited, Cluster, Instance, Record};
 use crate::analysis::statistics::largest;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{Nanos, Part, RankId};
-use crate::rules::job::Job;
+use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Table, Text, Value, text};
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: "late-rank", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("late-rank", Family::Waiting, check);
 
 /// One rank is always the late one when it is the worst in this share of the steps.
 const STEADY: f64 = 0.66;
@@ -40,22 +34,14 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     };
     // Of two ranks that both wait for a third, one is always the later.
     let is_unproven = |straggler: &Straggler| straggler.waiters.len() < 2 && job.may_wait_too(straggler);
-    let (unproven, stragglers): (Vec<Straggler>, Vec<Straggler>) = job
-        .lateness
-        .stragglers
-        .iter()
-        .filter(|straggler| !is_explained(straggler))
-        .cloned()
-        .partition(is_unproven);
+    let open = job.lateness.stragglers.iter().filter(|straggler| !is_explained(straggler));
+    let (unproven, stragglers): (Vec<Straggler>, Vec<Straggler>) = open.cloned().partition(is_unproven);
     let named: Vec<&Straggler> = Lateness::comparable(&stragglers).collect();
     let losses = job.lateness.losses_to(named.iter().copied());
     let worst = largest(&losses, |(_, loss)| loss.cost).map(|(rank, loss)| (*rank, *loss));
     let found = named.first().zip(worst).map(|(first, (worst_hit, loss))| {
-        let waiters = losses
-            .iter()
-            .filter(|(_, own)| own.cost >= WAITS_TOO * loss.cost)
-            .map(|(rank, _)| *rank)
-            .collect();
+        let waiters = losses.iter().filter(|(_, own)| own.cost >= WAITS_TOO * loss.cost);
+        let waiters = waiters.map(|(rank, _)| *rank).collect();
         let mut ranks: Vec<RankId> = named.iter().filter_map(|straggler| straggler.who.rank()).collect();
         // Beside an overloaded expert, ordinary ranks look late.
         if overloaded.is_none() {
@@ -70,7 +56,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
             let (who, cost) = (awaited(cluster, second.who), time(second.loss.cost));
             draft.explanation.push(text!("late-rank.second", who = who, cost = cost));
         }
-        draft.tables.extend(tables(cluster, &stragglers, &named, worst_hit));
+        draft.tables.extend(tables(job, &stragglers, &named, worst_hit));
         draft
     });
     match found {
@@ -111,31 +97,26 @@ fn draft(
         _ => text!("communication.who.ranks", ranks = Value::Ranks(ranks.clone())),
     };
     let is_scattered = waiters.chunk_by(|a, b| a + 1 == *b).count() > MOST_RUNS;
+    let wait = time(loss.wait);
     let title = match changes && named.len() > 1 {
+        true => text!("late-rank.title-changing", wait = wait, who = who.clone()),
         false if is_scattered => {
-            text!("late-rank.title-many", count = waiters.len(), wait = time(loss.wait), who = who.clone())
+            text!("late-rank.title-many", count = waiters.len(), wait = wait, who = who.clone())
         }
-        true => text!("late-rank.title-changing", wait = time(loss.wait), who = who.clone()),
-        false => text!(
-            "late-rank.title",
-            waiters = Value::Ranks(waiters),
-            wait = time(loss.wait),
-            who = who.clone()
-        ),
+        false => text!("late-rank.title", waiters = Value::Ranks(waiters), wait = wait, who = who.clone()),
     };
     let exposed = cluster.rank(worst_hit).map_or(0.0, |view| view.exposed);
     let mut draft = Draft::new(title, confidence(job, named), worst_hit, loss.cost.min(exposed) as Nanos);
     draft.ranks = ranks;
     let (rank, first_who) = (Value::Rank(worst_hit), awaited(cluster, first.who));
-    let parts = if first.basis == Basis::Absence {
-        &[Part::CommunicationTasks, Part::CollectiveSummaries]
-    } else {
-        OP_TIMES
+    let parts = match first.basis {
+        Basis::Absence => &[Part::CommunicationTasks, Part::CollectiveSummaries],
+        Basis::Totals => STEP_TIMES,
+        _ => OP_TIMES,
     };
     let waited = Evidence::new(text!("late-rank.waited", rank = rank.clone(), who = who), time(loss.wait));
     let cost = Evidence::new(text!("late-rank.exposed"), time(draft.impact as f64));
     let cost = cost.against(text!("late-rank.of-exposed", exposed = time(exposed)));
-    let parts = if first.basis == Basis::Totals { STEP_TIMES } else { parts };
     draft.evidence.extend([cited(job, worst_hit, parts, waited), cited(job, worst_hit, STEP_TIMES, cost)]);
     if loss.ops > 0 {
         draft.evidence.push(cited(job, worst_hit, OP_TIMES, Evidence::new(text!("late-rank.ops"), loss.ops)));
@@ -165,42 +146,43 @@ fn confidence(job: &Job, named: &[&Straggler]) -> Confidence {
                 Basis::Arrivals => {
                     // Beside ranks whose tokens an overloaded expert took, an ordinary rank looks late.
                     let works = late
-                        .and_then(|view| view.digest.communication.work.as_ref())
-                        .zip(work(cluster, straggler.worst_hit));
+                        .and_then(|view| cluster.work(view.digest.id))
+                        .zip(cluster.work(straggler.worst_hit));
+                    let has_more_tokens = works.is_some_and(|(own, peer)| {
+                        own.has_busier_experts(peer) && own.total - peer.total > MOST * straggler.loss.cost
+                    });
                     (late.is_some_and(|view| view.computing.is_some()) || is_repeated)
                         && !job.may_wait_too(straggler)
                         && straggler.loss.standout >= MOST * STEP_FLOOR * wall
-                        && !works.is_some_and(|(own, peer)| {
-                            own.has_busier_experts(peer)
-                                && own.total - peer.total > MOST * straggler.loss.cost
-                        })
+                        && !has_more_tokens
                 }
                 Basis::Stage => true,
-                // Two ranks or two operations agree, and no other absent rank can be behind it.
+                // Two ranks or two operations agree.
                 Basis::Absence => {
-                    straggler.who.rank().is_some()
-                        && straggler.loss.is_clear()
-                        && is_repeated
-                        && (cluster.layout.is_flat || cluster.missing.len() <= 1)
+                    straggler.who.rank().is_some() && is_repeated && is_pinned(cluster, straggler)
                 }
                 Basis::AbsentStage | Basis::Totals => false,
             }
     };
-    if named.iter().all(is_sure) { Confidence::Likely } else { Confidence::Possible }
+    Confidence::likely_if(named.iter().all(is_sure))
+}
+
+/// Whether sub-tasks point at an absent straggler, and no other absent rank can be behind it.
+fn is_pinned(cluster: &Cluster, straggler: &Straggler) -> bool {
+    straggler.loss.is_clear() && (cluster.layout.is_flat || cluster.missing.len() <= 1)
 }
 
 /// Says what shows the straggler, and what to do where its profile is missing.
 fn describe(job: &Job, straggler: &Straggler, draft: &mut Draft) {
     let cluster = &job.cluster;
     let who = awaited(cluster, straggler.who);
-    let is_clear = straggler.loss.is_clear();
     let key = match straggler.basis {
         Basis::Arrivals => "arrivals",
         Basis::Stage => "stage",
         Basis::AbsentStage => "absent-stage",
         Basis::Totals => "totals",
         Basis::Absence if straggler.who == Awaited::Unknown => "unknown",
-        Basis::Absence if is_clear && (cluster.layout.is_flat || cluster.missing.len() <= 1) => "absent",
+        Basis::Absence if is_pinned(cluster, straggler) => "absent",
         Basis::Absence => "absent-unclear",
     };
     draft.explanation.insert(0, text!(format!("late-rank.basis.{key}"), who = who.clone()));
@@ -212,64 +194,37 @@ fn describe(job: &Job, straggler: &Straggler, draft: &mut Draft) {
             .explanation
             .push(text!("late-rank.messengers", ranks = Value::Ranks(job.lateness.held_up.clone())));
     }
-    let measure = |key: &str| Experiment::new(ExperimentPath::Measure, key, &[("who", who.clone().into())]);
-    match straggler.basis {
-        Basis::Absence if straggler.who == Awaited::Unknown => {
-            draft.experiments.push(measure("late-rank.record-peers"))
-        }
-        Basis::Absence | Basis::AbsentStage => draft.experiments.push(measure("late-rank.fetch")),
-        _ => {}
-    }
-    if let Some(view) = cluster.rank(draft.worst_hit) {
-        let waits = cluster.records_on(view).iter().filter(|record| record.awaited == straggler.who);
-        let longest = top(waits, |record| record.wait.unwrap_or(0.0));
-        draft.events.extend(longest.into_iter().filter_map(|record| cluster.event(record)));
-    }
+    let next = match straggler.basis {
+        Basis::Absence if straggler.who == Awaited::Unknown => Some("late-rank.record-peers"),
+        Basis::Absence | Basis::AbsentStage => Some("late-rank.fetch"),
+        _ => None,
+    };
+    draft.experiments.extend(next.map(|key| Experiment::measure(key, &[("who", who.into())])));
+    let wait = |record: &Record| record.wait.filter(|_| record.awaited == straggler.who);
+    draft.events = events(job, top(job, draft.worst_hit, wait));
 }
 
-fn tables(
-    cluster: &Cluster,
-    stragglers: &[Straggler],
-    named: &[&Straggler],
-    worst_hit: RankId,
-) -> Vec<Table> {
+fn tables(job: &Job, stragglers: &[Straggler], named: &[&Straggler], worst_hit: RankId) -> Vec<Table> {
+    let cluster = &job.cluster;
     let Some(view) = cluster.rank(worst_hit) else { return Vec::new() };
     let is_named = |who: Awaited| named.iter().any(|straggler| straggler.who == who);
-    let waits = cluster.records_on(view).iter().filter(|record| is_named(record.awaited));
-    let rows = top(waits, |record| record.wait.unwrap_or(0.0)).into_iter().map(|record| {
-        let who: Text = awaited(cluster, record.awaited);
+    let waits = top(job, worst_hit, |record| record.wait.filter(|_| is_named(record.awaited)));
+    let rows = waits.into_iter().map(|record| {
         let (name, group) = (Value::name(cluster.name(record)), group_label(cluster, record.group));
-        vec![
-            name,
-            step_cell(record),
-            group.into(),
-            time(record.op.duration),
-            record.wait.map(time).into(),
-            who.into(),
-        ]
+        let (wait, who) = (record.wait.map(time), awaited(cluster, record.awaited));
+        vec![name, step_cell(record), group.into(), time(record.op.duration), wait.into(), who.into()]
     });
     let title = text!("late-rank.longest-waits", rank = Value::Rank(worst_hit));
     let longest = Table::new(title, &["operator", "step", "group", "time", "comm.wait", "comm.waits-for"])
         .with_rows(rows);
-    let notable = stragglers
-        .iter()
-        .take(super::MOST_ROWS)
-        .filter(|straggler| straggler.loss.cost >= WORTH_LISTING * named[0].loss.cost);
-    let rows = notable.map(|straggler| {
+    let is_notable = |straggler: &&Straggler| straggler.loss.cost >= WORTH_LISTING * named[0].loss.cost;
+    let rows = stragglers.iter().take(super::MOST_ROWS).filter(is_notable).map(|straggler| {
         let (who, cost) = (awaited(cluster, straggler.who), straggler.loss.cost);
-        vec![
-            who.into(),
-            time(cost),
-            share_of(cost, view.wall),
-            straggler.steps_worst.into(),
-            Value::Ranks(straggler.waiters.clone()),
-        ]
+        let waiters = Value::Ranks(straggler.waiters.clone());
+        vec![who.into(), time(cost), share_of(cost, view.wall), straggler.steps_worst.into(), waiters]
     });
     let columns = ["comm.waits-for", "impact", "share", "comm.steps-worst", "comm.waiters"];
     let ranking = Table::new(text!("late-rank.ranking"), &columns).with_rows(rows);
-    [(longest, 1), (ranking, 2)]
-        .into_iter()
-        .filter(|(table, fewest)| table.rows.len() >= *fewest)
-        .map(|(table, _)| table)
-        .collect()
+    let ranking = (ranking.rows.len() > 1).then_some(ranking);
+    (!longest.rows.is_empty()).then_some(longest).into_iter().chain(ranking).collect()
 }

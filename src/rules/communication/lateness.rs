@@ -12,7 +12,7 @@ use super::transfers::Transfers;
 use crate::analysis::communication::waits::NOISE;
 use crate::analysis::communication::{Awaited, Cluster, RankView, Record};
 use crate::analysis::selection::Selection;
-use crate::analysis::statistics::{largest, median, ratio};
+use crate::analysis::statistics::{largest, median, ratio, upper_median};
 use crate::model::{CollectiveKind, RankId, StepId};
 
 /// A rank is named beside the worst one when it costs this share of what that one costs.
@@ -150,7 +150,7 @@ impl Lateness {
             found.push((step, waiter, who, Loss { cost, standout, ..edge.loss }, basis));
         }
         found.extend(pipeline.into_iter().flat_map(|pipeline| lone_stages(cluster, pipeline)));
-        if cluster.instances.iter().all(|instance| cluster.places(instance).len() < 2) && found.is_empty() {
+        if cluster.instances.iter().all(|instance| instance.places.len() < 2) && found.is_empty() {
             found = from_totals(cluster, &exposed);
         }
         for (step, waiter, who, loss, basis) in found {
@@ -182,11 +182,8 @@ impl Lateness {
         let straggler = |(who, victims): (Awaited, Vec<(RankId, Loss)>)| {
             let &(worst_hit, loss) =
                 largest(&victims, |victim| victim.1.cost).filter(|worst| worst.1.cost > 0.0)?;
-            let waiters = victims
-                .iter()
-                .filter(|victim| victim.1.cost >= WAITS_TOO * loss.cost)
-                .map(|victim| victim.0)
-                .collect();
+            let waiters = victims.iter().filter(|victim| victim.1.cost >= WAITS_TOO * loss.cost);
+            let waiters = waiters.map(|victim| victim.0).collect();
             Some(Straggler { who, worst_hit, loss, waiters, steps_worst: 0, basis: bases.get(&who)?.0 })
         };
         self.stragglers = victims.into_iter().filter_map(straggler).collect();
@@ -196,10 +193,9 @@ impl Lateness {
     fn count_steps(&mut self, by_step: &BTreeMap<(Option<StepId>, Awaited), f64>) {
         let places: BTreeMap<Awaited, usize> =
             self.stragglers.iter().map(|straggler| straggler.who).zip(0..).collect();
-        let by_step: Vec<_> = by_step
-            .iter()
-            .filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost)))
-            .collect();
+        let placed =
+            by_step.iter().filter_map(|(&(step, who), &cost)| Some((step, *places.get(&who)?, cost)));
+        let by_step: Vec<_> = placed.collect();
         let worst_step = by_step.iter().map(|entry| entry.2).fold(0.0, f64::max);
         let worst = by_step.chunk_by(|a, b| a.0 == b.0).filter_map(|step| largest(step, |entry| entry.2));
         for &(_, place, _) in worst.filter(|entry| entry.2 >= NOTABLE_STEP * worst_step) {
@@ -212,22 +208,17 @@ impl Lateness {
     fn excuse_absent(&mut self, cluster: &Cluster, pipeline: Option<&Pipeline>, transfers: &Transfers) {
         let is_absent =
             |straggler: &Straggler| matches!(straggler.basis, Basis::Absence | Basis::AbsentStage);
-        let present = self
-            .stragglers
-            .iter()
-            .filter(|straggler| !is_absent(straggler))
-            .map(|straggler| straggler.loss.cost);
+        let present = self.stragglers.iter().filter(|straggler| !is_absent(straggler));
         let stage = pipeline.iter().filter_map(|pipeline| Some(pipeline.imbalance.as_ref()?.cost));
         let faults = transfers.faults.iter().filter(|fault| fault.mode != Mode::SmallPackets);
         let transfer = faults.map(|fault| fault.cost).fold(0.0, f64::max);
-        let in_sight = present.chain(stage).fold(transfer, f64::max);
+        let in_sight = present.map(|straggler| straggler.loss.cost).chain(stage).fold(transfer, f64::max);
         let named =
             self.stragglers.iter().filter(|straggler| is_absent(straggler) && straggler.loss.is_clear());
         let named = named.map(|straggler| straggler.loss.cost).fold(0.0, f64::max);
         let on_slow_link = |who| transfers.slow_pairs.iter().any(|pair| pair.destination == who);
         self.stragglers.retain(|straggler| {
-            let is_clear = straggler.loss.is_clear();
-            let rival = match is_clear {
+            let rival = match straggler.loss.is_clear() {
                 true if cluster.layout.is_flat && !on_slow_link(straggler.who) => 0.0,
                 true => in_sight,
                 false => in_sight.max(named),
@@ -279,10 +270,10 @@ fn typical_exposed(
     exposed: &BTreeMap<(Option<StepId>, RankId), f64>,
 ) -> BTreeMap<(Option<StepId>, Option<u32>), f64> {
     let mut peers: BTreeMap<_, Vec<f64>> = BTreeMap::new();
-    exposed.iter().for_each(|(&(step, rank), time)| {
-        peers.entry((step, cluster.layout.stage(rank))).or_default().push(-time)
-    });
-    peers.into_iter().filter_map(|(key, times)| Some((key, -median(times)?))).collect()
+    for (&(step, rank), &time) in exposed {
+        peers.entry((step, cluster.layout.stage(rank))).or_default().push(time);
+    }
+    peers.into_iter().filter_map(|(key, times)| Some((key, upper_median(times)?))).collect()
 }
 
 fn edges(cluster: &Cluster) -> Edges {
@@ -294,14 +285,11 @@ fn edges(cluster: &Cluster) -> Edges {
         let absent =
             cluster.instances[record.instance].absent_wait.filter(|absent| absent.awaited == record.awaited);
         let edge = edges.entry((record.op.step, record.rank, record.awaited)).or_default();
+        let is_exchange = record.op.kind == CollectiveKind::AllToAll || record.op.filed_as_compute;
         edge.loss.add(Loss {
             cost: record.exposed_wait,
             wait,
-            in_exchanges: if record.op.kind == CollectiveKind::AllToAll || record.op.filed_as_compute {
-                wait
-            } else {
-                0.0
-            },
+            in_exchanges: if is_exchange { wait } else { 0.0 },
             clear: if absent.is_some_and(|absent| absent.clear) { wait } else { 0.0 },
             ops: usize::from(wait >= NOISE),
             standout: 0.0,
@@ -318,17 +306,15 @@ fn edges(cluster: &Cluster) -> Edges {
     edges
 }
 
-type Found = (Option<StepId>, RankId, Awaited, Loss, Basis);
+/// A step, a rank that waits in it, whom for, what that costs, and what shows it.
+type Wait = (Option<StepId>, RankId, Awaited, Loss, Basis);
 
 /// Ranks that have no peer on their stage to be compared with, and stages that are missing altogether.
-fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Found> {
+fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Wait> {
     let typical = |stage: &Stage| cluster.rank(*stage.timed.get(stage.timed.len() / 2)?);
-    let views: Vec<(usize, &RankView)> = pipeline
-        .stages
-        .iter()
-        .enumerate()
-        .filter_map(|(place, stage)| Some((place, typical(stage)?)))
-        .collect();
+    let stages = pipeline.stages.iter().enumerate();
+    let views: Vec<(usize, &RankView)> =
+        stages.filter_map(|(place, stage)| Some((place, typical(stage)?))).collect();
     let loss = |cost: f64, wait| Loss { cost: cost.max(0.0), wait, ..Loss::default() };
     let mut found = Vec::new();
     let quietest = largest(&views, |(_, view)| -view.exposed);
@@ -363,7 +349,7 @@ fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Found> {
 }
 
 /// In each step and stage, the rank with the least exposed communication is the one that the others wait for.
-fn from_totals(cluster: &Cluster, exposed: &BTreeMap<(Option<StepId>, RankId), f64>) -> Vec<Found> {
+fn from_totals(cluster: &Cluster, exposed: &BTreeMap<(Option<StepId>, RankId), f64>) -> Vec<Wait> {
     let mut peers: BTreeMap<_, Vec<(RankId, f64)>> = BTreeMap::new();
     for (&(step, rank), &time) in exposed.iter().filter(|(_, time)| **time > 0.0) {
         let stage = cluster.layout.stage(rank);

@@ -9,8 +9,7 @@ use crate::analysis::digest::Digest;
 use crate::analysis::job::{JobFacts, idle_times};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::largest;
-use crate::model::RankId;
-use crate::rules::job::Job;
+use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
 
 /// Evidence under this share of the step does not justify opening a rank.
@@ -43,8 +42,8 @@ impl Job<'_> {
             ranks.extend(straggler.who.rank().into_iter().chain([straggler.worst_hit]));
         }
         ranks.extend(self.witnesses_of_absent_ranks());
-        if let Some((pipeline, imbalance)) =
-            self.pipeline.as_ref().and_then(|pipeline| Some((pipeline, pipeline.imbalance.as_ref()?)))
+        if let Some(pipeline) = &self.pipeline
+            && let Some(imbalance) = &pipeline.imbalance
         {
             let stages = [imbalance.heavy, imbalance.light].map(|place| &pipeline.stages[place]);
             ranks.extend(stages.iter().flat_map(|stage| stage.timed.iter().take(1)));
@@ -65,8 +64,8 @@ impl Job<'_> {
         let late = self.notable_stragglers().filter_map(|straggler| straggler.who.rank());
         let heavy = self
             .pipeline
-            .iter()
-            .filter_map(|pipeline| pipeline.stages[pipeline.imbalance.as_ref()?.heavy].timed.first());
+            .as_ref()
+            .and_then(|pipeline| pipeline.stages[pipeline.imbalance.as_ref()?.heavy].timed.first());
         late.chain(heavy.copied()).filter(|&rank| self.cluster.rank(rank).is_some()).collect()
     }
 
@@ -85,8 +84,7 @@ impl Job<'_> {
         let open = |instance: &Instance| {
             let longest = self.cluster.longest(instance);
             let absent = instance.absent_wait.map_or(0.0, |wait| wait.time);
-            let has_gaps =
-                self.cluster.groups[instance.group].size as usize > self.cluster.places(instance).len();
+            let has_gaps = self.cluster.groups[instance.group].size as usize > instance.places.len();
             absent + if has_gaps { longest.exposed_transfer() } else { 0.0 }
         };
         for instance in self.cluster.instances.iter().filter(|instance| !instance.complete) {
@@ -96,9 +94,8 @@ impl Job<'_> {
         }
         groups.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut ranks = Vec::new();
-        for (time, instance) in
-            groups.into_iter().filter_map(|(time, instance)| Some((time, instance?))).take(MOST_PER_QUESTION)
-        {
+        let groups = groups.into_iter().filter_map(|(time, instance)| Some((time, instance?)));
+        for (time, instance) in groups.take(MOST_PER_QUESTION) {
             let group = &self.cluster.groups[instance.group];
             if !self.is_notable(self.cluster.longest(instance).rank, time) {
                 continue;
@@ -112,11 +109,9 @@ impl Job<'_> {
                 let awaited = tasks.filter_map(|tasks| {
                     largest(tasks.arrivals.iter().chain(&tasks.stalls), |wait| wait.time)
                 });
-                ranks.extend(
-                    awaited
-                        .filter_map(|wait| self.cluster.member(instance.group, wait.peer).rank())
-                        .take(2 * MOST_PER_QUESTION),
-                );
+                let awaited =
+                    awaited.filter_map(|wait| self.cluster.member(instance.group, wait.peer).rank());
+                ranks.extend(awaited.take(2 * MOST_PER_QUESTION));
             }
         }
         ranks
@@ -126,7 +121,7 @@ impl Job<'_> {
     fn slowest_senders(&self) -> Vec<RankId> {
         let excess = |view: &RankView| {
             let speeds = self.cluster.records_on(view).iter().flat_map(|record| self.cluster.speeds(record));
-            speeds.filter(|speed| speed.is_slow()).map(|speed| speed.time - speed.usual).sum::<f64>()
+            speeds.filter(|speed| speed.is_slow()).map(|speed| speed.excess()).sum::<f64>()
         };
         let mut slow: Vec<(RankId, f64)> =
             self.cluster.ranks.iter().map(|view| (view.digest.id, excess(view))).collect();

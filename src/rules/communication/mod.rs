@@ -15,29 +15,25 @@ pub(super) mod lateness;
 mod leads;
 pub(super) mod misaligned_transfer;
 pub(super) mod pipeline;
-mod slow_pairs;
-mod thresholds;
-pub(super) mod transfers;
-
 pub(super) mod pipeline_imbalance;
 pub(super) mod relay;
 pub(super) mod retry;
 pub(super) mod slow_link;
+mod slow_pairs;
 pub(super) mod small_packets;
+mod thresholds;
 mod transfer_draft;
+pub(super) mod transfers;
 
 pub(crate) use deep_dive::DeepDive;
 pub(crate) use leads::{Leads, idlest};
 
 use super::wording::missing_data;
-use super::{Draft, NoFinding};
 use crate::analysis::communication::Record;
 use crate::analysis::communication::labels::{awaited, group_label};
 use crate::analysis::statistics::ratio;
-use crate::finding::Evidence;
-use crate::model::{Nanos, Part, RankId};
-use crate::rules::job::Job;
-use crate::text::{Value, text};
+use crate::model::Span;
+use crate::rules::prelude::*;
 
 /// The rows of a finding's table.
 const MOST_ROWS: usize = 8;
@@ -52,12 +48,9 @@ fn share_of(part: f64, whole: f64) -> Value {
 
 /// Evidence from the first of `parts` that `rank` has.
 fn cited(job: &Job, rank: RankId, parts: &[Part], evidence: Evidence) -> Evidence {
-    let origins = job.digest(rank).map(|digest| &digest.origins);
-    match origins.and_then(|origins| Some((origins, *parts.iter().find(|part| origins.contains_key(part))?)))
-    {
-        Some((origins, part)) => evidence.citing(origins, part),
-        None => evidence,
-    }
+    evidence.with_origin(
+        job.digest(rank).and_then(|digest| parts.iter().find_map(|part| digest.origins.get(part))),
+    )
 }
 
 const OP_TIMES: &[Part] =
@@ -71,15 +64,16 @@ fn missing(job: &Job, what: &str) -> NoFinding {
 
 /// Refuses a job that does not communicate, or whose input does not show whether it does.
 fn need_communication(job: &Job) -> Result<(), NoFinding> {
-    let ranks = || job.cluster.ranks.iter();
-
-    match () {
-        () if job.cluster.communicates() => Ok(()),
-        () if job.cluster.links.is_empty() && ranks().any(|view| view.computing.is_some()) => {
-            Err(NoFinding::NotApplicable(text!("communication.need.none")))
-        }
-        () => Err(missing(job, "collectives")),
+    let cluster = &job.cluster;
+    if cluster.communicates() {
+        return Ok(());
     }
+    let is_timed = cluster.links.is_empty() && cluster.ranks.iter().any(|view| view.computing.is_some());
+    Err(if is_timed {
+        NoFinding::NotApplicable(text!("communication.need.none"))
+    } else {
+        missing(job, "collectives")
+    })
 }
 
 fn need_collectives(job: &Job) -> Result<(), NoFinding> {
@@ -87,23 +81,19 @@ fn need_collectives(job: &Job) -> Result<(), NoFinding> {
     if job.cluster.records.is_empty() { Err(missing(job, "collectives")) } else { Ok(()) }
 }
 
-/// The few records with the largest measure, largest first.
-fn top<'a, 'b>(
-    records: impl Iterator<Item = &'a Record<'b>>,
-    measure: impl Fn(&Record) -> f64,
-) -> Vec<&'a Record<'b>> {
-    let mut records: Vec<_> = records.filter(|record| measure(record) > 0.0).collect();
-    records.sort_by(|a, b| measure(b).total_cmp(&measure(a)));
-    records.truncate(MOST_ROWS);
-    records
+/// The few of `rank`'s records with the largest positive measure, largest first.
+fn top<'a>(job: &'a Job, rank: RankId, measure: impl Fn(&Record) -> Option<f64>) -> Vec<&'a Record<'a>> {
+    let measured =
+        job.cluster.records_on_rank(rank).iter().filter_map(|record| Some((measure(record)?, record)));
+    let mut records: Vec<_> = measured.filter(|(measure, _)| *measure > 0.0).collect();
+    records.sort_by(|a, b| b.0.total_cmp(&a.0));
+    records.into_iter().take(MOST_ROWS).map(|(_, record)| record).collect()
+}
+
+fn events(job: &Job, records: Vec<&Record>) -> Vec<(RankId, Span)> {
+    records.into_iter().filter_map(|record| job.cluster.event(record)).collect()
 }
 
 fn step_cell(record: &Record) -> Value {
     record.op.step.map_or(Value::Unknown, |step| Value::Id(step.into()))
-}
-
-/// Claims the same time on every rank, since ranks that meet in collectives all lose it.
-fn claim_everywhere(job: &Job, draft: &mut Draft) {
-    let impact: Nanos = draft.impact;
-    draft.claim.communication = job.digests.iter().map(|digest| (digest.id, impact)).collect();
 }

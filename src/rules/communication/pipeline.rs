@@ -54,7 +54,7 @@ pub(crate) struct Imbalance {
 impl Pipeline {
     pub fn of(cluster: &Cluster) -> Option<Self> {
         let mut by_number: BTreeMap<u32, Vec<RankId>> = BTreeMap::new();
-        for rank in cluster.ranks.iter().map(|view| view.digest.id).chain(cluster.missing.iter().copied()) {
+        for rank in cluster.all_ranks() {
             if let Some(stage) = cluster.layout.stage(rank) {
                 by_number.entry(stage).or_default().push(rank);
             }
@@ -69,14 +69,8 @@ impl Pipeline {
             let computing = views().filter_map(|view| view.computing).reduce(f64::min);
             let busy = computing.unwrap_or(0.0);
             let unavoidable = bubble.min(busy * (depth - 1.0) / (MICRO_BATCHES_PER_STAGE * depth));
-            Stage {
-                number,
-                timed: views().map(|view| view.digest.id).collect(),
-                computing,
-                bubble,
-                unavoidable,
-                ranks,
-            }
+            let timed = views().map(|view| view.digest.id).collect();
+            Stage { number, timed, computing, bubble, unavoidable, ranks }
         };
         let stages: Vec<Stage> = by_number.into_iter().map(stage).collect();
         (stages.len() > 1).then(|| Self { imbalance: imbalance(cluster, &stages), stages })
@@ -92,21 +86,16 @@ fn imbalance(cluster: &Cluster, stages: &[Stage]) -> Option<Imbalance> {
     let excess = most - typical;
     let waiting = others().flat_map(|(place, _)| &stages[place].timed).filter_map(|&rank| cluster.rank(rank));
     let (worst_hit, wait) = largest(waiting.map(|view| (view.digest.id, cluster.bubble(view))), |hit| hit.1)?;
-    let work = |stage: &Stage| {
-        stage.timed.iter().find_map(|&rank| cluster.rank(rank)?.digest.communication.work.as_ref())
-    };
+    let work = |stage: &Stage| stage.timed.iter().find_map(|&rank| cluster.work(rank));
     let slower = work(&stages[heavy]).zip(work(&stages[light])).map(|(heavy, light)| heavy.is_slower(light));
     let alone = stages[heavy].timed.len() == 1;
     if excess < UNBALANCED * typical || alone && slower == Some(true) {
         return None;
     }
     // Waiting that even the heavy stage does, beyond the unavoidable, is recovered by more micro-batches.
-    let spare =
-        if stages[heavy].bubble > LARGE_BUBBLE * stages[heavy].unavoidable && cluster.missing.is_empty() {
-            stages[heavy].bubble - stages[light].unavoidable
-        } else {
-            0.0
-        };
+    let is_starved =
+        stages[heavy].bubble > LARGE_BUBBLE * stages[heavy].unavoidable && cluster.missing.is_empty();
+    let spare = if is_starved { stages[heavy].bubble - stages[light].unavoidable } else { 0.0 };
     let cost = (excess + spare.min(excess)).min(wait);
     Some(Imbalance { heavy, light, excess, worst_hit, wait, cost, corroborated: !alone || slower.is_some() })
 }

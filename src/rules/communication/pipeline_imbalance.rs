@@ -1,15 +1,11 @@
 //! One pipeline stage has more work than the others, which wait for it.
 
 use super::pipeline::{Pipeline, UNBALANCED};
-use super::{OP_TIMES, STEP_TIMES, cited, missing, need_communication, share_of, time, top};
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::Nanos;
-use crate::rules::job::Job;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Table, Value, text};
+use super::{OP_TIMES, STEP_TIMES, cited, events, missing, need_communication, share_of, time, top};
+use crate::analysis::communication::Record;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: "pipeline-imbalance", family: Family::Waiting, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("pipeline-imbalance", Family::Waiting, check);
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
     need_communication(job)?;
@@ -28,14 +24,15 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         }
         let bubble = pipeline.stages.iter().map(|stage| stage.bubble).fold(0.0, f64::max);
         let share = share_of(bubble, cluster.ranks.iter().map(|view| view.wall).fold(0.0, f64::max));
-        let (stages, limit) = (pipeline.stages.len(), Value::Ratio(UNBALANCED));
-        return Err(NoFinding::Passed(text!(
+        let (stages, limit, bubble) = (pipeline.stages.len(), Value::Ratio(UNBALANCED), time(bubble));
+        let why = text!(
             "pipeline-imbalance.passed",
             stages = stages,
             limit = limit,
-            bubble = time(bubble),
+            bubble = bubble,
             share = share
-        )));
+        );
+        return Err(NoFinding::Passed(why));
     };
     let [heavy, light] = [imbalance.heavy, imbalance.light].map(|place| &pipeline.stages[place]);
     let [stage, other] = [heavy, light].map(|stage| Value::Id(stage.number.into()));
@@ -49,7 +46,7 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         least = time(least),
         wait = time(imbalance.wait)
     );
-    let confidence = if imbalance.corroborated { Confidence::Likely } else { Confidence::Possible };
+    let confidence = Confidence::likely_if(imbalance.corroborated);
     let mut draft = Draft::new(title, confidence, imbalance.worst_hit, imbalance.cost as Nanos);
     draft.ranks.clone_from(&heavy.ranks);
     let certainty =
@@ -63,49 +60,32 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let computing = Evidence::new(text!("pipeline-imbalance.computing", stage = stage.clone()), time(most));
     let computing =
         computing.against(text!("pipeline-imbalance.on-stage", time = time(least), stage = other));
-    let wait = Evidence::new(
-        text!("pipeline-imbalance.wait", rank = Value::Rank(imbalance.worst_hit)),
-        time(imbalance.wait),
-    );
+    let label = text!("pipeline-imbalance.wait", rank = Value::Rank(imbalance.worst_hit));
+    let wait = Evidence::new(label, time(imbalance.wait));
     let wait = wait.against(text!("pipeline-imbalance.unavoidable", time = time(light.unavoidable)));
     draft.evidence.extend(heavy.timed.first().map(|&rank| cited(job, rank, STEP_TIMES, computing)));
     draft.evidence.push(cited(job, imbalance.worst_hit, OP_TIMES, wait));
     draft.tables.push(stages(pipeline));
-    draft.experiments.push(Experiment::new(
-        ExperimentPath::Model,
-        "pipeline-imbalance.rebalance",
-        &[("stage", stage)],
-    ));
+    draft.experiments.push(Experiment::model("pipeline-imbalance.rebalance", &[("stage", stage)]));
     if imbalance.cost > imbalance.excess {
         let bubble = [("bubble", time(heavy.bubble))];
-        draft.experiments.push(Experiment::new(
-            ExperimentPath::Model,
-            "pipeline-imbalance.micro-batches",
-            &bubble,
-        ));
+        draft.experiments.push(Experiment::model("pipeline-imbalance.micro-batches", &bubble));
     }
-    if let Some(view) = cluster.rank(imbalance.worst_hit) {
-        let waits = cluster.records_on(view).iter().filter(|record| cluster.waits_between_stages(record));
-        draft.events.extend(
-            top(waits, |record| record.exposed_wait).into_iter().filter_map(|record| cluster.event(record)),
-        );
-    }
+    let wait = |record: &Record| cluster.waits_between_stages(record).then_some(record.exposed_wait);
+    draft.events = events(job, top(job, imbalance.worst_hit, wait));
     Ok(draft)
 }
 
 fn stages(pipeline: &Pipeline) -> Table {
     let rows = pipeline.stages.iter().map(|stage| {
-        let bubble = stage.computing.map(|_| time(stage.bubble));
+        let (number, ranks) = (Value::Id(stage.number.into()), Value::Ranks(stage.ranks.clone()));
         vec![
-            Value::Id(stage.number.into()),
-            Value::Ranks(stage.ranks.clone()),
+            number,
+            ranks,
             stage.computing.map(time).into(),
-            bubble.into(),
+            stage.computing.map(|_| time(stage.bubble)).into(),
         ]
     });
-    Table::new(
-        text!("pipeline-imbalance.stages"),
-        &["comm.stage", "comm.ranks", "comm.computing", "comm.bubble"],
-    )
-    .with_rows(rows)
+    let columns = ["comm.stage", "comm.ranks", "comm.computing", "comm.bubble"];
+    Table::new(text!("pipeline-imbalance.stages"), &columns).with_rows(rows)
 }

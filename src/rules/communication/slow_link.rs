@@ -2,21 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::fault::Fault;
-use super::fault::Mode;
+use super::fault::{Fault, Mode};
 use super::slow_pairs::{Pair, SLOW_LINK};
 use super::thresholds::MOST;
-use super::transfer_draft::{draft, found, link_name, overall_speed, ranks_hit};
+use super::transfer_draft::{draft, found, link_name};
 use super::{MOST_ROWS, awaited, cited, group_label, missing, need_collectives, time};
 use crate::analysis::communication::{Awaited, Cluster};
-use crate::finding::{Evidence, Experiment, ExperimentPath};
-use crate::model::{Part, RankId};
-use crate::rules::job::Job;
-use crate::rules::{Claims, Draft, Family, Rule, RuleResult, Scope};
-use crate::text::{Table, Text, Value, text};
+use crate::model::LinkKind;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule =
-    Rule { name: Mode::SlowLink.rule(), family: Family::Transfer, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job(Mode::SlowLink.rule(), Family::Transfer, check);
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
     need_collectives(job)?;
@@ -24,16 +19,17 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     if cluster.links.is_empty() && job.transfers.fault(Mode::SlowLink).is_none() {
         return Err(missing(job, "links"));
     }
-    let fault = found(job, Mode::SlowLink, || match job.transfers.pairs.len() {
+    let passed = match job.transfers.pairs.len() {
         0 => text!("slow-link.only-small"),
         count => text!("slow-link.passed", count = count, limit = Value::Ratio(1.0 / SLOW_LINK)),
-    })?;
+    };
+    let fault = found(job, Mode::SlowLink, passed)?;
     let mut draft = match job.transfers.slow_pairs.first() {
         Some(slowest) => among_links(job, fault, slowest),
         None => without_comparison(job, fault),
     };
     let ranks = [("ranks", Value::Ranks(draft.ranks.clone()))];
-    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "slow-link.test", &ranks));
+    draft.experiments = vec![Experiment::measure("slow-link.test", &ranks)];
     Ok(draft)
 }
 
@@ -54,22 +50,16 @@ fn among_links(job: &Job, fault: &Fault, slowest: &Pair) -> Draft {
         None if links.len() > 1 => text!("slow-link.several", count = links.len()),
         None => between(cluster, slowest),
     };
-    let [bandwidth, usual] = [slowest.bandwidth(), slowest.baseline.unwrap_or(0.0)].map(Value::Bandwidth);
-    let title = text!(
-        "slow-link.title",
-        link = link_name(slowest.link),
-        place = place,
-        bandwidth = bandwidth.clone(),
-        usual = usual.clone()
-    );
-    let mut draft = draft(RULE.name, job, fault, title);
+    let (bandwidth, usual) = (slowest.bandwidth(), slowest.baseline.unwrap_or(0.0));
+    let mut draft = draft(job, fault, title(slowest.link, place, bandwidth, usual));
     let ends: BTreeSet<RankId> = match hub {
         Some(hub) => hub.rank().into_iter().collect(),
         None => links.iter().flat_map(|link| [link.0.rank(), link.1.rank()]).flatten().collect(),
     };
     draft.ranks = ends.into_iter().collect();
-    let evidence = Evidence::new(text!("slow-link.bandwidth", place = between(cluster, slowest)), bandwidth);
-    let evidence = evidence.against(text!("slow-link.usual", bandwidth = usual));
+    let label = text!("slow-link.bandwidth", place = between(cluster, slowest));
+    let evidence = Evidence::new(label, Value::Bandwidth(bandwidth));
+    let evidence = evidence.against(text!("slow-link.usual", bandwidth = Value::Bandwidth(usual)));
     draft.evidence.insert(0, cited(job, slowest.source, &[Part::Links, Part::CommunicationTasks], evidence));
     let rows = pairs.iter().take(MOST_ROWS).map(|pair| {
         vec![
@@ -86,6 +76,11 @@ fn among_links(job: &Job, fault: &Fault, slowest: &Pair) -> Draft {
     draft
 }
 
+fn title(link: LinkKind, place: Text, bandwidth: f64, usual: f64) -> Text {
+    let [bandwidth, usual] = [bandwidth, usual].map(Value::Bandwidth);
+    text!("slow-link.title", link = link_name(link), place = place, bandwidth = bandwidth, usual = usual)
+}
+
 fn between(cluster: &Cluster, pair: &Pair) -> Text {
     let (one, other) = pair.ends();
     text!("slow-link.between", one = awaited(cluster, one), other = awaited(cluster, other))
@@ -95,22 +90,15 @@ fn between(cluster: &Cluster, pair: &Pair) -> Text {
 fn without_comparison(job: &Job, fault: &Fault) -> Draft {
     let cluster = &job.cluster;
     let group = cluster.records[fault.hits[0].record].group;
-    let only_pair = overall_speed(fault)
-        .and_then(|speed| Some((speed, job.transfers.pairs.iter().find(|pair| pair.link == speed.link)?)));
+    let pair_on = |link| job.transfers.pairs.iter().find(|pair| pair.link == link);
+    let only_pair = fault.speed().and_then(|speed| Some((speed, pair_on(speed.link)?)));
     let Some((speed, pair)) = only_pair else {
         let title =
             text!("slow-link.title-group", group = group_label(cluster, group), cost = time(fault.cost));
-        return Draft { ranks: ranks_hit(cluster, fault), ..draft(RULE.name, job, fault, title) };
+        return Draft { ranks: fault.ranks(), ..draft(job, fault, title) };
     };
-    let [bandwidth, usual] = [speed.bandwidth(), speed.usual_bandwidth()].map(Value::Bandwidth);
-    let title = text!(
-        "slow-link.title",
-        link = link_name(speed.link),
-        place = between(cluster, pair),
-        bandwidth = bandwidth,
-        usual = usual
-    );
-    let mut draft = draft(RULE.name, job, fault, title);
+    let title = title(speed.link, between(cluster, pair), speed.bandwidth(), speed.usual_bandwidth());
+    let mut draft = draft(job, fault, title);
     draft.explanation.push(text!("slow-link.only-link"));
     draft.ranks = <[Awaited; 2]>::from(pair.ends()).into_iter().filter_map(Awaited::rank).collect();
     draft

@@ -64,19 +64,9 @@ pub(super) fn judged_pairs(cluster: &Cluster) -> Vec<Pair> {
     }
     let mut classes: BTreeMap<_, Vec<Pair>> = BTreeMap::new();
     for LinkRow { group, source, destination, link, bytes, time, .. } in sum_by_pair(&cluster.links) {
-        let pair = Pair {
-            group,
-            source,
-            destination,
-            link,
-            bytes,
-            time,
-            baseline: None,
-            corroborated: false,
-            upstream: None,
-        };
-        let packet =
-            packets.get(&(pair.group, pair.link)).and_then(|&(weighted, bytes)| ratio(weighted, bytes));
+        let (baseline, corroborated, upstream) = (None, false, None);
+        let pair = Pair { group, source, destination, link, bytes, time, baseline, corroborated, upstream };
+        let packet = packets.get(&(group, link)).and_then(|&(weighted, bytes)| ratio(weighted, bytes));
         let packet = packet.unwrap_or(pair.bytes);
         if packet >= SMALLEST_PACKET && pair.bytes >= MOST * packet {
             let group = &cluster.groups[pair.group];
@@ -107,21 +97,16 @@ pub(super) fn slow_pairs(cluster: &Cluster, pairs: &[Pair]) -> Vec<Pair> {
     };
     // A transfer over the network also lasts until the rank before has sent, so lateness can pass for slowness.
     let exceeds_waiting = |pair: &&Pair| {
-        let records = cluster.rank(pair.source).into_iter().flat_map(|view| cluster.records_on(view));
-        let waits = records
-            .filter(|record| record.group == pair.group)
-            .filter_map(|record| Some(record.wait? - record.carried));
+        let records = cluster.records_on_rank(pair.source).iter().filter(|record| record.group == pair.group);
+        let waits = records.filter_map(|record| Some(record.wait? - record.carried));
         pair.link != LinkKind::Rdma || pair.time * (1.0 - 1.0 / pair.slowdown()) > MARGIN * waits.sum::<f64>()
     };
     let slow: Vec<Pair> = pairs.iter().filter(stands_out).filter(exceeds_waiting).copied().collect();
     let key = |pair: &Pair| (pair.group, Awaited::Rank(pair.source), pair.destination);
     let hops: BTreeSet<_> = slow.iter().map(key).collect();
     let senders: BTreeSet<_> = hops.iter().map(|hop| (hop.0, hop.1)).collect();
-    let receivers: BTreeSet<_> = slow
-        .iter()
-        .filter(|pair| pair.link == LinkKind::Rdma)
-        .map(|pair| (pair.group, pair.destination))
-        .collect();
+    let on_network = slow.iter().filter(|pair| pair.link == LinkKind::Rdma);
+    let receivers: BTreeSet<_> = on_network.map(|pair| (pair.group, pair.destination)).collect();
     let own_fault = |pair: &Pair| {
         let (group, source, destination) = key(pair);
         let both_ways = hops.contains(&(group, destination, source));

@@ -2,6 +2,7 @@
 
 use crate::analysis::communication::speed::Speed;
 use crate::analysis::communication::waits::NOISE;
+use crate::analysis::communication::work::Work;
 use crate::analysis::communication::{Cluster, Instance};
 use crate::model::{LinkKind, RankId};
 use crate::rules::priority::STEP_FLOOR;
@@ -28,6 +29,21 @@ const SLOW_BY_PACKET: [(f64, f64); 3] = [(8e6, 1.6), (4e6, 2.2), (0.0, 3.5)];
 impl Instance {
     pub(super) fn is_wait_caused(&self) -> bool {
         self.longest_wait >= NOISE.max(WAIT_CAUSED * self.longest)
+    }
+}
+
+impl Work {
+    /// Whether running the same kernels slower explains most of its extra time over `peer`.
+    pub(super) fn is_slower(&self, peer: &Self) -> bool {
+        let extra = self.total - peer.total;
+        extra > 0.0 && self.pace(peer).is_some_and(|pace| (pace - 1.0) * peer.total >= MOST * extra)
+    }
+
+    /// Whether its expert kernels explain most of its extra time over `peer`, beyond what its pace does.
+    pub(super) fn has_busier_experts(&self, peer: &Self) -> bool {
+        let extra = self.total - peer.total;
+        let pace = self.pace(peer).unwrap_or(1.0).max(1.0);
+        extra > 0.0 && peer.experts > 0.0 && self.experts - pace * peer.experts >= MOST * extra
     }
 }
 

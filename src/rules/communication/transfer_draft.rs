@@ -3,18 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::fault::{Fault, Hit, Mode};
-use super::{
-    MOST_ROWS, OP_TIMES, cited, claim_everywhere, group_label, missing, need_collectives, step_cell, time,
-};
-use crate::analysis::communication::Cluster;
+use super::{MOST_ROWS, OP_TIMES, cited, group_label, missing, need_collectives, step_cell, time};
 use crate::analysis::communication::digest::Op;
-use crate::analysis::communication::speed::Speed;
-use crate::finding::{Confidence, Evidence, Link};
-use crate::model::{Capability, LinkKind, Nanos, Part, RankId};
-use crate::rules::job::Job;
+use crate::finding::Link;
+use crate::model::LinkKind;
 use crate::rules::needs::need_capability;
-use crate::rules::{Draft, NoFinding};
-use crate::text::{Table, Text, Value, text};
+use crate::rules::prelude::*;
 
 pub(super) const TRAFFIC: &[Part] = &[Part::CollectiveSummaries, Part::CommunicationTasks];
 
@@ -23,15 +17,13 @@ pub(super) fn confidence(job: &Job, hit: &Hit) -> Confidence {
     let cluster = &job.cluster;
     let (record, transfers) = (&cluster.records[hit.record], &job.transfers);
     let agree = match hit.mode {
-        Mode::Retry | Mode::Relay if record.op.retried == Some(true) || record.op.relayed == Some(true) => {
-            return Confidence::Measured;
-        }
+        Mode::Retry | Mode::Relay if record.op.is_retried_or_relayed() => return Confidence::Measured,
         Mode::SlowLink => transfers.slow_pairs.first().is_some_and(|pair| pair.corroborated),
         Mode::Contention => transfers.undisturbed.is_some(),
         Mode::SmallPackets => cluster.instances[record.instance].transfer.is_some(),
         _ => false,
     };
-    if agree { Confidence::Likely } else { Confidence::Possible }
+    Confidence::likely_if(agree)
 }
 
 pub(super) fn link_name(link: LinkKind) -> Value {
@@ -48,69 +40,62 @@ pub(super) fn need_link_detail(job: &Job) -> Result<(), NoFinding> {
 pub(super) fn need_traffic(job: &Job) -> Result<(), NoFinding> {
     need_collectives(job)?;
     let cluster = &job.cluster;
-    if cluster.records.iter().any(|record| !cluster.traffic(record).is_empty()) {
-        Ok(())
-    } else {
-        Err(missing(job, "links"))
+    let has_traffic = cluster.records.iter().any(|record| !cluster.traffic(record).is_empty());
+    if has_traffic { Ok(()) } else { Err(missing(job, "links")) }
+}
+
+/// The fault of this mode; without one, its rule passes.
+pub(super) fn found<'a>(job: &'a Job, mode: Mode, passed: Text) -> Result<&'a Fault, NoFinding> {
+    job.transfers.fault(mode).ok_or(NoFinding::Passed(passed))
+}
+
+/// The fault's bandwidth, and the usual one.
+pub(super) fn bandwidths(fault: &Fault) -> (Option<Value>, Option<Value>) {
+    let speed = fault.speed().map(|speed| (speed.bandwidth(), speed.usual_bandwidth()));
+    speed.map(|(own, usual)| (Value::Bandwidth(own), Value::Bandwidth(usual))).unzip()
+}
+
+/// What to try against a mode that shows on `rank`.
+pub(super) fn experiment(job: &Job, mode: Mode, rank: RankId) -> Experiment {
+    // The counters are read with `hccn_tool -i`, which takes the device's index.
+    let index = job.digest(rank).and_then(|digest| digest.setup.device.index);
+    let device = index.map_or_else(|| Value::word("DEVICE"), |index| Value::Id(index.into()));
+    let port = [("rank", Value::Rank(rank)), ("device", device)];
+    match mode {
+        Mode::Retry => Experiment::measure("retry.counters", &port),
+        Mode::Relay => Experiment::measure("relay.counters", &port),
+        Mode::Congestion => Experiment::measure("congestion.counters", &port),
+        Mode::SlowLink => Experiment::measure("slow-link.test", &[("ranks", Value::Ranks(vec![rank]))]),
+        Mode::Misaligned => Experiment::model("misaligned-transfer.pad", &[]),
+        Mode::Contention => Experiment::model("bandwidth-contention.separate", &[]),
+        Mode::Orchestration => Experiment::model("communication-mode.to-engines", &[]),
+        Mode::SmallPackets => Experiment::model("small-packets.merge", &[]),
     }
 }
 
-pub(super) fn found<'a>(
-    job: &'a Job,
-    mode: Mode,
-    passed: impl FnOnce() -> Text,
-) -> Result<&'a Fault, NoFinding> {
-    job.transfers.fault(mode).ok_or_else(|| NoFinding::Passed(passed()))
-}
-
-/// The transfers of all hits over the kind of link that the worst one used.
-pub(super) fn overall_speed(fault: &Fault) -> Option<Speed> {
-    let link = fault.hits.iter().find_map(|hit| hit.speed)?.link;
-    fault.hits.iter().filter_map(|hit| hit.speed).filter(|speed| speed.link == link).reduce(Speed::plus)
-}
-
-pub(super) fn ranks_hit(cluster: &Cluster, fault: &Fault) -> Vec<RankId> {
-    let ranks: BTreeSet<RankId> = fault.hits.iter().map(|hit| cluster.records[hit.record].rank).collect();
-    ranks.into_iter().collect()
-}
-
-pub(super) fn op_count(cluster: &Cluster, fault: &Fault) -> usize {
-    fault.hits.iter().map(|hit| cluster.records[hit.record].instance).collect::<BTreeSet<_>>().len()
-}
-
-/// A draft that blames no rank, with the figures, the table and the events of `fault`.
-pub(super) fn draft(rule: &str, job: &Job, fault: &Fault, title: Text) -> Draft {
-    let cluster = &job.cluster;
-    let mut draft = Draft::new(title, confidence(job, &fault.hits[0]), fault.worst_hit, fault.cost as Nanos);
-    draft.ranks.clear();
-    draft.explanation.push(text!(format!("{rule}.explanation")));
-    let source = cluster.records[fault.hits[0].record].rank;
-    if let Some(speed) =
-        overall_speed(fault).filter(|_| fault.mode != Mode::SlowLink || job.transfers.slow_pairs.is_empty())
-    {
-        let bandwidth = Evidence::new(
-            text!("transfer.bandwidth", link = link_name(speed.link)),
-            Value::Bandwidth(speed.bandwidth()),
-        );
-        let usual = text!("transfer.usual", bandwidth = Value::Bandwidth(speed.usual_bandwidth()));
+/// A draft that blames no rank, with the figures, the table, the events and the experiment of `fault`.
+pub(super) fn draft(job: &Job, fault: &Fault, title: Text) -> Draft {
+    let (cluster, source) = (&job.cluster, fault.hits[0].rank);
+    let mut draft =
+        Draft::job_wide(title, confidence(job, &fault.hits[0]), fault.worst_hit, fault.cost as Nanos);
+    draft.explanation.push(text!(format!("{}.explanation", fault.mode.rule())));
+    let shows_pairs = fault.mode == Mode::SlowLink && !job.transfers.slow_pairs.is_empty();
+    if let Some(speed) = fault.speed().filter(|_| !shows_pairs) {
+        let (own, usual) = bandwidths(fault);
+        let bandwidth = Evidence::new(text!("transfer.bandwidth", link = link_name(speed.link)), own);
+        let bandwidth = bandwidth.against(text!("transfer.usual", bandwidth = usual));
         let size = Evidence::new(text!("transfer.packet"), Value::Bytes(speed.packet_bytes() as u64));
-        draft
-            .evidence
-            .extend([bandwidth.against(usual), size].map(|evidence| cited(job, source, TRAFFIC, evidence)));
+        draft.evidence.extend([bandwidth, size].map(|evidence| cited(job, source, TRAFFIC, evidence)));
     }
-    let count = Evidence::new(text!("transfer.count"), op_count(cluster, fault));
+    let count = Evidence::new(text!("transfer.count"), fault.op_count());
     let count = count.against(text!("transfer.of-all", count = cluster.instances.len()));
     let cost = Evidence::new(text!("transfer.cost", rank = Value::Rank(fault.worst_hit)), time(fault.cost));
     draft.evidence.extend([cited(job, source, OP_TIMES, count), cited(job, fault.worst_hit, OP_TIMES, cost)]);
 
     let mut listed = BTreeSet::new();
-    let worst =
-        fault.hits.iter().filter(|hit| listed.insert(cluster.records[hit.record].instance)).take(MOST_ROWS);
-    let mut table = Table::new(
-        text!("transfer.table"),
-        &["operator", "step", "group", "rank", "time", "comm.excess", "bandwidth"],
-    );
-    for hit in worst {
+    let columns = ["operator", "step", "group", "rank", "time", "comm.excess", "bandwidth"];
+    let mut table = Table::new(text!("transfer.table"), &columns);
+    for hit in fault.hits.iter().filter(|hit| listed.insert(hit.instance)).take(MOST_ROWS) {
         let record = &cluster.records[hit.record];
         table.rows.push(vec![
             Value::name(cluster.name(record)),
@@ -124,23 +109,31 @@ pub(super) fn draft(rule: &str, job: &Job, fault: &Fault, title: Text) -> Draft 
         draft.events.extend(cluster.event(record));
     }
     draft.tables.push(table);
-    claim_everywhere(job, &mut draft);
+    let inspected = if fault.mode == Mode::Congestion { fault.worst_hit } else { source };
+    draft.experiments.push(experiment(job, fault.mode, inspected));
+    draft.job_claim.communication = draft.impact;
     draft
 }
 
-/// The ranks whose operations carry a flag, set or not.
-pub(super) fn ranks_with(cluster: &Cluster, flag: impl Fn(&Op) -> Option<bool>) -> Vec<RankId> {
-    let mut ranks: Vec<RankId> =
-        cluster.records.iter().filter(|record| flag(record.op).is_some()).map(|record| record.rank).collect();
+/// The fault of a mode that operations have a flag for.
+pub(super) fn flagged<'a>(
+    job: &'a Job,
+    mode: Mode,
+    flag: fn(&Op) -> Option<bool>,
+) -> Result<&'a Fault, NoFinding> {
+    need_link_detail(job)?;
+    let with_flag = job.cluster.records.iter().filter(|record| flag(record.op).is_some());
+    let mut ranks: Vec<RankId> = with_flag.map(|record| record.rank).collect();
     ranks.dedup();
-    ranks
+    job.transfers.fault(mode).ok_or_else(|| match ranks[..] {
+        [] => NoFinding::MissingData(text!("transfer.needs-flags")),
+        _ => NoFinding::Passed(text!(format!("{}.passed", mode.rule()), ranks = Value::Ranks(ranks))),
+    })
 }
 
-/// The rank and device to read counters on, for `hccn_tool -i`.
-pub(super) fn counter_check(job: &Job, rank: RankId) -> [(&'static str, Value); 2] {
-    let device = job.digest(rank).and_then(|digest| digest.setup.device.index);
-    [
-        ("rank", Value::Rank(rank)),
-        ("device", device.map_or_else(|| Value::word("DEVICE"), |index| Value::Id(index.into()))),
-    ]
+/// A draft that blames the ranks whose operations are flagged.
+pub(super) fn flagged_draft(job: &Job, fault: &Fault, key: &str) -> Draft {
+    let ranks = Value::Ranks(fault.ranks());
+    let title = text!(key, count = fault.op_count(), ranks = ranks, cost = time(fault.cost));
+    Draft { ranks: fault.ranks(), ..draft(job, fault, title) }
 }

@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fault::{Fault, Hit, Mode, fault};
 use super::slow_pairs::{Pair, judged_pairs, slow_pairs};
 use super::thresholds::{FAR_BELOW, MARGIN, SLOWER_THAN_LIKE};
-use crate::analysis::communication::Role;
 use crate::analysis::communication::speed::Speed;
 use crate::analysis::communication::{Cluster, Instance, Record};
 use crate::analysis::statistics::{largest, median, quantile, ratio};
+use crate::finding::GroupRole;
 use crate::model::{LinkKind, Orchestration};
 
 /// A transfer that takes this long has timed out and been sent again.
@@ -53,11 +53,8 @@ pub(crate) struct Transfers {
 
 /// The records of operations that are not wait-caused.
 fn judged<'a>(cluster: &'a Cluster) -> impl Iterator<Item = (usize, &'a Record<'a>)> + Clone {
-    cluster
-        .records
-        .iter()
-        .enumerate()
-        .filter(|(_, record)| !cluster.instances[record.instance].is_wait_caused())
+    let records = cluster.records.iter().enumerate();
+    records.filter(|(_, record)| !cluster.instances[record.instance].is_wait_caused())
 }
 
 impl Transfers {
@@ -66,12 +63,11 @@ impl Transfers {
         transfers.take_baselines(cluster);
         let mut hits = Self::flagged(cluster);
         // A resent or relayed transfer slows its whole group, and its link's totals.
-        let explained: BTreeSet<usize> =
-            hits.iter().map(|hit| cluster.records[hit.record].instance).collect();
-        let spoilt: BTreeSet<usize> =
+        let explained: BTreeSet<usize> = hits.iter().map(|hit| hit.instance).collect();
+        let flagged_groups: BTreeSet<usize> =
             explained.iter().map(|&instance| cluster.instances[instance].group).collect();
         transfers.slow_pairs = slow_pairs(cluster, &transfers.pairs);
-        transfers.slow_pairs.retain(|pair| !spoilt.contains(&pair.group));
+        transfers.slow_pairs.retain(|pair| !flagged_groups.contains(&pair.group));
         hits.extend(transfers.on_slow_pairs(cluster));
         hits.extend(Self::slow_groups(cluster));
         let slow_groups: BTreeSet<usize> = transfers.slow_pairs.iter().map(|pair| pair.group).collect();
@@ -81,30 +77,19 @@ impl Transfers {
         let distinct: BTreeSet<_> = transfers.pairs.iter().map(|pair| (pair.link, pair.ends())).collect();
         let mut pair_counts: BTreeMap<LinkKind, usize> = BTreeMap::new();
         distinct.iter().for_each(|(link, _)| *pair_counts.entry(*link).or_default() += 1);
-        let mut small = Vec::new();
         for (place, record) in open {
-            let slowest =
-                largest(cluster.speeds(record).filter(Speed::is_slow), |speed| speed.time - speed.usual);
-            let found = slowest.and_then(|speed| {
+            let slowest = largest(cluster.speeds(record).filter(Speed::is_slow), Speed::excess);
+            let slow = slowest.and_then(|speed| {
                 let mode = transfers.mode(record, &speed, pair_counts.get(&speed.link) == Some(&1))?;
-                Some(Hit {
-                    record: place,
-                    mode,
-                    excess: excess(record, speed.time - speed.usual, speed.slowdown()),
-                    speed: Some(speed),
-                })
+                let excess = excess(record, speed.excess(), speed.slowdown());
+                Some(Hit::new(cluster, place, mode, excess, Some(speed)))
             });
-            match found {
-                Some(hit) => hits.push(hit),
-                None => small.extend(Self::small(cluster, place)),
-            }
+            hits.extend(slow.or_else(|| Self::small(cluster, place)));
         }
-        for &hit in hits.iter().chain(&small) {
-            let kept =
-                transfers.by_instance.entry((cluster.records[hit.record].instance, hit.mode)).or_insert(hit);
+        for &hit in &hits {
+            let kept = transfers.by_instance.entry((hit.instance, hit.mode)).or_insert(hit);
             *kept = if hit.excess > kept.excess { hit } else { *kept };
         }
-        hits.extend(small);
         hits.sort_by_key(|hit| (hit.mode, hit.record));
         transfers.faults =
             hits.chunk_by(|a, b| a.mode == b.mode).filter_map(|hits| fault(cluster, hits)).collect();
@@ -138,40 +123,26 @@ impl Transfers {
     fn flagged(cluster: &Cluster) -> Vec<Hit> {
         let hit = |(place, record): (usize, &Record)| {
             let instance = &cluster.instances[record.instance];
-            let typical = || cluster.typical(instance);
             let speed = cluster.speeds(record).next();
-            let over_usual = speed.map(|speed| excess(record, speed.time - speed.usual, speed.slowdown()));
-            let stalls = |speed: Speed| speed.link == LinkKind::Rdma && speed.time - speed.usual > TIMEOUT;
+            let over_usual = speed.map(|speed| excess(record, speed.excess(), speed.slowdown()));
+            let stalls = |speed: Speed| speed.link == LinkKind::Rdma && speed.excess() > TIMEOUT;
+            let none_retried = || cluster.records_of(instance).all(|other| other.op.retried != Some(true));
             let mode = match (record.op.retried, record.op.relayed) {
                 (Some(true), _) => Mode::Retry,
                 (_, Some(true)) => Mode::Relay,
-                (None, _)
-                    if speed.is_some_and(stalls)
-                        && cluster.records_of(instance).all(|other| other.op.retried != Some(true)) =>
-                {
-                    Mode::Retry
-                }
+                (None, _) if speed.is_some_and(stalls) && none_retried() => Mode::Retry,
                 _ => return None,
             };
             // The healthy time: by comparable operations, or by its links one after another, or by its tensor's size.
-            let by_like =
-                typical().filter(|time| mode == Mode::Retry && SLOWER_THAN_LIKE * time < record.transfer());
-            let by_links = cluster
-                .speeds(record)
-                .map(|speed| speed.usual)
-                .reduce(|a, b| a + b)
-                .map(|time| MARGIN * time);
-            let by_size = record
-                .op
-                .payload
-                .map(|bytes| bytes / cluster.interconnect.rate(LinkKind::Rdma, record.op.kind));
-            let healthy = by_like.or(by_links).or(by_size).unwrap_or(0.0);
-            Some(Hit {
-                record: place,
-                mode,
-                excess: (record.transfer() - healthy).max(over_usual.unwrap_or(0.0)),
-                speed,
-            })
+            let by_like = cluster
+                .typical(instance)
+                .filter(|time| mode == Mode::Retry && SLOWER_THAN_LIKE * time < record.transfer());
+            let by_links = cluster.speeds(record).map(|speed| speed.usual).reduce(|a, b| a + b);
+            let rate = cluster.interconnect.rate(LinkKind::Rdma, record.op.kind);
+            let by_size = record.op.payload.map(|bytes| bytes / rate);
+            let healthy = by_like.or(by_links.map(|time| MARGIN * time)).or(by_size).unwrap_or(0.0);
+            let excess = (record.transfer() - healthy).max(over_usual.unwrap_or(0.0));
+            Some(Hit::new(cluster, place, mode, excess, speed))
         };
         judged(cluster).filter_map(hit).collect()
     }
@@ -185,15 +156,13 @@ impl Transfers {
             let own = || view.records.clone().filter(|&place| cluster.records[place].group == pair.group);
             let transfer: f64 = own().map(|place| cluster.records[place].transfer()).sum();
             let extra = ratio(pair.time * (1.0 - 1.0 / pair.slowdown()), transfer).unwrap_or(0.0);
-            for place in
-                own().filter(|&place| !cluster.instances[cluster.records[place].instance].is_wait_caused())
-            {
+            for place in own() {
                 let record = &cluster.records[place];
-                let (excess, speed) = (
-                    excess(record, extra * record.transfer(), pair.slowdown()),
-                    cluster.speeds(record).find(|speed| speed.link == pair.link),
-                );
-                hits.push(Hit { record: place, mode: Mode::SlowLink, excess, speed });
+                if !cluster.instances[record.instance].is_wait_caused() {
+                    let excess = excess(record, extra * record.transfer(), pair.slowdown());
+                    let speed = cluster.speeds(record).find(|speed| speed.link == pair.link);
+                    hits.push(Hit::new(cluster, place, Mode::SlowLink, excess, speed));
+                }
             }
         }
         hits
@@ -206,10 +175,9 @@ impl Transfers {
             instance.complete && !instance.is_wait_caused() && cluster.links.is_empty()
         };
         for instance in cluster.instances.iter().filter(comparable) {
-            let role = cluster.layout.roles[instance.group].filter(|role| *role != Role::Pipeline);
-            if let Some(key) =
-                role.zip(cluster.likeness(instance).filter(|like| like.1 as f64 > SMALL_PAYLOAD))
-            {
+            let role = cluster.layout.roles[instance.group].filter(|role| *role != GroupRole::Pp);
+            let like = cluster.likeness(instance).filter(|like| like.1 as f64 > SMALL_PAYLOAD);
+            if let Some(key) = role.zip(like) {
                 times.entry(key).or_default().entry(instance.group).or_default().push(instance);
             }
         }
@@ -219,21 +187,14 @@ impl Transfers {
                 instances.iter().map(|instance| cluster.net_time(instance)).fold(f64::MAX, f64::min)
             };
             let Some(usual) = median(groups.values().map(quickest)) else { continue };
-            let slow = groups
-                .values()
-                .filter(|instances| instances.len() > 1 && quickest(instances) > FAR_BELOW * usual);
-            for &place in slow.flatten().flat_map(|instance| cluster.places(instance)) {
-                let record = &cluster.records[place];
-                let flagged =
-                    |other: &Record| other.op.relayed == Some(true) || other.op.retried == Some(true);
-                if !cluster.records_of(&cluster.instances[record.instance]).take(64).any(flagged) {
-                    hits.push(Hit {
-                        record: place,
-                        mode: Mode::SlowLink,
-                        excess: record.transfer() - usual,
-                        speed: None,
-                    });
-                }
+            let slow = groups.values().filter(|own| own.len() > 1 && quickest(own) > FAR_BELOW * usual);
+            let is_flagged =
+                |instance| cluster.records_of(instance).any(|record| record.op.is_retried_or_relayed());
+            for &place in
+                slow.flatten().filter(|instance| !is_flagged(instance)).flat_map(|instance| &instance.places)
+            {
+                let excess = cluster.records[place].transfer() - usual;
+                hits.push(Hit::new(cluster, place, Mode::SlowLink, excess, None));
             }
         }
         hits
@@ -247,29 +208,17 @@ impl Transfers {
         };
         let overlapped = record.op.overlap.is_some_and(|overlap| overlap.beside_heavy >= OVERLAPPED);
         let far_below = speed.slowdown() >= if is_network { NETWORK_FAR_BELOW } else { FAR_BELOW };
-        let alone_too = self.undisturbed.is_some_and(|alone| alone.is_slow());
+        let is_slow_alone = !overlapped || self.undisturbed.is_none_or(|alone| alone.is_slow());
+        let is_misaligned = speed.is_unaligned() && faster(self.aligned) && is_slow_alone;
+        let is_contended = overlapped && faster(self.undisturbed) && speed.slowdown() <= MOST_CONTENTION;
+        let on_vector_cores = record.op.orchestration == Some(Orchestration::VectorCores);
         match () {
-            () if speed.is_unaligned()
-                && faster(self.aligned)
-                && (!overlapped || alone_too || self.undisturbed.is_none()) =>
-            {
-                Some(Mode::Misaligned)
-            }
-            () if !is_network
-                && overlapped
-                && faster(self.undisturbed)
-                && speed.slowdown() <= MOST_CONTENTION =>
-            {
-                Some(Mode::Contention)
-            }
+            () if is_misaligned => Some(Mode::Misaligned),
+            () if !is_network && is_contended => Some(Mode::Contention),
             () if speed.is_small() => None,
             // Waiting for a rank further back in the ring is counted in the transfer.
-            () if is_network && speed.time - speed.usual < record.wait.unwrap_or(0.0) - record.carried => {
-                None
-            }
-            () if far_below && record.op.orchestration == Some(Orchestration::VectorCores) => {
-                Some(Mode::Orchestration)
-            }
+            () if is_network && speed.excess() < record.wait.unwrap_or(0.0) - record.carried => None,
+            () if far_below && on_vector_cores => Some(Mode::Orchestration),
             () if is_network && self.is_bursty => Some(Mode::Congestion),
             () if far_below => Some(if is_only_pair { Mode::SlowLink } else { Mode::Congestion }),
             () => None,
@@ -294,12 +243,8 @@ impl Transfers {
             Some(_) => record.transfer(),
             None => record.transfer().min(typical?),
         };
-        (time > SETUP_HEAVY * moving).then_some(Hit {
-            record: place,
-            mode: Mode::SmallPackets,
-            excess: time - moving,
-            speed: None,
-        })
+        (time > SETUP_HEAVY * moving)
+            .then(|| Hit::new(cluster, place, Mode::SmallPackets, time - moving, None))
     }
 }
 

@@ -1,21 +1,13 @@
 //! Kernels split into a number of blocks that leaves cores idle.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed, tune_kernel};
 use crate::analysis::peaks::{Chip, CoreEvidence};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{Capability, CoreClass, Part};
+use crate::model::CoreClass;
 use crate::rules::baselines::{SATURATED, busiest_pipe, is_substantial, pipe_evidence, traffic};
-use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::text;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "block-dim",
-    family: Family::Computation,
-    needs: &[Need::Capability(Capability::Cores), Need::Operators],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule = Rule::per_rank("block-dim", Family::Computation, check)
+    .needing(&[Need::Capability(Capability::Cores), Need::Operators]);
 
 /// Tiling often leaves a few cores over on purpose.
 const FULL_ENOUGH: f64 = 0.75;
@@ -27,37 +19,39 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         return Err(NoFinding::MissingData(text!("block-dim.no-blocks")));
     }
     let chip = facts.chip().ok_or_else(|| NoFinding::MissingData(text!("block-dim.no-cores")))?;
-    let underfilled =
-        Case::open(facts, claims).filter(|case| is_substantial(facts, case.row)).filter_map(|case| {
-            let (blocks, cores) = (case.row.blocks.filter(|&blocks| blocks > 0)?, cores(chip, &case)?);
-            let occupancy = f64::from(blocks) / (f64::from(blocks.div_ceil(cores)) * f64::from(cores));
-            // More cores would only share the same bandwidth.
-            let waits_for_memory = traffic(case.row).is_some_and(|ratio| ratio >= SATURATED);
-            let useful = if waits_for_memory { occupancy * BANDWIDTH_PER_CORE } else { occupancy };
-            let useful = useful.max(case.row.efficiency().unwrap_or(0.0));
-            let detail = text!("block-dim.blocks", blocks = u64::from(blocks), cores = u64::from(cores));
-            (useful < FULL_ENOUGH).then(|| case.saving(1.0 - useful).noting(detail))
-        });
-    let cases = Cases::new(facts, underfilled).ok_or_else(|| passed(RULE.name))?;
+    let split = |case: &Case| Some((case.row.blocks.filter(|&blocks| blocks > 0)?, cores(chip, case)?));
+    let underfilled = Case::open(facts, claims).filter_map(|case| {
+        let (blocks, cores) = split(&case).filter(|_| is_substantial(facts, case.row))?;
+        let occupancy = f64::from(blocks) / (f64::from(blocks.div_ceil(cores)) * f64::from(cores));
+        // More cores would only share the same bandwidth.
+        let waits_for_memory = traffic(case.row).is_some_and(|ratio| ratio >= SATURATED);
+        let useful = if waits_for_memory { occupancy * BANDWIDTH_PER_CORE } else { occupancy };
+        let useful = useful.max(case.row.efficiency().unwrap_or(0.0));
+        (useful < FULL_ENOUGH).then(|| case.saving(1.0 - useful))
+    });
+    let cases = Cases::new(&RULE, facts, underfilled)?;
     let worst = cases.worst();
-    let title = text!("block-dim.title", name = worst.title_name(facts), blocks = worst.detail.clone());
+    let blocks = |case: &Case| {
+        let (blocks, cores) = split(case)?;
+        Some(text!("block-dim.blocks", blocks = u64::from(blocks), cores = u64::from(cores)))
+    };
+    let title = text!("block-dim.title", name = cases.worst_name(), blocks = blocks(worst));
     let (confidence, source) = match chip.cores_from {
         CoreEvidence::Recorded => (Confidence::Likely, "recorded"),
         CoreEvidence::FullKernels => (Confidence::Likely, "inferred"),
         CoreEvidence::Family => (Confidence::Possible, "assumed"),
     };
-    let mut draft = cases.draft(title, confidence, "computation.blocks");
+    let mut draft = cases.draft(title, confidence, "computation.blocks", blocks);
     draft.explanation.push(text!("block-dim.explanation"));
     let moves_data =
         busiest_pipe(worst.row).is_some_and(|(pipe, _)| pipe.ends_with("_load") || pipe.ends_with("_store"));
     draft.explanation.extend(moves_data.then(|| text!("block-dim.small-shape")));
     let cores = Evidence::new(text!("block-dim.cores"), cores(chip, worst).map(u64::from));
-    draft.evidence.push(
-        cores.against(text!(format!("block-dim.source.{source}"))).citing(&facts.rank.origins, Part::Kernels),
-    );
+    draft
+        .evidence
+        .push(cores.against(text!(format!("block-dim.source.{source}"))).citing(&facts.rank, Part::Kernels));
     draft.evidence.extend(pipe_evidence(facts, worst.row));
-    draft.experiments =
-        vec![change_model(RULE.name, cases.subject(), None), tune_kernel(facts, cases.subject())];
+    draft.experiments = vec![cases.change_model(None), cases.tune_kernel()];
     Ok(draft)
 }
 

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::{change_model, passed};
 use crate::analysis::operators::{LaunchSite, OperatorFacts};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{
-    Capability, CoreClass, KernelId, Nanos, OpKind, Operator, Part, RowId, brief_shapes, shapes_text, total,
-};
-use crate::rules::{Claims, Draft};
-use crate::text::{Table, Text, Value, shortened, text};
+use crate::finding::ExperimentPath;
+use crate::model::{CoreClass, KernelId, OpKind, Operator, RowId, brief_shapes, shapes_text};
+use crate::rules::prelude::*;
+use crate::rules::wording::for_hardware;
+use crate::text::shortened;
 
 const MOST_ROWS: usize = 8;
 /// A title names a second operator only if it holds this much of the gain.
@@ -24,8 +23,6 @@ pub(super) struct Case<'a> {
     pub time: Nanos,
     /// The part of `time` that a fix could save.
     pub gain: Nanos,
-    /// The rule's own column.
-    pub detail: Value,
     /// Where the objection is not to every kernel of the row.
     pub kernels: Option<Vec<KernelId>>,
 }
@@ -46,7 +43,7 @@ impl<'a> Case<'a> {
             .iter()
             .zip(left)
             .filter(|(row, time)| *time > 0 && computes(row) && !claimed.operators.contains(&row.id));
-        open.map(|(row, time)| Self::new(facts, row, time, None)).collect()
+        open.map(|(row, time)| Self::new(facts, row, time)).collect()
     }
 
     /// The same on the compute cores alone.
@@ -65,8 +62,7 @@ impl<'a> Case<'a> {
         let mut cases: Vec<Option<Self>> = vec![None; stats.rows.len()];
         for (kernel, gain) in kernels.into_iter().filter(|(kernel, _)| !is_claimed(facts, claims, *kernel)) {
             let Some(place) = stats.place(facts.rank.kernels.spec[kernel.index()]) else { continue };
-            let case =
-                cases[place].get_or_insert_with(|| Self::new(facts, &stats.rows[place], 0, Some(Vec::new())));
+            let case = cases[place].get_or_insert_with(|| Self::new(facts, &stats.rows[place], 0));
             case.time = case.time.saturating_add(stats.exposed(&facts.rank, kernel));
             case.gain = case.gain.saturating_add(gain);
             case.kernels.get_or_insert_default().push(kernel);
@@ -74,38 +70,18 @@ impl<'a> Case<'a> {
         cases.into_iter().flatten().collect()
     }
 
-    fn new(
-        facts: &'a RankFacts,
-        row: &'a OperatorFacts,
-        time: Nanos,
-        kernels: Option<Vec<KernelId>>,
-    ) -> Self {
-        Self {
-            row,
-            operator: &facts.rank.operators[row.id],
-            time,
-            gain: time,
-            detail: Value::Unknown,
-            kernels,
-        }
+    fn new(facts: &'a RankFacts, row: &'a OperatorFacts, time: Nanos) -> Self {
+        Self { row, operator: &facts.rank.operators[row.id], time, gain: time, kernels: None }
     }
 
     pub fn saving(self, share: f64) -> Self {
         Self { gain: (self.time as f64 * share.clamp(0.0, 1.0)) as Nanos, ..self }
     }
 
-    pub fn noting(self, detail: impl Into<Value>) -> Self {
-        Self { detail: detail.into(), ..self }
-    }
-
     /// What the user knows it by: the framework's operator, or where there is none its type.
     pub fn label(&self, facts: &'a RankFacts) -> &'a str {
         &facts.rank.strings
             [if facts.has(Capability::FrameworkOperators) { self.operator.name } else { self.row.op_type }]
-    }
-
-    pub fn title_name(&self, facts: &'a RankFacts) -> Value {
-        title_name(self.label(facts))
     }
 
     fn count(&self) -> u64 {
@@ -138,14 +114,20 @@ pub(super) fn is_claimed(facts: &RankFacts, claims: &Claims, kernel: KernelId) -
 /// At least one case, largest gain first.
 pub(super) struct Cases<'a> {
     facts: &'a RankFacts,
+    rule: &'static str,
     list: Vec<Case<'a>>,
 }
 
 impl<'a> Cases<'a> {
-    pub fn new(facts: &'a RankFacts, cases: impl IntoIterator<Item = Case<'a>>) -> Option<Self> {
+    /// Without any gain, the rule passes.
+    pub fn new(
+        rule: &Rule,
+        facts: &'a RankFacts,
+        cases: impl IntoIterator<Item = Case<'a>>,
+    ) -> Result<Self, NoFinding> {
         let mut list: Vec<Case> = cases.into_iter().filter(|case| case.gain > 0).collect();
         list.sort_by_key(|case| Reverse(case.gain));
-        (!list.is_empty()).then_some(Self { facts, list })
+        if list.is_empty() { Err(passed(rule.name)) } else { Ok(Self { facts, rule: rule.name, list }) }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Case<'a>> {
@@ -154,6 +136,10 @@ impl<'a> Cases<'a> {
 
     pub fn worst(&self) -> &Case<'a> {
         &self.list[0]
+    }
+
+    pub fn worst_name(&self) -> Value {
+        title_name(self.worst().label(self.facts))
     }
 
     pub fn time(&self) -> Nanos {
@@ -183,24 +169,38 @@ impl<'a> Cases<'a> {
         let second = second.filter(|name| gain_of(name) as f64 >= self.gain() as f64 * WORTH_NAMING);
         let named = gain_of(first).saturating_add(second.map_or(0, gain_of));
         let has_more = (self.gain() - named) as f64 >= self.gain() as f64 * WORTH_NAMING;
-        let key = format!(
-            "kernels.subject.{}{}",
-            if second.is_some() { "two" } else { "one" },
-            if has_more { "-and-more" } else { "" }
-        );
+        let count = if second.is_some() { "two" } else { "one" };
+        let key = format!("kernels.subject.{count}{}", if has_more { "-and-more" } else { "" });
         match second {
             Some(second) => text!(key, first = title_name(first), second = title_name(second)),
             None => text!(key, first = title_name(first)),
         }
     }
 
-    /// A finding that could save the cases' gain, and claims their time. `detail` is the id of the rule's column.
-    pub fn draft(&self, title: Text, confidence: Confidence, detail: &str) -> Draft {
+    pub fn change_model(&self, how: Option<Text>) -> Experiment {
+        change_model(self.rule, self.subject(), how)
+    }
+
+    /// Tuning the kernel, which is the same for every slow one.
+    pub fn tune_kernel(&self) -> Experiment {
+        let how = for_hardware("kernels.tune.how", self.facts.hardware());
+        let args = [("subject", self.subject().into()), ("how", how.into())];
+        Experiment::new(ExperimentPath::Kernel, "kernels.tune", &args)
+    }
+
+    /// A finding that could save the cases' gain and claims their time. `cell` fills the rule's `column`.
+    pub fn draft<V: Into<Value>>(
+        &self,
+        title: Text,
+        confidence: Confidence,
+        column: &str,
+        cell: impl Fn(&Case) -> V,
+    ) -> Draft {
         let rank = &self.facts.rank;
         let mut draft = Draft::new(title, confidence, rank.id, self.gain());
         let label = text!("kernels.time", count = self.count(), rank = Value::Rank(rank.id));
         draft.evidence.push(time_evidence(self.facts, label, self.time()));
-        draft.tables.push(self.table(detail));
+        draft.tables.push(self.table(column, |case| cell(case).into()));
         let longest = self.iter().filter_map(|case| case.longest_kernel(self.facts));
         draft.events =
             longest.take(MOST_ROWS).map(|kernel| (rank.id, rank.kernels.get(kernel).span())).collect();
@@ -211,13 +211,13 @@ impl<'a> Cases<'a> {
                 None if case.row.core_class() == Some(CoreClass::DeviceCpu) => {
                     draft.claim.kernels.extend(&case.row.kernels)
                 }
-                None => draft.claim.operators.push(case.row.id),
+                None => draft.claim.operators.extend([case.row.id]),
             }
         }
         draft
     }
 
-    fn table(&self, detail: &str) -> Table {
+    fn table(&self, column: &str, cell: impl Fn(&Case) -> Value) -> Table {
         let row = |case: &Case<'a>| {
             vec![
                 Value::name(case.label(self.facts)),
@@ -225,7 +225,7 @@ impl<'a> Cases<'a> {
                 case.count().into(),
                 Value::nanos(case.time),
                 Value::nanos(case.gain),
-                case.detail.clone(),
+                cell(case),
                 launched_from(self.facts, case.longest_kernel(self.facts)),
             ]
         };
@@ -233,7 +233,7 @@ impl<'a> Cases<'a> {
             0..=MOST_ROWS => text!("kernels.table"),
             all => text!("kernels.table-top", shown = MOST_ROWS, all = all),
         };
-        let columns = ["operator", "shapes", "count", "time", "computation.gain", detail, "stack"];
+        let columns = ["operator", "shapes", "count", "time", "computation.gain", column, "stack"];
         Table::new(title, &columns).with_rows(self.iter().take(MOST_ROWS).map(row))
     }
 }
@@ -248,7 +248,7 @@ pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evid
     let computing = facts.computing();
     let reference =
         text!("kernels.share", share = share_of_computing(facts, time), computing = Value::nanos(computing));
-    Evidence::new(label, Value::nanos(time)).against(reference).citing(&facts.rank.origins, part)
+    Evidence::new(label, Value::nanos(time)).against(reference).citing(&facts.rank, part)
 }
 
 /// The user's line, or failing that the framework's operator.

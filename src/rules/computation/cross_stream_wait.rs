@@ -1,21 +1,13 @@
 //! The main stream standing still while small kernels run on another.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
+use super::passed;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::RowId;
-use crate::model::{Kernel, KernelId, Nanos, OpKind, Part, Span, StreamEventKind, StreamId};
-use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::model::{Kernel, KernelId, OpKind, RowId, Span, StreamEventKind, StreamId};
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "cross-stream-wait",
-    family: Family::Computation,
-    needs: &[Need::Timeline],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("cross-stream-wait", Family::Computation, check).needing(&[Need::Timeline]);
 
 /// A stream resumes within this long after the work that it waits for has ended.
 const HANDOVER: Nanos = 20_000;
@@ -42,25 +34,21 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         task.is_some() && task > last(&collective_ends)
     };
     let waits: Intervals = stops.into_iter().filter(ends_after_side_task).collect();
-    let blocking = side
-        .iter()
-        .map(|(id, kernel)| (*id, waits.total_within(kernel.span()).min(stats.exposed(&facts.rank, *id))));
-    let blocking =
-        Case::of_kernels(facts, claims, blocking.filter(|(_, time)| *time > 0)).into_iter().map(|case| {
-            let stream = case.row.longest_kernel.and_then(|kernel| rank.kernels.get(kernel).stream);
-            case.noting(stream.map(|stream| Value::Id(stream.into())))
-        });
-    let cases = Cases::new(facts, blocking).ok_or_else(|| passed(RULE.name))?;
+    let blocked = |(id, kernel): &(KernelId, Kernel)| {
+        (*id, waits.total_within(kernel.span()).min(stats.exposed(rank, *id)))
+    };
+    let blocking = Case::of_kernels(facts, claims, side.iter().map(blocked).filter(|(_, time)| *time > 0));
+    let cases = Cases::new(&RULE, facts, blocking)?;
     let count = waits.len();
     let title = text!("cross-stream-wait.title", count = count, subject = cases.subject());
-    let mut draft =
-        cases.draft(title, if is_recorded { Confidence::Likely } else { Confidence::Possible }, "stream");
+    let stream = |case: &Case| Some(Value::Id(rank.kernels.get(case.row.longest_kernel?).stream?.into()));
+    let mut draft = cases.draft(title, Confidence::likely_if(is_recorded), "stream", stream);
     draft.explanation.push(text!("cross-stream-wait.explanation"));
     draft.explanation.extend((!is_recorded).then(|| text!("cross-stream-wait.inferred")));
     let label = text!("cross-stream-wait.blocked", stream = Value::Id(main.into()), count = count);
     let part = if is_recorded { Part::StreamEvents } else { Part::Kernels };
-    draft.evidence.push(Evidence::new(label, Value::nanos(waits.total())).citing(&rank.origins, part));
-    draft.experiments.push(change_model(RULE.name, cases.subject(), None));
+    draft.evidence.push(Evidence::new(label, Value::nanos(waits.total())).citing(rank, part));
+    draft.experiments.push(cases.change_model(None));
     Ok(draft)
 }
 
@@ -74,11 +62,8 @@ fn is_side_task(facts: &RankFacts, kernel: &Kernel) -> bool {
 }
 
 fn recorded_waits(facts: &RankFacts, main: StreamId) -> Vec<Span> {
-    let events = facts.rank.stream_events.iter();
-    events
-        .filter(|event| event.stream == main && event.kind == StreamEventKind::Wait)
-        .map(|event| event.span)
-        .collect()
+    let on_main = facts.rank.stream_events.iter().filter(|event| event.stream == main);
+    on_main.filter(|event| event.kind == StreamEventKind::Wait).map(|event| event.span).collect()
 }
 
 /// A gap also ends where a collective starts, since the stream that launched it had resumed by then.

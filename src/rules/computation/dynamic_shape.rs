@@ -3,20 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{Nanos, Part, RowId, Span, total};
+use crate::model::{RowId, Span};
+use crate::rules::prelude::*;
 use crate::rules::wording::for_hardware;
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "dynamic-shape",
-    family: Family::Computation,
-    needs: &[Need::Operators, Need::Shapes],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("dynamic-shape", Family::Computation, check).needing(&[Need::Operators, Need::Shapes]);
 
 /// A model's layers alone give an operator fewer shapes of one width than this.
 const MANY_SHAPES: usize = 12;
@@ -52,23 +44,20 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             let stall = first_call_stall(facts, claims, &case);
             stalls = total([stalls, stall]);
             let slowdown = 1.0 - good_pace / pace(&case);
-            let case = case.saving(slowdown).noting(Value::nanos(stall));
+            let case = case.saving(slowdown);
             varied.push(Case { gain: case.gain.saturating_add(stall), ..case });
         }
     }
-    let cases = Cases::new(facts, varied).ok_or_else(|| passed(RULE.name))?;
+    let cases = Cases::new(&RULE, facts, varied)?;
     let title = text!("dynamic-shape.title", subject = cases.subject(), shapes = shapes);
-    let mut draft = cases.draft(title, Confidence::Possible, "computation.stall");
+    let stall = |case: &Case| Value::nanos(first_call_stall(facts, claims, case));
+    let mut draft = cases.draft(title, Confidence::Possible, "computation.stall", stall);
     draft.explanation.push(text!("dynamic-shape.explanation"));
     let count = Evidence::new(text!("dynamic-shape.shapes"), shapes)
         .against(text!("dynamic-shape.many", many = MANY_SHAPES));
-    draft.evidence.push(count.citing(&rank.origins, Part::Kernels));
+    draft.evidence.push(count.citing(rank, Part::Kernels));
     draft.evidence.push(Evidence::new(text!("dynamic-shape.stalls"), Value::nanos(stalls)));
-    draft.experiments.push(change_model(
-        RULE.name,
-        cases.subject(),
-        for_hardware("dynamic-shape.how", facts.hardware()),
-    ));
+    draft.experiments.push(cases.change_model(for_hardware("dynamic-shape.how", facts.hardware())));
     Ok(draft)
 }
 

@@ -3,18 +3,11 @@
 use super::cases::share_of_computing;
 use super::fusions::{draft, fusable};
 use super::{change_model, passed};
-use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::Fusion;
-use crate::finding::Confidence;
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::text;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "fusion-candidate",
-    family: Family::Computation,
-    needs: &[Need::Timeline],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("fusion-candidate", Family::Computation, check).needing(&[Need::Timeline]);
 
 /// A pattern that could save less than this share of computation is not worth a change of its own.
 const PATTERN_FLOOR: f64 = 0.01;
@@ -32,8 +25,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     };
     // The order of kernels does not prove that one feeds the next.
     let is_recognised = first.fusion != Fusion::Chain && first.has_shapes(facts);
-    let mut draft =
-        draft(facts, &found, title, if is_recognised { Confidence::Likely } else { Confidence::Possible });
+    let mut draft = draft(facts, &found, title, Confidence::likely_if(is_recognised));
     draft.explanation.push(text!("fusion-candidate.explanation"));
     for sum in found.iter().take(MOST_EXPERIMENTS) {
         draft.experiments.push(change_model(RULE.name, sum.fusion.label(), sum.replacement(facts)));

@@ -4,13 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::cases::{is_claimed, launched_from, time_evidence};
-use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, Occurrence};
-use crate::finding::Confidence;
-use crate::model::{Capability, KernelId, Nanos, RowId, Span, total};
+use crate::model::{KernelId, KernelSpec, RowId, Span};
 use crate::rules::baselines::{Band, is_substantial};
-use crate::rules::{Claims, Draft};
-use crate::text::{Table, Text, Value, text};
+use crate::rules::prelude::*;
 
 const MOST_NAMES: usize = 10;
 
@@ -86,19 +83,15 @@ impl Fusable<'_> {
 
     fn names(&self, facts: &RankFacts) -> Vec<Value> {
         let rank = &facts.rank;
-        let name = |kernel: &KernelId| {
-            let spec = rank.spec_of(*kernel);
-            Value::name(
-                &rank.strings[if facts.has(Capability::FrameworkOperators) {
-                    rank.operators[spec.operator].name
-                } else {
-                    spec.op_type
-                }],
-            )
-        };
+        let has_operators = facts.has(Capability::FrameworkOperators);
+        let name =
+            |spec: &KernelSpec| if has_operators { rank.operators[spec.operator].name } else { spec.op_type };
         let call = |kernel: &KernelId| rank.kernels.operator_call[kernel.index()];
         let calls = self.longest.kernels.chunk_by(|one, next| call(one).is_some() && call(one) == call(next));
-        calls.take(MOST_NAMES).map(|kernels| name(&kernels[0])).collect()
+        calls
+            .take(MOST_NAMES)
+            .map(|kernels| Value::name(&rank.strings[name(rank.spec_of(kernels[0]))]))
+            .collect()
     }
 
     fn span(&self, facts: &RankFacts) -> Option<Span> {

@@ -3,21 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
-use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::SequenceKind;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{Nanos, OpKind, StrId, Tensor, total};
+use crate::model::{OpKind, StrId, Tensor};
+use crate::rules::prelude::*;
 use crate::rules::wording::for_hardware;
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "layout-conversion",
-    family: Family::Computation,
-    needs: &[Need::Operators],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("layout-conversion", Family::Computation, check).needing(&[Need::Operators]);
 
 /// A kind of conversion under this share of computation is a cheap one-off.
 const KIND_FLOOR: f64 = 0.02;
@@ -38,16 +30,14 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     }
     let floor = facts.computing() as f64 * KIND_FLOOR;
     by_kind.retain(|_, time| *time as f64 >= floor);
-    let material = all.into_iter().filter(|case| by_kind.contains_key(&kind(case))).map(|case| {
-        let change = change(facts, &case);
-        case.noting(change)
-    });
-    let cases = Cases::new(facts, material).ok_or_else(|| passed(RULE.name))?;
+    let material = all.into_iter().filter(|case| by_kind.contains_key(&kind(case)));
+    let cases = Cases::new(&RULE, facts, material)?;
 
     let is_inside = !cases.worst().row.kind.is_conversion() && cases.worst().row.kind != OpKind::Copy;
     let key = if is_inside { "layout-conversion.title-inside" } else { "layout-conversion.title" };
     let title = text!(key, subject = cases.subject(), share = cases.share());
-    let mut draft = cases.draft(title, Confidence::Measured, "computation.change");
+    let mut draft =
+        cases.draft(title, Confidence::Measured, "computation.change", |case| change(facts, case));
     draft.explanation.push(text!("layout-conversion.explanation"));
     let around =
         || facts.sequences().summaries.iter().filter(|summary| summary.kind == SequenceKind::Conversion);
@@ -60,7 +50,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     kinds.sort_by_key(|(_, time)| -time);
     for (kind, _) in kinds {
         let how = for_hardware(&format!("layout-conversion.how.{}", kind.name()), facts.hardware());
-        draft.experiments.push(change_model(RULE.name, cases.subject(), how));
+        draft.experiments.push(cases.change_model(how));
     }
     Ok(draft)
 }

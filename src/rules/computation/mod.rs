@@ -18,12 +18,10 @@ pub(super) mod unfused_attention;
 pub(super) mod unfused_optimizer;
 pub(super) mod vector_heavy;
 
-use super::NoFinding;
-use super::wording::for_hardware;
+use super::draft::NoFinding;
 use crate::analysis::job::JobFacts;
-use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::target::by_computing;
-use crate::finding::{Experiment, ExperimentPath};
+use crate::finding::Experiment;
 use crate::model::{Nanos, RankId};
 use crate::text::{Text, Value, text};
 
@@ -39,15 +37,8 @@ pub(super) fn is_singled_out(job: &JobFacts, rank: RankId, impact: Nanos) -> boo
     own.zip(least).is_none_or(|(own, least)| own.saturating_sub(least) >= impact - impact / 5)
 }
 
-/// Path A: the messages `{rule}.model.*`, with `{how}` worded for the hardware where the rule has that.
+/// The messages `{rule}.model.*`, with `{how}` worded for the hardware where the rule has that.
 fn change_model(rule: &str, subject: Text, how: Option<Text>) -> Experiment {
     let args = [("subject", subject.into()), ("how", Value::from(how))];
-    Experiment::new(ExperimentPath::Model, &format!("{rule}.model"), &args)
-}
-
-/// Path B, which is the same for every slow kernel.
-fn tune_kernel(facts: &RankFacts, subject: Text) -> Experiment {
-    let args =
-        [("subject", subject.into()), ("how", for_hardware("kernels.tune.how", facts.hardware()).into())];
-    Experiment::new(ExperimentPath::Kernel, "kernels.tune", &args)
+    Experiment::model(&format!("{rule}.model"), &args)
 }

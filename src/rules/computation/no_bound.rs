@@ -1,23 +1,15 @@
 //! Long kernels in which no pipe is busy.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed, tune_kernel};
 use crate::analysis::operators::OperatorFacts;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::Confidence;
-use crate::model::{Capability, Counter, OpKind};
+use crate::model::{Counter, OpKind};
 use crate::rules::baselines::{
     SATURATED, busiest_pipe, busiest_pipe_text, has_pipes, need_pipes, pipe_evidence, traffic,
 };
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::text;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "no-bound",
-    family: Family::Computation,
-    needs: &[Need::Capability(Capability::PipeCounters), Need::Operators],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule = Rule::per_rank("no-bound", Family::Computation, check)
+    .needing(&[Need::Capability(Capability::PipeCounters), Need::Operators]);
 
 /// Between this and saturation a kernel is merely imperfect.
 const SLACK: f64 = 0.6;
@@ -29,18 +21,18 @@ const BUSY_BY_TURNS: f64 = 0.9;
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     need_pipes(facts)?;
     let stalled = Case::open(facts, claims).filter_map(|case| {
-        let (busy, pipe) = (busy_share(case.row)?, busiest_pipe_text(case.row));
+        let busy = busy_share(case.row)?;
         // A fused collective idles while it waits for other ranks.
         let is_judged = case.row.times.mean() >= LONG && case.row.kind != OpKind::MatMulWithCommunication;
-        (is_judged && busy < SLACK).then(|| case.saving(1.0 - busy / SATURATED).noting(pipe))
+        (is_judged && busy < SLACK).then(|| case.saving(1.0 - busy / SATURATED))
     });
-    let cases = Cases::new(facts, stalled).ok_or_else(|| passed(RULE.name))?;
+    let cases = Cases::new(&RULE, facts, stalled)?;
     let title = text!("no-bound.title", subject = cases.subject(), share = cases.share());
-    let mut draft = cases.draft(title, Confidence::Possible, "computation.pipe");
+    let mut draft =
+        cases.draft(title, Confidence::Possible, "computation.pipe", |case| busiest_pipe_text(case.row));
     draft.explanation.push(text!("no-bound.explanation"));
     draft.evidence.extend(pipe_evidence(facts, cases.worst().row));
-    draft.experiments =
-        vec![change_model(RULE.name, cases.subject(), None), tune_kernel(facts, cases.subject())];
+    draft.experiments = vec![cases.change_model(None), cases.tune_kernel()];
     Ok(draft)
 }
 

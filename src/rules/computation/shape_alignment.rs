@@ -1,21 +1,14 @@
 //! Matrix kernels that run below par on a dimension that does not fit the hardware's tiles.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed, tune_kernel};
+use super::passed;
 use crate::analysis::hardware::Tiling;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::Confidence;
 use crate::model::{OpKind, Problem};
 use crate::rules::baselines::{Band, efficiency_evidence, is_substantial, pipe_evidence, utilisation};
-use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "shape-alignment",
-    family: Family::Computation,
-    needs: &[Need::Operators, Need::Shapes],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("shape-alignment", Family::Computation, check).needing(&[Need::Operators, Need::Shapes]);
 
 /// Padding a shorter dimension would add more work than it saves.
 const SHORTEST: u64 = 64;
@@ -40,28 +33,25 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let slowed = misfits.into_iter().filter_map(|(misfit, case)| {
         let (band, achieved) = (Band::of(facts, case.row), utilisation(case.row)?);
         let aligned = Band { good: (band.good * ALIGNED_GAIN).min(1.0), ..band };
-        let padded = misfit.dim.checked_next_multiple_of(misfit.multiple)?;
-        let detail = Value::word(format!("{} → {padded}", misfit.dim));
-        (achieved < if misfit.is_severe { band.good } else { band.floor })
-            .then(|| case.saving(aligned.headroom(achieved)).noting(detail))
+        let limit = if misfit.is_severe { band.good } else { band.floor };
+        (achieved < limit).then(|| case.saving(aligned.headroom(achieved)))
     });
-    let cases = Cases::new(facts, slowed).ok_or_else(|| passed(RULE.name))?;
+    let cases = Cases::new(&RULE, facts, slowed)?;
     let worst = cases.worst();
+    let padding = |case: &Case| {
+        let Misfit { dim, multiple, .. } = misfit(facts, case)?;
+        Some(Value::word(format!("{dim} → {}", dim.checked_next_multiple_of(multiple)?)))
+    };
     let misfit = misfit(facts, worst).ok_or_else(|| passed(RULE.name))?;
     let (dim, multiple) = (Value::word(misfit.dim.to_string()), misfit.multiple);
-    let title =
-        text!("shape-alignment.title", name = worst.title_name(facts), dim = dim, multiple = multiple);
-    let confidence = if misfit.is_severe { Confidence::Likely } else { Confidence::Possible };
-    let mut draft = cases.draft(title, confidence, "computation.padding");
+    let title = text!("shape-alignment.title", name = cases.worst_name(), dim = dim, multiple = multiple);
+    let mut draft =
+        cases.draft(title, Confidence::likely_if(misfit.is_severe), "computation.padding", padding);
     draft.explanation.push(text!("shape-alignment.explanation"));
     draft.evidence.extend(efficiency_evidence(facts, worst.row));
     draft.evidence.extend(pipe_evidence(facts, worst.row));
-    draft.experiments.push(change_model(
-        RULE.name,
-        cases.subject(),
-        Some(text!("shape-alignment.how", change = worst.detail.clone())),
-    ));
-    draft.experiments.push(tune_kernel(facts, cases.subject()));
+    let how = text!("shape-alignment.how", change = padding(worst));
+    draft.experiments = vec![cases.change_model(Some(how)), cases.tune_kernel()];
     Ok(draft)
 }
 

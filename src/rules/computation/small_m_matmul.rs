@@ -1,23 +1,16 @@
 //! GEMMs with so few rows that loading the weights is all they do.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
 use crate::analysis::peaks::Bound;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
 use crate::model::{Counter, Problem};
 use crate::rules::baselines::{
-    NEAR_PEAK, SATURATED, bound, efficiency_evidence, is_impossible, pipe_evidence, traffic,
+    NEAR_PEAK, SATURATED, bound, efficiency_evidence, intensity_evidence, is_impossible, pipe_evidence,
+    traffic,
 };
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "small-m-matmul",
-    family: Family::Computation,
-    needs: &[Need::Operators, Need::Shapes],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("small-m-matmul", Family::Computation, check).needing(&[Need::Operators, Need::Shapes]);
 
 const MOST_ROWS: u64 = 128;
 /// Both sides of a weight are at least this many times the rows, and at least this long.
@@ -27,32 +20,28 @@ const SMALLEST_WEIGHT_SIDE: u64 = 256;
 const GROWTH: f64 = 4.0;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
-    let starved = Case::open(facts, claims).filter_map(|case| {
-        let (row, rows) = (case.row, rows_per_weight(&case)?);
+    let few_rows = Case::open(facts, claims).filter(|case| rows_per_weight(case).is_some());
+    let starved = few_rows.filter_map(|case| {
+        let row = case.row;
         let by_model = row.roofline.as_ref().map(|roofline| roofline.compute_time / row.times.mean());
         // Only the arithmetic grows with the batch.
         let arithmetic =
             by_model.into_iter().chain(row.counter(Counter::MatrixCompute)).reduce(f64::max).unwrap_or(0.0);
         (bound(row) != Some(Bound::Compute) && arithmetic < NEAR_PEAK)
-            .then(|| case.saving((1.0 - arithmetic) * (1.0 - 1.0 / GROWTH)).noting(rows))
+            .then(|| case.saving((1.0 - arithmetic) * (1.0 - 1.0 / GROWTH)))
     });
-    let cases = Cases::new(facts, starved).ok_or_else(|| passed(RULE.name))?;
+    let cases = Cases::new(&RULE, facts, starved)?;
     let worst = cases.worst();
-    let title = text!(
-        "small-m-matmul.title",
-        name = worst.title_name(facts),
-        rows = worst.detail.clone(),
-        share = cases.share()
-    );
+    let (name, rows) = (cases.worst_name(), rows_per_weight(worst));
+    let title = text!("small-m-matmul.title", name = name, rows = rows, share = cases.share());
     let is_confirmed = traffic(worst.row).map_or(worst.row.roofline.is_some(), |ratio| ratio >= SATURATED);
-    let confidence = if is_confirmed { Confidence::Likely } else { Confidence::Possible };
-    let mut draft = cases.draft(title, confidence, "computation.rows");
+    let mut draft =
+        cases.draft(title, Confidence::likely_if(is_confirmed), "computation.rows", rows_per_weight);
     draft.explanation.push(text!("small-m-matmul.explanation"));
-    let intensity = worst.row.cost.map(|cost| Value::Number(cost.intensity()));
-    draft.evidence.extend(intensity.map(|value| Evidence::new(text!("kernels.intensity"), value)));
+    draft.evidence.extend(intensity_evidence(worst.row));
     draft.evidence.extend(efficiency_evidence(facts, worst.row).filter(|_| !is_impossible(worst.row)));
     draft.evidence.extend(pipe_evidence(facts, worst.row));
-    draft.experiments.push(change_model(RULE.name, cases.subject(), None));
+    draft.experiments.push(cases.change_model(None));
     Ok(draft)
 }
 

@@ -1,21 +1,14 @@
 //! An optimizer that sweeps the parameters once for each arithmetic step.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
-use crate::analysis::rank_facts::RankFacts;
+use super::passed;
 use crate::analysis::sequences::Fusion;
-use crate::finding::Confidence;
 use crate::model::{CallKind, Category, Kernel, KernelId, OpKind, Rank};
 use crate::rules::baselines::{busiest_pipe_text, pipe_evidence};
-use crate::rules::{Claims, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::text;
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "unfused-optimizer",
-    family: Family::Computation,
-    needs: &[Need::Operators],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("unfused-optimizer", Family::Computation, check).needing(&[Need::Operators]);
 
 /// A single pass is as fused as it gets.
 const FEWEST_PASSES: u64 = 2;
@@ -41,36 +34,22 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         found
     };
     let is_fused = stats.rows.iter().any(|row| row.kind == OpKind::FusedOptimizer);
-    let noted = found.into_iter().map(|case| {
-        let pipe = busiest_pipe_text(case.row);
-        case.noting(pipe)
-    });
     // Beside a fused update, list kernels scale or clip gradients.
-    let passes = Cases::new(facts, noted).filter(|_| has_ranges || !is_fused);
+    let passes = Cases::new(&RULE, facts, found).ok().filter(|_| has_ranges || !is_fused);
     let steps = facts.steps.len().max(1) as u64;
     let Some(cases) = passes.filter(|cases| cases.count() >= FEWEST_PASSES * steps) else {
         let has_optimizer =
             is_fused || has_ranges || stats.rows.iter().any(|row| row.kind == OpKind::MultiTensor);
-        return Err(if has_optimizer {
-            passed(RULE.name)
-        } else {
-            NoFinding::NotApplicable(text!("unfused-optimizer.absent"))
-        });
+        let absent = || NoFinding::NotApplicable(text!("unfused-optimizer.absent"));
+        return Err(if has_optimizer { passed(RULE.name) } else { absent() });
     };
     let title = text!("unfused-optimizer.title", count = cases.count() / steps, share = cases.share());
     let is_certain = has_ranges || cases.iter().any(is_multi_tensor);
-    let mut draft = cases.draft(
-        title,
-        if is_certain { Confidence::Likely } else { Confidence::Possible },
-        "computation.pipe",
-    );
+    let confidence = Confidence::likely_if(is_certain);
+    let mut draft = cases.draft(title, confidence, "computation.pipe", |case| busiest_pipe_text(case.row));
     draft.explanation.push(text!("unfused-optimizer.explanation"));
     draft.evidence.extend(pipe_evidence(facts, cases.worst().row));
-    draft.experiments.push(change_model(
-        RULE.name,
-        cases.subject(),
-        Fusion::Optimizer.replacement(facts.hardware()),
-    ));
+    draft.experiments.push(cases.change_model(Fusion::Optimizer.replacement(facts.hardware())));
     Ok(draft)
 }
 
@@ -79,7 +58,6 @@ fn is_arithmetic(kind: OpKind) -> bool {
 }
 
 fn is_in_optimizer(rank: &Rank, kernel: &Kernel) -> bool {
-    kernel
-        .launch
-        .is_some_and(|launch| rank.host.ancestry(launch).any(|(_, call)| call.kind == CallKind::Optimizer))
+    let mut callers = kernel.launch.into_iter().flat_map(|launch| rank.host.ancestry(launch));
+    callers.any(|(_, call)| call.kind == CallKind::Optimizer)
 }

@@ -1,20 +1,12 @@
 //! A model whose time goes to indexing and other vector work, not to its GEMMs.
 
 use super::cases::{Case, Cases};
-use super::{change_model, passed};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CoreClass, Counter, OpKind, total};
+use crate::model::{CoreClass, Counter, OpKind};
 use crate::rules::baselines::{SATURATED, busiest_pipe_text};
-use crate::rules::{Claims, Family, Need, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
-pub(in crate::rules) static RULE: Rule = Rule {
-    name: "vector-heavy",
-    family: Family::Computation,
-    needs: &[Need::Operators],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("vector-heavy", Family::Computation, check).needing(&[Need::Operators]);
 
 /// Indexing under this share of computation is what embeddings and routing need anyway.
 const MUCH_INDEXING: f64 = 0.1;
@@ -32,29 +24,24 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     // Without any matrix work, vector work is what the profile is about.
     let is_dominant = matrix_time > 0 && all >= computing * DOMINANT && indexing < all - matrix_time as f64;
     let blamed = vector.into_iter().filter_map(|case| {
-        let pipe = busiest_pipe_text(case.row);
         let share = match () {
             () if is_dominant => 1.0 - matrix_time as f64 / all,
             () if is_irregular(&case) && indexing >= computing * MUCH_INDEXING => 1.0,
             () => return None,
         };
-        Some(case.saving(share).noting(pipe))
+        Some(case.saving(share))
     });
-    let cases = Cases::new(facts, blamed).ok_or_else(|| passed(RULE.name))?;
+    let cases = Cases::new(&RULE, facts, blamed)?;
     let variant = if is_dominant { "dominant" } else { "indexing" };
     let title =
         text!(format!("vector-heavy.{variant}.title"), subject = cases.subject(), share = cases.share());
     // Look-ups can be the model itself; a busy scalar pipe shows that they go element by element.
     let is_scalar = cases.worst().row.counter(Counter::VectorScalar).is_some_and(|ratio| ratio >= SATURATED);
-    let confidence = if is_scalar { Confidence::Likely } else { Confidence::Possible };
-    let mut draft = cases.draft(title, confidence, "computation.pipe");
+    let confidence = Confidence::likely_if(is_scalar);
+    let mut draft = cases.draft(title, confidence, "computation.pipe", |case| busiest_pipe_text(case.row));
     draft.explanation.push(text!(format!("vector-heavy.{variant}.explanation")));
     draft.evidence.push(Evidence::new(text!("vector-heavy.matrix-time"), Value::nanos(matrix_time)));
-    draft.experiments.push(change_model(
-        RULE.name,
-        cases.subject(),
-        Some(text!(format!("vector-heavy.{variant}.how"))),
-    ));
+    draft.experiments.push(cases.change_model(Some(text!(format!("vector-heavy.{variant}.how")))));
     Ok(draft)
 }
 

@@ -9,7 +9,7 @@ use crate::analysis::operators::LaunchSite;
 use crate::model::{CallId, CallKind, Nanos, Rank, RankId, Span, StrId};
 use crate::text::{Table, Text, Value};
 
-const MOST_ROWS: usize = 6;
+pub(super) const MOST_ROWS: usize = 6;
 const MOST_EVENTS: usize = 10;
 
 /// The framework operator that the user called: the outermost of those around `call`.
@@ -59,12 +59,7 @@ pub(super) fn idle_by_name(
 
 /// Longest first.
 pub(super) fn longest(rank: RankId, idle: &Intervals) -> Vec<(RankId, Span)> {
-    let mut spans: Vec<(RankId, Span)> = Vec::new();
-    for span in idle.iter() {
-        if spans.get(MOST_EVENTS - 1).is_none_or(|(_, last)| span.duration() > last.duration()) {
-            spans.insert(spans.partition_point(|(_, kept)| kept.duration() >= span.duration()), (rank, span));
-            spans.truncate(MOST_EVENTS);
-        }
-    }
-    spans
+    let mut spans: Vec<Span> = idle.iter().collect();
+    spans.sort_by_key(|span| Reverse(span.duration()));
+    spans.into_iter().take(MOST_EVENTS).map(|span| (rank, span)).collect()
 }

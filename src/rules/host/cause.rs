@@ -1,15 +1,12 @@
 //! What the rules about one kind of host call share: a draft from the gaps, or failing that from totals.
 
-use super::callers::{idle_by_name, longest, operator_of};
+use super::callers::{MOST_ROWS, idle_by_name, longest, operator_of};
 use super::idle_draft;
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, HostTotal, Nanos, Part, total};
+use crate::model::{CallKind, HostTotal};
+use crate::rules::prelude::*;
 use crate::rules::wording::missing_data;
-use crate::rules::{Claims, Draft, NoFinding, RuleResult};
-use crate::text::{Table, Value, text};
 
 /// Without any device timing, less than this in all is not worth a finding.
 const LEAST_TOTAL: Nanos = 10_000_000;
@@ -42,11 +39,11 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Dr
     let (time, count) = (Value::nanos(idle.total()), calls.iter().filter(|call| call.1 > 0).count());
     let mut draft = idle_draft(&format!("{rule}.title"), Confidence::Measured, rank.id, idle.total(), count);
     draft.explanation.push(text!(format!("{rule}.explanation")));
-    let cited = |key, value: Value| Evidence::new(text!(key), value).citing(&rank.origins, Part::HostCalls);
+    let cited = |key, value: Value| Evidence::new(text!(key), value).citing(rank, Part::HostCalls);
     draft.evidence = vec![
         Evidence::new(text!("host.idle-caused"), time)
             .against(text!("host.of-idle", idle = facts.idle_causes().total.map(Value::nanos)))
-            .citing(&rank.origins, Part::Kernels),
+            .citing(rank, Part::Kernels),
         cited("host.calls", calls.len().into()),
         cited("host.time-in-calls", Value::nanos(total(durations()))),
         cited("host.longest-call", durations().max().map(Value::nanos).into()),
@@ -97,17 +94,14 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
         Draft::new(title, Confidence::Possible, rank.id, idle.map_or(time, |idle| idle.min(time)));
     draft.explanation = vec![text!(format!("{rule}.explanation")), text!("host.from-totals")];
     draft.evidence = vec![
-        Evidence::new(text!("host.time-in-calls"), Value::nanos(time))
-            .citing(&rank.origins, Part::HostTotals),
-        Evidence::new(text!("host.idle"), idle.map(Value::nanos)).citing(&rank.origins, Part::StepTotals),
+        Evidence::new(text!("host.time-in-calls"), Value::nanos(time)).citing(rank, Part::HostTotals),
+        Evidence::new(text!("host.idle"), idle.map(Value::nanos)).citing(rank, Part::StepTotals),
     ];
     let mut rows: Vec<&HostTotal> = own.collect();
     rows.sort_by_key(|calls| (std::cmp::Reverse(calls.total), &rank.strings[calls.name]));
-    let row = |calls: &&HostTotal| {
+    let rows = rows.into_iter().take(MOST_ROWS).map(|calls| {
         vec![Value::name(&rank.strings[calls.name]), calls.count.into(), Value::nanos(calls.total)]
-    };
-    draft.tables.push(
-        Table::new(text!("host.calls"), &["name", "count", "total"]).with_rows(rows.iter().take(6).map(row)),
-    );
+    });
+    draft.tables.push(Table::new(text!("host.calls"), &["name", "count", "total"]).with_rows(rows));
     Ok(draft)
 }

@@ -1,15 +1,14 @@
 //! `data-loading`: the device waits for the next batch.
 
-use super::{cause, change, measure};
+use super::cause;
 use crate::analysis::idle::Cause;
-use crate::analysis::rank_facts::RankFacts;
-use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
+use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule =
-    Rule { name: "data-loading", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule::per_rank("data-loading", Family::Host, check);
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut draft = cause::draft(RULE.name, Cause::DataLoader, facts, claims)?;
-    draft.experiments = vec![change("data-loading.workers"), measure("data-loading.cached")];
+    draft.experiments =
+        vec![Experiment::model("data-loading.workers", &[]), Experiment::measure("data-loading.cached", &[])];
     Ok(draft)
 }

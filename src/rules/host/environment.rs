@@ -2,18 +2,11 @@
 
 use super::callers::longest;
 use crate::analysis::idle::Cause;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{Capability, Part, Slowdown};
-use crate::rules::{Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::model::Slowdown;
+use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule = Rule {
-    name: "environment",
-    family: Family::Host,
-    needs: &[Need::Capability(Capability::Environment)],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("environment", Family::Host, check).needing(&[Need::Capability(Capability::Environment)]);
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, idle) = (&facts.rank, facts.idle_causes());
@@ -33,21 +26,21 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let impact = if idle.has_gaps { gaps.total() } else { all_idle };
     let title =
         text!("environment.title", variable = variable, effect = effect(worst), time = Value::nanos(impact));
-    let confidence = if blocking { Confidence::Likely } else { Confidence::Possible };
+    let confidence = Confidence::likely_if(blocking);
     let mut draft = Draft::new(title, confidence, rank.id, impact);
     draft.explanation.push(text!("environment.explanation"));
     for (&slowdown, name) in &rank.setup.slow_settings {
         let value = rank.setup.environment.get(name).cloned().map(Value::Secret);
         let label = text!("environment.variable", variable = Value::word(name));
-        draft.evidence.push(
-            Evidence::new(label, value).against(effect(slowdown)).citing(&rank.origins, Part::Environment),
-        );
+        draft
+            .evidence
+            .push(Evidence::new(label, value).against(effect(slowdown)).citing(rank, Part::Environment));
         let args = [("variable", Value::word(name))];
-        draft.experiments.push(Experiment::new(ExperimentPath::Model, "environment.unset", &args));
+        draft.experiments.push(Experiment::model("environment.unset", &args));
     }
     draft
         .evidence
-        .push(Evidence::new(text!("host.idle"), Value::nanos(all_idle)).citing(&rank.origins, Part::Kernels));
+        .push(Evidence::new(text!("host.idle"), Value::nanos(all_idle)).citing(rank, Part::Kernels));
     draft.events = longest(rank.id, &gaps);
     // The other settings explain an unknown part of the gaps, so `host-bound` keeps them.
     if blocking {
@@ -56,7 +49,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     Ok(draft)
 }
 
-fn effect(slowdown: Slowdown) -> crate::text::Text {
+fn effect(slowdown: Slowdown) -> Text {
     text!(match slowdown {
         Slowdown::BlockingLaunches => "environment.blocking",
         Slowdown::VerboseLogging => "environment.logging",

@@ -1,18 +1,14 @@
 //! `garbage-collection`: Python's collector stops the host, and the device runs dry.
 
 use super::callers::longest;
-use super::{cause, change, idle_draft, measure};
+use super::{cause, idle_draft};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, Capability, Nanos, Part};
+use crate::model::CallKind;
+use crate::rules::prelude::*;
 use crate::rules::wording::missing_data;
-use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "garbage-collection", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule::per_rank("garbage-collection", Family::Host, check);
 
 /// A full collection of a training process's heap takes this long; ordinary Python between calls does not.
 const LONG_SILENCE: Nanos = 200_000_000;
@@ -30,7 +26,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     } else {
         conjecture(facts, claims)?
     };
-    draft.experiments.push(change("garbage-collection.freeze"));
+    draft.experiments.push(Experiment::model("garbage-collection.freeze", &[]));
     Ok(draft)
 }
 
@@ -52,9 +48,9 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
     draft.evidence.push(
         Evidence::new(text!("garbage-collection.silence"), time)
             .against(text!("garbage-collection.each-over", least = Value::nanos(LONG_SILENCE)))
-            .citing(&rank.origins, Part::HostCalls),
+            .citing(rank, Part::HostCalls),
     );
-    draft.experiments.push(measure("garbage-collection.record"));
+    draft.experiments.push(Experiment::measure("garbage-collection.record", &[]));
     draft.events = longest(rank.id, &silences);
     draft.claim.idle = silences;
     Ok(draft)

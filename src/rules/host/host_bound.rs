@@ -1,18 +1,15 @@
 //! `host-bound`: the host launches work more slowly than the device finishes it.
 
 use super::callers::{idle_by_name, longest, operator_of, stack_of};
-use super::{change, idle_draft, measure};
+use super::idle_draft;
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::LAUNCH_COST;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, Nanos, Part, Rank, RankId, Span, total};
+use crate::analysis::statistics::upper_median;
+use crate::model::{CallKind, Rank, Span};
+use crate::rules::prelude::*;
 use crate::rules::wording::{change_for_hardware, missing_data};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Table, Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "host-bound", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule::per_rank("host-bound", Family::Host, check);
 
 /// Less than this is a few launches' ordinary latency, however short the capture.
 const LEAST_IDLE: Nanos = 100_000;
@@ -42,31 +39,24 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let unplaced = if placed { 0 } else { explained_by_totals(facts.rank.id, claims) };
     let mut draft = if idle.has_gaps {
         let gaps = idle.starved.union(&idle.delayed).subtract(&claimed.idle);
-        from_gaps(
-            facts,
-            gaps.total().saturating_sub(unplaced.saturating_sub(claimed.idle.total()).max(0)),
-            gaps,
-        )
+        let explained = unplaced.saturating_sub(claimed.idle.total()).max(0);
+        from_gaps(facts, gaps.total().saturating_sub(explained), gaps)
     } else {
         from_totals(facts, all_idle.saturating_sub(unplaced))
     };
     if (1..LEAST_IDLE).contains(&draft.impact) {
-        return Err(NoFinding::UnderFloor(
-            text!("host-bound.too-short", time = Value::nanos(draft.impact)),
-            draft.impact,
-        ));
+        let why = text!("host-bound.too-short", time = Value::nanos(draft.impact));
+        return Err(NoFinding::UnderFloor(why, draft.impact));
     }
-    draft.evidence.insert(
-        0,
-        Evidence::new(text!("host.idle"), Value::nanos(all_idle))
-            .against(text!("host-bound.of-step", share = Value::share(all_idle, facts.wall)))
-            .citing(&facts.rank.origins, if idle.has_gaps { Part::Kernels } else { Part::StepTotals }),
-    );
+    let of_step = text!("host-bound.of-step", share = Value::share(all_idle, facts.wall));
+    let part = if idle.has_gaps { Part::Kernels } else { Part::StepTotals };
+    let evidence = Evidence::new(text!("host.idle"), Value::nanos(all_idle)).against(of_step);
+    draft.evidence.insert(0, evidence.citing(&facts.rank, part));
     if let Some(profiler) = facts.profiler().filter(|_| facts.rank.host.is_empty()) {
-        draft.experiments.push(measure(&format!("host-bound.record.{}", profiler.key())));
+        draft.experiments.push(Experiment::measure(&format!("host-bound.record.{}", profiler.key()), &[]));
     }
     draft.experiments.extend(change_for_hardware("host-bound.batch", facts.hardware()));
-    draft.experiments.push(change("host-bound.cpu"));
+    draft.experiments.push(Experiment::model("host-bound.cpu", &[]));
     Ok(draft)
 }
 
@@ -85,7 +75,6 @@ fn from_totals(facts: &RankFacts, impact: Nanos) -> Draft {
 
 fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     let (rank, idle) = (&facts.rank, facts.idle_causes());
-    let median = median_length(&gaps).map(Value::nanos);
     let delayed = idle.delayed.intersect(&gaps).total();
     let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
     let mostly_delayed = delayed > gaps.total() / 3 * 2;
@@ -99,42 +88,26 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     draft.explanation.push(text!(format!("host-bound.{explanation}")));
 
     if delayed > gaps.total() / 2 {
-        draft.experiments.push(measure("host-bound.unprofiled"));
+        draft.experiments.push(Experiment::measure("host-bound.unprofiled", &[]));
     }
 
-    let cited = |label, value: Value, part| Evidence::new(label, value).citing(&rank.origins, part);
-    if seen_late {
-        draft.evidence.push(cited(
-            text!("host-bound.launched-late"),
-            Value::nanos(idle.launched_late.min(gaps.total() - delayed)),
-            Part::HostCalls,
-        ));
-    }
-    if delayed > impact / MINOR {
-        draft.evidence.push(cited(
-            text!("host-bound.launched-early"),
-            Value::nanos(delayed),
-            Part::HostCalls,
-        ));
-    }
     let lead_in = total(facts.steps.iter().map(|step| step.lead_in));
-    if lead_in > impact / MINOR {
-        draft.evidence.push(cited(text!("host-bound.lead-in"), Value::nanos(lead_in), Part::Kernels));
+    let median = upper_median(gaps.iter().map(|gap| gap.duration() as f64)).map(|gap| gap as Nanos);
+    let launched_late = idle.launched_late.min(gaps.total() - delayed);
+    for (key, time, part, is_shown) in [
+        ("host-bound.launched-late", Some(launched_late), Part::HostCalls, seen_late),
+        ("host-bound.launched-early", Some(delayed), Part::HostCalls, delayed > impact / MINOR),
+        ("host-bound.lead-in", Some(lead_in), Part::Kernels, lead_in > impact / MINOR),
+        ("host-bound.median-gap", median, Part::Kernels, true),
+    ] {
+        let evidence = Evidence::new(text!(key), time.map(Value::nanos)).citing(rank, part);
+        draft.evidence.extend(is_shown.then_some(evidence));
     }
-    draft.evidence.push(cited(text!("host-bound.median-gap"), median.into(), Part::Kernels));
-    let short = facts
-        .kernel_runs()
-        .flat_map(|run| &rank.kernels.duration[run])
-        .filter(|&&time| time < LAUNCH_COST)
-        .count();
-    draft.evidence.push(
-        cited(
-            text!("host-bound.short-kernels", limit = Value::nanos(LAUNCH_COST)),
-            short.into(),
-            Part::Kernels,
-        )
-        .against(text!("host-bound.of-kernels", count = facts.kernel_count())),
-    );
+    let durations = facts.kernel_runs().flat_map(|run| &rank.kernels.duration[run]);
+    let label = text!("host-bound.short-kernels", limit = Value::nanos(LAUNCH_COST));
+    let short = Evidence::new(label, durations.filter(|&&time| time < LAUNCH_COST).count());
+    let of_all = text!("host-bound.of-kernels", count = facts.kernel_count());
+    draft.evidence.push(short.against(of_all).citing(rank, Part::Kernels));
     add_slow_launches(facts, &gaps, &mut draft);
 
     let before = gaps.iter().filter_map(|gap| {
@@ -149,11 +122,6 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     draft
 }
 
-fn median_length(gaps: &Intervals) -> Option<Nanos> {
-    let mut lengths: Vec<Nanos> = gaps.iter().map(Span::duration).collect();
-    (!gaps.is_empty()).then(|| *lengths.select_nth_unstable(gaps.len() / 2).1)
-}
-
 /// Calls that look a kernel up for compilation on every launch cost far more than plain launches.
 fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
     let rank = &facts.rank;
@@ -164,10 +132,8 @@ fn add_slow_launches(facts: &RankFacts, gaps: &Intervals, draft: &mut Draft) {
     if during > draft.impact / MINOR {
         let part = if rank.host.is_empty() { Part::HostTotals } else { Part::HostCalls };
         let time = Value::nanos(during.min(draft.impact));
-        draft
-            .evidence
-            .push(Evidence::new(text!("host-bound.slow-launches"), time).citing(&rank.origins, part));
-        draft.experiments.push(change("host-bound.no-jit"));
+        draft.evidence.push(Evidence::new(text!("host-bound.slow-launches"), time).citing(rank, part));
+        draft.experiments.push(Experiment::model("host-bound.no-jit", &[]));
     }
 }
 

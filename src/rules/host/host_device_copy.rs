@@ -1,17 +1,13 @@
 //! `host-device-copy`: nothing computes while data moves between host and device.
 
 use super::callers::{idle_by_name, longest, operator_of};
-use super::{cause, change, idle_draft};
+use super::{cause, idle_draft};
 use crate::analysis::idle::{Cause, host_transfers};
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CopyDirection, MemoryCopy, Part, total};
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
+use crate::model::{CopyDirection, MemoryCopy};
+use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule =
-    Rule { name: "host-device-copy", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule::per_rank("host-device-copy", Family::Host, check);
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let activity = &facts.activity;
@@ -25,11 +21,14 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let lost = exposed.union(&facts.idle_causes().blame(Cause::Copy).idle);
         from_copies(facts, &exposed, lost.subtract(&claims.on(facts.rank.id).idle))?
     };
-    draft.experiments = vec![change("host-device-copy.overlap"), change("host-device-copy.stay")];
+    draft.experiments = vec![
+        Experiment::model("host-device-copy.overlap", &[]),
+        Experiment::model("host-device-copy.stay", &[]),
+    ];
     Ok(draft)
 }
 
-fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> Result<Draft, NoFinding> {
+fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> RuleResult {
     let rank = &facts.rank;
     let shows = |copy: &&MemoryCopy| {
         copy.direction != Some(CopyDirection::OnDevice) && exposed.within(copy.span).next().is_some()
@@ -42,7 +41,7 @@ fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> Resul
         idle_draft("host-device-copy.title", Confidence::Measured, rank.id, lost.total(), copies.len());
     draft.explanation.push(text!("host-device-copy.explanation"));
     let mut add = |key, value: Value| {
-        draft.evidence.push(Evidence::new(text!(key), value).citing(&rank.origins, Part::Copies));
+        draft.evidence.push(Evidence::new(text!(key), value).citing(rank, Part::Copies));
     };
     add("host-device-copy.exposed", Value::nanos(exposed.total()));
     add("host-device-copy.in-calls", Value::nanos(lost.subtract(exposed).total()));

@@ -1,16 +1,12 @@
 //! `host-sync`: the host stops for the device, whose queue is then empty.
 
-use super::{cause, change};
+use super::cause;
 use crate::analysis::idle::Cause;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence};
-use crate::model::{CallKind, Part};
+use crate::model::CallKind;
+use crate::rules::prelude::*;
 use crate::rules::wording::change_for_hardware;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "host-sync", family: Family::Host, needs: &[], check: Scope::Rank(check) };
+pub(crate) static RULE: Rule = Rule::per_rank("host-sync", Family::Host, check);
 
 /// With this many waits per launch, something makes every launch block.
 const WAITS_PER_LAUNCH: f64 = 0.5;
@@ -39,10 +35,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.evidence.push(
             Evidence::new(text!("host-sync.per-launch"), Value::Number(per_launch))
                 .against(text!("host-sync.blocking-from", least = Value::Number(WAITS_PER_LAUNCH)))
-                .citing(&rank.origins, part),
+                .citing(rank, part),
         );
         draft.experiments.extend(change_for_hardware("host-sync.blocking", facts.hardware()));
     }
-    draft.experiments.push(change("host-sync.defer"));
+    draft.experiments.push(Experiment::model("host-sync.defer", &[]));
     Ok(draft)
 }

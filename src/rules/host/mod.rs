@@ -6,15 +6,13 @@ mod cause;
 pub(super) mod data_loading;
 pub(super) mod environment;
 pub(super) mod garbage_collection;
+pub(super) mod graph_overhead;
 pub(super) mod host_bound;
 pub(super) mod host_device_copy;
 pub(super) mod host_sync;
 pub(super) mod runtime_compile;
 
-use crate::finding::{Confidence, Experiment, ExperimentPath};
-use crate::model::{Nanos, RankId};
-use crate::rules::Draft;
-use crate::text::{Value, text};
+use crate::rules::prelude::*;
 
 /// A finding on one rank's idle time, titled `key`, or `{key}-job` if the other ranks idle too.
 fn idle_draft(key: &str, confidence: Confidence, rank: RankId, idle: Nanos, count: usize) -> Draft {
@@ -24,12 +22,4 @@ fn idle_draft(key: &str, confidence: Confidence, rank: RankId, idle: Nanos, coun
         job_title: Some(text!(format!("{key}-job"), time = time)),
         ..Draft::new(title, confidence, rank, idle)
     }
-}
-
-fn change(key: &str) -> Experiment {
-    Experiment::new(ExperimentPath::Model, key, &[])
-}
-
-fn measure(key: &str) -> Experiment {
-    Experiment::new(ExperimentPath::Measure, key, &[])
 }

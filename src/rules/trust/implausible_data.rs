@@ -1,16 +1,11 @@
 //! `implausible-data`: the input says things that a device cannot have done.
 
 use super::{DEVICE_WORK, Flaw, report};
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::Evidence;
-use crate::model::{KernelId, Kernels, Nanos, OpKind, Part, Rank, RowId, total};
-use crate::rules::job::Job;
+use crate::model::{KernelId, Kernels, OpKind, Rank, RowId};
+use crate::rules::prelude::*;
 use crate::rules::wording::missing_data;
-use crate::rules::{Claims, Family, Rule, RuleResult, Scope};
-use crate::text::{Text, Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "implausible-data", family: Family::Trust, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("implausible-data", Family::Trust, check);
 
 /// Starts are rounded to a microsecond in older exports.
 const ROUNDING: Nanos = 2000;
@@ -22,10 +17,8 @@ const ABSURD_FACTOR: Nanos = 100;
 const CLOCK_ERROR: Nanos = 200_000;
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
-    let target = job
-        .target()
-        .filter(|target| !target.rank.kernels.is_empty())
-        .ok_or_else(|| missing_data("need.timeline", job.profiler()))?;
+    let target = job.target().filter(|target| !target.rank.kernels.is_empty());
+    let target = target.ok_or_else(|| missing_data("need.timeline", job.profiler()))?;
     let rank = &*target.rank;
     let mut flaws: Vec<Flaw> = repaired(rank).chain(absurd_run(rank)).collect();
     if rank.starts_lost {
@@ -43,7 +36,7 @@ fn is_material(rank: &Rank, count: usize) -> bool {
 fn counted(rank: &Rank, summary: Text, count: usize, doubts: &'static [Family]) -> Flaw {
     let evidence = Evidence::new(text!("implausible-data.affected"), count)
         .against(text!("implausible-data.of-kernels", count = rank.kernels.len()))
-        .citing(&rank.origins, Part::Kernels);
+        .citing(rank, Part::Kernels);
     Flaw::new(summary, evidence, doubts)
 }
 
@@ -82,11 +75,10 @@ fn absurd_run(rank: &Rank) -> Option<Flaw> {
     let (name, share) = (Value::name(&rank.strings[spec.op_type]), Value::share(longest.duration, all));
     let evidence = Evidence::new(text!("implausible-data.longest-run"), Value::nanos(longest.duration))
         .against(text!("implausible-data.other-runs", time = Value::nanos(usual)))
-        .citing(&rank.origins, Part::Kernels);
+        .citing(rank, Part::Kernels);
     let absurd = !waits && longest.duration / ABSURD_FACTOR > usual;
-    absurd.then(|| {
-        Flaw::new(text!("implausible-data.absurd-run", name = name, share = share), evidence, DEVICE_WORK)
-    })
+    let summary = text!("implausible-data.absurd-run", name = name, share = share);
+    absurd.then(|| Flaw::new(summary, evidence, DEVICE_WORK))
 }
 
 fn early_starts(rank: &Rank) -> Option<Flaw> {
@@ -103,6 +95,6 @@ fn too_much_computing(target: &RankFacts) -> Option<Flaw> {
     let listed = target.activity.computing.intersect(&target.window).total();
     let evidence = Evidence::new(text!("incomplete-capture.listed"), Value::nanos(listed))
         .against(text!("trust.stated-computing", time = Value::nanos(stated)))
-        .citing(&target.rank.origins, Part::Kernels);
+        .citing(&target.rank, Part::Kernels);
     (listed / 2 > stated).then(|| Flaw::new(text!("implausible-data.mismatch"), evidence, DEVICE_WORK))
 }

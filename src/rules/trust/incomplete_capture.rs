@@ -2,16 +2,11 @@
 
 use super::{DEVICE_WORK, EVERYTHING, Flaw, report};
 use crate::analysis::digest::Digest;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::Evidence;
-use crate::model::{CallKind, Part, RankId, StepId, Usage};
-use crate::rules::job::Job;
+use crate::model::{CallKind, StepId, Usage};
+use crate::rules::prelude::*;
 use crate::rules::wording::for_profiler;
-use crate::rules::{Claims, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Value, text};
 
-pub(crate) static RULE: Rule =
-    Rule { name: "incomplete-capture", family: Family::Trust, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("incomplete-capture", Family::Trust, check);
 
 /// The kernels should account for this much of the computing time that the profiler states.
 const LEAST_LISTED: f64 = 0.8;
@@ -39,7 +34,7 @@ fn no_device_data(job: &Job, target: &RankFacts) -> Option<Flaw> {
 
     let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
         .against(for_profiler("need.operators", job.profiler()))
-        .citing(&target.rank.origins, Part::HostCalls);
+        .citing(&target.rank, Part::HostCalls);
     let silent = job.digests.iter().all(|digest| digest.steps.is_empty() && !measured(digest));
     silent.then(|| Flaw::new(text!("incomplete-capture.no-device-data"), evidence, EVERYTHING))
 }
@@ -57,7 +52,7 @@ fn empty_steps(job: &Job, target: &RankFacts) -> Option<Flaw> {
     let mostly = count >= 2 && count >= worked.len();
     let summary = text!("incomplete-capture.empty-steps", empty = count, steps = count + worked.len());
     let evidence = Evidence::new(text!("incomplete-capture.steps-with-work"), Value::Ranks(worked))
-        .citing(&rank.origins, Part::Kernels);
+        .citing(rank, Part::Kernels);
     (inside || mostly)
         .then(|| Flaw::new(summary, evidence, if mostly { EVERYTHING } else { &[] }).faking_idle())
 }
@@ -72,20 +67,18 @@ fn lost_launches(target: &RankFacts) -> Option<Flaw> {
     } else {
         let launches = count(CallKind::Launch);
         let lost = !rank.kernels.is_empty() && launches > 10 + tasks.saturating_mul(MOST_LAUNCHES_PER_TASK);
-        (
-            lost.then(|| text!("incomplete-capture.lost-kernels", launches = launches, tasks = tasks))?,
-            launches,
-        )
+        let summary = text!("incomplete-capture.lost-kernels", launches = launches, tasks = tasks);
+        lost.then_some((summary, launches))?
     };
     let evidence =
-        Evidence::new(text!("incomplete-capture.launches"), launches).citing(&rank.origins, Part::HostCalls);
+        Evidence::new(text!("incomplete-capture.launches"), launches).citing(rank, Part::HostCalls);
     Some(Flaw::new(summary, evidence, DEVICE_WORK).faking_idle())
 }
 
 /// The profiler derives a trace's summary from its device tasks, so one that lacks them was cut down.
 fn trace_without_tasks(target: &RankFacts) -> Option<Flaw> {
-    let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
-        .citing(&target.rank.origins, Part::StepTotals);
+    let evidence =
+        Evidence::new(text!("incomplete-capture.kernels"), 0_usize).citing(&target.rank, Part::StepTotals);
     let cut = target.rank.repairs.count("summary-track-only") > 0;
     cut.then(|| Flaw::new(text!("incomplete-capture.no-tasks"), evidence, EVERYTHING).faking_idle())
 }
@@ -101,7 +94,7 @@ fn missing_kernel_rows(target: &RankFacts) -> Option<Flaw> {
     let listed = target.kernel_time();
     let evidence = Evidence::new(text!("incomplete-capture.listed"), Value::nanos(listed))
         .against(text!("trust.stated-computing", time = Value::nanos(stated)))
-        .citing(&rank.origins, Part::Kernels);
+        .citing(rank, Part::Kernels);
     let summary = text!("incomplete-capture.missing-rows", share = Value::share(listed, stated));
     let short = !rank.kernels.is_empty() && (listed as f64) < stated as f64 * LEAST_LISTED;
     short.then(|| Flaw::new(summary, evidence, &[Family::Computation]))
@@ -124,11 +117,8 @@ fn damaged_file(job: &Job) -> Option<Flaw> {
     // What a cut archive or summary lacks may be any rank's, so comparisons between ranks suffer.
     let job_wide = job.cut_files.iter().map(|file| (&[Family::Waiting][..], file));
     let (doubts, file) = job_wide.chain(damaged).rev().max_by_key(|(doubts, _)| doubts.len())?;
-    let path = Value::path(&file.path);
-    let summary = match file.past_limit {
-        true => text!("incomplete-capture.past-limit", file = path),
-        false => text!("incomplete-capture.damaged", file = path),
-    };
+    let key = if file.past_limit { "incomplete-capture.past-limit" } else { "incomplete-capture.damaged" };
+    let summary = text!(key, file = Value::path(&file.path));
     let evidence = Evidence::new(text!("incomplete-capture.damage"), file.note.clone());
     Some(Flaw { is_lost_file: true, ..Flaw::new(summary, evidence, doubts) })
 }
@@ -161,6 +151,6 @@ fn ranks_without_kernels(job: &Job) -> Option<Flaw> {
 }
 
 fn missing_ranks(job: &Job) -> Option<Flaw> {
-    let ranks = job.missing_ranks();
+    let ranks = job.cluster.missing.clone();
     (!ranks.is_empty()).then(|| rank_flaw("incomplete-capture.missing-ranks", Value::Ranks(ranks), &[]))
 }

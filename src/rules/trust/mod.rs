@@ -4,10 +4,7 @@ pub(super) mod implausible_data;
 pub(super) mod incomplete_capture;
 pub(super) mod profiler_overhead;
 
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::rules::{Draft, Family, NoFinding, RuleResult};
-use crate::text::{Text, text};
+use crate::rules::prelude::*;
 
 const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
 const EVERYTHING: &[Family] = &[Family::Host, Family::Computation, Family::Waiting, Family::Transfer];
@@ -38,8 +35,7 @@ impl Flaw {
 fn report(rule: &str, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
     flaws.sort_by_key(|flaw| std::cmp::Reverse((flaw.fakes_idle, flaw.doubts.len())));
     let Some(gravest) = flaws.first() else { return Err(NoFinding::Passed(text!(format!("{rule}.none")))) };
-    let mut draft = Draft::new(gravest.summary.clone(), Confidence::Measured, target.rank.id, 0);
-    draft.ranks.clear();
+    let mut draft = Draft::job_wide(gravest.summary.clone(), Confidence::Measured, target.rank.id, 0);
     draft.claim.idle_unreal = gravest.fakes_idle;
     draft
         .explanation
@@ -54,11 +50,11 @@ fn report(rule: &str, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
     }
     for flaw in flaws {
         draft.evidence.push(flaw.evidence);
-        draft.claim.doubts.extend(flaw.doubts);
+        draft.job_claim.doubts.extend(flaw.doubts);
         if !flaw.is_lost_file {
-            draft.claim.warnings.push((flaw.summary, flaw.doubts));
+            draft.job_claim.warnings.push((flaw.summary, flaw.doubts));
         }
     }
-    draft.experiments.push(Experiment::new(ExperimentPath::Measure, &format!("{rule}.again"), &[]));
+    draft.experiments.push(Experiment::measure(&format!("{rule}.again"), &[]));
     Ok(draft)
 }

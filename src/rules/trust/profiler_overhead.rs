@@ -1,14 +1,10 @@
 //! `profiler-overhead`: the profiler's own options slowed a host that looks too slow.
 
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{CallKind, Part};
+use crate::model::CallKind;
 use crate::rules::host::host_bound;
-use crate::rules::job::Job;
-use crate::rules::{Claims, Draft, Family, NoFinding, Rule, RuleResult, Scope};
-use crate::text::{Text, Value, text};
+use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule =
-    Rule { name: "profiler-overhead", family: Family::Trust, needs: &[], check: Scope::Job(check) };
+pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust, check);
 
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;
@@ -30,18 +26,13 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     else {
         return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
     };
-    let options = [
-        ("stacks", stacks),
-        ("memory", memory),
-        ("caches", caches),
-        ("shapes", recording.shapes == Some(true)),
-    ];
+    let shapes = recording.shapes == Some(true);
+    let options = [("stacks", stacks), ("memory", memory), ("caches", caches), ("shapes", shapes)];
     let options = options.iter().filter(|option| option.1);
     let options: Vec<Text> = options.map(|(name, _)| text!(format!("profiler-overhead.{name}"))).collect();
     let title = text!("profiler-overhead.title", options = options.clone());
     // One capture cannot tell how much of the host's time is the profiler's.
-    let mut draft = Draft::new(title, Confidence::Likely, rank.id, 0);
-    draft.ranks.clear();
+    let mut draft = Draft::job_wide(title, Confidence::Likely, rank.id, 0);
     draft
         .explanation
         .push(text!("profiler-overhead.explanation", time = Value::Duration(slow_host.impact_us)));
@@ -52,10 +43,10 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
         draft.explanation.push(text!("profiler-overhead.delays", count = count, time = time));
     }
     if frames > 0 {
-        draft.evidence.push(
-            Evidence::new(text!("profiler-overhead.frames"), frames).citing(&rank.origins, Part::HostCalls),
-        );
+        draft
+            .evidence
+            .push(Evidence::new(text!("profiler-overhead.frames"), frames).citing(rank, Part::HostCalls));
     }
-    draft.experiments.push(Experiment::new(ExperimentPath::Measure, "profiler-overhead.again", &[]));
+    draft.experiments.push(Experiment::measure("profiler-overhead.again", &[]));
     Ok(draft)
 }

@@ -1,15 +1,16 @@
 //! A selected operation's transfer evidence, its fault modes and the verdict on its communication mode.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::communication::Record;
 use crate::analysis::communication::overview::{bus_factor, tensor_bytes};
 use crate::analysis::statistics::{largest, median, ratio};
-use crate::finding::{Evidence, FaultMode};
-use crate::model::{Capability, Orchestration, Part};
+use crate::finding::FaultMode;
+use crate::model::Orchestration;
 use crate::rules::communication::fault::{Hit, Mode};
-use crate::rules::communication::transfer_draft::{TRAFFIC, confidence, counter_check, link_name};
+use crate::rules::communication::transfer_draft::{TRAFFIC, confidence, experiment, link_name};
 use crate::rules::communication::{OP_TIMES, cited, time};
-use crate::rules::job::Job;
-use crate::text::{Text, Value, text};
+use crate::rules::prelude::*;
 
 /// The record that shows the fault, or else the longest.
 fn examined<'a>(job: &'a Job, index: usize) -> &'a Record<'a> {
@@ -25,10 +26,7 @@ pub(super) fn transfer_evidence(job: &Job, index: usize) -> Vec<Evidence> {
     let rank = Value::Rank(record.rank);
     let mut evidence = Vec::new();
     let mut add = |parts: &[Part], found: Evidence| evidence.push(cited(job, record.rank, parts, found));
-    let mut links: Vec<_> = cluster.traffic(record).iter().map(|row| row.link).collect();
-    links.sort_unstable();
-    links.dedup();
-    for link in links {
+    for link in cluster.traffic(record).iter().map(|row| row.link).collect::<BTreeSet<_>>() {
         let moved = |record: &Record| {
             let rows = cluster.traffic(record).iter().filter(|row| row.link == link);
             rows.fold([0.0; 3], |sum, row| {
@@ -37,35 +35,21 @@ pub(super) fn transfer_evidence(job: &Job, index: usize) -> Vec<Evidence> {
         };
         let [bytes, busy, packets] = moved(record);
         let packet = Value::Bytes(ratio(bytes, packets).unwrap_or(0.0) as u64);
-        let size = Evidence::new(
-            text!("communication.evidence.moved", link = link_name(link), rank = rank.clone()),
-            Value::Bytes(bytes as u64),
-        );
+        let label = text!("communication.evidence.moved", link = link_name(link), rank = rank.clone());
+        let size = Evidence::new(label, Value::Bytes(bytes as u64));
         add(TRAFFIC, size.against(text!("communication.evidence.packets", size = packet)));
         let peers = cluster.records_of(instance).filter(|peer| peer.rank != record.rank).map(moved);
         let peers = median(peers.filter_map(|[bytes, busy, _]| ratio(bytes, busy))).map(Value::Bandwidth);
-        let bandwidth = Evidence::new(
-            text!("transfer.bandwidth", link = link_name(link)),
-            ratio(bytes, busy).map(Value::Bandwidth),
-        );
-        add(
-            TRAFFIC,
-            Evidence {
-                reference: peers.map(|peers| text!("communication.evidence.on-peers", bandwidth = peers)),
-                ..bandwidth
-            },
-        );
+        let on_peers = peers.map(|peers| text!("communication.evidence.on-peers", bandwidth = peers));
+        let label = text!("transfer.bandwidth", link = link_name(link));
+        add(TRAFFIC, Evidence::new(label, ratio(bytes, busy).map(Value::Bandwidth)).against(on_peers));
     }
     if let Some(transfer) = instance.transfer {
-        let typical = cluster
-            .typical(instance)
-            .map(|typical| text!("communication.evidence.typical", time = time(typical)));
+        let typical = cluster.typical(instance).map(time);
+        let typical = typical.map(|typical| text!("communication.evidence.typical", time = typical));
         add(
             OP_TIMES,
-            Evidence {
-                reference: typical,
-                ..Evidence::new(text!("communication.evidence.transfer"), time(transfer))
-            },
+            Evidence::new(text!("communication.evidence.transfer"), time(transfer)).against(typical),
         );
         let members = f64::from(cluster.groups[instance.group].size);
         let whole = tensor_bytes(cluster, record).filter(|_| members > 1.0);
@@ -86,15 +70,10 @@ pub(super) fn transfer_evidence(job: &Job, index: usize) -> Vec<Evidence> {
 }
 
 pub(super) fn faults(job: &Job, index: usize) -> Vec<FaultMode> {
-    let cluster = &job.cluster;
     let fault = |hit: &Hit| {
-        let rule = hit.mode.rule();
-        let rank = Value::Rank(cluster.records[hit.record].rank);
-        let key = if hit.mode == Mode::Retry && cluster.records[hit.record].op.retried.is_none() {
-            "stall-symptom"
-        } else {
-            "symptom"
-        };
+        let (rule, rank) = (hit.mode.rule(), Value::Rank(hit.rank));
+        let is_stall = hit.mode == Mode::Retry && job.cluster.records[hit.record].op.retried.is_none();
+        let key = if is_stall { "stall-symptom" } else { "symptom" };
         FaultMode {
             rule: rule.to_owned(),
             confidence: confidence(job, hit),
@@ -107,23 +86,9 @@ pub(super) fn faults(job: &Job, index: usize) -> Vec<FaultMode> {
 
 /// The checks that an operation's fault modes call for.
 pub(super) fn checks(job: &Job, index: usize) -> Vec<Text> {
-    let cluster = &job.cluster;
     let check = |hit: &Hit| {
-        let rank = job
-            .transfers
-            .fault(hit.mode)
-            .map_or(cluster.records[hit.record].rank, |fault| cluster.records[fault.hits[0].record].rank);
-        let key = match hit.mode {
-            Mode::Retry => "retry.counters",
-            Mode::Relay => "relay.counters",
-            Mode::Congestion => "congestion.counters",
-            Mode::SlowLink => return text!("slow-link.test.change", ranks = Value::Ranks(vec![rank])),
-            Mode::Misaligned => "misaligned-transfer.pad",
-            Mode::Contention => "bandwidth-contention.separate",
-            Mode::Orchestration => "communication-mode.to-engines",
-            Mode::SmallPackets => "small-packets.merge",
-        };
-        Text::new(format!("{key}.change"), counter_check(job, rank).to_vec())
+        let rank = job.transfers.fault(hit.mode).map_or(hit.rank, |fault| fault.hits[0].rank);
+        experiment(job, hit.mode, rank).change
     };
     job.hits(index).map(check).collect()
 }

@@ -7,17 +7,15 @@ use std::collections::BTreeMap;
 
 use self::bars::{bars, timing};
 use super::co_stragglers::AS_LATE;
-use super::gate::{Assessment, Reason};
+use super::gate::Assessment;
 use super::thresholds::{MOST, SLOWER_THAN_LIKE, WAIT_CAUSED, WAITS_TOO, is_reportable};
 use super::{OP_TIMES, awaited, cited, share_of, time};
 use crate::analysis::communication::overview::GroupOrder;
 use crate::analysis::communication::{Awaited, Instance, Record};
 use crate::analysis::statistics::us;
-use crate::finding::{Candidate, Confidence, Evidence, Gate, SelectedOp};
-use crate::model::{Part, RankId};
-use crate::rules::job::Job;
+use crate::finding::{Candidate, Gate, SelectedOp};
+use crate::rules::prelude::*;
 use crate::rules::wording::for_profiler;
-use crate::text::{Text, Value, text};
 
 const MOST_CANDIDATES: usize = 200;
 
@@ -35,11 +33,8 @@ pub(crate) struct DeepDive {
 impl DeepDive {
     pub(in crate::rules) fn of(job: &Job) -> Self {
         let places = &GroupOrder::of(&job.cluster);
-        let caused = job
-            .lateness
-            .stragglers
-            .iter()
-            .filter_map(|straggler| Some((straggler.who.rank()?, straggler.loss.cost)));
+        let caused =
+            job.lateness.stragglers.iter().filter_map(|late| Some((late.who.rank()?, late.loss.cost)));
         let mut section = Self { caused_waits: caused.collect(), ..Self::default() };
         let (cluster, requested) = (&job.cluster, &job.selection.op_names);
         let order = job.by_duration();
@@ -61,10 +56,8 @@ impl DeepDive {
             _ => "communication.selection.some",
         };
         section.selection.push(text!(key, count = chosen.len(), all = order.len(), share = covered));
-        for name in requested
-            .iter()
-            .filter(|name| !cluster.instances.iter().any(|instance| job.is_named(instance, name)))
-        {
+        let is_known = |name: &str| cluster.instances.iter().any(|instance| job.is_named(instance, name));
+        for name in requested.iter().filter(|name| !is_known(name)) {
             section.selection.push(text!("communication.selection.unknown", name = Value::name(name)));
         }
         for (index, reason) in chosen {
@@ -80,23 +73,17 @@ impl DeepDive {
     }
 }
 
-fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Reason) -> SelectedOp {
+fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Text) -> SelectedOp {
     let cluster = &job.cluster;
     let instance = &cluster.instances[index];
     let (longest, timing, verdict) =
         (cluster.longest(instance), timing(cluster, instance), job.verdict(index));
     let mut op = SelectedOp {
         name: cluster.name(longest).to_owned(),
-        op_type: cluster.ranks[longest.view].digest.communication.op_type(longest.op).to_owned(),
+        op_type: cluster.op_type(longest).to_owned(),
         group: places.of_group(instance.group),
         step: longest.op.step,
-        reason: match reason {
-            Reason::Requested => text!("communication.reason.requested"),
-            Reason::Longest(1) => text!("communication.reason.longest"),
-            Reason::Longest(place) => text!("communication.reason.among-longest", place = place),
-            Reason::LongestOfItsType => text!("communication.reason.of-its-type"),
-            Reason::ShowsFault => text!("communication.reason.fault"),
-        },
+        reason,
         verdict: match verdict {
             Assessment::WaitCaused => Gate::WaitCaused,
             Assessment::SlowTransfer => Gate::RealTransferSlowSuspected,
@@ -108,43 +95,28 @@ fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Reason) -> Sel
         late_ranks: Vec::new(),
         bars: bars(cluster, instance, &timing),
         timing,
-        evidence: vec![cited(
-            job,
-            longest.rank,
-            OP_TIMES,
-            Evidence::new(
-                text!("communication.evidence.elapsed", rank = Value::Rank(longest.rank)),
-                time(longest.op.duration),
-            ),
-        )],
+        evidence: time_evidence(job, instance),
         faults: Vec::new(),
         mode: Vec::new(),
     };
-    wait_evidence(job, instance, &mut op);
     let wait_share = share_of(longest.wait.unwrap_or(0.0), longest.op.duration);
     match verdict {
         Assessment::WaitCaused => return with_wait_chain(job, instance, op),
         Assessment::SlowTransfer => {
             op.faults = fault_modes::faults(job, index);
-            op.confidence = op
-                .faults
-                .first()
-                .map(|fault| fault.confidence.min(Confidence::Likely))
-                .or(Some(Confidence::Possible));
+            let surest = op.faults.first().map(|fault| fault.confidence);
+            op.confidence = Some(Confidence::likely_if(surest >= Some(Confidence::Likely)));
             op.explanation.push(text!("communication.gate.slow", share = wait_share));
-            op.explanation.extend(
-                op.faults
-                    .is_empty()
-                    .then(|| text!("communication.gate.no-mode", times = Value::Number(SLOWER_THAN_LIKE))),
-            );
+            if op.faults.is_empty() {
+                op.explanation
+                    .push(text!("communication.gate.no-mode", times = Value::Number(SLOWER_THAN_LIKE)));
+            }
         }
         Assessment::Normal => {
             let has_links = cluster.records_of(instance).any(|record| !cluster.traffic(record).is_empty());
             op.confidence = Some(if has_links { Confidence::Measured } else { Confidence::Possible });
-            op.explanation.push(text!(
-                if has_links { "communication.gate.normal" } else { "communication.gate.like-others" },
-                share = wait_share
-            ));
+            let key = if has_links { "communication.gate.normal" } else { "communication.gate.like-others" };
+            op.explanation.push(text!(key, share = wait_share));
         }
         Assessment::UnknownSplit => op.explanation.push(text!("communication.gate.unknown-split")),
         Assessment::UnknownSpeed => {
@@ -156,31 +128,26 @@ fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Reason) -> Sel
     op
 }
 
-fn wait_evidence(job: &Job, instance: &Instance, op: &mut SelectedOp) {
-    let cluster = &job.cluster;
-    let longest = cluster.longest(instance);
-    if let Some(wait) = longest.wait {
-        let evidence =
-            Evidence::new(text!("communication.evidence.wait", rank = Value::Rank(longest.rank)), time(wait));
-        let evidence =
-            evidence.against(text!("communication.evidence.wait-limit", share = Value::Ratio(WAIT_CAUSED)));
-        op.evidence.push(cited(job, longest.rank, OP_TIMES, evidence));
-    }
-    let with_tasks = [longest]
-        .into_iter()
-        .chain(cluster.records_of(instance))
-        .find_map(|record| Some((record.rank, record.op.tasks.as_ref()?)));
-    if let Some((rank, tasks)) = with_tasks {
-        let evidence = Evidence::new(
-            text!("communication.evidence.task-waits", rank = Value::Rank(rank)),
-            time(tasks.waiting),
-        );
-        op.evidence.push(cited(job, rank, &[Part::CommunicationTasks], evidence));
-    }
-    if let Some(stored) = longest.op.stored {
+/// How long the operation took on its longest rank, and how much of that was waiting.
+fn time_evidence(job: &Job, instance: &Instance) -> Vec<Evidence> {
+    let longest = job.cluster.longest(instance);
+    let on_rank = |rank: RankId, parts: &[Part], key: &str, nanos: f64| {
+        cited(job, rank, parts, Evidence::new(text!(key, rank = Value::Rank(rank)), time(nanos)))
+    };
+    let elapsed = on_rank(longest.rank, OP_TIMES, "communication.evidence.elapsed", longest.op.duration);
+    let wait = longest.wait.map(|wait| {
+        let limit = text!("communication.evidence.wait-limit", share = Value::Ratio(WAIT_CAUSED));
+        on_rank(longest.rank, OP_TIMES, "communication.evidence.wait", wait).against(limit)
+    });
+    let task_waits = [longest].into_iter().chain(job.cluster.records_of(instance)).find_map(|record| {
+        let waiting = record.op.tasks.as_ref()?.waiting;
+        Some(on_rank(record.rank, &[Part::CommunicationTasks], "communication.evidence.task-waits", waiting))
+    });
+    let stored = longest.op.stored.map(|stored| {
         let wait = Evidence::new(text!("communication.evidence.stored-wait"), Value::nanos(stored.wait));
-        op.evidence.push(cited(job, longest.rank, &[Part::CollectiveSummaries], wait));
-    }
+        cited(job, longest.rank, &[Part::CollectiveSummaries], wait)
+    });
+    [Some(elapsed), wait, task_waits, stored].into_iter().flatten().collect()
 }
 
 fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> SelectedOp {
@@ -192,11 +159,8 @@ fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> Select
     let waiters: Vec<u32> = waiters.map(|record| record.rank).collect();
     let absent = instance.absent_wait.filter(|absent| absent.awaited == who);
     let tasks_agree = || {
-        cluster
-            .records_of(instance)
-            .filter_map(|record| record.op.tasks.as_ref())
-            .filter(|tasks| tasks.waiting >= MOST * wait)
-            .count()
+        let tasks = cluster.records_of(instance).filter_map(|record| record.op.tasks.as_ref());
+        tasks.filter(|tasks| tasks.waiting >= MOST * wait).count()
     };
     let (basis, agree) = match absent {
         // Durations and aligned starts both show it.
@@ -205,7 +169,7 @@ fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> Select
         Some(_) if who == Awaited::Unknown => ("unnamed-task", tasks_agree() > 1),
         Some(_) => ("named-task", tasks_agree() > 1 || longest.op.stored.is_some()),
     };
-    op.confidence = Some(if agree { Confidence::Likely } else { Confidence::Possible });
+    op.confidence = Some(Confidence::likely_if(agree));
     op.late_ranks.extend(who.rank());
     if let Some(straggler) = job.lateness.named().find(|straggler| straggler.who == who) {
         let as_late = job.as_late_as(straggler);
@@ -216,15 +180,9 @@ fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> Select
             .extend(last.map(|record| record.rank).filter(|rank| as_late.binary_search(rank).is_ok()));
         op.late_ranks.sort_unstable();
     }
-    op.explanation.extend([
-        text!(
-            "communication.gate.wait",
-            waiters = Value::Ranks(waiters),
-            wait = time(wait),
-            who = awaited(cluster, who)
-        ),
-        text!(format!("communication.gate.{basis}")),
-    ]);
+    let (waiters, name) = (Value::Ranks(waiters), awaited(cluster, who));
+    op.explanation.push(text!("communication.gate.wait", waiters = waiters, wait = time(wait), who = name));
+    op.explanation.push(text!(format!("communication.gate.{basis}")));
     if cluster.waits_between_stages(longest) {
         op.explanation.push(text!("communication.gate.between-stages"));
     } else if who.rank().is_some_and(|rank| job.lateness.held_up.contains(&rank)) {

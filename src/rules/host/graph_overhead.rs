@@ -2,19 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Claim, Claims, Draft, Family, Need, NoFinding, Rule, RuleResult, Scope};
 use crate::analysis::intervals::Intervals;
-use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Confidence, Evidence, Experiment, ExperimentPath};
-use crate::model::{CallId, CallKind, Part, Span};
-use crate::text::{Value, text};
+use crate::model::{CallId, CallKind, Span};
+use crate::rules::prelude::*;
 
-pub(super) static RULE: Rule = Rule {
-    name: "graph-overhead",
-    family: Family::Host,
-    needs: &[Need::Timeline, Need::HostCalls],
-    check: Scope::Rank(check),
-};
+pub(crate) static RULE: Rule =
+    Rule::per_rank("graph-overhead", Family::Host, check).needing(&[Need::Timeline, Need::HostCalls]);
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
@@ -36,9 +29,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             (cause, idle)
         });
     let idle: Intervals = parts.iter().flat_map(|(_, idle)| idle.iter()).collect();
-    let Some((cause, largest)) = parts.iter().max_by_key(|(_, idle)| idle.total()) else {
-        return Err(NoFinding::NotApplicable(text!("graph-overhead.no-graphs")));
-    };
+    let (cause, largest) = parts.iter().max_by_key(|(_, idle)| idle.total()).unwrap_or(&parts[0]);
     let title = text!(format!("graph-overhead.{cause}.title"), idle = Value::nanos(idle.total()));
     // Tracing a graph's kernels slows its launch and spreads its kernels, so only a capture is beyond doubt.
     let confidence = if *cause == "capture" { Confidence::Measured } else { Confidence::Possible };
@@ -47,23 +38,21 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     for (cause, idle) in parts.iter().filter(|(_, idle)| !idle.is_empty()) {
         let evidence =
             Evidence::new(text!(format!("graph-overhead.{cause}.idle")), Value::nanos(idle.total()));
-        draft.evidence.push(evidence.citing(&rank.origins, Part::HostCalls));
+        draft.evidence.push(evidence.citing(rank, Part::HostCalls));
     }
-    if let Some(mean) =
-        replays.values().map(|replay| replay.kernels).sum::<usize>().checked_div(replays.len())
-    {
-        let counts = [("graph-overhead.replays", replays.len()), ("graph-overhead.kernels", mean)];
-        draft.evidence.extend(
-            counts.map(|(key, count)| Evidence::new(text!(key), count).citing(&rank.origins, Part::Kernels)),
-        );
+    let kernels: usize = replays.values().map(|replay| replay.kernels).sum();
+    if let Some(mean) = kernels.checked_div(replays.len()) {
+        for (key, count) in [("graph-overhead.replays", replays.len()), ("graph-overhead.kernels", mean)] {
+            draft.evidence.push(Evidence::new(text!(key), count).citing(rank, Part::Kernels));
+        }
     }
-    draft.experiments.push(Experiment::new(ExperimentPath::Model, &format!("graph-overhead.{cause}"), &[]));
+    draft.experiments.push(Experiment::model(&format!("graph-overhead.{cause}"), &[]));
     if *cause != "capture" {
-        draft.experiments.push(Experiment::new(ExperimentPath::Measure, "graph-overhead.untraced", &[]));
+        draft.experiments.push(Experiment::measure("graph-overhead.untraced", &[]));
     }
     draft.events = largest.iter().map(|span| (rank.id, span)).collect();
     draft.events.sort_by_key(|(_, span)| std::cmp::Reverse(span.duration()));
-    draft.claim = Claim { idle, ..Claim::default() };
+    draft.claim.idle = idle;
     Ok(draft)
 }
 
@@ -87,12 +76,11 @@ fn replays(facts: &RankFacts) -> BTreeMap<CallId, Replay> {
 /// The calls that make a graph, and the stretches between them in which launches were recorded and not run.
 fn capturing(facts: &RankFacts) -> Intervals {
     let host = &facts.rank.host;
-    let of_kind = |kind| host.of_kind(kind);
-    let mut calls: Vec<Span> = of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
+    let mut calls: Vec<Span> = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     calls.sort_by(Ord::cmp);
     let recording = calls.windows(2).map(|pair| Span::new(pair[0].end, pair[1].start));
     let nothing_ran = |gap: &Span| facts.activity.busy.total_within(*gap) <= gap.duration() / 100;
-    let launches: Intervals = of_kind(CallKind::GraphLaunch).map(|(_, call)| call.span()).collect();
+    let launches: Intervals = host.of_kind(CallKind::GraphLaunch).map(|(_, call)| call.span()).collect();
     let recording = recording.filter(nothing_ran).filter(|gap| launches.within(*gap).next().is_none());
     recording.chain(calls.iter().copied()).collect()
 }
