@@ -37,8 +37,6 @@ pub(crate) struct Diagnosis {
     pub checks: Vec<Check>,
     /// The flaw in the data that a reader must know of before the findings.
     pub warning: Option<Text>,
-    /// The rules whose findings concern the data, and are no cause of a slow step.
-    pub about_data: Vec<&'static str>,
     pub categories: Option<Categories>,
     pub deep_dive: DeepDive,
     pub advisor: Option<Advisor>,
@@ -55,8 +53,12 @@ pub(crate) fn diagnose(facts: &JobFacts, cut_files: Vec<FileOutcome>, advice: Op
         findings,
         checks,
         warning,
-        about_data: RULES.iter().filter(|rule| rule.family == Family::Trust).map(|rule| rule.name).collect(),
     }
+}
+
+/// Whether the findings of `rule` concern the data, and are no cause of a slow step.
+pub(crate) fn is_about_data(rule: &str) -> bool {
+    RULES.iter().any(|known| known.name == rule && known.family == Family::Trust)
 }
 
 /// In running order. A cause comes before its symptom, because the first rule to claim a time keeps it.

@@ -2,9 +2,9 @@
 
 use super::draft::NoFinding;
 use super::wording::missing_data;
-use crate::analysis::operators::Unattributed;
+use crate::analysis::operators::unattributed;
 use crate::analysis::rank_facts::RankFacts;
-use crate::model::{Capability, Profiler};
+use crate::model::{Capability, Profiler, micros};
 use crate::text::text;
 
 /// From this share of kernel time in graphs, the shapes of the rest do not speak for the model.
@@ -54,6 +54,5 @@ pub(super) fn need_capability(has: bool, profiler: Option<Profiler>) -> Result<(
 
 /// The few kernels outside the graphs have shapes, but passing them would say nothing about the model.
 fn is_mostly_replayed(facts: &RankFacts) -> bool {
-    Unattributed::of(facts)
-        .is_some_and(|by_name| by_name.graph as f64 > MOSTLY_REPLAYED * facts.operators().kernel_time as f64)
+    unattributed(facts).is_some_and(|time| time.graph_us > MOSTLY_REPLAYED * micros(facts.kernel_time()))
 }

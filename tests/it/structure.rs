@@ -85,3 +85,12 @@ fn rules_ask_for_capabilities_and_alone_give_priorities() {
         assert!(!code.contains("Priority::") && !code.contains("catch_unwind"), "{}", path.display());
     }
 }
+
+#[test]
+fn the_judgements_that_rules_share_import_no_rule() {
+    for (path, code) in source("rules/job") {
+        let families = ["communication", "computation", "host", "trust", "prelude"];
+        let imported = families.iter().find(|family| code.contains(&format!("rules::{family}")));
+        assert_eq!(imported, None, "{}", path.display());
+    }
+}

@@ -14,6 +14,8 @@ use crate::model::{CallId, CallKind, CopyDirection, Nanos, Span, total};
 
 /// A combined compile-and-launch call that takes this long has compiled.
 const COMPILING_LAUNCH: Nanos = 20_000_000;
+/// Gaps and delivered totals agree when they differ by under one part in this many of the steps.
+const TOTALS_AGREE: Nanos = 20;
 
 /// Where calls nest or overlap, the earlier cause takes the time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +75,9 @@ impl Idle {
     pub fn of(facts: &RankWindow) -> Self {
         let lead_ins = total(facts.steps.iter().map(|step| step.lead_in));
         let delivered = facts.breakdown.map(|steps| steps.free.saturating_add(lead_ins));
+        let margin = facts.wall / TOTALS_AGREE;
         // With rows missing from the kernel list, the work that they stood for would look like gaps.
-        let whole = delivered.is_some_and(|idle| facts.idle.total().saturating_sub(idle) <= facts.wall / 20);
+        let whole = delivered.is_some_and(|idle| facts.idle.total().saturating_sub(idle) <= margin);
         if facts.window.is_empty() || !whole {
             return Self { total: delivered, ..Self::default() };
         }

@@ -24,7 +24,7 @@ pub(crate) use listing::Listed;
 pub(crate) use row::OperatorFacts;
 pub(crate) use streams::{StreamRole, StreamTotals, stream_totals};
 pub(crate) use trees::call_tree;
-pub(crate) use unattributed::Unattributed;
+pub(crate) use unattributed::unattributed;
 
 use super::cost::Cost;
 use super::peaks::Peaks;

@@ -1,7 +1,7 @@
 //! Tells the report's story in a sentence or two.
 
 use crate::report::{Check, Confidence, FileUse, Finding, Outcome, RankTimes, Report};
-
+use crate::rules::is_about_data;
 use crate::text::{Text, Value, text};
 
 /// The notice names this many lost files beside the first.
@@ -11,9 +11,8 @@ const MOSTLY_UNATTRIBUTED: f64 = 0.5;
 /// A part of the step is named from this share of it.
 const WORTH_NAMING: f64 = 0.005;
 
-/// `about_data` are the rules whose findings concern the data, and are no cause of a slow step.
-pub(super) fn verdict(report: &Report, warning: Option<Text>, about_data: &[&str]) -> Vec<Text> {
-    lost_input(report).into_iter().chain(story(report, warning, about_data)).collect()
+pub(super) fn verdict(report: &Report, warning: Option<Text>) -> Vec<Text> {
+    lost_input(report).into_iter().chain(story(report, warning)).collect()
 }
 
 /// Whatever else is said rests on the part that was read.
@@ -31,9 +30,9 @@ fn lost_input(report: &Report) -> Option<Text> {
     Some(text!(key, file = file, why = why, count = lost.len(), others = named))
 }
 
-fn story(report: &Report, warning: Option<Text>, about_data: &[&str]) -> Vec<Text> {
+fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
     let causes: Vec<&Finding> =
-        report.findings.iter().filter(|finding| !about_data.contains(&finding.rule.as_str())).collect();
+        report.findings.iter().filter(|finding| !is_about_data(&finding.rule)).collect();
     let is_whole = report.coverage.lost_files().next().is_none();
     if report.ranks.is_empty() && report.computation.is_none() && report.communication.is_none() {
         return vec![text!(if is_whole { "verdict.no-device-data" } else { "verdict.no-device-data-read" })];

@@ -8,10 +8,10 @@ mod patterns;
 use self::analyzer::analyse;
 use self::matches::Operators;
 use super::rule::guarded;
-use crate::analysis::operators::{self, Group, host_operators};
+use crate::analysis::operators::{Group, host_operators, unattributed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::statistics::fraction;
-use crate::finding::{Categories, CategoryAnalysis, CategoryStatus, Unattributed};
+use crate::finding::{Categories, CategoryAnalysis, CategoryStatus};
 use crate::model::{Category, Nanos, micros, total};
 use crate::text::{Value, text};
 
@@ -87,18 +87,4 @@ fn analysis(all: Operators, category: Category, limit: Nanos, group: Option<&Gro
         }
         Ok(found) => CategoryAnalysis { summary: text!("category.no-operators"), ..found },
     }
-}
-
-fn unattributed(facts: &RankFacts) -> Option<Unattributed> {
-    let operators::Unattributed { graph, unlaunched, bare } = operators::Unattributed::of(facts)?;
-    let whole = facts.operators().kernel_time;
-    let causes = [("graph", graph), ("unlaunched", unlaunched), ("bare", bare)];
-    let note = |(cause, time)| text!(format!("category.by-name.{cause}"), share = Value::share(time, whole));
-    Some(Unattributed {
-        graph_us: micros(graph),
-        unlaunched_us: micros(unlaunched),
-        bare_us: micros(bare),
-        share: fraction(total([graph, unlaunched, bare]), whole),
-        notes: causes.into_iter().filter(|(_, time)| *time > 0).map(note).collect(),
-    })
 }

@@ -1,9 +1,9 @@
 //! Transfers slow down while kernels that read much memory run beside them.
 
-use super::fault::Mode;
 use super::transfer_draft::{TRAFFIC, bandwidths, draft, found, need_traffic};
 use super::{cited, missing};
 use crate::analysis::statistics::median;
+use crate::rules::job::fault::Mode;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::Contention.rule(), Family::Transfer, check);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::lateness::{Basis, Straggler};
-use super::thresholds::MOST;
 use crate::analysis::communication::{RankView, Record};
 use crate::analysis::statistics::upper_median;
+use crate::rules::job::lateness::{Basis, Straggler};
+use crate::rules::job::thresholds::MOST;
 use crate::rules::prelude::*;
 
 /// A rank is as late as a straggler from this share of the straggler's lateness.

@@ -1,9 +1,9 @@
 //! The place where collectives are orchestrated does not suit their size.
 
-use super::fault::Mode;
 use super::time;
 use super::transfer_draft::{bandwidths, draft, need_link_detail};
 use crate::model::Orchestration;
+use crate::rules::job::fault::Mode;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::Orchestration.rule(), Family::Transfer, check);

@@ -1,7 +1,7 @@
 //! Many large transfers run far below their links' bandwidth, and nothing more specific explains it.
 
-use super::fault::Mode;
 use super::transfer_draft::{bandwidths, draft, found, link_name, need_traffic};
+use crate::rules::job::fault::Mode;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::Congestion.rule(), Family::Transfer, check);

@@ -1,13 +1,13 @@
 //! Some ranks' experts get more tokens than the others', which wait for them in the exchange that follows.
 
-use super::lateness::{Lateness, Straggler};
-use super::thresholds::{EXPLAINS, is_reportable};
 use super::{OP_TIMES, awaited, cited, events, need_collectives, share_of, time, top};
 use crate::analysis::communication::work::Work;
 use crate::analysis::communication::{Cluster, Record};
 use crate::analysis::statistics::largest;
 use crate::finding::GroupRole;
 use crate::model::CollectiveKind;
+use crate::rules::job::lateness::{Lateness, Straggler};
+use crate::rules::job::thresholds::{EXPLAINS, is_reportable};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("expert-imbalance", Family::Waiting, check);
@@ -55,11 +55,8 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         let is_unread = named.first().is_some_and(|straggler| {
             pair(straggler).is_none() && is_reportable(cluster, straggler.worst_hit, straggler.loss.cost)
         });
-        return Err(if is_unread {
-            needs_kernels()
-        } else {
-            NoFinding::Passed(text!("expert-imbalance.passed"))
-        });
+        let passed = NoFinding::Passed(text!("expert-imbalance.passed"));
+        return Err(if is_unread { needs_kernels() } else { passed });
     }
     let hot = if is_steady { busiest } else { named };
     let losses = job.lateness.losses_to(hot.iter().copied());
@@ -75,11 +72,8 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let title = text!(key, ranks = Value::Ranks(ranks.clone()), wait = time(loss.cost));
     let mut draft = Draft::new(title, Confidence::likely_if(is_steady), worst_hit, impact as Nanos);
     draft.ranks = ranks;
-    draft.explanation.push(text!(if is_steady {
-        "expert-imbalance.steady"
-    } else {
-        "expert-imbalance.changing"
-    }));
+    let key = if is_steady { "expert-imbalance.steady" } else { "expert-imbalance.changing" };
+    draft.explanation.push(text!(key));
     if let Some(((own, peer), rank)) = pair(hot[0]).zip(hot[0].who.rank()) {
         let experts =
             Evidence::new(text!("expert-imbalance.experts", rank = Value::Rank(rank)), time(own.experts));

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::thresholds::{MOST, SLOWER_THAN_LIKE};
 use super::{
     MOST_ROWS, OP_TIMES, STEP_TIMES, cited, events, group_label, missing, need_communication, share_of, time,
     top,
@@ -11,6 +10,7 @@ use crate::analysis::communication::digest::Total;
 use crate::analysis::communication::{Cluster, RankView};
 use crate::analysis::statistics::largest;
 use crate::finding::GroupRole;
+use crate::rules::job::thresholds::{MOST, SLOWER_THAN_LIKE};
 use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
 
@@ -55,9 +55,9 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let exposed = Evidence::new(label, time(view.exposed)).against(explained);
     draft.evidence.push(cited(job, rank, STEP_TIMES, exposed));
     if let Some(times) = job.selection.breakdown(&view.digest.steps).filter(|times| times.communication > 0) {
-        let hidden =
-            Value::share((times.communication - times.exposed_communication).max(0), times.communication);
-        let hidden = Evidence::new(text!("exposed-communication.hidden"), hidden);
+        let hidden = times.communication.saturating_sub(times.exposed_communication).max(0);
+        let share = Value::share(hidden, times.communication);
+        let hidden = Evidence::new(text!("exposed-communication.hidden"), share);
         draft.evidence.push(cited(job, rank, STEP_TIMES, hidden));
     }
     let in_kernels: f64 =

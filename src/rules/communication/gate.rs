@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fault::{Fault, Hit, Mode};
-use super::thresholds::{FAR_BELOW, SLOWER_THAN_LIKE, is_reportable};
 use crate::analysis::communication::Instance;
+use crate::rules::job::fault::{Fault, Hit, Mode};
+use crate::rules::job::thresholds::{FAR_BELOW, SLOWER_THAN_LIKE, is_reportable};
 use crate::rules::prelude::*;
 
 const LONGEST: usize = 5;

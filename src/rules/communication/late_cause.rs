@@ -1,11 +1,11 @@
 //! Says what a straggler was doing while the others waited.
 
-use super::lateness::Straggler;
-use super::thresholds::EXPLAINS;
 use super::{STEP_TIMES, cited, time};
 use crate::analysis::statistics::largest;
 use crate::rules::claims::Found;
 use crate::rules::computation::frequency_drop;
+use crate::rules::job::lateness::Straggler;
+use crate::rules::job::thresholds::EXPLAINS;
 use crate::rules::prelude::*;
 
 pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, draft: &mut Draft) {

@@ -1,14 +1,16 @@
 //! Ranks wait in collectives for a straggler.
 
+use std::collections::BTreeSet;
+
 use super::late_cause::explain_cause;
-use super::lateness::{Basis, Lateness, Loss, Straggler};
-use super::thresholds::{MOST, WAITS_TOO, is_reportable};
 use super::{
     OP_TIMES, STEP_TIMES, awaited, cited, events, group_label, missing, need_communication, share_of,
     step_cell, time, top,
 };
 use crate::analysis::communication::{Awaited, Cluster, Instance, Record};
 use crate::analysis::statistics::largest;
+use crate::rules::job::lateness::{Basis, Lateness, Losses, Straggler};
+use crate::rules::job::thresholds::{MOST, WAITS_TOO, is_reportable};
 use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
 
@@ -38,33 +40,32 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let (unproven, stragglers): (Vec<Straggler>, Vec<Straggler>) = open.cloned().partition(is_unproven);
     let named: Vec<&Straggler> = Lateness::comparable(&stragglers).collect();
     let losses = job.lateness.losses_to(named.iter().copied());
-    let worst = largest(&losses, |(_, loss)| loss.cost).map(|(rank, loss)| (*rank, *loss));
-    let found = named.first().zip(worst).map(|(first, (worst_hit, loss))| {
-        let waiters = losses.iter().filter(|(_, own)| own.cost >= WAITS_TOO * loss.cost);
-        let waiters = waiters.map(|(rank, _)| *rank).collect();
-        let mut ranks: Vec<RankId> = named.iter().filter_map(|straggler| straggler.who.rank()).collect();
-        // Beside an overloaded expert, ordinary ranks look late.
-        if overloaded.is_none() {
-            ranks.extend(job.as_late_as(first));
-        }
-        let mut draft = draft(job, &named, ranks, waiters, worst_hit, loss);
-        describe(job, first, &mut draft);
-        explain_cause(job, claims, first, &mut draft);
-        if let Some(second) =
-            stragglers.get(named.len()).filter(|next| next.loss.cost >= RUNNER_UP * first.loss.cost)
-        {
-            let (who, cost) = (awaited(cluster, second.who), time(second.loss.cost));
-            draft.explanation.push(text!("late-rank.second", who = who, cost = cost));
-        }
-        draft.tables.extend(tables(job, &stragglers, &named, worst_hit));
-        draft
-    });
-    match found {
-        Some(draft) if is_reportable(cluster, draft.worst_hit, draft.impact as f64) => Ok(draft),
-        _ if !can_tell(cluster) || !unproven.is_empty() => Err(missing(job, "peers")),
-        Some(under_floor) => Ok(under_floor),
-        None => Err(NoFinding::Passed(text!("late-rank.passed"))),
+    let is_unclear = !can_tell(cluster) || !unproven.is_empty();
+    let Some((first, (&worst_hit, _))) = named.first().zip(largest(&losses, |(_, loss)| loss.cost)) else {
+        return Err(if is_unclear {
+            missing(job, "peers")
+        } else {
+            NoFinding::Passed(text!("late-rank.passed"))
+        });
+    };
+    let mut ranks: BTreeSet<RankId> = named.iter().filter_map(|straggler| straggler.who.rank()).collect();
+    // Beside an overloaded expert, ordinary ranks look late.
+    if overloaded.is_none() {
+        ranks.extend(job.as_late_as(first));
     }
+    let mut draft = draft(job, &named, ranks.into_iter().collect(), &losses, worst_hit);
+    if is_unclear && !is_reportable(cluster, worst_hit, draft.impact as f64) {
+        return Err(missing(job, "peers"));
+    }
+    describe(job, first, &mut draft);
+    explain_cause(job, claims, first, &mut draft);
+    let second = stragglers.get(named.len()).filter(|next| next.loss.cost >= RUNNER_UP * first.loss.cost);
+    if let Some(second) = second {
+        let (who, cost) = (awaited(cluster, second.who), time(second.loss.cost));
+        draft.explanation.push(text!("late-rank.second", who = who, cost = cost));
+    }
+    draft.tables = tables(job, &stragglers, &named, worst_hit);
+    Ok(draft)
 }
 
 /// Whether waiting was told from transfer in most of the communication.
@@ -79,17 +80,10 @@ fn can_tell(cluster: &Cluster) -> bool {
     cluster.instances.iter().map(balance).sum::<f64>() >= 0.0
 }
 
-fn draft(
-    job: &Job,
-    named: &[&Straggler],
-    mut ranks: Vec<RankId>,
-    waiters: Vec<RankId>,
-    worst_hit: RankId,
-    loss: Loss,
-) -> Draft {
-    let (cluster, first) = (&job.cluster, named[0]);
-    ranks.sort_unstable();
-    ranks.dedup();
+fn draft(job: &Job, named: &[&Straggler], ranks: Vec<RankId>, losses: &Losses, worst_hit: RankId) -> Draft {
+    let (cluster, first, loss) = (&job.cluster, named[0], losses[&worst_hit]);
+    let waiters = losses.iter().filter(|(_, own)| own.cost >= WAITS_TOO * loss.cost);
+    let waiters: Vec<RankId> = waiters.map(|(rank, _)| *rank).collect();
     let steps = job.lateness.steps;
     let changes = steps > 1 && (first.steps_worst as f64) < STEADY * steps as f64;
     let who = match ranks[..] {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::lateness::Straggler;
-use super::thresholds::{MOST, SLOWER_THAN_LIKE};
 use crate::analysis::communication::{Instance, RankView};
 use crate::analysis::digest::Digest;
 use crate::analysis::job::{JobFacts, idle_times};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::largest;
+use crate::rules::job::lateness::Straggler;
+use crate::rules::job::thresholds::{MOST, SLOWER_THAN_LIKE};
 use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
 

@@ -1,8 +1,8 @@
 //! Transfers whose size is no multiple of 512 bytes are slow. A suspicion only: addresses are not recorded.
 
 use super::cited;
-use super::fault::Mode;
 use super::transfer_draft::{TRAFFIC, bandwidths, draft, found, need_link_detail, need_traffic};
+use crate::rules::job::fault::Mode;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::Misaligned.rule(), Family::Transfer, check);

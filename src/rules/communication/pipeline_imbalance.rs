@@ -1,8 +1,8 @@
 //! One pipeline stage has more work than the others, which wait for it.
 
-use super::pipeline::{Pipeline, UNBALANCED};
 use super::{OP_TIMES, STEP_TIMES, cited, events, missing, need_communication, share_of, time, top};
 use crate::analysis::communication::Record;
+use crate::rules::job::pipeline::{Pipeline, UNBALANCED};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("pipeline-imbalance", Family::Waiting, check);

@@ -1,7 +1,7 @@
 //! A transfer timed out and was sent again.
 
-use super::fault::Mode;
 use super::transfer_draft::{confidence, flagged, flagged_draft};
+use crate::rules::job::fault::Mode;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::Retry.rule(), Family::Transfer, check);

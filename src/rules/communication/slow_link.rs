@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::fault::{Fault, Mode};
-use super::slow_pairs::{Pair, SLOW_LINK};
-use super::thresholds::MOST;
 use super::transfer_draft::{draft, found, link_name};
 use super::{MOST_ROWS, awaited, cited, group_label, missing, need_collectives, time};
 use crate::analysis::communication::{Awaited, Cluster};
 use crate::model::LinkKind;
+use crate::rules::job::fault::{Fault, Mode};
+use crate::rules::job::slow_pairs::{Pair, SLOW_LINK};
+use crate::rules::job::thresholds::MOST;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::SlowLink.rule(), Family::Transfer, check);

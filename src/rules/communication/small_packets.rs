@@ -1,10 +1,10 @@
 //! Many collectives move so little that their time is setup.
 
-use super::fault::{MANY_SMALL, Mode};
 use super::transfer_draft::{TRAFFIC, draft};
 use super::{OP_TIMES, cited, missing, need_collectives, time};
 use crate::analysis::communication::Record;
 use crate::analysis::statistics::median;
+use crate::rules::job::fault::{MANY_SMALL, Mode};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job(Mode::SmallPackets.rule(), Family::Transfer, check);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::fault::{Fault, Hit, Mode};
 use super::{MOST_ROWS, OP_TIMES, cited, group_label, missing, need_collectives, step_cell, time};
 use crate::analysis::communication::digest::Op;
 use crate::finding::Link;
 use crate::model::LinkKind;
+use crate::rules::job::fault::{Fault, Hit, Mode};
 use crate::rules::needs::need_capability;
 use crate::rules::prelude::*;
 

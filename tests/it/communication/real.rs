@@ -1,6 +1,6 @@
 //! The known answers of real profiles.
 
-use slowstep::report::{Confidence, Gate, GroupRole, Link, Outcome, Report, SelectedOp};
+use slowstep::report::{Confidence, Gate, GroupRole, Link, Outcome, Report, SelectedOp, Value};
 
 use super::{section, transfer_findings};
 use crate::support::{analyse_path, assert_close, finding, outcome, real};
@@ -14,7 +14,8 @@ fn two_ranks_of_eight_name_the_absent_rank_that_they_wait_for() {
     let report = analyse_path(real!("ascend/alexnet/db-level1"));
     let late = &report.findings[0];
     assert_eq!((&*late.rule, &late.ranks[..], late.confidence), ("late-rank", &[6][..], Confidence::Likely));
-    assert_eq!(late.title, "Ranks 0, 1 wait 97.6 ms for rank 6");
+    assert_eq!(late.message.args["waiters"], Value::Ranks(vec![0, 1]));
+    assert_close(late.message.args["wait"].as_number().unwrap(), 97_600.0, 50.0);
     assert_close(late.impact_us, 93_900.0, 500.0);
     assert_eq!(report.coverage.missing_ranks, [2, 3, 4, 5, 6, 7]);
     assert_eq!(section(&report).groups[0].size, 8);

@@ -20,7 +20,8 @@ fn operations_are_chosen_by_time_by_name_or_by_step() {
     let by_time = analyse(files());
     let (selected, candidates) = (&section(&by_time).selected, &section(&by_time).candidates);
     assert_eq!((selected.len(), candidates.len(), selected[0].step), (5, 9, Some(3)));
-    assert!(section(&by_time).selection[0].text.starts_with("5 of 9 operations"));
+    let counts = ["count", "all"].map(|name| section(&by_time).selection[0].args[name].as_number());
+    assert_eq!(counts, [Some(5.0), Some(9.0)]);
 
     let shortest = candidates[8].name.clone();
     let by_name =

@@ -120,7 +120,11 @@ fn a_late_rank_that_changes_is_told_from_one_that_stays() {
     let report = report(&with_delay(Job::new(4), |step| step, 20_000.0), Format::Db);
     let late = finding(&report, "late-rank");
     assert_eq!(late.ranks, [0, 1, 2]);
-    assert!(late.title.contains("changes") && says(late, "late-rank.changing"), "{}", late.title);
+    assert!(
+        late.message.key == "late-rank.title-changing" && says(late, "late-rank.changing"),
+        "{}",
+        late.title
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `incomplete-capture` and `implausible-data`.
 
-use slowstep::report::{Confidence, Outcome, Report};
+use slowstep::report::{Confidence, Outcome, Report, Value};
 use slowstep::{Analysis, Options};
 use slowstep_simulator::{Call, Format, Job};
 
@@ -36,7 +36,8 @@ fn steps_without_device_work_refuse_a_verdict_on_the_host() {
     for format in WITH_CALLS {
         let report = analyse(steps(&[true, false, false, false]).files(format));
         let warning = finding(&report, "incomplete-capture");
-        assert!(warning.title.starts_with("3 of 4 steps"), "{format:?}: {}", warning.title);
+        let counts = ["empty", "steps"].map(|name| warning.message.args[name].as_number());
+        assert_eq!(counts, [Some(3.0), Some(4.0)], "{format:?}");
         assert!(report.verdict[0].text.contains(&warning.title));
         assert_eq!(outcome(&report, "host-bound"), Outcome::MissingData);
         let cut_off = analyse(steps(&[true, true, true, false]).files(format));
@@ -48,7 +49,7 @@ fn steps_without_device_work_refuse_a_verdict_on_the_host() {
 fn a_capture_without_device_data_is_neither_idle_nor_healthy() {
     for format in WITH_CALLS {
         let report = analyse(steps(&[false]).files(format));
-        assert_eq!(finding(&report, "incomplete-capture").title, "No device data was captured");
+        assert_eq!(finding(&report, "incomplete-capture").message.key, "incomplete-capture.no-device-data");
         assert_eq!(outcome(&report, "host-bound"), Outcome::MissingData);
         assert_eq!(outcome(&report, "implausible-data"), Outcome::MissingData);
     }
@@ -87,7 +88,9 @@ fn absent_ranks_are_listed_and_lower_nothing() {
     job.group("dp", 0..4);
     job.step().each(|rank| rank.sequence(10, &[work()], 200.0));
     let report = analyse(job.without(&[2, 3]).files(Format::Kineto));
-    assert_eq!(finding(&report, "incomplete-capture").title, "Ranks 2, 3 of the job are not in the input");
+    let warning = &finding(&report, "incomplete-capture").message;
+    assert_eq!(warning.key, "incomplete-capture.missing-ranks");
+    assert_eq!(warning.args["ranks"], Value::Ranks(vec![2, 3]));
     assert_eq!(finding(&report, "host-bound").confidence, Confidence::Likely);
 }
 

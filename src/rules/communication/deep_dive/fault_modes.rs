@@ -7,9 +7,9 @@ use crate::analysis::communication::overview::{bus_factor, tensor_bytes};
 use crate::analysis::statistics::{largest, median, ratio};
 use crate::finding::FaultMode;
 use crate::model::Orchestration;
-use crate::rules::communication::fault::{Hit, Mode};
 use crate::rules::communication::transfer_draft::{TRAFFIC, confidence, experiment, link_name};
 use crate::rules::communication::{OP_TIMES, cited, time};
+use crate::rules::job::fault::{Hit, Mode};
 use crate::rules::prelude::*;
 
 /// The record that shows the fault, or else the longest.

@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 use self::bars::{bars, timing};
 use super::co_stragglers::AS_LATE;
 use super::gate::Assessment;
-use super::thresholds::{MOST, SLOWER_THAN_LIKE, WAIT_CAUSED, WAITS_TOO, is_reportable};
 use super::{OP_TIMES, awaited, cited, share_of, time};
 use crate::analysis::communication::overview::GroupOrder;
 use crate::analysis::communication::{Awaited, Instance, Record};
 use crate::analysis::statistics::us;
 use crate::finding::{Candidate, Gate, SelectedOp};
+use crate::rules::job::thresholds::{MOST, SLOWER_THAN_LIKE, WAIT_CAUSED, WAITS_TOO, is_reportable};
 use crate::rules::prelude::*;
 use crate::rules::wording::for_profiler;
 

@@ -78,6 +78,9 @@ pub(crate) struct Loss {
     pub standout: f64,
 }
 
+/// By the rank that waits.
+pub(crate) type Losses = BTreeMap<RankId, Loss>;
+
 impl Loss {
     /// Whether sub-tasks pin most of the waiting on the straggler.
     pub fn is_clear(&self) -> bool {
@@ -238,9 +241,9 @@ impl Lateness {
     }
 
     /// What each rank loses to `stragglers` together.
-    pub fn losses_to<'a>(&self, stragglers: impl Iterator<Item = &'a Straggler>) -> BTreeMap<RankId, Loss> {
+    pub fn losses_to<'a>(&self, stragglers: impl Iterator<Item = &'a Straggler>) -> Losses {
         let stragglers: BTreeSet<Awaited> = stragglers.map(|straggler| straggler.who).collect();
-        let mut losses: BTreeMap<RankId, Loss> = BTreeMap::new();
+        let mut losses = Losses::new();
         for (&(waiter, _), &loss) in self.losses.iter().filter(|((_, who), _)| stragglers.contains(who)) {
             losses.entry(waiter).or_default().add(loss);
         }

@@ -8,7 +8,7 @@ use crate::analysis::statistics::largest;
 use crate::model::RankId;
 
 /// Fewer small operations a step are not worth merging.
-pub(super) const MANY_SMALL: usize = 8;
+pub(crate) const MANY_SMALL: usize = 8;
 
 /// In order of precedence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

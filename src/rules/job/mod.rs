@@ -1,10 +1,17 @@
 //! The job as rules see it: its facts, and the judgements of its communication that several rules share.
 
+pub(super) mod fault;
+pub(super) mod lateness;
+pub(super) mod pipeline;
+pub(super) mod slow_pairs;
+pub(super) mod thresholds;
+pub(super) mod transfers;
+
 use std::ops::Deref;
 
-use super::communication::lateness::Lateness;
-use super::communication::pipeline::Pipeline;
-use super::communication::transfers::Transfers;
+use self::lateness::Lateness;
+use self::pipeline::Pipeline;
+use self::transfers::Transfers;
 use crate::analysis::job::JobFacts;
 use crate::model::FileOutcome;
 
