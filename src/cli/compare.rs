@@ -25,8 +25,11 @@ pub fn run(arguments: &CompareArguments, language: Language) -> Result<ExitCode,
     let (comparison, analysis) = match &arguments.new {
         Some(path) => {
             // Only the baseline's report is kept, so two large profiles are never in memory together.
-            let baseline = open(&arguments.base, &base)?.report().clone();
-            let analysis = open(path, &new)?;
+            let baseline = open(&arguments.base, &base)
+                .map_err(|failure| failure.about(&name(&arguments.base)))?
+                .report()
+                .clone();
+            let analysis = open(path, &new).map_err(|failure| failure.about(&name(path)))?;
             let mut comparison = analysis.compare(&baseline);
             // As typed, since `before/trace.json` and `after/trace.json` end alike.
             (comparison.base.input, comparison.new.input) = (name(&arguments.base), name(path));

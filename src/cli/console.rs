@@ -28,6 +28,14 @@ impl Failure {
         Self::new(language, format!("cannot write {path}: {cause}"), format!("无法写入 {path}：{cause}"))
     }
 
+    /// Says which of several inputs failed, unless the message does.
+    pub fn about(mut self, input: &str) -> Self {
+        if !self.0[0].split([' ', ':', '：']).any(|word| word == input) {
+            self.0[0].insert_str(0, &format!("{input}: "));
+        }
+        self
+    }
+
     pub fn tell(&self) {
         tell(&self.0);
     }

@@ -11,6 +11,15 @@ use slowstep::{Analysis, Language, Manifest, ManifestEntry};
 
 use crate::console::Failure;
 
+/// Why a file cannot be replaced, in English and in Chinese.
+const IS_INPUT: [&str; 2] = ["is an input", "是输入文件"];
+const IS_EDITED: [&str; 2] = ["has changed since it was exported", "在导出后被修改过"];
+const IS_LINK: [&str; 2] = ["is a link that leads out of the folder", "是指向该目录之外的链接"];
+const IS_UNLISTED: [&str; 2] = [
+    "is in the way, and no manifest shows that it is an unedited Slowstep export",
+    "与导出文件同名，且没有清单能证明它是 Slowstep 写入后未改动的文件",
+];
+
 pub struct Destination<'a> {
     pub folder: &'a Path,
     pub language: Language,
@@ -22,37 +31,18 @@ impl Destination<'_> {
         let present = self.present()?;
         let manifest =
             fs::read(self.folder.join(Manifest::NAME)).ok().and_then(|json| Manifest::parse(&json));
-        let inputs: Vec<_> =
-            inputs.iter().filter(|_| !present.is_empty()).filter_map(|path| identity(path)).collect();
-        let path_of = |name: &String| self.folder.join(name);
-        if let Some(path) =
-            present.iter().map(path_of).find(|path| identity(path).is_some_and(|id| inputs.contains(&id)))
-        {
-            return Err(self.refusal(&path, "is an input", "是输入文件"));
+        let inputs: Vec<_> = inputs.iter().filter_map(|path| identity(path)).collect();
+        let mut paths = present.iter().map(|name| self.folder.join(name));
+        if let Some(path) = paths.find(|path| identity(path).is_some_and(|id| inputs.contains(&id))) {
+            return Err(self.refusal(&path, IS_INPUT));
         }
         for name in &present {
-            let path = path_of(name);
-            let entry =
-                manifest.iter().flat_map(|manifest| &manifest.files).find(|entry| entry.path == *name);
-            let is_intact = |entry: &ManifestEntry| {
-                path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() == entry.bytes)
-                    && fs::read(&path).is_ok_and(|content| ManifestEntry::of(name, &content) == *entry)
-            };
-            match entry {
-                Some(entry) if is_intact(entry) => {}
-                Some(_) => {
-                    return Err(self.refusal(&path, "has changed since it was exported", "在导出后被修改过"));
-                }
+            let path = self.folder.join(name);
+            match manifest.iter().flat_map(|manifest| &manifest.files).find(|entry| entry.path == *name) {
+                Some(entry) if is_intact(&path, entry) => {}
+                Some(_) => return Err(self.refusal(&path, IS_EDITED)),
                 None if name == Manifest::NAME && manifest.is_some() => {}
-                None => {
-                    let english =
-                        "is in the way, and no manifest shows that it is an unedited Slowstep export";
-                    return Err(self.refusal(
-                        &path,
-                        english,
-                        "与导出文件同名，且没有清单能证明它是 Slowstep 写入后未改动的文件",
-                    ));
-                }
+                None => return Err(self.refusal(&path, IS_UNLISTED)),
             }
         }
         Ok(present)
@@ -64,11 +54,7 @@ impl Destination<'_> {
         for part in [""].into_iter().chain(Manifest::FOLDERS) {
             let folder = if part.is_empty() { self.folder.to_owned() } else { self.folder.join(part) };
             if !part.is_empty() && folder.is_symlink() {
-                return Err(self.refusal(
-                    &folder,
-                    "is a link that leads out of the folder",
-                    "是指向该目录之外的链接",
-                ));
+                return Err(self.refusal(&folder, IS_LINK));
             }
             let listed = match fs::read_dir(&folder) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -86,7 +72,7 @@ impl Destination<'_> {
 
     pub fn write(&self, analysis: &Analysis, replays: &[String], inputs: &[PathBuf]) -> Result<(), Failure> {
         let failed = |path: &Path, error: io::Error| Failure::writing(path, &error, self.language);
-        let is_new = !self.folder.exists();
+        let made: Vec<&Path> = self.folder.ancestors().take_while(|folder| !folder.exists()).collect();
         fs::create_dir_all(self.folder).map_err(|error| failed(self.folder, error))?;
         // Runs into one folder take turns, where the system can lock a folder.
         let _turn = File::open(self.folder).and_then(|folder| folder.lock().map(|()| folder));
@@ -113,11 +99,11 @@ impl Destination<'_> {
         // Only empty folders go.
         let emptied =
             earlier.iter().chain(&names).filter_map(|name| Some(self.folder.join(name.split_once('/')?.0)));
-        emptied.chain(is_new.then(|| self.folder.to_owned())).for_each(|folder| drop(fs::remove_dir(folder)));
+        emptied.chain(made.into_iter().map(Path::to_owned)).for_each(|folder| drop(fs::remove_dir(folder)));
         result
     }
 
-    fn refusal(&self, path: &Path, english: &str, chinese: &str) -> Failure {
+    fn refusal(&self, path: &Path, [english, chinese]: [&str; 2]) -> Failure {
         let path = path.display();
         Failure::new(
             self.language,
@@ -127,6 +113,11 @@ impl Destination<'_> {
             format!("未写入任何文件：{path} {chinese}。请换一个 --out 目录，或先移走原有文件。"),
         )
     }
+}
+
+fn is_intact(path: &Path, entry: &ManifestEntry) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() == entry.bytes)
+        && fs::read(path).is_ok_and(|content| ManifestEntry::of(&entry.path, &content) == *entry)
 }
 
 /// Makes every move or none, and none onto an existing file.

@@ -72,8 +72,11 @@ impl Analysis {
             manifest.files.push(ManifestEntry::of(&artifact.path, &artifact.bytes));
             save(artifact)
         };
-        for operator in operators.iter().map(String::as_str).chain(replay::offered(report)) {
-            add(self.package(report, operator)?)?;
+        for operator in operators {
+            add(self.requested_package(report, operator)?)?;
+        }
+        for operator in replay::offered(report) {
+            add(self.package(operator, replay::contents(report, operator))?)?;
         }
         [("report.json", Format::Json), ("report.md", Format::Markdown), ("report.html", Format::Html)]
             .into_iter()
@@ -91,13 +94,22 @@ impl Analysis {
     /// A zip archive that runs one of the target rank's operators by itself, on its recorded arguments.
     /// `operator` is a name or a type from the report's `computation.operators`.
     pub fn replay_package(&self, operator: &str) -> Result<Artifact, Error> {
-        self.package(&*self.exportable()?, operator)
+        self.requested_package(&*self.exportable()?, operator)
     }
 
-    fn package(&self, report: &Report, operator: &str) -> Result<Artifact, Error> {
-        let bytes = replay::contents(report, operator)
-            .map_err(Error::from)
-            .and_then(|files| zipped(|add| files.into_iter().try_for_each(add)));
+    /// The user knows `operator` by its own name, for which `exported` can have an alias.
+    fn requested_package(&self, exported: &Report, operator: &str) -> Result<Artifact, Error> {
+        let alias = replay::name_in(exported, &self.report, operator);
+        let files = replay::contents(exported, alias).map_err(|_| {
+            let cause = replay::contents(&self.report, operator).err();
+            cause.unwrap_or_else(|| text!("replay.redacted", operator = Value::name(operator)))
+        });
+        self.package(alias, files)
+    }
+
+    fn package(&self, operator: &str, files: Result<Vec<Artifact>, Text>) -> Result<Artifact, Error> {
+        let bytes =
+            files.map_err(Error::from).and_then(|files| zipped(|add| files.into_iter().try_for_each(add)));
         let bytes = bytes.map_err(|error| translated(error, self.options.language))?;
         Ok(Artifact { path: replay::path(operator), bytes })
     }

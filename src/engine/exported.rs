@@ -23,8 +23,8 @@ pub(super) struct Export {
     /// Empty, or ending in `/`.
     pub folder: String,
     pub report: Option<InputFile>,
-    /// Tables that were replaced or edited since. They can be a real TraceLens report, so the readers get them.
-    pub changed: BTreeSet<String>,
+    /// A table that was edited or replaced since. It can now be another run's TraceLens report.
+    pub edited: Option<String>,
 }
 
 /// Surveys `files` as if the exports among them were not there.
@@ -76,27 +76,25 @@ fn claim(folder: &str, files: &BTreeMap<&str, &InputFile>, claimed: &mut BTreeSe
         return None;
     }
     let has_jarvis = file("standalone_analysis_rough.md").or(file("standalone_analysis_fair.md")).is_some();
-    let mut changed = BTreeSet::new();
+    let mut edited = None;
     for (path, file) in files.range(folder..).take_while(|(path, _)| path.starts_with(folder)) {
         let inside = &path[folder.len()..];
         // A replay package has been opened like any other archive.
         let name = inside.find(".zip/").map_or(inside, |at| &inside[..at + ".zip".len()]);
+        let entry = manifest.iter().flat_map(|manifest| &manifest.files).find(|entry| entry.path == name);
         let is_own = match &manifest {
-            _ if name == Manifest::NAME => true,
-            None => Manifest::could_list(name) && (has_jarvis || !Manifest::is_jarvis(name)),
-            Some(manifest) => match manifest.files.iter().find(|entry| entry.path == name) {
-                Some(entry)
-                    if entry.bytes != file.size() && Manifest::is_jarvis(name) && !name.ends_with(".md") =>
-                {
-                    changed.insert(path.to_string());
-                    false
-                }
-                entry => entry.is_some(),
-            },
+            Some(_) => entry.is_some() || name == Manifest::NAME,
+            None => {
+                name == Manifest::NAME
+                    || Manifest::could_list(name) && (has_jarvis || !Manifest::is_jarvis(name))
+            }
         };
         claimed.extend(is_own.then(|| path.to_string()));
+        if name.starts_with("perf_report") && entry.is_some_and(|entry| entry.bytes != file.size()) {
+            edited = Some(path.to_string());
+        }
     }
-    Some(Export { folder: folder.to_owned(), report: file("report.json").cloned(), changed })
+    Some(Export { folder: folder.to_owned(), report: file("report.json").cloned(), edited })
 }
 
 /// Whether `file` opens with a report's keys, as they were written or sorted.

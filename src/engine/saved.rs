@@ -19,15 +19,7 @@ pub(super) fn find(
     Exported { exports, others }: &Exported,
 ) -> Result<Option<InputFile>, Text> {
     if !survey.captures.is_empty() {
-        let sources =
-            || survey.captures.iter().flat_map(|plan| plan.sources()).map(|source| source.file.path());
-        let edited = exports.iter().find(|export| sources().all(|path| export.changed.contains(path)));
-        return match edited.and_then(|export| export.report.as_ref()).zip(sources().next()) {
-            Some((report, path)) => {
-                Err(text!("saved.edited", path = Value::path(path), report = Value::path(report.path())))
-            }
-            None => Ok(None),
-        };
+        return Ok(None);
     }
     if let [only] = &others[..]
         && exports.is_empty()
@@ -51,7 +43,15 @@ pub(super) fn find(
     reports.sort_by_key(|file| file.path());
     let path = |file: &InputFile| Value::path(file.path());
     match (&reports[..], exports.first()) {
-        ([report], _) => Ok(Some((*report).clone())),
+        ([report], _) => {
+            let own = exports
+                .iter()
+                .find(|export| report.path().strip_prefix(&export.folder) == Some("report.json"));
+            match own.and_then(|export| export.edited.as_ref()) {
+                Some(table) => Err(text!("saved.edited", path = Value::path(table), report = path(report))),
+                None => Ok(Some((*report).clone())),
+            }
+        }
         ([_, ..], _) => {
             Err(text!("saved.several", paths = reports.into_iter().map(path).collect::<Vec<_>>()))
         }

@@ -18,5 +18,6 @@ mod step_totals;
 mod task_time;
 mod trace;
 
+pub(super) use self::communication::names::kind as collective_kind;
 pub(super) use self::formats::{FORMATS, KERNEL_DETAILS, MSPROF, PROFILER_INFO};
 pub(super) use self::operators::is_standard_operator;

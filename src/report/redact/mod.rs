@@ -48,6 +48,12 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
     serde_json::from_value(json).ok()
 }
 
+/// Whether `name` stands in for one that was redacted.
+pub(crate) fn is_alias(name: &str) -> bool {
+    name.split_once('-')
+        .is_some_and(|(kind, number)| matches!(kind, "name" | "private") && number.parse::<usize>().is_ok())
+}
+
 /// What is looked for in every word and name, once it has been seen anywhere.
 #[derive(Default)]
 struct Private {

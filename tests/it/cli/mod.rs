@@ -90,6 +90,7 @@ fn exit_status_tells_a_limit_from_a_refusal() {
         ("analyze profile --step 77", "77"),
         ("analyze profile --device-spec none.json", "none.json"),
         ("analyze profile --format yaml", "yaml"),
+        ("compare profile ./profile --steps 1,77", "./profile: "),
         ("explain late", "late-rank"),
     ] {
         let (status, output, message) = slowstep(folder.path(), call);

@@ -117,7 +117,7 @@ fn a_failure_leaves_the_earlier_export_whole() {
     let folder = folder.path();
     succeeds(folder, "analyze profile --out d");
     is_refused(folder, "analyze profile --out d --replay MatMulV3 --replay Absent", "Absent");
-    is_refused(folder, "analyze profile --out new --replay Absent", "Absent");
+    is_refused(folder, "analyze profile --out new/deeper --replay Absent", "Absent");
     assert!(!folder.join("new").exists());
 }
 

@@ -98,6 +98,41 @@ fn redaction_keeps_the_figures_and_the_vendors_own_names() {
 }
 
 #[test]
+fn redacted_names_spare_the_kinds_of_collective_and_no_lookalike_of_a_runtime_call() {
+    for name in ["cuda_planted", "hippo_planted"] {
+        let analysis =
+            open(in_memory(job_naming(name).files(Format::Db)), |options| options.redact_names = true);
+        assert_eq!(holders(&every_export(&analysis), name), [""; 0]);
+        let redacted: Report = serde_json::from_str(&analysis.render(Written::Json).unwrap()).unwrap();
+        assert_eq!(redacted.communication.unwrap().group_overview[0].op_type, "allReduce");
+    }
+}
+
+#[test]
+fn a_replay_package_is_asked_for_by_the_name_that_redaction_replaces() {
+    let job =
+        Job::single(|rank| rank.run(&Kernel::matmul(64, 64, 64, 50.0).name("planted").op("planted::mm")));
+    let package =
+        |format, name| open(in_memory(job.files(format)), |to| to.redact_names = true).replay_package(name);
+    assert!(package(Format::Db, "planted").unwrap().path.contains("name_"));
+    assert_eq!(package(Format::Kineto, "planted::mm").unwrap_err().message.key, "replay.redacted");
+    assert_eq!(package(Format::Kineto, "absent").unwrap_err().message.key, "replay.no-such-operator");
+}
+
+#[test]
+fn a_comparison_of_redacted_reports_warns_that_aliases_need_not_match() {
+    let warns = |redact_names| {
+        let [base, new] = ["One", "Another"].map(|name| {
+            let analysis =
+                open(in_memory(job_naming(name).files(Format::Db)), |to| to.redact_names = redact_names);
+            open(in_memory([("saved.json", analysis.render(Written::Json).unwrap())]), |_| {})
+        });
+        new.compare(base.report()).warnings.iter().any(|warning| warning.key == "compare.warning.aliases")
+    };
+    assert!(warns(true) && !warns(false));
+}
+
+#[test]
 fn a_symptom_points_at_its_cause_also_when_redacted() {
     let analysis =
         open(in_memory(job_naming("Custom").files(Format::Db)), |options| options.redact_names = true);

@@ -75,6 +75,14 @@ fn an_export_hides_no_profile_and_stands_in_for_no_broken_one() {
 }
 
 #[test]
+fn an_edited_export_is_no_capture_of_its_own() {
+    let analysis = open(in_memory(profile()), |_| {});
+    let mut edited = export(&analysis);
+    edited.iter_mut().filter(|(path, _)| path.ends_with(".csv")).for_each(|(_, bytes)| bytes.push(b'\n'));
+    assert!(&analyse([under("a/", edited), profile()].concat()) == analysis.report());
+}
+
+#[test]
 fn of_several_reports_only_one_that_holds_the_others_opens() {
     let (outer, inner) =
         (open(in_memory(profile()), |_| {}), open(in_memory(profile()), |to| to.redact = true));

@@ -64,6 +64,14 @@ pub(crate) fn offered(report: &Report) -> Vec<&str> {
     inefficient.into_iter().filter(|(_, time)| *time > whole * LEAST_SHARE).map(|(name, _)| name).collect()
 }
 
+/// What the name or type `name` of `original` has become in `redacted`, which has the same rows.
+pub(crate) fn name_in<'a>(redacted: &'a Report, original: &Report, name: &'a str) -> &'a str {
+    let rows = || operators(original).zip(operators(redacted)).take_while(|(a, b)| a.total_us == b.total_us);
+    let by_name = rows().find(|(row, _)| row.name == name).map(|(_, row)| &row.name);
+    let by_type = || rows().find(|(row, _)| row.op_type == name).map(|(_, row)| &row.op_type);
+    by_name.or_else(by_type).map_or(name, String::as_str)
+}
+
 pub(crate) fn path(name: &str) -> String {
     format!("replay_packages/{}_replay_package.zip", file_stem(name))
 }

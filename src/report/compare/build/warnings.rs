@@ -3,6 +3,7 @@
 use super::run::{Run, differ_in_vendor};
 use super::types::TypePair;
 use crate::report::Coverage;
+use crate::report::redact::is_alias;
 use crate::text::{Text, Value, text};
 
 /// The share of shaped kernel time on other shapes from which the workload counts as another.
@@ -36,6 +37,7 @@ pub(super) fn warnings(base: &Run, new: &Run, types: &[TypePair]) -> Vec<Text> {
             .filter(|_| base.step_count != new.step_count),
         only_one_has("no-kernels", |run| run.computation().is_some()),
         types.iter().any(|pair| pair.folded).then(|| text!("compare.warning.folded")),
+        types.iter().any(|pair| is_alias(pair.name)).then(|| text!("compare.warning.aliases")),
     ];
     warnings.into_iter().flatten().collect()
 }
