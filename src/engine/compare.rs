@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::Analysis;
 use crate::api::{Error, Format, Options};
 use crate::report::compare::{build, layout};
-use crate::report::render::{COLUMNS, draw_within};
+use crate::report::render::{COLUMNS, draw};
 use crate::report::rewrite::translated;
 use crate::report::{Comparison, Report};
 use crate::text::Language;
@@ -49,7 +49,7 @@ impl Analysis {
         Ok(match format {
             // A comparison has only text keys, so it always serialises.
             Format::Json => serde_json::to_string_pretty(&*comparison).unwrap_or_default() + "\n",
-            _ => draw_within(&layout::document(&comparison), format, comparison.language, columns),
+            _ => draw(&layout::document(&comparison), format, comparison.language, columns),
         })
     }
 

@@ -1,7 +1,7 @@
 //! The rule reference, from the same text that findings use.
 
 use crate::api::{Error, Format};
-use crate::report::render::{Block, COLUMNS, draw_within};
+use crate::report::render::{Block, COLUMNS, draw};
 use crate::report::rewrite::translated;
 use crate::rules::{Family, RULES, Rule};
 use crate::text::{Language, Text, Value, text};
@@ -21,18 +21,15 @@ pub fn explain_within(
 ) -> Result<String, Error> {
     let blocks = match rule {
         None => reference(),
-        Some(name) => match RULES.iter().find(|rule| rule.name == name) {
-            Some(rule) => entry(rule),
-            None => {
-                let rules: Vec<Value> = RULES.iter().map(|rule| Value::word(rule.name)).collect();
-                return Err(translated(
-                    text!("explain.unknown", rule = Value::word(name), rules = rules).into(),
-                    language,
-                ));
-            }
-        },
+        Some(name) => entry(RULES.iter().find(|rule| rule.name == name).ok_or_else(|| {
+            let rules: Vec<Value> = RULES.iter().map(|rule| Value::word(rule.name)).collect();
+            translated(
+                Error::from(text!("explain.unknown", rule = Value::word(name), rules = rules)),
+                language,
+            )
+        })?),
     };
-    Ok(draw_within(&blocks, format, language, columns))
+    Ok(draw(&blocks, format, language, columns))
 }
 
 fn reference() -> Vec<Block> {

@@ -18,7 +18,7 @@ use crate::report::Report;
 use crate::report::artifacts::{Manifest, ManifestEntry, jarvis, replay};
 use crate::report::fold::{fold, is_unfolded};
 use crate::report::redact::{HOLDS, redact};
-use crate::report::render::{COLUMNS, communication_csv, draw_within, layout};
+use crate::report::render::{COLUMNS, communication_csv, draw, layout};
 use crate::report::rewrite::translated;
 use crate::text::{Text, Value, text};
 
@@ -163,9 +163,7 @@ fn document(report: &Report, format: Format) -> Vec<u8> {
 fn write(report: &Report, format: Format, columns: usize, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Json => write_json(report, out),
-        _ => {
-            out.write_all(draw_within(&layout::document(report), format, report.language, columns).as_bytes())
-        }
+        _ => out.write_all(draw(&layout::document(report), format, report.language, columns).as_bytes()),
     }
 }
 

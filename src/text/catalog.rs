@@ -32,6 +32,11 @@ impl Text {
         Self { text: text.unwrap_or_else(|| key.clone()), key, args }
     }
 
+    /// The message for a key that ends in a saved report's word, which this release may not know.
+    pub(crate) fn known(key: String) -> Option<Self> {
+        template(&key, Language::En).map(|_| Self::new(key, Vec::new()))
+    }
+
     /// The message in `language`. One saved by a release with other templates keeps its stored wording.
     pub(crate) fn render(&self, language: Language) -> String {
         let mut translated = self.clone();

@@ -33,9 +33,8 @@ pub(super) fn name(plan: &CapturePlan, all: &[InputFile], chosen: Option<RankId>
     let mut databases: Vec<NamedDatabase> = named.collect();
     let paths: BTreeSet<String> = databases.iter().map(|database| database.file.path().to_owned()).collect();
     let others = all.iter().filter(|file| !paths.contains(file.path())).zip(1..);
-    databases.extend(
-        others.map(|(file, number)| NamedDatabase { name: format!("db{number}"), file: file.clone() }),
-    );
+    let numbered = others.map(|(file, n)| NamedDatabase { name: format!("db{n}"), file: file.clone() });
+    databases.extend(numbered);
     databases
 }
 
@@ -76,12 +75,8 @@ pub(super) fn attach<'a>(
         match sandbox.attach(&database.name, &database.file) {
             Ok(()) => attached.push(database),
             Err(error) if is_named(database) => {
-                return Err(text!(
-                    "sql.unreadable",
-                    file = Value::path(database.file.path()),
-                    cause = error.text()
-                )
-                .into());
+                let file = Value::path(database.file.path());
+                return Err(text!("sql.unreadable", file = file, cause = error.text()).into());
             }
             Err(_) => {}
         }

@@ -8,14 +8,13 @@ mod view;
 mod virtual_table;
 
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rusqlite::types::ValueRef;
 
 use self::databases::NamedDatabase;
-use self::run::cell_text;
+use self::run::{cell_text, cells};
 use super::profile::plan_of;
 use super::store::RankStore;
 use super::{exported, saved};
@@ -104,33 +103,33 @@ impl SqlConsole {
 
     /// Up to `limit` rows from row `offset` on. Fewer come back when they are very wide, and long cells are cut.
     pub fn query(&self, query: &str, offset: usize, limit: usize) -> Result<SqlPage, Error> {
-        let mut page = SqlPage::default();
-        let (mut skipped, mut bytes) = (0, 0);
-        let outcome = self.run(query, |_, cells| {
-            let Some(cells) = cells else { return ControlFlow::Continue(()) };
-            if skipped < offset {
-                skipped += 1;
-                return ControlFlow::Continue(());
+        let cut = |text: &str| text.chars().take(PAGE_CELL_CHARS).collect::<String>();
+        let size = |cell: &Option<String>| cell.as_ref().map_or(0, String::len) + size_of_val(cell);
+        let read = self.run(query, |columns, mut rows| {
+            let mut page = SqlPage { numeric: vec![false; columns.len()], columns, ..SqlPage::default() };
+            let (mut skipped, mut bytes) = (0, 0);
+            while let Some(row) = rows.next()? {
+                if skipped < offset {
+                    skipped += 1;
+                    continue;
+                }
+                page.more = page.rows.len() >= limit || bytes > PAGE_BYTES;
+                if page.more {
+                    break;
+                }
+                let cells = cells(row, page.columns.len())?;
+                for (numeric, cell) in page.numeric.iter_mut().zip(&cells) {
+                    let is_number = !matches!(cell, ValueRef::Text(_) | ValueRef::Blob(_));
+                    *numeric = is_number && (*numeric || page.rows.is_empty());
+                }
+                let row: Vec<_> = cells.iter().map(|&cell| cell_text(cell).as_deref().map(cut)).collect();
+                bytes += row.iter().map(size).sum::<usize>();
+                page.rows.push(row);
             }
-            page.more = page.rows.len() >= limit || bytes > PAGE_BYTES;
-            if page.more {
-                return ControlFlow::Break(());
-            }
-            page.numeric.resize(cells.len(), true);
-            for (numeric, cell) in page.numeric.iter_mut().zip(cells) {
-                *numeric &= !matches!(cell, ValueRef::Text(_) | ValueRef::Blob(_));
-            }
-            let cut = |text: &str| text.chars().take(PAGE_CELL_CHARS).collect::<String>();
-            let row: Vec<_> = cells.iter().map(|&cell| cell_text(cell).as_deref().map(cut)).collect();
-            bytes += row
-                .iter()
-                .map(|cell| cell.as_ref().map_or(0, String::len) + size_of_val(cell))
-                .sum::<usize>();
-            page.rows.push(row);
-            ControlFlow::Continue(())
-        })?;
-        page.numeric.resize(outcome.columns.len(), false);
-        Ok(SqlPage { columns: outcome.columns, databases: outcome.databases, ..page })
+            Ok(page)
+        });
+        let (page, databases) = read.map_err(|problem| self.error(*problem))?;
+        Ok(SqlPage { databases, ..page })
     }
 
     /// Writes the whole result as CSV in which no cell runs as a formula, stopping with an error past
@@ -142,23 +141,34 @@ impl SqlConsole {
         most_bytes: u64,
     ) -> Result<Vec<String>, Error> {
         if self.redacting {
-            return Err(translated(text!("sql.unredactable").into(), self.language));
+            return Err(self.error(text!("sql.unredactable")));
         }
-        let (mut written, mut problem) = (0, None);
-        let outcome = self.run(query, |columns, cells| {
-            let line = match cells {
-                Some(cells) => csv([cells.iter().map(|&cell| cell_text(cell).unwrap_or_default())]),
-                None => csv([columns]),
-            };
-            written += line.len() as u64;
-            problem = if written > most_bytes {
-                Some(text!("sql.too-large", limit = Value::Bytes(most_bytes)))
-            } else {
-                let error = output.write_all(&line).err();
-                error.map(|error| text!("sql.cannot-write", cause = Value::Secret(error.to_string())))
-            };
-            if problem.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        problem.map_or(Ok(outcome.databases), |problem| Err(translated(problem.into(), self.language)))
+        let read = self.run(query, |columns, rows| {
+            let lines = rows.mapped(|row| {
+                Ok(csv([cells(row, columns.len())?
+                    .into_iter()
+                    .map(|cell| cell_text(cell).unwrap_or_default())]))
+            });
+            let (mut lines, mut written) = (lines.peekable(), 0);
+            // A query that fails at once writes no header.
+            let first = lines.next_if(Result::is_err).unwrap_or_else(|| Ok(csv([&columns])));
+            for line in [first].into_iter().chain(lines) {
+                let line = line?;
+                written += line.len() as u64;
+                if written > most_bytes {
+                    return Ok(Some(text!("sql.too-large", limit = Value::Bytes(most_bytes))));
+                }
+                if let Err(error) = output.write_all(&line) {
+                    return Ok(Some(text!("sql.cannot-write", cause = Value::Secret(error.to_string()))));
+                }
+            }
+            Ok(None)
+        });
+        let (problem, databases) = read.map_err(|problem| self.error(*problem))?;
+        problem.map_or(Ok(databases), |problem| Err(self.error(problem)))
+    }
+
+    fn error(&self, problem: Text) -> Error {
+        translated(problem.into(), self.language)
     }
 }

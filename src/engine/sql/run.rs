@@ -1,51 +1,42 @@
 //! Runs one query on a connection of its own, and words its failures.
 
 use std::borrow::Cow;
-use std::ops::ControlFlow;
 
-use rusqlite::ErrorCode;
 use rusqlite::types::ValueRef;
+use rusqlite::{ErrorCode, Row, Rows};
 
 use super::{SqlConsole, databases, virtual_table};
-use crate::api::Error;
-use crate::report::rewrite::translated;
 use crate::source::Sandbox;
 use crate::source::limits::SQL_MEMORY_BYTES;
 use crate::text::{Text, Value, text};
 
-pub(super) struct Outcome {
-    pub columns: Vec<String>,
-    pub databases: Vec<String>,
-}
-
 impl SqlConsole {
-    /// Calls `each` with the column names: once without cells as soon as the query has started well, then for each row.
-    pub(super) fn run(
+    /// What `read` makes of the column names and the rows, and the paths of the databases that were read.
+    pub(super) fn run<T>(
         &self,
         query: &str,
-        each: impl FnMut(&[String], Option<&[ValueRef<'_>]>) -> ControlFlow<()>,
-    ) -> Result<Outcome, Error> {
-        self.try_run(query, each).map_err(|problem| translated(Error::from(*problem), self.language))
-    }
-
-    fn try_run(
-        &self,
-        query: &str,
-        each: impl FnMut(&[String], Option<&[ValueRef<'_>]>) -> ControlFlow<()>,
-    ) -> Result<Outcome, Box<Text>> {
+        read: impl FnOnce(Vec<String>, Rows<'_>) -> rusqlite::Result<T>,
+    ) -> Result<(T, Vec<String>), Box<Text>> {
         let mut sandbox = Sandbox::new(self.databases.first().map(|database| &database.file))
             .map_err(|error| self.explain(&error))?;
         let attached = databases::attach(&self.databases, query, &mut sandbox)?;
         let ready = virtual_table::register(sandbox.connection(), &self.ranks)
             .and_then(|()| sandbox.seal(self.time_limit));
-        let columns = ready.and_then(|()| rows(&sandbox, query, each));
-        let columns = columns.map_err(|error| {
+        let result = ready.and_then(|()| {
+            let mut statement = sandbox.connection().prepare(query)?;
+            if statement.column_count() == 0 || !statement.readonly() {
+                return Err(rusqlite::Error::InvalidQuery);
+            }
+            let columns = statement.column_names().map(str::to_owned).collect();
+            read(columns, statement.query([])?)
+        });
+        let result = result.map_err(|error| {
             sandbox.read_error().map_or_else(|| self.explain(&error), |cause| cause.text())
         })?;
-        let read =
-            sandbox.schemas_read(&attached.iter().map(|database| database.name.as_str()).collect::<Vec<_>>());
-        let read = attached.into_iter().filter(|database| read.contains(&database.name));
-        Ok(Outcome { columns, databases: read.map(|database| database.file.path().to_owned()).collect() })
+        let names: Vec<&str> = attached.iter().map(|database| database.name.as_str()).collect();
+        let used = sandbox.schemas_read(&names);
+        let used = attached.iter().filter(|database| used.contains(&database.name));
+        Ok((result, used.map(|database| database.file.path().to_owned()).collect()))
     }
 
     fn explain(&self, error: &rusqlite::Error) -> Text {
@@ -70,31 +61,8 @@ impl SqlConsole {
     }
 }
 
-fn rows(
-    sandbox: &Sandbox,
-    query: &str,
-    mut each: impl FnMut(&[String], Option<&[ValueRef<'_>]>) -> ControlFlow<()>,
-) -> rusqlite::Result<Vec<String>> {
-    let mut statement = sandbox.connection().prepare(query)?;
-    if statement.column_count() == 0 || !statement.readonly() {
-        return Err(rusqlite::Error::InvalidQuery);
-    }
-    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
-    let mut rows = statement.query([])?;
-    let mut started = false;
-    loop {
-        let row = rows.next()?;
-        if !std::mem::replace(&mut started, true) && each(&columns, None).is_break() {
-            break;
-        }
-        let Some(row) = row else { break };
-        let cells =
-            (0..columns.len()).map(|index| row.get_ref(index)).collect::<rusqlite::Result<Vec<_>>>()?;
-        if each(&columns, Some(&cells)).is_break() {
-            break;
-        }
-    }
-    Ok(columns)
+pub(super) fn cells<'a>(row: &'a Row<'_>, count: usize) -> rusqlite::Result<Vec<ValueRef<'a>>> {
+    (0..count).map(|index| row.get_ref(index)).collect()
 }
 
 pub(super) fn cell_text(cell: ValueRef<'_>) -> Option<Cow<'_, str>> {

@@ -23,10 +23,8 @@ impl View {
             (open.rank, open.digest)
         } else {
             let summary = store.digest(id, detail);
-            (
-                Arc::default(),
-                if summary.steps.is_empty() { store.digest(id, Detail::Events) } else { summary },
-            )
+            let digest = if summary.steps.is_empty() { store.digest(id, Detail::Events) } else { summary };
+            (Arc::default(), digest)
         };
         let window = |step: &StepFacts| step.window().map(|window| (window.start, window.end, step.id));
         let mut windows: Vec<_> = digest.steps.iter().filter_map(window).collect();

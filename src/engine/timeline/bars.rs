@@ -25,7 +25,6 @@ pub(super) fn draw(
 ) -> RankTimeline {
     let window = Span::new(shown.own_time(range_us.0), shown.own_time(range_us.1));
     let pixel = (window.duration() / Nanos::from(query.pixels.clamp(1, WIDEST))).max(1);
-    let matches = shown.matches(&query.search);
     let all = &shown.lanes.lanes;
     let lane = |place: usize| {
         let events = &all[place].events;
@@ -38,18 +37,15 @@ pub(super) fn draw(
                 Some(name) => shown.rank.strings[name].chars().take(LONGEST_LABEL).collect(),
                 None => unnamed(shown, first).render(language),
             };
-            let matched = matches.get(place).map_or(&[][..], Vec::as_slice);
+            let matched = shown.matches.get(place).map_or(&[][..], Vec::as_slice);
             let next_match = matched.get(matched.partition_point(|&at| (at as usize) < run.start));
+            let percent = shown.busy(place, &run).saturating_mul(100).checked_div(span.duration());
             Bar {
                 start_us,
                 end_us,
                 kind: shown.kind(events[run.start.midpoint(run.end)]),
                 count: run.len() as u32,
-                filled: shown
-                    .busy(place, &run)
-                    .saturating_mul(100)
-                    .checked_div(span.duration())
-                    .map_or(100, |percent| percent.clamp(0, 100) as u8),
+                filled: percent.map_or(100, |percent| percent.clamp(0, 100) as u8),
                 index: run.start as u32,
                 name: labelled.then(name),
                 matched: next_match.is_some_and(|&at| (at as usize) < run.end),

@@ -11,7 +11,7 @@ use shown::ShownRank;
 
 use super::Analysis;
 use super::store::Detail;
-use crate::api::{Error, EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
+use crate::api::{Error, EventDetail, EventKey, EventPlace, SearchResult, Timeline, TimelineQuery};
 use crate::model::RankId;
 use crate::report::Report;
 
@@ -49,19 +49,15 @@ impl Analysis {
     pub fn timeline_search(&mut self, query: &TimelineQuery, nth: usize) -> Result<SearchResult, Error> {
         let mut places = Vec::new();
         for rank in self.show(query)? {
-            for (lane, indices) in rank.matches(&query.search).iter().enumerate() {
+            for (lane, indices) in rank.matches.iter().enumerate() {
                 places.extend(indices.iter().filter_map(|&index| rank.place(lane, index as usize)));
             }
         }
         let total = places.len();
-        let order = |place: &crate::api::EventPlace| (place.key.rank, place.key.lane, place.key.index);
-        let found = nth.checked_rem(total).map(|nth| {
-            *places
-                .select_nth_unstable_by(nth, |a, b| {
-                    a.start_us.total_cmp(&b.start_us).then(order(a).cmp(&order(b)))
-                })
-                .1
-        });
+        let key = |place: &EventPlace| (place.key.rank, place.key.lane, place.key.index);
+        let order =
+            |a: &EventPlace, b: &EventPlace| a.start_us.total_cmp(&b.start_us).then(key(a).cmp(&key(b)));
+        let found = nth.checked_rem(total).map(|nth| *places.select_nth_unstable_by(nth, order).1);
         Ok(SearchResult { total, found })
     }
 
@@ -96,8 +92,10 @@ impl Analysis {
                 self.timelines.0.insert(id, ShownRank::new(open));
             }
         }
-        let report = &self.report;
-        self.timelines.0.iter_mut().for_each(|(&id, shown)| shown.shift_us = clock_offset(report, id));
+        for (&id, shown) in &mut self.timelines.0 {
+            shown.shift_us = clock_offset(&self.report, id);
+            shown.search(&query.search);
+        }
         Ok(ids.iter().filter_map(|id| self.timelines.0.get(id)).collect())
     }
 }

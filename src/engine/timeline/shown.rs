@@ -1,7 +1,7 @@
 //! One rank on the timeline: its lanes, its place on the shared axis and its search matches.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -11,9 +11,6 @@ use crate::api::{BarKind, EventKey, EventPlace};
 use crate::engine::store::OpenRank;
 use crate::model::{CallKind, Nanos, Rank, Span, StepId, StrId, TaskKind, micros};
 
-/// For each lane, the places of the events that match, ascending.
-type Matches = Arc<Vec<Vec<u32>>>;
-
 pub(super) struct ShownRank {
     pub rank: Arc<Rank>,
     pub lanes: Lanes,
@@ -22,7 +19,10 @@ pub(super) struct ShownRank {
     origin: Nanos,
     /// For each lane, the summed duration of the events before each place.
     running_totals: Vec<Vec<Nanos>>,
-    last_search: Mutex<(String, Matches)>,
+    /// The last search, which every frame of a pan asks for again.
+    search: String,
+    /// For each lane, the places of the events that match it, ascending.
+    pub matches: Vec<Vec<u32>>,
 }
 
 impl ShownRank {
@@ -41,7 +41,8 @@ impl ShownRank {
             steps: digest.steps.clone(),
             shift_us: 0.0,
             origin: digest.time_origin.unwrap_or(0),
-            last_search: Mutex::default(),
+            search: String::new(),
+            matches: Vec::new(),
             rank,
         }
     }
@@ -102,35 +103,26 @@ impl ShownRank {
             Event::Kernel(_) => BarKind::Kernel,
             Event::Copy(_) => BarKind::Copy,
             Event::Collective(_) => BarKind::Collective,
-            Event::Task(index)
-                if self.rank.communication.tasks.get(index as usize).kind == TaskKind::Wait =>
-            {
-                BarKind::Wait
-            }
-            Event::Task(_) => BarKind::Transfer,
+            Event::Task(index) => match self.rank.communication.tasks.get(index as usize).kind {
+                TaskKind::Wait => BarKind::Wait,
+                _ => BarKind::Transfer,
+            },
             Event::Gap(_) => BarKind::Idle,
         }
     }
 
-    /// Remembers the last search, which every frame of a pan asks for again.
-    pub fn matches(&self, search: &str) -> Matches {
+    pub fn search(&mut self, search: &str) {
         let wanted = search.trim().to_lowercase();
-        let mut last = self.last_search.lock().unwrap_or_else(PoisonError::into_inner);
-        if last.0 != wanted {
-            let mut verdicts: FxHashMap<StrId, bool> = FxHashMap::default();
-            let mut is_match = |event: Event| {
-                let holds = |name: &StrId| {
-                    !wanted.is_empty() && self.rank.strings[*name].to_lowercase().contains(&wanted)
-                };
-                self.name(event).is_some_and(|name| *verdicts.entry(name).or_insert_with_key(holds))
-            };
-            let lanes = self.lanes.lanes.iter();
-            let found = lanes.map(|lane| {
-                (0..).zip(&lane.events).filter(|(_, event)| is_match(**event)).map(|(at, _)| at).collect()
-            });
-            let found = Arc::new(found.collect());
-            *last = (wanted, found);
+        if self.search == wanted {
+            return;
         }
-        last.1.clone()
+        let holds = |name: &StrId| self.rank.strings[*name].to_lowercase().contains(&wanted);
+        let mut by_name: FxHashMap<StrId, bool> = FxHashMap::default();
+        let mut is_match =
+            |event| self.name(event).is_some_and(|name| *by_name.entry(name).or_insert_with_key(holds));
+        let found = self.lanes.lanes.iter().filter(|_| !wanted.is_empty()).map(|lane| {
+            (0..).zip(&lane.events).filter(|(_, event)| is_match(**event)).map(|(at, _)| at).collect()
+        });
+        (self.matches, self.search) = (found.collect(), wanted);
     }
 }

@@ -2,13 +2,13 @@
 
 use super::perf_report::target_times;
 use super::{category_files, file, file_stem, replay};
-use crate::report::render::categories::{Extent, category, host_operators, operator_table, overview, trees};
-use crate::report::render::{Block, draw, findings, layout};
+use crate::report::render::categories::{Extent, category, host_operators, operator_cells, overview, trees};
+use crate::report::render::{Block, cells, findings, label, layout, markdown};
 use crate::report::{
-    Artifact, Categories, CategoryAnalysis, CategoryStatus, Check, Confidence, Finding, Format, Outcome,
-    Priority, Report,
+    Artifact, Categories, CategoryAnalysis, CategoryStatus, Check, Confidence, Finding, Outcome, Priority,
+    Report,
 };
-use crate::text::{Table, Text, Value, text};
+use crate::text::{Text, Value, text};
 
 const TOP_OPERATORS: usize = 20;
 const MOST_RECOMMENDATIONS: usize = 8;
@@ -28,22 +28,21 @@ const OVERLAP_RULES: &[&str] = &["host-device-copy", "exposed-communication", "l
 const FUSION_RULES: &[&str] = &["fusion-candidate", "unfused-attention", "unfused-optimizer"];
 
 pub(super) fn files(report: &Report, categories: &Categories) -> Vec<Artifact> {
-    let markdown =
-        |path: String, blocks: Vec<Block>| file(path, draw(&blocks, Format::Markdown, report.language));
+    let document = |path: &str, blocks: Vec<Block>| file(path, markdown(&blocks, report.language));
     let mut files = vec![
-        markdown("standalone_analysis_rough.md".to_owned(), rough(report, categories)),
-        markdown("standalone_analysis_fair.md".to_owned(), fair(report, categories)),
+        document("standalone_analysis_rough.md", rough(report, categories)),
+        document("standalone_analysis_fair.md", fair(report, categories)),
     ];
     for analysis in &categories.analyses {
         let mut blocks = vec![Block::Heading(1, analysis.label.clone()), Block::Paragraph(status(analysis))];
         blocks.extend(category(report, analysis, Extent::Whole));
         blocks.extend(trees(report, analysis));
-        files.push(markdown(findings_path(&analysis.category), blocks));
+        files.push(document(&findings_path(&analysis.category), blocks));
     }
     for (name, rules) in
         [("cpu_idle", IDLE_RULES), ("multi_kernel", OVERLAP_RULES), ("kernel_fusion", FUSION_RULES)]
     {
-        files.push(markdown(findings_path(name), by_rules(report, name, rules)));
+        files.push(document(&findings_path(name), by_rules(report, name, rules)));
     }
     files
 }
@@ -57,23 +56,20 @@ fn findings_path(name: &str) -> String {
 }
 
 fn checks<'a>(title: Text, checks: impl Iterator<Item = &'a Check>) -> Block {
-    let rows = checks.map(|check| vec![check.label.clone().into(), check.message.clone().into()]);
-    Block::Table(Table::new(title, &["name", "note"]).with_rows(rows))
+    let row = |check: &Check| cells!["name" => check.label.clone(), "note" => check.message.clone()];
+    Block::table(title, checks.map(row))
 }
 
 fn by_rules(report: &Report, name: &str, rules: &[&str]) -> Vec<Block> {
+    let own_checks = report.checks.iter().filter(|check| rules.contains(&check.rule.as_str()));
+    let own_findings = report.findings.iter().filter(|finding| rules.contains(&finding.rule.as_str()));
     let mut blocks = vec![
         Block::Heading(1, text!(format!("jarvis.{name}"))),
         utilisation(report),
         Block::Paragraph(text!("jarvis.checks-explain")),
-        checks(
-            text!("jarvis.checks"),
-            report.checks.iter().filter(|check| rules.contains(&check.rule.as_str())),
-        ),
+        checks(text!("jarvis.checks"), own_checks),
     ];
-    for (finding, number) in
-        report.findings.iter().filter(|finding| rules.contains(&finding.rule.as_str())).zip(1..)
-    {
+    for (finding, number) in own_findings.zip(1..) {
         blocks.extend(findings::detail(number, finding));
         blocks.extend(findings::experiments(number, finding).into_iter().skip(1));
     }
@@ -81,12 +77,8 @@ fn by_rules(report: &Report, name: &str, rules: &[&str]) -> Vec<Block> {
 }
 
 fn utilisation(report: &Report) -> Block {
-    let bar = target_times(report).zip(report.target.as_ref());
-    Block::Bars(
-        bar.map(|(times, target)| (text!("layout.rank", rank = Value::Rank(target.rank)), *times))
-            .into_iter()
-            .collect(),
-    )
+    let label = report.target.as_ref().map(|target| text!("layout.rank", rank = Value::Rank(target.rank)));
+    Block::Bars(label.into_iter().zip(target_times(report).copied()).collect())
 }
 
 fn peaks(report: &Report) -> Block {
@@ -95,70 +87,46 @@ fn peaks(report: &Report) -> Block {
 }
 
 fn replay_packages(report: &Report) -> Block {
-    let packages =
-        replay::offered(report).into_iter().map(|name| Value::word(replay::path(name))).collect::<Vec<_>>();
-    Block::Paragraph(if packages.is_empty() {
-        text!("jarvis.no-replays")
-    } else {
-        text!("jarvis.replays", packages = packages)
-    })
+    let packages: Vec<_> = replay::offered(report).into_iter().map(replay::path).map(Value::Word).collect();
+    let key = if packages.is_empty() { "jarvis.no-replays" } else { "jarvis.replays" };
+    Block::Paragraph(text!(key, packages = packages))
 }
 
 /// The process, step by step, with its raw tables.
 fn rough(report: &Report, categories: &Categories) -> Vec<Block> {
     let step = |key: &str| Block::Heading(2, text!(format!("jarvis.rough.{key}")));
     let mut blocks = vec![Block::Heading(1, text!("jarvis.rough.title")), step("input")];
-    blocks.extend(layout::files(&report.coverage.files));
+    blocks.push(layout::files(&report.coverage.files));
     blocks.push(Block::List(report.coverage.repairs.iter().map(|repair| repair.message.clone()).collect()));
     blocks.extend([step("utilisation"), utilisation(report)]);
     blocks.extend(report.target.iter().flat_map(|target| &target.reasons).cloned().map(Block::Paragraph));
     let operators = report.computation.iter().flat_map(|computation| &computation.operators);
-    blocks.extend([
-        step("top"),
-        peaks(report),
-        operator_table(text!("jarvis.longest"), operators.take(TOP_OPERATORS)),
-    ]);
-    blocks.extend([host_operators(categories), step("trees")]);
+    let longest = Block::table(text!("jarvis.longest"), operators.take(TOP_OPERATORS).map(operator_cells));
+    blocks.extend([step("top"), peaks(report), longest, host_operators(categories), step("trees")]);
     let trees: Vec<Block> = categories.analyses.iter().flat_map(|analysis| trees(report, analysis)).collect();
-    blocks.extend(
-        trees.is_empty().then(|| Block::Paragraph(text!("jarvis.no-trees"))).into_iter().chain(trees),
-    );
-    blocks.extend([
-        step("categories"),
-        overview(categories),
-        step("analyzers"),
-        Block::Paragraph(text!("jarvis.criteria")),
-    ]);
+    blocks.extend(if trees.is_empty() { vec![Block::Paragraph(text!("jarvis.no-trees"))] } else { trees });
+    blocks.extend([step("categories"), overview(categories)]);
+    blocks.extend([step("analyzers"), Block::Paragraph(text!("jarvis.criteria"))]);
     for analysis in &categories.analyses {
         blocks.extend([Block::Heading(3, analysis.label.clone()), Block::Paragraph(status(analysis))]);
         blocks.extend(category(report, analysis, Extent::Whole));
     }
     blocks.extend([step("priorities"), findings::overview(&report.findings)]);
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
-    blocks.extend([
-        step("replay"),
-        replay_packages(report),
-        step("gaps"),
-        Block::List(report.limitations.clone()),
-    ]);
+    blocks.extend([step("replay"), replay_packages(report)]);
+    blocks.extend([step("gaps"), Block::List(report.limitations.clone())]);
     let unchecked =
         report.checks.iter().filter(|check| matches!(check.outcome, Outcome::MissingData | Outcome::Error));
     blocks.push(checks(text!("layout.unchecked"), unchecked));
     let unsure = report.findings.iter().filter(|finding| finding.confidence != Confidence::Measured);
     let question = |finding: &Finding| {
-        Some(text!(
-            "jarvis.question",
-            title = finding.message.clone(),
-            refuted = finding.experiments.first()?.refuted_if.clone()
-        ))
+        let refuted = finding.experiments.first()?.refuted_if.clone();
+        Some(text!("jarvis.question", title = finding.message.clone(), refuted = refuted))
     };
     let questions: Vec<Text> = unsure.filter_map(question).collect();
     blocks.push(step("questions"));
-    blocks.push(if questions.is_empty() {
-        Block::Paragraph(text!("jarvis.no-questions"))
-    } else {
-        Block::List(questions)
-    });
+    blocks.extend(questions.is_empty().then(|| Block::Paragraph(text!("jarvis.no-questions"))));
+    blocks.push(Block::List(questions));
     blocks
 }
 
@@ -188,30 +156,16 @@ fn recommendation((finding, number): (&Finding, usize)) -> [Block; 2] {
         Priority::Medium => "🟡",
         Priority::Low => "🟢",
     };
-    let heading = text!(
-        "jarvis.fair.heading",
-        light = Value::word(light),
-        number = number,
-        title = finding.message.clone()
-    );
-    let mut lines: Vec<Text> = finding
-        .explanation
-        .first()
-        .map(|issue| text!("jarvis.issue", issue = issue.clone()))
-        .into_iter()
-        .collect();
-    lines.extend(
-        finding
-            .experiments
-            .iter()
-            .take(MOST_ACTIONS)
-            .map(|step| text!("jarvis.action", action = step.change.clone())),
-    );
+    let title = finding.message.clone();
+    let heading = text!("jarvis.fair.heading", light = Value::word(light), number = number, title = title);
+    let issue = finding.explanation.first().map(|issue| text!("jarvis.issue", issue = issue.clone()));
+    let actions = finding.experiments.iter().map(|fix| text!("jarvis.action", action = fix.change.clone()));
+    let mut lines: Vec<Text> = issue.into_iter().chain(actions.take(MOST_ACTIONS)).collect();
     lines.push(text!(
         "jarvis.impact",
         impact = Value::Duration(finding.impact_us),
-        priority = findings::priority(finding.priority),
-        confidence = findings::confidence(finding.confidence)
+        priority = label("priority", finding.priority),
+        confidence = label("confidence", finding.confidence)
     ));
     lines.extend(findings::cause(finding));
     lines.push(text!("jarvis.evidence", number = number));

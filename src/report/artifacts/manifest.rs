@@ -37,9 +37,7 @@ pub struct ManifestEntry {
 
 impl ManifestEntry {
     pub fn of(path: &str, content: &[u8]) -> Self {
-        let mut crc = flate2::Crc::new();
-        crc.update(content);
-        Self { path: path.to_owned(), bytes: content.len() as u64, crc32: crc.sum() }
+        Self { path: path.to_owned(), bytes: content.len() as u64, crc32: crc32fast::hash(content) }
     }
 }
 

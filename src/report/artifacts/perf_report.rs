@@ -10,18 +10,14 @@ use crate::report::{Argument, Artifact, Computation, OperatorGroup, OperatorRow,
 const MEBIBYTE: f64 = 1_048_576.0;
 
 pub(super) fn files(report: &Report) -> Vec<Artifact> {
-    let mut sheets =
-        vec![Sheet { name: "gpu_timeline", rows: target_times(report).map(timeline).unwrap_or_default() }];
+    let mut sheets = vec![("gpu_timeline", target_times(report).map(timeline).unwrap_or_default())];
     sheets.extend(report.computation.iter().flat_map(operator_sheets));
-    sheets.push(Sheet { name: "coll_analysis", rows: collectives(report) });
-    let host = report.categories.iter().flat_map(|categories| &categories.host_operators);
-    let host = host.map(
+    let host = report.categories.iter().flat_map(|categories| &categories.host_operators).map(
         |op| row!["name" => op.name, "Count" => op.count, "total_us" => op.total_us, "self_us" => op.self_us],
     );
-    sheets.push(Sheet { name: "host_ops", rows: host.collect() });
-    sheets.retain(|sheet| !sheet.rows.is_empty());
-    let tables =
-        sheets.iter().map(|sheet| file(format!("perf_report_csvs/{}.csv", sheet.name), as_csv(&sheet.rows)));
+    sheets.extend([("coll_analysis", collectives(report)), ("host_ops", host.collect())]);
+    sheets.retain(|(_, rows)| !rows.is_empty());
+    let tables = sheets.iter().map(|(name, rows)| file(format!("perf_report_csvs/{name}.csv"), as_csv(rows)));
     // Writing to memory within a spreadsheet's limits does not fail.
     tables.chain(as_workbook(&sheets).ok().map(|bytes| file("perf_report.xlsx", bytes))).collect()
 }
@@ -58,17 +54,13 @@ fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
             "Categories" => format!("[{}]", quoted(&group.category)),
         ]
     };
-    let (categories, types) = (&computation.categories, types_with_copies(computation));
+    let summary = |groups: &[OperatorGroup], cells: fn(&OperatorGroup) -> Row| {
+        with_shares(groups.iter().map(|group| (cells(group), group.total_us)))
+    };
     let mut sheets = vec![
-        Sheet {
-            name: "ops_summary_by_category",
-            rows: with_shares(categories.iter().map(|group| (by_category(group), group.total_us))),
-        },
-        Sheet {
-            name: "ops_summary",
-            rows: with_shares(types.iter().map(|group| (by_type(group), group.total_us))),
-        },
-        Sheet { name: "unified_perf_summary", rows: unified(computation) },
+        ("ops_summary_by_category", summary(&computation.categories, by_category)),
+        ("ops_summary", summary(&types_with_copies(computation), by_type)),
+        ("unified_perf_summary", unified(computation)),
     ];
     let families: BTreeSet<&str> = computation.operators.iter().filter_map(family).collect();
     for name in families {
@@ -76,18 +68,14 @@ fn operator_sheets(computation: &Computation) -> Vec<Sheet> {
         let parameters: BTreeSet<&String> = members().flat_map(|operator| operator.sizes.keys()).collect();
         let row = |operator: &OperatorRow| {
             let mut row = row!["name" => operator.name];
-            row.extend(
-                parameters.iter().flat_map(|key| row![format!("param: {key}") => operator.sizes.get(*key)]),
-            );
-            [
-                row,
-                measures(operator, "_first"),
-                argument_cells(operator, "_first"),
-                row!["name_count" => operator.count],
-            ]
-            .concat()
+            for &key in &parameters {
+                row.extend(row![format!("param: {key}") => operator.sizes.get(key)]);
+            }
+            row.extend([measures(operator, "_first"), argument_cells(operator, "_first")].concat());
+            row.extend(row!["name_count" => operator.count]);
+            row
         };
-        sheets.push(Sheet { name, rows: members().map(row).collect() });
+        sheets.push((name, members().map(row).collect()));
     }
     sheets
 }

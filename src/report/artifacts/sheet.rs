@@ -19,10 +19,8 @@ macro_rules! row {
 }
 pub(super) use row;
 
-pub(super) struct Sheet {
-    pub name: &'static str,
-    pub rows: Vec<Row>,
-}
+/// A name and its rows.
+pub(super) type Sheet = (&'static str, Vec<Row>);
 
 fn headings(rows: &[Row]) -> impl Iterator<Item = &String> {
     rows.first().into_iter().flatten().map(|(heading, _)| heading)
@@ -50,7 +48,8 @@ pub(super) fn as_workbook(sheets: &[Sheet]) -> Result<Vec<u8>, XlsxError> {
     workbook
         .set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
     let bold = Format::new().set_bold();
-    for Sheet { name, rows } in sheets {
+    let cut = |text: String| text.chars().take(MOST_LETTERS).collect::<String>();
+    for (name, rows) in sheets {
         let sheet =
             workbook.add_worksheet().set_name(*name)?.set_freeze_panes(1, 1)?.set_column_width(0, 40)?;
         for (column, heading) in (0..).zip(headings(rows)) {
@@ -60,11 +59,7 @@ pub(super) fn as_workbook(sheets: &[Sheet]) -> Result<Vec<u8>, XlsxError> {
             for (column, (_, cell)) in (0..).zip(row) {
                 match cell.as_f64() {
                     Some(number) => sheet.write_number(line, column, number)?,
-                    None => sheet.write_string(
-                        line,
-                        column,
-                        written(cell).chars().take(MOST_LETTERS).collect::<String>(),
-                    )?,
+                    None => sheet.write_string(line, column, cut(written(cell)))?,
                 };
             }
         }

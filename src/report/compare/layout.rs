@@ -1,9 +1,9 @@
 //! Lays a comparison out as blocks for people, and as rows for a spreadsheet.
 
-use super::{Comparison, FindingChange, FindingStatus, WaterfallPart};
-use crate::report::render::Block;
+use super::{Comparison, FindingChange, WaterfallPart};
 use crate::report::render::csv::csv;
-use crate::text::{Table, Text, Value, text};
+use crate::report::render::{Block, Cells, cells, json_name};
+use crate::text::{Text, Value, text};
 
 pub(crate) const CSV_HEADER: &str = "section,name,status,base_us,new_us,delta_us,base_count,new_count";
 /// The JSON and the CSV have them all.
@@ -12,24 +12,32 @@ const MOST_OPERATORS: usize = 25;
 const SHARE_OF_STEP: f64 = 0.005;
 
 pub(crate) fn document(comparison: &Comparison) -> Vec<Block> {
-    let mut blocks = vec![Block::Heading(1, text!("compare.title")), Block::List(inputs(comparison))];
+    let inputs = sides(comparison).map(|(role, input)| text!(format!("compare.input.{role}"), input = input));
+    let mut blocks = vec![Block::Heading(1, text!("compare.title")), Block::List(inputs.into())];
     blocks.extend(comparison.verdict.iter().cloned().map(Block::Paragraph));
-    let mut section = |key: &str, content: Vec<Block>| {
-        if !content.is_empty() {
-            blocks.push(Block::Heading(2, text!(key)));
-            blocks.extend(content);
+    for (key, content) in [
+        ("warnings", vec![Block::List(comparison.warnings.clone())]),
+        ("waterfall", vec![waterfall(comparison)]),
+        ("operators", vec![operators(comparison)]),
+        ("findings", vec![findings(comparison)]),
+        ("experiments", comparison.findings.iter().flat_map(experiments).collect()),
+    ] {
+        if !content.iter().all(Block::is_empty) {
+            blocks.push(Block::Heading(2, text!(format!("compare.section.{key}"))));
+            blocks.extend(content.into_iter().filter(|block| !block.is_empty()));
         }
-    };
-    let warnings = &comparison.warnings;
-    section(
-        "compare.section.warnings",
-        (!warnings.is_empty()).then(|| Block::List(warnings.clone())).into_iter().collect(),
-    );
-    section("compare.section.waterfall", waterfall(comparison).into_iter().collect());
-    section("compare.section.operators", operators(comparison).into_iter().collect());
-    section("compare.section.findings", findings(comparison).into_iter().collect());
-    let experiments = comparison.findings.iter().flat_map(|finding| experiments(comparison, finding));
-    section("compare.section.experiments", experiments.collect());
+    }
+    // The columns of the two runs bear their own labels.
+    for block in &mut blocks {
+        let Block::Table(table) = block else { continue };
+        for column in &mut table.columns {
+            match column.id.as_str() {
+                "compare.base" => column.title = comparison.base.label.clone(),
+                "compare.new" => column.title = comparison.new.label.clone(),
+                _ => {}
+            }
+        }
+    }
     blocks
 }
 
@@ -46,50 +54,27 @@ fn sides(comparison: &Comparison) -> [(&'static str, Text); 2] {
     })
 }
 
-fn inputs(comparison: &Comparison) -> Vec<Text> {
-    sides(comparison).map(|(role, input)| text!(format!("compare.input.{role}"), input = input)).into()
-}
-
-/// A table whose `compare.base` and `compare.new` columns bear the runs' own labels.
-fn table(comparison: &Comparison, title: Text, columns: &[&str], rows: Vec<Vec<Value>>) -> Option<Block> {
-    let mut table = Table::new(title, columns).with_rows(rows);
-    for column in &mut table.columns {
-        match column.id.as_str() {
-            "compare.base" => column.title = comparison.base.label.clone(),
-            "compare.new" => column.title = comparison.new.label.clone(),
-            _ => {}
-        }
-    }
-    (!table.rows.is_empty()).then_some(Block::Table(table))
-}
-
-fn times(base_us: f64, new_us: f64) -> [Value; 3] {
-    [base_us, new_us, new_us - base_us].map(Value::Duration)
+fn change_row(column: &str, label: Text, base_us: f64, new_us: f64) -> Cells<'_> {
+    let [base, new, change] = [base_us, new_us, new_us - base_us].map(Value::Duration);
+    cells![column => label, "compare.base" => base, "compare.new" => new, "compare.change" => change]
 }
 
 /// Every part with its depth, parents first.
-fn flatten<'a>(parts: &'a [WaterfallPart], path: &[&'a WaterfallPart]) -> Vec<Vec<&'a WaterfallPart>> {
-    let branch = |part| {
-        let path = [path, &[part]].concat();
-        let below = flatten(&part.parts, &path);
-        [vec![path], below].concat()
-    };
-    parts.iter().flat_map(branch).collect()
+fn flatten(parts: &[WaterfallPart], depth: usize) -> Vec<(usize, &WaterfallPart)> {
+    parts.iter().flat_map(|part| [vec![(depth, part)], flatten(&part.parts, depth + 1)].concat()).collect()
 }
 
-fn waterfall(comparison: &Comparison) -> Option<Block> {
+fn waterfall(comparison: &Comparison) -> Block {
     let total = |time: fn(&WaterfallPart) -> f64| comparison.waterfall.iter().map(time).sum::<f64>();
     let (base_us, new_us) = (total(|part| part.base_us), total(|part| part.new_us));
-    let row = |path: Vec<&WaterfallPart>| {
-        let (part, parents) = path.split_last()?;
-        let is_shown = parents.len() < 2 || (part.new_us - part.base_us).abs() > SHARE_OF_STEP * base_us;
-        let label =
-            parents.iter().fold(part.label.clone(), |label, _| text!("compare.part.within", part = label));
-        is_shown.then(|| [label.into()].into_iter().chain(times(part.base_us, part.new_us)).collect())
+    let row = |(depth, part): (usize, &WaterfallPart)| {
+        let is_shown = depth < 2 || (part.new_us - part.base_us).abs() > SHARE_OF_STEP * base_us;
+        let label = (0..depth).fold(part.label.clone(), |part, _| text!("compare.part.within", part = part));
+        is_shown.then(|| change_row("compare.part", label, part.base_us, part.new_us))
     };
-    let mut rows: Vec<Vec<Value>> = flatten(&comparison.waterfall, &[]).into_iter().filter_map(row).collect();
+    let mut rows: Vec<Cells> = flatten(&comparison.waterfall, 0).into_iter().filter_map(row).collect();
     if comparison.waterfall.len() > 1 {
-        rows.push([text!("compare.part.step").into()].into_iter().chain(times(base_us, new_us)).collect());
+        rows.push(change_row("compare.part", text!("compare.part.step"), base_us, new_us));
     }
     let title = match (comparison.base.rank, comparison.new.rank) {
         (Some(base), Some(new)) if base != new => {
@@ -97,71 +82,49 @@ fn waterfall(comparison: &Comparison) -> Option<Block> {
         }
         (rank, _) => text!("compare.table.one-rank", rank = Value::Rank(rank.unwrap_or(0))),
     };
-    table(comparison, title, &["compare.part", "compare.base", "compare.new", "compare.change"], rows)
+    Block::table(title, rows)
 }
 
-fn operators(comparison: &Comparison) -> Option<Block> {
+fn operators(comparison: &Comparison) -> Block {
     let all = &comparison.operators;
-    if all.is_empty() {
-        return (!comparison.changes.is_empty()).then(|| Block::Paragraph(text!("compare.operator.none")));
+    if all.is_empty() && !comparison.changes.is_empty() {
+        return Block::Paragraph(text!("compare.operator.none"));
     }
-    let shown = all.iter().take(MOST_OPERATORS);
-    let rows = shown.map(|change| {
-        [change.message.clone().into()].into_iter().chain(times(change.base_us, change.new_us)).collect()
-    });
+    let rows = all.iter().map(|row| change_row("compare.what", row.message.clone(), row.base_us, row.new_us));
     let key =
         if all.len() > MOST_OPERATORS { "compare.table.some-operators" } else { "compare.table.operators" };
-    let title = text!(key, shown = MOST_OPERATORS, all = all.len());
-    table(
-        comparison,
-        title,
-        &["compare.what", "compare.base", "compare.new", "compare.change"],
-        rows.collect(),
-    )
+    Block::table(text!(key, shown = MOST_OPERATORS, all = all.len()), rows.take(MOST_OPERATORS))
 }
 
-fn status_name(status: FindingStatus) -> &'static str {
-    match status {
-        FindingStatus::Resolved => "resolved",
-        FindingStatus::Remains => "remains",
-        FindingStatus::New => "new",
-        FindingStatus::Unknown => "unknown",
-    }
+fn findings(comparison: &Comparison) -> Block {
+    let rows = comparison.findings.iter().map(|finding| {
+        cells![
+            "compare.status" => text!(format!("compare.status.{}", json_name(finding.status))),
+            "compare.rule" => Value::word(&finding.rule),
+            "compare.finding" => finding.message.clone(),
+            "compare.base" => finding.base_us.map(Value::Duration),
+            "compare.new" => finding.new_us.map(Value::Duration),
+        ]
+    });
+    Block::table(text!("compare.table.findings"), rows)
 }
 
-fn findings(comparison: &Comparison) -> Option<Block> {
-    let row = |finding: &FindingChange| {
-        let status = text!(format!("compare.status.{}", status_name(finding.status)));
-        let [base, new] = [finding.base_us, finding.new_us].map(|time| time.map(Value::Duration).into());
-        vec![status.into(), Value::word(&finding.rule), finding.message.clone().into(), base, new]
-    };
-    let columns = ["compare.status", "compare.rule", "compare.finding", "compare.base", "compare.new"];
-    table(
-        comparison,
-        text!("compare.table.findings"),
-        &columns,
-        comparison.findings.iter().map(row).collect(),
-    )
-}
-
-fn experiments(comparison: &Comparison, finding: &FindingChange) -> Vec<Block> {
+fn experiments(finding: &FindingChange) -> Vec<Block> {
     let Some(movement) = finding.movement.clone().filter(|_| !finding.experiments.is_empty()) else {
         return Vec::new();
     };
     let proposals = finding.experiments.iter().map(|experiment| {
         text!("compare.experiment", change = experiment.change.clone(), expect = experiment.expect.clone())
     });
-    let metrics = finding
-        .metrics
-        .iter()
-        .map(|metric| vec![metric.label.clone().into(), metric.base.clone(), metric.new.clone()]);
-    let columns = ["compare.metric", "compare.base", "compare.new"];
-    let heading = text!("compare.part.operator", name = Value::word(&finding.rule));
-    let blocks = [Block::Heading(3, heading), Block::Paragraph(movement), Block::List(proposals.collect())];
-    blocks
-        .into_iter()
-        .chain(table(comparison, text!("compare.table.metrics"), &columns, metrics.collect()))
-        .collect()
+    let metrics = finding.metrics.iter().cloned().map(|metric| {
+        cells!["compare.metric" => metric.label, "compare.base" => metric.base, "compare.new" => metric.new]
+    });
+    vec![
+        Block::Heading(3, text!("compare.part.operator", name = Value::word(&finding.rule))),
+        Block::Paragraph(movement),
+        Block::List(proposals.collect()),
+        Block::table(text!("compare.table.metrics"), metrics),
+    ]
 }
 
 /// One row for the step, for each part of the waterfall, each operator type, each finding and each input.
@@ -178,12 +141,11 @@ pub(crate) fn rows(comparison: &Comparison) -> Vec<u8> {
         CSV_HEADER.split(',').map(str::to_owned).collect(),
         row("step", "step", "", [base.step_us, new.step_us], step_counts),
     ];
-    for path in flatten(&comparison.waterfall, &[]).into_iter().filter(|path| path.len() <= 2) {
-        let name = path.iter().map(|part| part.id.as_str()).collect::<Vec<_>>().join("/");
-        rows.extend(
-            path.last()
-                .map(|part| row("waterfall", &name, "", [Some(part.base_us), Some(part.new_us)], [None; 2])),
-        );
+    for whole in &comparison.waterfall {
+        let parts = whole.parts.iter().map(|part| (format!("{}/{}", whole.id, part.id), part));
+        for (name, part) in [(whole.id.clone(), whole)].into_iter().chain(parts) {
+            rows.push(row("waterfall", &name, "", [Some(part.base_us), Some(part.new_us)], [None; 2]));
+        }
     }
     for change in &comparison.changes {
         let status = match (change.base_count, change.new_count) {
@@ -195,13 +157,8 @@ pub(crate) fn rows(comparison: &Comparison) -> Vec<u8> {
         rows.push(row("op_type", &change.name, status, times.map(Some), counts.map(Some)));
     }
     for finding in &comparison.findings {
-        rows.push(row(
-            "finding",
-            &finding.rule,
-            status_name(finding.status),
-            [finding.base_us, finding.new_us],
-            [None; 2],
-        ));
+        let times = [finding.base_us, finding.new_us];
+        rows.push(row("finding", &finding.rule, &json_name(finding.status), times, [None; 2]));
     }
     for (role, input) in sides(comparison) {
         rows.push(row("input", &input.render(comparison.language), role, [None; 2], [None; 2]));

@@ -1,8 +1,8 @@
 //! Lays out the cross-check with the vendor's advisor.
 
-use super::Block;
+use super::{Block, cells};
 use crate::report::{AdvisorItem, Report, Standing};
-use crate::text::{Table, Value, text};
+use crate::text::{Value, text};
 
 pub(super) fn sections(report: &Report) -> Vec<Block> {
     let Some(advisor) = &report.advisor else { return Vec::new() };
@@ -11,18 +11,14 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
         blocks.extend([Block::Paragraph(text!("advisor.none")), Block::Code(command.clone().into())]);
     }
     let Some(path) = &advisor.path else { return blocks };
-    blocks.push(Block::Paragraph(text!(
-        "advisor.read",
-        count = advisor.items.len(),
-        file = Value::path(path)
-    )));
+    let read = text!("advisor.read", count = advisor.items.len(), file = Value::path(path));
+    blocks.push(Block::Paragraph(read));
     let row = |item: &AdvisorItem| {
-        let time = item.time_us.map(Value::Duration);
-        vec![
-            item.label.clone().into(),
-            item.rank.map(Value::Rank).into(),
-            time.into(),
-            item.reason.clone().into(),
+        cells![
+            "advisor-topic" => item.label.clone(),
+            "rank" => item.rank.map(Value::Rank),
+            "time" => item.time_us.map(Value::Duration),
+            "note" => item.reason.clone(),
         ]
     };
     let groups: [(&str, &[Standing]); 3] = [
@@ -32,8 +28,7 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
     ];
     for (title, standings) in groups {
         let items = advisor.items.iter().filter(|item| standings.contains(&item.standing));
-        let table = Table::new(text!(title), &["advisor-topic", "rank", "time", "note"]);
-        blocks.push(Block::Table(table.with_rows(items.map(row))));
+        blocks.push(Block::table(text!(title), items.map(row)));
     }
     blocks
 }

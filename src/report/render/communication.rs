@@ -1,10 +1,10 @@
 //! The communication report's eight sections.
 
-use super::Block;
 use super::communication_csv::FILE_NAMES;
-use super::findings::{confidence, evidence};
+use super::findings::evidence;
+use super::{Block, Cells, cells, label};
 use crate::report::{Communication, Gate, Report, SelectedOp};
-use crate::text::{Table, Text, Value, text};
+use crate::text::{Text, Value, text};
 
 /// Longer overviews are cut; the CSV files have every row.
 const MOST_ROWS: usize = 16;
@@ -39,79 +39,62 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
     blocks
 }
 
-fn label(section: &Communication, group: usize) -> Value {
-    section.groups.get(group).map(|group| group.label.clone()).into()
+fn group(section: &Communication, index: usize) -> Option<Text> {
+    section.groups.get(index).map(|group| group.label.clone())
 }
 
-fn cut_table(title: Text, columns: &[&str], rows: impl ExactSizeIterator<Item = Vec<Value>>) -> Vec<Block> {
+fn cut_table(title: Text, rows: impl ExactSizeIterator<Item = Cells<'static>>) -> Vec<Block> {
     let count = rows.len();
-    let table = (count > 0).then(|| Block::Table(Table::new(title, columns).with_rows(rows.take(MOST_ROWS))));
-    let more = (count > MOST_ROWS)
-        .then(|| Block::Paragraph(text!("communication.more-rows", count = count - MOST_ROWS)));
-    table.into_iter().chain(more).collect()
+    let table = (count > 0).then(|| Block::table(title, rows.take(MOST_ROWS)));
+    let more = (count > MOST_ROWS).then(|| text!("communication.more-rows", count = count - MOST_ROWS));
+    table.into_iter().chain(more.map(Block::Paragraph)).collect()
 }
 
 fn groups(section: &Communication) -> Vec<Block> {
     let rows = section.group_overview.iter().map(|row| {
-        vec![
-            label(section, row.group),
-            Value::name(&row.op_type),
-            row.op_count.into(),
-            Value::Ratio(row.share),
-            Value::Duration(row.total_us),
-            Value::Duration(row.mean_us),
-            row.max_us.map(Value::Duration).into(),
-            row.wait_us.map(Value::Duration).into(),
-            row.algorithm_bandwidth.map(Value::Bandwidth).into(),
-            row.bus_bandwidth.map(Value::Bandwidth).into(),
+        cells![
+            "group" => group(section, row.group),
+            "type" => Value::name(&row.op_type),
+            "count" => row.op_count,
+            "share" => Value::Ratio(row.share),
+            "total" => Value::Duration(row.total_us),
+            "mean" => Value::Duration(row.mean_us),
+            "max" => row.max_us.map(Value::Duration),
+            "comm.wait" => row.wait_us.map(Value::Duration),
+            "comm.algorithm-bandwidth" => row.algorithm_bandwidth.map(Value::Bandwidth),
+            "comm.bus-bandwidth" => row.bus_bandwidth.map(Value::Bandwidth),
         ]
     });
-    let columns = [
-        "group",
-        "type",
-        "count",
-        "share",
-        "total",
-        "mean",
-        "max",
-        "comm.wait",
-        "comm.algorithm-bandwidth",
-        "comm.bus-bandwidth",
-    ];
-    cut_table(text!("communication.table.groups"), &columns, rows)
+    cut_table(text!("communication.table.groups"), rows)
 }
 
 fn links(section: &Communication) -> Vec<Block> {
     let rows = section.link_overview.iter().map(|row| {
-        vec![
-            label(section, row.group),
-            Value::word(row.link.label()),
-            Value::Bytes(row.bytes),
-            Value::Duration(row.time_us),
-            row.bandwidth.map(Value::Bandwidth).into(),
-            row.pair_count.into(),
-            row.low_bandwidth_rows.into(),
+        cells![
+            "group" => group(section, row.group),
+            "comm.link" => Value::word(row.link.label()),
+            "size" => Value::Bytes(row.bytes),
+            "time" => Value::Duration(row.time_us),
+            "bandwidth" => row.bandwidth.map(Value::Bandwidth),
+            "comm.pairs" => row.pair_count,
+            "comm.low-rows" => row.low_bandwidth_rows,
         ]
     });
-    let columns = ["group", "comm.link", "size", "time", "bandwidth", "comm.pairs", "comm.low-rows"];
-    cut_table(text!("communication.table.links"), &columns, rows)
-}
-
-fn step(op: &SelectedOp) -> Value {
-    op.step.map(|step| Value::Id(step.into())).into()
+    cut_table(text!("communication.table.links"), rows)
 }
 
 fn selection(section: &Communication) -> Block {
     let rows = section.selected.iter().map(|op| {
-        let times = [op.timing.total_us, op.timing.max_us].map(Value::Duration);
-        [Value::name(&op.name), step(op), label(section, op.group)]
-            .into_iter()
-            .chain(times)
-            .chain([op.reason.clone().into()])
-            .collect()
+        cells![
+            "operator" => Value::name(&op.name),
+            "step" => op.step.map(|step| Value::Id(step.into())),
+            "group" => group(section, op.group),
+            "total" => Value::Duration(op.timing.total_us),
+            "max" => Value::Duration(op.timing.max_us),
+            "comm.reason" => op.reason.clone(),
+        ]
     });
-    let columns = ["operator", "step", "group", "total", "max", "comm.reason"];
-    Block::Table(Table::new(text!("communication.table.selected"), &columns).with_rows(rows))
+    Block::table(text!("communication.table.selected"), rows)
 }
 
 fn gate(section: &Communication) -> Vec<Block> {
@@ -119,28 +102,19 @@ fn gate(section: &Communication) -> Vec<Block> {
         return Vec::new();
     }
     let rows = section.selected.iter().map(|op| {
-        let timing = &op.timing;
-        let ranks =
-            [Some(timing.longest_rank), Some(timing.shortest_rank), timing.earliest_rank, timing.latest_rank];
-        let verdict =
-            [Value::name(&op.name), Value::word(op.verdict.name()), op.confidence.map(confidence).into()];
-        verdict.into_iter().chain(ranks.map(|rank| rank.map(Value::Rank).into())).collect()
+        cells![
+            "operator" => Value::name(&op.name),
+            "comm.verdict" => Value::word(op.verdict.name()),
+            "comm.confidence" => op.confidence.map(|confidence| label("confidence", confidence)),
+            "comm.longest" => Value::Rank(op.timing.longest_rank),
+            "comm.shortest" => Value::Rank(op.timing.shortest_rank),
+            "comm.earliest" => op.timing.earliest_rank.map(Value::Rank),
+            "comm.latest" => op.timing.latest_rank.map(Value::Rank),
+        ]
     });
-    let columns = [
-        "operator",
-        "comm.verdict",
-        "comm.confidence",
-        "comm.longest",
-        "comm.shortest",
-        "comm.earliest",
-        "comm.latest",
-    ];
     let line = |op: &SelectedOp| {
-        let sentences = op
-            .explanation
-            .iter()
-            .cloned()
-            .reduce(|first, next| text!("communication.sentences", first = first, next = next));
+        let joined = |first: Text, next: Text| text!("communication.sentences", first = first, next = next);
+        let sentences = op.explanation.iter().cloned().reduce(joined);
         let source =
             op.evidence.iter().take(3).filter_map(|evidence| evidence.source.as_ref()?.table.as_deref());
         let mut source: Vec<Value> = source.map(Value::word).collect();
@@ -148,25 +122,22 @@ fn gate(section: &Communication) -> Vec<Block> {
         let key = if source.is_empty() { "communication.op-line" } else { "communication.op-line-cited" };
         text!(key, name = Value::name(&op.name), sentences = sentences, source = source)
     };
-    let table = Table::new(text!("communication.table.gate"), &columns).with_rows(rows);
-    vec![Block::Table(table), Block::List(section.selected.iter().map(line).collect())]
+    let table = Block::table(text!("communication.table.gate"), rows);
+    vec![table, Block::List(section.selected.iter().map(line).collect())]
 }
 
 fn fault_modes(op: &SelectedOp) -> Vec<Block> {
     let title = text!("communication.table.evidence", name = Value::name(&op.name));
     let faults = op.faults.iter().map(|fault| {
-        let (symptom, caveat) = (fault.symptom.clone(), fault.caveat.clone());
         text!(
             "communication.fault-line",
             rule = Value::word(&fault.rule),
-            confidence = confidence(fault.confidence),
-            symptom = symptom,
-            caveat = caveat
+            confidence = label("confidence", fault.confidence),
+            symptom = fault.symptom.clone(),
+            caveat = fault.caveat.clone()
         )
     });
     let unexplained = op.explanation.last().filter(|_| op.faults.is_empty()).cloned();
-    vec![
-        evidence(title, &op.evidence),
-        Block::List(faults.chain(unexplained).chain(op.mode.iter().cloned()).collect()),
-    ]
+    let lines = faults.chain(unexplained).chain(op.mode.iter().cloned());
+    vec![evidence(title, &op.evidence), Block::List(lines.collect())]
 }

@@ -1,9 +1,9 @@
 //! Lays out the target rank's computation: four overviews, then the operators and sequences worth a look.
 
-use super::Block;
+use super::{Block, cells};
 use crate::model::brief_shapes;
-use crate::report::{Computation, OperatorGroup, OperatorRow, Report, Sequence, StreamUse};
-use crate::text::{Table, Text, Value, text};
+use crate::report::{Computation, OperatorGroup, OperatorRow, Report, StreamUse};
+use crate::text::{Text, Value, text};
 
 /// Rows beyond this many, or under this share of kernel time, are left to the JSON.
 const MOST_ROWS: usize = 10;
@@ -35,15 +35,13 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
     if names(&computation.top_operators) != names(&computation.op_types) {
         blocks.push(groups(computation, "name", &computation.top_operators, name));
     }
-    blocks.extend([streams(&computation.streams), operators(computation)]);
     let shown = notable(computation, &computation.operators, |row| row.total_us);
+    blocks.extend([streams(&computation.streams), operators(computation, &shown)]);
     let beats_peak = shown.iter().any(|row| row.efficiency.is_some_and(|efficiency| efficiency > 1.0));
     blocks.extend(beats_peak.then(|| Block::Paragraph(text!("computation.over-peak"))));
     if computation.operators.iter().any(|row| row.flops.is_some()) {
-        let peaks = computation.peaks.as_ref();
-        blocks.push(Block::Paragraph(
-            peaks.map_or_else(|| text!("peaks.unknown"), |peaks| peaks.description.clone()),
-        ));
+        let peaks = computation.peaks.as_ref().map(|peaks| peaks.description.clone());
+        blocks.push(Block::Paragraph(peaks.unwrap_or_else(|| text!("peaks.unknown"))));
     }
     blocks.push(sequences(computation));
     blocks
@@ -71,73 +69,51 @@ fn groups(
         notable(computation, groups, |group| group.total_us)
     };
     let rows = shown.into_iter().map(|group| {
-        vec![
-            label(&group.name),
-            group.count.into(),
-            Value::Duration(group.total_us),
-            share(computation, group.total_us).map(Value::Ratio).into(),
-            Value::Duration(group.mean_us),
-            group.max_us.map(Value::Duration).into(),
+        cells![
+            column => label(&group.name),
+            "count" => group.count,
+            "total" => Value::Duration(group.total_us),
+            "share" => share(computation, group.total_us).map(Value::Ratio),
+            "mean" => Value::Duration(group.mean_us),
+            "max" => group.max_us.map(Value::Duration),
         ]
     });
-    let title = text!(format!("computation.by.{}", column.trim_start_matches("computation.")));
-    Block::Table(Table::new(title, &[column, "count", "total", "share", "mean", "max"]).with_rows(rows))
+    Block::table(text!(format!("computation.by.{}", column.trim_start_matches("computation."))), rows)
 }
 
 fn streams(streams: &[StreamUse]) -> Block {
-    let time = |time_us: f64| Value::from((time_us > 0.0).then_some(Value::Duration(time_us)));
+    let time = |time_us: f64| (time_us > 0.0).then_some(Value::Duration(time_us));
     let is_recorded = streams.iter().any(|row| row.stream.is_some());
     let rows = streams.iter().filter(|_| is_recorded).take(MOST_ROWS).map(|row| {
-        vec![
-            row.stream.map(|stream| Value::Id(stream.into())).into(),
-            text!(format!("computation.role.{}", row.role)).into(),
-            row.kernel_count.into(),
-            time(row.kernel_us),
-            time(row.communication_us),
-            time(row.copy_us),
-            row.wait_us.map(time).into(),
+        cells![
+            "stream" => row.stream.map(|stream| Value::Id(stream.into())),
+            "computation.role" => text!(format!("computation.role.{}", row.role)),
+            "computation.kernels" => row.kernel_count,
+            "computation.computing" => time(row.kernel_us),
+            "computation.communication" => time(row.communication_us),
+            "computation.copies" => time(row.copy_us),
+            "computation.waits" => row.wait_us.and_then(time),
         ]
     });
-    let columns = [
-        "stream",
-        "computation.role",
-        "computation.kernels",
-        "computation.computing",
-        "computation.communication",
-        "computation.copies",
-        "computation.waits",
-    ];
-    Block::Table(Table::new(text!("computation.by.stream"), &columns).with_rows(rows))
+    Block::table(text!("computation.by.stream"), rows)
 }
 
-fn operators(computation: &Computation) -> Block {
-    let row = |row: &OperatorRow| {
-        vec![
-            // A GPU operator lists its kernels, and its own name is the one that a reader knows.
-            Value::name(if row.kernels.is_empty() { &row.op_type } else { &row.name }),
-            shapes(row),
-            row.count.into(),
-            Value::Duration(row.total_us),
-            row.spread.map(Value::Ratio).into(),
-            bound(row),
-            row.efficiency.map(Value::Ratio).into(),
-            busiest_pipe(row).into(),
-        ]
-    };
+fn operators(computation: &Computation, shown: &[&OperatorRow]) -> Block {
     let has_detail = computation.operators.iter().any(|row| row.shapes.is_some() || !row.pipes.is_empty());
-    let rows =
-        notable(computation, &computation.operators, |row| row.total_us).into_iter().filter(|_| has_detail);
-    let columns = [
-        "type",
-        "shapes",
-        "count",
-        "total",
-        "computation.spread",
-        "computation.bound",
-        "efficiency",
-        "computation.pipe",
-    ];
-    Block::Table(Table::new(text!("computation.by.shape"), &columns).with_rows(rows.map(row)))
+    let rows = shown.iter().filter(|_| has_detail).map(|row| {
+        cells![
+            // A GPU operator lists its kernels, and its own name is the one that a reader knows.
+            "type" => Value::name(if row.kernels.is_empty() { &row.op_type } else { &row.name }),
+            "shapes" => shapes(row),
+            "count" => row.count,
+            "total" => Value::Duration(row.total_us),
+            "computation.spread" => row.spread.map(Value::Ratio),
+            "computation.bound" => bound(row),
+            "efficiency" => row.efficiency.map(Value::Ratio),
+            "computation.pipe" => busiest_pipe(row),
+        ]
+    });
+    Block::table(text!("computation.by.shape"), rows)
 }
 
 pub(super) fn shapes(row: &OperatorRow) -> Value {
@@ -147,10 +123,8 @@ pub(super) fn shapes(row: &OperatorRow) -> Value {
     }
 }
 
-/// A saved report can name a bound that this release does not know.
-pub(super) fn bound(row: &OperatorRow) -> Value {
-    let known = row.bound.as_deref().filter(|bound| ["compute", "memory"].contains(bound));
-    known.map(|bound| text!(format!("computation.bound.{bound}"))).into()
+pub(super) fn bound(row: &OperatorRow) -> Option<Text> {
+    Text::known(format!("computation.bound.{}", row.bound.as_ref()?))
 }
 
 fn busiest_pipe(row: &OperatorRow) -> Option<Text> {
@@ -159,18 +133,15 @@ fn busiest_pipe(row: &OperatorRow) -> Option<Text> {
 }
 
 fn sequences(computation: &Computation) -> Block {
-    let row = |sequence: &Sequence| {
-        vec![
-            sequence.label.clone().into(),
-            sequence.op_types.iter().map(Value::name).collect::<Vec<_>>().into(),
-            sequence.count.into(),
-            Value::Duration(sequence.total_us),
-            sequence.replacement.clone().into(),
+    let shown = notable(computation, &computation.sequences, |sequence| sequence.total_us);
+    let rows = shown.into_iter().map(|sequence| {
+        cells![
+            "computation.sequence" => sequence.label.clone(),
+            "computation.operators" => Value::List(sequence.op_types.iter().map(Value::name).collect()),
+            "count" => sequence.count,
+            "total" => Value::Duration(sequence.total_us),
+            "computation.replacement" => sequence.replacement.clone(),
         ]
-    };
-    let rows =
-        notable(computation, &computation.sequences, |sequence| sequence.total_us).into_iter().map(row);
-    let columns =
-        ["computation.sequence", "computation.operators", "count", "total", "computation.replacement"];
-    Block::Table(Table::new(text!("computation.by.sequence"), &columns).with_rows(rows))
+    });
+    Block::table(text!("computation.by.sequence"), rows)
 }

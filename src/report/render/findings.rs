@@ -1,31 +1,21 @@
 //! Lays out findings: the overview, each one's evidence, and what to try.
 
-use super::Block;
-use crate::report::{Citation, Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority};
-use crate::text::{Table, Text, Value, text};
+use super::{Block, cells, label};
+use crate::report::{Citation, Evidence, Experiment, Finding};
+use crate::text::{Text, Value, text};
 
 pub(crate) fn overview(findings: &[Finding]) -> Block {
-    let row = |(index, finding): (usize, &Finding)| {
-        vec![
-            (index + 1).into(),
-            title(findings, finding).into(),
-            impact(finding).into(),
-            impact(finding).and(finding.step_share).map(Value::Ratio).into(),
-            priority(finding.priority).into(),
-            confidence(finding.confidence).into(),
+    let rows = findings.iter().enumerate().map(|(index, finding)| {
+        cells![
+            "finding.number" => index + 1,
+            "finding.title" => title(findings, finding),
+            "impact" => impact(finding),
+            "finding.share" => impact(finding).and(finding.step_share).map(Value::Ratio),
+            "finding.priority" => label("priority", finding.priority),
+            "finding.confidence" => label("confidence", finding.confidence),
         ]
-    };
-    let columns = [
-        "finding.number",
-        "finding.title",
-        "impact",
-        "finding.share",
-        "finding.priority",
-        "finding.confidence",
-    ];
-    Block::Table(
-        Table::new(text!("layout.findings"), &columns).with_rows(findings.iter().enumerate().map(row)),
-    )
+    });
+    Block::table(text!("layout.findings"), rows)
 }
 
 /// A symptom points at its cause, whose time it shares.
@@ -44,8 +34,8 @@ pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
     let standing = text!(
         if impact(finding).is_some() { "layout.standing" } else { "layout.standing-of-warning" },
         rule = Value::word(&finding.rule),
-        priority = priority(finding.priority),
-        confidence = confidence(finding.confidence),
+        priority = label("priority", finding.priority),
+        confidence = label("confidence", finding.confidence),
         impact = Value::Duration(finding.impact_us)
     );
     let mut blocks = vec![heading(number, finding), Block::Paragraph(standing)];
@@ -57,28 +47,22 @@ pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
 }
 
 pub(super) fn evidence(title: Text, evidence: &[Evidence]) -> Block {
-    let row = |Evidence { label, value, reference, source }: &Evidence| {
-        vec![
-            label.clone().into(),
-            value.clone(),
-            reference.clone().into(),
-            source.as_ref().map(citation).into(),
+    let rows = evidence.iter().map(|row| {
+        cells![
+            "evidence.label" => row.label.clone(),
+            "value" => row.value.clone(),
+            "evidence.reference" => row.reference.clone(),
+            "evidence.source" => row.source.as_ref().map(citation),
         ]
-    };
-    let columns = ["evidence.label", "value", "evidence.reference", "evidence.source"];
-    Block::Table(Table::new(title, &columns).with_rows(evidence.iter().map(row)))
+    });
+    Block::table(title, rows)
 }
 
 pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
     let item = |experiment: &Experiment| {
-        let kind = match experiment.kind {
-            ExperimentPath::Model => "model",
-            ExperimentPath::Kernel => "kernel",
-            ExperimentPath::Measure => "measure",
-        };
         text!(
             "layout.experiment",
-            kind = text!(format!("label.experiment.{kind}")),
+            kind = label("experiment", experiment.kind),
             change = experiment.change.clone(),
             expect = experiment.expect.clone(),
             refuted = experiment.refuted_if.clone()
@@ -100,21 +84,4 @@ fn heading(number: usize, finding: &Finding) -> Block {
 fn citation(source: &Citation) -> Value {
     let file = Value::path(source.path.rsplit('/').next().unwrap_or_default());
     Value::List([file].into_iter().chain(source.table.as_deref().map(Value::word)).collect())
-}
-
-pub(crate) fn priority(priority: Priority) -> Text {
-    text!(match priority {
-        Priority::Low => "label.priority.low",
-        Priority::Medium => "label.priority.medium",
-        Priority::High => "label.priority.high",
-        Priority::Critical => "label.priority.critical",
-    })
-}
-
-pub(crate) fn confidence(confidence: Confidence) -> Text {
-    text!(match confidence {
-        Confidence::Possible => "label.confidence.possible",
-        Confidence::Likely => "label.confidence.likely",
-        Confidence::Measured => "label.confidence.measured",
-    })
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Block, bar_parts, findings};
+use super::{Block, cells, findings, label};
 use crate::report::{FileStatus, FileUse, Outcome, RankTimes, Report, Times};
-use crate::text::{Table, Text, Value, text};
+use crate::text::{Text, Value, text};
 
 /// More ranks, steps or files than this are summed up; the JSON has them all.
 const MOST_RANKS: usize = 16;
@@ -65,24 +65,20 @@ fn notable_ranks(report: &Report) -> Vec<&RankTimes> {
 
 fn breakdown(report: &Report, ranks: &[&RankTimes]) -> Vec<Block> {
     let table = |title: Text, first: &str, rows: Vec<(Value, Times)>| {
-        let columns = [
-            first,
-            "times.span",
-            "times.computing",
-            "times.communication",
-            "times.copies",
-            "times.free",
-            "times.lead-in",
-        ];
         let has_copies = rows.iter().any(|(_, times)| times.exposed_copy_us > 0.0);
         let has_lead_in = rows.iter().any(|(_, times)| times.lead_in_us > 0.0);
-        let row = |(label, times): (Value, Times)| {
-            let shown = |part: &str| (part != "copies" || has_copies) && (part != "lead-in" || has_lead_in);
-            let parts =
-                bar_parts(&times).map(|(part, time)| shown(part).then_some(Value::Duration(time)).into());
-            [label, Value::Duration(times.span_us)].into_iter().chain(parts).collect()
-        };
-        Block::Table(Table::new(title, &columns).with_rows(rows.into_iter().map(row)))
+        let rows = rows.into_iter().map(|(label, times)| {
+            cells![
+                first => label,
+                "times.span" => Value::Duration(times.span_us),
+                "times.computing" => Value::Duration(times.computing_us),
+                "times.communication" => Value::Duration(times.exposed_communication_us),
+                "times.copies" => has_copies.then_some(Value::Duration(times.exposed_copy_us)),
+                "times.free" => Value::Duration(times.free_us),
+                "times.lead-in" => has_lead_in.then_some(Value::Duration(times.lead_in_us)),
+            ]
+        });
+        Block::table(title, rows)
     };
     let title = match report.step {
         _ if ranks.len() < report.ranks.len() => {
@@ -112,10 +108,8 @@ fn checks(report: &Report) -> Vec<Block> {
             None => by_reason.push((&check.message, vec![Value::word(&check.rule)])),
         }
     }
-    let rows = by_reason.into_iter().map(|(reason, rules)| vec![Value::List(rules), reason.clone().into()]);
-    let mut blocks = vec![Block::Table(
-        Table::new(text!("layout.unchecked"), &["check.rules", "check.reason"]).with_rows(rows),
-    )];
+    let row = |(reason, rules): (&Text, Vec<Value>)| cells!["check.rules" => rules, "check.reason" => reason.clone()];
+    let mut blocks = vec![Block::table(text!("layout.unchecked"), by_reason.into_iter().map(row))];
     for (outcome, key) in
         [(Outcome::Passed, "layout.passed"), (Outcome::NotApplicable, "layout.not-applicable")]
     {
@@ -141,31 +135,23 @@ fn coverage(report: &Report) -> Vec<Block> {
     let mut blocks = vec![Block::List(facts.into_iter().filter_map(fact).collect())];
     if coverage.captures.len() > 1 {
         let rows = coverage.captures.iter().enumerate().map(|(index, capture)| {
-            let reported = (index == coverage.capture).then(|| text!("layout.reported"));
-            vec![
-                Value::Id(index as i64),
-                Value::path(&capture.path),
-                capture.rank_count.into(),
-                reported.into(),
+            cells![
+                "finding.number" => Value::Id(index as i64),
+                "capture.path" => Value::path(&capture.path),
+                "capture.ranks" => capture.rank_count,
+                "note" => (index == coverage.capture).then(|| text!("layout.reported")),
             ]
         });
-        let columns = ["finding.number", "capture.path", "capture.ranks", "note"];
-        blocks.push(Block::Table(Table::new(text!("layout.captures"), &columns).with_rows(rows)));
+        blocks.push(Block::table(text!("layout.captures"), rows));
     }
-    blocks.extend(files(&coverage.files));
+    blocks.push(files(&coverage.files));
     blocks.extend((!coverage.repairs.is_empty()).then(|| Block::Paragraph(text!("layout.repairs"))));
     blocks.push(Block::List(coverage.repairs.iter().map(|repair| repair.message.clone()).collect()));
     blocks
 }
 
 /// Each file with its status. In a long list the undamaged files that share a note take one row.
-pub(crate) fn files(files: &[FileUse]) -> Vec<Block> {
-    let status = |file: &FileUse| match file.status {
-        _ if file.partial => text!("label.file.partial"),
-        FileStatus::Used => text!("label.file.used"),
-        FileStatus::Skipped => text!("label.file.skipped"),
-        FileStatus::Failed => text!("label.file.failed"),
-    };
+pub(crate) fn files(files: &[FileUse]) -> Block {
     let mut rows: Vec<(&FileUse, usize)> = Vec::new();
     let mut places: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for file in files {
@@ -180,8 +166,8 @@ pub(crate) fn files(files: &[FileUse]) -> Vec<Block> {
     let row = |(file, more): (&FileUse, usize)| {
         let path = Value::path(&file.path);
         let name = if more == 0 { path } else { text!("layout.and-more", path = path, more = more).into() };
-        vec![name, status(file).into(), file.message.clone().into()]
+        let status = if file.partial { text!("label.file.partial") } else { label("file", file.status) };
+        cells!["file.path" => name, "file.status" => status, "note" => file.message.clone()]
     };
-    let table = Table::new(text!("layout.files"), &["file.path", "file.status", "note"]);
-    vec![Block::Table(table.with_rows(rows.into_iter().map(row)))]
+    Block::table(text!("layout.files"), rows.into_iter().map(row))
 }

@@ -6,7 +6,7 @@ use super::{Block, bar_part_label, bar_parts};
 use crate::report::Times;
 use crate::text::{Language, Table, Text, Value};
 
-pub(super) fn markdown(blocks: &[Block], language: Language) -> String {
+pub(crate) fn markdown(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| block_start(message(&one_line(&text.render(language)), false));
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => format!("{} {}\n", "#".repeat(usize::from(*level)), line(title)),

@@ -14,8 +14,11 @@ pub(crate) mod layout;
 mod markdown;
 mod terminal;
 
+use serde::Serialize;
+
 use crate::report::{Format, Times};
 use crate::text::{Language, Table, Text, Value, text};
+pub(crate) use markdown::markdown;
 pub(crate) use terminal::COLUMNS;
 pub use terminal::hanging;
 
@@ -34,17 +37,48 @@ pub(crate) enum Block {
     Bars(Vec<(Text, Times)>),
 }
 
-/// Blocks have no JSON form; asked for it, they come as Markdown.
-pub(crate) fn draw(blocks: &[Block], format: Format, language: Language) -> String {
-    draw_within(blocks, format, language, COLUMNS)
+/// One row of a table: each cell under its column's id.
+pub(crate) type Cells<'a> = Vec<(&'a str, Value)>;
+
+/// Makes [`Cells`] from `column => cell` pairs, whose cells convert into [`Value`].
+macro_rules! cells {
+    ($($column:expr => $cell:expr),* $(,)?) => { vec![$(($column, $crate::text::Value::from($cell))),*] };
+}
+pub(crate) use cells;
+
+impl Block {
+    /// Every row has the same columns.
+    pub fn table<'a>(title: Text, rows: impl IntoIterator<Item = Cells<'a>>) -> Self {
+        let mut rows = rows.into_iter().peekable();
+        let columns: Vec<&str> = rows.peek().into_iter().flatten().map(|cell| cell.0).collect();
+        let rows = rows.map(|row| row.into_iter().map(|cell| cell.1).collect());
+        Self::Table(Table::new(title, &columns).with_rows(rows))
+    }
+
+    /// Whether it would draw nothing.
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::List(items) if items.is_empty())
+            || matches!(self, Self::Table(table) if table.rows.is_empty())
+    }
 }
 
-pub(crate) fn draw_within(blocks: &[Block], format: Format, language: Language, columns: usize) -> String {
+/// Text is no wider than `columns`. Blocks have no JSON form; asked for it, they come as Markdown.
+pub(crate) fn draw(blocks: &[Block], format: Format, language: Language, columns: usize) -> String {
     match format {
         Format::Text => terminal::terminal(blocks, language, columns),
-        Format::Markdown | Format::Json => markdown::markdown(blocks, language),
+        Format::Markdown | Format::Json => markdown(blocks, language),
         Format::Html => html::html(blocks, language),
     }
+}
+
+/// The name that the JSON has for an enum's variant, which also ends the keys of its messages.
+pub(crate) fn json_name(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+/// What to call a priority, a confidence or another `kind` of variant.
+pub(crate) fn label(kind: &str, variant: impl Serialize) -> Text {
+    text!(format!("label.{kind}.{}", json_name(variant)))
 }
 
 /// The parts of a stacked bar in drawing order, each with its time.

@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::{file, file_stem, json_file};
-use crate::report::render::categories::operator_table;
-use crate::report::render::{Block, draw};
-use crate::report::{Argument, Artifact, Format, OperatorRow, Platform, Report};
+use crate::report::render::categories::operator_cells;
+use crate::report::render::{Block, markdown};
+use crate::report::{Argument, Artifact, OperatorRow, Platform, Report};
 use crate::text::{Text, Value, text};
 
 /// A package is made unasked for an operator whose inefficient calls pass this share of the computation.
@@ -27,39 +27,34 @@ fn operators(report: &Report) -> impl Iterator<Item = &OperatorRow> {
     report.computation.iter().flat_map(|computation| &computation.operators)
 }
 
-/// Ascend names every kernel of a graph differently, so there the type stands for the operator.
-fn handle<'a>(report: &Report, operator: &'a OperatorRow) -> &'a str {
-    if report.coverage.platform == Some(Platform::Ascend) { &operator.op_type } else { &operator.name }
+fn is_ascend(report: &Report) -> bool {
+    report.coverage.platform == Some(Platform::Ascend)
 }
 
 fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
-    match report.coverage.platform {
-        Some(Platform::Ascend) => equivalent::call(operator),
-        // It takes the same arguments, and needs no library.
-        _ if operator.name == "vllm::rocm_unquantized_gemm" && !operator.arguments.is_empty() => {
-            Some(("aten::linear".to_owned(), operator.arguments.clone()))
-        }
-        _ => {
-            // PyTorch records no shapes for a long list of tensors.
-            let is_lost = |list: &Argument| list.dtype == "TensorList" && list.value.is_empty();
-            let is_recorded =
-                operator.arguments.iter().any(is_tensor) && !operator.arguments.iter().any(is_lost);
-            (is_recorded && operator.name.contains("::"))
-                .then(|| (operator.name.clone(), operator.arguments.clone()))
-        }
+    let OperatorRow { name, arguments, .. } = operator;
+    if is_ascend(report) {
+        return equivalent::call(operator);
     }
+    // It takes the same arguments, and needs no library.
+    if name == "vllm::rocm_unquantized_gemm" && !arguments.is_empty() {
+        return Some(("aten::linear".to_owned(), arguments.clone()));
+    }
+    // PyTorch records no shapes for a long list of tensors.
+    let is_lost = |list: &Argument| list.dtype == "TensorList" && list.value.is_empty();
+    let is_recorded = arguments.iter().any(is_tensor) && !arguments.iter().any(is_lost);
+    (is_recorded && name.contains("::")).then(|| (name.clone(), arguments.clone()))
 }
 
 /// The operators whose kernels are most worth tuning.
 pub(crate) fn offered(report: &Report) -> Vec<&str> {
     let whole: f64 = operators(report).map(|operator| operator.total_us).sum();
     let mut inefficient: BTreeMap<&str, f64> = BTreeMap::new();
-    for operator in
-        operators(report).filter(|operator| operator.efficiency.is_some_and(|share| share < LOW_EFFICIENCY))
-    {
-        if call(report, operator).is_some() {
-            *inefficient.entry(handle(report, operator)).or_default() += operator.total_us;
-        }
+    let is_slow = |operator: &&OperatorRow| operator.efficiency.is_some_and(|share| share < LOW_EFFICIENCY);
+    for operator in operators(report).filter(is_slow).filter(|operator| call(report, operator).is_some()) {
+        // Ascend names every kernel of a graph differently, so there the type stands for the operator.
+        let name = if is_ascend(report) { &operator.op_type } else { &operator.name };
+        *inefficient.entry(name).or_default() += operator.total_us;
     }
     inefficient.into_iter().filter(|(_, time)| *time > whole * LEAST_SHARE).map(|(name, _)| name).collect()
 }
@@ -99,17 +94,14 @@ pub(crate) fn contents(report: &Report, name: &str) -> Result<Vec<Artifact>, Tex
         Block::Paragraph(text!("replay.purpose")),
         Block::Code(Value::word(format!("python batched_replay.py ./{data}"))),
         Block::Paragraph(text!("replay.options")),
-        operator_table(text!("replay.recorded"), calls.iter().map(|(operator, _)| *operator)),
+        Block::table(text!("replay.recorded"), calls.iter().map(|(operator, _)| operator_cells(operator))),
     ];
-    readme.extend(
-        (report.coverage.platform == Some(Platform::Ascend))
-            .then(|| Block::Paragraph(text!("replay.ascend"))),
-    );
+    readme.extend(is_ascend(report).then(|| Block::Paragraph(text!("replay.ascend"))));
     Ok(vec![
         json_file(data, &calls.iter().map(|(operator, call)| entry(operator, call)).collect()),
         file("batched_replay.py", include_str!("batched_replay.py")),
         file("utils.py", include_str!("utils.py")),
-        file("README.md", draw(&readme, Format::Markdown, report.language)),
+        file("README.md", markdown(&readme, report.language)),
     ])
 }
 

@@ -58,14 +58,10 @@ pub(super) fn discount_without_change(comparison: &mut Comparison) {
         let came_or_went = |finding: &mut FindingChange| {
             matches!(finding.status, FindingStatus::Resolved | FindingStatus::New)
         };
-        let rules: Vec<Value> = comparison
-            .findings
-            .extract_if(.., came_or_went)
-            .map(|finding| Value::word(finding.rule))
-            .collect();
-        comparison
-            .warnings
-            .extend((!rules.is_empty()).then(|| text!("compare.warning.same-times", rules = rules)));
+        let dropped = comparison.findings.extract_if(.., came_or_went);
+        let rules: Vec<Value> = dropped.map(|finding| Value::word(finding.rule)).collect();
+        let warning = (!rules.is_empty()).then(|| text!("compare.warning.same-times", rules = rules));
+        comparison.warnings.extend(warning);
     }
 }
 

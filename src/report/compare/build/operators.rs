@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::sort_by_difference;
 use super::substitution::{self, Substitution};
 use super::types::{Calls, TypePair};
+use crate::report::render::json_name;
 use crate::report::{OperatorChange, OperatorChangeKind as Kind};
 use crate::text::{Text, Value, text};
 
@@ -45,11 +46,7 @@ fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
         }
         _ => Value::List(names(members)),
     };
-    let key = match found.kind {
-        Kind::Fused => "compare.operator.fused",
-        Kind::Unfused => "compare.operator.unfused",
-        _ => "compare.operator.matched",
-    };
+    let key = format!("compare.operator.{}", json_name(found.kind));
     let members = [found.gave_way.as_slice(), &found.took_over].concat();
     OperatorChange {
         kind: found.kind,
@@ -74,10 +71,8 @@ fn change_of(pair: &TypePair, floor_us: f64) -> Option<(Kind, Text)> {
         };
         Some((kind, text!(key, name = name, count = count(calls))))
     } else if (pair.gained_calls() || pair.lost_calls()) && !speed_outweighs_count(pair) {
-        Some((
-            Kind::Count,
-            text!("compare.operator.count", name = name, base = count(base), new = count(new)),
-        ))
+        let (base, new) = (count(base), count(new));
+        Some((Kind::Count, text!("compare.operator.count", name = name, base = base, new = new)))
     } else if reshaped_us > RESHAPED_SHARE * shaped_us {
         let (base, new) = (longest_own_shape(base, new), longest_own_shape(new, base));
         Some((Kind::Shape, text!("compare.operator.shape", name = name, base = base, new = new)))
@@ -101,9 +96,6 @@ fn speed_outweighs_count(TypePair { base, new, .. }: &TypePair) -> bool {
 fn longest_own_shape(own: &Calls, other: &Calls) -> Value {
     let is_own = |key| !other.shapes.contains_key(key);
     let longest = own.shapes.iter().max_by(|a, b| is_own(a.0).cmp(&is_own(b.0)).then(a.1.total_cmp(b.1)));
-    longest
-        .map(|((shapes, dtypes), _)| {
-            Value::word(format!("{shapes} {}", dtypes.split(';').next().unwrap_or_default()).trim_end())
-        })
-        .into()
+    let Some(((shapes, dtypes), _)) = longest else { return Value::Unknown };
+    Value::word(format!("{shapes} {}", dtypes.split(';').next().unwrap_or_default()).trim_end())
 }

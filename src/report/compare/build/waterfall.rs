@@ -16,27 +16,16 @@ const NOTHING_US: f64 = 0.0005;
 pub(super) fn waterfall(base: &Run, new: &Run, types: &[TypePair]) -> Vec<WaterfallPart> {
     let categories = categories(types, !differ_in_vendor(base, new));
     let Some((base_times, new_times)) = base.times.zip(new.times) else {
-        let computing = part("computing", text!("compare.part.computing"), sum(&categories));
-        return if categories.is_empty() {
-            Vec::new()
-        } else {
-            vec![WaterfallPart { parts: categories, ..computing }]
-        };
+        let computing = WaterfallPart { parts: categories.clone(), ..named("computing", sum(&categories)) };
+        return if categories.is_empty() { Vec::new() } else { vec![computing] };
     };
     let top = |id: &str, time: fn(&Times) -> f64| {
-        let times = [base.per_step(time(&base_times)), new.per_step(time(&new_times))];
-        part(id, text!(format!("compare.part.{id}")), times)
+        named(id, [base.per_step(time(&base_times)), new.per_step(time(&new_times))])
     };
     let mut communication = top("communication", |times| times.exposed_communication_us);
     let waiting = |run: &Run, exposed_us: f64| if exposed_us == 0.0 { Some(0.0) } else { run.waiting_us() };
-    if let (Some(base), Some(new)) =
-        (waiting(base, communication.base_us), waiting(new, communication.new_us))
-    {
-        communication = split(
-            communication,
-            vec![part("waiting", text!("compare.part.waiting"), [base, new])],
-            "transfer",
-        );
+    if let Some(times) = waiting(base, communication.base_us).zip(waiting(new, communication.new_us)) {
+        communication = split(communication, vec![named("waiting", times.into())], "transfer");
     }
     let parts = [
         split(top("computing", |times| times.computing_us), categories, "overlap"),
@@ -72,34 +61,15 @@ fn categories(types: &[TypePair], by_operator: bool) -> Vec<WaterfallPart> {
     categories
 }
 
-/// A saved report can name a category that this release does not know.
 fn category_label(name: &str) -> Text {
-    const KNOWN: [&str; 9] = [
-        "gemm",
-        "attention",
-        "convolution",
-        "normalisation",
-        "elementwise",
-        "reduce",
-        "triton",
-        "moe",
-        "other",
-    ];
-    if KNOWN.contains(&name) {
-        text!(format!("computation.category.{name}"))
-    } else {
-        text!("compare.part.operator", name = Value::name(name))
-    }
+    let known = Text::known(format!("computation.category.{name}"));
+    known.unwrap_or_else(|| text!("compare.part.operator", name = Value::name(name)))
 }
 
 /// Gives `whole` its parts, and one more for whatever they leave over.
 fn split(whole: WaterfallPart, mut parts: Vec<WaterfallPart>, rest_id: &str) -> WaterfallPart {
     let [base_us, new_us] = sum(&parts);
-    let rest = part(
-        rest_id,
-        text!(format!("compare.part.{rest_id}")),
-        [whole.base_us - base_us, whole.new_us - new_us],
-    );
+    let rest = named(rest_id, [whole.base_us - base_us, whole.new_us - new_us]);
     if !parts.is_empty() && has_time(&rest) {
         parts.push(rest);
     }
@@ -108,6 +78,10 @@ fn split(whole: WaterfallPart, mut parts: Vec<WaterfallPart>, rest_id: &str) -> 
 
 fn part(id: &str, label: Text, [base_us, new_us]: [f64; 2]) -> WaterfallPart {
     WaterfallPart { id: id.to_owned(), label, base_us, new_us, parts: Vec::new() }
+}
+
+fn named(id: &str, times: [f64; 2]) -> WaterfallPart {
+    part(id, text!(format!("compare.part.{id}")), times)
 }
 
 fn sum(parts: &[WaterfallPart]) -> [f64; 2] {
