@@ -37,16 +37,16 @@ for (const [name, profile] of Object.entries(profiles)) {
 
 test("a file that changed after it was picked fails by itself, not with the files fetched beside it", async (t) => {
   const job = path.join(scratchFolder(), "job");
-  fs.cpSync(simulated("sample", "late-rank"), job, { recursive: true });
+  const whole = simulated("sample", "late-rank");
+  const lastRank = path.join(whole, fs.readdirSync(whole).at(-1));
+  fs.cpSync(whole, job, { recursive: true, filter: (file) => file !== lastRank });
   const changed = fs.readdirSync(job, { recursive: true }).find((name) => name.endsWith("communication_matrix.json"));
   const page = await site(t);
   await pick(page, job);
   await verdict(page);
   fs.rmSync(path.join(job, changed));
-  // Adding a file makes a new worker read the kept ones again.
-  const note = path.join(scratchFolder(), "note.txt");
-  fs.writeFileSync(note, "A note.");
-  await drop(page, note, { add: true });
+  // Adding a rank makes a new worker read the kept files again.
+  await drop(page, lastRank, { add: true });
   await verdict(page);
   const failed = (await downloadJson(page)).coverage.files.filter(({ status }) => status === "failed");
   assert.deepEqual(failed.map((file) => file.path), [`job/${changed}`]);

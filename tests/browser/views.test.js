@@ -4,6 +4,7 @@ import path from "node:path";
 import { test } from "node:test";
 import {
   downloadJson,
+  downloaded,
   drop,
   openSite,
   pixelsOf,
@@ -69,7 +70,8 @@ const checks = {
 
   async compare(page, { ranks }) {
     await page.getByRole("button", { name: ranks.length > 1 ? "Two ranks" : "Two steps" }).click();
-    assert.match(await page.locator("#comparison").innerText(), /faster|slower|not changed/);
+    const { bytes } = await downloaded(page, () => page.locator("main").getByRole("button", { name: "JSON" }).click());
+    assert.equal(await page.locator("#comparison p").first().innerText(), plain(JSON.parse(String(bytes)).verdict[0].text));
     assert.match(await page.locator(".fall.head").innerText(), ranks.length > 1 ? /Rank \d/ : /Step \d/);
     assert.match(await page.locator(".waterfall").innerText(), /Comput/);
   },
