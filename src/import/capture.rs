@@ -37,7 +37,7 @@ impl CapturePlan {
         let mut capture = Capture { plan: self.clone(), ..Capture::default() };
         let has_profile = self.sources().any(|source| !source.format.is_advice());
         self.job.iter().for_each(|source| capture.read_job_file(source, has_profile));
-        // Last, because of two accounts of a skipped file the first stands.
+        // These come last, since the first note on a skipped file is the one shown.
         let unread = self.sources().map(|source| status::skipped(&source.file, text!("intake.not-needed")));
         capture.files.extend(unread);
         capture
@@ -47,7 +47,7 @@ impl CapturePlan {
 impl Capture {
     fn read_job_file(&mut self, Source { file, format, .. }: &Source, has_profile: bool) {
         let outcome = match (&format.read, &self.advice) {
-            (Read::Job(read), _) => read(file, &mut self.repairs).map(|(content, note, damage)| {
+            (Read::Job(read), _) => read(file).map(|(content, note, damage)| {
                 self.job.push((format, content));
                 (note, damage)
             }),

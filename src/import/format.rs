@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::parts::{Depth, JobRead, Outcome, Parts};
 use super::signature::Signature;
-use crate::model::{AdviceItem, Part, Producer, Rank, RankId, Repairs};
+use crate::model::{AdviceItem, Part, Producer, Rank, RankId};
 use crate::source::{Damage, InputFile, SourceError};
 
 pub(super) struct Format {
@@ -56,7 +56,7 @@ pub(super) enum Read {
     /// Once for a rank, given all its files: for slices of one export, or a file with companions.
     Together(fn(&[Source], &mut Parts)),
     /// Once for the capture, yielding parts for any of its ranks.
-    Job(fn(&InputFile, &mut Repairs) -> JobRead),
+    Job(fn(&InputFile) -> JobRead),
     Advice(fn(&InputFile) -> AdviceRead),
     /// Another format's reader opens it, or none does.
     Never,

@@ -1,4 +1,4 @@
-//! The account that the report gives of each file.
+//! What the report says became of each file.
 
 use crate::model::{FileOutcome, Rank, Repairs, Usage};
 use crate::source::{Damage, InputFile, SourceError};

@@ -64,7 +64,7 @@ pub(crate) fn survey(
         let note = text!("intake.other-capture", capture = Value::path(&plan.path));
         statuses.extend(plan.sources().map(|source| status::skipped(&source.file, note.clone())));
     }
-    // The first account of a file stands, so these come before the others and the catch-all comes last.
+    // The first outcome of a file stands, so these come before the others and the catch-all comes last.
     statuses.splice(0..0, files.iter().filter_map(unmerged_log));
     statuses.extend(files.iter().map(|file| status::skipped(file, text!("intake.not-needed"))));
     let mut seen = BTreeSet::new();
@@ -106,7 +106,7 @@ fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileOutcome>) -> Ve
 fn name_apart(captures: &mut [CapturePlan]) {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     captures.iter().for_each(|plan| *counts.entry(plan.path.clone()).or_default() += 1);
-    for plan in captures.iter_mut().filter(|plan| counts.get(&plan.path) > Some(&1)) {
+    for plan in captures.iter_mut().filter(|plan| counts[&plan.path] > 1) {
         if let Some(first) = plan.folders.values().next() {
             plan.path = first.clone();
         }

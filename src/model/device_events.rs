@@ -63,8 +63,6 @@ pub(crate) struct KernelSpec {
     pub operator: OperatorId,
     pub core: Option<Core>,
     pub blocks: Option<u32>,
-    /// The vector side's blocks in a kernel that uses both kinds of core.
-    pub mixed_blocks: Option<u32>,
     pub dynamic_shape: Option<bool>,
     /// Replayed from a recorded graph, not launched by itself.
     pub from_graph: bool,

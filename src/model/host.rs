@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Distinct, Nanos, RowId, Span, Spans, StrId, row_id};
+use super::{Distinct, Nanos, RowId, Span, StrId, row_id};
 
 row_id!(CallId);
 row_id!(SiteId);
@@ -23,12 +23,12 @@ pub(crate) struct HostCall {
     pub stack: Option<StrId>,
 }
 
-/// A rank's host calls, in the order read. There are several for each kernel, so each takes only 17 bytes.
+/// A rank's host calls, in the order read. There are several for each kernel, so what they share is stored once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct HostCalls {
     pub kind: Vec<CallKind>,
     pub parent: Vec<Option<CallId>>,
-    spans: Spans,
+    spans: Vec<Span>,
     site: Vec<SiteId>,
     /// A thread, a name and a stack.
     sites: Distinct<SiteId, (u32, StrId, Option<StrId>)>,
@@ -80,9 +80,9 @@ impl HostCalls {
         self.kind.is_empty()
     }
 
-    /// See [`Spans::reserve`].
+    /// Growing by steps would leave holes in a browser's memory, which is never given back.
     pub fn reserve(&mut self, count: usize) {
-        self.spans.reserve(count);
+        let _ = self.spans.try_reserve(count);
         let _ = (self.kind.try_reserve(count), self.parent.try_reserve(count), self.site.try_reserve(count));
     }
 
@@ -101,7 +101,7 @@ impl HostCalls {
 
     pub fn delay(&mut self, by: Nanos) {
         let later = |span: Span| Span::new(span.start.saturating_add(by), span.end.saturating_add(by));
-        self.spans = self.spans.iter().map(later).collect();
+        self.spans.iter_mut().for_each(|span| *span = later(*span));
     }
 
     pub fn get(&self, call: CallId) -> HostCall {
@@ -111,7 +111,7 @@ impl HostCalls {
     }
 
     pub fn span(&self, call: CallId) -> Span {
-        self.spans.get(call.index())
+        self.spans[call.index()]
     }
 
     pub fn thread(&self, call: CallId) -> u32 {

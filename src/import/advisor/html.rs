@@ -51,11 +51,7 @@ fn cells(row: &str) -> Vec<String> {
 
 /// Without tags.
 fn plain(markup: &str) -> String {
-    let mut pieces = markup.split('<');
-    let first = pieces.next().into_iter();
-    first
-        .chain(pieces.filter_map(|piece| Some(piece.split_once('>')?.1)))
-        .collect::<String>()
-        .trim()
-        .to_owned()
+    let first = markup.split('<').next().into_iter();
+    let rest = markup.split('<').skip(1).filter_map(|piece| Some(piece.split_once('>')?.1));
+    first.chain(rest).collect::<String>().trim().to_owned()
 }

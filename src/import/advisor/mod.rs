@@ -15,7 +15,7 @@ use crate::source::Damage;
 pub(super) const FORMATS: &[Format] = &[
     Format {
         names: &[("mstt_advisor", ".xlsx")],
-        signatures: &[Signature::Sheets(&["problems", "问题综述"])],
+        signatures: &[Signature::Sheets(workbook::PROBLEM_SHEETS)],
         ..Format::new(&MSPROF, Role::Job, 50, Read::Advice(|file| workbook::read(file).map(items)))
     },
     Format {

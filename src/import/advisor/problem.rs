@@ -48,10 +48,8 @@ fn fold(text: &str) -> String {
 
 pub(super) fn topic(heading: &str) -> Option<Topic> {
     let heading = fold(heading);
-    HEADINGS
-        .iter()
-        .find(|(_, parts)| parts.iter().any(|part| heading.contains(part)))
-        .map(|(topic, _)| *topic)
+    let found = HEADINGS.iter().find(|(_, parts)| parts.iter().any(|part| heading.contains(part)))?;
+    Some(found.0)
 }
 
 /// From `RANK 3 ...`, `For rank 3, ...` or `3号卡`, near the start of `text`.

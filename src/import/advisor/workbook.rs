@@ -3,7 +3,7 @@
 use super::problem::Problem;
 use crate::source::{Column, Damage, InputFile, SourceError, Workbook};
 
-const PROBLEM_SHEETS: [&str; 2] = ["problems", "问题综述"];
+pub(super) const PROBLEM_SHEETS: &[&str] = &["problems", "问题综述"];
 /// The advisor lists a few dozen problems, for a cluster too.
 const MOST_PROBLEMS: usize = 1000;
 

@@ -8,7 +8,7 @@ use super::communication::{names, summary_json};
 use super::{settings, step_totals};
 use crate::import::parts::{JobFile, JobRead, Parts, cite};
 use crate::import::signature::rank_id;
-use crate::model::{Breakdown, Group, Part, RankId, Repairs, Setup, StepId};
+use crate::model::{Breakdown, Group, Part, RankId, Setup, StepId};
 use crate::source::{Damage, Database, Document, InputFile, Json, Table};
 use crate::text::{Text, text};
 
@@ -33,7 +33,7 @@ struct ClusterFile {
     layout: Setup,
 }
 
-pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+pub(super) fn read_db(file: &InputFile) -> JobRead {
     let db = Database::open(file)?;
     let tables = if OLD.iter().any(|table| db.has_table(table)) { OLD } else { CURRENT };
     let mut cluster =
@@ -62,10 +62,10 @@ pub(super) fn read_db(file: &InputFile, repairs: &mut Repairs) -> JobRead {
             settings::layout(Json::parse(&value), &mut cluster.layout);
         }
     });
-    cluster.finish(file, repairs, text!("communication.supplied.cluster"), db.finish())
+    cluster.finish(file, text!("communication.supplied.cluster"), db.finish())
 }
 
-pub(super) fn read_steps(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+pub(super) fn read_steps(file: &InputFile) -> JobRead {
     let mut table = Table::open(file, &["Type", "Index", "Computing"])?;
     let (labels, times) = (table.columns(["Step", "Type", "Index"]), table.columns(step_totals::CSV_COLUMNS));
     let mut cluster = ClusterFile::default();
@@ -75,27 +75,27 @@ pub(super) fn read_steps(file: &InputFile, repairs: &mut Repairs) -> JobRead {
     }
     let note =
         if cluster.steps.is_empty() { "intake.no-new-rows" } else { "communication.supplied.cluster-steps" };
-    cluster.finish(file, repairs, text!(note), table.finish())
+    cluster.finish(file, text!(note), table.finish())
 }
 
-pub(super) fn read_times(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+pub(super) fn read_times(file: &InputFile) -> JobRead {
     let (summaries, damage) = summary_json::read(file, true, summary_json::add_times)?;
-    ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.times"), damage)
+    ClusterFile::of(summaries).finish(file, text!("communication.supplied.times"), damage)
 }
 
-pub(super) fn read_matrix(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+pub(super) fn read_matrix(file: &InputFile) -> JobRead {
     let (summaries, damage) = summary_json::read(file, true, summary_json::add_links)?;
-    ClusterFile::of(summaries).finish(file, repairs, text!("communication.supplied.matrix"), damage)
+    ClusterFile::of(summaries).finish(file, text!("communication.supplied.matrix"), damage)
 }
 
-pub(super) fn read_groups(file: &InputFile, repairs: &mut Repairs) -> JobRead {
+pub(super) fn read_groups(file: &InputFile) -> JobRead {
     let (document, mut cluster) = (Document::read(file)?, ClusterFile::default());
     for info in document.root().get("comm_group_parallel_info").into_iter().flat_map(Json::items) {
         let text = |key| info.get(key).and_then(Json::as_str).unwrap_or_default();
         let rank_set = info.get("rank_set").map_or("", Json::raw);
         cluster.add_group([&text("group_name"), &text("group_id"), &text("pg_name")], rank_set);
     }
-    cluster.finish(file, repairs, text!("communication.supplied.groups"), document.finish())
+    cluster.finish(file, text!("communication.supplied.groups"), document.finish())
 }
 
 impl JobFile for ClusterFile {
@@ -130,8 +130,8 @@ impl ClusterFile {
         Self { summaries, ..Self::default() }
     }
 
-    fn finish(self, file: &InputFile, repairs: &mut Repairs, note: Text, damage: Damage) -> JobRead {
-        repairs.add("bad-collective", self.summaries.bad_rows);
+    fn finish(self, file: &InputFile, note: Text, mut damage: Damage) -> JobRead {
+        damage.repairs.insert("bad-collective", self.summaries.bad_rows);
         Ok((Box::new(Self { path: file.path().to_owned(), ..self }), note, damage))
     }
 

@@ -6,34 +6,21 @@ use crate::import::parts::{Outcome, Parts, cite};
 use crate::model::{Framework, Level, Parallelism, Part, Rank, Setup, Slowdown};
 use crate::source::{Document, InputFile, Json};
 
-fn read(file: &InputFile, apply: impl FnOnce(Json)) -> Outcome {
-    let document = Document::read(file)?;
-    apply(document.root());
-    Ok(document.finish())
-}
-
-/// `profiler_info*.json` of torch_npu or MindSpore.
-pub(super) fn profiler_info(file: &InputFile, parts: &mut Parts) -> Outcome {
-    read(file, |root| options(root, &mut parts.rank.setup))
-}
-
 /// `profiler_metadata.json`.
 pub(super) fn metadata(file: &InputFile, parts: &mut Parts) -> Outcome {
-    read(file, |root| {
-        root.members().for_each(|(key, value)| metadata_entry(key, value, file, &mut parts.rank))
-    })
-}
-
-/// `info.json.N`.
-pub(super) fn device_info(file: &InputFile, parts: &mut Parts) -> Outcome {
-    read(file, |root| machine(root, &mut parts.rank.setup))
+    let document = Document::read(file)?;
+    document.root().members().for_each(|(key, value)| metadata_entry(key, value, file, &mut parts.rank));
+    Ok(document.finish())
 }
 
 fn number(json: Json, key: &str) -> Option<u32> {
     as_id(json.get(key)?.as_i64()?)
 }
 
-fn options(root: Json, setup: &mut Setup) {
+/// `profiler_info*.json` of torch_npu or MindSpore.
+pub(super) fn profiler_info(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let document = Document::read(file)?;
+    let (root, setup) = (document.root(), &mut parts.rank.setup);
     let config = root.get("config");
     let sections = [
         config.and_then(|config| config.get("common_config")),
@@ -60,6 +47,7 @@ fn options(root: Json, setup: &mut Setup) {
         }
     }
     setup.world_size = number(root, "rank_size");
+    Ok(document.finish())
 }
 
 fn level(name: &str) -> Option<Level> {
@@ -115,12 +103,16 @@ fn slowdown(variable: &str, value: &str) -> Option<Slowdown> {
     }
 }
 
-fn machine(root: Json, setup: &mut Setup) {
+/// `info.json.N`.
+pub(super) fn device_info(file: &InputFile, parts: &mut Parts) -> Outcome {
+    let document = Document::read(file)?;
+    let (root, setup) = (document.root(), &mut parts.rank.setup);
     setup.host_name =
         root.get("hostname").and_then(Json::as_str).map(String::from).filter(|name| !name.is_empty());
-    let Some(info) = root.get("DeviceInfo").and_then(|devices| devices.items().next()) else { return };
+    let info = root.get("DeviceInfo").and_then(|devices| devices.items().next()).unwrap_or_default();
     let (device, count) = (&mut setup.device, |key| number(info, key).filter(|&count| count > 0));
     device.index = device.index.or(number(info, "id"));
     (device.matrix_cores, device.vector_cores) = (count("ai_core_num"), count("aiv_num"));
     device.rated_megahertz = count("aic_frequency");
+    Ok(document.finish())
 }

@@ -14,7 +14,6 @@ pub(super) struct RawSpec<'a> {
     pub inputs: [Option<&'a str>; 3],
     pub outputs: [Option<&'a str>; 3],
     pub blocks: Option<i64>,
-    pub mixed_blocks: Option<i64>,
     pub from_graph: bool,
     /// The chip has one kind of core for matrix and vector work.
     pub unified: bool,
@@ -26,14 +25,12 @@ impl RawSpec<'_> {
         rank.types_inferred |= self.op_type.is_none();
         let op_type = self.op_type.unwrap_or_else(|| infer_type(name));
         let operator = operator(&mut rank.strings, name, op_type, [self.inputs, self.outputs]);
-        let count = |blocks: Option<i64>| as_id(blocks?).filter(|&blocks| blocks > 0);
         rank.specs.intern(KernelSpec {
             name: rank.strings.intern(name),
             op_type: rank.strings.intern(op_type),
             operator: rank.operators.intern(operator),
             core: self.core.map(|name| core(&mut rank.strings, name, self.unified)),
-            blocks: count(self.blocks),
-            mixed_blocks: count(self.mixed_blocks),
+            blocks: self.blocks.and_then(as_id).filter(|&blocks| blocks > 0),
             dynamic_shape: self.state.and_then(is_dynamic),
             from_graph: self.from_graph,
             converts_layout: false,

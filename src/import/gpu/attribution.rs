@@ -77,7 +77,6 @@ impl Attribution {
                 operator,
                 core: None,
                 blocks: None,
-                mixed_blocks: None,
                 dynamic_shape: None,
                 from_graph,
                 converts_layout: matches!(own_kind, OpKind::Reformat | OpKind::Transpose)

@@ -64,7 +64,7 @@ impl Group {
 }
 
 /// Events before summaries, then more ranks, then the newer.
-pub(super) fn sort_by_worth(groups: &mut [Group]) {
+pub(super) fn sort_best_first(groups: &mut [Group]) {
     groups.sort_by_cached_key(|group| {
         let has_events = group.units.values().any(Unit::has_events);
         let is_data = |file: &Found| matches!(file.format().read, Read::Job(_)) && !file.format().is_settings;

@@ -9,7 +9,7 @@ use crate::model::FileOutcome;
 /// A tool's output folder lies inside the profile, beside it, or beside the folder that holds it.
 const LEVELS_UP: usize = 3;
 
-/// `groups` are in order of worth. Measurements that fit none of them become a capture of their own.
+/// `groups` come best first. Measurements that fit none of them become a capture of their own.
 pub(super) fn attach(files: Vec<Found>, groups: &mut Vec<Group>, statuses: &mut Vec<FileOutcome>) {
     let mut outputs = exports::units(files, statuses);
     // Measurements first, so that advice finds them; and of several outputs in one folder, the newest.

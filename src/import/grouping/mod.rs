@@ -43,10 +43,10 @@ pub(super) fn group(found: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<C
             groups.extend(strays.into_iter().map(|unit| captures::alone(None, unit)));
         }
     }
-    captures::sort_by_worth(&mut groups);
+    captures::sort_best_first(&mut groups);
     for &profiler in &profilers {
         job_files::attach(of(profiler, |role| role == Role::Job), &mut groups, statuses);
     }
-    captures::sort_by_worth(&mut groups);
+    captures::sort_best_first(&mut groups);
     groups.into_iter().map(|group| group.into_plan(&bare)).collect()
 }

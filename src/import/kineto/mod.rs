@@ -48,8 +48,8 @@ fn is_kineto(item: &TraceItem) -> bool {
     match item {
         TraceItem::Metadata(key, _) => matches!(*key, "schemaVersion" | "deviceProperties"),
         TraceItem::Event(event) => {
-            event.get("cat").and_then(Json::as_str).is_some_and(|category| CATEGORIES.contains(&&*category))
-                || event.get("args").and_then(|args| args.get("External id")).is_some()
+            event.string("cat").is_some_and(|category| CATEGORIES.contains(&&*category))
+                || event.arguments().get("External id").is_some()
         }
     }
 }

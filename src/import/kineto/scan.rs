@@ -98,10 +98,6 @@ impl Reader<'_> {
         })
     }
 
-    fn text(&mut self, value: Json) -> Option<StrId> {
-        value.as_str().filter(|text| !text.is_empty()).map(|text| self.strings.intern(&text))
-    }
-
     fn thread(&mut self, fields: &Fields) -> u32 {
         self.buffer.clear();
         self.buffer.extend([fields.process.unquoted(), " ", fields.thread.unquoted()]);
@@ -125,130 +121,95 @@ impl Reader<'_> {
     }
 
     fn operator(&mut self, call: CallId, name: StrId, args: Event) {
-        let (mut text, mut sequence, mut in_backward, mut is_collective) =
-            (ArgumentText::default(), None, false, false);
-        for (key, value) in args.members() {
-            match key {
-                "Input Dims" | "Input dims" => text.dims = value.raw(),
-                "Input type" => text.types = value.raw(),
-                "Input Strides" => text.strides = value.raw(),
-                "Concrete Inputs" => text.values = value.raw(),
-                "External id" | "external id" => {
-                    self.recording.operators.extend(value.as_i64().map(|id| (id, call)))
-                }
-                "Sequence number" => sequence = value.as_i64().map(|number| (number, call)),
-                "Fwd thread id" => in_backward = value.raw() != "0",
-                "Call stack" if value.raw().len() > 2 => {
-                    let frames = value.as_str().unwrap_or_default().trim_matches(';').replace(';', "\n");
-                    self.recording.host.set_stack(call, self.strings.intern(&frames));
-                    self.recording.records_stacks = true;
-                }
-                "Collective name" | "Process Group Name" => is_collective = true,
-                _ => {}
-            }
+        let collective = self.collective(args);
+        let recording = &mut self.recording;
+        recording.operators.extend(external_id(args).map(|id| (id, call)));
+        if let Some(frames) = args.string("Call stack").filter(|frames| !frames.is_empty()) {
+            recording.host.set_stack(call, self.strings.intern(&frames.trim_matches(';').replace(';', "\n")));
+            recording.records_stacks = true;
         }
-        let name = &self.strings[name];
+        let (name, sequence) = (&self.strings[name], args.number("Sequence number").map(|it| (it, call)));
         if name.starts_with("autograd::engine::evaluate_function") {
-            self.recording.backward.extend(sequence);
-        } else if !in_backward {
-            self.recording.forward.extend(sequence);
+            recording.backward.extend(sequence);
+        } else if args.get("Fwd thread id").is_none_or(|thread| thread.raw() == "0") {
+            recording.forward.extend(sequence);
         }
-        if is_collective {
-            let collective = self.collective(args);
-            self.recording.collective_calls.insert(call, collective);
-        } else if !text.dims.is_empty() && !VIEWS.contains(&name) {
-            self.recording.call_arguments[call.index()] = Some(self.recording.arguments.intern(text));
+        if let Some(collective) = collective {
+            recording.collective_calls.insert(call, collective);
+        } else if let Some(dims) = args.get("Input Dims").or_else(|| args.get("Input dims"))
+            && !dims.raw().is_empty()
+            && !VIEWS.contains(&name)
+        {
+            let [types, strides, values] = ["Input type", "Input Strides", "Concrete Inputs"]
+                .map(|key| args.get(key).map_or("", Json::raw));
+            let text = ArgumentText { dims: dims.raw(), types, strides, values };
+            recording.call_arguments[call.index()] = Some(recording.arguments.intern(text));
         }
     }
 
     fn runtime_call(&mut self, call: CallId, args: Event) {
-        let mut external_id = None;
-        let mut correlation = None;
-        for (key, value) in args.members() {
-            match key {
-                "correlation" => correlation = value.as_i64(),
-                "External id" | "external id" => external_id = value.as_i64(),
-                "kernel" if self.is_capture => {
-                    let name = self.text(value);
-                    self.recording.launched_names.extend(name.map(|name| (call, name)));
-                }
-                _ => {}
-            }
+        if self.is_capture
+            && let Some(kernel) = args.string("kernel").filter(|name| !name.is_empty())
+        {
+            self.recording.launched_names.insert(call, self.strings.intern(&kernel));
         }
-        match correlation {
+        match args.number("correlation") {
             Some(id) => self.recording.correlated.push((id, call)),
-            None => self.recording.uncorrelated.extend(external_id.map(|id| (id, call))),
+            None => self.recording.uncorrelated.extend(external_id(args).map(|id| (id, call))),
         }
     }
 
     fn device_event(&mut self, place: Place, span: Span, fields: &Fields) {
-        let name = self.strings.intern(&fields.name.as_str().unwrap_or_default());
-        let work = match place {
+        let (name, args) = (self.strings.intern(&fields.name.as_str().unwrap_or_default()), fields.args);
+        let mut work = match place {
             Place::Copy => DeviceWork::Copy,
             _ => *self.work.entry(name).or_insert_with(|| kernel_work(&self.strings[name])),
         };
-        let small = |value: Json| {
-            let digits = value.unquoted().trim_start_matches("stream ");
-            digits.trim_end_matches(".0").parse::<u32>().ok()
-        };
-        let mut event = DeviceEvent {
+        let collective = self.collective(args);
+        if collective.is_some() && work == DeviceWork::Kernel && !self.strings[name].contains("at::native") {
+            work = DeviceWork::Communication;
+        }
+        let small =
+            |value: Json| value.unquoted().trim_start_matches("stream ").trim_end_matches(".0").parse().ok();
+        self.recording.device.push(DeviceEvent {
             start: span.start,
             duration: span.duration(),
             name,
             work,
             device: small(fields.process).unwrap_or(0),
-            stream: 0,
-            correlation: None,
-            external_id: None,
-            bytes: None,
-            collective: None,
+            stream: small(fields.thread).or_else(|| small(args.get("stream")?)).unwrap_or(0),
+            correlation: args.number("correlation"),
+            external_id: external_id(args),
+            bytes: args.number("bytes"),
+            collective,
             launch: None,
-        };
-        let mut stream = small(fields.thread);
-        for (key, value) in fields.args.members() {
-            match key {
-                "correlation" => event.correlation = value.as_i64(),
-                "External id" | "external id" => event.external_id = value.as_i64(),
-                "stream" => stream = stream.or_else(|| small(value)),
-                "bytes" => event.bytes = value.as_i64().and_then(|bytes| bytes.try_into().ok()),
-                "Collective name" | "Process Group Name" if event.collective.is_none() => {
-                    event.collective = Some(self.collective(fields.args));
-                    if work == DeviceWork::Kernel && !self.strings[name].contains("at::native") {
-                        event.work = DeviceWork::Communication;
-                    }
-                }
-                _ => {}
-            }
-        }
-        event.stream = stream.unwrap_or(0);
-        self.recording.device.push(event);
+        });
     }
 
-    fn collective(&mut self, args: Event) -> u32 {
-        let mut found = CollectiveArguments::default();
-        let count = |value: Json| value.as_i64().and_then(|count| u64::try_from(count).ok());
-        for (key, value) in args.members() {
-            let mut as_written = || {
-                self.text(value).or_else(|| {
-                    let bare = Some(value.raw()).filter(|raw| !raw.is_empty() && !raw.starts_with('"'));
-                    bare.map(|raw| self.strings.intern(raw))
-                })
-            };
-            match key {
-                "Collective name" => found.name = as_written(),
-                "Process Group Name" => found.group_name = as_written(),
-                "Process Group Description" => found.group_label = as_written(),
-                "Process Group Ranks" => found.group_ranks = as_written(),
-                "dtype" => found.dtype = value.as_str().and_then(|name| data_type(&name)),
-                "In msg nelems" => found.sent = count(value),
-                "Out msg nelems" => found.received = count(value),
-                "Group size" => found.group_size = count(value).and_then(|size| size.try_into().ok()),
-                _ => {}
-            }
-        }
-        self.recording.collectives.push(found);
-        self.recording.collectives.len() as u32 - 1
+    /// Adds the arguments of a collective, if `args` are that, and returns their place.
+    fn collective(&mut self, args: Event) -> Option<u32> {
+        args.get("Collective name").or_else(|| args.get("Process Group Name"))?;
+        // Some releases write these as numbers or lists.
+        let mut text = |key| {
+            let text = args.get(key).map(|value| value.as_str().unwrap_or(value.raw().into()))?;
+            (!text.is_empty()).then(|| self.strings.intern(&text))
+        };
+        self.recording.collectives.push(CollectiveArguments {
+            name: text("Collective name"),
+            dtype: args.string("dtype").and_then(|name| data_type(&name)),
+            sent: args.number("In msg nelems"),
+            received: args.number("Out msg nelems"),
+            group_name: text("Process Group Name"),
+            group_label: text("Process Group Description"),
+            group_ranks: text("Process Group Ranks"),
+            group_size: args.number("Group size"),
+        });
+        Some(self.recording.collectives.len() as u32 - 1)
     }
+}
+
+fn external_id(args: Event) -> Option<i64> {
+    args.number("External id").or_else(|| args.number("external id"))
 }
 
 fn kernel_work(name: &str) -> DeviceWork {

@@ -131,7 +131,7 @@ fn drop_excerpt(rank: &mut Rank, found: &Rank) {
     }
 }
 
-/// Says what files that were read together supplied. Saved reports hold these keys, so they keep their prefix.
+/// Says which parts each file supplied. The keys begin with `ascend` because saved reports hold them so.
 fn account(rank: &mut Rank, outcomes: Vec<(InputFile, Outcome)>) {
     let from_here = |origin: &Origin| outcomes.iter().any(|(file, _)| file.path() == origin.path);
     let parts = rank.origins.iter().filter(|(_, origin)| from_here(origin));

@@ -1,5 +1,6 @@
 //! Which parts a lesser source can still add to.
 
+use self::Sources::{All, Best};
 use crate::model::Part::{self, *};
 use crate::model::Rank;
 use crate::text::{Text, text};
@@ -11,7 +12,6 @@ enum Sources {
     /// Each source adds what the better ones lack.
     All,
 }
-use Sources::{All, Best};
 
 /// Each part with its name in messages, who supplies it, and the parts that make it needless.
 const PARTS: &[(Part, &str, Sources, &[Part])] = &[

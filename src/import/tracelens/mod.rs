@@ -6,7 +6,7 @@ mod literal;
 mod operators;
 mod sheets;
 
-use self::sheets::{Content, Listing, Sheet, millis};
+use self::sheets::{Listing, Sheets, millis};
 use super::format::{Format, Read, Role, Source};
 use super::parts::{Parts, cite};
 use super::pytorch::KINETO;
@@ -77,39 +77,36 @@ const SHEETS: [&str; 5] =
 
 fn read(sources: &[Source], parts: &mut Parts) {
     let rank = &mut parts.rank;
-    let mut sheets: Vec<Sheet> = Vec::new();
-    let mut read: Vec<(&InputFile, Result<Damage, SourceError>)> = Vec::new();
-    let mut described = None;
+    let (mut sheets, mut read, mut used) = (Sheets::default(), Vec::new(), Vec::new());
     for Source { file, format, .. } in sources {
+        let path = file.path();
         let outcome = match () {
             () if **format == WORKBOOK => read_workbook(file, &mut sheets),
             () if **format == TABLE => {
-                Table::open(file, &[]).map(|table| sheets::read(table, file, &mut sheets))
+                Table::open(file, &[]).map(|table| sheets::read(table, path, &mut sheets))
             }
             () if **format == JARVIS => Document::read(file).map(|document| {
                 let platform = document.root().get("platform").and_then(Json::as_str);
                 if rank.setup.device.name.is_none() && platform.is_some() {
                     rank.setup.device.name = platform.map(String::from);
-                    described = Some(file.path());
+                    used.push(path);
                 }
-                let content =
-                    document.root().get("gpu_utilization").and_then(utilisation).map(Content::Shares);
-                sheets.extend(content.map(|content| Sheet { path: file.path().to_owned(), content }));
+                sheets
+                    .shares
+                    .extend(document.root().get("gpu_utilization").and_then(utilisation).zip(Some(path)));
                 document.finish()
             }),
             () => continue,
         };
         let is_damaged = outcome.as_ref().map_or(true, |damage| *damage != Damage::default());
         if let Some(category) = file.name().strip_suffix("_ops.csv").filter(|_| is_damaged) {
-            rank.damaged_categories
-                .insert(operators::kind_of_category(category).category(), file.path().to_owned());
+            rank.damaged_categories.insert(operators::kind_of_category(category).category(), path.to_owned());
         }
         read.push((file, outcome));
     }
-    let mut used: Vec<&str> = described.into_iter().collect();
     used.extend(fill_timeline(&sheets, rank));
     used.extend(operators::fill(&sheets, rank));
-    if sheets.iter().any(|sheet| matches!(sheet.content, Content::Operators(Listing::Unified, _))) {
+    if sheets.operators.iter().any(|(listing, ..)| *listing == Listing::Unified) {
         rank.damaged_categories.clear();
     }
     for (file, outcome) in read {
@@ -122,13 +119,13 @@ fn read(sources: &[Source], parts: &mut Parts) {
     }
 }
 
-fn read_workbook(file: &InputFile, sheets: &mut Vec<Sheet>) -> Result<Damage, SourceError> {
+fn read_workbook<'a>(file: &'a InputFile, sheets: &mut Sheets<'a>) -> Result<Damage, SourceError> {
     let mut workbook = Workbook::open(file)?;
     let mut damage = Damage::default();
     for name in workbook.sheet_names().into_iter().filter(|name| SHEETS.contains(&name.as_str())) {
         let own = match workbook.table(&name, &[]) {
             Err(SourceError::Empty | SourceError::NotATable) => continue,
-            table => sheets::read(table?, file, sheets),
+            table => sheets::read(table?, file.path(), sheets),
         };
         if own != Damage::default() {
             damage = own;
@@ -138,17 +135,12 @@ fn read_workbook(file: &InputFile, sheets: &mut Vec<Sheet>) -> Result<Damage, So
 }
 
 /// The longest timeline is the one that includes kernels without a launch. Shares alone come last.
-fn fill_timeline<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Option<&'a str> {
-    let timelines = sheets.iter().filter_map(|sheet| match sheet.content {
-        Content::Timeline(breakdown) => Some((true, breakdown, sheet)),
-        Content::Shares(breakdown) => Some((false, breakdown, sheet)),
-        _ => None,
-    });
-    let (_, breakdown, sheet) =
-        timelines.rev().max_by_key(|(whole, breakdown, _)| (*whole, breakdown.span()))?;
+fn fill_timeline<'a>(sheets: &Sheets<'a>, rank: &mut Rank) -> Option<&'a str> {
+    let timelines = if sheets.timelines.is_empty() { &sheets.shares } else { &sheets.timelines };
+    let &(breakdown, path) = timelines.iter().rev().max_by_key(|(breakdown, _)| breakdown.span())?;
     rank.step_totals.insert(None, breakdown);
-    cite(rank, Part::StepTotals, &sheet.path, "gpu_timeline");
-    Some(&sheet.path)
+    cite(rank, Part::StepTotals, path, "gpu_timeline");
+    Some(path)
 }
 
 fn utilisation(shares: Json) -> Option<Breakdown> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::sheets::{Content, KernelTotal, Listing, OperatorRow, Sheet};
+use super::sheets::{KernelTotal, Listing, OperatorRow, Sheets};
 use crate::import::keywords::{Keywords, first_match};
 use crate::import::parts::cite;
 use crate::import::pytorch::{
@@ -11,16 +11,9 @@ use crate::import::pytorch::{
 use crate::model::{CollectiveKind, CollectiveTotal, Nanos, OpKind, OperatorTotal, Part, Rank};
 
 /// Fills the totals from the most telling sheets, and returns the paths of those.
-pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
-    let listings = || {
-        sheets.iter().filter_map(|sheet| match &sheet.content {
-            Content::Operators(listing, rows) if !rows.is_empty() => {
-                Some((*listing, rows, sheet.path.as_str()))
-            }
-            _ => None,
-        })
-    };
-    let best = listings().map(|(listing, ..)| listing).min();
+pub(super) fn fill<'a>(sheets: &Sheets<'a>, rank: &mut Rank) -> Vec<&'a str> {
+    let listings = || sheets.operators.iter().filter(|(_, rows, _)| !rows.is_empty());
+    let best = listings().map(|(listing, ..)| *listing).min();
     // A workbook and its folder of CSV files say the same.
     let most = if matches!(best, Some(Listing::Category | Listing::Family)) { usize::MAX } else { 1 };
     let launchers = listings().find(|(listing, ..)| *listing == Listing::Launchers);
@@ -29,17 +22,13 @@ pub(super) fn fill<'a>(sheets: &'a [Sheet], rank: &mut Rank) -> Vec<&'a str> {
     for (_, rows, path) in listings().filter(|(listing, ..)| Some(*listing) == best).take(most) {
         rows.iter().for_each(|row| add(row, &launchers, rank));
         cite(rank, Part::OperatorTotals, path, "kernel time by operator");
-        used.push(path);
+        used.push(*path);
     }
-    let collectives = sheets.iter().find_map(|sheet| match &sheet.content {
-        Content::Collectives(rows) => Some((rows, sheet.path.as_str())),
-        _ => None,
-    });
-    if let Some((rows, path)) = collectives {
+    if let Some((rows, path)) = sheets.collectives.first() {
         rank.communication.totals.clear();
         rows.iter().for_each(|row| add_collective(&row.name, row.count, row.total, row.longest, rank));
         cite(rank, Part::CollectiveSummaries, path, "coll_analysis");
-        used.push(path);
+        used.push(*path);
     }
     used
 }

@@ -2,19 +2,16 @@
 
 use super::literal::as_json;
 use crate::model::{Breakdown, Nanos};
-use crate::source::{Damage, InputFile, Json, Row, Table};
+use crate::source::{Damage, Json, Row, Table};
 
-pub(super) struct Sheet {
-    pub path: String,
-    pub content: Content,
-}
-
-pub(super) enum Content {
-    Timeline(Breakdown),
-    /// A timeline that lacks the hidden parts of communication and copies.
-    Shares(Breakdown),
-    Operators(Listing, Vec<OperatorRow>),
-    Collectives(Vec<OperatorRow>),
+/// The sheets of one report that are understood, each with the path of its file.
+#[derive(Default)]
+pub(super) struct Sheets<'a> {
+    pub timelines: Vec<(Breakdown, &'a str)>,
+    /// Timelines that lack the hidden parts of communication and copies.
+    pub shares: Vec<(Breakdown, &'a str)>,
+    pub operators: Vec<(Listing, Vec<OperatorRow>, &'a str)>,
+    pub collectives: Vec<(Vec<OperatorRow>, &'a str)>,
 }
 
 /// The sheets that list operators, the most telling first.
@@ -49,7 +46,7 @@ pub(super) struct KernelTotal {
 }
 
 /// Adds the table to `sheets` if it is one that is understood.
-pub(super) fn read(mut table: Table, file: &InputFile, sheets: &mut Vec<Sheet>) -> Damage {
+pub(super) fn read<'a>(mut table: Table, path: &'a str, sheets: &mut Sheets<'a>) -> Damage {
     let has = |name: &str| table.column(&[name]).is_present();
     let by_kernel_time = has("Kernel Time (µs)_sum");
     let listing = match (by_kernel_time, has("total_direct_kernel_time_sum"), has("operation_count")) {
@@ -60,16 +57,14 @@ pub(super) fn read(mut table: Table, file: &InputFile, sheets: &mut Vec<Sheet>) 
         (_, true, false) => Some(Listing::LaunchersWithoutShapes),
         _ => None,
     };
-    let content = match listing {
-        Some(listing) => {
-            let time = if by_kernel_time { "Kernel Time (µs)" } else { "total_direct_kernel_time" };
-            Some(Content::Operators(listing, rows(&mut table, "name", time)))
-        }
-        None if has("dur_sum") => Some(Content::Collectives(rows(&mut table, "Collective name", "dur"))),
-        None if has("time ms") => timeline(&mut table).map(Content::Timeline),
-        None => None,
-    };
-    sheets.extend(content.map(|content| Sheet { path: file.path().to_owned(), content }));
+    if let Some(listing) = listing {
+        let time = if by_kernel_time { "Kernel Time (µs)" } else { "total_direct_kernel_time" };
+        sheets.operators.push((listing, rows(&mut table, "name", time), path));
+    } else if has("dur_sum") {
+        sheets.collectives.push((rows(&mut table, "Collective name", "dur"), path));
+    } else if has("time ms") {
+        sheets.timelines.extend(timeline(&mut table).map(|timeline| (timeline, path)));
+    }
     table.finish()
 }
 

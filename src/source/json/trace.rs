@@ -1,5 +1,6 @@
 //! Streams a Chrome trace one event at a time, in bounded memory.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memmem};
@@ -52,6 +53,15 @@ impl<'a> Event<'a> {
         let (_, value) =
             self.members.iter().find(|(name, _)| bytes.get(name.clone()) == Some(key.as_bytes()))?;
         self.text.get(value.clone()).map(Json)
+    }
+
+    /// A member that is a whole number in the range of `T`.
+    pub(crate) fn number<T: TryFrom<i64>>(&self, key: &str) -> Option<T> {
+        self.get(key)?.as_i64()?.try_into().ok()
+    }
+
+    pub(crate) fn string(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get(key)?.as_str()
     }
 
     pub(crate) fn members(self) -> impl Iterator<Item = (&'a str, Json<'a>)> {

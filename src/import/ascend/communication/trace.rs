@@ -37,40 +37,30 @@ impl CommunicationTrack {
 
     pub fn add_event(&mut self, event: &Fields, span: Span, strings: &mut Strings) {
         let (name, thread, args) = (event.name.unquoted(), event.thread_id(), event.args);
-        if name.starts_with("hcom_") || args.members().any(|(key, _)| key == "alg_type") {
-            let mut op = names::collective(strings, name, Some(span.start), span.duration());
-            let mut connection = None;
-            for (key, value) in args.members() {
-                let flag = || Some(value.as_str().map_or(value.as_i64() > Some(0), |word| word == "yes"));
-                match key {
-                    "connection_id" => connection = value.as_i64(),
-                    "data_type" => op.dtype = value.as_str().and_then(|name| data_type(&name)),
-                    "alg_type" => op.algorithm = value.as_str().map(|name| strings.intern(&name)),
-                    "count" => op.elements = value.as_i64().and_then(|count| count.try_into().ok()),
-                    "retry" => op.retried = flag(),
-                    "relay" => op.relayed = flag(),
-                    _ => {}
-                }
-            }
-            return self.ops.push((op, thread, connection));
+        if name.starts_with("hcom_") || args.get("alg_type").is_some() {
+            let flag = |key| args.get(key).map(|flag| flag.unquoted() == "yes" || flag.as_i64() > Some(0));
+            let op = Collective {
+                dtype: args.string("data_type").and_then(|name| data_type(&name)),
+                algorithm: args.string("alg_type").map(|name| strings.intern(&name)),
+                elements: args.number("count"),
+                retried: flag("retry"),
+                relayed: flag("relay"),
+                ..names::collective(strings, name, Some(span.start), span.duration())
+            };
+            return self.ops.push((op, thread, args.number("connection_id")));
         }
-        let mut task = Detail::default();
-        let (mut rdma_type, mut transport) = (None, None);
-        for (key, value) in args.members() {
-            match key {
-                "src rank" => task.own_rank = value.as_i64().and_then(rank_id),
-                "dst rank" => task.peer = value.as_i64().and_then(rank_id),
-                "size(Byte)" => task.bytes = value.as_i64().and_then(|size| size.try_into().ok()),
-                "link type" => task.link = value.as_str().and_then(|name| names::link(&name)),
-                "transport type" => transport = value.as_str().and_then(|name| names::link(&name)),
-                "rdma_type" | "rdma type" => rdma_type = value.as_str(),
-                _ => {}
-            }
-        }
+        let (bytes, link) = (args.number("size(Byte)"), |key| names::link(&args.string(key)?));
+        let rdma_type = args.string("rdma_type").or_else(|| args.string("rdma type"));
         // Without its type, an RDMA send is a payload if it is larger than a notification.
-        let by_size = (task.bytes > Some(4)).then_some("RDMA_SEND_PAYLOAD");
-        task.role = Role::of(name, rdma_type.as_deref().or(by_size)).unwrap_or(Role::Signal);
-        task.link = task.link.or(transport);
+        let by_size = (bytes > Some(4)).then_some("RDMA_SEND_PAYLOAD");
+        let task = Detail {
+            role: Role::of(name, rdma_type.as_deref().or(by_size)).unwrap_or(Role::Signal),
+            plane: None,
+            own_rank: args.number("src rank").and_then(rank_id),
+            peer: args.number("dst rank").and_then(rank_id),
+            link: link("link type").or_else(|| link("transport type")),
+            bytes,
+        };
         self.tasks.push((span, task, thread));
     }
 

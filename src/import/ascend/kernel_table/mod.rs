@@ -127,7 +127,6 @@ impl KernelTable {
             inputs: [cells[4], cells[5], cells[6]],
             outputs: [cells[7], cells[8], cells[9]],
             blocks: row.integer(columns.spec[10]),
-            mixed_blocks: row.integer(columns.spec[11]),
             from_graph: in_graph(row.integer(columns.model)),
             unified: columns.unified,
         };

@@ -112,19 +112,14 @@ impl Reader<'_> {
     fn stacks(&self, rank: &mut Rank) -> FxHashMap<i64, StrId> {
         let mut frames: Vec<[i64; 3]> = Vec::new();
         self.db.scan("PYTORCH_CALLCHAINS", &["id", "stackDepth", "stack"], |row| {
-            if let (Some(chain), Some(depth), Some(frame)) = (row.integer(0), row.integer(1), row.integer(2))
-            {
+            if let [Some(chain), Some(depth), Some(frame)] = row.integers(0) {
                 frames.push([chain, depth, frame]);
             }
         });
         frames.sort_unstable();
-        let mut text = String::new();
         let join = |chain: &[[i64; 3]]| {
-            text.clear();
-            text.extend(
-                chain.iter().filter_map(|frame| self.strings.get(frame[2])).flat_map(|line| [line, "\n"]),
-            );
-            (!text.is_empty()).then(|| (chain[0][0], rank.strings.intern(text.trim_end())))
+            let lines: Vec<&str> = chain.iter().filter_map(|frame| self.strings.get(frame[2])).collect();
+            (!lines.is_empty()).then(|| (chain[0][0], rank.strings.intern(lines.join("\n").trim_end())))
         };
         frames.chunk_by(|a, b| a[0] == b[0]).filter_map(join).collect()
     }
@@ -140,7 +135,7 @@ impl Reader<'_> {
         });
         self.db.scan("MSTX_EVENTS", &["startNs", "endNs", "globalTid", "message"], |row| {
             // A mark that is no range has no length.
-            if let (Some(start), Some(end)) = (row.integer(0), row.integer(1))
+            if let [Some(start), Some(end)] = row.integers(0)
                 && start < end
             {
                 let name = self.name(rank, Layer::Mark, row.integer(3));

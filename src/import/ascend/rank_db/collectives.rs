@@ -6,7 +6,7 @@ use super::strings::{StringTable, enumeration};
 use super::tasks::Tasks;
 use crate::import::ascend::communication::groups::GroupIndex;
 use crate::import::ascend::communication::names;
-use crate::import::ascend::communication::tasks::{Detail, Role, SubTask, SubTasks};
+use crate::import::ascend::communication::tasks::{Detail, Role, SubTasks};
 use crate::import::ascend::host_calls::Launches;
 use crate::import::ascend::operators::data_type;
 use crate::import::parts::cite;
@@ -114,21 +114,18 @@ fn read_tasks(
             bytes: row.integer(9).and_then(|size| size.try_into().ok()),
         }
     };
-    let (mut tasks, mut known) = (SubTasks::default(), FxHashMap::default());
+    let mut tasks = SubTasks::default();
     let _ = tasks.rows.try_reserve(db.expected_rows(TASKS));
     db.scan(TASKS, &columns, |row| {
-        let mut sub_task = || {
+        let sub_task = || {
             let (id, collective) = (row.integer(0)?, *ops.get(&row.integer(1)?)?);
             // A replayed graph repeats its task ids, so the operation's start picks the run.
             let from = rank.communication.collectives[collective.index()].start?.saturating_sub(SLACK);
             let (span, task_type) = device_tasks.run_of(id, from)?;
-            let detail = known
-                .entry((row.integers::<8>(2), task_type))
-                .or_insert_with(|| tasks.details.intern(detail(row, task_type)));
-            Some(SubTask { collective, span, detail: *detail })
+            Some((collective, span, detail(row, task_type)))
         };
         match sub_task() {
-            Some(task) => tasks.rows.push(task),
+            Some((collective, span, detail)) => tasks.push(collective, span, detail),
             None => rank.repairs.add("orphan-communication-task", 1),
         }
     });

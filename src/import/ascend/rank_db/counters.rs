@@ -19,7 +19,7 @@ pub(super) fn defer(file: InputFile, strings: &StringTable, kernel_tasks: Vec<i6
     let names: BTreeMap<i64, Box<str>> = metrics.map(|(id, name)| (*id, name.clone())).collect();
     Arc::new(move |parts| {
         let outcome = read(&file, &names, &kernel_tasks, &mut parts.rank);
-        // The file has its account already, which only damage changes.
+        // The first pass has reported on the file, and only damage changes that.
         if outcome != Ok(Damage::default()) {
             parts.outcomes.push((file.clone(), outcome));
         }

@@ -20,8 +20,8 @@ use crate::source::{Database, DbRow, InputFile};
 
 row_id!(DescriptionId);
 
-/// Name, type, core and state; shapes, types and formats in and out; blocks and mixed blocks.
-type Description = [Option<i64>; 12];
+/// Name, type, core and state; shapes, types and formats in and out; and blocks.
+type Description = [Option<i64>; 11];
 
 /// What a task is looked up in.
 struct Tables<'a> {
@@ -91,13 +91,12 @@ fn read_descriptions(db: &Database) -> (Distinct<DescriptionId, Description>, Id
         "outputFormats",
         // Where `blockNum` exists, `blockDim` means something else.
         "blockNum|blockDim|block_dim",
-        "mixBlockNum|mixBlockDim|mix_block_dim",
         "globalTaskId",
     ];
     let (mut distinct, mut of_task) = (Distinct::default(), IdMap::default());
     of_task.reserve(db.expected_rows("TASK"));
     db.scan("COMPUTE_TASK_INFO", &columns, |row| {
-        if let Some(task) = row.integer(12) {
+        if let Some(task) = row.integer(11) {
             of_task.insert(task, distinct.intern(row.integers(0)));
         }
     });
@@ -117,7 +116,7 @@ impl Pass {
             "deviceId",
         ];
         let mut pass = Self { device, ..Self::default() };
-        (rank.kernels, rank.copies, rank.stream_events) = Default::default();
+        (rank.kernels, rank.specs, rank.types_inferred, rank.copies, rank.stream_events) = Default::default();
         pass.tasks.reserve(db.expected_rows("TASK"));
         rank.kernels.reserve(tables.described.len());
         let _ = pass.kernel_ids.try_reserve(tables.described.len());
@@ -153,7 +152,6 @@ impl Pass {
                     inputs: [4, 5, 6].map(text),
                     outputs: [7, 8, 9].map(text),
                     blocks: cells[10],
-                    mixed_blocks: cells[11],
                     from_graph,
                     unified: rank.setup.device.name.as_deref().is_some_and(has_unified_cores),
                 };

@@ -70,7 +70,7 @@ impl Calls {
         let stack =
             (layer == Layer::Framework).then(|| self.stack(fields.args.get("Call stack")?, rank)).flatten();
         let call = push_call(rank, (name, kind), span, fields.thread_id(), stack);
-        let id = |key| fields.args.get(key)?.as_i64();
+        let id = |key| fields.args.number(key);
         match layer {
             Layer::Cann => self.launches.runtime.extend(id("connection_id").map(|id| (id, call))),
             Layer::Queue => {

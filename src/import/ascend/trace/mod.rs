@@ -81,19 +81,9 @@ impl Trace {
 
     /// Takes the event if it is a device task.
     fn task(&mut self, fields: &Fields, rank: &mut Rank) -> bool {
-        let (mut task_type, mut model, mut connection, mut bytes, mut direction) =
-            (None, None, None, None, None);
-        for (key, value) in fields.args.members() {
-            match key {
-                "Task Type" => task_type = value.as_str(),
-                "Model Id" => model = value.as_i64(),
-                "connection_id" => connection = value.as_i64(),
-                "size(B)" => bytes = value.as_i64().and_then(|size| size.try_into().ok()),
-                "operation" => direction = copy_direction(value.raw()),
-                _ => {}
-            }
-        }
-        let Some(task_type) = task_type else { return false };
+        let args = fields.args;
+        let Some(task_type) = args.string("Task Type") else { return false };
+        let direction = args.get("operation").and_then(|operation| copy_direction(operation.raw()));
         let name = fields.name.as_str().unwrap_or_else(|| task_type.clone());
         if let Some(span) = fields.span(&mut rank.repairs) {
             self.tasks.entry(fields.process_id()).or_default().push(HardwareTask {
@@ -102,11 +92,11 @@ impl Trace {
                 name: rank.strings.intern(&name),
                 task_type: rank.strings.intern(&task_type),
                 stream: as_id(fields.thread_id()),
-                from_graph: in_graph(model),
-                connection,
+                from_graph: in_graph(args.number("Model Id")),
+                connection: args.number("connection_id"),
                 launch: None,
                 direction: direction.or((task_type == "SDMA_SQE").then_some(CopyDirection::OnDevice)),
-                bytes,
+                bytes: args.number("size(B)"),
             });
         }
         true
