@@ -15,6 +15,8 @@ use crate::text::{Text, Value, text};
 
 /// A suspect replaces the target in a finding only when it is hit clearly harder.
 const CLEARLY_WORSE: f64 = 1.25;
+/// Two measures of one delay differ by up to this factor.
+const SAME_DELAY: f64 = 1.1;
 const MOST_EVENTS: usize = 20;
 
 /// The findings, largest impact first; every rule's outcome; and the flaw in the data that matters most to them.
@@ -43,10 +45,34 @@ pub(super) fn run(rules: &[&Rule], job: &Job) -> (Vec<Finding>, Vec<Check>, Opti
     let warnings = claims.job.warnings.iter().filter(|(_, doubts)| matters(doubts));
     let warning = warnings.min_by_key(|(_, doubts)| doubts.is_empty()).map(|(summary, _)| summary.clone());
     let mut findings: Vec<Finding> = claims.found.into_iter().map(|found| found.finding).collect();
-    // Of equal impacts, a cause comes before its symptom, and the surer before the less sure.
-    let tie = |finding: &Finding| (finding.caused_by.is_none(), finding.confidence);
+    reconcile(&mut findings);
+    // Of equal impacts, the surer comes before the less sure, and a cause before its symptom.
+    let tie = |finding: &Finding| (finding.confidence, finding.caused_by.is_none());
     findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(tie(b).cmp(&tie(a))));
     (findings, checks, warning)
+}
+
+/// A cause and its symptom can measure the same delay. A guess at the cause must not then outrank the surer
+/// symptom by a hair, so it takes the symptom's figure.
+fn reconcile(findings: &mut [Finding]) {
+    for index in 0..findings.len() {
+        let cause = &findings[index];
+        let is_same_delay = |symptom: &&Finding| {
+            symptom.caused_by.as_ref() == Some(&cause.rule)
+                && symptom.confidence > cause.confidence
+                && symptom.ranks == cause.ranks
+                && (symptom.impact_us..=symptom.impact_us * SAME_DELAY).contains(&cause.impact_us)
+        };
+        let Some(impact_us) = findings.iter().find(is_same_delay).map(|symptom| symptom.impact_us) else {
+            continue;
+        };
+        let cause = &mut findings[index];
+        if let Some(share) = &mut cause.step_share {
+            *share *= impact_us / cause.impact_us;
+            cause.priority = priority(*share, cause.confidence == Confidence::Possible).min(cause.priority);
+        }
+        cause.impact_us = impact_us;
+    }
 }
 
 /// Runs `rule` wherever it applies, records what it explains, and reports its worst case.

@@ -49,10 +49,7 @@ fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
         (None, Some((first, others))) => {
             // The largest impact can rest on weak evidence, and must not hide a surer cause.
             let surer = others.iter().find(|other| other.priority > first.priority);
-            // A cause and its symptom are one story.
-            let explains = |one: &Finding, other: &Finding| other.caused_by.as_ref() == Some(&one.rule);
-            let linked = || others.iter().find(|other| explains(first, other) || explains(other, first));
-            [Some(cause(first)), surer.or_else(linked).map(|second| cause(second)).or(split), None]
+            [Some(cause(first)), surer.map(|surer| cause(surer)).or(split), None]
         }
         (None, None) => {
             [Some(nothing_found(report, is_whole)), unrated_kernels(report).or(split), largest_type(report)]

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::analysis::communication::{RankView, Record};
 use crate::analysis::statistics::upper_median;
-use crate::rules::job::lateness::{Basis, Straggler};
+use crate::rules::job::lateness::Straggler;
 use crate::rules::job::thresholds::MOST;
+use crate::rules::job::waits::Basis;
 use crate::rules::prelude::*;
 
 /// A rank is as late as a straggler from this share of the straggler's lateness.

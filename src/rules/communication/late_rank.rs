@@ -9,8 +9,9 @@ use super::{
 };
 use crate::analysis::communication::{Awaited, Cluster, Instance, Record};
 use crate::analysis::statistics::largest;
-use crate::rules::job::lateness::{Basis, Lateness, Losses, Straggler};
+use crate::rules::job::lateness::{Lateness, Straggler};
 use crate::rules::job::thresholds::{MOST, WAITS_TOO, is_reportable};
+use crate::rules::job::waits::{Basis, Losses};
 use crate::rules::prelude::*;
 use crate::rules::priority::STEP_FLOOR;
 

@@ -10,6 +10,8 @@ use crate::rules::wording::missing_data;
 
 /// Without any device timing, less than this in all is not worth a finding.
 const LEAST_TOTAL: Nanos = 10_000_000;
+/// Nor is less than one part in this many of all host calls.
+const MINOR: Nanos = 10;
 
 /// The draft of `rule`, whose messages `title`, `title-from-totals`, `explanation` and `none` it uses.
 pub(super) fn draft(rule: &str, cause: Cause, facts: &RankFacts, claims: &Claims) -> RuleResult {
@@ -85,7 +87,7 @@ fn from_totals(rule: &str, cause: Cause, facts: &RankFacts) -> RuleResult {
     let time = total(own.clone().map(|calls| calls.total));
     let idle = facts.idle_causes().total;
     let all_calls = rank.host_totals.iter().filter(|calls| calls.kind != CallKind::Step);
-    if idle.is_none() && time < LEAST_TOTAL.max(total(all_calls.map(|calls| calls.total)) / 10) {
+    if idle.is_none() && time < LEAST_TOTAL.max(total(all_calls.map(|calls| calls.total)) / MINOR) {
         return Err(NoFinding::Passed(text!("host.small-total", time = Value::nanos(time))));
     }
     let count = own.clone().fold(0, |count: u64, calls| count.saturating_add(calls.count));

@@ -9,6 +9,9 @@ use crate::rules::prelude::*;
 pub(crate) static RULE: Rule =
     Rule::per_rank("graph-overhead", Family::Host, check).needing(&[Need::Timeline, Need::HostCalls]);
 
+/// A device that is busy for under one part in this many of a stretch ran nothing in it.
+const STRAY_WORK: Nanos = 100;
+
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let rank = &facts.rank;
     let (replays, capturing) = (replays(facts), capturing(facts));
@@ -79,7 +82,7 @@ fn capturing(facts: &RankFacts) -> Intervals {
     let mut calls: Vec<Span> = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     calls.sort_by(Ord::cmp);
     let recording = calls.windows(2).map(|pair| Span::new(pair[0].end, pair[1].start));
-    let nothing_ran = |gap: &Span| facts.activity.busy.total_within(*gap) <= gap.duration() / 100;
+    let nothing_ran = |gap: &Span| facts.activity.busy.total_within(*gap) <= gap.duration() / STRAY_WORK;
     let launches: Intervals = host.of_kind(CallKind::GraphLaunch).map(|(_, call)| call.span()).collect();
     let recording = recording.filter(nothing_ran).filter(|gap| launches.within(*gap).next().is_none());
     recording.chain(calls.iter().copied()).collect()

@@ -77,17 +77,17 @@ fn from_gaps(facts: &RankFacts, impact: Nanos, gaps: Intervals) -> Draft {
     let (rank, idle) = (&facts.rank, facts.idle_causes());
     let delayed = idle.delayed.intersect(&gaps).total();
     let seen_late = idle.launched_late > 0 && idle.launched_late >= idle.starved.total() / 2;
-    let mostly_delayed = delayed > gaps.total() / 3 * 2;
+    // Gaps after a launch are not the host's. Over half they cast doubt, and over two thirds they lead.
+    let (half_delayed, mostly_delayed) = (delayed > gaps.total() / 2, delayed > gaps.total() / 3 * 2);
     let (key, explanation, confidence) = match seen_late {
         _ if mostly_delayed => ("title-delayed", "delayed", Confidence::Possible),
-        true if delayed > gaps.total() / 2 => ("title", "explanation", Confidence::Possible),
-        true => ("title", "explanation", Confidence::Likely),
+        true => ("title", "explanation", Confidence::likely_if(!half_delayed)),
         false => ("title-from-gaps", "from-gaps", Confidence::Possible),
     };
     let mut draft = idle_draft(&format!("host-bound.{key}"), confidence, rank.id, impact, gaps.len());
     draft.explanation.push(text!(format!("host-bound.{explanation}")));
 
-    if delayed > gaps.total() / 2 {
+    if half_delayed {
         draft.experiments.push(Experiment::measure("host-bound.unprofiled", &[]));
     }
 

@@ -1,11 +1,13 @@
 //! The job as rules see it: its facts, and the judgements of its communication that several rules share.
 
 pub(super) mod fault;
+mod hits;
 pub(super) mod lateness;
 pub(super) mod pipeline;
 pub(super) mod slow_pairs;
 pub(super) mod thresholds;
 pub(super) mod transfers;
+pub(super) mod waits;
 
 use std::ops::Deref;
 

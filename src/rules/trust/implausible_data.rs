@@ -15,6 +15,8 @@ const MATERIAL: usize = 50;
 const ABSURD_FACTOR: Nanos = 100;
 /// Host and device clocks are aligned better than this.
 const CLOCK_ERROR: Nanos = 200_000;
+/// The clocks disagree when more than one kernel of this many starts before its launch.
+const MANY_EARLY: usize = 10;
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
     let target = job.target().filter(|target| !target.rank.kernels.is_empty());
@@ -87,7 +89,7 @@ fn early_starts(rank: &Rank) -> Option<Flaw> {
         launched.filter_map(|(launch, &start)| Some(rank.host.span((*launch)?).start.saturating_sub(start)));
     let count = leads.filter(|&lead| lead > CLOCK_ERROR).count();
     let summary = text!("implausible-data.early-starts", count = count);
-    (count > rank.kernels.len() / 10).then(|| counted(rank, summary, count, &[Family::Host]))
+    (count > rank.kernels.len() / MANY_EARLY).then(|| counted(rank, summary, count, &[Family::Host]))
 }
 
 fn too_much_computing(target: &RankFacts) -> Option<Flaw> {

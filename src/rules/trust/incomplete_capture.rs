@@ -12,6 +12,10 @@ pub(crate) static RULE: Rule = Rule::per_job("incomplete-capture", Family::Trust
 const LEAST_LISTED: f64 = 0.8;
 /// One kernel can have two launch calls, one inside the other, but not more.
 const MOST_LAUNCHES_PER_TASK: usize = 3;
+/// Launches whose tasks the end of the capture cut off.
+const UNFINISHED_LAUNCHES: usize = 10;
+/// Unrecorded replays matter from one graph launch in this many.
+const MANY_REPLAYS: usize = 10;
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
     let target = job.target().ok_or_else(|| NoFinding::MissingData(text!("incomplete-capture.pending")))?;
@@ -62,11 +66,12 @@ fn lost_launches(target: &RankFacts) -> Option<Flaw> {
     let count = |wanted| rank.host.kind.iter().filter(|&&kind| kind == wanted).count();
     let tasks = rank.kernels.len() + rank.copies.len() + rank.communication.collectives.len();
     let (replays, graphs) = (rank.repairs.count("unrecorded-replay") as usize, count(CallKind::GraphLaunch));
-    let (summary, launches) = if replays > 0 && replays * 10 >= graphs {
+    let (summary, launches) = if replays > 0 && replays * MANY_REPLAYS >= graphs {
         (text!("incomplete-capture.replays", lost = replays, launches = graphs), graphs)
     } else {
         let launches = count(CallKind::Launch);
-        let lost = !rank.kernels.is_empty() && launches > 10 + tasks.saturating_mul(MOST_LAUNCHES_PER_TASK);
+        let lost = !rank.kernels.is_empty()
+            && launches > UNFINISHED_LAUNCHES + tasks.saturating_mul(MOST_LAUNCHES_PER_TASK);
         let summary = text!("incomplete-capture.lost-kernels", launches = launches, tasks = tasks);
         lost.then_some((summary, launches))?
     };

@@ -8,6 +8,8 @@ pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust,
 
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;
+/// Reading counters shows when more than one kernel of this many is slow to start.
+const MANY_DELAYED: usize = 4;
 
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     let unknown = || NoFinding::MissingData(text!("profiler-overhead.unknown"));
@@ -38,7 +40,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
         .push(text!("profiler-overhead.explanation", time = Value::Duration(slow_host.impact_us)));
     draft.evidence.push(Evidence::new(text!("profiler-overhead.recorded"), options));
     let delayed = &target.idle_causes().delayed;
-    if caches && delayed.len() > target.kernel_count() / 4 {
+    if caches && delayed.len() > target.kernel_count() / MANY_DELAYED {
         let (count, time) = (delayed.len(), Value::nanos(delayed.total()));
         draft.explanation.push(text!("profiler-overhead.delays", count = count, time = time));
     }

@@ -94,7 +94,7 @@ fn recorded_stacks_matter_only_to_a_slow_host_and_never_open_the_verdict() {
 }
 
 #[test]
-fn without_host_calls_the_idle_time_and_the_wait_for_it_are_linked() {
+fn a_guess_at_a_stragglers_cause_takes_the_figure_of_the_surer_wait_and_follows_it() {
     let mut job = Job::new(4);
     let all = job.group("dp", 0..4);
     for _ in 0..3 {
@@ -108,6 +108,10 @@ fn without_host_calls_the_idle_time_and_the_wait_for_it_are_linked() {
     let report = analyse(job.files(Format::TextNoTrace));
     let first: Vec<_> =
         report.findings.iter().take(2).map(|found| (found.rule.as_str(), &found.ranks[..])).collect();
-    assert_eq!(first, [("host-bound", &[2][..]), ("late-rank", &[2][..])]);
-    assert_eq!(report.findings[1].caused_by.as_deref(), Some("host-bound"));
+    assert_eq!(first, [("late-rank", &[2][..]), ("host-bound", &[2][..])]);
+    let (wait, idle) = (&report.findings[0], &report.findings[1]);
+    assert_eq!(wait.caused_by.as_deref(), Some("host-bound"));
+    assert!(wait.confidence > idle.confidence);
+    assert_eq!(idle.impact_us, wait.impact_us);
+    assert_eq!(report.verdict[1].key, "verdict.split-on-rank");
 }
