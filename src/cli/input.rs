@@ -1,7 +1,8 @@
 //! Turns paths and flags into an opened analysis.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,8 +10,8 @@ use slowstep::{Analysis, InputFile, Language, Options};
 
 use crate::arguments::{DeviceArguments, RedactionArguments};
 use crate::console::{Failure, warn_of_damage};
+use crate::pipe;
 use crate::progress::Bar;
-use crate::stdin;
 
 pub fn options(
     device: &DeviceArguments,
@@ -32,7 +33,7 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Where the system can say which file standard input was redirected from, this leads to it.
+/// `/dev/stdin` leads to the file that standard input was redirected from, which `--out` must spare too.
 pub fn on_disk(path: &Path) -> &Path {
     if is_stdin(path) { Path::new("/dev/stdin") } else { path }
 }
@@ -44,6 +45,16 @@ pub fn check_stdin_once<'a>(
     match paths.into_iter().filter(|path| is_stdin(path)).count() {
         0 | 1 => Ok(()),
         _ => Err(Failure::new(language, "`-` can be given only once", "`-` 只能出现一次")),
+    }
+}
+
+fn files_at(path: &Path) -> io::Result<Vec<InputFile>> {
+    if is_stdin(path) {
+        Ok(vec![pipe::spool("stdin", io::stdin().lock())?])
+    } else if path.is_file() || path.is_dir() {
+        InputFile::find(path)
+    } else {
+        Ok(vec![pipe::spool(&path.file_name().unwrap_or_default().to_string_lossy(), File::open(path)?)?])
     }
 }
 
@@ -61,11 +72,9 @@ impl Input {
         let common = all.first().filter(|_| clash).and_then(|first| first.ancestors().find(holds_all));
         let mut files = Vec::new();
         for path in paths {
-            let found =
-                if is_stdin(path) { stdin::read().map(|file| vec![file]) } else { InputFile::find(path) };
             let absolute = absolute(path);
             let folder = common.and_then(|common| absolute.strip_prefix(common).ok()?.parent());
-            for file in found.map_err(|error| Failure::reading(path, &error, language))? {
+            for file in files_at(path).map_err(|error| Failure::reading(path, &error, language))? {
                 let place = file.path().split_once('/').map_or(path.clone(), |(_, below)| path.join(below));
                 let renamed = folder.map(|folder| file.with_path(folder.join(file.path()).to_string_lossy()));
                 files.push((renamed.unwrap_or(file), place));

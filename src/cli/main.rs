@@ -6,9 +6,9 @@ mod compare;
 mod console;
 mod input;
 mod out;
+mod pipe;
 mod progress;
 mod sql;
-mod stdin;
 
 use std::process::ExitCode;
 

@@ -131,8 +131,8 @@ impl Analysis {
         self.options.redact || self.options.redact_names
     }
 
-    /// `value` as the options allow it to leave. Unless it lists its hosts, any custom name may hold one, so
-    /// those go too and its `notes` say so.
+    /// `value`, redacted if the options say so. The first release saved no list of hosts, so there any custom name
+    /// may hold one: those are replaced too, and a line in its `notes` says so.
     pub(super) fn redacted<'a, T: Clone + Serialize + DeserializeOwned + JsonSchema>(
         &self,
         mut value: Cow<'a, T>,

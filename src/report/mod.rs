@@ -72,6 +72,12 @@ pub struct Report {
     pub limitations: Vec<Text>,
 }
 
+/// The name that the JSON has for an enum's variant, which also ends the keys of its messages.
+#[cfg(feature = "engine")]
+fn json_name(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
 /// Leaves a count of 0 out of the JSON.
 fn is_zero(count: &u64) -> bool {
     *count == 0

@@ -418,3 +418,27 @@ fn one_model_on_two_gpus_compares_by_category() {
     // The two builds name their kernels differently, but neither fuses anything that the other does not.
     assert!(comparison.operators.iter().all(|change| !matches!(change.kind, Kind::Fused | Kind::Unfused)));
 }
+
+#[test]
+fn an_operator_whose_copies_got_slower_is_listed_and_is_no_computation() {
+    let trace = |copy_us: u32| {
+        let event = |cat: &str, name: &str, pid: u32, ts: u32, dur: u32, id: u32| {
+            let args = serde_json::json!({"correlation": id, "External id": id, "stream": 7});
+            serde_json::json!({"ph": "X", "cat": cat, "name": name, "pid": pid, "tid": 7, "ts": ts, "dur": dur, "args": args})
+        };
+        let events = [
+            event("cpu_op", "aten::mm", 9, 0, 20, 1),
+            event("cuda_runtime", "cudaLaunchKernel", 9, 5, 5, 1),
+            event("cpu_op", "aten::copy_", 9, 30, 20, 2),
+            event("cuda_runtime", "cudaMemcpyAsync", 9, 35, 5, 2),
+            event("kernel", "gemm", 0, 100, 900, 1),
+            event("gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", 0, 1000, copy_us, 2),
+        ];
+        in_memory([("trace.json", serde_json::json!({"traceEvents": events}).to_string())])
+    };
+    let comparison = compare_files(trace(100), trace(600));
+    let change = &comparison.operators[0];
+    assert_eq!((change.kind, change.base_us, change.new_us), (Kind::Speed, 100.0, 600.0));
+    assert_eq!(moved(&comparison, "copies"), 500.0);
+    assert_eq!(comparison.waterfall[0].parts.len(), 1);
+}

@@ -1,8 +1,9 @@
 //! Lays a comparison out as blocks for people, and as rows for a spreadsheet.
 
 use super::{Comparison, FindingChange, WaterfallPart};
+use crate::report::json_name;
 use crate::report::render::csv::csv;
-use crate::report::render::{Block, Cells, cells, json_name};
+use crate::report::render::{Block, Cells, cells};
 use crate::text::{Text, Value, text};
 
 pub(crate) const CSV_HEADER: &str = "section,name,status,base_us,new_us,delta_us,base_count,new_count";

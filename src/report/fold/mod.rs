@@ -11,7 +11,7 @@ use super::Report;
 use crate::text::text;
 pub(crate) use operators::list_operators;
 
-/// Only a report of a release that did not fold is.
+/// Whether a table is still too long, as in a report that the first release saved.
 pub(crate) fn is_unfolded(report: &Report) -> bool {
     report.computation.as_ref().is_some_and(operators::has_tail) || steps::has_tail(&report.steps)
 }

@@ -80,7 +80,7 @@ fn definition(schema: &Json) -> Option<&str> {
     schema["$ref"].as_str()?.strip_prefix("#/$defs/")
 }
 
-/// What is no `T` after all becomes null, so that it cannot leave unseen.
+/// JSON that does not parse as `T` becomes null, so that it is never exported unredacted.
 fn as_typed<T: serde::Serialize + serde::de::DeserializeOwned>(json: &mut Json, change: impl FnOnce(&mut T)) {
     if let Ok(mut typed) = serde_json::from_value(json.take()) {
         change(&mut typed);

@@ -16,7 +16,7 @@ mod terminal;
 
 use serde::Serialize;
 
-use crate::report::{Format, Times};
+use crate::report::{Format, Times, json_name};
 use crate::text::{Language, Table, Text, Value, text};
 pub(crate) use markdown::markdown;
 pub(crate) use terminal::COLUMNS;
@@ -69,11 +69,6 @@ pub(crate) fn draw(blocks: &[Block], format: Format, language: Language, columns
         Format::Markdown | Format::Json => markdown(blocks, language),
         Format::Html => html::html(blocks, language),
     }
-}
-
-/// The name that the JSON has for an enum's variant, which also ends the keys of its messages.
-pub(crate) fn json_name(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
 }
 
 /// What to call a priority, a confidence or another `kind` of variant.

@@ -44,6 +44,8 @@ fn a_dash_reads_any_format_from_standard_input() {
             piped(&["sql", "-", "SELECT count(*) AS n FROM kernels"], &input),
             (0, "n\n3\n".to_owned())
         );
+        #[cfg(target_os = "linux")]
+        assert_eq!(piped(&["analyze", "/dev/stdin", "--format", "json"], &input).1, saved);
         let (_, comparison) = piped(&["compare", "profile", "-", "--format", "json"], &input);
         assert_eq!(serde_json::from_str::<Value>(&comparison).unwrap()["new"]["kernel_us"], 1500.0);
         assert_eq!(piped(&["compare", "-", "-"], &input).0, 2);

@@ -33,7 +33,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
     };
     let step_times = base.step_us().zip(new.step_us());
     let totals = step_times.or(base.kernel_us().zip(new.kernel_us()));
-    let types = types::pair(&base, &new);
+    let types = types::pair(&base, &new, true);
     let mut comparison = Comparison {
         version: VERSION,
         language: Language::En,
@@ -44,7 +44,7 @@ pub(crate) fn compare(base: &Report, new: &Report) -> Comparison {
         span_delta_us: step_times.map(|(base, new)| new - base),
         change: totals.map(|(base, new)| new / base - 1.0).filter(|change| change.is_finite()),
         noise_us: noise::margin(&base.step_times(), &new.step_times()),
-        waterfall: waterfall::waterfall(&base, &new, &types),
+        waterfall: waterfall::waterfall(&base, &new),
         changes: types.iter().map(types::TypePair::change).collect(),
         operators: operators::changes(&types, run::differ_in_vendor(&base, &new)),
         findings: findings::changes(&base, &new),

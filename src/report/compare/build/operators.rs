@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use super::sort_by_difference;
 use super::substitution::{self, Substitution};
 use super::types::{Calls, TypePair};
-use crate::report::render::json_name;
-use crate::report::{OperatorChange, OperatorChangeKind as Kind};
+use crate::report::{OperatorChange, OperatorChangeKind as Kind, json_name};
 use crate::text::{Text, Value, text};
 
 /// One kernel's time varies by a few percent between runs, and a short kernel's by more.
@@ -20,7 +19,7 @@ const MOST_NAMES: usize = 4;
 /// Across vendors every name differs, so only the matches mean anything.
 pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorChange> {
     let substitutions = substitution::find(types);
-    let members = substitutions.iter().flat_map(|found| found.gave_way.iter().chain(&found.took_over));
+    let members = substitutions.iter().flat_map(|found| found.removed.iter().chain(&found.added));
     let members: BTreeSet<usize> = members.copied().collect();
     let floor_us = SHARE_OF_KERNEL_TIME * types.iter().map(|pair| pair.base.time_us).sum::<f64>();
 
@@ -47,10 +46,10 @@ fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
         _ => Value::List(names(members)),
     };
     let key = format!("compare.operator.{}", json_name(found.kind));
-    let members = [found.gave_way.as_slice(), &found.took_over].concat();
+    let members = [found.removed.as_slice(), &found.added].concat();
     OperatorChange {
         kind: found.kind,
-        message: text!(key, base = listed(&found.gave_way), new = listed(&found.took_over)),
+        message: text!(key, base = listed(&found.removed), new = listed(&found.added)),
         op_types: members.iter().map(|&index| Value::name(types[index].name)).collect(),
         base_us: members.iter().map(|&index| types[index].base.time_us).sum(),
         new_us: members.iter().map(|&index| types[index].new.time_us).sum(),

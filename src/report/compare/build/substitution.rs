@@ -33,8 +33,8 @@ const FUSIONS: [Fusion; 10] = [
 /// Positions in the list of types.
 pub(super) struct Substitution {
     pub kind: OperatorChangeKind,
-    pub gave_way: Vec<usize>,
-    pub took_over: Vec<usize>,
+    pub removed: Vec<usize>,
+    pub added: Vec<usize>,
 }
 
 /// No type takes part in two substitutions.
@@ -66,13 +66,13 @@ impl Search<'_> {
         members.iter().map(|&index| (self.types[index].new.count - self.types[index].base.count).abs()).sum()
     }
 
-    fn fusion(&mut self, (fused_kind, telltales, helpers): Fusion, kind: OperatorChangeKind) {
+    fn fusion(&mut self, (fused_kind, required, optional): Fusion, kind: OperatorChangeKind) {
         let is_fusing = kind == OperatorChangeKind::Fused;
         let grew = |pair: &TypePair| if is_fusing { pair.gained_calls() } else { pair.lost_calls() };
         let shrank = |pair: &TypePair| if is_fusing { pair.lost_calls() } else { pair.gained_calls() };
         let fused = self.unmatched(fused_kind, |pair| grew(pair) && !pair.is_in_both());
         // Calls that only moved to another name of their own kind were not fused away.
-        let dwindled = |kinds: &[OpKind]| -> Vec<usize> {
+        let fused_away = |kinds: &[OpKind]| -> Vec<usize> {
             let of_kind = |kind: &OpKind| {
                 let (lost, gained) = (self.unmatched(*kind, shrank), self.unmatched(*kind, grew));
                 let is_net_loss =
@@ -81,16 +81,15 @@ impl Search<'_> {
             };
             kinds.iter().flat_map(of_kind).collect()
         };
-        let telltales = dwindled(telltales);
-        let mut pieces = [telltales.as_slice(), &dwindled(helpers)].concat();
+        let required = fused_away(required);
+        let mut pieces = [required.as_slice(), &fused_away(optional)].concat();
         pieces.sort_unstable();
         // One operator for one is a change of name, which is looked for afterwards.
-        if fused.is_empty() || telltales.is_empty() || self.calls(&pieces) < FEWER_CALLS * self.calls(&fused)
-        {
+        if fused.is_empty() || required.is_empty() || self.calls(&pieces) < FEWER_CALLS * self.calls(&fused) {
             return;
         }
-        let (gave_way, took_over) = if is_fusing { (pieces, fused) } else { (fused, pieces) };
-        self.add(Substitution { kind, gave_way, took_over });
+        let (removed, added) = if is_fusing { (pieces, fused) } else { (fused, pieces) };
+        self.add(Substitution { kind, removed, added });
     }
 
     /// Calls that moved between types of one kind, of which at least one is missing from a run.
@@ -104,17 +103,17 @@ impl Search<'_> {
             }
         }
         for members in by_kind.into_values() {
-            let has_stranger = members.iter().any(|&index| !self.types[index].is_in_both());
-            let (gave_way, took_over): (Vec<usize>, Vec<usize>) =
+            let has_one_sided = members.iter().any(|&index| !self.types[index].is_in_both());
+            let (removed, added): (Vec<usize>, Vec<usize>) =
                 members.into_iter().partition(|&index| self.types[index].lost_calls());
-            if has_stranger && !gave_way.is_empty() && !took_over.is_empty() {
-                self.add(Substitution { kind: OperatorChangeKind::Matched, gave_way, took_over });
+            if has_one_sided && !removed.is_empty() && !added.is_empty() {
+                self.add(Substitution { kind: OperatorChangeKind::Matched, removed, added });
             }
         }
     }
 
     fn add(&mut self, substitution: Substitution) {
-        for &index in substitution.gave_way.iter().chain(&substitution.took_over) {
+        for &index in substitution.removed.iter().chain(&substitution.added) {
             self.is_taken[index] = true;
         }
         self.found.push(substitution);

@@ -90,14 +90,12 @@ impl TypePair<'_> {
     }
 }
 
-/// Largest difference first. Empty unless both runs have kernel data.
-pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
+/// Largest difference first. Empty unless both runs have kernel data. `with_copies` adds the memory copies that
+/// GPU operators launch.
+pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>, with_copies: bool) -> Vec<TypePair<'a>> {
     let (Some(base_kernels), Some(new_kernels)) = (base.computation(), new.computation()) else {
         return Vec::new();
     };
-    // The first release counted an operator's copies in its type, so both runs then do.
-    let with_copies =
-        [base_kernels, new_kernels].iter().any(|run| run.copy_us > 0.0 && run.copies.is_empty());
     let mut pairs: BTreeMap<&str, TypePair> = BTreeMap::new();
     for (run, computation, is_new) in [(base, base_kernels, false), (new, new_kernels, true)] {
         for group in computation.op_types.iter().chain(computation.copies.iter().filter(|_| with_copies)) {
@@ -109,7 +107,9 @@ pub(super) fn pair<'a>(base: &Run<'a>, new: &Run<'a>) -> Vec<TypePair<'a>> {
             let calls = if is_new { &mut pair.new } else { &mut pair.base };
             calls.count += run.per_step(group.count as f64);
             calls.time_us += run.per_step(group.total_us);
-            calls.category = &group.category;
+            if calls.category.is_empty() {
+                calls.category = &group.category;
+            }
         }
         for row in &computation.operators {
             let Some(pair) = pairs.get_mut(row.op_type.as_str()) else { continue };

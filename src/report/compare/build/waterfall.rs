@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::run::{Run, differ_in_vendor};
 use super::sort_by_difference;
-use super::types::TypePair;
+use super::types::{self, TypePair};
 use crate::report::{Times, WaterfallPart};
 use crate::text::{Text, Value, text};
 
@@ -13,8 +13,12 @@ const MOST_OPERATORS: usize = 5;
 /// Less than the reports' own resolution.
 const NOTHING_US: f64 = 0.0005;
 
-pub(super) fn waterfall(base: &Run, new: &Run, types: &[TypePair]) -> Vec<WaterfallPart> {
-    let categories = categories(types, !differ_in_vendor(base, new));
+pub(super) fn waterfall(base: &Run, new: &Run) -> Vec<WaterfallPart> {
+    // Copies are no computation, but the first release counted them in their operator's type. Both runs then do.
+    let mixes_in_copies =
+        |run: &Run| run.computation().is_some_and(|own| own.copy_us > 0.0 && own.copies.is_empty());
+    let types = types::pair(base, new, mixes_in_copies(base) || mixes_in_copies(new));
+    let categories = categories(&types, !differ_in_vendor(base, new));
     let Some((base_times, new_times)) = base.times.zip(new.times) else {
         let computing = WaterfallPart { parts: categories.clone(), ..named("computing", sum(&categories)) };
         return if categories.is_empty() { Vec::new() } else { vec![computing] };

@@ -1,4 +1,4 @@
-//! Standard input as a file. Archives and databases need seeking, so it is copied to a nameless temporary file.
+//! A pipe as a file. Archives and databases need seeking, so it is copied to a nameless temporary file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -11,14 +11,15 @@ struct Spooled {
     size: u64,
 }
 
-pub fn read() -> io::Result<InputFile> {
+pub fn spool(name: &str, mut pipe: impl Read) -> io::Result<InputFile> {
     let mut file = tempfile::tempfile()?;
-    let size = io::copy(&mut io::stdin().lock(), &mut file)?;
+    let size = io::copy(&mut pipe, &mut file)?;
     let spooled = Spooled { file: Mutex::new(file), size };
     // SQL finds a database that is no profile by its name.
     let mut magic = [0; 15];
     spooled.read_at(0, &mut magic)?;
-    Ok(InputFile::new(if magic == *b"SQLite format 3" { "stdin.db" } else { "stdin" }, Arc::new(spooled)))
+    let ending = if magic == *b"SQLite format 3" && !name.ends_with(".db") { ".db" } else { "" };
+    Ok(InputFile::new(format!("{name}{ending}"), Arc::new(spooled)))
 }
 
 impl ReadAt for Spooled {
