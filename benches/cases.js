@@ -69,6 +69,7 @@ export const CASES = {
   "steps-1000": { input: simulated("--ranks 8 --steps 1000 --fault slow-card"), tenth: "steps-100" },
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
+  "traces-16": { input: simulated("--ranks 16 --steps 30 --layers 100 --fault slow-card --format kineto-gzip") },
   "db-5gb": { input: scaled("db", "--kernels 4600000 --lean"), once: true },
   "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto"), once: true },
 };
