@@ -1,13 +1,11 @@
 //! The root component.
 
-use leptos::prelude::*;
-
 use crate::frame::{DropOverlay, Footer, Header, Navigation, Status};
 use crate::preferences::provide_preferences;
-use crate::reactive::{effect, live, memo};
-use crate::shell::{FileInputs, State, is_embedded, provide_shell, use_shell};
+use crate::prelude::*;
+use crate::shell::{FileInputs, State, is_embedded, provide_shell};
 use crate::views::{self, Landing, SqlDraft};
-use crate::words;
+use crate::words::set_language;
 
 #[component]
 pub(crate) fn App() -> impl IntoView {
@@ -16,7 +14,7 @@ pub(crate) fn App() -> impl IntoView {
     provide_context(SqlDraft::default());
     let compact = memo(move || shell.presentation.read().compact);
     let page = live(move || {
-        words::set_language(preferences.language.get());
+        set_language(preferences.language.get());
         view! { <Page compact=compact.get() /> }
     });
     view! {

@@ -4,6 +4,7 @@ mod app;
 mod failure;
 mod frame;
 mod preferences;
+mod prelude;
 mod reactive;
 mod remote;
 mod route;

@@ -1,23 +1,11 @@
 //! The page's own messages, from `text/*.toml`. Those inside a report arrive already worded.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 
 use slowstep::report::Value;
 use slowstep::{Language, fill_template};
 
 const CATALOG: &[(&str, &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
-
-/// The catalog without its keys, which only the compiler needs.
-static TEMPLATES: [[&str; 2]; CATALOG.len()] = {
-    let mut templates = [[""; 2]; CATALOG.len()];
-    let mut index = 0;
-    while index < CATALOG.len() {
-        templates[index] = [CATALOG[index].1, CATALOG[index].2];
-        index += 1;
-    }
-    templates
-};
 
 thread_local! {
     /// Not a signal: the whole page is built anew when the language changes.
@@ -40,14 +28,12 @@ pub(crate) fn set_language(language: Language) {
 }
 
 pub(crate) fn template(index: usize) -> &'static str {
-    TEMPLATES[index][usize::from(LANGUAGE.get() == Language::Zh)]
+    let (_, english, chinese) = CATALOG[index];
+    if LANGUAGE.get() == Language::Zh { chinese } else { english }
 }
 
 pub(crate) fn fill(template: &str, args: Vec<(&str, Value)>) -> String {
-    let mut named = BTreeMap::new();
-    for (name, value) in args {
-        named.insert(name.to_owned(), value);
-    }
+    let named = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
     let filled = fill_template(template, &named, LANGUAGE.get());
     debug_assert!(filled.is_some(), "an argument of `{template}` is missing");
     filled.unwrap_or_else(|| template.to_owned())

@@ -1,14 +1,9 @@
 //! The one menu through which results leave.
 
-use leptos::prelude::*;
 use slowstep::Format;
 use slowstep::requests::{ListArtifacts, SaveArtifact, SaveReport};
 
-use crate::reactive::live;
-use crate::remote::remote;
-use crate::shell::use_shell;
-use crate::widgets::{button, checkbox, fold, list};
-use crate::words::t;
+use crate::prelude::*;
 
 #[component]
 pub(super) fn Exports() -> impl IntoView {

@@ -1,15 +1,12 @@
 //! The bar at the top, and the line at the bottom.
 
-use leptos::prelude::*;
 use slowstep::Language;
 use wasm_bindgen::JsCast;
 
 use super::exports::Exports;
 use crate::preferences::use_preferences;
-use crate::reactive::{live, memo};
-use crate::shell::{Purpose, Theme, offline_copy, use_shell};
-use crate::widgets::button;
-use crate::words::t;
+use crate::prelude::*;
+use crate::shell::{Theme, offline_copy};
 
 #[component]
 pub(crate) fn Header() -> impl IntoView {

@@ -1,13 +1,6 @@
 //! The tabs, and the pickers that hold for all of them.
 
-use leptos::prelude::*;
-use slowstep::report::{Report, Value};
-
-use crate::reactive::memo;
-use crate::route::Tab;
-use crate::shell::use_shell;
-use crate::widgets::picker;
-use crate::words::{rank_name, step_name, t};
+use crate::prelude::*;
 
 #[component]
 pub(crate) fn Navigation() -> impl IntoView {

@@ -2,13 +2,9 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::html::Input;
-use leptos::prelude::*;
-use slowstep::report::Value;
 use slowstep::requests::{Membership, RankQuestion};
 
-use crate::shell::use_shell;
-use crate::widgets::{button, note, paragraph, row, value};
-use crate::words::t;
+use crate::prelude::*;
 
 pub(super) fn rank_question(question: &RankQuestion) -> AnyView {
     let (shell, about_open) = (use_shell(), question.about_open);

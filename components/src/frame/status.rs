@@ -1,16 +1,12 @@
 //! Progress, failures, and the hint shown while files are dragged.
 
-use leptos::prelude::*;
 use slowstep::Stage;
-use slowstep::report::Value;
 
 use super::rank_question::rank_question;
 use crate::failure::Failure;
-use crate::reactive::{live, memo};
-use crate::shell::{Notice, Purpose, State, use_shell};
+use crate::prelude::*;
+use crate::shell::{Notice, State};
 use crate::views::file_table;
-use crate::widgets::{button, failure_text, note, paragraph, row};
-use crate::words::t;
 
 #[component]
 pub(crate) fn Status() -> impl IntoView {

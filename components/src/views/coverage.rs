@@ -1,12 +1,8 @@
 //! What the input held, and what became of every file.
 
-use std::sync::Arc;
+use slowstep::report::{self, FileStatus, FileUse, Level, Platform};
 
-use leptos::prelude::*;
-use slowstep::report::{self, FileStatus, FileUse, Level, Platform, Report, Value};
-
-use crate::widgets::{Cell, DataTable, block, card, figures, note, paragraph, search_field};
-use crate::words::{t, word};
+use crate::prelude::*;
 
 const FILES_AT_A_GLANCE: usize = 15;
 
@@ -14,10 +10,9 @@ const FILES_AT_A_GLANCE: usize = 15;
 pub(super) fn Coverage(report: Arc<Report>) -> impl IntoView {
     let coverage = &report.coverage;
     let repairs = (!coverage.repairs.is_empty()).then(|| {
-        let mut table = DataTable::new(t!("coverage.repairs"), &[t!("coverage.flaw"), t!("column.count")]);
-        for repair in &coverage.repairs {
-            table.push(vec![Value::from(repair.message.clone()).into(), Value::Count(repair.count).into()]);
-        }
+        let table = DataTable::new(t!("coverage.repairs"), &coverage.repairs)
+            .column(t!("coverage.flaw"), |repair| Value::from(repair.message.clone()))
+            .column(t!("column.count"), |repair| Value::Count(repair.count));
         card(t!("coverage.repairs"), vec![note(t!("coverage.repairs-note")), table.view()])
     });
     view! {
@@ -68,23 +63,18 @@ pub(super) fn lost_input(report: &Report) -> Option<AnyView> {
 /// Failed files first, since they are what a reader looks for.
 pub(crate) fn file_table(files: &[FileUse]) -> AnyView {
     let filter = RwSignal::default();
-    let mut table = DataTable::new(
-        t!("coverage.files"),
-        &[t!("coverage.status"), t!("coverage.file"), t!("coverage.why")],
-    );
-    for (status, partial, class, label) in [
-        (FileStatus::Failed, None, "critical", t!("coverage.failed")),
-        (FileStatus::Used, Some(true), "high", t!("coverage.partial")),
-        (FileStatus::Used, Some(false), "medium", t!("coverage.used")),
-        (FileStatus::Skipped, None, "low", t!("coverage.skipped")),
-    ] {
-        for file in
-            files.iter().filter(|file| file.status == status && partial.is_none_or(|is| is == file.partial))
-        {
-            let (path, why) = (Value::Path(file.path.clone()), Value::from(file.message.clone()));
-            table.push(vec![Cell::tag(class, label), path.into(), why.into()]);
-        }
-    }
+    let status = |file: &FileUse| match file.status {
+        FileStatus::Failed => (0, "critical", t!("coverage.failed")),
+        FileStatus::Used if file.partial => (1, "high", t!("coverage.partial")),
+        FileStatus::Used => (2, "medium", t!("coverage.used")),
+        _ => (3, "low", t!("coverage.skipped")),
+    };
+    let mut files: Vec<_> = files.iter().map(|file| (status(file), file)).collect();
+    files.sort_by_key(|((order, ..), _)| *order);
+    let table = DataTable::new(t!("coverage.files"), &files)
+        .column(t!("coverage.status"), |((_, class, label), _)| Cell::tag(class, label))
+        .column(t!("coverage.file"), |(_, file)| Value::Path(file.path.clone()))
+        .column(t!("coverage.why"), |(_, file)| Value::from(file.message.clone()));
     let field = (files.len() > FILES_AT_A_GLANCE).then(|| search_field(t!("coverage.filter"), filter));
     block("files", vec![field.into_any(), table.filtered(filter).view()])
 }

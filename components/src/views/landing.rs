@@ -1,12 +1,6 @@
 //! The page before there is a profile: what to drop, samples, how to capture one, and privacy.
 
-use leptos::prelude::*;
-
-use crate::shell::{Purpose, use_shell};
-use crate::widgets::{
-    Hue, Part, block, button, card, code_block, note, paragraph, row, section, stacked_bar,
-};
-use crate::words::t;
+use crate::prelude::*;
 
 const ASCEND_SNIPPET: &str = include_str!("../../text/capture-ascend.txt");
 const GPU_SNIPPET: &str = include_str!("../../text/capture-gpu.txt");
@@ -28,15 +22,10 @@ pub(crate) fn Landing(
     if compact {
         return block("landing", vec![zone, section(t!("landing.samples"), vec![samples()])]);
     }
+    let how_to = |title, files, snippet| card(title, vec![note(files), code_block(title, snippet)]);
     let capture = vec![
-        card(
-            t!("landing.ascend"),
-            vec![note(t!("landing.ascend-files")), code_block(t!("landing.ascend"), ASCEND_SNIPPET)],
-        ),
-        card(
-            t!("landing.gpu"),
-            vec![note(t!("landing.gpu-files")), code_block(t!("landing.gpu"), GPU_SNIPPET)],
-        ),
+        how_to(t!("landing.ascend"), t!("landing.ascend-files"), ASCEND_SNIPPET),
+        how_to(t!("landing.gpu"), t!("landing.gpu-files"), GPU_SNIPPET),
     ];
     let privacy = [t!("landing.private-local"), t!("landing.private-policy"), t!("landing.private-offline")];
     block(
@@ -55,19 +44,13 @@ pub(crate) fn Landing(
 fn samples() -> AnyView {
     let late = [[38.0, 54.0, 8.0], [38.0, 54.0, 8.0], [38.0, 8.0, 54.0], [38.0, 54.0, 8.0]];
     let pipeline = [[48.0, 47.0, 5.0], [48.0, 47.0, 5.0], [84.0, 11.0, 5.0], [84.0, 11.0, 5.0]];
-    block(
-        "thirds",
-        vec![
-            sample("late-rank", t!("sample.late-rank"), t!("sample.late-rank-note"), &late),
-            sample("pipeline-imbalance", t!("sample.pipeline"), t!("sample.pipeline-note"), &pipeline),
-            sample(
-                "host-bound-gpu",
-                t!("sample.host-bound"),
-                t!("sample.host-bound-note"),
-                &[[30.0, 0.0, 70.0]],
-            ),
-        ],
-    )
+    let host_bound = [[30.0, 0.0, 70.0]];
+    let samples = vec![
+        sample("late-rank", t!("sample.late-rank"), t!("sample.late-rank-note"), &late),
+        sample("pipeline-imbalance", t!("sample.pipeline"), t!("sample.pipeline-note"), &pipeline),
+        sample("host-bound-gpu", t!("sample.host-bound"), t!("sample.host-bound-note"), &host_bound),
+    ];
+    block("thirds", samples)
 }
 
 /// `sketch` is an emblem of the fault, with a bar for each rank. It is not the sample's figures.

@@ -10,16 +10,12 @@ mod sql;
 mod timeline;
 mod verdict;
 
-use std::sync::Arc;
-
 pub(crate) use coverage::file_table;
 pub(crate) use landing::Landing;
-use leptos::prelude::*;
-use slowstep::report::Report;
 
 pub(crate) use sql::SqlDraft;
 
-use crate::route::Tab;
+use crate::prelude::*;
 
 /// A view shows one report. It is built anew for the next.
 pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {

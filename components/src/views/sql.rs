@@ -1,19 +1,10 @@
 //! A read-only SQL console over the normalised tables and the input's own databases.
 
-use std::sync::Arc;
-
 use leptos::ev::KeyboardEvent;
-use leptos::prelude::*;
-use slowstep::report::Value;
 use slowstep::requests::{DescribeTables, RunQuery, SaveQuery};
 use slowstep::{SqlPage, SqlSchema, SqlTable};
 
-use crate::remote::remote;
-use crate::shell::use_shell;
-use crate::widgets::{
-    Cell, DataTable, block, button, card, fold, list, note, paragraph, picker, row, subheading,
-};
-use crate::words::{t, word};
+use crate::prelude::*;
 
 const PAGE_ROWS: usize = 50;
 /// The ranks of a job have the same tables.
@@ -91,11 +82,12 @@ fn result(page: &SqlPage, running: Running) -> AnyView {
     let (query, starts) = running.get_untracked().unwrap_or_default();
     let first = starts.last().copied().unwrap_or(0);
     let end = first + page.rows.len();
-    let mut table =
-        DataTable::new(t!("sql.result"), &page.columns.iter().map(|name| &**name).collect::<Vec<_>>());
+    let mut table = DataTable::new(t!("sql.result"), &page.rows);
     let cell =
         |cell: &Option<String>| cell.as_ref().map_or(Cell::tag("null", "NULL"), |text| word(text).into());
-    page.rows.iter().for_each(|row| table.push(row.iter().map(cell).collect()));
+    for (index, name) in page.columns.iter().enumerate() {
+        table = table.column(name, |row| cell(&row[index]));
+    }
     let turn = move |label, start: Option<usize>| {
         button("", label, move || {
             let mut running = running.write();

@@ -43,13 +43,8 @@ impl HeatMap<'_> {
             if width >= 56.0 && height >= 16.0 {
                 painter.opacity(1.0);
                 let ink = if value / most > 0.65 { self.hue.lettering() } else { Hue::Ink };
-                painter.text(
-                    &(self.label)(value),
-                    x + width / 2.0,
-                    y + height / 2.0 + 0.5,
-                    Align::Centre,
-                    ink,
-                );
+                let label = (self.label)(value);
+                painter.text(&label, x + width / 2.0, y + height / 2.0 + 0.5, Align::Centre, ink);
             }
         }
         painter.opacity(1.0);
@@ -62,22 +57,12 @@ impl HeatMap<'_> {
         painter.text(self.across.0, plot.x + plot.width / 2.0, plot.y - 28.0, Align::Centre, Hue::Ink);
         painter.text(self.down.0, plot.x - 8.0, plot.y - 10.0, Align::Right, Hue::Ink);
         for (index, id) in self.across.1.iter().enumerate().step_by(every(30.0, width)) {
-            painter.text(
-                &id.to_string(),
-                plot.x + (index as f64 + 0.5) * width,
-                plot.y - 10.0,
-                Align::Centre,
-                Hue::Muted,
-            );
+            let x = plot.x + (index as f64 + 0.5) * width;
+            painter.text(&id.to_string(), x, plot.y - 10.0, Align::Centre, Hue::Muted);
         }
         for (index, id) in self.down.1.iter().enumerate().step_by(every(16.0, height)) {
-            painter.text(
-                &id.to_string(),
-                plot.x - 8.0,
-                plot.y + (index as f64 + 0.5) * height,
-                Align::Right,
-                Hue::Muted,
-            );
+            let y = plot.y + (index as f64 + 0.5) * height;
+            painter.text(&id.to_string(), plot.x - 8.0, y, Align::Right, Hue::Muted);
         }
     }
 

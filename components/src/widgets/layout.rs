@@ -29,18 +29,15 @@ fn titled(class: &'static str, title: &str, children: Vec<AnyView>) -> AnyView {
 
 /// Closed until asked for, and only then built.
 pub(crate) fn fold(summary: String, content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    fn erased(summary: String, content: Box<dyn Fn() -> AnyView + Send>) -> AnyView {
-        let opened = RwSignal::new(false);
-        let once = memo(move || opened.get());
-        view! {
-            <details class="fold" on:toggle=move |_| opened.set(true)>
-                <summary>{summary}</summary>
-                {live(move || once.get().then(&content))}
-            </details>
-        }
-        .into_any()
+    let opened = RwSignal::new(false);
+    let once = memo(move || opened.get());
+    view! {
+        <details class="fold" on:toggle=move |_| opened.set(true)>
+            <summary>{summary}</summary>
+            {live(move || once.get().then(&content))}
+        </details>
     }
-    erased(summary, Box::new(content))
+    .into_any()
 }
 
 pub(crate) fn list(class: &'static str, items: Vec<AnyView>) -> AnyView {

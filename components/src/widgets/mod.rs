@@ -11,15 +11,13 @@ mod painter;
 mod table;
 mod text;
 
-pub(crate) use bar::{Part, legend, meter, stacked_bar};
-pub(crate) use chart::Chart;
-pub(crate) use controls::{button, checkbox, link, picker, search_field, segmented, switch};
-pub(crate) use grid::{Cell, Grid, Heading, Picking, Row, SLICE_ROWS, Slice, Sort};
-pub(crate) use heat_map::HeatMap;
-pub(crate) use hue::Hue;
-pub(crate) use layout::{block, card, fold, list, row, section, subheading};
-pub(crate) use painter::{Align, Area, Painter, round_step};
-pub(crate) use table::{DataTable, report_table};
-pub(crate) use text::{
-    bullets, code_block, empty, facts, failure_text, figures, note, paragraph, prose, sentences, tag, value,
-};
+pub(crate) use bar::*;
+pub(crate) use chart::*;
+pub(crate) use controls::*;
+pub(crate) use grid::*;
+pub(crate) use heat_map::*;
+pub(crate) use hue::*;
+pub(crate) use layout::*;
+pub(crate) use painter::*;
+pub(crate) use table::*;
+pub(crate) use text::*;

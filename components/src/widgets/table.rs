@@ -12,8 +12,10 @@ use super::text::paragraph;
 use crate::reactive::memo;
 use crate::words::show;
 
-pub(crate) struct DataTable {
+/// Has a row for each of `items`, whose id is its position.
+pub(crate) struct DataTable<'a, T> {
     label: String,
+    items: &'a [T],
     titles: Vec<String>,
     rows: Vec<Row>,
     picking: Option<Picking>,
@@ -21,20 +23,21 @@ pub(crate) struct DataTable {
     numeric: Option<Vec<bool>>,
 }
 
-impl DataTable {
-    pub(crate) fn new(label: &str, titles: &[&str]) -> Self {
-        let titles = titles.iter().map(|title| (*title).to_owned()).collect();
-        Self { label: label.to_owned(), titles, rows: Vec::new(), picking: None, filter: None, numeric: None }
+impl<'a, T> DataTable<'a, T> {
+    pub(crate) fn new(label: &str, items: &'a [T]) -> Self {
+        let rows = (0..items.len()).map(|id| Row { id, cells: Vec::new() }).collect();
+        let label = label.to_owned();
+        Self { label, items, titles: Vec::new(), rows, picking: None, filter: None, numeric: None }
     }
 
-    /// Adds a row, whose id is its position.
-    pub(crate) fn push(&mut self, cells: Vec<Cell>) {
-        self.rows.push(Row { id: self.rows.len(), cells });
-    }
-
-    /// The same, for plain values of which some may be unknown.
-    pub(crate) fn push_values(&mut self, values: Vec<Option<Value>>) {
-        self.push(values.into_iter().map(Cell::from).collect());
+    /// Adds a column, unless this input cannot fill it: it would only be a column of dashes.
+    pub(crate) fn column<C: Into<Cell>>(mut self, title: &str, cell: impl Fn(&T) -> C) -> Self {
+        let cells: Vec<Cell> = self.items.iter().map(|item| cell(item).into()).collect();
+        if cells.is_empty() || cells.iter().any(is_known) {
+            self.titles.push(title.to_owned());
+            self.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells.push(cell));
+        }
+        self
     }
 
     pub(crate) fn on_pick(
@@ -58,9 +61,8 @@ impl DataTable {
         self
     }
 
-    pub(crate) fn view(mut self) -> AnyView {
-        self.drop_unknown_columns();
-        let Self { label, titles, rows, picking, filter, numeric } = self;
+    pub(crate) fn view(self) -> AnyView {
+        let Self { label, titles, rows, picking, filter, numeric, .. } = self;
         let sortable = rows.len() > 2 && numeric.is_none();
         let class = |column: usize| match numeric.as_ref().and_then(|numeric| numeric.get(column)) {
             Some(true) => "figure",
@@ -83,35 +85,23 @@ impl DataTable {
         });
         view! { <Grid label headings slice offset sort picking long /> }.into_any()
     }
-
-    /// A column that this input cannot fill would only be a column of dashes.
-    fn drop_unknown_columns(&mut self) {
-        for column in (0..self.titles.len()).rev() {
-            if !self.rows.is_empty() && known(&self.rows, column).next().is_none() {
-                self.titles.remove(column);
-                let rows = self.rows.iter_mut().filter(|row| column < row.cells.len());
-                rows.for_each(|row| drop(row.cells.remove(column)));
-            }
-        }
-    }
 }
 
 /// A table that a report carries, under its title.
 pub(crate) fn report_table(table: &Table) -> AnyView {
-    let titles: Vec<&str> = table.columns.iter().map(|column| &*column.title.text).collect();
-    let mut shown = DataTable::new(&table.title.text, &titles);
-    table.rows.iter().for_each(|row| shown.push(row.iter().cloned().map(Cell::from).collect()));
+    let mut shown = DataTable::new(&table.title.text, &table.rows);
+    for (index, column) in table.columns.iter().enumerate() {
+        shown = shown.column(&column.title.text, |row| row.get(index).cloned());
+    }
     block("titled-table", vec![paragraph("caption", &table.title.text), shown.view()])
 }
 
-fn known(rows: &[Row], column: usize) -> impl Iterator<Item = &Cell> {
-    rows.iter()
-        .filter_map(move |row| row.cells.get(column))
-        .filter(|cell| !matches!(cell.value, Value::Unknown))
+fn is_known(cell: &Cell) -> bool {
+    !matches!(cell.value, Value::Unknown)
 }
 
 fn class_of(rows: &[Row], column: usize) -> &'static str {
-    match known(rows, column).next() {
+    match rows.iter().map(|row| &row.cells[column]).find(|cell| is_known(cell)) {
         Some(Cell { look: Look::Meter(..), .. }) => "metered",
         Some(Cell { look: Look::Tag(_), .. } | Cell { value: Value::Rank(_) | Value::Id(_), .. }) => "label",
         Some(cell) if cell.value.as_number().is_some() => "figure",
@@ -127,12 +117,9 @@ fn arrange(rows: &[Row], sort: Option<Sort>, filter: &str) -> Vec<usize> {
         (0..rows.len()).filter(|index| filter.is_empty() || rows[*index].cells.iter().any(holds)).collect();
     if let Some(Sort { column, descending }) = sort {
         let key = |row: &Row| {
-            let value = &row.cells.get(column).filter(|cell| !matches!(cell.value, Value::Unknown))?.value;
-            Some(
-                value
-                    .as_number()
-                    .map_or_else(|| (f64::INFINITY, show(value)), |number| (number, String::new())),
-            )
+            let value = &row.cells.get(column).filter(|cell| is_known(cell))?.value;
+            let number = value.as_number();
+            Some(number.map_or_else(|| (f64::INFINITY, show(value)), |number| (number, String::new())))
         };
         let keys: Vec<_> = rows.iter().map(key).collect();
         order.sort_by(|a, b| match (&keys[*a], &keys[*b]) {

@@ -1,10 +1,8 @@
 //! One collective on every rank, with waiting and transfer apart, so that the late rank is plain to see.
 
-use leptos::prelude::*;
-use slowstep::report::{RankBar, SelectedOp, Value};
+use slowstep::report::{RankBar, SelectedOp};
 
-use crate::widgets::{Align, Area, Chart, Hue, Painter, Part, legend, note, round_step};
-use crate::words::{duration, rank_name, t};
+use crate::prelude::*;
 
 const LEFT: f64 = 72.0;
 const AXIS_PIXELS: f64 = 24.0;
@@ -59,14 +57,8 @@ fn draw(painter: &mut Painter, bars: &[RankBar], late_ranks: &[u32], pitch: f64)
         let (is_late, air) = (late_ranks.contains(&bar.rank), (pitch * 0.16).round());
         let line =
             Area::new(plot.x + bar.start_us * scale, index as f64 * pitch + air, 0.0, pitch - 2.0 * air);
-        let middle = line.y + line.height / 2.0;
-        painter.text(
-            &rank_name(bar.rank),
-            plot.x - 8.0,
-            middle,
-            Align::Right,
-            if is_late { Hue::Fault } else { Hue::Ink },
-        );
+        let ink = if is_late { Hue::Fault } else { Hue::Ink };
+        painter.text(&rank_name(bar.rank), plot.x - 8.0, line.y + line.height / 2.0, Align::Right, ink);
         let mut x = line.x;
         for part in parts(bar).iter().filter(|part| part.us > 0.0) {
             let area = Area { x, width: (part.us * scale).max(1.5), ..line };
@@ -79,11 +71,8 @@ fn draw(painter: &mut Painter, bars: &[RankBar], late_ranks: &[u32], pitch: f64)
                 bar.waits_for.filter(|_| part.hue == Hue::Waiting && !bar.inferred && pitch >= 18.0)
             {
                 let label = t!("across.waits-for", rank = Value::Rank(rank));
-                painter.label(
-                    &label,
-                    Area { x: x + 6.0, width: area.width - 10.0, ..area },
-                    part.hue.lettering(),
-                );
+                let inside = Area { x: x + 6.0, width: area.width - 10.0, ..area };
+                painter.label(&label, inside, part.hue.lettering());
             }
             x = area.right();
         }
@@ -100,9 +89,6 @@ fn lateness(painter: &mut Painter, bar: &RankBar, gap: Area) {
     let label =
         if bar.inferred { t!("across.late-inferred", time = time) } else { t!("across.late", time = time) };
     painter.fill(Area::new(gap.x, gap.bottom() - 1.0, gap.width, 1.0), Hue::Fault);
-    painter.label(
-        &label,
-        Area { x: gap.x + 6.0, width: gap.width - 10.0, height: gap.height - 2.0, ..gap },
-        Hue::Fault,
-    );
+    let inside = Area { x: gap.x + 6.0, width: gap.width - 10.0, height: gap.height - 2.0, ..gap };
+    painter.label(&label, inside, Hue::Fault);
 }

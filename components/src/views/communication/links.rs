@@ -1,12 +1,10 @@
 //! The source-by-destination heat map, and the distribution of packet sizes.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use leptos::prelude::*;
-use slowstep::report::{Communication, Link, Matrix, MatrixCell, PacketSizes, Value};
+use slowstep::report::{Communication, Link, Matrix, MatrixCell, PacketSizes};
 
-use crate::widgets::{Align, Area, Chart, HeatMap, Hue, Painter, card, legend, note, row, switch, tag};
-use crate::words::{duration, show, t};
+use crate::prelude::*;
 
 /// A few bytes always move at a low rate, which would make a sound link look slow.
 const LEAST_RATED_BYTES: u64 = 1_000_000;
@@ -19,14 +17,13 @@ const MEASURES: [Measure; 3] = [
     (|cell| Some(cell.time_us), duration),
 ];
 
+fn sorted_set<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    BTreeSet::from_iter(items).into_iter().collect()
+}
+
 /// A switch between the kinds of link that occur. Their bandwidths are too unlike to share a scale.
-fn link_switch(occurring: &mut dyn Iterator<Item = Link>) -> (AnyView, Signal<Link>) {
-    let mut links = Vec::new();
-    for link in occurring {
-        if let Err(place) = links.binary_search(&link) {
-            links.insert(place, link);
-        }
-    }
+fn link_switch(occurring: impl Iterator<Item = Link>) -> (AnyView, Signal<Link>) {
+    let links = sorted_set(occurring);
     let chosen = RwSignal::new(0);
     let buttons = match links.iter().map(|link| link.label()).collect::<Vec<_>>()[..] {
         [only] => row(vec![tag("medium", only)]),
@@ -38,16 +35,11 @@ fn link_switch(occurring: &mut dyn Iterator<Item = Link>) -> (AnyView, Signal<Li
 pub(super) fn matrix(communication: &Arc<Communication>) -> Option<AnyView> {
     let matrix = &communication.matrix;
     matrix.cells.first()?;
-    let axis = |end: fn(&MatrixCell) -> [u32; 2]| {
-        let mut ranks: Vec<u32> = matrix.cells.iter().flat_map(end).collect();
-        ranks.sort_by(Ord::cmp);
-        ranks.dedup();
-        ranks
-    };
+    let axis = |end: fn(&MatrixCell) -> [u32; 2]| sorted_set(matrix.cells.iter().flat_map(end));
     // A rank whose profile is missing is only ever a destination.
     let ranks = [axis(|cell| [cell.source, cell.destination]), axis(|cell| [cell.source; 2])];
     let height = (ranks[1].len() as f64 * 36.0).min(440.0) + HeatMap::MARGINS;
-    let (links, link) = link_switch(&mut matrix.cells.iter().map(|cell| cell.link));
+    let (links, link) = link_switch(matrix.cells.iter().map(|cell| cell.link));
     let measure = RwSignal::new(0);
     let measures =
         switch(t!("links.measure"), &[t!("links.bandwidth"), t!("links.moved"), t!("links.time")], measure);
@@ -82,12 +74,8 @@ fn draw_matrix(
     (of, label): Measure,
 ) {
     let place = |(id, cell): (usize, &MatrixCell)| {
-        Some((
-            ranks.binary_search(&cell.destination).ok()?,
-            sources.binary_search(&cell.source).ok()?,
-            of(cell)?,
-            id,
-        ))
+        let column = ranks.binary_search(&cell.destination).ok()?;
+        Some((column, sources.binary_search(&cell.source).ok()?, of(cell)?, id))
     };
     let cells =
         matrix.cells.iter().enumerate().filter(|(_, cell)| cell.link == link).filter_map(place).collect();
@@ -98,21 +86,14 @@ fn draw_matrix(
 
 pub(super) fn packets(communication: &Arc<Communication>) -> Option<AnyView> {
     communication.packets.first()?;
-    let (links, link) = link_switch(&mut communication.packets.iter().map(|sizes| sizes.link));
+    let (links, link) = link_switch(communication.packets.iter().map(|sizes| sizes.link));
     let (drawn, told) = (communication.clone(), communication.clone());
     let tip = move |index: usize| {
         let sizes = &told.packets[index];
         let (bytes, rate) = (Value::Bytes(sizes.bytes), sizes.bandwidth.map(Value::Bandwidth));
-        vec![
-            t!("links.up-to", size = Value::Bytes(sizes.up_to_bytes)),
-            t!(
-                "links.transfers",
-                count = sizes.count,
-                bytes = bytes,
-                time = Value::Duration(sizes.time_us),
-                rate = rate
-            ),
-        ]
+        let time = Value::Duration(sizes.time_us);
+        let transfers = t!("links.transfers", count = sizes.count, bytes = bytes, time = time, rate = rate);
+        vec![t!("links.up-to", size = Value::Bytes(sizes.up_to_bytes)), transfers]
     };
     let chart = Chart::new(t!("links.packets"), 260.0, move |painter| {
         draw_packets(painter, &drawn.packets, link.get())
@@ -134,27 +115,17 @@ fn draw_packets(painter: &mut Painter, packets: &[PacketSizes], link: Link) {
     painter.value_axis(plot, most as f64, |count| show(&Value::Count(count as u64)));
     let mut free_from = 0.0;
     for (index, sizes) in shown() {
-        let (x, height) = (
-            plot.x + (power(sizes) - least) * pitch,
-            (sizes.count as f64 / most as f64 * plot.height).max(1.5),
-        );
+        let x = plot.x + (power(sizes) - least) * pitch;
+        let height = (sizes.count as f64 / most as f64 * plot.height).max(1.5);
         let hue = if sizes.small { Hue::Idle } else { Hue::Transfer };
         painter.fill(Area::new(x + pitch * 0.1, plot.bottom() - height, pitch * 0.8, height), hue);
         if x >= free_from {
             let middle = x + pitch / 2.0;
-            painter.text(
-                &show(&Value::Bytes(sizes.up_to_bytes)),
-                middle,
-                plot.bottom() + 12.0,
-                Align::Centre,
-                Hue::Muted,
-            );
+            let size = show(&Value::Bytes(sizes.up_to_bytes));
+            painter.text(&size, middle, plot.bottom() + 12.0, Align::Centre, Hue::Muted);
             // Over a narrow column it would run into its neighbours. The pointer still finds it.
-            let rate = sizes
-                .bandwidth
-                .filter(|_| pitch >= 54.0)
-                .map(|rate| show(&Value::Bandwidth(rate)))
-                .unwrap_or_default();
+            let rate = sizes.bandwidth.filter(|_| pitch >= 54.0);
+            let rate = rate.map(|rate| show(&Value::Bandwidth(rate))).unwrap_or_default();
             painter.text(&rate, middle, plot.bottom() - height - 8.0, Align::Centre, Hue::Ink);
             free_from = x + 54.0;
         }

@@ -5,13 +5,7 @@ mod links;
 mod overviews;
 mod selected;
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::Report;
-
-use crate::widgets::{block, bullets, card, empty, paragraph, section};
-use crate::words::t;
+use crate::prelude::*;
 
 #[component]
 pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {

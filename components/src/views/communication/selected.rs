@@ -1,45 +1,23 @@
 //! The operations examined in depth: the list, one of them in full, and the choice of others.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing, Value};
+use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing};
 
 use super::across_ranks::across_ranks;
 use super::overviews::group_label;
-use crate::reactive::live;
-use crate::shell::use_shell;
+use crate::prelude::*;
 use crate::views::timeline::show_on_timeline;
 use crate::views::verdict::{confidence_name, evidence_list};
-use crate::widgets::{
-    Cell, DataTable, block, bullets, button, card, facts, figures, fold, link, note, paragraph, prose, row,
-    sentences, subheading, tag,
-};
-use crate::words::{t, word};
 
 pub(super) fn selected(communication: &Arc<Communication>) -> AnyView {
-    let titles = [
-        t!("column.name"),
-        t!("column.group"),
-        t!("column.step"),
-        t!("column.max"),
-        t!("selected.min"),
-        t!("tab.verdict"),
-        t!("selected.late"),
-    ];
-    let mut table = DataTable::new(t!("selected.title"), &titles);
-    for op in &communication.selected {
-        let (class, verdict) = gate(op.verdict);
-        table.push(vec![
-            Value::Name(op.name.clone()).into(),
-            group_label(communication, op.group).into(),
-            op.step.map(|step| Value::Id(step.into())).into(),
-            Value::Duration(op.timing.max_us).into(),
-            Value::Duration(op.timing.min_us).into(),
-            Cell::tag(class, verdict),
-            (!op.late_ranks.is_empty()).then(|| Value::Ranks(op.late_ranks.clone())).into(),
-        ]);
-    }
+    let late = |op: &SelectedOp| (!op.late_ranks.is_empty()).then(|| Value::Ranks(op.late_ranks.clone()));
+    let table = DataTable::new(t!("selected.title"), &communication.selected)
+        .column(t!("column.name"), |op| Value::Name(op.name.clone()))
+        .column(t!("column.group"), |op| group_label(communication, op.group))
+        .column(t!("column.step"), |op| op.step.map(|step| Value::Id(step.into())))
+        .column(t!("column.max"), |op| Value::Duration(op.timing.max_us))
+        .column(t!("selected.min"), |op| Value::Duration(op.timing.min_us))
+        .column(t!("tab.verdict"), |op| Cell::tag(gate(op.verdict).0, gate(op.verdict).1))
+        .column(t!("selected.late"), late);
     let chosen = RwSignal::new(0);
     let table = table.on_pick(Signal::derive(move || Some(chosen.get())), move |index| chosen.set(index));
     let table = (!communication.selected.is_empty()).then(|| block("short", vec![table.view()]));
@@ -122,11 +100,8 @@ fn show_me(op: &SelectedOp) -> Option<AnyView> {
     let longest = op.bars.iter().find(|bar| bar.rank == op.timing.longest_rank)?;
     let range = longest.own_start_us.map(|start| (start, start + longest.duration_us))?;
     let beside = [op.late_ranks.first().copied().unwrap_or(op.timing.shortest_rank)];
-    Some(link(
-        "button",
-        t!("finding.show-me"),
-        show_on_timeline(use_shell().route_now(), longest.rank, range, &beside),
-    ))
+    let href = show_on_timeline(use_shell().route_now(), longest.rank, range, &beside);
+    Some(link("button", t!("finding.show-me"), href))
 }
 
 fn fault(fault: &FaultMode) -> (&str, AnyView) {

@@ -1,10 +1,8 @@
 //! What became of each finding, and what happened to operators.
 
-use leptos::prelude::*;
-use slowstep::report::{Comparison, FindingChange, FindingStatus, OperatorChangeKind, Value};
+use slowstep::report::{Comparison, FindingChange, FindingStatus, OperatorChangeKind};
 
-use crate::widgets::{Cell, DataTable, block, card, fold, list, note, paragraph, prose, subheading, tag};
-use crate::words::{show, signed, t, word};
+use crate::prelude::*;
 
 pub(super) fn findings(comparison: &Comparison) -> Option<AnyView> {
     let sides = [comparison.base.label.text.clone(), comparison.new.label.text.clone()];
@@ -36,14 +34,10 @@ fn finding(change: &FindingChange, sides: &[String; 2]) -> AnyView {
 
 fn details(change: &FindingChange, [base, new]: &[String; 2]) -> AnyView {
     let mut parts = Vec::new();
-    let mut table = DataTable::new(t!("finding.evidence"), &[t!("finding.evidence"), base, new]);
-    for metric in &change.metrics {
-        table.push(vec![
-            Value::from(metric.label.clone()).into(),
-            metric.base.clone().into(),
-            metric.new.clone().into(),
-        ]);
-    }
+    let table = DataTable::new(t!("finding.evidence"), &change.metrics)
+        .column(t!("finding.evidence"), |metric| Value::from(metric.label.clone()))
+        .column(base, |metric| metric.base.clone())
+        .column(new, |metric| metric.new.clone());
     parts.extend((!change.metrics.is_empty()).then(|| table.view()));
     let experiments: Vec<_> =
         change.experiments.iter().map(|experiment| prose(&experiment.change.text)).collect();
@@ -54,31 +48,23 @@ fn details(change: &FindingChange, [base, new]: &[String; 2]) -> AnyView {
 }
 
 pub(super) fn operators(comparison: &Comparison) -> Option<AnyView> {
-    let (base, new) = (&*comparison.base.label.text, &*comparison.new.label.text);
-    let mut table = DataTable::new(
-        t!("tab.operators"),
-        &[t!("compare.change"), t!("compare.happened"), base, new, t!("compare.difference")],
-    );
-    for change in &comparison.operators {
-        let kind = match change.kind {
-            OperatorChangeKind::Appeared => t!("compare.appeared"),
-            OperatorChangeKind::Vanished => t!("compare.vanished"),
-            OperatorChangeKind::Count => t!("operators.calls"),
-            OperatorChangeKind::Shape => t!("compare.shape"),
-            OperatorChangeKind::Speed => t!("compare.speed"),
-            OperatorChangeKind::Fused => t!("compare.fused"),
-            OperatorChangeKind::Unfused => t!("compare.unfused"),
-            _ => t!("compare.renamed"),
-        };
-        table.push(vec![
-            Cell::tag("medium", kind),
-            Value::from(change.message.clone()).into(),
-            Value::Duration(change.base_us).into(),
-            Value::Duration(change.new_us).into(),
-            word(signed(change.new_us - change.base_us)).into(),
-        ]);
-    }
-    let table = table.verbatim(vec![false, false, true, true, true]);
-    (!comparison.operators.is_empty())
-        .then(|| card(t!("tab.operators"), vec![block("sentences", vec![table.view()])]))
+    comparison.operators.first()?;
+    let kind_name = |kind: &OperatorChangeKind| match kind {
+        OperatorChangeKind::Appeared => t!("compare.appeared"),
+        OperatorChangeKind::Vanished => t!("compare.vanished"),
+        OperatorChangeKind::Count => t!("operators.calls"),
+        OperatorChangeKind::Shape => t!("compare.shape"),
+        OperatorChangeKind::Speed => t!("compare.speed"),
+        OperatorChangeKind::Fused => t!("compare.fused"),
+        OperatorChangeKind::Unfused => t!("compare.unfused"),
+        _ => t!("compare.renamed"),
+    };
+    let table = DataTable::new(t!("tab.operators"), &comparison.operators)
+        .column(t!("compare.change"), |change| Cell::tag("medium", kind_name(&change.kind)))
+        .column(t!("compare.happened"), |change| Value::from(change.message.clone()))
+        .column(&comparison.base.label.text, |change| Value::Duration(change.base_us))
+        .column(&comparison.new.label.text, |change| Value::Duration(change.new_us))
+        .column(t!("compare.difference"), |change| word(signed(change.new_us - change.base_us)))
+        .verbatim(vec![false, false, true, true, true]);
+    Some(card(t!("tab.operators"), vec![block("sentences", vec![table.view()])]))
 }

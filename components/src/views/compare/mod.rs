@@ -4,18 +4,12 @@ mod changes;
 mod sides;
 mod waterfall;
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 pub(super) use sides::compare_ranks;
 use slowstep::Format;
-use slowstep::report::{ComparedRun, Comparison, Report};
+use slowstep::report::{ComparedRun, Comparison};
 use slowstep::requests::{Compare as CompareRequest, SaveComparison, Sides};
 
-use crate::remote::remote;
-use crate::shell::use_shell;
-use crate::widgets::{block, bullets, button, note, paragraph, row};
-use crate::words::t;
+use crate::prelude::*;
 
 #[component]
 pub(super) fn Compare(report: Arc<Report>) -> impl IntoView {

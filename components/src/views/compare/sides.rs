@@ -1,16 +1,8 @@
 //! Choosing what to compare. The choice is in the address, so that a finding can link to one.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Report, Value};
 use slowstep::requests::Sides;
 
-use crate::reactive::{live, memo};
-use crate::route::{Route, Tab};
-use crate::shell::{Purpose, use_shell};
-use crate::widgets::{block, button, card, note, paragraph, picker, row, segmented};
-use crate::words::{rank_name, step_name, t};
+use crate::prelude::*;
 
 /// A way to find two sides within the open input.
 struct Kind {
@@ -41,33 +33,16 @@ pub(crate) fn compare_ranks(route: Route, base: u32, new: u32) -> String {
 
 fn kinds(report: &Report) -> Vec<Kind> {
     let coverage = &report.coverage;
-    let kind = |name, title, ids: Vec<u32>, label: &dyn Fn(u32) -> String, sides| {
-        (ids.len() > 1).then(|| Kind {
-            name,
-            title,
-            labels: ids.iter().copied().map(label).collect(),
-            ids,
-            sides,
-            suggested: None,
-        })
+    let kind = |name, title, ids: Vec<u32>, label: &dyn Fn(u32) -> String, sides: fn(u32, u32) -> Sides| {
+        let labels = ids.iter().copied().map(label).collect();
+        (ids.len() > 1).then_some(Kind { name, title, labels, ids, sides, suggested: None })
     };
+    let captures = (0..coverage.captures.len() as u32).collect();
     let capture = |index: u32| coverage.captures[index as usize].path.clone();
     let mut kinds = [
-        kind(
-            "rank",
-            t!("compare.ranks"),
-            coverage.ranks.clone(),
-            &rank_name,
-            Sides::Ranks as fn(u32, u32) -> Sides,
-        ),
+        kind("rank", t!("compare.ranks"), coverage.ranks.clone(), &rank_name, Sides::Ranks),
         kind("step", t!("compare.steps"), coverage.steps.clone(), &step_name, Sides::Steps),
-        kind(
-            "capture",
-            t!("compare.captures"),
-            (0..coverage.captures.len() as u32).collect(),
-            &capture,
-            Sides::Captures,
-        ),
+        kind("capture", t!("compare.captures"), captures, &capture, Sides::Captures),
     ];
     if let Some((ranks, target)) = kinds[0].as_mut().zip(report.target.as_ref()) {
         ranks.suggested = report.typical_rank(target.rank).map(|typical| [typical, target.rank]);
@@ -121,11 +96,8 @@ fn pair(kinds: Arc<Vec<Kind>>, place: usize) -> AnyView {
             move |index: usize| shell.go(|route| *route = route.clone().with(name, picked[place].ids[index]));
         picker(label, Signal::stored(kinds[place].labels.clone()), chosen, pick)
     };
-    row([("base", t!("compare.base")), ("new", t!("compare.against"))]
-        .into_iter()
-        .enumerate()
-        .map(side)
-        .collect())
+    let sides = [("base", t!("compare.base")), ("new", t!("compare.against"))];
+    row(sides.into_iter().enumerate().map(side).collect())
 }
 
 fn other_run() -> AnyView {

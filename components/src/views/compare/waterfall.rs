@@ -1,10 +1,8 @@
 //! The whole difference, part by part. Each bar starts where the one above it ended.
 
-use leptos::prelude::*;
 use slowstep::report::{Comparison, WaterfallPart};
 
-use crate::widgets::{Hue, block, card, note, prose};
-use crate::words::{duration, signed, t};
+use crate::prelude::*;
 
 /// The least and the greatest running difference.
 type Bounds = (f64, f64);

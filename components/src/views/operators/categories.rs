@@ -1,14 +1,10 @@
 //! What each category's analyzer found, and the host's operators where the device recorded nothing.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Advice, CategoryAnalysis, CategoryStatus, Report, Value};
+use slowstep::report::{Advice, CategoryAnalysis, CategoryStatus};
 
 use super::chosen::{Chosen, examine};
+use crate::prelude::*;
 use crate::views::verdict::priority_name;
-use crate::widgets::{Cell, DataTable, block, bullets, card, facts, fold, note, paragraph, prose, tag};
-use crate::words::{percent, t};
 
 pub(super) fn analyses(report: &Arc<Report>, chosen: Chosen) -> Option<AnyView> {
     let categories = report.categories.as_ref()?;
@@ -42,15 +38,10 @@ fn in_full(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen) ->
     let mut parts = vec![paragraph("", &analysis.summary.text)];
     parts.extend(bottlenecks(report, analysis, chosen));
     if !analysis.parts.is_empty() {
-        let mut table = DataTable::new(
-            &analysis.label.text,
-            &[t!("categories.part"), t!("operators.calls"), t!("column.total")],
-        );
-        for part in &analysis.parts {
-            let values =
-                [part.label.clone().into(), Value::Count(part.count), Value::Duration(part.total_us)];
-            table.push(values.map(Cell::from).into());
-        }
+        let table = DataTable::new(&analysis.label.text, &analysis.parts)
+            .column(t!("categories.part"), |part| Value::from(part.label.clone()))
+            .column(t!("operators.calls"), |part| Value::Count(part.count))
+            .column(t!("column.total"), |part| Value::Duration(part.total_us));
         parts.push(table.view());
     }
     parts.extend(analysis.advice.iter().map(advice));
@@ -59,38 +50,25 @@ fn in_full(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen) ->
 
 fn bottlenecks(report: &Arc<Report>, analysis: &CategoryAnalysis, chosen: Chosen) -> Option<AnyView> {
     let operators = &report.computation.as_ref()?.operators;
-    let titles = [
-        t!("column.name"),
-        t!("operators.shapes"),
-        t!("categories.priority"),
-        t!("column.total"),
-        t!("operators.efficiency"),
-        t!("categories.headroom"),
-        t!("categories.why"),
-    ];
-    let mut table = DataTable::new(&analysis.label.text, &titles);
-    let mut rows = Vec::new();
     // The page has the longest operators only. The rest are in the export.
-    for (found, row) in
-        analysis.bottlenecks.iter().filter_map(|found| Some((found, operators.get(found.operator)?)))
-    {
-        let (class, priority) = priority_name(found.priority);
-        table.push(vec![
-            Value::Name(row.name.clone()).into(),
-            row.shapes.as_deref().map(super::labels::tensor_list).into(),
-            Cell::tag(class, priority),
-            Value::Duration(row.total_us).into(),
-            row.efficiency.map(Value::Ratio).into(),
-            found.headroom_us.map(Value::Duration).into(),
-            Value::from(found.reasons.clone()).into(),
-        ]);
-        rows.push(Arc::new(row.clone()));
-    }
-    rows.first()?;
-    Some(block(
-        "narrow-names",
-        vec![table.on_pick(Signal::stored(None), move |index| examine(chosen, rows[index].clone())).view()],
-    ))
+    let shown: Vec<_> = analysis
+        .bottlenecks
+        .iter()
+        .filter_map(|found| Some((found, operators.get(found.operator)?)))
+        .collect();
+    shown.first()?;
+    let rows: Vec<_> = shown.iter().map(|&(_, row)| Arc::new(row.clone())).collect();
+    let priority_cell = |(class, name)| Cell::tag(class, name);
+    let table = DataTable::new(&analysis.label.text, &shown)
+        .column(t!("column.name"), |(_, row)| Value::Name(row.name.clone()))
+        .column(t!("operators.shapes"), |(_, row)| row.shapes.as_deref().map(super::labels::tensor_list))
+        .column(t!("categories.priority"), |(found, _)| priority_cell(priority_name(found.priority)))
+        .column(t!("column.total"), |(_, row)| Value::Duration(row.total_us))
+        .column(t!("operators.efficiency"), |(_, row)| row.efficiency.map(Value::Ratio))
+        .column(t!("categories.headroom"), |(found, _)| found.headroom_us.map(Value::Duration))
+        .column(t!("categories.why"), |(found, _)| Value::from(found.reasons.clone()))
+        .on_pick(Signal::stored(None), move |index| examine(chosen, rows[index].clone()));
+    Some(block("narrow-names", vec![table.view()]))
 }
 
 fn advice(advice: &Advice) -> AnyView {
@@ -109,15 +87,10 @@ fn advice(advice: &Advice) -> AnyView {
 pub(super) fn host_operators(report: &Report) -> Option<AnyView> {
     let operators = &report.categories.as_ref()?.host_operators;
     operators.first()?;
-    let titles = [t!("column.name"), t!("operators.calls"), t!("categories.own-time"), t!("column.total")];
-    let mut table = DataTable::new(t!("categories.host"), &titles);
-    for operator in operators {
-        let (own, total) = (Value::Duration(operator.self_us), Value::Duration(operator.total_us));
-        table.push(
-            [Value::Name(operator.name.clone()), Value::Count(operator.count), own, total]
-                .map(Cell::from)
-                .into(),
-        );
-    }
+    let table = DataTable::new(t!("categories.host"), operators)
+        .column(t!("column.name"), |operator| Value::Name(operator.name.clone()))
+        .column(t!("operators.calls"), |operator| Value::Count(operator.count))
+        .column(t!("categories.own-time"), |operator| Value::Duration(operator.self_us))
+        .column(t!("column.total"), |operator| Value::Duration(operator.total_us));
     Some(card(t!("categories.host"), vec![note(t!("categories.host-note")), table.view()]))
 }

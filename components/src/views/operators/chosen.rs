@@ -1,9 +1,8 @@
 //! Which operator is shown in depth.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 use slowstep::report::OperatorRow;
+
+use crate::prelude::*;
 
 pub(super) type Chosen = RwSignal<Option<Arc<OperatorRow>>>;
 

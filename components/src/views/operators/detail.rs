@@ -1,15 +1,9 @@
 //! One operator on one set of shapes: its figures, the spread of its calls, its pipes and its stack.
 
-use leptos::prelude::*;
-use slowstep::report::{OperatorRow, Value};
+use slowstep::report::OperatorRow;
 use slowstep::requests::SaveReplay;
 
-use crate::shell::use_shell;
-use crate::widgets::{
-    Align, Area, Chart, Hue, Painter, block, button, card, code_block, facts, figures, meter, note,
-    paragraph, subheading,
-};
-use crate::words::{duration, percent, show, t, word};
+use crate::prelude::*;
 
 pub(super) fn detail(row: &OperatorRow) -> AnyView {
     let mut right = Vec::new();

@@ -1,8 +1,6 @@
 //! How categories and shapes are written.
 
-use slowstep::report::Value;
-
-use crate::words::t;
+use crate::prelude::*;
 
 /// A list with `;` between tensors, where `x (×3)` stands for three alike. Lines can break between tensors.
 pub(super) fn tensor_list(list: &str) -> Value {

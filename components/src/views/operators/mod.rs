@@ -9,14 +9,7 @@ mod peaks;
 mod roofline;
 mod table;
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Report, Value};
-
-use crate::reactive::live;
-use crate::widgets::{block, card, empty, figures, note, sentences};
-use crate::words::t;
+use crate::prelude::*;
 
 #[component]
 pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {

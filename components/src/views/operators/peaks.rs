@@ -1,15 +1,12 @@
 //! Which device's peaks the efficiencies are held against, and how to choose others.
 
 use leptos::html::Input;
-use leptos::prelude::*;
 use slowstep::report::Computation;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 
 use crate::failure::Failure;
-use crate::shell::use_shell;
-use crate::widgets::{button, note, picker, row};
-use crate::words::t;
+use crate::prelude::*;
 
 /// A peak file is a few lines. Reading no more keeps a wrongly chosen trace from filling the page's memory.
 const LONGEST_FILE_BYTES: i32 = 1 << 20;

@@ -1,14 +1,10 @@
 //! The longest operators' rates against their arithmetic intensity, under the device's roofs.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Computation, OperatorRow, Report, Value};
+use slowstep::report::{Computation, OperatorRow};
 
 use super::chosen::{Chosen, examine};
 use super::table::row_id;
-use crate::widgets::{Align, Area, Chart, Hue, Painter, empty, note};
-use crate::words::{duration, percent, show, t};
+use crate::prelude::*;
 
 /// Specks far under the rest would squeeze the operators that matter into a corner.
 const LEAST_SHARE: f64 = 0.002;
@@ -46,11 +42,8 @@ pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
 fn points(computation: &Computation) -> impl Iterator<Item = (usize, f64, f64)> {
     let place = |(index, row): (usize, &OperatorRow)| {
         let (x, y) = (row.intensity?.log10(), row.tflops?.log10());
-        (x.is_finite()
-            && y.is_finite()
-            && y >= LEAST_POWER
-            && row.total_us >= computation.kernel_us * LEAST_SHARE)
-            .then_some((index, x, y))
+        let matters = y >= LEAST_POWER && row.total_us >= computation.kernel_us * LEAST_SHARE;
+        (x.is_finite() && y.is_finite() && matters).then_some((index, x, y))
     };
     computation.operators.iter().enumerate().filter_map(place)
 }
@@ -85,13 +78,8 @@ impl Frame {
             painter.text(&label(power), plot.x - 8.0, y, Align::Right, Hue::Muted);
         }
         painter.text("TFLOP/s", plot.x - 8.0, plot.y - 18.0, Align::Right, Hue::Ink);
-        painter.text(
-            t!("operator.intensity"),
-            plot.x + plot.width / 2.0,
-            plot.bottom() + 30.0,
-            Align::Centre,
-            Hue::Ink,
-        );
+        let middle = plot.x + plot.width / 2.0;
+        painter.text(t!("operator.intensity"), middle, plot.bottom() + 30.0, Align::Centre, Hue::Ink);
     }
 }
 

@@ -1,23 +1,15 @@
 //! The operator table. The worker filters, sorts and pages it, so its length does not matter.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
 
-use leptos::prelude::*;
-use slowstep::report::{Computation, OperatorGroup, OperatorRow, Value};
+use slowstep::report::{Computation, OperatorGroup, OperatorRow};
 use slowstep::requests::ListOperators;
 use slowstep::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
 
 use super::chosen::Chosen;
 use super::labels::category_name;
 use super::overviews::share_cell;
-use crate::reactive::{effect, live};
-use crate::remote::remote;
-use crate::widgets::{
-    Cell, Grid, Heading, Picking, Row, SLICE_ROWS, Slice, Sort, block, button, card, note, row, search_field,
-    switch,
-};
-use crate::words::{t, word};
+use crate::prelude::*;
 
 const GROUPINGS: [OperatorGrouping; 3] =
     [OperatorGrouping::Type, OperatorGrouping::Name, OperatorGrouping::Shape];

@@ -2,10 +2,7 @@
 
 use std::rc::Rc;
 
-use leptos::prelude::AnyView;
-
-use crate::widgets::{Align, Area, Chart, Hue, Painter, Part};
-use crate::words::duration;
+use crate::prelude::*;
 
 const WIDEST_COLUMN: f64 = 120.0;
 const LABEL_PIXELS: f64 = 34.0;

@@ -1,13 +1,10 @@
 //! Every rank of the job side by side, the missing ones included: as rows while few, else as columns.
 
-use leptos::prelude::*;
-use slowstep::report::{RankCommunication, Report, Value};
+use slowstep::report::RankCommunication;
 
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, split_parts, time_parts};
-use crate::shell::use_shell;
-use crate::widgets::{Part, block, note, paragraph, stacked_bar};
-use crate::words::{duration, rank_name, t};
+use crate::prelude::*;
 
 const MOST_OVERVIEW_ROWS: usize = 8;
 const MOST_DETAILED_ROWS: usize = 16;

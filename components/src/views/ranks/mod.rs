@@ -5,20 +5,12 @@ mod lineup;
 mod parts;
 mod steps;
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
 pub(super) use lineup::Lineup;
 use lineup::Role;
 pub(super) use parts::{time_legend, time_parts};
-use slowstep::report::{Report, Value};
 use slowstep::requests::ListSteps;
 
-use crate::reactive::live;
-use crate::remote::remote;
-use crate::shell::use_shell;
-use crate::widgets::{DataTable, block, card, empty, sentences, switch};
-use crate::words::t;
+use crate::prelude::*;
 
 const MOST_IN_HALF_THE_WIDTH: usize = 64;
 
@@ -56,45 +48,23 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
 }
 
 fn table(report: &Arc<Report>) -> AnyView {
-    let titles = [
-        t!("column.rank"),
-        t!("role.stage"),
-        t!("column.total"),
-        t!("part.computing"),
-        t!("part.communication"),
-        t!("ranks.of-which-waiting"),
-        t!("part.copies"),
-        t!("part.idle"),
-        t!("part.preparing"),
-        t!("ranks.caused-wait"),
-    ];
-    let mut table = DataTable::new(t!("ranks.figures"), &titles);
     let any_copies = report.ranks.iter().any(|row| row.times.exposed_copy_us > 0.0);
     let any_lead_in = report.ranks.iter().any(|row| row.times.lead_in_us > 0.0);
-    for row in &report.ranks {
-        let (times, place) = (&row.times, lineup::communication_of(report, row.rank));
-        let durations = [
-            Some(times.wall_us()),
-            Some(times.computing_us),
-            Some(times.exposed_communication_us),
-            place.and_then(|place| place.exposed_wait_us),
-            any_copies.then_some(times.exposed_copy_us),
-            Some(times.free_us),
-            any_lead_in.then_some(times.lead_in_us),
-            place.and_then(|place| place.caused_wait_us),
-        ];
-        let stage = place.and_then(|place| place.pp_index).map(|stage| Value::Id(stage.into()));
-        let values = [Some(Value::Rank(row.rank)), stage]
-            .into_iter()
-            .chain(durations.map(|us| us.map(Value::Duration)));
-        table.push_values(values.collect());
-    }
+    let place = |rank| lineup::communication_of(report, rank);
+    let table = DataTable::new(t!("ranks.figures"), &report.ranks)
+        .column(t!("column.rank"), |row| Value::Rank(row.rank))
+        .column(t!("role.stage"), |row| place(row.rank)?.pp_index.map(|stage| Value::Id(stage.into())))
+        .column(t!("column.total"), |row| Value::Duration(row.times.wall_us()))
+        .column(t!("part.computing"), |row| Value::Duration(row.times.computing_us))
+        .column(t!("part.communication"), |row| Value::Duration(row.times.exposed_communication_us))
+        .column(t!("ranks.of-which-waiting"), |row| place(row.rank)?.exposed_wait_us.map(Value::Duration))
+        .column(t!("part.copies"), |row| any_copies.then_some(Value::Duration(row.times.exposed_copy_us)))
+        .column(t!("part.idle"), |row| Value::Duration(row.times.free_us))
+        .column(t!("part.preparing"), |row| any_lead_in.then_some(Value::Duration(row.times.lead_in_us)))
+        .column(t!("ranks.caused-wait"), |row| place(row.rank)?.caused_wait_us.map(Value::Duration));
     let target =
         report.target.as_ref().and_then(|target| report.ranks.iter().position(|row| row.rank == target.rank));
     let (shell, report) = (use_shell(), report.clone());
-    table
-        .on_pick(Signal::stored(target), move |row| {
-            shell.go(|route| route.rank = Some(report.ranks[row].rank))
-        })
-        .view()
+    let pick = move |row: usize| shell.go(|route| route.rank = Some(report.ranks[row].rank));
+    table.on_pick(Signal::stored(target), pick).view()
 }

@@ -1,10 +1,8 @@
 //! A breakdown of time as the parts of a bar, in one order and with one set of names.
 
-use leptos::prelude::AnyView;
 use slowstep::report::Times;
 
-use crate::widgets::{Hue, Part, legend};
-use crate::words::{duration, percent, t};
+use crate::prelude::*;
 
 pub(crate) fn time_parts(times: &Times) -> Vec<Part> {
     vec![
@@ -26,12 +24,8 @@ pub(super) fn split_parts(times: &Times, wait_us: f64, transfer_us: f64) -> Vec<
 
 pub(crate) fn time_legend(times: &Times) -> AnyView {
     let figure = |part: &Part| format!("{} · {}", duration(part.us), percent(part.us / times.wall_us()));
-    legend(
-        time_parts(times)
-            .iter()
-            .filter(|part| part.us > 0.0)
-            .map(|part| (part.hue, part.label, figure(part))),
-    )
+    let parts = time_parts(times).into_iter().filter(|part| part.us > 0.0);
+    legend(parts.map(|part| (part.hue, part.label, figure(&part))))
 }
 
 /// Names the colours that occur among `parts`.

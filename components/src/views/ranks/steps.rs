@@ -1,28 +1,17 @@
 //! Time by step: one rank's steps in full, and one part of every step of every rank.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Report, StepTimes, Value};
+use slowstep::report::StepTimes;
 
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, time_parts};
-use crate::shell::use_shell;
-use crate::widgets::{Area, Chart, HeatMap, Hue, Painter, Part, card, note, switch};
-use crate::words::{duration, rank_name, step_name, t};
+use crate::prelude::*;
 
 pub(super) fn of_target(report: &Report, rows: &[StepTimes]) -> Option<AnyView> {
     let rank =
         report.target.as_ref().map(|target| target.rank).or(report.ranks.first().map(|row| row.rank))?;
     let column = |row: &StepTimes| {
-        let flagged = row.step == report.step;
-        Some(Column {
-            id: row.step?,
-            group: String::new(),
-            flagged,
-            parts: time_parts(&row.times),
-            absence: "",
-        })
+        let (flagged, parts) = (row.step == report.step, time_parts(&row.times));
+        Some(Column { id: row.step?, group: String::new(), flagged, parts, absence: "" })
     };
     let columns: Vec<_> = rows.iter().filter(|row| row.rank == rank).filter_map(column).collect();
     if columns.len() < 2 {

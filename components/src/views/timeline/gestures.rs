@@ -2,13 +2,13 @@
 
 use leptos::ev::{self, KeyboardEvent, MouseEvent, PointerEvent, WheelEvent};
 use leptos::html::Div;
-use leptos::prelude::*;
 use slowstep::EventKey;
 use wasm_bindgen::JsCast;
 use web_sys::Element;
 
 use super::lanes::{GUTTER, layout};
 use super::state::State;
+use crate::prelude::*;
 
 pub(super) const ZOOM_STEP: f64 = 1.4;
 const PAN_STEP: f64 = 0.15;

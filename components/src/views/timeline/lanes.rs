@@ -1,13 +1,9 @@
 //! Draws the ruler and the lanes.
 
-use leptos::prelude::*;
-use slowstep::report::Value;
 use slowstep::{Bar, BarKind, EventDetail, EventKey, EventPlace, Lane, RankTimeline, Timeline};
 
 use super::state::{Range, State};
-use crate::reactive::memo;
-use crate::widgets::{Align, Area, Chart, Hue, Painter, round_step};
-use crate::words::{duration, rank_name, step_name, t};
+use crate::prelude::*;
 
 /// The width of the labels on the left.
 pub(super) const GUTTER: f64 = 132.0;
@@ -87,13 +83,8 @@ pub(super) fn ruler(state: State) -> AnyView {
         for tick in axis.ticks() {
             let x = axis.x(tick).round();
             painter.fill(Area::new(x, 6.0, 1.0, painter.height), Hue::Line);
-            painter.text(
-                &format!("{:.decimals$} ms", tick / 1000.0 + 0.0),
-                x + 5.0,
-                12.0,
-                Align::Left,
-                Hue::Muted,
-            );
+            let label = format!("{:.decimals$} ms", tick / 1000.0 + 0.0);
+            painter.text(&label, x + 5.0, 12.0, Align::Left, Hue::Muted);
         }
         let shown = t!("timeline.shown", time = Value::Duration(range.1 - range.0));
         painter.text(&shown, 8.0, 12.0, Align::Left, Hue::Muted);

@@ -6,15 +6,11 @@ mod state;
 mod tools;
 
 use leptos::html::Div;
-use leptos::prelude::*;
 use slowstep::EventDetail;
-use slowstep::report::Value;
 
-use crate::reactive::{live, memo};
-use crate::route::{Route, Tab};
-use crate::widgets::{Hue, block, code_block, empty, figures, legend, note, paragraph};
-use crate::words::t;
 use state::State;
+
+use crate::prelude::*;
 
 /// With the rank that an event is on, as many as fit on a screen.
 const MOST_RANKS_BESIDE: usize = 1;

@@ -1,13 +1,9 @@
 //! What the timeline shows, and what it asks the worker for.
 
-use leptos::prelude::*;
 use slowstep::requests::{DescribeEvent, DrawTimeline};
 use slowstep::{EventDetail, EventKey, EventPlace, Timeline, TimelineQuery};
 
-use crate::reactive::{effect, memo};
-use crate::remote::{Remote, remote};
-use crate::route::Route;
-use crate::shell::use_shell;
+use crate::prelude::*;
 
 /// How much is fetched on either side of the visible range, as a share of it. A pan draws from that at once.
 const MARGIN: f64 = 0.3;
@@ -81,12 +77,9 @@ impl State {
         effect(move || state.follow_answers());
         effect(move || marked.get().into_iter().for_each(|marked| state.show(widened(marked, 0.25))));
         effect(move || {
-            state
-                .detail
-                .get()
-                .iter()
-                .flat_map(|detail| &**detail)
-                .for_each(|event| state.reveal(&event.place))
+            if let Some(Some(event)) = state.detail.get().as_deref() {
+                state.reveal(&event.place);
+            }
         });
         state
     }
@@ -94,11 +87,8 @@ impl State {
     fn follow_answers(self) {
         let Some(timeline) = self.drawn.get() else { return };
         if self.range.read_untracked().is_none() {
-            self.show(
-                self.marked
-                    .get_untracked()
-                    .map_or(widened(timeline.range_us, 0.01), |marked| widened(marked, 0.25)),
-            );
+            let marked = self.marked.get_untracked();
+            self.show(marked.map_or(widened(timeline.range_us, 0.01), |marked| widened(marked, 0.25)));
         }
         let is_shown = |key: EventKey| timeline.ranks.iter().any(|rank| rank.rank == key.rank);
         if self.selected.get_untracked().is_some_and(|key| !is_shown(key)) {

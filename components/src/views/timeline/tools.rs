@@ -1,17 +1,11 @@
 //! The bar above the lanes: which ranks, search and zoom.
 
-use leptos::prelude::*;
 use slowstep::TimelineQuery;
 use slowstep::requests::FindEvent;
 
 use super::gestures::ZOOM_STEP;
 use super::state::{State, widened};
-use crate::reactive::{effect, live, memo};
-use crate::remote::remote;
-use crate::route::Tab;
-use crate::shell::use_shell;
-use crate::widgets::{block, button, checkbox, picker, row, search_field};
-use crate::words::{rank_name, t};
+use crate::prelude::*;
 
 /// As many as the worker holds at once.
 const MOST_RANKS: usize = 8;
@@ -34,12 +28,8 @@ fn ranks(state: State) -> AnyView {
     let shown = list(|timeline| timeline.ranks.iter().map(|rank| rank.rank).collect());
     let others = list(|timeline| {
         let is_shown = |id: &u32| timeline.ranks.iter().any(|rank| rank.rank == *id);
-        timeline
-            .available_ranks
-            .iter()
-            .copied()
-            .filter(|id| !is_shown(id) && timeline.ranks.len() < MOST_RANKS)
-            .collect()
+        let has_room = timeline.ranks.len() < MOST_RANKS;
+        timeline.available_ranks.iter().copied().filter(|id| has_room && !is_shown(id)).collect()
     });
     let show = move |ranks: Vec<u32>| {
         // A marked stretch is in the first rank's own time, and goes with that rank.

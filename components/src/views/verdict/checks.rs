@@ -1,12 +1,8 @@
 //! The rules that found nothing, folded by why: "could not check" must never look like "fine".
 
-use std::sync::Arc;
+use slowstep::report::{AdvisorItem, Check, Outcome, Standing};
 
-use leptos::prelude::*;
-use slowstep::report::{AdvisorItem, Check, Outcome, Report, Standing};
-
-use crate::widgets::{block, code_block, facts, fold, note, prose, section, tag};
-use crate::words::t;
+use crate::prelude::*;
 
 pub(super) fn checks(report: &Arc<Report>) -> AnyView {
     let groups = [

@@ -1,22 +1,11 @@
 //! One finding: its cost, its evidence and the experiment that would test it.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority, Report, Value};
+use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority};
 use slowstep::requests::ExplainRule;
 
-use crate::reactive::{live, memo};
-use crate::remote::remote;
-use crate::route::Tab;
-use crate::shell::use_shell;
+use crate::prelude::*;
 use crate::views::compare::compare_ranks;
 use crate::views::timeline::show_on_timeline;
-use crate::widgets::{
-    Hue, block, bullets, facts, fold, link, meter, note, paragraph, prose, report_table, row, subheading,
-    tag, value,
-};
-use crate::words::{duration, percent, t, word};
 
 /// Further links to the timeline would crowd out the other actions.
 const MOST_EVENTS: usize = 3;
@@ -118,18 +107,9 @@ fn actions(report: &Report, finding: &Finding) -> AnyView {
     let is_present = |rank: &&u32| report.coverage.ranks.contains(rank);
     let mut links = Vec::new();
     for (place, event) in finding.events.iter().take(MOST_EVENTS).enumerate() {
-        let beside = finding
-            .ranks
-            .iter()
-            .filter(is_present)
-            .take(1)
-            .chain(finding.events.iter().map(|other| &other.rank));
-        let href = show_on_timeline(
-            route.clone(),
-            event.rank,
-            (event.start_us, event.end_us),
-            &beside.copied().collect::<Vec<_>>(),
-        );
+        let blamed = finding.ranks.iter().filter(is_present).take(1).copied();
+        let beside: Vec<_> = blamed.chain(finding.events.iter().map(|other| other.rank)).collect();
+        let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &beside);
         links.push(match place {
             0 => link("button primary", t!("finding.show-me"), href),
             _ => link("button", &t!("finding.example", number = place + 1), href),

@@ -3,19 +3,12 @@
 mod checks;
 mod finding;
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
-use slowstep::report::Report;
-
 use super::coverage::{lost_input, overview};
 use super::ranks::{Lineup, time_legend, time_parts};
-use crate::route::Tab;
-use crate::shell::use_shell;
-use crate::widgets::{block, bullets, card, link, list, note, paragraph, prose, section, stacked_bar};
-use crate::words::{duration, rank_name, t, word};
 use finding::FindingCard;
 pub(super) use finding::{confidence_name, evidence_list, priority_name};
+
+use crate::prelude::*;
 
 /// More than this is no longer a plan. Every finding still holds its own experiments.
 const MOST_RECOMMENDATIONS: usize = 3;
