@@ -6,19 +6,21 @@ use rustc_hash::FxHashMap;
 const SLOTS_PER_VALUE: usize = 4;
 const HEAD_START: usize = 4096;
 
-/// Ids near the first one index a list, and the rest are hashed. With millions of ids, that takes a fraction
-/// of a hash map's memory.
+/// Ids near the first one index a list, sparser ones that ascend are searched, and the rest are hashed. With
+/// millions of ids, that takes a fraction of a hash map's memory.
 pub(super) struct IdMap<V> {
     /// The id of the list's first slot.
     base: i64,
     count: usize,
     dense: Vec<Option<V>>,
+    /// By slot.
+    ascending: Vec<(u32, V)>,
     others: FxHashMap<i64, V>,
 }
 
 impl<V> Default for IdMap<V> {
     fn default() -> Self {
-        Self { base: 0, count: 0, dense: Vec::new(), others: FxHashMap::default() }
+        Self { base: 0, count: 0, dense: Vec::new(), ascending: Vec::new(), others: FxHashMap::default() }
     }
 }
 
@@ -32,17 +34,26 @@ impl<V: Copy> IdMap<V> {
             self.base = id.wrapping_sub(HEAD_START as i64 / 2);
         }
         self.count += 1;
-        match self.slot(id).filter(|&slot| slot < self.count * SLOTS_PER_VALUE + HEAD_START) {
-            Some(slot) => {
-                self.dense.resize(self.dense.len().max(slot + 1), None);
-                self.dense[slot] = Some(value);
+        match self.slot(id).map(|slot| (slot, slot as usize)) {
+            Some((_, place)) if place < self.count * SLOTS_PER_VALUE + HEAD_START => {
+                self.dense.resize(self.dense.len().max(place + 1), None);
+                self.dense[place] = Some(value);
             }
-            None => drop(self.others.insert(id, value)),
+            Some((slot, _)) if self.ascending.last().is_none_or(|last| last.0 < slot) => {
+                self.ascending.push((slot, value));
+            }
+            _ => drop(self.others.insert(id, value)),
         }
     }
 
     pub fn get(&self, id: i64) -> Option<V> {
-        self.slot(id).and_then(|slot| *self.dense.get(slot)?).or_else(|| self.others.get(&id).copied())
+        let searched = || {
+            let place = self.ascending.binary_search_by_key(&self.slot(id)?, |entry| entry.0).ok()?;
+            Some(self.ascending[place].1)
+        };
+        // In this order, a later value for an id hides an earlier one.
+        let dense = self.slot(id).and_then(|slot| *self.dense.get(slot as usize)?);
+        dense.or_else(|| self.others.get(&id).copied()).or_else(searched)
     }
 
     /// How many values were inserted, replaced ones included.
@@ -52,12 +63,15 @@ impl<V: Copy> IdMap<V> {
 
     /// In no particular order. An id may come twice.
     pub fn iter(&self) -> impl Iterator<Item = (i64, V)> + '_ {
-        let dense = (0..self.dense.len() as i64).map(|slot| self.base.wrapping_add(slot));
-        dense.chain(self.others.keys().copied()).filter_map(|id| Some((id, self.get(id)?)))
+        let slots = (0..self.dense.len() as u32).chain(self.ascending.iter().map(|entry| entry.0));
+        slots
+            .map(|slot| self.base.wrapping_add(slot.into()))
+            .chain(self.others.keys().copied())
+            .filter_map(|id| Some((id, self.get(id)?)))
     }
 
-    fn slot(&self, id: i64) -> Option<usize> {
-        usize::try_from(id.wrapping_sub(self.base)).ok()
+    fn slot(&self, id: i64) -> Option<u32> {
+        u32::try_from(id.wrapping_sub(self.base)).ok()
     }
 }
 
