@@ -31,7 +31,7 @@ pub(super) struct OpenRank {
     pub counters: Option<PendingCounters>,
 }
 
-/// An answer depends on the rank and the detail asked for, never on what was asked before.
+/// A digest depends on the rank and the detail asked for, never on what was asked before.
 pub(super) struct RankStore {
     /// The capture's place in the survey.
     pub index: usize,
