@@ -41,6 +41,9 @@ test("a chosen device is forgotten with its profile", async (t) => {
     await verdict(page);
     await show(page, "operators");
     await select(page, "Device", { index: 1 });
+    // A drop onto an element that is being replaced never reaches the page.
+    await reaches(page, "ready");
+    await settled(page);
     if (closes) await press(page, "Open another");
     await drop(page, next);
     await verdict(page);
