@@ -15,6 +15,7 @@ pub(crate) mod operators;
 pub(crate) mod peaks;
 pub(crate) mod rank_facts;
 pub(crate) mod rank_window;
+pub(crate) mod replay;
 pub(crate) mod scope;
 pub(crate) mod selection;
 pub(crate) mod sequences;

@@ -1,6 +1,7 @@
 //! What a rule returns.
 
 use super::claims::{Claim, JobClaim};
+use crate::analysis::replay::Change;
 use crate::finding::{Citation, Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Origin, Part, Rank, RankId, Span};
 use crate::text::{Table, Text, Value};
@@ -26,7 +27,9 @@ pub(crate) struct Draft {
     /// Replaces a title that names a rank, where the cause turns out to be the whole job's.
     pub job_title: Option<Text>,
     pub confidence: Confidence,
+    /// The most that a fix could save. It stands in for the gain where `change` cannot be replayed.
     pub impact: Nanos,
+    pub change: Change,
     /// The rank that `impact` is measured on.
     pub worst_hit: RankId,
     /// The ranks at fault.
@@ -54,6 +57,7 @@ impl Draft {
             job_title: None,
             confidence,
             impact,
+            change: Change::default(),
             worst_hit: rank,
             ranks: vec![rank],
             caused_by: None,

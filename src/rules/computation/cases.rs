@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::{change_model, passed};
 use crate::analysis::operators::{LaunchSite, OperatorFacts};
+use crate::analysis::statistics::fraction;
 use crate::finding::ExperimentPath;
 use crate::model::{CoreClass, KernelId, OpKind, Operator, RowId, brief_shapes, shapes_text};
 use crate::rules::prelude::*;
@@ -85,6 +86,12 @@ impl<'a> Case<'a> {
     pub fn label(&self, facts: &'a RankFacts) -> &'a str {
         &facts.rank.strings
             [if facts.has(Capability::FrameworkOperators) { self.operator.name } else { self.row.op_type }]
+    }
+
+    /// Each of its kernels, with the share of its time that a fix would save.
+    fn shares(&self) -> impl Iterator<Item = (KernelId, f32)> {
+        let share = fraction(self.gain, self.time).min(1.0) as f32;
+        self.kernels.as_ref().unwrap_or(&self.row.kernels).iter().map(move |&kernel| (kernel, share))
     }
 
     fn count(&self) -> u64 {
@@ -207,6 +214,7 @@ impl<'a> Cases<'a> {
         let longest = self.iter().filter_map(|case| case.longest_kernel(self.facts));
         draft.events =
             longest.take(MOST_ROWS).map(|kernel| (rank.id, rank.kernels.get(kernel).span())).collect();
+        draft.change.edits.push(Edit::Kernels(self.iter().flat_map(Case::shares).collect()));
         for case in self.iter() {
             match &case.kernels {
                 Some(kernels) => draft.claim.kernels.extend(kernels),
