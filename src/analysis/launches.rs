@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::rank_window::RankWindow;
 use crate::model::{CallId, CallKind, KernelSpec, OpKind, Rank, RowId, Span, StrId};
 
 /// A collective can take this many launches, some for tasks that drive it and that no table lists.
@@ -133,4 +134,37 @@ fn collective_count(rank: &Rank) -> u64 {
 /// The kernels, collectives and copies on record.
 pub(crate) fn task_count(rank: &Rank) -> u64 {
     kernel_count(rank).saturating_add(collective_count(rank)).saturating_add(rank.copies.len() as u64)
+}
+
+/// The threads that ask for the device's work. Others, such as one that pins batches, may block while it is fed.
+pub(crate) fn feeding_threads(rank: &Rank) -> FxHashSet<u32> {
+    /// A thread with under one in this many of the launches works on the side.
+    const FEW: usize = 50;
+    let mut launches: FxHashMap<u32, usize> = FxHashMap::default();
+    for call in rank.kernels.launch.iter().flatten() {
+        *launches.entry(rank.host.thread(*call)).or_default() += 1;
+    }
+    let least = launches.values().sum::<usize>() / FEW;
+    let drives =
+        rank.host.of_kinds(|kind| matches!(kind, CallKind::Queue | CallKind::Step | CallKind::Optimizer));
+    let callers = rank.kernels.launch.iter().flatten().filter_map(|call| rank.host.parent[call.index()]);
+    let callers =
+        callers.take(FEW * FEW).map(|call| rank.host.thread(call)).filter(|it| !launches.contains_key(it));
+    let launchers = launches.iter().filter(|(_, count)| **count >= least).map(|(thread, _)| *thread);
+    launchers.chain(callers).chain(drives.map(|(_, call)| call.thread)).collect()
+}
+
+/// The share of the kernels that end before their own launch returns, if nearly all do.
+pub(crate) fn are_blocking(facts: &RankWindow) -> Option<f64> {
+    const NEARLY_ALL: f64 = 0.9;
+    const FEWEST: usize = 20;
+    let (host, mut count, mut blocked) = (&facts.rank.host, 0, 0);
+    for (_, kernel) in facts.kernels_of(|spec| !spec.from_graph) {
+        if let Some(call) = kernel.launch.filter(|call| host.kind[call.index()] == CallKind::Launch) {
+            count += 1;
+            // A kernel that begins before its call does is on another clock.
+            blocked += usize::from(host.span(call).clip(kernel.span()) == kernel.span());
+        }
+    }
+    Some(blocked as f64 / count as f64).filter(|&share| count >= FEWEST && share >= NEARLY_ALL)
 }

@@ -9,6 +9,7 @@ use super::idle::Idle;
 use super::operators::OperatorStats;
 use super::peaks::Peaks;
 use super::rank_window::RankWindow;
+use super::replay::RankGraph;
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::Steps;
@@ -22,6 +23,7 @@ pub(crate) struct RankFacts {
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
+    graph: OnceLock<Option<Arc<RankGraph>>>,
 }
 
 impl RankFacts {
@@ -33,6 +35,7 @@ impl RankFacts {
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
+            graph: OnceLock::new(),
         }
     }
 
@@ -51,6 +54,10 @@ impl RankFacts {
 
     pub fn operators(&self) -> &OperatorStats {
         self.operators.get_or_init(|| OperatorStats::of(self, self.peaks()))
+    }
+
+    pub fn graph(&self) -> Option<&Arc<RankGraph>> {
+        self.graph.get_or_init(|| RankGraph::of(self).map(Arc::new)).as_ref()
     }
 
     pub fn sequences(&self) -> &Sequences {

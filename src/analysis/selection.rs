@@ -16,6 +16,8 @@ pub(crate) struct Selection {
     pub cut: Option<Cut>,
     /// Steps are taken without the capture's edges and the profiler's stalls. Otherwise every device event counts.
     pub steady: bool,
+    /// A step's nanoseconds without the profiler, where the user knows them.
+    pub step_time: Option<f64>,
     /// Collectives to examine in depth, in place of the costliest.
     pub op_names: Vec<String>,
     /// The device whose peaks to use, in place of the detected one.

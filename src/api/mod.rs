@@ -8,6 +8,8 @@ mod progress;
 pub mod requests;
 mod sql;
 mod timeline;
+#[doc(hidden)]
+pub mod what_if;
 
 pub use crate::report::{Artifact, Format};
 pub use error::Error;

@@ -23,6 +23,8 @@ pub struct Options {
     pub range: Option<String>,
     /// A stretch of time in place of the steps: its start and end, from the target rank's first device work.
     pub time_us: Option<(f64, f64)>,
+    /// The typical step's time without the profiler, where it is known. Gains are then stated for it.
+    pub step_time_us: Option<f64>,
     /// Collectives to examine in depth, in place of the costliest.
     pub op_names: Vec<String>,
     /// The device whose peaks to use, in place of the detected one.
@@ -50,9 +52,17 @@ impl Options {
         Self { capture: None, rank: None, op_names: Vec::new(), ..self.all_steps() }
     }
 
-    /// Without the choice of steps, phase, range or time.
+    /// Without the choice of steps, phase, range or time, and the step time that goes with them.
     #[doc(hidden)]
     pub fn all_steps(&self) -> Self {
-        Self { step: None, steps: None, phase: None, range: None, time_us: None, ..self.clone() }
+        Self {
+            step: None,
+            steps: None,
+            phase: None,
+            range: None,
+            time_us: None,
+            step_time_us: None,
+            ..self.clone()
+        }
     }
 }

@@ -6,6 +6,7 @@ use super::operators::{OperatorPage, OperatorQuery};
 use super::options::Options;
 use super::sql::{SqlPage, SqlSchema};
 use super::timeline::{EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
+use super::what_if::{Prediction, Scalable, Scenario};
 use crate::report::{Artifact, Comparison, Format, Report, StepTimes, Text};
 
 /// Something that a shell can ask.
@@ -83,6 +84,10 @@ requests! {
     ExplainRule { pub rule: String } -> Vec<Text>;
     /// Rows of the operator table, after the offset that they start at.
     ListOperators { pub query: OperatorQuery } -> (usize, OperatorPage);
+    /// What a scenario can scale.
+    ListScalable {} -> Vec<Scalable>;
+    /// The step with some changes made.
+    Predict { pub scenario: Scenario } -> Prediction;
     /// The visible part of the timeline.
     DrawTimeline { pub query: TimelineQuery } -> Timeline;
     /// One event of it.

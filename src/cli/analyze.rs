@@ -19,6 +19,7 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
     options.steps = arguments.step.clone().filter(|_| options.step.is_none());
     (options.phase, options.range) = (arguments.part.phase.clone(), arguments.part.range.clone());
     options.time_us = arguments.time;
+    options.step_time_us = arguments.step_time.map(|ms| ms * 1000.0);
     options.op_names = arguments.op_name.clone();
     let input = Input::find(&arguments.paths, language)?;
     let destination = arguments.out.as_deref().map(|folder| Destination { folder, language });

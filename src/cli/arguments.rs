@@ -68,6 +68,9 @@ pub struct AnalyzeArguments {
     /// Cover this stretch only, in milliseconds from the rank's first device work, as in 120-180.5
     #[arg(long, value_name = "FROM-TO", value_parser = stretch, conflicts_with_all = ["step", "phase", "range"])]
     pub time: Option<(f64, f64)>,
+    /// The step's time without the profiler, in milliseconds; gains are stated for it
+    #[arg(long, value_name = "MS")]
+    pub step_time: Option<f64>,
     /// Report this capture of several, by its number in the report's coverage
     #[arg(long, value_name = "N")]
     pub capture: Option<usize>,

@@ -10,7 +10,7 @@ use crate::analysis::scope::Scope;
 use crate::analysis::selection::{PhaseChoice, Selection};
 use crate::report::build::{Intake, StepViews, build};
 use crate::report::{Phase, Report};
-use crate::rules::{self, Jobs};
+use crate::rules::{self, Jobs, Planner};
 
 /// All that a diagnosis knows of a job.
 pub(super) struct Ranks {
@@ -22,7 +22,7 @@ pub(super) struct Ranks {
     pub examined: Vec<OpenRank>,
 }
 
-pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> Report {
+pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> (Report, Option<Planner>) {
     let digests = ranks.cut.as_deref().unwrap_or(&ranks.digests);
     let target = ranks.examined.first().map(|open| open.rank.id);
     let scope = Scope::of(digests, target);
@@ -36,7 +36,7 @@ pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> Re
     let all_events = is_narrowed.then(|| examine(ranks, &ranks.digests, &everything));
     let capture = all_events.as_ref().map(|examined| JobFacts::new(&ranks.digests, examined, &everything));
     let judged = Judged { ranks, whole: &whole, capture: capture.as_ref(), ranks_agree };
-    let diagnosis =
+    let mut diagnosis =
         judged.over(&for_findings, |jobs| rules::diagnose(jobs, intake.cut_files(), intake.advice));
 
     let mut by_phase = Vec::new();
@@ -45,17 +45,26 @@ pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> Re
             let choice = Some(PhaseChoice { phase, graph: None });
             let findings = match scope.for_findings(&Selection { phase: choice, ..request.clone() }) {
                 own if own == for_findings => diagnosis.judgement.findings.clone(),
-                own => judged.over(&own, |jobs| rules::findings(jobs, intake.cut_files())),
+                // The step time that the user gave is the reported phase's.
+                own => judged.over(&Selection { step_time: None, ..own }, |jobs| {
+                    rules::findings(jobs, intake.cut_files())
+                }),
             };
             by_phase.push((phase, findings));
         }
     }
-    // The step in the verdict is that of the rank whose cause the verdict names.
-    let shown = diagnosis.judgement.hardest_hit.filter(|_| request.rank.is_none()).or(target);
+    let (shown, planner) = (diagnosis.judgement.shown, diagnosis.judgement.planner.take());
+    let unprofiled = planner.as_ref().and_then(Planner::unprofiled).map(|steps| steps.share);
     let scope_of = |digests| Scope::of(digests, shown).map(Scope::with_all_communication);
     let uncut = ranks.cut.as_ref().and_then(|_| scope_of(&ranks.digests));
-    let steps = scope_of(digests).map(|scope| StepViews { scope, uncut, selection: &for_findings, by_phase });
-    build(&whole, steps, diagnosis, intake)
+    let steps = scope_of(digests).map(|scope| StepViews {
+        scope,
+        uncut,
+        selection: &for_findings,
+        unprofiled,
+        by_phase,
+    });
+    (build(&whole, steps, diagnosis, intake), planner)
 }
 
 /// What judging any part of the capture takes.

@@ -16,6 +16,7 @@ mod session;
 mod sql;
 mod store;
 mod timeline;
+mod what_if;
 
 use std::sync::Arc;
 

@@ -13,6 +13,7 @@ use crate::api::{Error, Options};
 use crate::import::{CapturePlan, Depth, Survey};
 use crate::report::build::{Intake, file_uses};
 use crate::report::{Capture, Report};
+use crate::rules::Planner;
 use crate::text::{Value, text};
 
 /// One capture of an input. A copy shares what has been read.
@@ -20,6 +21,8 @@ use crate::text::{Value, text};
 pub(super) struct Profile {
     pub survey: Arc<Survey>,
     pub store: Arc<RankStore>,
+    /// For the latest selection.
+    pub planner: Option<Arc<Planner>>,
     meter: Arc<Meter>,
 }
 
@@ -27,7 +30,7 @@ impl Profile {
     pub fn open(survey: Survey, meter: Arc<Meter>, options: &Options) -> Result<(Self, Report), Error> {
         let index = options.capture.unwrap_or(0);
         let store = RankStore::new(index, plan_of(&survey, index)?.clone());
-        Self { survey: Arc::new(survey), store, meter }.select(options)
+        Self { survey: Arc::new(survey), store, planner: None, meter }.select(options)
     }
 
     /// The capture that `options` name, and the report on it.
@@ -36,10 +39,11 @@ impl Profile {
         if index != self.store.index {
             profile.store = RankStore::new(index, plan_of(&self.survey, index)?.clone());
         }
-        profile.report(options).map(|report| (profile, report))
+        let (report, planner) = profile.report(options)?;
+        Ok((Self { planner: planner.map(Arc::new), ..profile }, report))
     }
 
-    fn report(&self, options: &Options) -> Result<Report, Error> {
+    fn report(&self, options: &Options) -> Result<(Report, Option<Planner>), Error> {
         let (selection, capture) = (request::selection(options)?, self.store.capture());
         Peaks::requested(&selection)?;
         // Only reading shows whether a file holds several ranks.
@@ -53,12 +57,13 @@ impl Profile {
         let report = |reading: &Reading| {
             self.meter.diagnosing();
             let intake = self.intake(reading.opened(), options);
-            diagnose(&reading.ranks(), reading.selection(), intake).translated(options.language)
+            let (report, planner) = diagnose(&reading.ranks(), reading.selection(), intake);
+            (report.translated(options.language), planner)
         };
         let revise = |reading: &Reading, bytes_ahead| {
             if let Some(observer) = self.meter.observer.as_ref().filter(|one| one.wants_revision(bytes_ahead))
             {
-                observer.revision(&report(reading));
+                observer.revision(&report(reading).0);
             }
         };
         self.check_usable(reading.digests())?;

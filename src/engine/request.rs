@@ -27,8 +27,12 @@ pub(super) fn selection(options: &Options) -> Result<Selection, Text> {
     if options.time_us.is_some_and(|(from, to)| !(to - from).is_finite() || to <= from) {
         return Err(text!("error.bad-stretch"));
     }
+    if options.step_time_us.is_some_and(|time| !time.is_finite() || time <= 0.0) {
+        return Err(text!("what-if.bad-step-time"));
+    }
     let runs = runs(options)?;
     Ok(Selection {
+        step_time: options.step_time_us.map(|time| time * 1000.0),
         rank: options.rank,
         steps: (!runs.is_empty()).then(|| runs.into_iter().flatten().collect()),
         phase: options.phase.as_deref().map(phase).transpose()?,

@@ -103,6 +103,7 @@ pub(super) fn select(report: Report, options: &Options) -> Result<Report, Error>
             && options.step.is_none_or(|step| report.step == Some(step))
             && selected(options).is_none_or(|selected| report.selection == Some(selected))
             && options.capture.is_none_or(|capture| capture == report.coverage.capture)
+            && options.step_time_us.is_none()
             && options.op_names.is_empty()
             && options.device.is_none()
             && options.device_spec.is_none();

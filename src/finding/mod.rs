@@ -8,6 +8,7 @@ mod overviews;
 mod selected;
 mod steps;
 mod timings;
+mod what_if;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ pub use overviews::*;
 pub use selected::*;
 pub use steps::*;
 pub use timings::*;
+pub use what_if::*;
 
 /// A reason why the step is slow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,10 +39,12 @@ pub struct Finding {
     pub priority: Priority,
     /// How sure it is.
     pub confidence: Confidence,
-    /// The most wall time that a fix could save on the worst-hit rank, over the selected steps.
-    /// Findings can overlap, so impacts must not be added.
+    /// The gain over the selected steps. Findings can overlap, so impacts must not be added.
     pub impact_us: f64,
-    /// The impact as a share of the selected steps' time, where that is known.
+    /// The gain in one typical step, or in the whole capture where it has no steps; null for a flaw in the data.
+    #[serde(default)]
+    pub gain: Option<Gain>,
+    /// The gain as a share of the step, where that is known. A replayed gain's step is that without the profiler.
     pub step_share: Option<f64>,
     /// The same for one typical step; null without a step time, for a flaw in the data, and where the ranks had
     /// to be compared over the whole capture.

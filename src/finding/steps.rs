@@ -58,6 +58,9 @@ pub struct TypicalStep {
     pub basis: StepBasis,
     /// The same in a sentence.
     pub source: Text,
+    /// The step time without the profiler: as given, or else our estimate. Null where there is neither.
+    #[serde(default)]
+    pub unprofiled_us: Option<f64>,
     /// The figures.
     #[serde(flatten)]
     pub mean: MeanStep,
@@ -187,7 +190,7 @@ pub struct PhaseFinding {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PerStep {
-    /// The most that a fix could save of it.
+    /// What a fix would save of it.
     pub us: f64,
     /// The finding in one line, with its times and counts per step.
     pub message: Text,

@@ -109,3 +109,13 @@ pub(crate) struct ClockSample {
     pub time: Nanos,
     pub megahertz: u32,
 }
+
+/// A host call that makes a stream, or the host itself, wait for a stream. Most profiles record only the call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Dependency {
+    pub call: CallId,
+    pub waiter: Option<StreamId>,
+    pub awaited: Option<StreamId>,
+    /// The call that recorded the event: the wait is for the work launched before it.
+    pub recorded: Option<CallId>,
+}

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{
     Breakdown, CallId, CallKind, Category, ClockSample, Collective, CollectiveId, Communication,
-    CommunicationTask, Counters, Distinct, FileOutcome, HostCalls, HostTotal, Kernel, KernelId, KernelSpec,
-    Kernels, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins, RankId, Repairs, RowId, Setup,
-    Span, SpecId, StepId, StepMark, StreamEvent, Strings, Summaries, reorder,
+    CommunicationTask, Counters, Dependency, Distinct, FileOutcome, HostCalls, HostTotal, Kernel, KernelId,
+    KernelSpec, Kernels, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins, RankId, Repairs,
+    RowId, Setup, Span, SpecId, StepId, StepMark, StreamEvent, Strings, Summaries, reorder,
 };
 
 /// The devices in one rank's files, each with its rank where that is known.
@@ -28,6 +28,7 @@ pub(crate) struct Rank {
     pub stream_events: Vec<StreamEvent>,
     pub clock: Vec<ClockSample>,
     pub host: HostCalls,
+    pub dependencies: Vec<Dependency>,
     /// The forward operator behind each outermost call of the backward pass.
     pub forward_calls: BTreeMap<CallId, CallId>,
     pub communication: Communication,

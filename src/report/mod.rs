@@ -86,7 +86,10 @@ pub struct Report {
     pub communication: Option<Communication>,
     /// The cross-check with the vendor's advisor; null for a GPU.
     pub advisor: Option<Advisor>,
-    /// Largest impact first.
+    /// The critical path and the plan; null without events.
+    #[serde(default)]
+    pub what_if: Option<WhatIf>,
+    /// Largest gain first.
     pub findings: Vec<Finding>,
     /// Every rule's outcome.
     pub checks: Vec<Check>,

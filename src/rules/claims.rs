@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::gravity::Warning;
 use crate::analysis::intervals::Intervals;
+use crate::analysis::replay::{Fix, Unprofiled};
 use crate::finding::Finding;
 use crate::model::{KernelId, Nanos, OperatorId, RankId};
 
@@ -32,10 +33,13 @@ impl Family {
 pub(crate) struct Found {
     pub rule: &'static str,
     pub family: Family,
+    /// The recorded time that it names, whatever a fix gains.
     pub impact: Nanos,
     /// The rank that `impact` is measured on.
     pub worst_hit: RankId,
     pub finding: Finding,
+    /// `None` where the gain is a bound.
+    pub fix: Option<Fix>,
 }
 
 /// What one finding explains on its worst-hit rank, or all findings so far on one rank.
@@ -44,6 +48,8 @@ pub(crate) struct Claim {
     pub operators: FxHashSet<OperatorId>,
     pub kernels: FxHashSet<KernelId>,
     pub idle: Intervals,
+    /// The host's time, whether or not the device was idle in it.
+    pub host: Intervals,
     /// Work is missing from the rank's timeline, so none of its gaps is known to be idle time.
     pub idle_unreal: bool,
 }
@@ -67,6 +73,8 @@ pub(crate) struct Claims {
     pub job: JobClaim,
     /// The findings of the rules that ran earlier.
     pub found: Vec<Found>,
+    /// The target's steady steps without the profiler.
+    pub unprofiled: Option<Unprofiled>,
 }
 
 impl Claims {
@@ -82,7 +90,7 @@ impl Claims {
         let own = self.ranks.entry(rank).or_default();
         own.operators.extend(claim.operators);
         own.kernels.extend(claim.kernels);
-        own.idle = own.idle.union(&claim.idle);
+        (own.idle, own.host) = (own.idle.union(&claim.idle), own.host.union(&claim.host));
         for (rank, gaps) in job.unreal_idle {
             let flawed = self.ranks.entry(rank).or_default();
             (flawed.idle, flawed.idle_unreal) = (flawed.idle.union(&gaps), true);

@@ -1,7 +1,7 @@
 //! What a rule returns.
 
 use super::claims::{Claim, JobClaim};
-use crate::analysis::replay::Change;
+use crate::analysis::replay::{Change, Edit};
 use crate::finding::{Citation, Confidence, Evidence, Experiment, ExperimentPath};
 use crate::model::{Nanos, Origin, Part, Rank, RankId, Span};
 use crate::text::{Table, Text, Value};
@@ -30,6 +30,8 @@ pub(crate) struct Draft {
     /// The most that a fix could save. It stands in for the gain where `change` cannot be replayed.
     pub impact: Nanos,
     pub change: Change,
+    /// It is what earlier findings leave, so it gains only what it would after their fixes.
+    pub is_remainder: bool,
     /// The rank that `impact` is measured on.
     pub worst_hit: RankId,
     /// The ranks at fault.
@@ -58,6 +60,7 @@ impl Draft {
             confidence,
             impact,
             change: Change::default(),
+            is_remainder: false,
             worst_hit: rank,
             ranks: vec![rank],
             caused_by: None,
@@ -75,6 +78,13 @@ impl Draft {
     /// The same for a finding that is no rank's fault.
     pub fn job_wide(title: Text, confidence: Confidence, rank: RankId, impact: Nanos) -> Self {
         Self { ranks: Vec::new(), ..Self::new(title, confidence, rank, impact) }
+    }
+}
+
+impl Change {
+    /// These edits, of which only `cautious` times as much may come true, and no more can.
+    pub(crate) fn at_most(edits: impl Into<Vec<Edit>>, cautious: f32) -> Self {
+        Self { edits: edits.into(), cautious, hopeful: 1.0, per_sample: false }
     }
 }
 

@@ -10,32 +10,36 @@ mod claims;
 mod communication;
 mod computation;
 mod draft;
+mod gain;
 mod gravity;
 mod host;
 mod job;
 mod needs;
 mod outliers;
-mod per_step;
+mod plan;
 mod prelude;
 mod priority;
 mod rule;
 mod runner;
+mod statement;
 mod trust;
 mod wording;
 
 pub(crate) use claims::Family;
 pub(crate) use communication::{DeepDive, Leads, idlest};
 use job::Job;
+pub(crate) use plan::Planner;
 pub(crate) use rule::Rule;
 use runner::Judgement;
 
 use crate::analysis::job::JobFacts;
-use crate::finding::{Advisor, Categories, Finding};
+use crate::finding::{Advisor, Categories, Finding, WhatIf};
 use crate::model::{Advice, FileOutcome};
 
 /// Every judgement of a job.
 pub(crate) struct Diagnosis {
     pub judgement: Judgement,
+    pub what_if: Option<WhatIf>,
     pub categories: Option<Categories>,
     pub deep_dive: DeepDive,
     pub advisor: Option<Advisor>,
@@ -58,6 +62,7 @@ pub(crate) fn diagnose(jobs: Jobs, cut_files: Vec<FileOutcome>, advice: Option<&
     let whole = Job::new(jobs.whole, cut_files);
     let judgement = judge(jobs, &whole);
     Diagnosis {
+        what_if: judgement.planner.as_ref().map(Planner::what_if),
         categories: jobs.whole.target().and_then(categories::categories),
         deep_dive: DeepDive::of(&whole),
         advisor: advisor::advisor(jobs.whole, advice, &judgement.findings, &judgement.checks),

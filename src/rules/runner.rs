@@ -1,35 +1,36 @@
-//! Runs every rule, applies floors and priorities, and keeps one rule's failure from the others.
+//! Runs every rule, applies floors, and keeps one rule's failure from the others.
 
 use std::mem::take;
 
 use super::claims::{Claims, Family, Found};
 use super::draft::{Draft, NoFinding, RuleResult};
+use super::gain::Estimate;
 use super::gravity::opening;
 use super::job::Job;
-use super::per_step::per_step;
-use super::priority::{COMPUTATION_FLOOR, STEP_FLOOR, priority};
+use super::plan::Planner;
+use super::priority::{COMPUTATION_FLOOR, STEP_FLOOR};
 use super::rule::{Rule, Scope, guarded};
+use super::statement::{self, computing, extent};
 use super::wording::missing_data;
 use crate::analysis::rank_facts::RankFacts;
-use crate::finding::{Check, Confidence, EventRange, Finding, Outcome};
+use crate::finding::{Check, Finding, Outcome};
 use crate::model::{Nanos, RankId, micros};
 use crate::text::{Text, Value, text};
 
 /// A suspect replaces the target in a finding only when it is hit clearly harder.
 const CLEARLY_WORSE: f64 = 1.25;
-/// Two measures of one delay differ by up to this factor.
-const SAME_DELAY: f64 = 1.1;
-const MOST_EVENTS: usize = 20;
 
 /// What the rules say of a job.
 pub(crate) struct Judgement {
-    /// Largest impact first.
+    /// Largest gain first.
     pub findings: Vec<Finding>,
     pub checks: Vec<Check>,
     /// The flaw in the data that a reader must know of before the findings.
     pub warning: Option<Text>,
-    /// The rank that the first cause is measured on, where that cause lies in a rank's own work.
-    pub hardest_hit: Option<RankId>,
+    /// The rank whose step the verdict is about: that of the first cause, where it lies in a rank's own work.
+    pub shown: Option<RankId>,
+    /// `None` without events.
+    pub planner: Option<Planner>,
 }
 
 /// `job_of` gives the part of the capture that a rule looks at, and `steady` is the typical step's.
@@ -38,16 +39,13 @@ pub(super) fn run<'a>(
     steady: &Job,
     job_of: &dyn Fn(&Rule) -> Option<&'a Job<'a>>,
 ) -> Judgement {
-    let mut measures = Vec::new();
+    let target = steady.target().map(|facts| facts.rank.id);
     let (mut claims, mut checks) = (Claims::default(), Vec::new());
+    claims.unprofiled = guarded(|| steady.replay()?.unprofiled(target?)).flatten();
     for rule in rules {
         let job = job_of(rule).ok_or_else(|| NoFinding::MissingData(text!("steps.unmatched")));
-        let is_typical = job.as_ref().is_ok_and(|job| job.selection == steady.selection);
-        let (outcome, message, impact_us) = match job.and_then(|job| settle(rule, job, &mut claims)) {
+        let (outcome, message, impact_us) = match job.and_then(|job| settle(rule, job, steady, &mut claims)) {
             Ok(found) => {
-                let steps =
-                    steady.step_count(found.worst_hit).filter(|_| is_typical && rule.family != Family::Trust);
-                measures.push((*rule, found.worst_hit, steps.map(|steps| steps as f64)));
                 let message = found.finding.message.clone();
                 claims.found.push(found);
                 (Outcome::Finding, message, None)
@@ -64,74 +62,73 @@ pub(super) fn run<'a>(
     let causes =
         claims.found.iter().map(|found| found.family.rests_on()).filter(|family| *family != Family::Trust);
     let warning = opening(&claims.job.warnings, &causes.collect::<Vec<_>>());
-    let mut findings: Vec<Finding> = claims.found.into_iter().map(|found| found.finding).collect();
-    reconcile(&mut findings);
-    for (finding, (rule, _, steps)) in findings.iter_mut().zip(&measures) {
-        finding.per_step = steps.map(|steps| per_step(finding, rule.family, steps));
-    }
-    // Of equal impacts, the surer comes before the less sure, and a cause before its symptom.
-    let tie = |finding: &Finding| (finding.confidence, finding.caused_by.is_none());
-    findings.sort_by(|a, b| b.impact_us.total_cmp(&a.impact_us).then(tie(b).cmp(&tie(a))));
-    let first = findings.iter().find(|finding| finding.per_step.is_some());
-    let measure = first.and_then(|first| measures.iter().find(|(rule, ..)| rule.name == first.rule));
-    let hardest_hit =
-        measure.filter(|(rule, ..)| matches!(rule.check, Scope::Rank(_))).map(|&(_, rank, _)| rank);
-    Judgement { findings, checks, warning, hardest_hit }
-}
-
-/// A cause and its symptom can measure the same delay. A guess at the cause must not then outrank the surer
-/// symptom by a hair, so it takes the symptom's figure.
-fn reconcile(findings: &mut [Finding]) {
-    for index in 0..findings.len() {
-        let cause = &findings[index];
-        let is_same_delay = |symptom: &&Finding| {
-            symptom.caused_by.as_ref() == Some(&cause.rule)
-                && symptom.confidence > cause.confidence
-                && symptom.ranks == cause.ranks
-                && (symptom.impact_us..=symptom.impact_us * SAME_DELAY).contains(&cause.impact_us)
-        };
-        let Some(impact_us) = findings.iter().find(is_same_delay).map(|symptom| symptom.impact_us) else {
-            continue;
-        };
-        let cause = &mut findings[index];
-        if let Some(share) = &mut cause.step_share {
-            *share *= impact_us / cause.impact_us;
-            cause.priority = priority(*share, cause.confidence == Confidence::Possible).min(cause.priority);
-        }
-        cause.impact_us = impact_us;
+    let mut found = take(&mut claims.found);
+    statement::put_in_order(&mut found);
+    let first = found.iter().find(|found| found.finding.per_step.is_some());
+    let is_own =
+        |first: &&Found| rules.iter().any(|it| it.name == first.rule && matches!(it.check, Scope::Rank(_)));
+    let shown = first
+        .filter(|_| steady.selection.rank.is_none())
+        .filter(is_own)
+        .map(|first| first.worst_hit)
+        .or(target);
+    // A fix that was measured over other steps is to other graphs.
+    let typical = found.iter_mut().filter(|found| found.finding.per_step.is_some());
+    let fixes =
+        typical.filter_map(|found| Some((found.rule, found.fix.take()?, found.finding.caused_by.is_some())));
+    let rank =
+        shown.or(steady.digests.first().map(|digest| digest.id)).filter(|&id| !claims.on(id).idle_unreal);
+    let planner = rank.and_then(|rank| Planner::new(steady, rank, fixes.collect()));
+    Judgement {
+        findings: found.into_iter().map(|found| found.finding).collect(),
+        checks,
+        warning,
+        shown,
+        planner,
     }
 }
 
 /// Runs `rule` wherever it applies, records what it explains, and reports its worst case.
-fn settle(rule: &Rule, job: &Job, claims: &mut Claims) -> Result<Found, NoFinding> {
+fn settle(rule: &Rule, job: &Job, steady: &Job, claims: &mut Claims) -> Result<Found, NoFinding> {
     let needs_met = |facts: &RankFacts| rule.needs.iter().try_for_each(|need| need.check(facts));
-    let results: Vec<RuleResult> = match rule.check {
+    let checked = |check: &dyn Fn() -> RuleResult| {
+        let weighed = guarded(|| above_floor(rule, job, check()?, claims));
+        weighed.unwrap_or_else(|| Err(NoFinding::Error(text!("check.failed"))))
+    };
+    let results: Vec<_> = match rule.check {
         Scope::Job(check) => {
-            vec![checked(|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims)))]
+            vec![checked(&|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims)))]
         }
         Scope::Rank(check) => job
             .examined
             .iter()
-            .map(|facts| checked(|| needs_met(facts).and_then(|()| check(facts, claims))))
+            .map(|facts| checked(&|| needs_met(facts).and_then(|()| check(facts, claims))))
             .collect(),
     };
     let (mut drafts, mut first_refusal) = (Vec::new(), None);
     for result in results {
-        match result.and_then(|draft| above_floor(rule, job, draft)) {
+        match result {
             Ok(draft) => drafts.push(draft),
             Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
         }
     }
     let doubted = claims.job.doubts.contains(&rule.family.rests_on());
-    for draft in &mut drafts {
+    for (draft, _) in &mut drafts {
         claims.record(draft.worst_hit, take(&mut draft.claim), take(&mut draft.job_claim));
     }
     let blamed: Vec<(Nanos, Vec<RankId>)> =
-        drafts.iter().map(|draft| (draft.impact, draft.ranks.clone())).collect();
-    let worse = |kept: Draft, next: Draft| {
-        if next.impact as f64 > kept.impact as f64 * CLEARLY_WORSE { next } else { kept }
+        drafts.iter().map(|(draft, _)| (draft.impact, draft.ranks.clone())).collect();
+    let worse = |kept: (Draft, Estimate), next: (Draft, Estimate)| {
+        let is_worse = |own: Nanos, other: Nanos| own as f64 > other as f64 * CLEARLY_WORSE;
+        let gains_more =
+            is_worse(next.1.expected, kept.1.expected) && !is_worse(kept.0.impact, next.0.impact);
+        if gains_more || is_worse(next.0.impact, kept.0.impact) && next.1.expected >= kept.1.expected {
+            next
+        } else {
+            kept
+        }
     };
-    let Some(mut worst) = drafts.into_iter().reduce(worse) else {
+    let Some((mut worst, mut estimate)) = drafts.into_iter().reduce(worse) else {
         return Err(first_refusal.unwrap_or_else(|| missing_data("need.operators", job.profiler())));
     };
     let hit_alike = blamed.into_iter().filter(|(impact, _)| *impact >= worst.impact / 2);
@@ -146,81 +143,52 @@ fn settle(rule: &Rule, job: &Job, claims: &mut Claims) -> Result<Found, NoFindin
         worst.title = worst.job_title.take().unwrap_or(worst.title);
         worst.explanation.push(text!("host.every-rank"));
     }
+    estimate.add_range(job);
     let (family, impact, worst_hit) = (rule.family, worst.impact, worst.worst_hit);
-    Ok(Found { rule: rule.name, family, impact, worst_hit, finding: into_finding(rule, job, worst, doubted) })
+    let finding = statement::finding(rule, (job, steady), worst, &estimate, doubted);
+    Ok(Found { rule: rule.name, family, impact, worst_hit, finding, fix: estimate.fix })
 }
 
-fn checked(check: impl FnOnce() -> RuleResult) -> RuleResult {
-    guarded(check).unwrap_or_else(|| Err(NoFinding::Error(text!("check.failed"))))
-}
-
-fn above_floor(rule: &Rule, job: &Job, mut draft: Draft) -> RuleResult {
-    let wall = job.wall(draft.worst_hit);
-    let (whole, floor, key) = match rule.family {
-        Family::Trust => (wall, 0.0, "check.under-step-floor"),
-        Family::Computation => {
-            (computing(job, draft.worst_hit), COMPUTATION_FLOOR, "check.under-computation-floor")
-        }
-        _ => (wall, STEP_FLOOR, "check.under-step-floor"),
-    };
+/// A kernel's fault is also kept while something else sets the pace, as it is the next to fix.
+fn above_floor(
+    rule: &Rule,
+    job: &Job,
+    mut draft: Draft,
+    claims: &Claims,
+) -> Result<(Draft, Estimate), NoFinding> {
+    let is_kernel = rule.family == Family::Computation;
+    let whole = if is_kernel { computing(job, draft.worst_hit) } else { job.wall(draft.worst_hit) };
     // Summed durations on parallel streams can exceed the wall time that they occupy.
     draft.impact = if whole > 0 { draft.impact.clamp(0, whole) } else { draft.impact.max(0) };
-    let is_communication = matches!(rule.family, Family::Waiting | Family::Transfer);
-    let whole = if whole == 0 && is_communication { extent(job, draft.worst_hit) } else { whole };
-    if rule.family != Family::Trust && (draft.impact == 0 || (draft.impact as f64) < whole as f64 * floor) {
-        let (impact, share) = (Value::nanos(draft.impact), Value::share(draft.impact, whole));
-        let why = text!(key, impact = impact, share = share, floor = Value::Ratio(floor));
-        return Err(NoFinding::UnderFloor(why, draft.impact));
-    }
-    Ok(draft)
-}
-
-fn computing(job: &Job, rank: RankId) -> Nanos {
-    job.examined(rank).map_or(0, |facts| facts.computing())
-}
-
-/// From the rank's first collective to its last, where it has no step times.
-fn extent(job: &Job, rank: RankId) -> Nanos {
-    job.cluster.rank(rank).map_or(0, |view| view.wall as Nanos)
-}
-
-fn into_finding(rule: &Rule, job: &Job, mut draft: Draft, doubted: bool) -> Finding {
-    if doubted {
-        draft.confidence = match draft.confidence {
-            Confidence::Measured => Confidence::Likely,
-            Confidence::Likely | Confidence::Possible => Confidence::Possible,
-        };
-        draft.explanation.push(text!("check.doubted"));
-    }
-    let share_of = |whole: Nanos| (whole > 0).then(|| draft.impact as f64 / whole as f64);
-    let step_share = share_of(job.wall(draft.worst_hit));
-    // Without step times, the kernels' total or the collectives' extent stands in for the step.
-    let share = step_share
-        .or_else(|| share_of(computing(job, draft.worst_hit).max(extent(job, draft.worst_hit))))
-        .unwrap_or(0.0);
-    let event = |&(rank, span): &(RankId, crate::model::Span)| {
-        let origin = job.digest(rank)?.time_origin?;
-        let since_origin = |time: Nanos| micros(time.saturating_sub(origin));
-        Some(EventRange { rank, start_us: since_origin(span.start), end_us: since_origin(span.end) })
+    let estimate = Estimate::of(rule.family, job, &mut draft, claims);
+    let step = match estimate.wall {
+        0 if matches!(rule.family, Family::Waiting | Family::Transfer) => extent(job, draft.worst_hit),
+        wall => wall,
     };
-    let is_weak = draft.risky || draft.confidence == Confidence::Possible;
-    let message = draft.title;
-    Finding {
-        rule: rule.name.to_owned(),
-        title: message.text.clone(),
-        message,
-        priority: priority(share, is_weak),
-        confidence: draft.confidence,
-        impact_us: micros(draft.impact),
-        step_share,
-        per_step: None,
-        ranks: draft.ranks,
-        caused_by: draft.caused_by.map(str::to_owned),
-        doubted,
-        explanation: draft.explanation,
-        evidence: draft.evidence,
-        tables: draft.tables,
-        experiments: draft.experiments,
-        events: draft.events.iter().filter_map(event).take(MOST_EVENTS).collect(),
+    let reaches = |time: Nanos, whole: Nanos, floor: f64| time > 0 && time as f64 >= whole as f64 * floor;
+    let is_reported = match rule.family {
+        Family::Trust => true,
+        Family::Computation => {
+            reaches(draft.impact, whole, COMPUTATION_FLOOR)
+                || estimate.fix.is_some() && reaches(estimate.expected, step, COMPUTATION_FLOOR)
+        }
+        _ => reaches(estimate.expected, step, STEP_FLOOR),
+    };
+    if is_reported {
+        return Ok((draft, estimate));
     }
+    let (key, time, whole, floor) = match () {
+        () if is_kernel => ("check.under-computation-floor", draft.impact, whole, COMPUTATION_FLOOR),
+        () if reaches(draft.impact, whole, STEP_FLOOR) => {
+            ("check.no-gain", estimate.expected, step, STEP_FLOOR)
+        }
+        () => ("check.under-step-floor", estimate.expected, step, STEP_FLOOR),
+    };
+    let (impact, share, recorded) =
+        (Value::nanos(time), Value::share(time, whole), Value::nanos(draft.impact));
+    let why = match key {
+        "check.no-gain" => text!(key, impact = impact, share = share, recorded = recorded),
+        _ => text!(key, impact = impact, share = share, floor = Value::Ratio(floor)),
+    };
+    Err(NoFinding::UnderFloor(why, time))
 }

@@ -21,6 +21,8 @@ pub(crate) type Likeness = (CollectiveKind, u64, u32, bool);
 pub(crate) struct Cluster<'a> {
     /// By rank.
     pub ranks: Vec<RankView<'a>>,
+    /// The places in `ranks` of a few whose events were read.
+    pub read: Vec<usize>,
     pub groups: Vec<JobGroup>,
     /// By rank, then by start.
     pub records: Vec<Record<'a>>,

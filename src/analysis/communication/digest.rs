@@ -63,6 +63,9 @@ pub(crate) struct Op {
 pub(crate) struct Overlap {
     /// The operation's time during which another kernel ran, or the host went on feeding the device.
     pub hidden: f64,
+    /// Its last stretch, in which none did.
+    #[serde(default)]
+    pub uncovered_end: f64,
     /// The share of its transfers that ran beside kernels that read much memory.
     pub beside_heavy: f64,
 }
@@ -111,7 +114,7 @@ impl CommunicationDigest {
         {
             builder.add(&op, &[], &mut digest);
             if let Some(overlap) = digest.ops.last_mut().and_then(|added| added.overlap.as_mut()) {
-                *overlap = Overlap { hidden: hidden as f64, beside_heavy: 0.0 };
+                *overlap = Overlap { hidden: hidden as f64, uncovered_end: 0.0, beside_heavy: 0.0 };
             }
         }
         if digest.links.is_empty() {
@@ -222,8 +225,10 @@ impl<'a> Builder<'a> {
             moving = [span].into_iter().collect();
         }
         let beside = moving.intersect(&self.heavy).total() as f64;
+        let covered = self.activity.computing.within(span).last();
         Overlap {
             hidden: self.activity.computing.total_within(span) as f64,
+            uncovered_end: span.end.saturating_sub(covered.map_or(span.start, |last| last.end)) as f64,
             beside_heavy: ratio(beside, moving.total() as f64).unwrap_or(0.0),
         }
     }

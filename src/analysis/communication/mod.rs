@@ -35,10 +35,14 @@ use self::topology::Layout;
 use super::digest::Digest;
 use super::selection::Selection;
 
+const MOST_READ: usize = 16;
+
 impl<'a> Cluster<'a> {
     pub fn new(digests: &'a [Arc<Digest>], selection: &Selection) -> Self {
         let mut cluster = Self::default();
         digests.iter().for_each(|digest| cluster.add_rank(digest, selection));
+        let read = digests.iter().enumerate().filter(|(_, digest)| digest.communication.work.is_some());
+        cluster.read = read.map(|(place, _)| place).take(MOST_READ).collect();
         cluster.resolve_groups();
         cluster.collect_links(selection);
         cluster.interconnect = cluster.identify_interconnect(selection);

@@ -7,7 +7,7 @@ use crate::model::{CallId, CallKind, Collective, MemoryCopy, Nanos, Rank, RowId,
 /// A task starts within this long of its launch when nothing holds it up.
 const LAUNCH_LATENCY: Nanos = 100_000;
 /// Queued tasks follow each other within this long, so without a known launch a longer gap counts as starved.
-const TASK_SWITCH: Nanos = 10_000;
+pub(crate) const TASK_SWITCH: Nanos = 10_000;
 /// Shorter gaps count too once they add up to this share of the kernels' time: then the launches set the pace.
 const MANY_SWITCHES: f64 = 0.5;
 

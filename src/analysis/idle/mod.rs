@@ -6,7 +6,7 @@ mod waits;
 use rustc_hash::FxHashSet;
 
 use self::gaps::Gaps;
-pub(crate) use self::gaps::NextTask;
+pub(crate) use self::gaps::{NextTask, TASK_SWITCH};
 pub(crate) use self::waits::Blame;
 use super::intervals::Intervals;
 use super::rank_window::RankWindow;

@@ -1,6 +1,6 @@
 //! Follows a kernel back to the framework operator and the user's code that launched it.
 
-use crate::model::{CallId, CallKind, KernelId, Rank, RowId};
+use crate::model::{CallId, CallKind, HostCall, KernelId, Rank, RowId};
 
 const MOST_FRAMES: usize = 16;
 /// Parts of a frame that mark it as a library's, not the user's.
@@ -63,4 +63,28 @@ fn frames(rank: &Rank, start: CallId) -> Vec<&str> {
             .map(|call| &rank.strings[call.name])
             .collect(),
     }
+}
+
+/// The classes of the modules, and the named ranges, around a kernel's launch or around its forward operator.
+pub(crate) fn modules_of(rank: &Rank, kernel: KernelId) -> Vec<&str> {
+    let Some(launch) = rank.kernels.launch[kernel.index()] else { return Vec::new() };
+    let forward = rank.host.ancestry(launch).find_map(|(call, _)| rank.forward_calls.get(&call).copied());
+    let name = |call: HostCall| match call.kind {
+        CallKind::Module => {
+            let instance = rank.strings[call.name].trim_start_matches("nn.Module: ");
+            Some(
+                instance
+                    .rsplit_once('_')
+                    .filter(|(_, nth)| nth.parse::<u32>().is_ok())
+                    .map_or(instance, |it| it.0),
+            )
+        }
+        CallKind::Annotation | CallKind::Optimizer => Some(&rank.strings[call.name]),
+        _ => None,
+    };
+    let mut names: Vec<&str> =
+        rank.host.ancestry(forward.unwrap_or(launch)).filter_map(|(_, call)| name(call)).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
 }

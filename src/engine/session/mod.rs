@@ -105,6 +105,10 @@ impl Session {
             AnyRequest::ListOperators(ListOperators { query }) => {
                 json::<ListOperators>(&(query.offset, open.select(options)?.operators(&query)))
             }
+            AnyRequest::ListScalable(_) => json::<ListScalable>(&open.select(options)?.scalable()?),
+            AnyRequest::Predict(Predict { scenario }) => {
+                json::<Predict>(&open.select(options)?.predict(&scenario)?)
+            }
             AnyRequest::DrawTimeline(DrawTimeline { query }) => {
                 json::<DrawTimeline>(&open.select(options)?.timeline(&query)?)
             }

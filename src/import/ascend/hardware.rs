@@ -32,8 +32,8 @@ impl Role {
             ["AI_", "KERNEL_", "MIX_", "AIV", "DSA", "FFTS", "STARS_COMMON", "DVPP", "SIMT"];
         match name {
             "MEMCPY_ASYNC" => Self::Copy,
-            "EVENT_RECORD" => Self::Event(StreamEventKind::Record),
-            "EVENT_WAIT" | "STREAM_WAIT_EVENT" => Self::Event(StreamEventKind::Wait),
+            "EVENT_RECORD" | "NOTIFY_RECORD" => Self::Event(StreamEventKind::Record),
+            "EVENT_WAIT" | "STREAM_WAIT_EVENT" | "NOTIFY_WAIT" => Self::Event(StreamEventKind::Wait),
             _ if name == task_type || is_collective(Some(name), None) || drives_collective(name) => {
                 Self::Other
             }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::recording::{DeviceEvent, Recording};
-use crate::model::{CallId, CallKind, HostCall, HostCalls, RowId};
+use crate::model::{CallId, CallKind, Dependency, HostCall, HostCalls, RowId, StrId, Strings};
 
 impl Recording {
     /// Nests the host calls, and gives each device event its launch.
@@ -39,6 +41,30 @@ impl Recording {
     /// The launch of the graph that replayed `event`, if one did.
     pub fn replay_of(&self, event: &DeviceEvent) -> Option<CallId> {
         event.launch.filter(|call| self.host.kind[call.index()] == CallKind::GraphLaunch)
+    }
+
+    /// The calls that order streams, with what the profile says of them and of the host's own waits.
+    pub fn dependencies(&self, strings: &Strings) -> Vec<Dependency> {
+        let orders: FxHashSet<StrId> =
+            self.host.names().filter(|&name| strings[name].contains("StreamWaitEvent")).collect();
+        let calls = self.host.of_kind(CallKind::Runtime).filter(|(_, call)| orders.contains(&call.name));
+        let bare = |call| (call, Dependency { call, waiter: None, awaited: None, recorded: None });
+        let mut found: BTreeMap<CallId, Dependency> = calls.map(|(call, _)| bare(call)).collect();
+        for sync in &self.syncs {
+            let Some(call) = first(&self.correlated, sync.call) else { continue };
+            let (awaited, record) = sync.event.unzip();
+            let recorded = record.and_then(|id| first(&self.correlated, id));
+            // A query of an event has a record too, and waits for nothing.
+            if self.host.kind[call.index()] == CallKind::Synchronize {
+                found.insert(
+                    call,
+                    Dependency { call, waiter: None, awaited: awaited.or(sync.stream), recorded },
+                );
+            } else if let Some(known) = found.get_mut(&call) {
+                *known = Dependency { call, waiter: sync.stream, awaited, recorded };
+            }
+        }
+        found.into_values().collect()
     }
 
     /// Each backward node's forward operator: the last one before it with its sequence number.

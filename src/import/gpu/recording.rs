@@ -40,9 +40,19 @@ pub(in crate::import) struct Recording {
     pub collectives: Vec<CollectiveArguments>,
     /// The host calls that carry one of `collectives`.
     pub collective_calls: FxHashMap<CallId, u32>,
+    pub syncs: Vec<SyncRecord>,
     pub records_memory: bool,
     pub records_stacks: bool,
     pub repairs: Repairs,
+}
+
+/// What a waiting call waited for. Calls are named by their correlation ids.
+#[derive(Clone, Copy)]
+pub(in crate::import) struct SyncRecord {
+    pub call: i64,
+    pub stream: Option<StreamId>,
+    /// The stream that the event was recorded on, and the call that did so.
+    pub event: Option<(StreamId, i64)>,
 }
 
 #[derive(Clone, Default)]

@@ -40,6 +40,7 @@ pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, ran
         }
     }
     collectives::read(&recording, rank);
+    rank.dependencies = recording.dependencies(&rank.strings);
     rank.forward_calls = recording.forward_calls();
     (rank.host, rank.sibling_work) = (recording.host, recording.sibling_work);
 }

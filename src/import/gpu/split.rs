@@ -153,6 +153,7 @@ impl Recording {
             arguments: self.arguments.clone(),
             device: member.events.clone(),
             collectives: self.collectives.clone(),
+            syncs: self.syncs.clone(),
             records_memory: self.records_memory,
             records_stacks: self.records_stacks,
             ..Self::default()

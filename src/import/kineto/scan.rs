@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::header;
 use crate::import::gpu::calls::{Layer, call_kind, without_address};
-use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording};
+use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording, SyncRecord};
 use crate::import::gpu::split::{Lane, Thread};
 use crate::import::pytorch::{ArgumentText, data_type, is_communication};
 use crate::import::signature::rank_id;
@@ -76,6 +76,9 @@ impl Reader<'_> {
         self.recording.records_memory |= fields.phase == "i" && fields.name.unquoted() == "[memory]";
         if !matches!(fields.phase, "X" | "") {
             return;
+        }
+        if fields.category == "cuda_sync" {
+            return self.recording.syncs.extend(sync_record(fields.args));
         }
         let Some(place) = self.place(fields) else { return };
         let Some(span) = fields.span(&mut self.recording.repairs) else { return };
@@ -253,6 +256,13 @@ impl Reader<'_> {
 
 fn small(value: Json) -> Option<u32> {
     value.unquoted().trim_start_matches("stream ").trim_end_matches(".0").parse().ok()
+}
+
+/// An unknown stream is -1, which some releases write unsigned.
+fn sync_record(args: Event) -> Option<SyncRecord> {
+    let stream = |key| args.number(key).filter(|&stream| stream != u32::MAX);
+    let event = stream("wait_on_stream").zip(args.number("wait_on_cuda_event_record_corr_id"));
+    Some(SyncRecord { call: args.number("correlation")?, stream: stream("stream"), event })
 }
 
 fn merged_rank(args: Event) -> Option<RankId> {

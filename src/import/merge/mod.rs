@@ -101,6 +101,7 @@ fn pick(rank: &mut Rank, mut found: Rank, mut wanted: Vec<Part>) {
     replace(wins(Part::StreamEvents), &mut rank.stream_events, found.stream_events);
     replace(wins(Part::Clock), &mut rank.clock, found.clock);
     replace(wins(Part::HostCalls), &mut rank.host, found.host);
+    replace(wins(Part::HostCalls), &mut rank.dependencies, found.dependencies);
     replace(wins(Part::HostCalls), &mut rank.forward_calls, found.forward_calls);
     replace(wins(Part::OperatorTotals), &mut rank.operator_totals, found.operator_totals);
     if wins(Part::Counters) {

@@ -31,6 +31,8 @@ pub(crate) struct StepViews<'a> {
     pub uncut: Option<Scope<'a>>,
     /// What the findings cover.
     pub selection: &'a Selection,
+    /// The steps without the profiler, as a share of the recorded ones.
+    pub unprofiled: Option<f64>,
     pub by_phase: Vec<(Phase, Vec<Finding>)>,
 }
 
@@ -62,6 +64,7 @@ pub(crate) fn build(
         fusion_candidates: job.target().map(candidates).unwrap_or_default(),
         communication: communication::communication(job, diagnosis.deep_dive),
         advisor: diagnosis.advisor,
+        what_if: diagnosis.what_if,
         findings: diagnosis.judgement.findings,
         checks: diagnosis.judgement.checks,
         limitations: Vec::new(),

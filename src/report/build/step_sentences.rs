@@ -5,7 +5,7 @@ use crate::text::{Text, Value, text};
 
 /// A part of the step is named from this share of it.
 const WORTH_NAMING: f64 = 0.01;
-/// A one-off is named from this share of the typical steps' time.
+/// A one-off, or the profiler's cost, is named from this share of the typical steps' time.
 const WORTH_A_SENTENCE: f64 = 0.1;
 
 /// How long a step takes and where its time goes; then its rate of tokens, where the trace shows one.
@@ -21,7 +21,12 @@ pub(super) fn opening(report: &Report) -> Vec<Text> {
         period = Value::Duration(mean.period_us()),
         parts = parts(mean)
     );
-    [sentence].into_iter().chain(rate(mean)).collect()
+    let differs = |us: &f64| (us / mean.us - 1.0).abs() > WORTH_A_SENTENCE;
+    let unprofiled = typical
+        .unprofiled_us
+        .filter(differs)
+        .map(|us| text!("verdict.unprofiled", time = Value::Duration(us)));
+    [sentence].into_iter().chain(rate(mean)).chain(unprofiled).collect()
 }
 
 fn subject(report: &Report, typical: &TypicalStep) -> Text {

@@ -4,6 +4,7 @@ use super::StepViews;
 use crate::analysis::job::JobFacts;
 use crate::analysis::scope::Scope;
 use crate::analysis::selection::Selection;
+use crate::analysis::statistics::us;
 use crate::analysis::steps::summary::{by_batch, by_mode, mean_step, own_time};
 use crate::analysis::steps::{OneOff, Source, StepFacts};
 use crate::model::{micros, total};
@@ -20,7 +21,7 @@ const WORTH_LISTING: i64 = 200;
 
 pub(super) fn add(report: &mut Report, tables: &JobFacts, views: &StepViews) {
     let (scope, all) = (&views.scope, views.uncut.as_ref().unwrap_or(&views.scope));
-    report.typical_step = typical_step(scope, views.selection);
+    report.typical_step = typical_step(scope, views.selection, views.unprofiled);
     report.phases = phases(all, &views.by_phase);
     report.one_offs = one_offs(scope);
     report.step_list = step_list(all, views.uncut.is_none().then_some(views.selection));
@@ -37,13 +38,13 @@ pub(super) fn add(report: &mut Report, tables: &JobFacts, views: &StepViews) {
     }
 }
 
-fn typical_step(scope: &Scope, selection: &Selection) -> Option<TypicalStep> {
+fn typical_step(scope: &Scope, selection: &Selection, unprofiled: Option<f64>) -> Option<TypicalStep> {
     let steps: Vec<&StepFacts> = scope.steps.iter().filter(|step| selection.includes_step(step)).collect();
     let phase = Scope::main_phase(steps.iter().copied());
     let serves = |phase| matches!(phase, Phase::Prefill | Phase::Decode | Phase::Mixed);
     let is_mixed =
         serves(phase) && steps.iter().any(|step| serves(step.label.phase) && step.label.phase != phase);
-    let source = scope.rank.steps.source;
+    let (source, mean) = (scope.rank.steps.source, mean_step(&steps)?);
     Some(TypicalStep {
         phase: if is_mixed { Phase::Mixed } else { phase },
         rank: scope.rank.id,
@@ -59,7 +60,8 @@ fn typical_step(scope: &Scope, selection: &Selection) -> Option<TypicalStep> {
             Source::None if steps.first()?.span.is_none() => text!("steps.source.totals"),
             _ => text!(format!("steps.source.{}", json_name(source).to_lowercase())),
         },
-        mean: mean_step(&steps)?,
+        unprofiled_us: selection.step_time.or(unprofiled.map(|share| share * mean.us * 1000.0)).map(us),
+        mean,
     })
 }
 

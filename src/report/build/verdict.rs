@@ -3,7 +3,7 @@
 use super::step_sentences;
 use crate::analysis::job::JobFacts;
 use crate::model::Capability;
-use crate::report::{Check, Confidence, FileUse, Finding, Outcome, Report};
+use crate::report::{Check, Confidence, FileUse, Finding, GainBasis, Outcome, Report};
 use crate::rules::is_about_data;
 use crate::text::{Text, Value, text};
 
@@ -116,16 +116,20 @@ fn cause(finding: &Finding) -> Text {
         Confidence::Likely => "likely",
         Confidence::Possible => "possible",
     };
-    let (impact_us, title) =
-        finding.per_step.as_ref().map_or((finding.impact_us, &finding.message), |own| (own.us, &own.message));
-    let impact = Value::Duration(impact_us);
-    let gain = match finding.step_share {
-        Some(share) => text!(
-            if impact_us < finding.impact_us { "verdict.gain-a-step" } else { "verdict.gain-and-share" },
-            impact = impact,
-            share = Value::Ratio(share)
-        ),
-        None => text!("verdict.gain", impact = impact),
+    let title = finding.per_step.as_ref().map_or(&finding.message, |own| &own.message);
+    let impact_us = finding.per_step.as_ref().map_or(finding.impact_us, |own| own.us);
+    let (impact, share) = (Value::Duration(impact_us), finding.step_share.map(Value::Ratio));
+    let gain = match (finding.gain.filter(|gain| gain.basis == GainBasis::Replay), share) {
+        (Some(gain), Some(share)) => {
+            let [time, low, high] = [gain.us, gain.low_us, gain.high_us].map(Value::Duration);
+            let key = if gain.per_sample { "verdict.gain-per-sample" } else { "verdict.gain-predicted" };
+            text!(key, time = time, low = low, high = high, share = share)
+        }
+        (_, Some(share)) if impact_us < finding.impact_us => {
+            text!("verdict.gain-a-step", impact = impact, share = share)
+        }
+        (_, Some(share)) => text!("verdict.gain-and-share", impact = impact, share = share),
+        (_, None) => text!("verdict.gain", impact = impact),
     };
     text!(format!("verdict.{certainty}"), title = title.clone(), gain = gain)
 }

@@ -63,14 +63,13 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let (&worst_hit, loss) = largest(&losses, |(_, loss)| loss.cost).ok_or_else(needs_kernels)?;
     let mut ranks: Vec<RankId> = hot.iter().filter_map(|straggler| straggler.who.rank()).collect();
     ranks.sort_unstable();
-    // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
-    let members = group_size(cluster, hot[0].who.rank().unwrap_or(worst_hit));
-    let extra = pair(hot[0]).filter(|_| is_steady && hot.len() == 1);
-    let extra = extra.map_or(loss.cost, |(own, peer)| (own.total - peer.total).min(loss.cost));
-    let impact = extra * (members - 1.0) / members;
     let key = if is_steady { "expert-imbalance.title" } else { "expert-imbalance.title-changing" };
     let title = text!(key, ranks = Value::Ranks(ranks.clone()), wait = time(loss.cost));
-    let mut draft = Draft::new(title, Confidence::likely_if(is_steady), worst_hit, impact as Nanos);
+    let mut draft = Draft::new(title, Confidence::likely_if(is_steady), worst_hit, loss.cost as Nanos);
+    // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
+    let mut groups: Vec<Vec<RankId>> = ranks.iter().map(|&rank| exchanging_with(cluster, rank)).collect();
+    groups.dedup();
+    draft.change = Change::at_most([Edit::Even(groups)], 0.6);
     draft.ranks = ranks;
     let key = if is_steady { "expert-imbalance.steady" } else { "expert-imbalance.changing" };
     draft.explanation.push(text!(key));
@@ -103,8 +102,8 @@ fn exchange_tokens(cluster: &Cluster, straggler: &Straggler) -> bool {
         == exchange_group(cluster, straggler.worst_hit)
 }
 
-fn group_size(cluster: &Cluster, rank: RankId) -> f64 {
-    let size =
-        exchange_group(cluster, rank).map(|group| cluster.groups[group].size).or(cluster.layout.sizes.expert);
-    f64::from(size.unwrap_or(cluster.ranks.len() as u32).max(2))
+/// The members of the rank's group on record, or without such a group all ranks.
+fn exchanging_with(cluster: &Cluster, rank: RankId) -> Vec<RankId> {
+    let group = exchange_group(cluster, rank).map(|group| cluster.groups[group].recorders.clone());
+    group.unwrap_or_else(|| cluster.ranks.iter().map(|view| view.digest.id).collect())
 }

@@ -20,6 +20,9 @@ pub(crate) static RULE: Rule = Rule::per_job("exposed-communication", Family::Wa
 /// A group and type of operation is listed from this share of the impact.
 const WORTH_LISTING: f64 = 0.01;
 
+/// Overlapping hides most of a transfer, and never the last one's end.
+const HIDDEN: f32 = 0.7;
+
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
@@ -54,6 +57,13 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let mut draft = Draft::job_wide(text!(key, time = time(left)), Confidence::Measured, rank, left as Nanos);
     // Healthy transfers cannot be made faster, only hidden, and that changes the schedule and the memory.
     draft.risky = is_split;
+    draft.change = Change {
+        edits: vec![Edit::Links(None, HIDDEN)],
+        cautious: 0.6,
+        hopeful: 1.0 / HIDDEN,
+        per_sample: false,
+    };
+    draft.is_remainder = true;
     let key = if is_split { "exposed-communication.split" } else { "exposed-communication.unsplit" };
     draft.explanation.push(text!(key));
     let label = text!("exposed-communication.exposed", rank = Value::Rank(rank));

@@ -59,6 +59,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     if is_unclear && !is_reportable(cluster, worst_hit, draft.impact as f64) {
         return Err(missing(job, "peers"));
     }
+    draft.change = super::on_time::change(job, &named, &draft.ranks);
     describe(job, first, &mut draft);
     explain_cause(job, claims, first, &mut draft);
     super::late_start::doubt(job, &mut draft);

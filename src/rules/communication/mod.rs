@@ -13,6 +13,7 @@ pub(super) mod late_rank;
 mod late_start;
 mod leads;
 pub(super) mod misaligned_transfer;
+mod on_time;
 pub(super) mod pipeline_imbalance;
 pub(super) mod relay;
 pub(super) mod retry;

@@ -2,6 +2,7 @@
 
 use super::{OP_TIMES, STEP_TIMES, cited, events, missing, need_communication, share_of, time, top};
 use crate::analysis::communication::Record;
+use crate::analysis::statistics::{median, ratio};
 use crate::rules::job::pipeline::{Pipeline, UNBALANCED};
 use crate::rules::prelude::*;
 
@@ -49,6 +50,7 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let confidence = Confidence::likely_if(imbalance.corroborated);
     let mut draft = Draft::new(title, confidence, imbalance.worst_hit, imbalance.cost as Nanos);
     draft.ranks.clone_from(&heavy.ranks);
+    draft.change = Change::at_most([evened_out(job, pipeline)], 0.6);
     let certainty =
         if imbalance.corroborated { "pipeline-imbalance.by-design" } else { "pipeline-imbalance.one-rank" };
     draft
@@ -88,4 +90,19 @@ fn stages(pipeline: &Pipeline) -> Table {
     });
     let columns = ["comm.stage", "comm.ranks", "comm.computing", "comm.bubble"];
     Table::new(text!("pipeline-imbalance.stages"), &columns).with_rows(rows)
+}
+
+/// The work does not vanish: every stage computes for the mean time, and one that is missing counts as typical.
+fn evened_out(job: &Job, pipeline: &Pipeline) -> Edit {
+    let known = || pipeline.stages.iter().filter_map(|stage| stage.computing);
+    let typical = median(known()).unwrap_or(0.0);
+    let mean = pipeline.stages.iter().map(|stage| stage.computing.unwrap_or(typical)).sum::<f64>()
+        / pipeline.stages.len() as f64;
+    let shares = pipeline.stages.iter().flat_map(|stage| {
+        let views = stage.timed.iter().filter_map(|&rank| job.cluster.rank(rank));
+        views.filter_map(move |view| {
+            Some((view.digest.id, ratio(stage.computing? - mean, view.wall - view.exposed)? as f32))
+        })
+    });
+    Edit::Ranks(shares.collect())
 }

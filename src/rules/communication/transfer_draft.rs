@@ -132,6 +132,7 @@ pub(super) fn draft(job: &Job, fault: &Fault, title: Text) -> Draft {
     draft.tables.push(table);
     let inspected = if fault.mode == Mode::Congestion { fault.worst_hit } else { source };
     draft.experiments.push(experiment(job, fault.mode, inspected));
+    draft.change.edits.push(Edit::Transfers(fault.hits.iter().map(|hit| (hit.record, hit.excess)).collect()));
     draft.job_claim.communication = draft.impact;
     draft
 }

@@ -14,9 +14,12 @@ const LISTED_GAPS: usize = 3;
 const MOST_EVENTS: usize = 10;
 
 /// The framework operator that the user called: the outermost of those around `call`.
+pub(super) fn outermost_operator(rank: &Rank, call: CallId) -> Option<CallId> {
+    rank.host.ancestry(call).filter(|(_, call)| call.kind == CallKind::Operator).last().map(|(id, _)| id)
+}
+
 pub(super) fn operator_of(rank: &Rank, call: CallId) -> Option<StrId> {
-    let operators = rank.host.ancestry(call).filter(|(_, call)| call.kind == CallKind::Operator);
-    operators.last().map(|(_, call)| call.name)
+    outermost_operator(rank, call).map(|operator| rank.host.get(operator).name)
 }
 
 pub(super) fn stack_of(rank: &Rank, call: CallId) -> Value {

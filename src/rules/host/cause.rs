@@ -1,7 +1,7 @@
 //! What the rules about one kind of host call share: a draft from the gaps, or failing that from totals.
 
 use super::callers::{MOST_ROWS, idle_by_name, longest, operator_of};
-use super::idle_draft;
+use super::{MOST_OF_IT, idle_draft, without};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::model::{CallKind, HostTotal};
@@ -57,7 +57,9 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Dr
     });
     draft.tables.extend(idle_by_name(rank, text!("host.by-caller"), named));
     draft.events = longest(rank.id, &idle);
-    draft.claim.idle = idle;
+    let spans: Intervals = calls.iter().map(|&(call, _)| rank.host.span(call)).collect();
+    draft.change = Change::at_most(without(&spans), MOST_OF_IT);
+    (draft.claim.idle, draft.claim.host) = (idle, spans);
     draft
 }
 

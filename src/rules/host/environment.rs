@@ -42,6 +42,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         .evidence
         .push(Evidence::new(text!("host.idle"), Value::nanos(all_idle)).citing(rank, Part::Kernels));
     draft.events = longest(rank.id, &gaps);
+    // A blocking launch waits for its kernel. The other settings slow each launch by an unknown part.
+    let edits =
+        [Edit::Waits(facts.window.clone()), Edit::Host(gaps.clone(), if blocking { 0.8 } else { 0.5 })];
+    draft.change.edits.extend(edits.into_iter().skip(usize::from(!blocking)).filter(|_| idle.has_gaps));
     // The other settings explain an unknown part of the gaps, so `host-bound` keeps them.
     if blocking {
         draft.claim.idle = gaps;

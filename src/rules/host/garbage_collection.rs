@@ -1,7 +1,7 @@
 //! `garbage-collection`: Python's collector stops the host, and the device runs dry.
 
 use super::callers::longest;
-use super::{cause, idle_draft};
+use super::{MOST_OF_IT, cause, idle_draft, without};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
 use crate::model::CallKind;
@@ -52,7 +52,8 @@ fn conjecture(facts: &RankFacts, claims: &Claims) -> RuleResult {
     );
     draft.experiments.push(Experiment::measure("garbage-collection.record", &[]));
     draft.events = longest(rank.id, &silences);
-    draft.claim.idle = silences;
+    draft.change = Change::at_most(without(&silences), MOST_OF_IT);
+    (draft.claim.host, draft.claim.idle) = (silences.clone(), silences);
     Ok(draft)
 }
 

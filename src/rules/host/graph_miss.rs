@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::callers::longest;
+use super::closing;
 use crate::analysis::intervals::Intervals;
+use crate::analysis::statistics::fraction;
 use crate::analysis::steps::{Source, StepFacts};
 use crate::finding::Phase;
 use crate::model::CallKind;
@@ -73,6 +75,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.experiments.extend(is_by_size.then(|| Experiment::model("graph-miss.capture", &size)));
     }
     draft.experiments.extend((!is_by_size).then(|| Experiment::model("graph-miss.trigger", &[])));
+    draft.change.edits.extend(closing(&gaps, fraction(impact, gaps.total()) as f32));
     // The host prepares a replayed step too, so the time before the first kernel stays unexplained.
     let spans: Intervals = eager.iter().filter_map(|step| step.span).collect();
     draft.claim.idle = gaps.intersect(&spans);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::closing;
 use crate::analysis::intervals::Intervals;
 use crate::model::{CallId, CallKind, Span};
 use crate::rules::prelude::*;
@@ -55,6 +56,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     }
     draft.events = largest.iter().map(|span| (rank.id, span)).collect();
     draft.events.sort_by_key(|(_, span)| std::cmp::Reverse(span.duration()));
+    draft.change = Change::at_most(closing(&idle, 1.0), 0.5);
     draft.claim.idle = idle;
     Ok(draft)
 }

@@ -4,7 +4,7 @@ use super::callers::{idle_by_name, longest, longest_gaps, operator_of};
 use super::idle_draft;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::sequences::LAUNCH_COST;
-use crate::analysis::statistics::upper_median;
+use crate::analysis::statistics::{fraction, upper_median};
 use crate::model::CallKind;
 use crate::rules::needs::no_starts;
 use crate::rules::prelude::*;
@@ -18,6 +18,9 @@ const LEAST_IDLE: Nanos = 100_000;
 const LEAST_KERNELS: usize = 5;
 /// A part of the idle time is shown when it exceeds one in this many.
 const MINOR: Nanos = 10;
+
+/// A graph, or a batch several times as large, leaves little of the work of launching.
+const LAUNCH_WORK_SAVED: f32 = 0.9;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let idle = facts.idle_causes();
@@ -40,7 +43,12 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut draft = if idle.has_gaps {
         let gaps = idle.starved.union(&idle.delayed).subtract(&claimed.idle);
         let explained = unplaced.saturating_sub(claimed.idle.total()).max(0);
-        from_gaps(facts, gaps.total().saturating_sub(explained), gaps)
+        let impact = gaps.total().saturating_sub(explained);
+        let share = fraction(impact, gaps.total()) as f32 * LAUNCH_WORK_SAVED;
+        let launching = facts.window.subtract(&claimed.host).subtract(&claimed.idle);
+        let edits = vec![Edit::Host(launching, share), Edit::Gaps(gaps.clone(), share)];
+        let change = Change { edits, cautious: 0.55, hopeful: 1.0 / LAUNCH_WORK_SAVED, per_sample: false };
+        Draft { change, is_remainder: true, ..from_gaps(facts, impact, gaps) }
     } else {
         from_totals(facts, all_idle.saturating_sub(unplaced))
     };

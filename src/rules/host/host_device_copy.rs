@@ -1,6 +1,6 @@
 //! `host-device-copy`: nothing computes while data moves between host and device.
 
-use super::callers::{idle_by_name, longest, operator_of};
+use super::callers::{idle_by_name, longest, operator_of, outermost_operator};
 use super::{cause, idle_draft};
 use crate::analysis::idle::{Cause, host_transfers};
 use crate::analysis::intervals::Intervals;
@@ -62,6 +62,11 @@ fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> RuleR
     });
     draft.tables.extend(idle_by_name(rank, text!("host.by-caller"), named));
     draft.events = longest(rank.id, &lost);
-    draft.claim.idle = lost;
+    // A copy from pinned memory on a stream of its own holds up neither the host nor the model.
+    let calls = copies.iter().filter_map(|copy| outermost_operator(rank, copy.launch?).or(copy.launch));
+    let calls: Intervals = calls.map(|call| rank.host.span(call)).collect();
+    let moved = Edit::Copies(copies.iter().map(|copy| copy.span).collect(), 1.0);
+    draft.change = Change::at_most([moved, Edit::Waits(calls.clone()), Edit::Host(calls.clone(), 1.0)], 0.6);
+    (draft.claim.idle, draft.claim.host) = (lost, calls);
     Ok(draft)
 }

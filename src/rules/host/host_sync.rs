@@ -2,6 +2,7 @@
 
 use super::cause;
 use crate::analysis::idle::Cause;
+use crate::analysis::intervals::Intervals;
 use crate::model::CallKind;
 use crate::rules::prelude::*;
 use crate::rules::wording::change_for_hardware;
@@ -29,6 +30,11 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         return Err(NoFinding::MissingData(text!("host-sync.totals-only", count = waits)));
     }
     let mut draft: Draft = cause::draft(RULE.name, Cause::Synchronize, facts, claims)?;
+    if from_events {
+        let calls = facts.idle_causes().blame(Cause::Synchronize).calls.iter().filter(|(_, idle)| *idle > 0);
+        let spans: Intervals = calls.map(|&(call, _)| rank.host.span(call)).collect();
+        draft.change = Change::at_most([Edit::Waits(spans.clone()), Edit::Host(spans, 1.0)], 0.5);
+    }
     draft.confidence = draft.confidence.min(Confidence::Likely);
     if every_launch {
         let part = if from_events { Part::HostCalls } else { Part::HostTotals };

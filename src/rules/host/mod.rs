@@ -14,6 +14,7 @@ pub(super) mod host_sync;
 pub(super) mod runtime_compile;
 pub(super) mod serial_devices;
 
+use crate::analysis::intervals::Intervals;
 use crate::rules::prelude::*;
 
 /// A finding on one rank's idle time, titled `key`, or `{key}-job` if the other ranks idle too.
@@ -24,4 +25,17 @@ fn idle_draft(key: &str, confidence: Confidence, rank: RankId, idle: Nanos, coun
         job_title: Some(text!(format!("{key}-job"), time = time)),
         ..Draft::new(title, confidence, rank, idle)
     }
+}
+
+/// A fix that takes calls away may leave a little of their time.
+const MOST_OF_IT: f32 = 0.8;
+
+/// The host does nothing in these stretches: no work, no waiting and no launching.
+fn without(spans: &Intervals) -> Vec<Edit> {
+    vec![Edit::Host(spans.clone(), 1.0), Edit::Waits(spans.clone()), Edit::Issued(spans.clone(), 1.0)]
+}
+
+/// These gaps close, whether the host or the device's own latency made them.
+pub(super) fn closing(gaps: &Intervals, share: f32) -> [Edit; 2] {
+    [Edit::Host(gaps.clone(), share), Edit::Gaps(gaps.clone(), share)]
 }

@@ -1,7 +1,7 @@
 //! `serial-devices`: one process spreads a model over several devices, and they take turns.
 
 use super::callers::longest;
-use super::idle_draft;
+use super::{closing, idle_draft};
 use crate::analysis::intervals::Intervals;
 use crate::rules::prelude::*;
 
@@ -34,6 +34,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     }
     draft.experiments.push(Experiment::model("serial-devices.parallel", &[]));
     draft.events = longest(rank.id, &waiting);
+    draft.change = Change::at_most(closing(&waiting, 1.0), 0.5);
     draft.claim.idle = waiting;
     Ok(draft)
 }

@@ -10,11 +10,14 @@ pub(super) mod transfers;
 pub(super) mod waits;
 
 use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use self::lateness::Lateness;
 use self::pipeline::Pipeline;
 use self::transfers::Transfers;
+use super::rule::guarded;
 use crate::analysis::job::JobFacts;
+use crate::analysis::replay::Replay;
 use crate::model::FileOutcome;
 
 pub(crate) struct Job<'a> {
@@ -24,13 +27,18 @@ pub(crate) struct Job<'a> {
     pub lateness: Lateness,
     /// Archives and job-wide files that could be read only in part.
     pub cut_files: Vec<FileOutcome>,
+    replay: OnceLock<Option<Arc<Replay>>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(facts: &'a JobFacts<'a>, cut_files: Vec<FileOutcome>) -> Self {
         let (pipeline, transfers) = (Pipeline::of(&facts.cluster), Transfers::of(&facts.cluster));
         let lateness = Lateness::of(&facts.cluster, facts.selection, pipeline.as_ref(), &transfers);
-        Self { facts, pipeline, transfers, lateness, cut_files }
+        Self { facts, pipeline, transfers, lateness, cut_files, replay: OnceLock::new() }
+    }
+
+    pub fn replay(&self) -> Option<&Arc<Replay>> {
+        self.replay.get_or_init(|| guarded(|| Replay::of(self.facts)).flatten().map(Arc::new)).as_ref()
     }
 }
 

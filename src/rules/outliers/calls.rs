@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::statistics::median;
+use crate::analysis::statistics::{fraction, median};
 use crate::model::{
     Category, Counter, KernelId, KernelSpec, OpKind, RowId, SpecId, StepId, brief_shapes, shapes_text,
 };
@@ -81,6 +81,12 @@ pub(super) fn draft(facts: &RankFacts) -> Option<Draft> {
         if samples { "slow-calls.sampling" } else { "slow-calls.values" },
         &[("name", name)],
     ));
+    let excess = |outliers: &Outliers, id: KernelId| {
+        1.0 - fraction(outliers.usual, kernels.duration[id.index()]) as f32
+    };
+    let shares =
+        all.iter().flat_map(|outliers| outliers.slow.iter().map(move |&id| (id, excess(outliers, id))));
+    draft.change = Change::at_most([Edit::Kernels(shares.collect())], 0.7);
     draft.claim.kernels = all.iter().flat_map(|outliers| outliers.slow.iter().copied()).collect();
     draft.claim.operators = all.iter().map(|outliers| rank.specs[outliers.spec].operator).collect();
     Some(draft)

@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::intervals::Intervals;
-use crate::analysis::statistics::median;
+use crate::analysis::statistics::{fraction, median};
 use crate::analysis::steps::StepFacts;
 use crate::model::{CallKind, HostCall, Span, StrId};
 use crate::rules::claims::Claim;
 use crate::rules::host::callers::{longest, longest_gaps};
+use crate::rules::host::closing;
 use crate::rules::prelude::*;
 
 /// At most one step in this many is slow, so fewer show nothing.
@@ -84,6 +85,10 @@ pub(super) fn draft(facts: &RankFacts, claimed: &Claim) -> Option<Draft> {
     draft.tables.extend(table);
     draft.events = slow.iter().map(|slow| (rank.id, slow.window)).collect();
     draft.experiments.push(Experiment::model(&format!("slow-calls.{cause}"), &[]));
+    let extra = fraction(computing, facts.activity.computing.intersect(&windows).total()) as f32;
+    let kernels = facts.kernels_of(|_| true).filter(|(_, kernel)| windows.contains(kernel.start));
+    draft.change = Change::at_most(closing(&gaps, fraction(idle, gaps.total()) as f32), 0.7);
+    draft.change.edits.push(Edit::Kernels(kernels.map(|(id, _)| (id, extra)).collect()));
     if idle > gaps.total() / 2 {
         draft.claim.idle = gaps;
     }

@@ -1,0 +1,202 @@
+//! Runs the graphs with some fixes made. What a rank saves in its own graph is taken from its work in the job's.
+
+use std::collections::BTreeMap;
+
+use super::change::{Edit, Fix, Size};
+use super::graph::Weights;
+use super::job::{Chain, JobGraph};
+use super::rank::RankGraph;
+use super::{Parts, Replay};
+use crate::analysis::statistics::ratio;
+use crate::model::{Nanos, RankId};
+
+/// A graph that misses the recorded steps by more than this predicts nothing.
+const MOST_ERROR: f64 = 0.15;
+/// Times on a rank's clock are rounded on their way through the job's graph.
+const ROUNDING: Nanos = 1000;
+
+/// How much the profiler cost, within the doubt of our estimate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Load {
+    Light,
+    Expected,
+    Heavy,
+}
+
+/// One run of a rank's graph.
+pub(super) struct Run {
+    pub weights: Weights,
+    pub ends: Vec<f64>,
+}
+
+impl Replay {
+    /// Whether the graphs hold what `fix` changes.
+    pub fn can_predict(&self, fix: &Fix) -> bool {
+        let rank = self.rank(fix.rank).filter(|graph| graph.error <= MOST_ERROR);
+        let job = self.job.as_ref().filter(|job| job.error <= MOST_ERROR);
+        let holds = |edit: &Edit| match edit.is_of_job() {
+            true => job.is_some(),
+            false => rank.is_some_and(|graph| graph.represents(edit)),
+        };
+        !fix.change.edits.is_empty() && fix.change.edits.iter().all(holds)
+    }
+
+    /// The steps' time without the profiler, as a share of the recorded time.
+    pub fn base(&self, rank: RankId, load: Load) -> f64 {
+        let Some(place) = self.place(rank).or((!self.ranks.is_empty()).then_some(0)) else { return 1.0 };
+        let (graph, weights) =
+            (&self.ranks[place], self.ranks[place].weights(self.loads[load as usize], [].into_iter()));
+        // The replay's own error is no cost of the profiler's.
+        (graph.length(&weights.work, &self.baselines[load as usize][place]) + graph.error).min(1.0)
+            * self.correction
+    }
+
+    /// What `fixes` save together, as a share of the recorded time.
+    pub fn gain(&self, fixes: &[&Fix], size: Size, load: Load) -> f64 {
+        let gain = match (self.joining(fixes), fixes.first()) {
+            (Some(job), _) => {
+                let length =
+                    |made| job.length(&job.graph.run(&self.job_weights(job, fixes, made, size, load)));
+                length(false).zip(length(true)).map_or(0.0, |(before, after)| before - after)
+            }
+            (None, Some(first)) => self.place(first.rank).map_or(0.0, |place| {
+                let length = |run: Run| self.ranks[place].length(&run.weights.work, &run.ends);
+                length(self.run(place, &[], size, load)) - length(self.run(place, fixes, size, load))
+            }),
+            (None, None) => 0.0,
+        };
+        gain * self.correction
+    }
+
+    /// The parts of the critical path once `fixes` are made, as shares of it.
+    pub fn limits(&self, rank: RankId, fixes: &[&Fix]) -> Parts {
+        let (size, load) = (Size::Expected, Load::Expected);
+        let own = |id: RankId| {
+            let place = self.place(id)?;
+            Some(self.ranks[place].path_parts(&self.run(place, fixes, size, load)))
+        };
+        match self
+            .job
+            .as_ref()
+            .filter(|job| job.is_joined || self.joining(fixes).is_some() || self.ranks.is_empty())
+        {
+            Some(job) => job.path_parts(&self.job_weights(job, fixes, true, size, load), rank, &own).0,
+            None => own(rank).unwrap_or_default(),
+        }
+    }
+
+    /// The job's graph, unless one rank's tells the gain: where all ranks change alike and none waits by design.
+    fn joining(&self, fixes: &[&Fix]) -> Option<&JobGraph> {
+        let job = self.job.as_ref().filter(|job| job.error <= MOST_ERROR)?;
+        let is_uneven = |fix: &&Fix| fix.reach.is_some() || job.is_pipelined || fix.rank != fixes[0].rank;
+        (fixes.iter().any(|fix| fix.edits_level(true)) || job.is_joined && fixes.iter().any(is_uneven))
+            .then_some(job)
+    }
+
+    fn run(&self, place: usize, fixes: &[&Fix], size: Size, load: Load) -> Run {
+        let graph = &self.ranks[place];
+        let own =
+            || fixes.iter().filter(|fix| fix.rank == graph.rank.id).flat_map(|fix| fix.edits(size, false));
+        let weights = graph.weights(self.loads[load as usize], own());
+        let ends = match own().next() {
+            Some(_) => graph.graph.run(&weights),
+            None => self.baselines[load as usize][place].clone(),
+        };
+        Run { weights, ends }
+    }
+
+    /// The job's weights without the profiler, and with `fixes` if they are `made`.
+    fn job_weights(&self, job: &JobGraph, fixes: &[&Fix], made: bool, size: Size, load: Load) -> Weights {
+        let mut weights = job.graph.recorded.clone();
+        let mut edits = fixes.iter().flat_map(|fix| &fix.change.edits);
+        if !fixes.is_empty() && !edits.any(|edit| matches!(edit, Edit::Arrivals(_))) {
+            job.forget_absent(&mut weights);
+        }
+        // Every rank was recorded alike, so each loses the share that the first one does.
+        if let Some(graph) = self.ranks.first() {
+            let unprofiled = self.run(0, &[], size, load);
+            let saved = graph.savings(job, &graph.graph.run(&graph.graph.recorded), &unprofiled.ends);
+            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved));
+        }
+        let fixes = if made { fixes } else { &[] };
+        for (place, graph) in self.ranks.iter().enumerate() {
+            let own: Vec<&Fix> = fixes
+                .iter()
+                .copied()
+                .filter(|it| it.rank == graph.rank.id && it.edits_level(false))
+                .collect();
+            let mut by_fixes: BTreeMap<Vec<bool>, Savings> = BTreeMap::new();
+            for chain in job.chains.iter().filter(|chain| own.iter().any(|fix| fix.reaches(chain.rank))) {
+                let saved = by_fixes
+                    .entry(own.iter().map(|fix| fix.reaches(chain.rank)).collect())
+                    .or_insert_with(|| {
+                        let reaching: Vec<&Fix> =
+                            own.iter().copied().filter(|fix| fix.reaches(chain.rank)).collect();
+                        graph.savings(
+                            job,
+                            &self.baselines[load as usize][place],
+                            &self.run(place, &reaching, size, load).ends,
+                        )
+                    });
+                chain.save(job, &mut weights, saved);
+            }
+        }
+        for (edit, factor) in fixes.iter().flat_map(|fix| fix.edits(size, true)) {
+            job.apply(&mut weights, edit, factor);
+        }
+        weights
+    }
+}
+
+/// What one rank saves.
+struct Savings {
+    rank: RankId,
+    /// In each of its stretches of work. Empty where its graph holds only some of the steps.
+    by_stretch: Vec<f64>,
+    /// In all, as a share of its recorded work.
+    share: f64,
+}
+
+impl RankGraph {
+    fn savings(&self, job: &JobGraph, before: &[f64], after: &[f64]) -> Savings {
+        let rank = self.rank.id;
+        let Some((chain, origin)) = job.chain(rank).and_then(|chain| Some((chain, chain.origin?))) else {
+            return Savings { rank, by_stretch: Vec::new(), share: 0.0 };
+        };
+        let recorded =
+            |&(node, is_end): &_| if is_end { self.graph.end(node) } else { self.graph.start(node) };
+        // A collective's own time does not change here, so its start moves as its end does.
+        let lead = |time: f64| {
+            let time = origin.saturating_add(time as Nanos).saturating_add(ROUNDING);
+            let last = self.moments
+                [..self.moments.partition_point(|moment| self.at(recorded(moment)) <= time)]
+                .last();
+            last.map_or(0.0, |&(node, _)| before[node as usize] - after[node as usize])
+        };
+        let saved = |&(node, _): &_| lead(job.graph.end(node)) - lead(job.graph.start(node));
+        let mut by_stretch: Vec<f64> = chain.stretches.iter().map(saved).collect();
+        let held = chain.work(&job.graph.recorded) * self.coverage();
+        let share = ratio(by_stretch.iter().sum(), held).unwrap_or(0.0);
+        if self.window != self.selected {
+            by_stretch.clear();
+        }
+        Savings { rank, by_stretch, share }
+    }
+}
+
+impl Chain {
+    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings) {
+        let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
+        // A kernel that spans two stretches saves its time in the second, which may be too short for it.
+        let mut owed = 0.0;
+        for (place, &(node, _)) in self.stretches.iter().enumerate().rev() {
+            owed += if is_own {
+                savings.by_stretch[place]
+            } else {
+                savings.share * job.graph.recorded.work[node as usize]
+            };
+            let taken = owed.min(weights.work[node as usize]);
+            (weights.work[node as usize], owed) = (weights.work[node as usize] - taken, owed - taken);
+        }
+    }
+}
