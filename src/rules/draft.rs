@@ -116,4 +116,11 @@ impl Experiment {
     pub(crate) fn measure(key: &str, args: &[(&str, Value)]) -> Self {
         Self::new(ExperimentPath::Measure, key, args)
     }
+
+    /// Says where to make the change, if the profile has a frame for it.
+    pub(crate) fn at(self, frame: Option<&str>) -> Self {
+        let Some(frame) = frame else { return self };
+        let args = vec![("change", self.change.into()), ("frame", Value::Stack(frame.to_owned()))];
+        Self { change: Text::new("experiment.at", args), ..self }
+    }
 }
