@@ -2,14 +2,17 @@
 
 use super::hardware::Generation;
 use super::job::JobFacts;
+use super::rank_facts::RankFacts;
 use crate::finding::Phase;
-use crate::model::{CallKind, Framework, Hardware, OpKind, Rank};
+use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
 use crate::text::{Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Training,
     Inference,
+    /// One kernel, run to time it.
+    Benchmark,
 }
 
 impl Purpose {
@@ -17,20 +20,33 @@ impl Purpose {
     /// record of its calls, in which a backward pass would show.
     pub fn of(rank: &Rank) -> Option<Self> {
         let caches = rank.operators.iter().any(|(_, operator)| operator.kind == OpKind::CacheWrite);
+        let kernels = rank.specs.iter().map(|(_, spec)| spec.op_type);
+        let mut types = kernels.chain(rank.operator_totals.iter().map(|sum| sum.op_type));
+        let is_lone = types.next().is_some_and(|first| types.all(|other| other == first))
+            && rank.communication.collectives.is_empty();
         match rank.trains() {
+            _ if rank.setup.has(Capability::IsolatedKernels) || (is_lone && rank.standalone) => {
+                Some(Self::Benchmark)
+            }
             true => Some(Self::Training),
             false => (caches || rank.host.kind.contains(&CallKind::Operator)).then_some(Self::Inference),
         }
     }
 }
 
-/// Each part is `None` unless the profile shows it.
+/// Each part is `None` or false unless the profile shows it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audience {
     pub hardware: Option<Hardware>,
     pub framework: Option<Framework>,
     pub generation: Option<Generation>,
     pub purpose: Option<Purpose>,
+    /// Profiled without a framework.
+    standalone: bool,
+    /// What the job does already.
+    graphs: bool,
+    compiled: bool,
+    channels_last: bool,
 }
 
 impl Audience {
@@ -39,17 +55,25 @@ impl Audience {
         let serves = steps.any(|step| matches!(step.label.phase, Phase::Prefill | Phase::Decode));
         let purposes = job.examined.iter().filter_map(|facts| Purpose::of(&facts.rank));
         let purposes: Vec<Purpose> = purposes.chain(serves.then_some(Purpose::Inference)).collect();
+        let any = |shows: fn(&RankFacts) -> bool| job.examined.iter().any(shows);
         Self {
             hardware: job.hardware(),
             framework: job.digests.iter().find_map(|digest| digest.setup.framework),
             generation: job.cluster.interconnect.generation(),
-            purpose: [Purpose::Training, Purpose::Inference].into_iter().find(|it| purposes.contains(it)),
+            purpose: [Purpose::Training, Purpose::Inference, Purpose::Benchmark]
+                .into_iter()
+                .find(|it| purposes.contains(it)),
+            standalone: any(|facts| facts.rank.standalone),
+            graphs: any(runs_in_graphs),
+            compiled: any(|facts| facts.rank.shows(Idiom::CompiledRegion)),
+            channels_last: any(is_channels_last),
         }
     }
 
     /// The endings of the messages' keys that are written for it, in the order in which they narrow a message.
     fn variants(&self) -> impl Iterator<Item = &'static str> {
         let framework = (self.framework == Some(Framework::MindSpore)).then_some("mindspore");
+        let framework = framework.or(self.standalone.then_some("standalone"));
         let generation = self.generation.map(|generation| match generation {
             Generation::A2 => "a2",
             Generation::A3 => "a3",
@@ -61,8 +85,12 @@ impl Audience {
         let purpose = self.purpose.map(|purpose| match purpose {
             Purpose::Training => "training",
             Purpose::Inference => "inference",
+            Purpose::Benchmark => "benchmark",
         });
-        [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().flatten()
+        let habits =
+            [(self.graphs, "graphs"), (self.compiled, "compiled"), (self.channels_last, "channels-last")];
+        let habits = habits.map(|(has, key)| has.then_some(key));
+        [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()
     }
 
     /// Swaps `text`, and the messages inside it, for the narrowest variants that the catalog has.
@@ -78,4 +106,17 @@ impl Audience {
             _ => {}
         }
     }
+}
+
+/// Most of its kernel time is replayed.
+fn runs_in_graphs(facts: &RankFacts) -> bool {
+    let replayed = total(facts.kernels_of(|spec| spec.from_graph).map(|(_, kernel)| kernel.duration));
+    replayed > facts.kernel_time() / 2
+}
+
+fn is_channels_last(facts: &RankFacts) -> bool {
+    let longest = facts.operators().rows.iter().find(|row| row.kind == OpKind::Convolution);
+    longest
+        .and_then(|row| facts.rank.operators[row.id].inputs.first())
+        .is_some_and(|input| input.is_channels_last())
 }

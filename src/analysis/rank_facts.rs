@@ -7,6 +7,7 @@ use super::activity::Activity;
 use super::hardware::Chip;
 use super::idle::Idle;
 use super::operators::OperatorStats;
+use super::passes::Backward;
 use super::peaks::Peaks;
 use super::rank_window::RankWindow;
 use super::selection::Selection;
@@ -19,6 +20,7 @@ pub(crate) struct RankFacts {
     events: RankWindow,
     idle_causes: OnceLock<Idle>,
     sequences: OnceLock<Sequences>,
+    backward: OnceLock<Backward>,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
@@ -30,6 +32,7 @@ impl RankFacts {
             events: RankWindow::new(rank, activity, steps, selection),
             idle_causes: OnceLock::new(),
             sequences: OnceLock::new(),
+            backward: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
@@ -51,6 +54,10 @@ impl RankFacts {
 
     pub fn operators(&self) -> &OperatorStats {
         self.operators.get_or_init(|| OperatorStats::of(self, self.peaks()))
+    }
+
+    pub fn backward(&self) -> &Backward {
+        self.backward.get_or_init(|| Backward::of(self))
     }
 
     pub fn sequences(&self) -> &Sequences {

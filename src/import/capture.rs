@@ -182,6 +182,7 @@ impl Capture {
             (format.repair)(&mut rank);
         }
         move_stray_marks(&mut rank);
+        super::idioms::mark(&mut rank);
         (rank, deferred)
     }
 

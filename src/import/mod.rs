@@ -12,6 +12,7 @@ mod gpu;
 mod grouping;
 mod host_collectives;
 mod id_map;
+mod idioms;
 mod kernel_names;
 mod keywords;
 mod kineto;

@@ -181,10 +181,14 @@ impl HostCalls {
 
     /// `call` and its parents, innermost first.
     pub fn ancestry(&self, call: CallId) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
+        self.lineage(call).map(|call| (call, self.get(call)))
+    }
+
+    /// The same without the calls' details, which is far quicker.
+    pub fn lineage(&self, call: CallId) -> impl Iterator<Item = CallId> + '_ {
         // Links between threads come from the input, so they could form a loop.
         const DEEPEST: usize = 1024;
-        let chain = std::iter::successors(Some(call), |call| self.parent[call.index()]);
-        chain.take(DEEPEST).map(|call| (call, self.get(call)))
+        std::iter::successors(Some(call), |call| self.parent[call.index()]).take(DEEPEST)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Operators: what a kernel computes, on which tensors.
 
-use super::{DataType, Nanos, StrId, Tensor, Workload, row_id};
+use super::{DataType, Nanos, StrId, Strings, Tensor, Workload, row_id};
 
 row_id!(OperatorId);
 
@@ -16,6 +16,7 @@ pub(crate) struct Operator {
     /// The sizes that its cost follows from, where it has a cost model and shapes.
     pub workload: Option<Workload>,
     /// Whether its FP32 matrix work runs as TF32 (HF32 on Ascend, XF32 on AMD), where the profile says.
+    /// `None` for work in any other type.
     pub tf32: Option<bool>,
 }
 
@@ -24,6 +25,17 @@ impl Operator {
     pub fn with_tf32(self, tf32: Option<bool>) -> Self {
         let is_fp32 = self.workload.as_ref().is_some_and(|workload| workload.dtype == DataType::Float32);
         Self { tf32: tf32.filter(|_| is_fp32 && self.kind.uses_matrix_units()), ..self }
+    }
+
+    /// The shapes of its tensors, where the first argument may be a list of them.
+    pub fn listed_shapes(&self, strings: &Strings) -> Vec<Vec<u64>> {
+        let list = self.inputs.first().and_then(|first| strings[first.literal?].strip_prefix("[["));
+        let dims = |shape: &str| shape.split([',', ']']).filter_map(|size| size.parse().ok()).collect();
+        let shapes: Vec<Vec<u64>> = match list {
+            Some(list) => list.split('[').map(dims).collect(),
+            None => self.inputs.iter().map(|tensor| tensor.dims.clone()).collect(),
+        };
+        shapes.into_iter().filter(|shape| !shape.is_empty()).collect()
     }
 }
 

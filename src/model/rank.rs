@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{
     Breakdown, CallId, CallKind, Category, ClockSample, Collective, CollectiveId, Communication,
-    CommunicationTask, Counters, Distinct, FileOutcome, HostCalls, HostTotal, Kernel, KernelId, KernelSpec,
-    Kernels, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins, RankId, Repairs, RowId, Setup,
-    Span, SpecId, StepId, StepMark, StreamEvent, Strings, Summaries, reorder,
+    CommunicationTask, Counters, Distinct, FileOutcome, HostCalls, HostTotal, Idiom, Kernel, KernelId,
+    KernelSpec, Kernels, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins, RankId, Repairs,
+    RowId, Setup, Span, SpecId, StepId, StepMark, StrId, StreamEvent, Strings, Summaries, reorder,
 };
 
 /// The devices in one rank's files, each with its rank where that is known.
@@ -30,6 +30,8 @@ pub(crate) struct Rank {
     pub host: HostCalls,
     /// The forward operator behind each outermost call of the backward pass.
     pub forward_calls: BTreeMap<CallId, CallId>,
+    /// By the name of a host call or a kernel.
+    pub idioms: BTreeMap<StrId, Idiom>,
     pub communication: Communication,
     pub operator_totals: Vec<OperatorTotal>,
     pub host_totals: Vec<HostTotal>,
@@ -38,6 +40,8 @@ pub(crate) struct Rank {
     pub starts_lost: bool,
     /// Operator types were guessed from kernel names.
     pub types_inferred: bool,
+    /// The vendor's profiler was run by itself, so no framework's options are at hand.
+    pub standalone: bool,
     /// Categories whose own file of totals is damaged, with its path.
     pub damaged_categories: BTreeMap<Category, String>,
     /// Listed only where the rank's files hold several.
@@ -63,6 +67,19 @@ impl Rank {
         &self.specs[self.kernels.spec[kernel.index()]]
     }
 
+    pub fn operator_of(&self, kernel: KernelId) -> &Operator {
+        &self.operators[self.spec_of(kernel).operator]
+    }
+
+    /// The kernels that follow `kernel` on its stream, among the next `reach` on any.
+    pub fn kernels_after(&self, kernel: KernelId, reach: usize) -> impl Iterator<Item = KernelId> + '_ {
+        let (streams, at) = (&self.kernels.stream, kernel.index());
+        (at + 1..streams.len())
+            .take(reach)
+            .filter(move |&next| streams[next] == streams[at])
+            .map(KernelId::from_index)
+    }
+
     /// When each kernel and then each collective ran.
     pub fn device_spans(&self) -> impl Iterator<Item = Span> + Clone + '_ {
         let kernels = (0..self.kernels.len()).map(|index| self.kernels.span(index));
@@ -74,6 +91,14 @@ impl Rank {
         !self.forward_calls.is_empty()
             || self.host.kind.contains(&CallKind::Optimizer)
             || self.operators.iter().any(|(_, op)| op.backward || op.kind == OpKind::FusedOptimizer)
+    }
+
+    pub fn shows(&self, idiom: Idiom) -> bool {
+        self.idioms.values().any(|&known| known == idiom)
+    }
+
+    pub fn is(&self, name: StrId, idiom: Idiom) -> bool {
+        self.idioms.get(&name) == Some(&idiom)
     }
 
     /// The steps that the host marked, by start.

@@ -22,6 +22,11 @@ impl Tensor {
         if self.dims.is_empty() { 0 } else { product(self.dims.iter().copied()) }
     }
 
+    /// An image or a volume whose channels lie next to each other in memory.
+    pub fn is_channels_last(&self) -> bool {
+        matches!((&self.dims[..], &self.strides[..]), ([_, channels, height, _, ..], [_, 1, ..]) if *channels > 1 && *height > 1)
+    }
+
     /// 0 where the type is unknown.
     pub fn bytes(&self) -> u64 {
         self.dtype.map_or(0, |dtype| (self.elements() as f64 * dtype.bytes()) as u64)

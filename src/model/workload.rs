@@ -1,6 +1,6 @@
 //! The problem sizes of an operator, taken from its arguments so that one cost model serves every vendor.
 
-use super::DataType;
+use super::{DataType, Tensor};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Workload {
@@ -54,10 +54,34 @@ pub(crate) struct AttentionProblem {
     pub key_dim: u64,
     pub value_dim: u64,
     pub causal: Option<bool>,
+    /// A mask tensor with an entry for each query and key, the same for every head.
+    pub mask: Option<Mask>,
     pub backward: bool,
     pub window: Window,
     /// Over a paged cache: the batch, of which the lengths above are means, and the type of its keys.
     pub paged: Option<(BatchLengths, DataType)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mask {
+    /// One for the whole batch, so it hides no padding.
+    Shared,
+    PerSample,
+}
+
+impl Mask {
+    /// `None` for a bias that differs by head, and for a mask on the keys alone.
+    pub fn of(tensor: &Tensor, queries: u64, keys: u64) -> Option<Self> {
+        let varies = |from_end: usize| {
+            let axis = tensor.dims.len().checked_sub(from_end);
+            axis.is_some_and(|axis| tensor.dims[axis] > 1 && tensor.strides.get(axis) != Some(&0))
+        };
+        (tensor.dims.ends_with(&[queries, keys]) && varies(2) && !varies(3)).then_some(if varies(4) {
+            Self::PerSample
+        } else {
+            Self::Shared
+        })
+    }
 }
 
 /// How many keys a query sees before and after its own. `None` for no limit.

@@ -14,7 +14,9 @@ fn describe(topic: Topic) -> (&'static str, &'static [&'static str]) {
         Environment => ("environment", &["environment"]),
         DynamicShape => ("dynamic-shape", &["dynamic-shape", "runtime-compile"]),
         MatrixKernels => ("matrix-kernels", &["low-efficiency", "shape-alignment", "small-m-matmul"]),
-        AttentionKernels => ("attention-kernels", &["low-efficiency", "shape-alignment"]),
+        AttentionKernels => {
+            ("attention-kernels", &["low-efficiency", "shape-alignment", "attention-backend"])
+        }
         VectorKernels => {
             ("vector-kernels", &["memory-bound", "vector-heavy", "unfused-optimizer", "layout-conversion"])
         }
@@ -31,10 +33,10 @@ fn describe(topic: Topic) -> (&'static str, &'static [&'static str]) {
         ),
         DeviceCpu => ("aicpu", &["aicpu-fallback"]),
         BlockCount => ("block-dim", &["block-dim"]),
-        NoBound => ("no-bound", &["no-bound"]),
+        NoBound => ("no-bound", &["no-bound", "scalar-bound"]),
         Frequency => ("frequency", &["frequency-drop"]),
         FusedOptimizer => ("fused-optimizer", &["unfused-optimizer"]),
-        FusedAttention => ("fused-attention", &["unfused-attention"]),
+        FusedAttention => ("fused-attention", &["unfused-attention", "attention-backend"]),
         Fusion => ("fusion", &["fusion-candidate", "unfused-attention", "unfused-optimizer"]),
         Dispatch => ("dispatch", &["runtime-compile", "host-bound"]),
         Synchronization => ("synchronization", &["host-sync", "environment"]),

@@ -49,8 +49,7 @@ impl Band {
             _ if row.kind == OpKind::Convolution => (LOW_EFFICIENCY, 0.7),
             _ => (NEAR_PEAK, 1.0),
         };
-        let is_achievable = facts.peaks().is_some_and(|peaks| peaks.basis == Basis::Achievable);
-        let reach = if is_achievable { 1.0 } else { DATASHEET_REACH };
+        let reach = reach(facts);
         Self { floor: floor * reach, good: good * reach }
     }
 
@@ -62,6 +61,11 @@ impl Band {
     pub fn reference(self) -> Text {
         text!("kernels.band", floor = Value::Ratio(self.floor), good = Value::Ratio(self.good))
     }
+}
+
+/// The share of the device's stated compute peak that can be achieved.
+pub(super) fn reach(facts: &RankFacts) -> f64 {
+    if facts.peaks().is_some_and(|peaks| peaks.basis == Basis::Achievable) { 1.0 } else { DATASHEET_REACH }
 }
 
 pub(super) fn bound(row: &OperatorFacts) -> Option<Bound> {

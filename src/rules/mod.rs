@@ -13,6 +13,7 @@ mod draft;
 mod gravity;
 mod host;
 mod job;
+mod limits;
 mod needs;
 mod outliers;
 mod per_step;
@@ -26,6 +27,7 @@ mod wording;
 pub(crate) use claims::Family;
 pub(crate) use communication::{DeepDive, Leads, idlest};
 use job::Job;
+pub(crate) use limits::Limits;
 pub(crate) use rule::Rule;
 use runner::Judgement;
 
@@ -108,7 +110,13 @@ pub(crate) static RULES: &[&Rule] = &[
     // Computation
     &computation::aicpu_fallback::RULE,
     &computation::cross_stream_wait::RULE,
+    &computation::recomputation::RULE,
+    &computation::unused_logits::RULE,
+    &computation::kv_cache_copy::RULE,
+    &computation::dense_gradient::RULE,
     &computation::unfused_optimizer::RULE,
+    &computation::attention_backend::RULE,
+    &computation::tensor_cores_unused::RULE,
     &computation::unfused_attention::RULE,
     &computation::fusion_candidate::RULE,
     &computation::layout_conversion::RULE,
@@ -120,6 +128,7 @@ pub(crate) static RULES: &[&Rule] = &[
     &computation::low_efficiency::RULE,
     &computation::memory_bound::RULE,
     &computation::vector_heavy::RULE,
+    &computation::scalar_bound::RULE,
     &computation::no_bound::RULE,
     // Waiting
     &communication::pipeline_imbalance::RULE,

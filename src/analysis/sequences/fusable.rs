@@ -8,7 +8,7 @@ use super::call::{Call, time_of};
 use super::patterns::{Fusion, PATTERNS, Pattern, Remains, size};
 use super::tally::{SequenceKind, Tally};
 use crate::analysis::audience::Purpose;
-use crate::model::{Category, Hardware, KernelId, Nanos, OpKind, Rank, total};
+use crate::model::{Category, Hardware, KernelId, Nanos, OpKind, Rank};
 
 /// How many calls may stand between two members of a pattern, and how many small ones.
 const MOST_BETWEEN: usize = 10;
@@ -23,15 +23,13 @@ pub(crate) struct Occurrence {
     pub fusion: Fusion,
     /// By start.
     pub kernels: Vec<KernelId>,
-    /// The share of their time that one fused kernel would save.
-    pub saving: f64,
+    pub remains: Remains,
 }
 
 impl Occurrence {
     /// Ascend's fused add and RMS norm has no backward pass, so training has nothing to put in their place.
     pub fn can_fuse(&self, rank: &Rank, purpose: Option<Purpose>) -> bool {
-        let is_rms_norm =
-            |&kernel: &KernelId| rank.operators[rank.spec_of(kernel).operator].kind == OpKind::RmsNorm;
+        let is_rms_norm = |&kernel: &KernelId| rank.operator_of(kernel).kind == OpKind::RmsNorm;
         (self.fusion, rank.setup.hardware, purpose)
             != (Fusion::AddNorm, Some(Hardware::Ascend), Some(Purpose::Training))
             || !self.kernels.iter().any(is_rms_norm)
@@ -43,7 +41,7 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
     let mut record = |fusion: Fusion, remains: Remains, members: &[Call]| {
         tally.add(SequenceKind::Fusable(fusion), members, 1, time_of(members));
         let kernels = members.iter().flat_map(|call| call.kernels).copied().collect();
-        found.push(Occurrence { fusion, kernels, saving: saving(remains, members) });
+        found.push(Occurrence { fusion, kernels, remains });
     };
     let present: FxHashSet<OpKind> = calls.iter().map(|call| call.kind).collect();
     let occurs = |kinds: &&[OpKind]| kinds.iter().any(|kind| present.contains(kind));
@@ -60,12 +58,10 @@ pub(super) fn find(calls: &[Call], tally: &mut Tally, found: &mut Vec<Occurrence
     while start < calls.len() {
         let chain = chain_at(&calls[start..], &taken[start..]);
         let computes = |call: &&Call| !matches!(call.kind, OpKind::Cast);
-        // One custom kernel over and over is a loop around it, with nothing to hand on.
-        let is_loop = chain
-            .iter()
-            .all(|call| call.kind == OpKind::OtherElementwise && call.operator == chain[0].operator);
+        // One kernel over and over is a loop around it, with nothing to hand on.
+        let is_loop = chain.iter().all(|call| call.op_type == chain[0].op_type && call.kind == chain[0].kind);
         if !is_loop && chain.len() >= SHORTEST_CHAIN && chain.iter().filter(computes).count() >= 2 {
-            record(Fusion::Chain, Remains::Longest(1), chain);
+            record(Fusion::Chain, Remains::Passes(3), chain);
         }
         start += chain.len().max(1);
     }
@@ -80,22 +76,6 @@ fn chain_at<'c, 'a>(calls: &'c [Call<'a>], taken: &[bool]) -> &'c [Call<'a>] {
 fn is_link(call: &Call) -> bool {
     call.kind.category() == Category::Elementwise
         && !matches!(call.kind, OpKind::Copy | OpKind::Fill | OpKind::MultiTensor | OpKind::Rotary)
-}
-
-fn saving(remains: Remains, members: &[Call]) -> f64 {
-    let time = time_of(members).max(1) as f64;
-    let left = match remains {
-        Remains::Share(share) => return 1.0 - share,
-        Remains::Gemms => {
-            total(members.iter().filter(|call| call.kind == OpKind::MatMul).map(|call| call.duration))
-        }
-        Remains::Longest(count) => {
-            let mut durations: Vec<Nanos> = members.iter().map(|call| call.duration).collect();
-            durations.sort_unstable();
-            total(durations.into_iter().rev().take(count))
-        }
-    };
-    (1.0 - left as f64 / time).max(0.0)
 }
 
 impl Pattern {

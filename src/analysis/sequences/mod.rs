@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use candidates::candidates;
 pub(crate) use fusable::Occurrence;
-pub(crate) use patterns::Fusion;
+pub(crate) use patterns::{Fusion, Remains};
 pub(crate) use runs::LAUNCH_COST;
 use tally::Tally;
 pub(crate) use tally::{SequenceKind, Summary};

@@ -20,6 +20,7 @@ pub(crate) enum Fusion {
     AddNorm,
     NormActivation,
     Rotary,
+    Gelu,
     GatedActivation,
     GradientAccumulation,
     GradientNorm,
@@ -51,6 +52,7 @@ impl Fusion {
             Self::AddNorm => "add-norm",
             Self::NormActivation => "norm-activation",
             Self::Rotary => "rotary",
+            Self::Gelu => "gelu",
             Self::GatedActivation => "gated-activation",
             Self::GradientAccumulation => "gradient-accumulation",
             Self::GradientNorm => "gradient-norm",
@@ -62,10 +64,14 @@ impl Fusion {
 }
 
 /// What is left of the calls' time once they are one kernel.
-#[derive(Clone, Copy)]
-pub(super) enum Remains {
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Remains {
+    /// This many reads or writes of the tensor.
+    Passes(u8),
     /// As long as the longest few of them.
     Longest(usize),
+    /// The GEMMs' arithmetic, at the rate of fused attention.
+    Attention,
     /// The GEMMs.
     Gemms,
     Share(f64),
@@ -94,7 +100,7 @@ const PLAIN: Pattern = Pattern {
     lead: (&[], 0),
     tail: (&[], 0),
     passes_over_small: false,
-    remains: Remains::Longest(1),
+    remains: Remains::Passes(2),
     accepts: |_| true,
 };
 
@@ -129,7 +135,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
             OtherElementwise,
             OtherReduce,
         ],
-        remains: Remains::Gemms,
+        remains: Remains::Attention,
         // A router or a classifier takes the softmax of a plain matrix.
         accepts: |core| dims(&core[1]).is_none_or(|dims| dims.len() > 2),
         ..PLAIN
@@ -140,8 +146,9 @@ pub(super) const PATTERNS: &[Pattern] = &[
         fusion: Fusion::CrossEntropy,
         core: &[&[Softmax], &[Loss]],
         between: &[Cast, Copy, Fill],
-        lead: (&[Cast, Copy], 2),
-        accepts: |core| spans_vocabulary(&core[0]),
+        // The labels are shifted between the logits' cast and the softmax.
+        lead: (&[Cast, Copy, Fill], 6),
+        accepts: |core| dims(&core[0]).is_none() || spans_vocabulary(&core[0]),
         ..PLAIN
     },
     Pattern {
@@ -171,6 +178,24 @@ pub(super) const PATTERNS: &[Pattern] = &[
         core: &[&[Multiply], &[OtherElementwise], &[Sqrt], &[OtherElementwise]],
         between: &[Add, Multiply, Divide, Cast],
         lead: (&[Multiply, Add, OtherElementwise], 3),
+        remains: Remains::Longest(2),
+        ..PLAIN
+    },
+    // The tanh form: x · (1 + tanh(a · (x + b · x³))) / 2.
+    Pattern {
+        fusion: Fusion::Gelu,
+        core: &[
+            &[Power, Multiply],
+            &[Multiply],
+            &[Add],
+            &[Multiply],
+            &[OtherElementwise],
+            &[Add],
+            &[Multiply],
+        ],
+        lead: (&[Multiply, Cast], 2),
+        tail: (&[Cast], 1),
+        accepts: are_forward_and_alike,
         ..PLAIN
     },
     Pattern {
@@ -186,6 +211,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         core: &[&[Silu, Gelu], &[Multiply]],
         between: &[Slice, Copy, Cast],
         lead: (&[Slice], 2),
+        remains: Remains::Passes(3),
         accepts: are_forward_and_alike,
         ..PLAIN
     },
@@ -194,6 +220,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         core: &[&[Sigmoid], &[Multiply], &[Multiply]],
         between: &[Slice, Copy, Cast],
         lead: (&[Slice], 2),
+        remains: Remains::Passes(3),
         accepts: are_forward_and_alike,
         ..PLAIN
     },
@@ -237,8 +264,18 @@ pub(super) const PATTERNS: &[Pattern] = &[
         remains: Remains::Share(0.5),
         ..PLAIN
     },
-    Pattern { fusion: Fusion::TokenRouting, core: &[&[Sort], &[Sort], &[Index]], ..PLAIN },
-    Pattern { fusion: Fusion::TokenRouting, core: &[&[Index], &[Multiply], &[ReduceSum]], ..PLAIN },
+    Pattern {
+        fusion: Fusion::TokenRouting,
+        core: &[&[Sort], &[Sort], &[Index]],
+        remains: Remains::Longest(1),
+        ..PLAIN
+    },
+    Pattern {
+        fusion: Fusion::TokenRouting,
+        core: &[&[Index], &[Multiply], &[ReduceSum]],
+        remains: Remains::Longest(1),
+        ..PLAIN
+    },
     Pattern {
         fusion: Fusion::ExpertLayer,
         core: &[&[Moe], &[Moe], &[Moe], &[Moe]],

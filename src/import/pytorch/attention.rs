@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::operators::aten;
-use crate::model::{AttentionProblem, BatchLengths, Problem, Window, Workload};
+use crate::model::{AttentionProblem, BatchLengths, Mask, Problem, Window, Workload};
 
 /// Operators over a paged cache, by a part of their name, and where the query stands. Keys and values follow it.
 const PAGED: &[(&str, usize)] = &[
@@ -13,6 +13,15 @@ const PAGED: &[(&str, usize)] = &[
     ("mha_varlen_fwd", 0),
     ("mha_batch_prefill", 0),
     ("paged_attention_ragged", 2),
+];
+
+/// Where an operator takes a mask or a bias.
+const MASKS: &[(&str, usize)] = &[
+    ("scaled_dot_product_attention", 3),
+    ("_scaled_dot_product_efficient_attention", 3),
+    ("_scaled_dot_product_cudnn_attention", 3),
+    ("_scaled_dot_product_efficient_attention_backward", 4),
+    ("_scaled_dot_product_cudnn_attention_backward", 8),
 ];
 
 fn paged_query(name: &str) -> Option<usize> {
@@ -64,6 +73,7 @@ fn dense(name: &str, arguments: Arguments) -> Option<Workload> {
     let [batch, query_heads, query_length, key_dim] = sizes(query)?;
     let [_, key_heads, key_length, _] = sizes(query + 1)?;
     let [.., value_dim] = sizes(query + 2)?;
+    let mask = MASKS.iter().find(|(operator, _)| *operator == name).and_then(|&(_, at)| arguments.tensor(at));
     let problem = Problem::Attention(AttentionProblem {
         batch,
         query_heads,
@@ -73,6 +83,7 @@ fn dense(name: &str, arguments: Arguments) -> Option<Workload> {
         key_dim,
         value_dim,
         causal: arguments.flag(causal),
+        mask: mask.and_then(|mask| Mask::of(mask, query_length, key_length)),
         backward,
         window: window.map(|at| window_at(at, name, arguments)).unwrap_or_default(),
         paged: None,
@@ -118,6 +129,7 @@ fn paged(query: usize, arguments: Arguments, lengths: BatchLengths) -> Option<Wo
         key_dim,
         value_dim,
         causal: Some(true),
+        mask: None,
         backward: false,
         window: Window::default(),
         paged: Some((lengths, arguments.dtype(query + 1)?)),

@@ -76,16 +76,16 @@ pub(super) fn named_operator(
     let workload =
         known.and_then(|kind| workload(text, kind, arguments, context.stated.element, context.lengths));
     let backward = is_backward(text);
-    Operator { name, kind, backward, inputs, outputs: Vec::new(), workload, tf32: None }
-        .with_tf32(context.stated.tf32)
+    context.stated.apply(Operator { name, kind, backward, inputs, outputs: Vec::new(), workload, tf32: None })
 }
 
 /// The operator of a kernel that is known by its name alone.
 pub(super) fn kernel_operator(kernel: StrId, rank: &mut Rank) -> OperatorId {
     let text = &rank.strings[kernel];
     let (kind, backward, short) = (kernel_kind(text), is_backward(text), short_kernel_name(text));
+    let stated = Stated::by(text);
     let name = rank.strings.intern(&short);
-    rank.operators.intern(Operator {
+    rank.operators.intern(stated.apply(Operator {
         name,
         kind,
         backward,
@@ -93,5 +93,5 @@ pub(super) fn kernel_operator(kernel: StrId, rank: &mut Rank) -> OperatorId {
         outputs: Vec::new(),
         workload: None,
         tf32: None,
-    })
+    }))
 }

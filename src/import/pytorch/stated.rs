@@ -2,12 +2,14 @@
 
 use super::arguments::data_type;
 use crate::import::keywords::{Keywords, first_match};
-use crate::model::DataType;
+use crate::model::{DataType, Operator};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::import) struct Stated {
     /// Whether FP32 operands go through the tensor cores as TF32.
     pub tf32: Option<bool>,
+    /// Whether the name says that the operands are FP32.
+    pub fp32: bool,
     /// The type of the tensors in a list, which the profiler does not record.
     pub element: Option<DataType>,
 }
@@ -18,12 +20,35 @@ impl Stated {
             (&["tf32", "tfloat32", "xf32", "_s_mx_", "tensorop_s168"], true),
             (&["sgemm", "scudnn", "simt", "ffma", "f32f32_f32f32"], false),
         ];
-        Self { tf32: first_match(&kernel.to_ascii_lowercase(), TF32), element: element(kernel) }
+        const FP32: Keywords<bool> = &[
+            (&["f16", "fp16", "s16816"], false),
+            (&["_sgemm", "scudnn", "simt_s", "f32f32_f32f32", "tf32", "tensorop_s168"], true),
+            // PyTorch's memory-efficient attention, and rocBLAS.
+            (&["cutlassf_f32", "cutlassb_f32", "_sb_mt", "_s_b_bias", "_s_mx_"], true),
+        ];
+        let name = kernel.to_ascii_lowercase();
+        Self {
+            tf32: first_match(&name, TF32),
+            fp32: first_match(&name, FP32) == Some(true),
+            element: element(kernel),
+        }
     }
 
     /// What two kernels of one call say together.
     pub fn and(self, other: Self) -> Self {
-        Self { tf32: self.tf32.max(other.tf32), element: self.element.max(other.element) }
+        Self {
+            tf32: self.tf32.max(other.tf32),
+            fp32: self.fp32 || other.fp32,
+            element: self.element.max(other.element),
+        }
+    }
+
+    /// `operator` with its precision. Without shapes, only its kernels' names show that it works in FP32.
+    pub fn apply(self, operator: Operator) -> Operator {
+        if self.fp32 && operator.workload.is_none() && operator.kind.uses_matrix_units() {
+            return Operator { tf32: self.tf32.or(Some(false)), ..operator };
+        }
+        operator.with_tf32(self.tf32)
     }
 }
 

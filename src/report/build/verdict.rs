@@ -4,20 +4,24 @@ use super::step_sentences;
 use crate::analysis::job::JobFacts;
 use crate::model::Capability;
 use crate::report::{Check, Confidence, FileUse, Finding, Outcome, Report};
-use crate::rules::is_about_data;
+use crate::rules::{Limits, is_about_data};
 use crate::text::{Text, Value, text};
 
 /// A sentence names this many pipes, or lost files beside the first.
 const MOST_NAMED: usize = 3;
 /// From this share of kernels without an operator, a category is named in place of a type.
 const MOSTLY_UNATTRIBUTED: f64 = 0.5;
+/// From this share of computation, a category's advice is the job's.
+const LEADING: f64 = 0.5;
 
 pub(super) fn verdict(job: &JobFacts, report: &Report, warning: Option<Text>) -> Vec<Text> {
-    let mut story = story(report, warning);
+    let mut story = story(job, report, warning);
     let is_lone = report.computation.as_ref().is_some_and(|it| it.operators.len() == 1)
         && story.iter().any(|line| line.key == "verdict.largest-part");
     if let Some(pipes) = pipe_use(report).filter(|_| is_lone || job.has(Capability::IsolatedKernels)) {
-        story.retain(|line| !matches!(&*line.key, "verdict.unrated" | "verdict.largest-part"));
+        story.retain(|line| {
+            !matches!(&*line.key, "verdict.unrated" | "verdict.largest-part" | "verdict.lead")
+        });
         story.push(pipes);
     }
     lost_input(report).into_iter().chain(story).collect()
@@ -51,7 +55,7 @@ fn lost_input(report: &Report) -> Option<Text> {
     Some(text!(key, file = file, why = why, count = lost.len(), others = named))
 }
 
-fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
+fn story(job: &JobFacts, report: &Report, warning: Option<Text>) -> Vec<Text> {
     let causes: Vec<&Finding> =
         report.findings.iter().filter(|finding| !is_about_data(&finding.rule)).collect();
     let is_whole = report.coverage.lost_files().next().is_none();
@@ -74,18 +78,41 @@ fn story(report: &Report, warning: Option<Text>) -> Vec<Text> {
             [first].into_iter().chain(surer).map(|finding| cause(finding)).collect()
         }
         (None, None) => {
-            let more = [unrated_kernels(report), largest_type(report)];
-            [nothing_found(report, is_whole)].into_iter().chain(more.into_iter().flatten()).collect()
+            let more = [unrated_kernels(report), largest_type(report), lead(report)];
+            [nothing_found(job, report, is_whole)].into_iter().chain(more.into_iter().flatten()).collect()
         }
     };
     [step_sentences::opening(report), told, step_sentences::closing(report)].concat()
 }
 
-fn nothing_found(report: &Report, is_whole: bool) -> Text {
+/// Passed checks alone do not show that a job is fast.
+fn nothing_found(job: &JobFacts, report: &Report, is_whole: bool) -> Text {
     let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
     let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
-    let key = if unchecked == 0 && is_whole { "verdict.clean" } else { "verdict.clean-so-far" };
-    text!(key, passed = passed, unchecked = unchecked)
+    let limits = job.target().filter(|_| is_whole).map(Limits::of);
+    let key = match (limits.as_ref().map(Limits::are_near), unchecked) {
+        (Some(true), 0) => "verdict.clean",
+        (Some(true), _) => "verdict.near-limits",
+        (Some(false), 0) => "verdict.no-cause",
+        _ => "verdict.clean-so-far",
+    };
+    text!(
+        key,
+        passed = passed,
+        unchecked = unchecked,
+        share = limits.map(|limits| Value::Ratio(limits.share))
+    )
+}
+
+/// What helps the largest category, which is where any gain has to come from.
+fn lead(report: &Report) -> Option<Text> {
+    let category =
+        report.categories.as_ref()?.analyses.first().filter(|category| category.share >= LEADING)?;
+    Some(text!(
+        "verdict.lead",
+        category = category.label.clone(),
+        advice = category.advice.first()?.model.clone()
+    ))
 }
 
 /// A busy device with no finding is not yet a fast one when its kernels could not be rated.

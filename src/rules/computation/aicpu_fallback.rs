@@ -9,6 +9,9 @@ use crate::rules::priority::COMPUTATION_FLOOR;
 pub(crate) static RULE: Rule = Rule::per_rank("aicpu-fallback", Family::Computation, check)
     .needing(&[Need::Capability(Capability::Cores), Need::Operators]);
 
+/// The same work still takes some time on the compute cores.
+const EXPECTED: f64 = 0.85;
+
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let on_cpu = Case::including_device_cpu(facts, claims).into_iter();
     let on_cpu = on_cpu.filter(|case| case.row.core_class() == Some(CoreClass::DeviceCpu));
@@ -20,7 +23,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     if is_slight && facts.operators().rows.iter().all(is_by_name) {
         return Err(NoFinding::MissingData(text!("aicpu-fallback.no-cores")));
     }
-    let cases = Cases::new(&RULE, facts, on_cpu)?;
+    let cases = Cases::new(&RULE, facts, on_cpu.into_iter().map(|case| case.expecting(EXPECTED)))?;
     let title = text!("aicpu-fallback.title", subject = cases.subject(), share = cases.share());
     let mut draft =
         cases.draft(title, Confidence::Measured, "computation.reason", |case| reason(facts, case));

@@ -34,7 +34,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let useful = useful.max(START_UP / case.row.times.mean());
         (useful < FULL_ENOUGH).then(|| case.saving(1.0 - useful))
     });
-    let cases = Cases::new(&RULE, facts, underfilled)?;
+    let cases = Cases::to_tune(&RULE, facts, underfilled)?;
     let worst = cases.worst();
     let blocks = |case: &Case| {
         let (blocks, cores) = split(case)?;

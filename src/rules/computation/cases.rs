@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+pub(super) use super::case::Case;
 use super::{change_model, passed};
-use crate::analysis::operators::{LaunchSite, OperatorFacts};
-use crate::analysis::statistics::fraction;
+use crate::analysis::operators::LaunchSite;
 use crate::finding::ExperimentPath;
-use crate::model::{CoreClass, KernelId, OpKind, Operator, RowId, brief_shapes, shapes_text};
+use crate::model::{CoreClass, KernelId, brief_shapes, shapes_text};
 use crate::rules::prelude::*;
 use crate::rules::wording::for_hardware;
 use crate::text::shortened;
@@ -14,95 +14,8 @@ use crate::text::shortened;
 const MOST_ROWS: usize = 8;
 /// A title names a second operator only if it holds this much of the gain.
 const WORTH_NAMING: f64 = 0.15;
-
-/// One operator on one shape, or some of its kernels.
-#[derive(Clone)]
-pub(super) struct Case<'a> {
-    pub row: &'a OperatorFacts,
-    pub operator: &'a Operator,
-    /// Exposed time that no earlier finding explains.
-    pub time: Nanos,
-    /// The part of `time` that a fix could save.
-    pub gain: Nanos,
-    /// Where the objection is not to every kernel of the row.
-    pub kernels: Option<Vec<KernelId>>,
-}
-
-impl<'a> Case<'a> {
-    /// Every row that computes, with what earlier findings leave of it.
-    pub fn including_device_cpu(facts: &'a RankFacts, claims: &Claims) -> Vec<Self> {
-        let (rank, stats, claimed) = (&facts.rank, facts.operators(), claims.on(facts.rank.id));
-        let mut left: Vec<Nanos> = stats.rows.iter().map(|row| row.exposed).collect();
-        for &kernel in &claimed.kernels {
-            if let Some(place) = stats.place(rank.kernels.spec[kernel.index()]) {
-                left[place] = left[place].saturating_sub(stats.exposed(&facts.rank, kernel));
-            }
-        }
-        // A GEMM that is fused with a collective also waits for other ranks.
-        let computes = |row: &OperatorFacts| {
-            !matches!(row.kind, OpKind::Communication | OpKind::MatMulWithCommunication | OpKind::Scheduler)
-        };
-        let open = stats
-            .rows
-            .iter()
-            .zip(left)
-            .filter(|(row, time)| *time > 0 && computes(row) && !claimed.operators.contains(&row.id));
-        open.map(|(row, time)| Self::new(facts, row, time)).collect()
-    }
-
-    /// The same on the compute cores alone.
-    pub fn open(facts: &'a RankFacts, claims: &Claims) -> impl Iterator<Item = Self> + use<'a> {
-        let cases = Self::including_device_cpu(facts, claims).into_iter();
-        cases.filter(|case| case.row.core_class() != Some(CoreClass::DeviceCpu))
-    }
-
-    /// `kernels` by row, each with the time that a fix could save, less those that earlier findings explain.
-    pub fn of_kernels(
-        facts: &'a RankFacts,
-        claims: &Claims,
-        kernels: impl IntoIterator<Item = (KernelId, Nanos)>,
-    ) -> Vec<Self> {
-        let stats = facts.operators();
-        let mut cases: Vec<Option<Self>> = vec![None; stats.rows.len()];
-        for (kernel, gain) in kernels.into_iter().filter(|(kernel, _)| !is_claimed(facts, claims, *kernel)) {
-            let Some(place) = stats.place(facts.rank.kernels.spec[kernel.index()]) else { continue };
-            let case = cases[place].get_or_insert_with(|| Self::new(facts, &stats.rows[place], 0));
-            case.time = case.time.saturating_add(stats.exposed(&facts.rank, kernel));
-            case.gain = case.gain.saturating_add(gain);
-            case.kernels.get_or_insert_default().push(kernel);
-        }
-        cases.into_iter().flatten().collect()
-    }
-
-    fn new(facts: &'a RankFacts, row: &'a OperatorFacts, time: Nanos) -> Self {
-        Self { row, operator: &facts.rank.operators[row.id], time, gain: time, kernels: None }
-    }
-
-    pub fn saving(self, share: f64) -> Self {
-        Self { gain: (self.time as f64 * share.clamp(0.0, 1.0)) as Nanos, ..self }
-    }
-
-    /// What the user knows it by: the framework's operator, or where there is none its type.
-    pub fn label(&self, facts: &'a RankFacts) -> &'a str {
-        &facts.rank.strings
-            [if facts.has(Capability::FrameworkOperators) { self.operator.name } else { self.row.op_type }]
-    }
-
-    /// Each of its kernels, with the share of its time that a fix would save.
-    fn shares(&self) -> impl Iterator<Item = (KernelId, f32)> {
-        let share = fraction(self.gain, self.time).min(1.0) as f32;
-        self.kernels.as_ref().unwrap_or(&self.row.kernels).iter().map(move |&kernel| (kernel, share))
-    }
-
-    fn count(&self) -> u64 {
-        self.kernels.as_ref().map_or(self.row.times.count, |kernels| kernels.len() as u64)
-    }
-
-    fn longest_kernel(&self, facts: &RankFacts) -> Option<KernelId> {
-        let Some(kernels) = &self.kernels else { return self.row.longest_kernel };
-        kernels.iter().copied().min_by_key(|kernel| Reverse(facts.rank.kernels.duration[kernel.index()]))
-    }
-}
+/// Where no particular fix is known, tuning is expected to close this much of the distance to a good kernel.
+const TUNING: f64 = 0.55;
 
 /// Short enough for a sentence; the finding's table has the name in full.
 fn title_name(name: &str) -> Value {
@@ -114,11 +27,6 @@ fn title_name(name: &str) -> Value {
     });
     let name = function.unwrap_or(name);
     Value::name(shortened(name, LONGEST))
-}
-
-pub(super) fn is_claimed(facts: &RankFacts, claims: &Claims, kernel: KernelId) -> bool {
-    let (rank, claimed) = (&facts.rank, claims.on(facts.rank.id));
-    claimed.kernels.contains(&kernel) || claimed.operators.contains(&rank.spec_of(kernel).operator)
 }
 
 /// At least one case, largest gain first.
@@ -138,6 +46,15 @@ impl<'a> Cases<'a> {
         let mut list: Vec<Case> = cases.into_iter().filter(|case| case.gain > 0).collect();
         list.sort_by_key(|case| Reverse(case.gain));
         if list.is_empty() { Err(passed(rule.name)) } else { Ok(Self { facts, rule: rule.name, list }) }
+    }
+
+    /// For a rule that knows how far a kernel is from a good one, but not what will close the distance.
+    pub fn to_tune(
+        rule: &Rule,
+        facts: &'a RankFacts,
+        cases: impl IntoIterator<Item = Case<'a>>,
+    ) -> Result<Self, NoFinding> {
+        Self::new(rule, facts, cases.into_iter().map(|case| case.expecting(TUNING)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Case<'a>> {
@@ -188,7 +105,17 @@ impl<'a> Cases<'a> {
     }
 
     pub fn change_model(&self, how: Option<Text>) -> Experiment {
-        change_model(self.rule, self.subject(), how)
+        change_model(self.rule, self.subject(), how).at(self.frame())
+    }
+
+    /// The user's line behind the worst case.
+    pub fn frame(&self) -> Option<&'a str> {
+        frame_of(self.facts, self.worst().longest_kernel(self.facts))
+    }
+
+    /// The host's work for the cases' launches, of which this share goes.
+    pub fn launches(&self, share: f32) -> Edit {
+        Edit::Launches(self.iter().flat_map(Case::members).collect(), share)
     }
 
     /// Tuning the kernel, which is the same for every slow one.
@@ -215,6 +142,11 @@ impl<'a> Cases<'a> {
         draft.events =
             longest.take(MOST_ROWS).map(|kernel| (rank.id, rank.kernels.get(kernel).span())).collect();
         draft.change.edits.push(Edit::Kernels(self.iter().flat_map(Case::shares).collect()));
+        // The further the expected gain lies under its bound, the less is known of it.
+        let room = self.gain() as f32 / total(self.iter().map(Case::expected_gain)).max(1) as f32;
+        if room > draft.change.hopeful {
+            (draft.change.cautious, draft.change.hopeful) = (0.55, room.min(1.6));
+        }
         for case in self.iter() {
             match &case.kernels {
                 Some(kernels) => draft.claim.kernels.extend(kernels),
@@ -260,6 +192,10 @@ pub(super) fn time_evidence(facts: &RankFacts, label: Text, time: Nanos) -> Evid
     let reference =
         text!("kernels.share", share = share_of_computing(facts, time), computing = Value::nanos(computing));
     Evidence::new(label, Value::nanos(time)).against(reference).citing(&facts.rank, part)
+}
+
+pub(super) fn frame_of(facts: &RankFacts, kernel: Option<KernelId>) -> Option<&str> {
+    LaunchSite::of(&facts.rank, kernel?).user_frame()
 }
 
 /// The user's line, or failing that the framework's operator.

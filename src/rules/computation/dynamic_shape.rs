@@ -48,7 +48,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             varied.push(Case { gain: case.gain.saturating_add(stall), ..case });
         }
     }
-    let cases = Cases::new(&RULE, facts, varied)?;
+    let cases = Cases::to_tune(&RULE, facts, varied)?;
     let title = text!("dynamic-shape.title", subject = cases.subject(), shapes = shapes);
     let stall = |case: &Case| Value::nanos(first_call_stall(facts, claims, case));
     let mut draft = cases.draft(title, Confidence::Possible, "computation.stall", stall);

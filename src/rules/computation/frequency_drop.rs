@@ -55,6 +55,8 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     ];
     draft.experiments.push(Experiment::measure("frequency-drop.inspect", &[("rank", id)]));
     draft.events = worst.spans.iter().map(|&span| (rank.id, span)).collect();
+    let share = (1.0 - worst.pace()) as f32;
+    draft.change.edits.push(Edit::Kernels(worst.kernels.iter().map(|&kernel| (kernel, share)).collect()));
     draft.claim.kernels.extend(worst.kernels.iter().filter(|&&kernel| worst.explains(kernel)));
     Ok(draft)
 }

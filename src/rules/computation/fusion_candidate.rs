@@ -27,8 +27,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let is_recognised = first.fusion != Fusion::Chain && first.has_shapes(facts);
     let mut draft = draft(facts, &found, title, Confidence::likely_if(is_recognised));
     draft.explanation.push(text!("fusion-candidate.explanation"));
+    draft.explanation.extend((found.len() > 1).then(|| text!("fusion-candidate.first-only")));
     for sum in found.iter().take(MOST_EXPERIMENTS) {
-        draft.experiments.push(change_model(RULE.name, sum.fusion.label(), sum.replacement(facts)));
+        let change = change_model(RULE.name, sum.fusion.label(), sum.replacement(facts));
+        draft.experiments.push(change.at(sum.frame(facts)));
     }
     Ok(draft)
 }

@@ -1,44 +1,56 @@
-//! Kernels that only change a tensor's format, order or type.
+//! Kernels that only change a tensor's format, order or type, or rearrange its parts.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::cases::{Case, Cases};
+use super::change_model;
+use super::conversions::{Cause, channels_first_norms, classify};
 use crate::analysis::sequences::SequenceKind;
 use crate::model::{OpKind, StrId, Tensor};
 use crate::rules::prelude::*;
-use crate::rules::wording::for_hardware;
 
 pub(crate) static RULE: Rule =
     Rule::per_rank("layout-conversion", Family::Computation, check).needing(&[Need::Operators]);
 
-/// A kind of conversion under this share of computation is a cheap one-off.
-const KIND_FLOOR: f64 = 0.02;
-
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, stats) = (&facts.rank, facts.operators());
-    let whole = Case::open(facts, claims).filter(|case| case.row.kind.is_conversion());
     // A convolution on a GPU brings its own transposing kernels.
     let embedded =
         facts.kernels_of(|spec| spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion());
-    let embedded =
-        Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(&facts.rank, id))));
-    let all: Vec<Case> = whole.chain(embedded).collect();
-    let mut by_kind: BTreeMap<OpKind, Nanos> = BTreeMap::new();
-    for case in &all {
-        let time = by_kind.entry(kind(case)).or_default();
-        *time = time.saturating_add(case.time);
+    let embedded = Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(rank, id))));
+    let is_whole = |case: &Case| !embedded.iter().any(|part| part.row.id == case.row.id);
+    let mut groups: BTreeMap<Cause, Vec<Case>> = BTreeMap::new();
+    for case in Case::open(facts, claims).filter(is_whole).chain(embedded.iter().cloned()) {
+        if let Some(cause) = classify(facts, &case) {
+            groups.entry(cause).or_default().push(case.expecting(cause.expected()));
+        }
     }
-    let floor = facts.computing() as f64 * KIND_FLOOR;
-    by_kind.retain(|_, time| *time as f64 >= floor);
-    let material = all.into_iter().filter(|case| by_kind.contains_key(&kind(case)));
-    let cases = Cases::new(&RULE, facts, material)?;
+    let time = |cases: &[Case]| total(cases.iter().map(|case| case.time));
+    groups.retain(|cause, cases| time(cases) as f64 >= facts.computing() as f64 * cause.floor());
+    groups.entry(Cause::ChannelsFirst).and_modify(|cases| cases.extend(channels_first_norms(facts, claims)));
+    let mut groups: Vec<(Cause, Vec<Case>)> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, cases)| Reverse(total(cases.iter().map(Case::expected_gain))));
+    let all = Cases::new(&RULE, facts, groups.iter().flat_map(|(_, cases)| cases).cloned())?;
+    let groups: Vec<(Cause, Cases)> = groups
+        .into_iter()
+        .filter_map(|(cause, cases)| Some((cause, Cases::new(&RULE, facts, cases).ok()?)))
+        .collect();
+    let (cause, first) = groups.first().ok_or_else(|| super::passed(RULE.name))?;
 
-    let is_inside = !cases.worst().row.kind.is_conversion() && cases.worst().row.kind != OpKind::Copy;
-    let key = if is_inside { "layout-conversion.title-inside" } else { "layout-conversion.title" };
-    let title = text!(key, subject = cases.subject(), share = cases.share());
-    let mut draft =
-        cases.draft(title, Confidence::Measured, "computation.change", |case| change(facts, case));
+    let is_inside = !first.worst().row.kind.is_conversion() && first.worst().row.kind != OpKind::Copy;
+    let title = match cause.own_title() {
+        Some(key) => text!(key, subject = first.subject(), share = first.share()),
+        None if is_inside => {
+            text!("layout-conversion.title-inside", subject = all.subject(), share = all.share())
+        }
+        None => text!("layout-conversion.title", subject = all.subject(), share = all.share()),
+    };
+    let mut draft = all.draft(title, Confidence::Measured, "computation.change", |case| change(facts, case));
+    // Each cause takes a change of its own, so the gain is that of the first.
+    draft.change.edits = vec![Edit::Kernels(first.iter().flat_map(Case::shares).collect())];
     draft.explanation.push(text!("layout-conversion.explanation"));
+    draft.explanation.extend((*cause == Cause::ChannelsFirst).then(|| text!("layout-conversion.norms")));
     let around =
         || facts.sequences().summaries.iter().filter(|summary| summary.kind == SequenceKind::Conversion);
     let count: u64 = around().map(|summary| summary.count).sum();
@@ -46,21 +58,12 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let time = Value::nanos(total(around().map(|summary| summary.total)));
         draft.evidence.push(Evidence::new(text!("layout-conversion.beside", count = count), time));
     }
-    let mut kinds: Vec<(OpKind, Nanos)> = by_kind.into_iter().collect();
-    kinds.sort_by_key(|(_, time)| -time);
-    for (kind, _) in kinds {
-        let how = for_hardware(&format!("layout-conversion.how.{}", kind.name()), facts.hardware());
-        draft.experiments.push(cases.change_model(how));
+    for (cause, cases) in &groups {
+        let change = change_model(RULE.name, cases.subject(), cause.remedy(facts));
+        // A memory format is set for the whole model.
+        draft.experiments.push(change.at(cases.frame().filter(|_| *cause != Cause::ChannelsFirst)));
     }
     Ok(draft)
-}
-
-fn kind(case: &Case) -> OpKind {
-    match case.row.kind {
-        kind if kind.is_conversion() => kind,
-        OpKind::Convolution | OpKind::BatchNorm | OpKind::Pooling => OpKind::Reformat,
-        _ => OpKind::Transpose,
-    }
 }
 
 /// From which format or type to which.

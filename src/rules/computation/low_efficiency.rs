@@ -24,7 +24,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let (band, achieved) = (Band::of(facts, case.row), utilisation(case.row)?);
         (achieved < band.floor).then(|| case.saving(band.headroom(achieved)))
     });
-    let cases = Cases::new(&RULE, facts, slow)
+    let cases = Cases::to_tune(&RULE, facts, slow)
         .map_err(|passed| unsized_work(facts).unwrap_or_else(|| unless_unrated(facts, passed, is_unrated)))?;
     let (worst, row) = (cases.worst(), cases.worst().row);
     let efficiency = |case: &Case| case.row.efficiency().or(utilisation(case.row)).map(Value::Ratio);

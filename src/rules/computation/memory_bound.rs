@@ -31,7 +31,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             && !computes(row)
     };
     let cases =
-        Cases::new(&RULE, facts, moving).map_err(|passed| unless_unrated(facts, passed, is_unrated))?;
+        Cases::to_tune(&RULE, facts, moving).map_err(|passed| unless_unrated(facts, passed, is_unrated))?;
     let (worst, row) = (cases.worst(), cases.worst().row);
     let is_wasteful = is_far_below_peak(row);
     let efficiency = |case: &Case| case.row.efficiency().map(Value::Ratio);
@@ -81,5 +81,6 @@ fn saving(facts: &RankFacts, row: &OperatorFacts) -> Option<f64> {
         row.kind,
         OpKind::Rotary | OpKind::MultiTensor | OpKind::OtherElementwise | OpKind::Quantize
     );
-    (is_plain && !is_fused).then_some(FUSION_SAVING)
+    let has_neighbours = facts.operators().rows.len() > 1;
+    (is_plain && !is_fused && has_neighbours).then_some(FUSION_SAVING)
 }

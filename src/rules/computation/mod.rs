@@ -1,21 +1,33 @@
 //! Rules about the kernels themselves. Each takes only the kernel time that the rules before it have left.
 
 pub(super) mod aicpu_fallback;
+pub(super) mod attention_backend;
 pub(super) mod block_dim;
+mod case;
 mod cases;
+mod conversions;
 pub(super) mod cross_stream_wait;
+pub(super) mod dense_gradient;
 pub(super) mod dynamic_shape;
 pub(super) mod frequency_drop;
+mod fused;
 pub(super) mod fusion_candidate;
 mod fusions;
+pub(super) mod kv_cache_copy;
 pub(super) mod layout_conversion;
 pub(super) mod low_efficiency;
 pub(super) mod memory_bound;
 pub(super) mod no_bound;
+mod pipes;
+pub(super) mod recomputation;
+mod roof;
+pub(super) mod scalar_bound;
 pub(super) mod shape_alignment;
 pub(super) mod small_m_matmul;
+pub(super) mod tensor_cores_unused;
 pub(super) mod unfused_attention;
 pub(super) mod unfused_optimizer;
+pub(super) mod unused_logits;
 pub(super) mod vector_heavy;
 
 use super::draft::NoFinding;

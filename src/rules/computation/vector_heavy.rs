@@ -31,7 +31,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         };
         Some(case.saving(share))
     });
-    let cases = Cases::new(&RULE, facts, blamed)?;
+    let cases = Cases::to_tune(&RULE, facts, blamed)?;
     let variant = if is_dominant { "dominant" } else { "indexing" };
     let title =
         text!(format!("vector-heavy.{variant}.title"), subject = cases.subject(), share = cases.share());

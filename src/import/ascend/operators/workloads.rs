@@ -2,7 +2,7 @@
 
 use super::kinds::is_listed;
 use crate::model::{
-    AttentionProblem, ConvolutionProblem, OpKind, Problem, Strings, Tensor, Window, Workload, product,
+    AttentionProblem, ConvolutionProblem, Mask, OpKind, Problem, Strings, Tensor, Window, Workload, product,
 };
 
 /// The side of the fixed mask that stands for a causal one of any length.
@@ -116,6 +116,9 @@ impl Call<'_> {
             key_dim,
             value_dim,
             causal,
+            mask: mask
+                .filter(|mask| mask.dims != [COMPRESSED_MASK; 2])
+                .and_then(|mask| Mask::of(mask, query_length, key_length)),
             backward: self.backward,
             window: Window::default(),
             paged: None,
