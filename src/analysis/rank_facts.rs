@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
 use super::hardware::Chip;
-use super::idle::Idle;
+use super::idle::{Idle, Pause, pauses};
 use super::operators::OperatorStats;
+use super::passes::Backward;
 use super::peaks::Peaks;
 use super::rank_window::RankWindow;
 use super::replay::RankGraph;
@@ -20,9 +21,11 @@ pub(crate) struct RankFacts {
     events: RankWindow,
     idle_causes: OnceLock<Idle>,
     sequences: OnceLock<Sequences>,
+    backward: OnceLock<Backward>,
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
+    pauses: OnceLock<Vec<Pause>>,
     graph: OnceLock<Option<Arc<RankGraph>>>,
 }
 
@@ -32,9 +35,11 @@ impl RankFacts {
             events: RankWindow::new(rank, activity, steps, selection),
             idle_causes: OnceLock::new(),
             sequences: OnceLock::new(),
+            backward: OnceLock::new(),
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
+            pauses: OnceLock::new(),
             graph: OnceLock::new(),
         }
     }
@@ -58,6 +63,14 @@ impl RankFacts {
 
     pub fn graph(&self) -> Option<&Arc<RankGraph>> {
         self.graph.get_or_init(|| RankGraph::of(self).map(Arc::new)).as_ref()
+    }
+
+    pub fn pauses(&self) -> &[Pause] {
+        self.pauses.get_or_init(|| pauses(self, self.idle_causes()))
+    }
+
+    pub fn backward(&self) -> &Backward {
+        self.backward.get_or_init(|| Backward::of(self))
     }
 
     pub fn sequences(&self) -> &Sequences {

@@ -1,12 +1,14 @@
 //! Why the device was idle: each gap, split by what the host was doing at the time.
 
 mod gaps;
+mod pauses;
 mod waits;
 
 use rustc_hash::FxHashSet;
 
 use self::gaps::Gaps;
 pub(crate) use self::gaps::{NextTask, TASK_SWITCH};
+pub(crate) use self::pauses::{Pause, PauseKind, pauses};
 pub(crate) use self::waits::Blame;
 use super::intervals::Intervals;
 use super::rank_window::RankWindow;

@@ -64,10 +64,12 @@ impl ProfilerCost {
         let has_calls = !host.is_empty();
         let unit = unit(facts).or((is_fitted && has_calls).then_some(USUAL_UNIT));
         let (op, py, rt) = (knob("OP", 2.7), knob("PY", 0.4), knob("RT", 6.0));
+        let rt2 = knob("RT2", 3.0);
         let units = |kind| match kind {
             CallKind::PythonFrame | CallKind::Module => py,
             kind if kind < CallKind::Queue => op,
             // CUPTI intercepts each call. CANN's runtime only notes its times.
+            CallKind::Runtime if is_fitted => rt2,
             _ if is_fitted => rt,
             _ => 0.5,
         };

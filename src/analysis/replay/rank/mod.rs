@@ -20,6 +20,8 @@ use crate::model::{KernelId, Nanos, Rank, RowId, Span};
 
 /// The first steps that hold this many kernels stand for all, which bounds the graph's time and memory.
 const MOST_KERNELS: usize = 100_000;
+/// Fewer launches show no pace of the host's.
+const FEWEST_LAUNCHES: usize = 20;
 /// Two times this close are the same moment.
 const SAME_MOMENT: Nanos = 1000;
 
@@ -142,7 +144,9 @@ impl RankGraph {
     /// The host's work for the steps. A lead from before the first step hides it once, and not in a long run.
     pub(super) fn host_work(&self, work: &[f64]) -> f64 {
         let sum = |work: &[f64]| self.issuing.iter().map(|&node| work[node as usize]).sum::<f64>();
-        sum(work) * (self.window.total() as f64 / sum(&self.graph.recorded.work)).min(1.0)
+        // A host that works for much longer than the steps last is not launching steps like these.
+        let share = sum(&self.graph.recorded.work) / self.window.total() as f64;
+        if share > 1.2 || self.issuing.len() < FEWEST_LAUNCHES { 0.0 } else { sum(work) / share.max(1.0) }
     }
 
     /// The steps' time as a share of the recorded one.

@@ -31,7 +31,7 @@ impl<'a> Fabric<'a> {
     pub fn time(&mut self, transfer: &Transfer, step: u32, products: &[Span]) -> Ns {
         let (scenario, &Transfer { from, to, link, bytes, .. }) = (self.scenario, transfer);
         let pair = from.min(to) * scenario.ranks() + from.max(to);
-        let mut time = usual_transfer_time(link, bytes, transfer.reduces) as f64
+        let mut time = usual_transfer_time(link, bytes, transfer.reduces) as f64 / scenario.link_speed
             * Random::of(scenario.seed, "link", pair).jitter(LINK_SPREAD)
             * self.noise.jitter(TRANSFER_JITTER);
         if link == Link::OnChip {

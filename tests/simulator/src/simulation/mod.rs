@@ -28,6 +28,8 @@ pub struct Scenario {
     pub parallel: Parallel,
     pub ranks_per_host: u32,
     pub steps: u32,
+    /// Healthy links run at this many times their usual rate.
+    pub link_speed: f64,
     pub workload: Workload,
     pub faults: Vec<Fault>,
 }
@@ -72,7 +74,7 @@ impl Scenario {
             shape_variants: 1,
             batched_p2p: true,
         };
-        Self { seed, parallel, ranks_per_host: 8, steps: 3, workload, faults: Vec::new() }
+        Self { seed, parallel, ranks_per_host: 8, steps: 3, link_speed: 1.0, workload, faults: Vec::new() }
     }
 
     pub fn with(mut self, fault: Fault) -> Self {
@@ -80,10 +82,16 @@ impl Scenario {
         self
     }
 
-    /// The same job once one fault is mended.
+    /// The same job once one fault is mended. A heavy stage's work does not vanish: all stages share it.
     pub fn without_fault(&self, index: usize) -> Self {
         let mut mended = self.clone();
-        mended.faults[index].severity = 0.0;
+        let fault = &mut mended.faults[index];
+        match fault.kind {
+            FaultKind::UnbalancedStage => {
+                (fault.ranks, fault.severity) = (Vec::new(), fault.severity / f64::from(self.parallel.pp));
+            }
+            _ => fault.severity = 0.0,
+        }
         mended
     }
 
