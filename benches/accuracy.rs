@@ -1,10 +1,11 @@
-//! How often the diagnosis is right on simulated jobs: `cargo bench --bench accuracy -- [OPTIONS]`.
+//! How often the diagnosis is right, on simulated or measured jobs: `cargo bench --bench accuracy -- [OPTIONS]`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use slowstep::{Analysis, InputFile, Options};
+use slowstep_simulator::accuracy::measured::{MeasuredTally, score_all};
 use slowstep_simulator::accuracy::{Files, Tally, cases, table, vendor};
 
 /// Rules are developed against the seeds from 0, and reported on those from here.
@@ -27,6 +28,9 @@ struct Arguments {
     /// In place of the benchmark, compare with this msprof-analyze executable's slow_rank recipe
     #[arg(long, value_name = "PROGRAM")]
     vendor: Option<PathBuf>,
+    /// In place of the simulated jobs, score the real ones in this folder, each of which has a truth.json
+    #[arg(long, value_name = "DIR")]
+    measured: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -38,8 +42,27 @@ fn diagnose(files: Files) -> serde_json::Value {
     serde_json::json!({"findings": analysis.report().findings})
 }
 
+fn score_measured(folder: &Path) -> std::io::Result<ExitCode> {
+    let diagnose = |path: &Path| {
+        let files = InputFile::find(path).expect("the job has its trace");
+        serde_json::json!(Analysis::open(files, &Options::default()).expect("a recording is usable").report())
+    };
+    let jobs = score_all(folder, &diagnose)?;
+    println!(
+        "| Job | First findings | Right | Gain, ms | Measured | Step without the profiler: estimated / measured |"
+    );
+    println!("|---|---|---|--:|--:|--:|");
+    jobs.iter().for_each(|job| println!("{job}"));
+    let tally = MeasuredTally::of(&jobs);
+    println!("\n{tally}");
+    Ok(if tally.meets_targets() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
 fn main() -> std::io::Result<ExitCode> {
     let arguments = Arguments::parse();
+    if let Some(folder) = &arguments.measured {
+        return score_measured(folder);
+    }
     let mut cases = cases(arguments.seed, arguments.rounds);
     cases.retain(|case| arguments.only.is_empty() || arguments.only.contains(&case.family()));
     if let Some(program) = &arguments.vendor {

@@ -5,14 +5,17 @@ use super::draft::Draft;
 use super::job::Job;
 use crate::analysis::job::idle_times;
 use crate::analysis::replay::{Change, Edit, Fix, Load, Replay, Size};
+use crate::analysis::statistics::ratio;
 use crate::analysis::target::by_computing;
 use crate::model::{Nanos, RankId};
 
 /// A range is widened by the replay's own error, and by this for all that the graph leaves out.
-const UNMODELLED: f64 = 0.08;
+const UNMODELLED: f64 = 0.15;
 /// A gain is in doubt when the profiler's unknown cost moves it by this share.
 const UNSURE: f64 = 0.6;
 
+/// A cause is the whole job's when every rank has this part of it.
+const SHARED: f64 = 0.25;
 /// Ranks whose times differ by under one part in this many of the step are alike.
 const ALIKE: Nanos = 100;
 
@@ -59,20 +62,24 @@ impl Estimate {
         estimate
     }
 
+    /// The doubts about the fix's size, the profiler's cost and the graph are independent, so they add as squares.
     pub fn add_range(&mut self, job: &Job) {
         let Some((fix, replay)) = self.fix.as_ref().zip(job.replay()) else { return };
-        let at = |size, load| self.predict(replay, job.wall(fix.rank), size, load);
-        let loads: &[Load] =
-            if replay.is_sure_of_profiler() { &[Load::Expected] } else { &[Load::Light, Load::Heavy] };
-        let over_loads = |size| loads.iter().map(move |&load| at(size, load)).chain([self.expected]);
-        let (low, high) =
-            (over_loads(Size::Cautious).min().unwrap_or(0), over_loads(Size::Hopeful).max().unwrap_or(0));
-        let alike: Vec<Nanos> = over_loads(Size::Expected).collect();
-        let moved = alike.iter().max().zip(alike.iter().min()).map_or(0, |(most, least)| most - least);
-        let slack = UNMODELLED + replay.error(fix.rank);
-        self.is_unsure = moved as f64 > UNSURE * self.expected as f64 && moved > self.wall / 50;
-        self.low = (low as f64 * (1.0 - slack)) as Nanos;
-        self.high = ((high as f64 * (1.0 + slack)) as Nanos).min(self.wall).max(self.expected);
+        let (recorded, expected) = (job.wall(fix.rank), self.expected as f64);
+        let off = |size, load| self.predict(replay, recorded, size, load) as f64 - expected;
+        let by_size = [Size::Cautious, Size::Hopeful].map(|size| off(size, Load::Expected));
+        let by_load = [Load::Light, Load::Heavy]
+            .map(|load| if replay.is_sure_of_profiler() { 0.0 } else { off(Size::Expected, load) });
+        let slack = (UNMODELLED + replay.error(fix.rank)) * expected;
+        let reach = |sign: f64| {
+            let most = |offs: [f64; 2]| (sign * offs[0]).max(sign * offs[1]).max(0.0);
+            most(by_size).hypot(most(by_load)).hypot(slack)
+        };
+        let (moved, longest) =
+            ((by_load[0] - by_load[1]).abs(), replay.base(fix.rank, Load::Light) * recorded as f64);
+        self.is_unsure = moved > UNSURE * expected && moved > self.wall as f64 / 50.0;
+        self.low = (expected - reach(-1.0)).max(0.0) as Nanos;
+        self.high = (expected + reach(1.0)).min(longest.max(expected)) as Nanos;
     }
 
     /// A symptom gains no more than it would once its causes are gone.
@@ -103,23 +110,27 @@ fn causes(fix: &Fix, claims: &Claims) -> Vec<Fix> {
     causes.filter(|cause| !cause.change.edits.is_empty()).collect()
 }
 
-/// Ranks run the same code, so a fix serves all that spend about as long on that kind of work.
-fn reach(family: Family, job: &Job, draft: &Draft) -> Option<Vec<RankId>> {
-    let times: Vec<(RankId, Nanos)> = match family {
-        Family::Host => idle_times(job.digests, job.selection).collect(),
-        Family::Computation => by_computing(job.digests, job.selection)
-            .into_iter()
-            .filter_map(|(id, time)| Some((id, time?)))
-            .collect(),
+/// Ranks run the same code, so a fix serves each as far as it spends time on that kind of work.
+fn reach(family: Family, job: &Job, draft: &Draft) -> Option<Vec<(RankId, f64)>> {
+    let own = |times: &[(RankId, Nanos)]| times.iter().find(|(id, _)| *id == draft.worst_hit).map(|it| it.1);
+    let named = draft.impact.max(job.wall(draft.worst_hit) / ALIKE);
+    let mut parts: Vec<(RankId, f64)> = match family {
+        Family::Host => {
+            let times: Vec<_> = idle_times(job.digests, job.selection).collect();
+            let named = named.min(own(&times)?);
+            times
+                .iter()
+                .map(|&(id, idle)| (id, ratio(idle as f64, named as f64).unwrap_or(1.0).min(1.0)))
+                .collect()
+        }
+        Family::Computation => {
+            let times = by_computing(job.digests, job.selection).into_iter();
+            let times: Vec<_> = times.filter_map(|(id, time)| Some((id, time?))).collect();
+            let least = own(&times)?.saturating_sub(named / 2);
+            times.iter().map(|&(id, time)| (id, f64::from(time >= least))).collect()
+        }
         _ => return None,
     };
-    let least = times
-        .iter()
-        .find(|(id, _)| *id == draft.worst_hit)?
-        .1
-        .saturating_sub((draft.impact / 2).max(job.wall(draft.worst_hit) / ALIKE));
-    let mut reached: Vec<RankId> =
-        times.iter().filter(|(_, time)| *time >= least).map(|(id, _)| *id).collect();
-    reached.sort_unstable();
-    (reached.len() < times.len()).then_some(reached)
+    parts.sort_by_key(|part| part.0);
+    parts.iter().any(|part| part.1 < SHARED).then_some(parts)
 }

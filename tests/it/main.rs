@@ -22,3 +22,4 @@ mod steps;
 mod story;
 mod structure;
 mod support;
+mod what_if;

@@ -12,6 +12,8 @@ const SHORTEST: Nanos = 2_000_000;
 const LAUNCHES: f64 = 25.0;
 /// Fewer launches show no usual time.
 const FEWEST_LAUNCHES: usize = 20;
+/// Operators that take less on average only make views of tensors, wherever those are.
+const COMPUTES: Nanos = 30_000;
 /// Without frames, saving a model shows as this many tensors and bytes read back in a row.
 const SAVED: (usize, u64) = (20, 16 << 20);
 
@@ -42,6 +44,8 @@ pub(crate) struct Pause {
 struct Contents {
     saving: Option<CallId>,
     in_operators: Nanos,
+    /// Inner ones too.
+    operators: Nanos,
     longest_operator: Option<(Nanos, CallId)>,
     longest: Option<(Nanos, CallId)>,
     around: Option<(Nanos, CallId)>,
@@ -77,12 +81,13 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
         let (kind, call) = match contents {
             Contents { saving: Some(call), .. } => (PauseKind::Saving, Some(call)),
             _ if reads_a_model_back(rank, span) => (PauseKind::Saving, contents.around.map(|it| it.1)),
-            Contents { in_operators, longest_operator: Some((_, call)), .. }
-                if in_operators - taken.total_within(span) >= own.total() / 2 =>
+            Contents { in_operators, operators, longest_operator: Some((_, call)), .. }
+                if in_operators - taken.total_within(span) >= (own.total() / 2).max(operators * COMPUTES) =>
             {
                 (PauseKind::Operators, Some(call))
             }
-            _ => match contents.longest.filter(takes_most).or(contents.around) {
+            _ => match contents.longest.max(contents.longest_operator).filter(takes_most).or(contents.around)
+            {
                 Some((_, call)) => (PauseKind::Code, Some(call)),
                 None => (PauseKind::Silent, None),
             },
@@ -101,6 +106,7 @@ fn contents(rank: &Rank, stretches: &[Span]) -> Vec<Contents> {
         let met = stretches[first..].iter().take_while(|stretch| stretch.start < span.end);
         for (stretch, contents) in met.zip(&mut all[first..]).filter(|_| feeding.contains(&call.thread)) {
             let (inside, timed) = (span.clip(*stretch), Some((span.duration(), id)));
+            contents.operators += Nanos::from(call.kind == CallKind::Operator);
             let is_most = inside.duration() > stretch.duration() / 2;
             if rank.is(call.name, Idiom::Saving) && (is_most || inside == span) {
                 contents.saving.get_or_insert(id);

@@ -1,6 +1,5 @@
 //! A change to the step's graph, as a rule or the user states it.
 
-use crate::analysis::communication::Awaited;
 use crate::analysis::intervals::Intervals;
 use crate::model::{KernelId, RankId};
 
@@ -27,8 +26,8 @@ pub(crate) enum Edit {
     LikePeers(Vec<(RankId, RankId)>),
     /// The ranks of each set share their work evenly.
     Even(Vec<Vec<RankId>>),
-    /// These ranks, whose profiles are missing, arrive on time.
-    Arrivals(Vec<Awaited>),
+    /// The ranks whose profiles are missing arrive on time.
+    Arrivals,
     /// Records of the cluster, each with the nanoseconds by which its collective gets shorter.
     Transfers(Vec<(usize, f64)>),
     /// More micro-batches: the stages no longer wait for each other, apart from what remains of the least waiting.
@@ -42,7 +41,7 @@ impl Edit {
         use Edit::*;
         matches!(
             self,
-            Ranks(_) | LikePeers(_) | Even(_) | Arrivals(_) | Transfers(_) | Bubble { .. } | Links(..)
+            Ranks(_) | LikePeers(_) | Even(_) | Arrivals | Transfers(_) | Bubble { .. } | Links(..)
         )
     }
 }
@@ -76,8 +75,8 @@ pub(crate) struct Fix {
     pub change: Change,
     /// The rank whose events the edits name.
     pub rank: RankId,
-    /// The ranks that gain as that one does, with itself. `None` for all.
-    pub reach: Option<Vec<RankId>>,
+    /// The ranks that gain too, ascending and with itself, each with its part of that one's saving. `None` for all alike.
+    pub reach: Option<Vec<(RankId, f64)>>,
 }
 
 impl Fix {
@@ -96,8 +95,17 @@ impl Fix {
         self.edits(Size::Expected, of_job).next().is_some()
     }
 
-    pub(super) fn reaches(&self, rank: RankId) -> bool {
-        self.reach.as_ref().is_none_or(|ranks| ranks.binary_search(&rank).is_ok())
+    /// Whether it leaves some ranks as they are.
+    pub(super) fn is_uneven(&self) -> bool {
+        let singles_out = |edit: &Edit| matches!(edit, Edit::Ranks(_) | Edit::LikePeers(_) | Edit::Even(_));
+        self.reach.is_some() || self.change.edits.iter().any(singles_out)
+    }
+
+    pub(super) fn part_of(&self, rank: RankId) -> f64 {
+        let part = |ranks: &Vec<(RankId, f64)>| {
+            ranks.binary_search_by_key(&rank, |it| it.0).map_or(0.0, |at| ranks[at].1)
+        };
+        self.reach.as_ref().map_or(1.0, part)
     }
 }
 

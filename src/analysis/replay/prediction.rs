@@ -1,7 +1,5 @@
 //! Runs the graphs with some fixes made. What a rank saves in its own graph is taken from its work in the job's.
 
-use std::collections::BTreeMap;
-
 use super::change::{Edit, Fix, Size};
 use super::graph::Weights;
 use super::job::{Chain, JobGraph};
@@ -55,9 +53,17 @@ impl Replay {
     pub fn gain(&self, fixes: &[&Fix], size: Size, load: Load) -> f64 {
         let gain = match (self.joining(fixes), fixes.first()) {
             (Some(job), _) => {
-                let length =
-                    |made| job.length(&job.graph.run(&self.job_weights(job, fixes, made, size, load)));
-                length(false).zip(length(true)).map_or(0.0, |(before, after)| before - after)
+                let gain = |forgets: bool| {
+                    let weights = |fixes| self.job_weights(job, fixes, forgets, size, load);
+                    let [before, after] =
+                        [&[], fixes].map(|fixes| job.length(&job.graph.run(&weights(fixes))));
+                    before.zip(after).map_or(0.0, |(before, after)| before - after)
+                };
+                // A missing rank may be late by itself, or only pass on the lateness of one that is changed. Either
+                // reading can hide a gain that the other shows.
+                let (kept, may_pass_on) =
+                    (gain(false), job.is_partial && fixes.iter().any(|it| it.is_uneven()));
+                if may_pass_on && kept >= 0.0 { kept.max(gain(true)) } else { kept }
             }
             (None, Some(first)) => self.place(first.rank).map_or(0.0, |place| {
                 let length = |run: Run| self.ranks[place].length(&run.weights.work, &run.ends);
@@ -80,7 +86,7 @@ impl Replay {
             .as_ref()
             .filter(|job| job.is_joined || self.joining(fixes).is_some() || self.ranks.is_empty())
         {
-            Some(job) => job.path_parts(&self.job_weights(job, fixes, true, size, load), rank, &own).0,
+            Some(job) => job.path_parts(&self.job_weights(job, fixes, false, size, load), rank, &own).0,
             None => own(rank).unwrap_or_default(),
         }
     }
@@ -105,40 +111,43 @@ impl Replay {
         Run { weights, ends }
     }
 
-    /// The job's weights without the profiler, and with `fixes` if they are `made`.
-    fn job_weights(&self, job: &JobGraph, fixes: &[&Fix], made: bool, size: Size, load: Load) -> Weights {
+    /// The job's weights without the profiler, and with `fixes`.
+    fn job_weights(
+        &self,
+        job: &JobGraph,
+        fixes: &[&Fix],
+        forgets_absent: bool,
+        size: Size,
+        load: Load,
+    ) -> Weights {
         let mut weights = job.graph.recorded.clone();
-        let mut edits = fixes.iter().flat_map(|fix| &fix.change.edits);
-        if !fixes.is_empty() && !edits.any(|edit| matches!(edit, Edit::Arrivals(_))) {
+        if forgets_absent {
             job.forget_absent(&mut weights);
         }
         // Every rank was recorded alike, so each loses the share that the first one does.
         if let Some(graph) = self.ranks.first() {
             let unprofiled = self.run(0, &[], size, load);
             let saved = graph.savings(job, &graph.graph.run(&graph.graph.recorded), &unprofiled.ends);
-            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved));
+            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved, 1.0));
         }
-        let fixes = if made { fixes } else { &[] };
         for (place, graph) in self.ranks.iter().enumerate() {
-            let own: Vec<&Fix> = fixes
-                .iter()
-                .copied()
-                .filter(|it| it.rank == graph.rank.id && it.edits_level(false))
-                .collect();
-            let mut by_fixes: BTreeMap<Vec<bool>, Savings> = BTreeMap::new();
-            for chain in job.chains.iter().filter(|chain| own.iter().any(|fix| fix.reaches(chain.rank))) {
-                let saved = by_fixes
-                    .entry(own.iter().map(|fix| fix.reaches(chain.rank)).collect())
-                    .or_insert_with(|| {
-                        let reaching: Vec<&Fix> =
-                            own.iter().copied().filter(|fix| fix.reaches(chain.rank)).collect();
-                        graph.savings(
-                            job,
-                            &self.baselines[load as usize][place],
-                            &self.run(place, &reaching, size, load).ends,
-                        )
-                    });
-                chain.save(job, &mut weights, saved);
+            // Each fix adds what it saves after those before it, so that it can reach ranks of its own.
+            let (mut made, mut before) = (Vec::new(), None);
+            for &fix in fixes.iter().filter(|it| it.rank == graph.rank.id && it.edits_level(false)) {
+                made.push(fix);
+                let after = self.run(place, &made, size, load).ends;
+                let saved = graph.savings(
+                    job,
+                    before.as_ref().unwrap_or(&self.baselines[load as usize][place]),
+                    &after,
+                );
+                job.chains
+                    .iter()
+                    .for_each(|chain| chain.save(job, &mut weights, &saved, fix.part_of(chain.rank)));
+                if fix.reach.is_none() {
+                    job.scale_absent(&mut weights, (1.0 - saved.share).max(0.0));
+                }
+                before = Some(after);
             }
         }
         for (edit, factor) in fixes.iter().flat_map(|fix| fix.edits(size, true)) {
@@ -185,7 +194,7 @@ impl RankGraph {
 }
 
 impl Chain {
-    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings) {
+    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings, part: f64) {
         let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
         // A kernel that spans two stretches saves its time in the second, which may be too short for it.
         let mut owed = 0.0;
@@ -193,7 +202,7 @@ impl Chain {
             owed += if is_own {
                 savings.by_stretch[place]
             } else {
-                savings.share * job.graph.recorded.work[node as usize]
+                part * savings.share * job.graph.recorded.work[node as usize]
             };
             let taken = owed.min(weights.work[node as usize]);
             (weights.work[node as usize], owed) = (weights.work[node as usize] - taken, owed - taken);

@@ -13,13 +13,14 @@ use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::statistics::{median, quantile};
 use crate::model::{CallId, CallKind, Nanos, Profiler, RankId, RowId, Span, total};
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
-}
-
+/// What one event costs, in units. CUPTI intercepts each launch, copy and wait, while CANN only notes their times.
+const OPERATOR: f64 = 2.6;
+const FRAME: f64 = 0.7;
+const INTERCEPTED: f64 = 8.0;
+const OTHER_CALL: f64 = 1.0;
 /// Nanoseconds: the unit where no operators nest, and the range that it has on real hosts.
 const USUAL_UNIT: f64 = 1500.0;
-const UNITS: (f64, f64) = (300.0, 6000.0);
+const UNITS: (f64, f64) = (300.0, 4000.0);
 const FEWEST_SAMPLES: usize = 20;
 const MOST_SAMPLES: usize = 20_000;
 /// No stretch of the host's work is all the profiler's.
@@ -63,15 +64,11 @@ impl ProfilerCost {
         let (host, is_fitted) = (&facts.rank.host, facts.profiler() == Some(Profiler::Kineto));
         let has_calls = !host.is_empty();
         let unit = unit(facts).or((is_fitted && has_calls).then_some(USUAL_UNIT));
-        let (op, py, rt) = (knob("OP", 2.7), knob("PY", 0.4), knob("RT", 6.0));
-        let rt2 = knob("RT2", 3.0);
         let units = |kind| match kind {
-            CallKind::PythonFrame | CallKind::Module => py,
-            kind if kind < CallKind::Queue => op,
-            // CUPTI intercepts each call. CANN's runtime only notes its times.
-            CallKind::Runtime if is_fitted => rt2,
-            _ if is_fitted => rt,
-            _ => 0.5,
+            CallKind::PythonFrame | CallKind::Module => FRAME,
+            kind if kind < CallKind::Queue => OPERATOR,
+            kind if is_fitted && kind != CallKind::Runtime => INTERCEPTED,
+            _ => OTHER_CALL,
         };
         let mut by_node = chains.each_ref().map(|chain| vec![0.0; chain.len()]);
         let last =
@@ -106,9 +103,8 @@ fn unit(facts: &RankFacts) -> Option<f64> {
             *entry = call.start.saturating_sub(host.span(outer).start).min(*entry);
         }
     }
-    let unit = quantile(entries.values().map(|&entry| entry as f64), knob("Q", 0.25))?;
-    (entries.len() >= FEWEST_SAMPLES && unit > 0.0)
-        .then(|| USUAL_UNIT * (unit.clamp(UNITS.0, UNITS.1) / USUAL_UNIT).powf(knob("POW", 1.0)))
+    let unit = quantile(entries.values().map(|&entry| entry as f64), 0.25)?;
+    (entries.len() >= FEWEST_SAMPLES && unit > 0.0).then(|| unit.clamp(UNITS.0, UNITS.1))
 }
 
 /// The steps without the profiler, as shares of the recorded ones.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{MOST_ROWS, STEP_TIMES, cited, missing, need_communication, time};
 use crate::analysis::statistics::largest;
 use crate::model::StepId;
-use crate::rules::job::thresholds::MOST;
+use crate::rules::job::thresholds::{MOST, is_reportable};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("data-imbalance", Family::Waiting, check);
@@ -63,10 +63,12 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     turns.iter().for_each(|turn| *by_rank.entry(turn.late).or_default() += turn.longest - turn.mean);
     let excess: f64 = by_rank.values().sum();
     let is_steady = by_rank.values().any(|&own| own >= STEADY * excess) || by_rank.len() <= stages.len();
-    let is_awaited = turns.iter().map(|turn| turn.waited).sum::<f64>() >= MOST * excess;
+    let waited: f64 = turns.iter().map(|turn| turn.waited).sum();
+    let is_awaited = waited.min(excess) >= MOST * waited.max(excess);
     let is_explained = claims.finding(super::expert_imbalance::RULE.name).is_some();
     let target = job.target().map(|facts| facts.rank.id).or(by_rank.keys().next().copied());
-    let Some(rank) = target.filter(|_| !is_steady && is_awaited && !is_explained) else {
+    let is_large = |&rank: &RankId| is_reportable(cluster, rank, excess / stages.len() as f64);
+    let Some(rank) = target.filter(is_large).filter(|_| !is_steady && is_awaited && !is_explained) else {
         return Err(NoFinding::Passed(text!("data-imbalance.passed")));
     };
     let excess = excess / stages.len() as f64;

@@ -120,10 +120,13 @@ fn even_experts(cluster: &Cluster, group: &[RankId], peer: &Work) -> Vec<(RankId
     let size =
         group.first().and_then(|&rank| exchange_group(cluster, rank)).map_or(0, |it| cluster.groups[it].size);
     let size = group.len().max(size as usize) as f64;
-    let mean = peer.experts + group.iter().map(|&rank| work(rank).experts - peer.experts).sum::<f64>() / size;
+    // The kernels between an expert's GEMMs grow with its tokens too.
+    let extra =
+        |rank: RankId| if work(rank).has_busier_experts(peer) { work(rank).total - peer.total } else { 0.0 };
+    let mean = group.iter().map(|&rank| extra(rank)).sum::<f64>() / size;
     let share = |&rank: &RankId| {
         let view = cluster.rank(rank)?;
-        let of_kernels = ratio(work(rank).experts - mean, work(rank).total)?;
+        let of_kernels = ratio(extra(rank) - mean, work(rank).total)?;
         Some((rank, ratio(of_kernels * view.computing?, view.wall - view.exposed)? as f32))
     };
     group.iter().filter_map(share).collect()

@@ -30,8 +30,7 @@ pub(super) fn change(job: &Job, named: &[&Straggler], late: &[RankId]) -> Change
         }
     }
     stages.dedup();
-    let absent: Vec<_> = named.iter().filter(|it| it.basis == Basis::Absence).map(|it| it.who).collect();
     let mut edits = vec![Edit::LikePeers(alike), Edit::Ranks(alone), Edit::Even(stages)];
-    edits.extend((!absent.is_empty()).then_some(Edit::Arrivals(absent)));
+    edits.extend(named.iter().any(|it| it.basis == Basis::Absence).then_some(Edit::Arrivals));
     Change::at_most(edits, 0.8)
 }

@@ -60,7 +60,10 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, claimed: &Claim) -> Dr
     draft.events = longest(rank.id, &idle);
     let spans =
         calls.iter().map(|&(call, _)| rank.host.span(call)).collect::<Intervals>().subtract(&claimed.host);
-    draft.change = Change::at_most(without(&spans, 1.0), MOST_OF_IT);
+    // A copy call that waits for the device is `host-sync`'s.
+    let edits =
+        if cause == Cause::Copy { vec![Edit::Host(spans.clone(), 1.0)] } else { without(&spans, 1.0) };
+    draft.change = Change::at_most(edits, MOST_OF_IT);
     (draft.claim.idle, draft.claim.host) = (idle, spans);
     draft
 }

@@ -16,7 +16,7 @@ pub(crate) static RULE: Rule =
 const MOST_NODES: f64 = 0.4;
 const FEWEST_CHECKS: usize = 8;
 /// A launch that does not wait for its kernel is this much shorter.
-const NOT_WAITING: f32 = 0.6;
+const NOT_WAITING: f32 = 0.7;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     super::need_gaps(facts, claims)?;

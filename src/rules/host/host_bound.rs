@@ -5,7 +5,7 @@ use super::idle_draft;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::sequences::LAUNCH_COST;
 use crate::analysis::statistics::{fraction, upper_median};
-use crate::model::{CallKind, Hardware};
+use crate::model::CallKind;
 use crate::rules::needs::no_starts;
 use crate::rules::prelude::*;
 use crate::rules::wording::{change_for_hardware, missing_data};
@@ -68,8 +68,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         draft.tables.insert(0, table);
         draft.experiments.extend(frame.map(|_| Experiment::model("host-bound.fuse", &[]).at(frame)));
     }
-    // Training on Ascend has no graphs, so the advice there is a larger batch.
-    draft.change.per_sample = facts.rank.trains() && facts.hardware() == Some(Hardware::Ascend);
+    // A training step is seldom captured as a graph, so its fix is a larger batch.
+    draft.change.per_sample = facts.rank.trains();
     draft.experiments.push(Experiment::model("host-bound.cpu", &[]));
     Ok(draft)
 }

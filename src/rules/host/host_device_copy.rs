@@ -4,15 +4,14 @@ use super::callers::{frame_of, idle_by_name, longest, operator_of};
 use super::{cause, idle_draft};
 use crate::analysis::idle::{Cause, host_transfers};
 use crate::analysis::intervals::Intervals;
-use crate::analysis::loops::outermost_operator;
-use crate::model::{CopyDirection, MemoryCopy};
+use crate::model::{CallId, CopyDirection, Idiom, MemoryCopy};
 use crate::rules::claims::Claim;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_rank("host-device-copy", Family::Host, check);
 
-/// A smaller copy takes no time to speak of. What it costs is the wait that comes with it, which is `host-sync`'s.
-const BULK: u64 = 16 << 10;
+/// In bytes, or else in time. What a smaller copy costs is the wait that comes with it, which is `host-sync`'s.
+const BULK: (u64, Nanos) = (16 << 10, 20_000);
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let (rank, activity, claimed) = (&facts.rank, &facts.activity, claims.on(facts.rank.id));
@@ -21,8 +20,8 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let shows = |copy: &&MemoryCopy| {
         let is_open =
             !claimed.host.contains(copy.launch.map_or(copy.span, |call| rank.host.span(call)).start);
-        let is_bulk =
-            copy.direction != Some(CopyDirection::OnDevice) && copy.bytes.is_none_or(|bytes| bytes >= BULK);
+        let is_bulk = copy.direction != Some(CopyDirection::OnDevice)
+            && copy.bytes.map_or(copy.span.duration() >= BULK.1, |bytes| bytes >= BULK.0);
         is_bulk && is_open && exposed.within(copy.span).next().is_some()
     };
     let copies: Vec<&MemoryCopy> = rank.copies.iter().filter(shows).collect();
@@ -47,8 +46,11 @@ fn from_copies(
     claimed: &Claim,
 ) -> RuleResult {
     let rank = &facts.rank;
+    let is_transfer = |call: &CallId| rank.is(rank.host.get(*call).name, Idiom::Transfer);
     let spans: Intervals = copies.iter().map(|copy| copy.span).collect();
-    let calls = copies.iter().filter_map(|copy| outermost_operator(rank, copy.launch?).or(copy.launch));
+    let calls = copies
+        .iter()
+        .filter_map(|copy| rank.host.lineage(copy.launch?).filter(is_transfer).last().or(copy.launch));
     let calls: Intervals = calls.map(|call| rank.host.span(call)).collect();
     let exposed = &exposed.intersect(&spans);
     let lost =

@@ -17,6 +17,8 @@ pub(crate) static RULE: Rule = Rule::per_rank("host-sync", Family::Host, check);
 /// With this many waits per launch, something makes every launch block.
 const WAITS_PER_LAUNCH: f64 = 0.5;
 const LEAST_LAUNCHES: u64 = 20;
+/// Reading a value takes the host at most this long, apart from the wait.
+const SHORT_READ: Nanos = 300_000;
 /// A wait ends its step when under one in this many of the step's kernels follow it.
 const LAST: usize = 50;
 
@@ -74,6 +76,7 @@ fn from_calls(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_key(|(_, own)| Reverse((own.len(), idle_of(own))));
     let &((name, frame), _) = groups.first().ok_or_else(|| NoFinding::Passed(text!("host-sync.at-ends")))?;
+    let waiting: Intervals = blame.calls.iter().map(|&(call, _)| rank.host.span(call)).collect();
     let spans: Intervals = calls.keys().map(|&call| rank.host.span(call)).collect();
     let idle = blame.idle.union(&facts.idle_causes().starved.intersect(&spans)).subtract(&claimed.idle);
     let key = if groups.iter().all(|((other, _), _)| *other == name) {
@@ -102,9 +105,15 @@ fn from_calls(facts: &RankFacts, claims: &Claims) -> RuleResult {
         Table::new(text!("host.by-caller"), &["name", "count", "device-idle", "stack"]).with_rows(rows),
     );
     draft.experiments.push(Experiment::model("host-sync.defer", &[]).at(frame));
-    // An operator that waits may do other work too.
-    draft.change =
-        Change { cautious: 0.4, ..Change::of([Edit::Waits(spans.clone()), Edit::Host(spans.clone(), 0.8)]) };
+    // An operator that does much else besides waiting stays.
+    let reads = calls.keys().map(|&call| rank.host.span(call));
+    let reads = reads
+        .filter(|&span| span.duration() - waiting.total_within(span) < SHORT_READ)
+        .collect::<Intervals>();
+    draft.change = Change {
+        cautious: 0.4,
+        ..Change::of([Edit::Waits(spans.clone()), Edit::Host(reads.union(&waiting.intersect(&spans)), 1.0)])
+    };
     draft.events = longest(rank.id, if idle.is_empty() { &spans } else { &idle });
     (draft.claim.idle, draft.claim.host) = (idle, spans);
     Ok(draft)

@@ -19,6 +19,7 @@ pub fn of_report(report: &Report) -> String {
     lines.extend(input(report));
     lines.extend(steps(report));
     lines.extend(times(report));
+    lines.extend(replay(report));
     for finding in &report.findings {
         lines.push(String::new());
         lines.extend(figures(finding));
@@ -86,6 +87,22 @@ fn times(report: &Report) -> Vec<String> {
         types.map(|group| format!("type: {:.60} x{}, {:.1} us", group.name, group.count, group.total_us)),
     );
     lines
+}
+
+fn replay(report: &Report) -> Vec<String> {
+    let Some(what_if) = &report.what_if else { return Vec::new() };
+    let parts = what_if.critical_path.parts().map(|(part, us)| format!("{} {us:.0}", part.name()));
+    let plan = what_if
+        .plan
+        .iter()
+        .map(|step| format!("plan: {}, {:.0} us, {}", step.rule, step.step_us, step.limit.name()));
+    let path = format!(
+        "replay: error {:.3}, unprofiled {:.0} us; {}",
+        what_if.error,
+        what_if.step_us,
+        parts.join(", ")
+    );
+    [path].into_iter().chain(plan).collect()
 }
 
 fn figures(finding: &Finding) -> Vec<String> {

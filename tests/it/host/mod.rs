@@ -2,6 +2,7 @@
 
 mod causes;
 mod launching;
+mod named;
 mod trust;
 
 use slowstep::report::Report;

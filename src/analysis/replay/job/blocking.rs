@@ -1,11 +1,12 @@
 //! For how long each of a rank's collectives kept its model from going on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::communication::{Cluster, RankView, Record};
+use crate::analysis::intervals::Intervals;
 use crate::analysis::selection::Selection;
-use crate::analysis::statistics::{largest, ratio};
-use crate::model::Carrier;
+use crate::analysis::statistics::largest;
+use crate::model::{Carrier, Nanos, Span};
 
 /// A collective runs beside the model from this share of it hidden.
 const OVERLAPPED: f64 = 0.1;
@@ -28,13 +29,10 @@ pub(super) fn blocking(cluster: &Cluster, view: &RankView, selection: &Selection
     let peer = largest(cluster.read.iter().map(|&place| &cluster.ranks[place]).filter(is_like), likeness);
     let cover: Vec<f64> = match peer {
         Some(peer) => cluster.records_on(peer).iter().map(|it| it.op.duration - as_recorded(it)).collect(),
-        None => records
-            .iter()
-            .map(|it| if it.op.kind.is_point_to_point() { 0.0 } else { it.op.duration })
-            .collect(),
+        None => records.iter().map(|it| it.op.duration - it.exposed).collect(),
     };
-    let mut hidden: Vec<f64> =
-        cover.iter().zip(records).map(|(cover, own)| cover.min(own.op.duration)).collect();
+    let mut blocks: Vec<f64> =
+        cover.iter().zip(records).map(|(cover, own)| (own.op.duration - cover).max(0.0)).collect();
     let mut by_step: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     records
         .iter()
@@ -42,19 +40,32 @@ pub(super) fn blocking(cluster: &Cluster, view: &RankView, selection: &Selection
         .for_each(|(place, record)| by_step.entry(record.step).or_default().push(place));
     for step in selection.steps(&view.digest.steps) {
         let Some(places) = by_step.get(&step.id) else { continue };
-        let own =
-            step.breakdown.communication.saturating_sub(step.breakdown.exposed_communication).max(0) as f64;
-        let guessed: f64 = places.iter().map(|&place| hidden[place]).sum();
-        // Collectives that run together are hidden together, so a peer's sum can rightly exceed the step's.
-        let scale = if peer.is_some() { 1.0 } else { ratio(own, guessed).unwrap_or(0.0).min(1.0) };
-        let mut spare = (own - guessed).max(0.0);
-        for &place in places {
-            let room = if cover[place] > 0.0 { records[place].op.duration - hidden[place] } else { 0.0 };
-            hidden[place] = scale * hidden[place] + room.min(spare);
-            spare -= room.min(spare);
+        let overlapping: BTreeSet<usize> =
+            places.iter().filter(|&&it| cover[it] > 0.0).map(|&it| records[it].group).collect();
+        let mut movable: Vec<usize> =
+            places.iter().copied().filter(|&it| overlapping.contains(&records[it].group)).collect();
+        let block = |place: usize, time: f64| {
+            let end = records[place].op.end().unwrap_or(0.0);
+            Span::new((end - time) as Nanos, end as Nanos)
+        };
+        let blocked: Intervals = places.iter().map(|&place| block(place, blocks[place])).collect();
+        // The step's total is known. Kernels hide the first collectives of a queue, and run out before the last.
+        let mut missing = (step.breakdown.exposed_communication - blocked.total()) as f64;
+        if missing > 0.0 {
+            movable.reverse();
+        }
+        for place in movable {
+            let duration = records[place].op.duration;
+            let shift = match missing > 0.0 {
+                true => (duration - blocked.total_within(block(place, duration)) as f64).min(missing),
+                false => (-blocks[place]).max(missing),
+            };
+            let is_all = shift > 0.0 && shift < missing;
+            (blocks[place], missing) =
+                (if is_all { duration } else { blocks[place] + shift }, missing - shift);
         }
     }
-    records.iter().zip(hidden).map(|(record, hidden)| record.op.duration - hidden).collect()
+    blocks
 }
 
 fn as_recorded(record: &Record) -> f64 {

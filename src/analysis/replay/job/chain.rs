@@ -12,7 +12,7 @@ use crate::analysis::steps::StepFacts;
 use crate::finding::PathPart;
 use crate::model::{Nanos, RankId, Span};
 
-/// A collective that starts this soon after the one before it in its group was queued behind that one.
+/// A collective that starts this soon after the one before it in its group and stream was queued behind that one.
 const QUEUED: f64 = 50_000.0;
 /// A shorter time without a kernel is a switch between two.
 const LEAST_BLOCK: f64 = 10_000.0;
@@ -94,10 +94,11 @@ impl Chain {
                 None => {}
             }
         }
-        let mut queues: BTreeMap<usize, usize> = BTreeMap::new();
+        let mut queues: BTreeMap<_, usize> = BTreeMap::new();
         for (op, record) in records.iter().enumerate() {
-            if let Some(before) =
-                queues.insert(record.group, op).filter(|&it| times[it].1 <= times[op].0 + QUEUED)
+            if let Some(before) = queues
+                .insert((record.group, record.op.stream), op)
+                .filter(|&it| times[it].1 <= times[op].0 + QUEUED)
             {
                 graph.link(
                     calls[before].transfer,
@@ -124,14 +125,15 @@ impl Chain {
 /// only tells when the one before them ended.
 fn issues(cluster: &Cluster, view: &RankView, times: &[(f64, f64)], working: &Working) -> Vec<f64> {
     let mut issues: Vec<f64> = times.iter().map(|&(start, _)| working.before(start)).collect();
-    let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     cluster
         .records_on(view)
         .iter()
         .enumerate()
-        .for_each(|(op, it)| groups.entry(it.group).or_default().push(op));
-    for run in
-        groups.values().flat_map(|ops| ops.chunk_by(|&one, &next| times[next].0 - times[one].1 < QUEUED))
+        .for_each(|(op, it)| groups.entry((it.group, it.op.stream)).or_default().push(op));
+    for run in groups
+        .values()
+        .flat_map(|ops| ops.chunk_by(|&one, &next| (times[next].0 - times[one].1).abs() < QUEUED))
     {
         let (first, last) = (issues[run[0]], issues[run[run.len() - 1]]);
         for (place, &op) in run.iter().enumerate().skip(1) {

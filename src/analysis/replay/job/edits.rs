@@ -28,13 +28,7 @@ impl JobGraph {
                 }
             }
             Edit::Even(sets) => sets.iter().for_each(|ranks| self.even_out(weights, ranks, whole)),
-            Edit::Arrivals(late) => {
-                for meeting in
-                    self.meetings.iter().filter(|it| it.absent.is_some_and(|who| late.contains(&who)))
-                {
-                    weights.work[meeting.node as usize] *= 1.0 - whole;
-                }
-            }
+            Edit::Arrivals => self.scale_absent(weights, 1.0 - whole),
             Edit::Transfers(excesses) => {
                 // A collective is as slow for all its members as for the one whose record shows why.
                 let mut healthy: BTreeMap<usize, f64> = BTreeMap::new();
@@ -71,9 +65,20 @@ impl JobGraph {
         }
     }
 
-    /// A rank whose profile is missing may itself have waited for one that is changed, so its lateness cannot stay.
+    /// Scales the waits for ranks whose profiles are missing.
+    pub fn scale_absent(&self, weights: &mut Weights, factor: f64) {
+        self.meetings.iter().for_each(|meeting| weights.work[meeting.node as usize] *= factor);
+    }
+
+    /// Takes them out, with whatever makes a collective that lacks members longer than its like.
     pub fn forget_absent(&self, weights: &mut Weights) {
-        self.meetings.iter().for_each(|meeting| weights.work[meeting.node as usize] = 0.0);
+        self.scale_absent(weights, 0.0);
+        for (usual, meeting) in self.meetings.iter().filter_map(|meeting| Some((meeting.usual?, meeting))) {
+            meeting
+                .transfers
+                .iter()
+                .for_each(|&node| weights.work[node as usize] = weights.work[node as usize].min(usual));
+        }
     }
 
     fn even_out(&self, weights: &mut Weights, ranks: &[RankId], extent: f64) {

@@ -7,7 +7,7 @@ mod edits;
 use self::chain::Call;
 pub(super) use self::chain::Chain;
 use super::graph::{Graph, NodeId};
-use crate::analysis::communication::{Awaited, Cluster, Instance, RankView, Record};
+use crate::analysis::communication::{Cluster, Instance, RankView, Record};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::selection::Selection;
 use crate::finding::PathPart;
@@ -28,6 +28,8 @@ pub(super) struct JobGraph {
     pub is_pipelined: bool,
     /// Some collective has two members on record.
     pub is_joined: bool,
+    /// Some collective lacks a member.
+    pub is_partial: bool,
     /// By record of the cluster: its transfer's node, and its instance.
     transfers: Vec<Option<(NodeId, usize)>>,
     meetings: Vec<Meeting>,
@@ -40,7 +42,8 @@ struct Meeting {
     is_between_stages: bool,
     /// Ends when the last member has arrived. Its work is the wait for a member whose profile is missing.
     node: NodeId,
-    absent: Option<Awaited>,
+    /// The time of its like, where members are missing and its transfer may hold a wait for them.
+    usual: Option<f64>,
     transfers: Vec<NodeId>,
 }
 
@@ -68,6 +71,7 @@ impl JobGraph {
         let mut job = Self {
             error: 0.0,
             is_pipelined: cluster.layout.is_pipelined,
+            is_partial: cluster.instances.iter().any(|instance| !instance.complete),
             is_joined: meetings.iter().any(|meeting| meeting.transfers.len() > 1),
             transfers: calls.iter().zip(&cluster.records).map(transfer).collect(),
             graph,
@@ -131,7 +135,7 @@ fn meet(cluster: &Cluster, instance: &Instance, calls: &[Option<Call>], graph: &
         group: instance.group,
         is_between_stages,
         node,
-        absent: instance.absent_wait.map(|wait| wait.awaited),
+        usual: cluster.typical(instance).filter(|_| !instance.complete),
         transfers,
     }
 }

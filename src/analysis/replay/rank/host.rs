@@ -8,19 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::graph::{NodeId, ORIGIN};
 use super::tasks::Tasks;
 use super::waits::{self, Wait};
-use super::{Builder, task_node};
+use super::{Builder, task_node, unrecorded_waits};
 use crate::analysis::idle::TASK_SWITCH;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::launches::feeding_threads;
 use crate::analysis::rank_facts::RankFacts;
-use crate::analysis::statistics::median;
 use crate::finding::PathPart;
 use crate::model::{CallId, CallKind, Nanos, Span};
-
-/// The time from one launch to the next, where the profile does not show it.
-const USUAL_PACE: f64 = 20_000.0;
-/// Without records of waits, a pause this long is one if it ends within a tenth of it after the device runs dry.
-const LONG_PAUSE: Nanos = 1_000_000;
 
 pub(super) const FRAMEWORK: usize = 0;
 pub(super) const LAUNCH_THREAD: usize = 1;
@@ -75,9 +69,7 @@ impl Host {
                 host.add(builder, FRAMEWORK, op.blocking.end.min(hull.end), Moment::WaitEnd, Vec::new());
             builder.graph.parts[end as usize] = PathPart::Communication;
         }
-        if !calls.kind.contains(&CallKind::Synchronize) {
-            host.infer_waits(tasks, builder);
-        }
+        host.infer_waits(tasks, builder, calls.kind.contains(&CallKind::Synchronize));
         host
     }
 
@@ -169,30 +161,14 @@ impl Host {
         self.returns.extend((!wait.is_for_room).then_some((node, start)));
     }
 
-    /// A host that launches nothing for as long as the device is busy, and resumes when it runs dry, has waited.
-    fn infer_waits(&mut self, tasks: &Tasks, builder: &mut Builder) {
+    fn infer_waits(&mut self, tasks: &Tasks, builder: &mut Builder, has_records: bool) {
         let asked = |(index, nodes): (usize, &Option<[NodeId; 2]>)| {
             Some((builder.origin.saturating_add(builder.graph.end((*nodes)?[0]) as Nanos), index))
         };
-        let mut launches: Vec<(Nanos, usize)> = self.launches.iter().enumerate().filter_map(asked).collect();
-        launches.sort_unstable();
-        let in_a_row = launches.windows(2).filter(|pair| pair[0].1 + 1 == pair[1].1);
-        let pace =
-            median(in_a_row.map(|pair| pair[1].0.saturating_sub(pair[0].0) as f64)).unwrap_or(USUAL_PACE);
-        for pair in launches.windows(2) {
-            let [(from, before), (to, next)] = [pair[0], pair[1]];
-            let Some(last) = tasks.last_ended(None, to).filter(|_| tasks.running(to).is_none()) else {
-                continue;
-            };
-            let launching = (2.0 * pace.min(10.0 * USUAL_PACE) * next.saturating_sub(before) as f64) as Nanos;
-            let span = Span::new(from.saturating_add(launching), tasks.end(last));
-            let is_prompt =
-                span.duration() >= LONG_PAUSE && to.saturating_sub(span.end) < span.duration() / 10;
-            if span.duration() > 0 && (is_prompt || tasks.all[next].launch.is_none()) {
-                let wait =
-                    Wait { span, thread: 0, awaited: vec![last], after_launch_of: None, is_for_room: true };
-                self.add_wait(tasks, builder, FRAMEWORK, &wait);
-            }
+        let launches = self.launches.iter().enumerate().filter_map(asked).collect();
+        let known = self.blocked[FRAMEWORK].iter().copied().collect();
+        for wait in unrecorded_waits::find(tasks, launches, &known, has_records) {
+            self.add_wait(tasks, builder, FRAMEWORK, &wait);
         }
     }
 

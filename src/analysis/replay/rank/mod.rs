@@ -4,6 +4,7 @@ mod device;
 mod edits;
 mod host;
 mod tasks;
+mod unrecorded_waits;
 mod waits;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 //! The analyser is a function from files to the report's JSON, so nothing here sees its reasoning.
 
 mod cases;
+pub mod measured;
 mod score;
 mod tally;
 mod truth;

@@ -59,7 +59,7 @@ impl Tally {
         self.right.share() >= 0.95
             && self.wrong_rank.count == 0
             && self.false_alarms.share() <= 0.02
-            && self.right_impact.share() >= 0.9
+            && self.right_impact.share() >= 0.95
     }
 }
 
@@ -69,7 +69,7 @@ pub fn table(scores: &[Score]) -> String {
         "| Profiles given | First finding right | Wrong rank named | False alarms | Impact within 25% |"
             .to_string(),
         "|---|--:|--:|--:|--:|".into(),
-        "| Target | 95% or more | none | 2% or less | 90% or more |".into(),
+        "| Target | 95% or more | none | 2% or less | 95% or more |".into(),
     ];
     for (name, coverage) in [
         ("All ranks", Some(Coverage::Whole)),
