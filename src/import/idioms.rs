@@ -7,6 +7,7 @@ use crate::model::{CallKind, Rank, StrId};
 
 /// The first row whose words are all in a name decides.
 const SIGNATURES: &[(&[&str], Idiom)] = &[
+    (&["aten::scaled_dot_product_attention"], AttentionCall),
     (&["aten::_scaled_dot_product_attention_math"], AttentionFallback),
     (&["elementwise_kernel", "isneginf"], FallbackSoftmax),
     (&["transformers/", "): eager_attention_forward"], LibraryAttention),

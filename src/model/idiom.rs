@@ -3,7 +3,9 @@
 /// What a host call or a kernel stands for, beyond the kind of its operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Idiom {
-    /// The framework's fused attention call computes it with plain operators.
+    /// The framework's fused attention call, which picks a backend.
+    AttentionCall,
+    /// That call computes it with plain operators.
     AttentionFallback,
     /// A kernel that only such a fallback runs.
     FallbackSoftmax,

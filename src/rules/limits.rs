@@ -1,10 +1,10 @@
 //! How much of a rank's time is shown to be at the device's limits, where no rule has a finding.
 
 use super::baselines::{Band, SATURATED, traffic, utilisation};
-use crate::analysis::operators::OperatorFacts;
+use crate::analysis::operators::{OperatorFacts, unattributed};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::statistics::fraction;
-use crate::model::{Counter, total};
+use crate::model::{Counter, Nanos, total};
 
 /// From this share of the step, little is left for anything but less work to win.
 const NEAR: f64 = 0.7;
@@ -17,9 +17,10 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn of(facts: &RankFacts) -> Self {
         let rows = facts.operators().rows.iter().filter(|row| is_at_limit(facts, row));
-        Self {
-            share: fraction(total(rows.map(|row| row.exposed)), facts.wall.max(facts.computing())).min(1.0),
-        }
+        // Work that was launched before the recording began cannot be rated, and belongs to no step.
+        let earlier = unattributed(facts).map_or(0, |time| (time.unlaunched_us * 1e3) as Nanos);
+        let whole = facts.wall.max(facts.computing()).saturating_sub(earlier);
+        Self { share: fraction(total(rows.map(|row| row.exposed)), whole).min(1.0) }
     }
 
     pub fn are_near(&self) -> bool {

@@ -13,6 +13,7 @@ mod golden;
 mod gpu;
 mod host;
 mod inputs;
+mod misfits;
 mod queries;
 mod reading;
 mod released;

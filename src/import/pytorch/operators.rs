@@ -140,5 +140,7 @@ pub(in crate::import) fn is_wrapper(name: &str) -> bool {
 }
 
 pub(in crate::import) fn is_backward(name: &str) -> bool {
-    ["backward", "Backward", "_bwd", "dgrad", "wgrad", "_bw_", "_wrw"].iter().any(|word| name.contains(word))
+    ["backward", "Backward", "_bwd", "bprop", "cutlassB_", "dgrad", "wgrad", "_bw_", "_wrw"]
+        .iter()
+        .any(|word| name.contains(word))
 }

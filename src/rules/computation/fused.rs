@@ -9,6 +9,8 @@ use crate::rules::prelude::*;
 const BACKWARD_PASSES: f64 = 1.5;
 /// Fused attention computes the scores again for its backward pass: five GEMMs in place of four.
 const BACKWARD_GEMMS: f64 = 1.25;
+/// Calls on one tensor differ by up to this factor, with their types and operands.
+const WHOLE_TENSOR: f64 = 3.0;
 
 /// The share of the time of both halves that fusing saves.
 pub(super) fn saving(
@@ -70,9 +72,11 @@ fn pass_time(facts: &RankFacts, kernels: &[KernelId]) -> Option<f64> {
     streaming_time(facts, bytes as f64)
 }
 
-/// The fused kernel takes no less than the shortest call, and no more than the longest.
+/// The fused kernel takes no less than the shortest call, and no more than the longest. Without sizes, it is
+/// taken to be as quick as the quickest call that sweeps the whole tensor.
 fn sweep(rank: &Rank, kernels: &[KernelId], modelled: Option<f64>) -> f64 {
     let times = call_times(rank, kernels);
     let Some((&shortest, &longest)) = times.first().zip(times.last()) else { return 0.0 };
-    modelled.map_or(longest, |time| time.max(shortest).min(longest))
+    let one_sweep = times.iter().copied().find(|&time| time >= longest / WHOLE_TENSOR).unwrap_or(longest);
+    modelled.map_or(one_sweep, |time| time.max(shortest).min(longest))
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod aicpu_fallback;
 pub(super) mod attention_backend;
+mod attention_mask;
 pub(super) mod block_dim;
 mod case;
 mod cases;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::cases::{Case, Cases};
 use super::{change_model, passed};
 use crate::analysis::sequences::Fusion;
-use crate::model::{CallKind, Category, Kernel, KernelId, OpKind, Rank};
+use crate::model::{CallKind, Category, Kernel, KernelId, OpKind, Rank, RowId};
 use crate::rules::baselines::{busiest_pipe_text, pipe_evidence};
 use crate::rules::prelude::*;
 
@@ -49,7 +49,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     });
     let passes = Cases::new(&RULE, facts, found).ok().filter(|_| has_ranges || !is_fused);
     let steps = facts.steps.len().max(1) as u64;
-    let Some(cases) = passes.filter(|cases| count_passes(cases, steps) >= FEWEST_PASSES) else {
+    let Some(cases) = passes.filter(|cases| count_passes(facts, cases, steps) >= FEWEST_PASSES) else {
         let has_optimizer =
             is_fused || has_ranges || stats.rows.iter().any(|row| row.kind == OpKind::MultiTensor);
         let absent = || NoFinding::NotApplicable(text!("unfused-optimizer.absent"));
@@ -72,11 +72,19 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
 }
 
 /// A call on lists is one pass, however many kernels it takes. So is one operator on each parameter in turn.
-fn count_passes(cases: &Cases, steps: u64) -> u64 {
+fn count_passes(facts: &RankFacts, cases: &Cases, steps: u64) -> u64 {
     let (lists, plain): (Vec<&Case>, Vec<&Case>) =
         cases.iter().partition(|case| case.row.kind == OpKind::MultiTensor);
-    let calls = lists.iter().map(|case| case.row.times.count.min(case.count())).fold(0, u64::saturating_add);
-    let operators: BTreeSet<_> = plain.iter().map(|case| case.row.op_type).collect();
+    // Without its operator, a GPU kernel does not show where one call ends.
+    let is_call = |case: &Case| {
+        let call = |kernel: KernelId| facts.rank.kernels.operator_call[kernel.index()];
+        !facts.has(Capability::FrameworkOperators)
+            || case.longest_kernel(facts).is_none_or(|id| call(id).is_some())
+    };
+    let calls =
+        lists.iter().map(|case| if is_call(case) { case.row.times.count.min(case.count()) } else { steps });
+    let calls = calls.fold(0, u64::saturating_add);
+    let operators: BTreeSet<&str> = plain.iter().map(|case| case.label(facts)).collect();
     (calls / steps).max(operators.len() as u64)
 }
 

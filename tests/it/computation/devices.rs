@@ -208,9 +208,9 @@ fn a_saturated_scalar_pipe_is_not_a_healthy_kernel() {
     let custom =
         |core, vec| vec![Kernel::new("RowDiv", core, 300.0).scalar(0.92).vec(vec).mte2(0.2).mte3(0.1); 20];
     let scalar = report(&custom(Core::Vector, 0.4));
-    assert_eq!(finding(&scalar, "no-bound").message.key, "no-bound.scalar.title");
-    assert_close(finding(&scalar, "no-bound").impact_us, 3000.0, 1.0);
-    assert_eq!(outcome(&report(&custom(Core::Vector, 0.85)), "no-bound"), Outcome::Passed);
+    assert_eq!(fired(&scalar), ["scalar-bound"]);
+    assert_close(finding(&scalar, "scalar-bound").impact_us, 3000.0, 1.0);
+    assert_eq!(outcome(&report(&custom(Core::Vector, 0.85)), "scalar-bound"), Outcome::Passed);
 }
 
 #[test]

@@ -1,14 +1,19 @@
 //! The computation section and its rules, from profiles to answers.
 
+mod attention;
 mod devices;
 mod efficiency;
+mod field;
 mod kinds;
+mod measured;
 mod movement;
 mod operators;
 mod peaks;
+mod precision;
 mod real;
 mod sequences;
 mod stalls;
+mod waste;
 
 use slowstep::report::{Computation, OperatorRow, Outcome, Report};
 use slowstep_simulator::{Format, Job, Kernel};
@@ -55,7 +60,14 @@ fn assert_lacks(report: &Report, rule: &str, remedy: &str) {
     assert!(check.note.contains(remedy), "{}", check.note);
 }
 
-const RULES: [&str; 15] = [
+const RULES: [&str; 22] = [
+    "tensor-cores-unused",
+    "attention-backend",
+    "recomputation",
+    "kv-cache-copy",
+    "unused-logits",
+    "dense-gradient",
+    "scalar-bound",
     "low-efficiency",
     "memory-bound",
     "small-m-matmul",
@@ -105,6 +117,9 @@ fn level0_names_the_option_that_shape_ratio_and_block_checks_need() {
             "dynamic-shape",
             "block-dim",
             "no-bound",
+            "scalar-bound",
+            "tensor-cores-unused",
+            "unused-logits",
         ] {
             assert_lacks(&report, rule, "ProfilerLevel.Level1");
         }
