@@ -10,6 +10,7 @@ use super::operators::OperatorStats;
 use super::passes::Backward;
 use super::peaks::Peaks;
 use super::rank_window::RankWindow;
+use super::replay::RankGraph;
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::Steps;
@@ -24,6 +25,7 @@ pub(crate) struct RankFacts {
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
+    graph: OnceLock<Option<Arc<RankGraph>>>,
 }
 
 impl RankFacts {
@@ -36,6 +38,7 @@ impl RankFacts {
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
+            graph: OnceLock::new(),
         }
     }
 
@@ -58,6 +61,10 @@ impl RankFacts {
 
     pub fn backward(&self) -> &Backward {
         self.backward.get_or_init(|| Backward::of(self))
+    }
+
+    pub fn graph(&self) -> Option<&Arc<RankGraph>> {
+        self.graph.get_or_init(|| RankGraph::of(self).map(Arc::new)).as_ref()
     }
 
     pub fn sequences(&self) -> &Sequences {
