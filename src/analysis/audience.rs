@@ -7,6 +7,8 @@ use crate::finding::Phase;
 use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
 use crate::text::{Text, Value};
 
+const FALLBACK: [Idiom; 2] = [Idiom::AttentionFallback, Idiom::FallbackSoftmax];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Training,
@@ -47,6 +49,8 @@ pub(crate) struct Audience {
     graphs: bool,
     compiled: bool,
     channels_last: bool,
+    /// It calls fused attention, and gets the fallback.
+    falls_back: bool,
 }
 
 impl Audience {
@@ -67,6 +71,7 @@ impl Audience {
             graphs: any(runs_in_graphs),
             compiled: any(|facts| facts.rank.shows(Idiom::CompiledRegion)),
             channels_last: any(is_channels_last),
+            falls_back: any(|facts| FALLBACK.into_iter().any(|idiom| facts.rank.shows(idiom))),
         }
     }
 
@@ -87,8 +92,12 @@ impl Audience {
             Purpose::Inference => "inference",
             Purpose::Benchmark => "benchmark",
         });
-        let habits =
-            [(self.graphs, "graphs"), (self.compiled, "compiled"), (self.channels_last, "channels-last")];
+        let habits = [
+            (self.graphs, "graphs"),
+            (self.compiled, "compiled"),
+            (self.channels_last, "channels-last"),
+            (self.falls_back, "fallback"),
+        ];
         let habits = habits.map(|(has, key)| has.then_some(key));
         [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()
     }

@@ -93,6 +93,9 @@ pub(super) struct Pattern {
     pub accepts: fn(&[Call]) -> bool,
 }
 
+/// A norm reads its input for the statistics, and again to scale it.
+const NORM: Remains = Remains::Passes(3);
+
 const PLAIN: Pattern = Pattern {
     fusion: Fusion::Chain,
     core: &[],
@@ -163,6 +166,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         ],
         between: &[Add, Subtract, Cast, Fill],
         tail: (&[Multiply, Add, Cast], 3),
+        remains: NORM,
         ..PLAIN
     },
     Pattern {
@@ -171,6 +175,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         between: &[Add, Cast, Copy, Fill],
         lead: (&[Cast], 1),
         tail: (&[Multiply, Cast], 2),
+        remains: NORM,
         ..PLAIN
     },
     Pattern {

@@ -105,11 +105,12 @@ fn is_weight(facts: &RankFacts, case: &Case) -> bool {
     let Some((kind, [rows, weight, ..])) = gemm.map(|gemm| (gemm.kind, &gemm.inputs[..])) else {
         return false;
     };
-    let is_fixed = match kind {
-        OpKind::GroupedMatMul => weight.dims.len() > 2,
-        kind => kind == OpKind::MatMul && weight.dims.len() == 2 && !rank.trains(),
-    };
-    is_fixed && size == Some(weight.elements()) && size != Some(rows.elements())
+    size == Some(weight.elements())
+        && size != Some(rows.elements())
+        && match kind {
+            OpKind::GroupedMatMul => weight.dims.len() > 2,
+            kind => kind == OpKind::MatMul && weight.dims.len() == 2 && !rank.trains(),
+        }
 }
 
 /// The norms between convolutions that transpose, which have a faster kernel for the other layout.

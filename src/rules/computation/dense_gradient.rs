@@ -1,5 +1,7 @@
 //! Embedding tables whose gradient is as large as the table, though a step touches few of the rows.
 
+use std::collections::BTreeSet;
+
 use super::cases::{Case, Cases, frame_of};
 use super::unfused_optimizer::is_in_optimizer;
 use crate::analysis::passes::calls_of;
@@ -44,10 +46,11 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         0.0 => zeroing * UPDATE_PASSES / total(updates.iter().copied().map(time)).max(1) as f64,
         rows => rows / (rows + other_parameters(facts)),
     };
+    let shapes: BTreeSet<&[u64]> = tables.iter().copied().collect();
     let is_table = |kernel: KernelId| {
         let operator = rank.operator_of(kernel);
         let looks_up = matches!(operator.kind, OpKind::Index | OpKind::Embedding);
-        !looks_up && operator.inputs.first().is_some_and(|first| tables.contains(&&first.dims[..]))
+        !looks_up && operator.inputs.first().is_some_and(|first| shapes.contains(&first.dims[..]))
     };
     let is_list = |&kernel: &KernelId| {
         rank.operator_of(kernel).inputs.first().is_none_or(|first| first.dims.is_empty())

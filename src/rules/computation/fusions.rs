@@ -15,6 +15,8 @@ use crate::rules::baselines::{Band, is_substantial};
 use crate::rules::prelude::*;
 
 const MOST_NAMES: usize = 10;
+/// The module around a sequence stays, and a compiled call costs the host more than a plain operator.
+const HOST_SAVING: f32 = 0.7;
 
 /// The occurrences of one pattern that no earlier finding touches.
 pub(super) struct Fusable<'a> {
@@ -118,7 +120,7 @@ impl<'a> Fusable<'a> {
     fn edits(&self) -> Vec<Edit> {
         let fewer = 1.0 - self.fused_launches as f32 / self.shares.len().max(1) as f32;
         let launches = self.shares.iter().map(|&(kernel, _)| kernel).collect();
-        vec![Edit::Kernels(self.shares.clone()), Edit::Launches(launches, fewer.max(0.0))]
+        vec![Edit::Kernels(self.shares.clone()), Edit::Launches(launches, fewer.max(0.0) * HOST_SAVING)]
     }
 
     pub fn replacement(&self, facts: &RankFacts) -> Option<Text> {

@@ -1,13 +1,13 @@
 //! Kernels that only change a tensor's format, order or type, or rearrange its parts.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cases::{Case, Cases};
-use super::change_model;
 use super::conversions::{Cause, channels_first_norms, classify};
+use super::{change_model, passed};
 use crate::analysis::sequences::SequenceKind;
-use crate::model::{OpKind, StrId, Tensor};
+use crate::model::{OpKind, OperatorId, StrId, Tensor};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule =
@@ -19,9 +19,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let embedded =
         facts.kernels_of(|spec| spec.converts_layout && !rank.operators[spec.operator].kind.is_conversion());
     let embedded = Case::of_kernels(facts, claims, embedded.map(|(id, _)| (id, stats.exposed(rank, id))));
-    let is_whole = |case: &Case| !embedded.iter().any(|part| part.row.id == case.row.id);
+    let in_part: BTreeSet<OperatorId> = embedded.iter().map(|case| case.row.id).collect();
+    let is_whole = |case: &Case| !in_part.contains(&case.row.id);
     let mut groups: BTreeMap<Cause, Vec<Case>> = BTreeMap::new();
-    for case in Case::open(facts, claims).filter(is_whole).chain(embedded.iter().cloned()) {
+    for case in Case::open(facts, claims).filter(is_whole).chain(embedded) {
         if let Some(cause) = classify(facts, &case) {
             groups.entry(cause).or_default().push(case.expecting(cause.expected()));
         }
@@ -36,7 +37,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         .into_iter()
         .filter_map(|(cause, cases)| Some((cause, Cases::new(&RULE, facts, cases).ok()?)))
         .collect();
-    let (cause, first) = groups.first().ok_or_else(|| super::passed(RULE.name))?;
+    let (cause, first) = groups.first().ok_or_else(|| passed(RULE.name))?;
 
     let is_inside = !first.worst().row.kind.is_conversion() && first.worst().row.kind != OpKind::Copy;
     let title = match cause.own_title() {

@@ -70,3 +70,31 @@ fn expert_weights_that_are_transposed_on_every_call_are_called_weights() {
     let change = &first.experiments[0].change.text;
     assert!(first.title.contains("weights") && change.contains("`.contiguous()`"), "{change}");
 }
+
+#[test]
+fn a_launch_for_each_matrix_is_host_bound() {
+    let first = &analyse_path(real!("ascend/field/many-launches")).findings[0];
+    let merges = first.experiments.iter().any(|it| it.change.text.contains("one call of the kernel"));
+    assert!(first.rule == "host-bound" && merges, "{first:#?}");
+}
+
+#[test]
+fn broken_device_records_put_the_kernel_findings_in_doubt() {
+    let report = analyse_path(real!("ascend/field/vllm-eager-tp4"));
+    assert!(finding(&report, "incomplete-capture").title.contains("698,165"));
+    assert!(finding(&report, "layout-conversion").doubted);
+}
+
+#[test]
+fn waiting_in_fused_kernels_and_around_collectives_is_no_fault_of_a_kernel() {
+    for (case, rule, late) in [
+        ("mc2-late-rank", "late-rank", Some(1)),
+        ("dispatch-wait", "late-rank", Some(2)),
+        ("sync-around-allreduce", "host-sync", None),
+    ] {
+        let report = analyse_path(real!("cases").join(case));
+        let found = finding(&report, rule);
+        assert!(late.is_none_or(|rank| found.ranks == [rank]), "{case}: {:?}", found.ranks);
+        assert_ne!(outcome(&report, "low-efficiency"), Outcome::Finding, "{case}");
+    }
+}

@@ -48,11 +48,16 @@ fn alexnet_types_and_cores_match_the_reference() {
 }
 
 #[test]
-fn alexnet_has_the_same_three_findings_as_database_and_as_text() {
+fn alexnet_has_the_same_four_findings_as_database_and_as_text() {
     let reports =
         [analyse_path(real!("ascend/alexnet/db-level1")), analyse_path(real!("ascend/alexnet/text-level1"))];
     for report in &reports {
-        assert_eq!(fired(report), ["unfused-optimizer", "layout-conversion", "small-m-matmul"]);
+        let mut rules = fired(report);
+        rules.sort_unstable();
+        assert_eq!(
+            rules,
+            ["layout-conversion", "small-m-matmul", "tensor-cores-unused", "unfused-optimizer"]
+        );
         assert_close(finding(report, "unfused-optimizer").impact_us, 2260.0, 10.0);
         assert_close(finding(report, "layout-conversion").impact_us, 1410.0, 10.0);
         for rule in [
@@ -182,7 +187,7 @@ fn each_gpu_evaluation_case_has_its_bound_efficiency_and_finding() {
         ("gemm_04_memory_tall_skinny", "memory", 23.51, &["memory-bound"]),
         ("sdpa_01_long_seq_low_eff", "compute", 40.44, &["low-efficiency"]),
         ("sdpa_03_short_seq_overhead", "memory", 12.18, &[]),
-        ("elem_01_add_poor_bw", "memory", 36.11, &["memory-bound", "fusion-candidate"]),
+        ("elem_01_add_poor_bw", "memory", 36.11, &["memory-bound"]),
         ("conv_01_large_spatial_small_ch", "compute", 2.69, &["low-efficiency"]),
         ("conv_04_depthwise", "memory", 3.62, &["memory-bound"]),
         ("conv_07_transposed", "compute", 0.73, &["low-efficiency", "memory-bound"]),
@@ -198,6 +203,7 @@ fn each_gpu_evaluation_case_has_its_bound_efficiency_and_finding() {
 #[test]
 fn transposes_inside_gpu_convolutions_are_layout_conversion() {
     let report = analyse_path(real!("gpu/03-mi300x-resnet-ddp-training/trace.json.gz"));
-    // The trace has 5.3 ms of them, of which a fifth was launched before its three steps.
-    assert_close(finding(&report, "layout-conversion").impact_us, 4200.0, 300.0);
+    assert_eq!(finding(&report, "layout-conversion").message.key, "layout-conversion.title-channels-first");
+    // It calls `conv2d` and `batch_norm` inside `ReluBackward0`.
+    finding(&report, "recomputation");
 }

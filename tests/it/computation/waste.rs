@@ -37,6 +37,7 @@ fn forward_layers_among_the_backward_ones_are_recomputation() {
 fn decoding(old: u64, new: u64, copy_us: f64) -> Job {
     let shape = |length| format!("32,16,{length},128");
     let join = Kernel::vector("ConcatD", copy_us)
+        .op("aten::cat")
         .shapes(&format!("{};{}", shape(old), shape(new)), &shape(old + new));
     job(&[join.clone(), join, attention("IncreFlashAttention")])
 }
