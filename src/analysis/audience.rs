@@ -69,7 +69,9 @@ impl Audience {
                 .find(|it| purposes.contains(it)),
             standalone: any(|facts| facts.rank.standalone),
             graphs: any(runs_in_graphs),
-            compiled: any(|facts| facts.rank.shows(Idiom::CompiledRegion)),
+            compiled: any(|facts| {
+                facts.rank.shows(Idiom::CompiledRegion) || facts.rank.shows(Idiom::CompiledFrame)
+            }),
             channels_last: any(is_channels_last),
             falls_back: any(|facts| FALLBACK.into_iter().any(|idiom| facts.rank.shows(idiom))),
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::activity::Activity;
 use super::hardware::Chip;
-use super::idle::Idle;
+use super::idle::{Idle, Pause, pauses};
 use super::operators::OperatorStats;
 use super::passes::Backward;
 use super::peaks::Peaks;
@@ -25,6 +25,7 @@ pub(crate) struct RankFacts {
     chip: OnceLock<Option<Chip>>,
     peaks: OnceLock<Option<Peaks>>,
     operators: OnceLock<OperatorStats>,
+    pauses: OnceLock<Vec<Pause>>,
     graph: OnceLock<Option<Arc<RankGraph>>>,
 }
 
@@ -38,6 +39,7 @@ impl RankFacts {
             chip: OnceLock::new(),
             peaks: OnceLock::new(),
             operators: OnceLock::new(),
+            pauses: OnceLock::new(),
             graph: OnceLock::new(),
         }
     }
@@ -59,12 +61,16 @@ impl RankFacts {
         self.operators.get_or_init(|| OperatorStats::of(self, self.peaks()))
     }
 
-    pub fn backward(&self) -> &Backward {
-        self.backward.get_or_init(|| Backward::of(self))
-    }
-
     pub fn graph(&self) -> Option<&Arc<RankGraph>> {
         self.graph.get_or_init(|| RankGraph::of(self).map(Arc::new)).as_ref()
+    }
+
+    pub fn pauses(&self) -> &[Pause] {
+        self.pauses.get_or_init(|| pauses(self, self.idle_causes()))
+    }
+
+    pub fn backward(&self) -> &Backward {
+        self.backward.get_or_init(|| Backward::of(self))
     }
 
     pub fn sequences(&self) -> &Sequences {

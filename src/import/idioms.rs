@@ -7,6 +7,25 @@ use crate::model::{CallKind, Rank, StrId};
 
 /// The first row whose words are all in a name decides.
 const SIGNATURES: &[(&[&str], Idiom)] = &[
+    (&["autograd::engine::evaluate_function"], BackwardNode),
+    (&["torch/serialization.py", "): save"], Saving),
+    (&["safetensors", "): save_"], Saving),
+    (&["torch/distributed/checkpoint/", "): save"], Saving),
+    (&["): save_pretrained"], Saving),
+    (&["save_checkpoint"], Saving),
+    (&["triton/testing.py", "): do_bench"], Tuning),
+    (&["triton/runtime/autotuner.py", "): _bench"], Tuning),
+    (&["): benchmark_all_configs"], Tuning),
+    (&["aten::", "stm_cell"], RecurrentCell),
+    (&["aten::", "gru_cell"], RecurrentCell),
+    (&["aten::rnn_", "_cell"], RecurrentCell),
+    (&["aten::index_add"], Routing),
+    (&["aten::index_put"], Routing),
+    (&["aten::scatter_add"], Routing),
+    (&["aten::nonzero"], Routing),
+    (&["<built-in function collect>"], Collecting),
+    (&["<built-in", "_emptyCache"], EmptyingCache),
+    (&["): empty_cache"], EmptyingCache),
     (&["aten::scaled_dot_product_attention"], AttentionCall),
     (&["aten::_scaled_dot_product_attention_math"], AttentionFallback),
     (&["elementwise_kernel", "isneginf"], FallbackSoftmax),
@@ -17,9 +36,18 @@ const SIGNATURES: &[(&[&str], Idiom)] = &[
     (&["EmbeddingDenseGrad"], DenseGradient),
     (&["tensorop", "16_", "_align1>"], UnalignedMatMul),
     (&["tensorop", "16_", "_align2>"], UnalignedMatMul),
-    (&["Torch-Compiled Region"], CompiledRegion),
+    (&["Torch-Compiled Region"], CompiledFrame),
     (&["CompiledFunction"], CompiledRegion),
     (&["triton_", "_fused_"], CompiledRegion),
+];
+
+/// Names that are also the start of other operators'.
+const WHOLE_NAMES: &[(&str, Idiom)] = &[
+    ("aten::to", Transfer),
+    ("aten::copy_", Transfer),
+    ("aten::isnan", NanCheck),
+    ("aten::tanh", Gate),
+    ("aten::sigmoid", Gate),
 ];
 
 /// How the names of msprof's own exports start. A framework's profiler renames them.
@@ -30,7 +58,8 @@ pub(super) fn mark(rank: &mut Rank) {
         rank.host.names().chain(rank.specs.iter().map(|(_, spec)| spec.name)).collect();
     let idiom = |name: StrId| {
         let holds = |words: &[&str]| words.iter().all(|word| rank.strings[name].contains(word));
-        SIGNATURES.iter().find(|(words, _)| holds(words)).map(|&(_, idiom)| (name, idiom))
+        let whole = WHOLE_NAMES.iter().find(|(whole, _)| *whole == &rank.strings[name]).map(|row| row.1);
+        Some((name, whole.or_else(|| SIGNATURES.iter().find(|(words, _)| holds(words)).map(|row| row.1))?))
     };
     rank.idioms = names.into_iter().filter_map(idiom).collect();
     let mut files = rank.origins.values().filter_map(|origin| origin.path.rsplit('/').next());

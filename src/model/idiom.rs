@@ -3,6 +3,25 @@
 /// What a host call or a kernel stands for, beyond the kind of its operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Idiom {
+    /// Writes a checkpoint.
+    Saving,
+    /// Moves a tensor between host and device.
+    Transfer,
+    /// Runs one node of the backward pass.
+    BackwardNode,
+    NanCheck,
+    /// Times candidate kernels.
+    Tuning,
+    /// A stretch of Python that the compiler has turned into one graph.
+    CompiledFrame,
+    /// One time step of a recurrent layer, and the activation of such a step that is written out.
+    RecurrentCell,
+    Gate,
+    /// Picks an expert's tokens, or puts its results back.
+    Routing,
+    /// The user's own call of the collector, or of the allocator to give its cache back.
+    Collecting,
+    EmptyingCache,
     /// The framework's fused attention call, which picks a backend.
     AttentionCall,
     /// That call computes it with plain operators.

@@ -102,6 +102,11 @@ impl Rank {
         self.idioms.get(&name) == Some(&idiom)
     }
 
+    /// Whether `call` is a node of the backward pass.
+    pub fn is_backward(&self, call: CallId) -> bool {
+        self.forward_calls.contains_key(&call) || self.is(self.host.get(call).name, Idiom::BackwardNode)
+    }
+
     /// The steps that the host marked, by start.
     pub fn host_steps(&self) -> Vec<(Span, StepId)> {
         let mut steps: Vec<_> = self.steps.iter().filter_map(|(&id, mark)| Some((mark.host?, id))).collect();

@@ -82,6 +82,10 @@ impl Draft {
 }
 
 impl Change {
+    pub(crate) fn of(edits: impl Into<Vec<Edit>>) -> Self {
+        Self { edits: edits.into(), ..Self::default() }
+    }
+
     /// These edits, of which only `cautious` times as much may come true, and no more can.
     pub(crate) fn at_most(edits: impl Into<Vec<Edit>>, cautious: f32) -> Self {
         Self { edits: edits.into(), cautious, hopeful: 1.0, per_sample: false }

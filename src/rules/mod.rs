@@ -105,11 +105,16 @@ pub(crate) static RULES: &[&Rule] = &[
     &host::garbage_collection::RULE,
     &host::runtime_compile::RULE,
     &host::data_loading::RULE,
+    &host::debug_mode::RULE,
+    &host::autotuning::RULE,
+    &host::host_stall::RULE,
     &host::allocator_churn::RULE,
+    &host::python_loop::RULE,
     &host::host_device_copy::RULE,
     &host::environment::RULE,
     &host::graph_miss::RULE,
     &host::host_sync::RULE,
+    &host::graph_break::RULE,
     &host::graph_overhead::RULE,
     &outliers::slow_calls::RULE,
     // Computation
@@ -137,7 +142,9 @@ pub(crate) static RULES: &[&Rule] = &[
     &computation::no_bound::RULE,
     // Waiting
     &communication::pipeline_imbalance::RULE,
+    &communication::pipeline_bubble::RULE,
     &communication::expert_imbalance::RULE,
+    &communication::data_imbalance::RULE,
     // Transfer
     &communication::retry::RULE,
     &communication::relay::RULE,

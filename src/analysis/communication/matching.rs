@@ -157,11 +157,11 @@ impl<'a> Cluster<'a> {
         (!peers.is_empty() && record.op.kind != CollectiveKind::Receive).then(|| peers.contains(&rank))
     }
 
-    fn is_matched(&self, place: usize) -> bool {
+    pub(super) fn is_matched(&self, place: usize) -> bool {
         self.records[place].instance != usize::MAX
     }
 
-    fn add_instance(&mut self, places: &[usize], complete: bool) {
+    pub(super) fn add_instance(&mut self, places: &[usize], complete: bool) {
         places.iter().for_each(|&place| self.records[place].instance = self.instances.len());
         self.instances.push(Instance {
             group: self.records[places[0]].group,

@@ -2,6 +2,7 @@
 //!
 //! Times here are `f64` nanoseconds from a rank's own origin: exact for any capture, and safe from overflow.
 
+mod channels;
 mod clocks;
 mod cluster;
 pub(crate) mod digest;
@@ -51,6 +52,7 @@ impl<'a> Cluster<'a> {
         cluster.divide_unnamed();
         cluster.match_in_order();
         cluster.align_clocks();
+        cluster.match_channels();
         cluster.match_by_time();
         cluster.layout = Layout::of(&cluster);
         cluster.split_waits(selection);

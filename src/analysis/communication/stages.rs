@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Cluster, RankView, Record};
-use crate::analysis::statistics::ratio;
-use crate::model::CollectiveKind;
+use crate::model::CollectiveKind::{Receive, Send, SendReceive};
 
 impl Cluster<'_> {
     /// Whether a record's waiting is for another stage.
@@ -22,17 +21,16 @@ impl Cluster<'_> {
         between.map(|record| record.exposed_wait).sum()
     }
 
-    /// What the rank would wait among equal stages, given the most micro-batches that its transfers allow.
-    pub fn filling_and_draining(&self, view: &RankView, depth: usize) -> f64 {
-        let records = self.records_on(view);
-        let transfers = || records.iter().filter(|record| record.op.kind.is_point_to_point());
-        let steps = transfers().map(|record| record.step).collect::<BTreeSet<_>>().len() as f64;
-        // A micro-batch passes each way, a batched operation carries both, and a step's first and last only one.
-        let passes = |record: &Record| if record.op.kind == CollectiveKind::SendReceive { 2.0 } else { 1.0 };
-        let any_batched = transfers().any(|record| record.op.kind == CollectiveKind::SendReceive);
-        let micro_batches =
-            transfers().map(passes).sum::<f64>() / 2.0 - if any_batched { steps } else { 0.0 };
-        let per_micro_batch = ratio(view.computing.unwrap_or(0.0) * steps, micro_batches.max(steps));
-        per_micro_batch.unwrap_or(0.0) * (depth as f64 - 1.0)
+    /// The micro-batches a step that the rank's transfers show. A middle stage passes each on twice.
+    pub fn micro_batches(&self, view: &RankView, is_at_end: bool) -> Option<usize> {
+        let transfers = || self.records_on(view).iter().filter(|record| record.op.kind.is_point_to_point());
+        let steps = transfers().map(|record| record.step).collect::<BTreeSet<_>>().len();
+        let count = |kind| transfers().filter(|record| record.op.kind == kind).count().div_ceil(steps.max(1));
+        let [sends, receives, both] = [Send, Receive, SendReceive].map(count);
+        // A batched operation carries one each way, except a step's first and last.
+        let passed =
+            if sends + receives == 0 { both.saturating_sub(1).max(1) } else { sends.max(receives) + both };
+        let trains = sends.min(receives) + both > 0 && !is_at_end;
+        (steps > 0).then_some(if trains { passed.div_ceil(2) } else { passed })
     }
 }

@@ -31,6 +31,8 @@ pub(crate) enum Edit {
     Arrivals(Vec<Awaited>),
     /// Records of the cluster, each with the nanoseconds by which its collective gets shorter.
     Transfers(Vec<(usize, f64)>),
+    /// More micro-batches: the stages no longer wait for each other, apart from what remains of the least waiting.
+    Bubble { recorded: f64, saved: f64 },
     /// The transfers of one group, or of all.
     Links(Option<usize>, f32),
 }
@@ -38,7 +40,10 @@ pub(crate) enum Edit {
 impl Edit {
     pub fn is_of_job(&self) -> bool {
         use Edit::*;
-        matches!(self, Ranks(_) | LikePeers(_) | Even(_) | Arrivals(_) | Transfers(_) | Links(..))
+        matches!(
+            self,
+            Ranks(_) | LikePeers(_) | Even(_) | Arrivals(_) | Transfers(_) | Bubble { .. } | Links(..)
+        )
     }
 }
 

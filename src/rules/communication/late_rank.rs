@@ -31,6 +31,9 @@ const WORTH_LISTING: f64 = 0.05;
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
+    if let Some(turns) = claims.finding(super::data_imbalance::RULE.name) {
+        return Err(NoFinding::Passed(text!("late-rank.by-turns", title = turns.message.clone())));
+    }
     let overloaded = claims.finding(super::expert_imbalance::RULE.name);
     let is_explained = |straggler: &&Straggler| {
         overloaded

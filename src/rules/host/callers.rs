@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::intervals::Intervals;
+use crate::analysis::loops::outermost_operator;
 use crate::analysis::operators::LaunchSite;
 use crate::model::{CallId, CallKind, Nanos, Rank, RankId, Span, StrId};
 use crate::text::{Table, Text, Value, text};
@@ -13,13 +14,19 @@ pub(super) const MOST_ROWS: usize = 6;
 const LISTED_GAPS: usize = 3;
 const MOST_EVENTS: usize = 10;
 
-/// The framework operator that the user called: the outermost of those around `call`.
-pub(super) fn outermost_operator(rank: &Rank, call: CallId) -> Option<CallId> {
-    rank.host.ancestry(call).filter(|(_, call)| call.kind == CallKind::Operator).last().map(|(id, _)| id)
-}
-
 pub(super) fn operator_of(rank: &Rank, call: CallId) -> Option<StrId> {
     outermost_operator(rank, call).map(|operator| rank.host.get(operator).name)
+}
+
+/// A frame's name holds a path, which redaction removes.
+pub(in crate::rules) fn call_name(rank: &Rank, call: CallId) -> Value {
+    let call = rank.host.get(call);
+    let name = rank.strings[call.name].to_owned();
+    if call.kind == CallKind::PythonFrame { Value::Stack(name) } else { Value::Name(name) }
+}
+
+pub(super) fn frame_of(rank: &Rank, call: CallId) -> Option<&str> {
+    LaunchSite::of_call(rank, call).user_frame()
 }
 
 pub(super) fn stack_of(rank: &Rank, call: CallId) -> Value {
@@ -74,10 +81,8 @@ pub(in crate::rules) fn longest_gaps(rank: &Rank, gaps: &[(RankId, Span)]) -> Op
         let calls =
             rank.host.during(gap).filter(|(_, call)| call.span().clip(gap).duration() > gap.duration() / 2);
         let calls = calls.filter(|(_, call)| call.kind != CallKind::Step);
-        let (id, call) = calls.min_by_key(|(_, call)| (call.span().duration(), &rank.strings[call.name]))?;
-        let name = rank.strings[call.name].to_owned();
-        let name = if call.kind == CallKind::PythonFrame { Value::Stack(name) } else { Value::Name(name) };
-        Some(vec![Value::nanos(gap.duration()), name, stack_of(rank, id)])
+        let (id, _) = calls.min_by_key(|(_, call)| (call.span().duration(), &rank.strings[call.name]))?;
+        Some(vec![Value::nanos(gap.duration()), call_name(rank, id), stack_of(rank, id)])
     };
     let rows: Vec<Vec<Value>> = gaps.iter().take(LISTED_GAPS).filter_map(row).collect();
     let table = Table::new(text!("host-bound.longest-gaps"), &["device-idle", "host-was-in", "stack"]);

@@ -4,7 +4,8 @@ use super::callers::{MOST_ROWS, idle_by_name, longest, operator_of};
 use super::{MOST_OF_IT, idle_draft, without};
 use crate::analysis::idle::Cause;
 use crate::analysis::intervals::Intervals;
-use crate::model::{CallKind, HostTotal};
+use crate::model::{CallId, CallKind, HostTotal};
+use crate::rules::claims::Claim;
 use crate::rules::prelude::*;
 use crate::rules::wording::missing_data;
 
@@ -31,11 +32,11 @@ pub(super) fn draft(rule: &str, cause: Cause, facts: &RankFacts, claims: &Claims
             _ => NoFinding::Passed(text!(format!("{rule}.none"))),
         });
     }
-    Ok(from_gaps(rule, cause, facts, blame.idle.subtract(&claims.on(facts.rank.id).idle)))
+    Ok(from_gaps(rule, cause, facts, claims.on(facts.rank.id)))
 }
 
-fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Draft {
-    let rank = &facts.rank;
+fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, claimed: &Claim) -> Draft {
+    let (rank, idle) = (&facts.rank, facts.idle_causes().blame(cause).idle.subtract(&claimed.idle));
     let calls = &facts.idle_causes().blame(cause).calls;
     let durations = || calls.iter().map(|&(call, _)| rank.host.get(call).span().duration());
     let (time, count) = (Value::nanos(idle.total()), calls.iter().filter(|call| call.1 > 0).count());
@@ -57,10 +58,16 @@ fn from_gaps(rule: &str, cause: Cause, facts: &RankFacts, idle: Intervals) -> Dr
     });
     draft.tables.extend(idle_by_name(rank, text!("host.by-caller"), named));
     draft.events = longest(rank.id, &idle);
-    let spans: Intervals = calls.iter().map(|&(call, _)| rank.host.span(call)).collect();
-    draft.change = Change::at_most(without(&spans), MOST_OF_IT);
+    let spans =
+        calls.iter().map(|&(call, _)| rank.host.span(call)).collect::<Intervals>().subtract(&claimed.host);
+    draft.change = Change::at_most(without(&spans, 1.0), MOST_OF_IT);
     (draft.claim.idle, draft.claim.host) = (idle, spans);
     draft
+}
+
+/// The call of one cause that costs most.
+pub(super) fn costliest(facts: &RankFacts, cause: Cause) -> Option<CallId> {
+    facts.idle_causes().blame(cause).calls.iter().max_by_key(|(_, idle)| *idle).map(|&(call, _)| call)
 }
 
 /// The totals of the calls of one cause. They cover the whole capture, so a single step has none.

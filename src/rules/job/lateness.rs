@@ -109,7 +109,9 @@ impl Lateness {
         let is_absent =
             |straggler: &Straggler| matches!(straggler.basis, Basis::Absence | Basis::AbsentStage);
         let present = self.stragglers.iter().filter(|straggler| !is_absent(straggler));
-        let stage = pipeline.iter().filter_map(|pipeline| Some(pipeline.imbalance.as_ref()?.cost));
+        let stage = pipeline
+            .iter()
+            .filter_map(|pipeline| pipeline.imbalance.as_ref().map(|it| it.excess.min(it.wait)));
         let faults = transfers.faults.iter().filter(|fault| fault.mode != Mode::SmallPackets);
         let transfer = faults.map(|fault| fault.cost).fold(0.0, f64::max);
         let in_sight = present.map(|straggler| straggler.loss.cost).chain(stage).fold(transfer, f64::max);

@@ -110,6 +110,15 @@ pub(super) fn waits(
     let exposed = exposed_by_step(cluster, selection);
     let mut passed_on: BTreeMap<RankId, f64> = BTreeMap::new();
     let (edges, typical) = (edges(cluster), typical_exposed(cluster, &exposed));
+    // A slow rank holds up its whole pipeline, so its peers mostly wait for it where the stages meet.
+    let mut between_stages: BTreeMap<_, f64> = BTreeMap::new();
+    for record in cluster
+        .records
+        .iter()
+        .filter(|it| !it.op.kind.is_point_to_point() && cluster.waits_between_stages(it))
+    {
+        *between_stages.entry((record.step, record.rank)).or_default() += record.exposed_wait;
+    }
     let mut found = Vec::new();
     for (&(step, waiter, who), edge) in &edges {
         let own = |rank| exposed.get(&(step, rank)).copied().unwrap_or(0.0);
@@ -118,7 +127,10 @@ pub(super) fn waits(
             Awaited::Rank(late) if !edge.absent => {
                 let returned =
                     edges.get(&(step, late, Awaited::Rank(waiter))).map_or(0.0, |back| back.fresh_exposed);
-                let cost = (own(waiter) - own(late) + returned).min(edge.fresh).min(own(waiter)).max(0.0);
+                let cost = (own(waiter) - own(late) + returned)
+                    .min(edge.fresh + between_stages.get(&(step, waiter)).copied().unwrap_or(0.0))
+                    .min(own(waiter))
+                    .max(0.0);
                 let usual = typical.get(&(step, cluster.layout.stage(late))).copied().unwrap_or(0.0);
                 standout = (usual - own(late) + returned).clamp(0.0, cost);
                 let handed = passed_on.entry(late).or_default();
@@ -134,7 +146,13 @@ pub(super) fn waits(
             }
         };
         let basis = if edge.absent { Basis::Absence } else { Basis::Arrivals };
-        found.push((step, waiter, who, Loss { cost, standout, ..edge.loss }, basis));
+        found.push((
+            step,
+            waiter,
+            who,
+            Loss { cost, standout, wait: edge.loss.wait.max(cost), ..edge.loss },
+            basis,
+        ));
     }
     found.extend(pipeline.into_iter().flat_map(|pipeline| lone_stages(cluster, pipeline)));
     if cluster.instances.iter().all(|instance| instance.places.len() < 2) && found.is_empty() {
@@ -227,10 +245,8 @@ fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Wait> {
         }));
     }
     let mut absent = pipeline.stages.iter().filter(|stage| stage.timed.is_empty());
-    let spare = |(place, view): &(usize, &RankView)| {
-        let stage = &pipeline.stages[*place];
-        stage.bubble - stage.unavoidable.max(cluster.filling_and_draining(view, pipeline.stages.len()))
-    };
+    let spare =
+        |&(place, _): &(usize, &RankView)| pipeline.stages[place].bubble - pipeline.stages[place].unavoidable;
     if let Some((stage, least)) = absent.next().zip(views.iter().map(spare).reduce(f64::min)) {
         let on_stage = |record: &&Record| {
             record.awaited.rank().is_some_and(|rank| stage.ranks.binary_search(&rank).is_ok())

@@ -10,7 +10,7 @@ use crate::analysis::statistics::{fraction, median};
 use crate::analysis::steps::StepFacts;
 use crate::model::{CallKind, HostCall, Span, StrId};
 use crate::rules::claims::Claim;
-use crate::rules::host::callers::{longest, longest_gaps};
+use crate::rules::host::callers::{call_name, longest, longest_gaps};
 use crate::rules::host::closing;
 use crate::rules::prelude::*;
 
@@ -122,13 +122,12 @@ fn unusual_call(facts: &RankFacts, worst: &Slow, slow: &Intervals) -> Option<Val
             && worst.window.clip(call.span()).duration() > worst.idle / 2
             && call.span().duration() <= worst.step.wall()
     };
-    let mut calls: Vec<HostCall> = host.during(worst.window).map(|(_, call)| call).filter(is_long).collect();
+    let mut calls: Vec<_> = host.during(worst.window).filter(|(_, call)| is_long(call)).collect();
     for (_, other) in host.iter().filter(|(_, other)| slow.total_within(other.span()) == 0) {
-        calls.retain(|call| call.name != other.name);
+        calls.retain(|(_, call)| call.name != other.name);
     }
-    let call = calls.into_iter().max_by_key(|call| call.span().duration())?;
-    let name = facts.rank.strings[call.name].to_owned();
-    Some(if call.kind == CallKind::PythonFrame { Value::Stack(name) } else { Value::Name(name) })
+    let (call, _) = calls.into_iter().max_by_key(|(_, call)| call.span().duration())?;
+    Some(call_name(&facts.rank, call))
 }
 
 /// The operator types that take most time in a slow step beyond what they take in another.

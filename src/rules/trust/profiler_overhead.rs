@@ -1,4 +1,4 @@
-//! `profiler-overhead`: the profiler's own options slowed a host that looks too slow.
+//! `profiler-overhead`: the profiler itself made the step much slower, or its options slowed a host that looks too slow.
 
 use crate::model::CallKind;
 use crate::rules::host::host_bound;
@@ -8,6 +8,8 @@ pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust,
 
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;
+/// A profiler that makes the step this many times as long is worth a word.
+const MUCH_SLOWER: f64 = 1.25;
 /// Reading counters shows when more than one kernel of this many is slow to start.
 const MANY_DELAYED: usize = 4;
 
@@ -19,26 +21,44 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let frames = rank.host.kind.iter().filter(|&&kind| kind == CallKind::PythonFrame).count();
     let (stacks, memory) = (frames > 0 || recording.stacks == Some(true), recording.memory == Some(true));
     let caches = recording.cache_counters == Some(true);
-    if !stacks && !memory && !caches {
-        let known = recording.stacks.is_some() || !rank.host.is_empty();
-        return Err(if known { NoFinding::Passed(text!("profiler-overhead.light")) } else { unknown() });
+    let unprofiled = claims.unprofiled.filter(|steps| steps.share * MUCH_SLOWER <= 1.0);
+    let slow_host =
+        claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE));
+    match (unprofiled, stacks || memory || caches) {
+        (None, false) if recording.stacks.is_none() && rank.host.is_empty() => return Err(unknown()),
+        (None, false) => return Err(NoFinding::Passed(text!("profiler-overhead.light"))),
+        (None, true) if slow_host.is_none() => {
+            return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
+        }
+        _ => {}
     }
-    let Some(slow_host) =
-        claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE))
-    else {
-        return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
-    };
     let shapes = recording.shapes == Some(true);
     let options = [("stacks", stacks), ("memory", memory), ("caches", caches), ("shapes", shapes)];
     let options = options.iter().filter(|option| option.1);
     let options: Vec<Text> = options.map(|(name, _)| text!(format!("profiler-overhead.{name}"))).collect();
-    let title = text!("profiler-overhead.title", options = options.clone());
-    // One capture cannot tell how much of the host's time is the profiler's.
+    let (title, explanation) = match unprofiled {
+        Some(steps) => {
+            let title =
+                text!("profiler-overhead.title-slower", share = Value::Ratio(1.0 / steps.share - 1.0));
+            (
+                title,
+                text!(if steps.is_given { "profiler-overhead.given" } else { "profiler-overhead.estimated" }),
+            )
+        }
+        None => {
+            let time = slow_host.map(|finding| Value::Duration(finding.impact_us));
+            (
+                text!("profiler-overhead.title", options = options.clone()),
+                text!("profiler-overhead.explanation", time = time),
+            )
+        }
+    };
+    // It is taken out of every gain, and is no gain itself.
     let mut draft = Draft::job_wide(title, Confidence::Likely, rank.id, 0);
+    draft.explanation.push(explanation);
     draft
-        .explanation
-        .push(text!("profiler-overhead.explanation", time = Value::Duration(slow_host.impact_us)));
-    draft.evidence.push(Evidence::new(text!("profiler-overhead.recorded"), options));
+        .evidence
+        .extend((!options.is_empty()).then(|| Evidence::new(text!("profiler-overhead.recorded"), options)));
     let delayed = &target.idle_causes().delayed;
     if caches && delayed.len() > target.kernel_count() / MANY_DELAYED {
         let (count, time) = (delayed.len(), Value::nanos(delayed.total()));
@@ -49,6 +69,11 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
             .evidence
             .push(Evidence::new(text!("profiler-overhead.frames"), frames).citing(rank, Part::HostCalls));
     }
-    draft.experiments.push(Experiment::measure("profiler-overhead.again", &[]));
+    draft
+        .experiments
+        .extend((stacks || memory || caches).then(|| Experiment::measure("profiler-overhead.again", &[])));
+    if !unprofiled.is_some_and(|steps| steps.is_given) {
+        draft.experiments.push(Experiment::measure("profiler-overhead.time", &[]));
+    }
     Ok(draft)
 }

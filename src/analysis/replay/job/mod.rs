@@ -37,6 +37,7 @@ pub(super) struct JobGraph {
 #[derive(Debug)]
 struct Meeting {
     group: usize,
+    is_between_stages: bool,
     /// Ends when the last member has arrived. Its work is the wait for a member whose profile is missing.
     node: NodeId,
     absent: Option<Awaited>,
@@ -61,7 +62,7 @@ impl JobGraph {
             }
         }
         let meetings: Vec<Meeting> =
-            cluster.instances.iter().map(|it| meet(it, &calls, &mut graph)).collect();
+            cluster.instances.iter().map(|it| meet(cluster, it, &calls, &mut graph)).collect();
         graph.finish();
         let transfer = |(call, record): (&Option<Call>, &Record)| Some(((*call)?.transfer, record.instance));
         let mut job = Self {
@@ -111,7 +112,7 @@ fn windows<'a>(cluster: &'a Cluster, selection: &Selection) -> Vec<(&'a RankView
     views().filter_map(windows).filter(|(_, windows): &(_, Intervals)| !windows.is_empty()).collect()
 }
 
-fn meet(instance: &Instance, calls: &[Option<Call>], graph: &mut Graph) -> Meeting {
+fn meet(cluster: &Cluster, instance: &Instance, calls: &[Option<Call>], graph: &mut Graph) -> Meeting {
     let calls: Vec<Call> = instance.places.iter().filter_map(|&place| calls[place]).collect();
     let last = calls.iter().map(|call| graph.end(call.arrival)).fold(0.0, f64::max);
     let wait = instance.absent_wait.map_or(0.0, |wait| wait.time);
@@ -125,5 +126,12 @@ fn meet(instance: &Instance, calls: &[Option<Call>], graph: &mut Graph) -> Meeti
         }
     }
     let transfers = calls.iter().map(|call| call.transfer).collect();
-    Meeting { group: instance.group, node, absent: instance.absent_wait.map(|wait| wait.awaited), transfers }
+    let is_between_stages = cluster.longest(instance).op.kind.is_point_to_point();
+    Meeting {
+        group: instance.group,
+        is_between_stages,
+        node,
+        absent: instance.absent_wait.map(|wait| wait.awaited),
+        transfers,
+    }
 }

@@ -51,12 +51,15 @@ impl Scenario {
 
     /// The severity at which a fault costs about this share of the step, or the nearest that is plausible.
     pub fn severity_costing(&self, index: usize, share: f64) -> f64 {
-        let mut trial = self.without_fault(index);
-        let goal_us = trial.run().step_us / (1.0 - share);
+        let (mut trial, mut mended_us) = (self.clone(), None);
         let (mut low, mut high) = trial.faults[index].kind.severities().into_inner();
         for _ in 0..SEARCH_ROUNDS {
             let middle = (low * high).sqrt();
             trial.faults[index].severity = middle;
+            if mended_us.is_none() || trial.faults[index].kind == FaultKind::UnbalancedStage {
+                mended_us = Some(trial.without_fault(index).run().step_us);
+            }
+            let goal_us = mended_us.unwrap_or(0.0) / (1.0 - share);
             *(if trial.run().step_us < goal_us { &mut low } else { &mut high }) = middle;
         }
         high
@@ -131,5 +134,9 @@ fn draw_job(seed: u64, kinds: &[FaultKind], random: &mut Random) -> Scenario {
     if needs_tight_overlap {
         workload.tokens = if dp == 2 { 12_288 } else { 6144 };
     }
+    if pp > 1 {
+        workload.micro_batches = pp * random.pick(&[2, 3, 4, 5]);
+    }
+    scenario.link_speed = random.between(0.92, 1.3);
     scenario
 }
