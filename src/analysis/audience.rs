@@ -7,6 +7,7 @@ use crate::finding::Phase;
 use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
 use crate::text::{Text, Value};
 
+const COMPILED: [Idiom; 2] = [Idiom::CompiledFrame, Idiom::CompiledRegion];
 const FALLBACK: [Idiom; 2] = [Idiom::AttentionFallback, Idiom::FallbackSoftmax];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,8 @@ impl Audience {
             standalone: any(|facts| facts.rank.standalone),
             graphs: any(runs_in_graphs),
             compiled: any(|facts| {
-                facts.rank.shows(Idiom::CompiledRegion) || facts.rank.shows(Idiom::CompiledFrame)
+                COMPILED.into_iter().any(|idiom| facts.rank.shows(idiom))
+                    || facts.rank.shows(Idiom::CompiledFrame)
             }),
             channels_last: any(is_channels_last),
             falls_back: any(|facts| FALLBACK.into_iter().any(|idiom| facts.rank.shows(idiom))),

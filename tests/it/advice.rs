@@ -71,6 +71,7 @@ fn a_mindspore_job_hears_nothing_of_pytorch() {
     assert!(mentions(&analyse(files.clone()), "torch_npu."));
     let info = files.iter_mut().find(|(path, _)| path.contains("profiler_info")).unwrap();
     info.1 = br#"{"ms_version": "2.7.0", "profiler_parameters": {"profiler_level": "Level1"}}"#.to_vec();
+    files.retain(|(path, _)| !path.ends_with("trace_view.json"));
     let report = analyse(files);
     assert_eq!(replacement(&report, "fusion-candidate").key, "fusion.rms-norm.ascend.mindspore");
     finding(&report, "host-bound");

@@ -6,7 +6,7 @@ use super::roof::{narrow_peak, narrow_time, streaming_time};
 use crate::analysis::operators::OperatorFacts;
 use crate::analysis::peaks::Bound;
 use crate::model::{Category, DataType, OpKind, Operator};
-use crate::rules::baselines::{bound, is_substantial};
+use crate::rules::baselines::{bound, is_substantial, utilisation};
 use crate::rules::prelude::*;
 use crate::rules::priority::COMPUTATION_FLOOR;
 use crate::rules::wording::for_hardware;
@@ -22,6 +22,9 @@ const ACTIVATION_SAVING: f64 = 0.35;
 const LEFT_OF_TF32: f64 = 0.5;
 const LEFT_BY_DEFAULT: f64 = 0.25;
 const LEAST_LEFT: f64 = 0.1;
+const LEFT_BY_BYTES: f64 = 0.5;
+/// Under this share of its own peak, a kernel is not limited by its type.
+const SLOW_ANYWAY: f64 = 0.1;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let operator = |row: &OperatorFacts| &facts.rank.operators[row.id];
@@ -46,8 +49,6 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
             case.saving(saving)
         })
         .collect();
-    // A kernel that waits for memory has no use for faster arithmetic, and stays open to other rules.
-    let computes = |case: &Case| bound(case.row) != Some(Bound::Memory);
     let arithmetic = total(found.iter().filter(|case| computes(case)).map(|case| case.gain));
     if (arithmetic as f64) < facts.computing() as f64 * COMPUTATION_FLOOR {
         return Err(passed(RULE.name));
@@ -84,6 +85,12 @@ fn is_fp32(operator: &Operator) -> bool {
     operator.tf32.is_some() || operator.workload.as_ref().is_some_and(|work| work.dtype == DataType::Float32)
 }
 
+/// A kernel that waits for memory, or is slow for another reason, has no use for faster arithmetic. It stays
+/// open to the other rules.
+fn computes(case: &Case) -> bool {
+    bound(case.row) != Some(Bound::Memory) && utilisation(case.row).is_none_or(|rate| rate >= SLOW_ANYWAY)
+}
+
 /// The share of its time that it would take in 16 bits.
 fn left(facts: &RankFacts, case: &Case) -> f64 {
     let is_rounded = case.operator.tf32.unwrap_or(case.row.kind == OpKind::Convolution);
@@ -97,8 +104,7 @@ fn left(facts: &RankFacts, case: &Case) -> f64 {
         Some(narrow_time(facts, case.row.kind, cost.flops)?.max(streaming_time(facts, cost.bytes / 2.0)?))
     });
     match usual.map(|time| time / case.row.times.mean()) {
-        // A kernel that is slow for another reason stays so.
-        Some(usual) if bound(case.row) == Some(Bound::Memory) => usual.max(LEFT_OF_TF32),
+        usual if !computes(case) => usual.unwrap_or(0.0).max(LEFT_BY_BYTES),
         usual => usual.unwrap_or(0.0).max(by_peaks),
     }
 }

@@ -3,7 +3,7 @@
 use slowstep::report::{Confidence, Outcome};
 use slowstep_simulator::{Core, Format, Kernel};
 
-use super::{assert_lacks, assert_passes, fired, job, report};
+use super::{assert_lacks, assert_passes, fired, job, kernel_gain, report};
 use crate::support::{analyse, assert_close, finding, outcome};
 
 /// 388 us of arithmetic at the simulated chip's peak.
@@ -16,9 +16,9 @@ fn a_product_far_below_peak_is_low_efficiency_on_either_vendor() {
     let slow = job(&[product(4000.0)]);
     let ascend = analyse(slow.files(Format::Db));
     assert_eq!(fired(&ascend), ["low-efficiency"]);
-    assert_close(finding(&ascend, "low-efficiency").impact_us, 4000.0 - 388.4 / 0.8, 1.0);
+    assert_close(kernel_gain(finding(&ascend, "low-efficiency")), 4000.0 - 388.4 / 0.8, 1.0);
     let gpu = analyse(slow.files(Format::Kineto));
-    assert_close(finding(&gpu, "low-efficiency").impact_us, 4000.0 - 440.5 / 0.8, 1.0);
+    assert_close(kernel_gain(finding(&gpu, "low-efficiency")), 4000.0 - 440.5 / 0.8, 1.0);
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn few_rows_are_a_small_m_product_and_not_also_memory_bound() {
     let found = finding(&few, "small-m-matmul");
     assert!(found.message.args["rows"].as_number() == Some(16.0), "{}", found.title);
     assert_eq!(found.confidence, Confidence::Likely);
-    assert_close(found.impact_us, 2400.0 * 0.95 * 0.75, 2.0);
+    assert_close(kernel_gain(found), 2400.0 * 0.95 * 0.75, 2.0);
     assert_passes(&report(&starved(160)), "small-m-matmul");
 }
 
@@ -73,7 +73,7 @@ fn few_blocks_leave_cores_idle() {
     let on = |blocks| [product(2400.0).mac(0.9).blocks(blocks)];
     let few = report(&on(4));
     assert_eq!(fired(&few), ["block-dim"]);
-    assert_close(finding(&few, "block-dim").impact_us, 2000.0, 1.0);
+    assert_close(kernel_gain(finding(&few, "block-dim")), 2000.0, 1.0);
     assert!(finding(&report(&on(25)), "block-dim").title.contains("25 blocks on 24 cores"));
     assert_passes(&report(&on(20)), "block-dim");
     assert_eq!(outcome(&analyse(job(&on(4)).files(Format::Kineto)), "block-dim"), Outcome::NotApplicable);
@@ -91,7 +91,7 @@ fn a_long_kernel_with_no_busy_pipe_has_no_bound() {
     };
     let idle = report(&vec![custom(200.0, 0.2); 10]);
     assert_eq!(fired(&idle), ["no-bound"]);
-    assert_close(finding(&idle, "no-bound").impact_us, 1500.0, 1.0);
+    assert_close(kernel_gain(finding(&idle, "no-bound")), 1500.0, 1.0);
     assert_passes(&report(&vec![custom(200.0, 0.65); 10]), "no-bound");
     assert_passes(&report(&vec![custom(10.0, 0.2); 200]), "no-bound");
 }

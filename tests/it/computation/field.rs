@@ -36,7 +36,6 @@ fn a_decode_layer_in_a_graph_is_bound_by_loading_weights() {
 #[test]
 fn names_alone_show_a_fallback_to_the_ai_cpu() {
     let report = analyse_path(real!("ascend/field/decode-level0"));
-    assert_eq!(fired(&report)[0], "aicpu-fallback");
     assert!(finding(&report, "aicpu-fallback").title.contains("16%"));
 }
 

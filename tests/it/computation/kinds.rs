@@ -3,7 +3,7 @@
 use slowstep::report::Outcome;
 use slowstep_simulator::{Core, Format, Job, Kernel};
 
-use super::{computation, job, report, row};
+use super::{computation, job, kernel_gain, report, row};
 use crate::support::{analyse, analyse_path, assert_close, finding, outcome, real};
 
 /// Types, with their kind and category.
@@ -54,7 +54,7 @@ fn level0_shows_a_fallback_in_its_name_and_never_passes() {
         let files = job(&[Kernel::aicpu("Index", duration)]).files(Format::TextLevel0);
         analyse(files.into_iter().filter(|(path, _)| path.ends_with("kernel_details.csv")))
     };
-    assert_close(finding(&level0(3000.0), "aicpu-fallback").impact_us, 3000.0, 1.0);
+    assert_close(kernel_gain(finding(&level0(3000.0), "aicpu-fallback")), 3000.0, 1.0);
     assert_eq!(outcome(&level0(1.0), "aicpu-fallback"), Outcome::MissingData);
 }
 

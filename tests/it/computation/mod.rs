@@ -15,7 +15,7 @@ mod sequences;
 mod stalls;
 mod waste;
 
-use slowstep::report::{Computation, OperatorRow, Outcome, Report};
+use slowstep::report::{Computation, Finding, OperatorRow, Outcome, Report};
 use slowstep_simulator::{Format, Job, Kernel};
 
 use crate::support::{analyse, outcome};
@@ -45,6 +45,13 @@ fn computation(report: &Report) -> &Computation {
 
 fn row<'a>(report: &'a Report, op_type: &str) -> &'a OperatorRow {
     computation(report).operators.iter().find(|row| row.op_type == op_type).expect("that operator")
+}
+
+/// The kernel time that a fix could save, by the finding's table. What the step gains is the replay's to say.
+fn kernel_gain(found: &Finding) -> f64 {
+    let table = &found.tables[0];
+    let column = table.columns.iter().position(|column| column.id == "computation.gain").unwrap();
+    table.rows.iter().filter_map(|row| row[column].as_number()).sum()
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@
 use slowstep::report::{Outcome, Value};
 use slowstep_simulator::{Call, Format, Job, Kernel};
 
-use super::{assert_passes, fired, healthy, job, report, report_on_file};
+use super::{assert_passes, fired, healthy, job, kernel_gain, report, report_on_file};
 use crate::support::{analyse, assert_close, finding, outcome};
 
 fn conversions(count: usize) -> Vec<Kernel> {
@@ -16,7 +16,7 @@ fn conversions_count_in_full_and_point_at_the_users_line() {
     let report = report(&conversions(40));
     assert_eq!(fired(&report), ["layout-conversion"]);
     let found = finding(&report, "layout-conversion");
-    assert_close(found.impact_us, 2000.0, 0.01);
+    assert_close(kernel_gain(found), 2000.0, 0.01);
     let cells = &found.tables[0].rows[0];
     assert!(cells.contains(&Value::Stack("model.py(42): block".into())), "{cells:?}");
     assert!(cells.contains(&Value::Word("ND → FRACTAL_NZ".into())), "{cells:?}");
@@ -33,7 +33,7 @@ fn totals_and_level0_names_are_enough_for_conversions() {
     for report in
         [report_on_file(&job, Format::Text, "op_statistic.csv"), analyse(job.files(Format::TextLevel0))]
     {
-        assert_close(finding(&report, "layout-conversion").impact_us, 2000.0, 0.01);
+        assert_close(kernel_gain(finding(&report, "layout-conversion")), 2000.0, 0.01);
     }
 }
 
@@ -68,7 +68,7 @@ fn sweep(op_type: &str, duration_us: f64) -> Kernel {
 fn a_sweep_far_below_the_bandwidth_is_memory_bound() {
     let report = report(&[sweep("Add", 2000.0)]);
     assert_eq!(fired(&report), ["memory-bound"]);
-    assert_close(finding(&report, "memory-bound").impact_us, 2000.0 - 251.7 / 0.8, 1.0);
+    assert_close(kernel_gain(finding(&report, "memory-bound")), 2000.0 - 251.7 / 0.8, 1.0);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn at_the_roof_only_an_unfused_sweep_has_something_to_win() {
         let pairs = healthy().into_iter().flat_map(|product| [sweep(op_type, 330.0), product]);
         report(&pairs.collect::<Vec<_>>())
     };
-    assert_close(finding(&between_products("Mul"), "memory-bound").impact_us, 2200.0, 1.0);
+    assert_close(kernel_gain(finding(&between_products("Mul"), "memory-bound")), 2200.0, 1.0);
     assert_passes(&between_products("RmsNorm"), "memory-bound");
 }
 
@@ -91,14 +91,14 @@ fn much_indexing_is_vector_heavy() {
     let indexing = |count| vec![Kernel::vector("IndexPutV2", 100.0).vec(0.1).scalar(0.9); count];
     let much = report(&indexing(30));
     assert_eq!(fired(&much), ["vector-heavy"]);
-    assert_close(finding(&much, "vector-heavy").impact_us, 3000.0, 0.01);
+    assert_close(kernel_gain(finding(&much, "vector-heavy")), 3000.0, 0.01);
     assert_passes(&report(&indexing(10)), "vector-heavy");
 }
 
 #[test]
 fn vector_work_that_outweighs_the_products_is_vector_heavy() {
     let custom = |count| vec![Kernel::vector("MyScan", 1000.0); count];
-    assert_close(finding(&report(&custom(30)), "vector-heavy").impact_us, 20_000.0, 1.0);
+    assert_close(kernel_gain(finding(&report(&custom(30)), "vector-heavy")), 20_000.0, 1.0);
     assert_passes(&report(&custom(12)), "vector-heavy");
     let alone = Job::single(|rank| rank.sequence(1, &custom(30), 0.0));
     assert_passes(&analyse(alone.files(Format::Db)), "vector-heavy");
@@ -117,7 +117,7 @@ fn passes_inside_the_optimizer_are_its_finding_and_no_others() {
     for format in [Format::Db, Format::Text, Format::Kineto] {
         let report = analyse(job.files(format));
         assert_eq!(fired(&report), ["unfused-optimizer"], "{format:?}");
-        assert_close(finding(&report, "unfused-optimizer").impact_us, 1320.0, 0.01);
+        assert_close(kernel_gain(finding(&report, "unfused-optimizer")), 1320.0, 0.01);
     }
 }
 
@@ -125,7 +125,9 @@ fn passes_inside_the_optimizer_are_its_finding_and_no_others() {
 fn list_kernels_show_the_optimizer_without_host_calls() {
     let job = with_optimizer(&vec![sweep("ForeachAddList", 330.0); 3]);
     let report = report_on_file(&job, Format::Text, "kernel_details.csv");
-    assert_close(finding(&report, "unfused-optimizer").impact_us, 990.0, 0.01);
+    assert_close(kernel_gain(finding(&report, "unfused-optimizer")), 990.0, 0.01);
+    // A fused update still makes one pass.
+    assert_close(finding(&report, "unfused-optimizer").impact_us, 0.6 * 990.0, 1.0);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use slowstep_simulator::{Format, Job, Kernel};
 
-use super::{assert_passes, fired, report};
+use super::{assert_passes, fired, kernel_gain, report};
 use crate::support::{analyse, assert_close, finding};
 
 const RULE: &str = "tensor-cores-unused";
@@ -21,7 +21,7 @@ fn a_model_in_fp32_is_told_to_use_16_bits_and_then_hf32() {
     let report = analyse(model(&fp32()).files(Format::Db));
     assert_eq!(fired(&report), [RULE]);
     let found = finding(&report, RULE);
-    assert_close(found.impact_us, 14_300.0, 100.0);
+    assert_close(kernel_gain(found), 14_300.0, 100.0);
     let changes: Vec<&str> = found.experiments.iter().map(|it| it.change.text.as_str()).collect();
     assert!(changes[0].contains("bfloat16") && changes[1].contains("allow_hf32"), "{changes:?}");
 }

@@ -2,7 +2,7 @@
 
 use slowstep::report::Outcome;
 
-use super::{assert_lacks, assert_passes, computation, fired, row};
+use super::{assert_lacks, assert_passes, computation, fired, kernel_gain, row};
 use crate::support::{
     analyse_path, assert_close, assert_groups, finding, on_disk, outcome, real, report_with,
 };
@@ -58,8 +58,12 @@ fn alexnet_has_the_same_four_findings_as_database_and_as_text() {
             rules,
             ["layout-conversion", "small-m-matmul", "tensor-cores-unused", "unfused-optimizer"]
         );
-        assert_close(finding(report, "unfused-optimizer").impact_us, 2260.0, 10.0);
-        assert_close(finding(report, "layout-conversion").impact_us, 1410.0, 10.0);
+        assert_close(kernel_gain(finding(report, "unfused-optimizer")), 2260.0, 10.0);
+        assert_close(
+            finding(report, "layout-conversion").evidence[0].value.as_number().unwrap(),
+            1410.0,
+            10.0,
+        );
         for rule in [
             "dynamic-shape",
             "no-bound",
@@ -195,7 +199,9 @@ fn each_gpu_evaluation_case_has_its_bound_efficiency_and_finding() {
         let trace = real!("gpu/evals").join(case).join("trace.json.gz");
         let report = report_with(on_disk(trace), |options| options.device = Some("MI300X".into()));
         let first = &computation(&report).operators[0];
-        assert_eq!((first.bound.as_deref(), &fired(&report)[..]), (Some(bound), rules), "{case}");
+        let mut found = fired(&report);
+        found.sort_unstable();
+        assert_eq!((first.bound.as_deref(), &found[..]), (Some(bound), rules), "{case}");
         assert_close(first.efficiency.unwrap() * 100.0, percent, 0.006);
     }
 }

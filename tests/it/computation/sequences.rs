@@ -3,7 +3,7 @@
 use slowstep::report::Confidence;
 use slowstep_simulator::{Core, Format, Kernel};
 
-use super::{assert_passes, computation, fired, job, report};
+use super::{assert_passes, computation, fired, job, kernel_gain, report};
 use crate::support::{analyse, assert_close, finding};
 
 fn on(shape: &str, op_types: &[&str], duration_us: f64) -> Vec<Kernel> {
@@ -23,7 +23,7 @@ fn written_out_attention_could_win_what_lies_between_its_products() {
     for format in [Format::Db, Format::TextLevel0, Format::Kineto] {
         let report = analyse(job.files(format));
         assert_eq!(fired(&report), ["unfused-attention"], "{format:?}");
-        assert_close(finding(&report, "unfused-attention").impact_us, 1800.0, 1.0);
+        assert_close(kernel_gain(finding(&report, "unfused-attention")), 1800.0, 1.0);
     }
 }
 
@@ -51,7 +51,7 @@ fn one_costly_cross_entropy_is_a_candidate_and_keeps_its_cast() {
     let report = report(&cross_entropy());
     assert_eq!(fired(&report), ["fusion-candidate"]);
     let found = finding(&report, "fusion-candidate");
-    assert_close(found.impact_us, 2500.0, 1.0);
+    assert_close(kernel_gain(found), 2500.0, 1.0);
     assert_eq!(found.confidence, Confidence::Likely);
     assert!(found.experiments[0].change.text.contains("npu_cross_entropy_loss"));
 }

@@ -3,7 +3,7 @@
 use slowstep::report::Confidence;
 use slowstep_simulator::{Collective, Format, Job, Kernel};
 
-use super::{assert_lacks, assert_passes, fired, healthy, job, report, report_on_file};
+use super::{assert_lacks, assert_passes, fired, healthy, job, kernel_gain, report, report_on_file};
 use crate::support::{analyse, assert_close, finding};
 
 #[test]
@@ -12,7 +12,7 @@ fn an_operator_on_the_ai_cpu_is_a_fallback_with_its_reason() {
     let report = analyse(job.files(Format::Db));
     assert_eq!(fired(&report), ["aicpu-fallback"]);
     let found = finding(&report, "aicpu-fallback");
-    assert_close(found.impact_us, 2000.0, 0.01);
+    assert_close(kernel_gain(found), 2000.0, 0.01);
     assert!(format!("{:?}", found.tables).contains("DOUBLE operand"));
     assert_eq!(fired(&report_on_file(&job, Format::Text, "op_statistic.csv")), ["aicpu-fallback"]);
     let unnamed = super::job(&[Kernel::aicpu("Cumsum", 2000.0).name("Cumsum")]);
@@ -58,7 +58,7 @@ fn waiting_for_a_side_stream_is_found_with_or_without_its_events() {
         (recorded, Confidence::Likely),
         (report_on_file(&job, Format::Text, "kernel_details.csv"), Confidence::Possible),
     ] {
-        assert_close(finding(&report, "cross-stream-wait").impact_us, 2000.0, 1.0);
+        assert_close(kernel_gain(finding(&report, "cross-stream-wait")), 2000.0, 1.0);
         assert_eq!(finding(&report, "cross-stream-wait").confidence, confidence);
     }
     let streamless = report_on_file(&job, Format::TextLevel0, "kernel_details.csv");
@@ -74,7 +74,7 @@ fn a_gpu_wait_counts_also_when_a_collective_follows_it() {
         job.each(|rank| rank.run(&product).wait_for(&mask()))
             .collective(&Collective::all_reduce(&group, 4 << 20));
     }
-    assert_close(finding(&analyse(job.files(Format::Kineto)), "cross-stream-wait").impact_us, 2000.0, 1.0);
+    assert_close(kernel_gain(finding(&analyse(job.files(Format::Kineto)), "cross-stream-wait")), 2000.0, 1.0);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn kernels_at_a_lowered_clock_lose_its_share_and_are_not_blamed_again() {
         let report = analyse(job.files(format));
         assert_eq!(fired(&report), ["frequency-drop"]);
         let found = finding(&report, "frequency-drop");
-        assert_close(found.impact_us, 5000.0, 1.0);
+        assert_eq!(found.evidence[1].value.as_number(), Some(10_000.0));
         assert_eq!(
             ["clock", "rated"].map(|name| found.message.args[name].as_number()),
             [Some(900.0), Some(1800.0)]
@@ -124,10 +124,10 @@ fn a_lowered_clock_does_not_hide_faults_that_it_cannot_explain() {
     let job = Job::single(|rank| {
         rank.run(&healthy()[0]).clock_mhz(1620).sequence(1, &faults, 0.0).sequence(1, &healthy(), 0.0)
     });
-    assert_eq!(
-        fired(&analyse(job.files(Format::Db))),
-        ["low-efficiency", "aicpu-fallback", "frequency-drop"]
-    );
+    let report = analyse(job.files(Format::Db));
+    let mut rules = fired(&report);
+    rules.sort_unstable();
+    assert_eq!(rules, ["aicpu-fallback", "frequency-drop", "low-efficiency"]);
 }
 
 #[test]

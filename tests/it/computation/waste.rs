@@ -3,7 +3,7 @@
 use slowstep::report::Outcome;
 use slowstep_simulator::{Core, Format, Job, Kernel};
 
-use super::{assert_lacks, assert_passes, fired, job, report, report_on_file};
+use super::{assert_lacks, assert_passes, fired, job, kernel_gain, report, report_on_file};
 use crate::support::{analyse, assert_close, finding, outcome};
 
 fn attention(op_type: &str) -> Kernel {
@@ -26,7 +26,7 @@ fn training(forwards: usize, recomputes: bool) -> Job {
 #[test]
 fn forward_layers_among_the_backward_ones_are_recomputation() {
     let report = |job: &Job| report_on_file(job, Format::Text, "kernel_details.csv");
-    assert_close(finding(&report(&training(1, true)), "recomputation").impact_us, 4.0 * 750.0, 1.0);
+    assert_close(kernel_gain(finding(&report(&training(1, true)), "recomputation")), 4.0 * 750.0, 1.0);
     assert_passes(&report(&training(1, false)), "recomputation");
     // A teacher's or a reference model's pass doubles the forward calls too.
     assert_passes(&report(&training(2, false)), "recomputation");
@@ -46,7 +46,7 @@ fn decoding(old: u64, new: u64, copy_us: f64) -> Job {
 fn joining_a_token_to_a_long_cache_copies_it() {
     for format in [Format::Db, Format::Kineto, Format::DbLevel0] {
         let report = analyse(decoding(4096, 1, 900.0).files(format));
-        assert_close(finding(&report, "kv-cache-copy").impact_us, 1795.0, 1.0);
+        assert_close(kernel_gain(finding(&report, "kv-cache-copy")), 1795.0, 1.0);
     }
     assert_passes(&analyse(decoding(2048, 2048, 900.0).files(Format::Db)), "kv-cache-copy");
     assert_passes(&analyse(decoding(4096, 1, 20.0).files(Format::DbLevel0)), "kv-cache-copy");
@@ -65,7 +65,7 @@ fn logits_of_which_one_row_is_read_are_unused() {
     let last = || Kernel::vector("ArgMaxV2", 10.0).op("aten::argmax").shapes("8,32000", "8");
     for format in [Format::Db, Format::Kineto] {
         let report = analyse(job(&prefill(last())).files(format));
-        assert_close(finding(&report, "unused-logits").impact_us, 9000.0 * (1.0 - 256.0 / 8192.0), 1.0);
+        assert_close(kernel_gain(finding(&report, "unused-logits")), 9000.0 * (1.0 - 256.0 / 8192.0), 1.0);
     }
     finding(&analyse(job(&prefill(last())).files(Format::DbLevel0)), "unused-logits");
     let scoring = Kernel::vector("LogSoftmaxV2", 1500.0).shapes("8192,32000", "8192,32000");
@@ -88,7 +88,7 @@ fn recommender(rows: u64, more: &[Kernel]) -> Job {
 #[test]
 fn a_gradient_with_far_more_rows_than_indices_is_dense() {
     let report = |job: Job| analyse(job.files(Format::Db));
-    assert_close(finding(&report(recommender(2_000_000, &[])), "dense-gradient").impact_us, 4450.0, 1.0);
+    assert_close(kernel_gain(finding(&report(recommender(2_000_000, &[])), "dense-gradient")), 4450.0, 1.0);
     assert_passes(&report(recommender(8192, &[])), "dense-gradient");
     let tied_head = Kernel::matmul(4096, 128, 2_000_000, 7600.0);
     assert_passes(&report(recommender(2_000_000, &[tied_head])), "dense-gradient");

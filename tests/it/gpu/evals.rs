@@ -50,9 +50,9 @@ fn each_case_has_its_bound_efficiency_and_advice() {
 }
 
 #[test]
-fn consecutive_adds_could_be_fused() {
+fn a_loop_of_one_add_is_no_chain_to_fuse() {
     let Some(report) = eval("elem_01_add_poor_bw") else { return };
-    assert!(patterns(&report, "elementwise").contains(&"elementwise.chains"));
+    assert!(!patterns(&report, "elementwise").contains(&"elementwise.chains"));
 }
 
 #[test]

@@ -24,7 +24,10 @@ fn a_replay_without_its_capture_is_still_broken_down() {
             .any(|limit| limit.key == "category.by-name.graph" && limit.text.contains("97%"))
     );
     assert_eq!(outcome(&report, "low-efficiency"), Outcome::MissingData);
-    assert!(serde_json::to_string(&report.verdict).unwrap().contains("category.moe"));
+    // The experts' kernels have no shapes, but the step's batch says how few rows they get.
+    assert!(
+        finding(&report, "small-m-matmul").explanation.iter().any(|it| it.key == "small-m-matmul.by-batch")
+    );
 }
 
 #[test]
