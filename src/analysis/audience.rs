@@ -7,6 +7,9 @@ use crate::finding::Phase;
 use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
 use crate::text::{Text, Value};
 
+const COMPILED: [Idiom; 2] = [Idiom::CompiledFrame, Idiom::CompiledRegion];
+const FALLBACK: [Idiom; 2] = [Idiom::AttentionFallback, Idiom::FallbackSoftmax];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     Training,
@@ -47,6 +50,8 @@ pub(crate) struct Audience {
     graphs: bool,
     compiled: bool,
     channels_last: bool,
+    /// It calls fused attention, and gets the fallback.
+    falls_back: bool,
 }
 
 impl Audience {
@@ -66,9 +71,11 @@ impl Audience {
             standalone: any(|facts| facts.rank.standalone),
             graphs: any(runs_in_graphs),
             compiled: any(|facts| {
-                facts.rank.shows(Idiom::CompiledRegion) || facts.rank.shows(Idiom::CompiledFrame)
+                COMPILED.into_iter().any(|idiom| facts.rank.shows(idiom))
+                    || facts.rank.shows(Idiom::CompiledFrame)
             }),
             channels_last: any(is_channels_last),
+            falls_back: any(|facts| FALLBACK.into_iter().any(|idiom| facts.rank.shows(idiom))),
         }
     }
 
@@ -89,8 +96,12 @@ impl Audience {
             Purpose::Inference => "inference",
             Purpose::Benchmark => "benchmark",
         });
-        let habits =
-            [(self.graphs, "graphs"), (self.compiled, "compiled"), (self.channels_last, "channels-last")];
+        let habits = [
+            (self.graphs, "graphs"),
+            (self.compiled, "compiled"),
+            (self.channels_last, "channels-last"),
+            (self.falls_back, "fallback"),
+        ];
         let habits = habits.map(|(has, key)| has.then_some(key));
         [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()
     }

@@ -26,6 +26,7 @@ const SIGNATURES: &[(&[&str], Idiom)] = &[
     (&["<built-in function collect>"], Collecting),
     (&["<built-in", "_emptyCache"], EmptyingCache),
     (&["): empty_cache"], EmptyingCache),
+    (&["aten::scaled_dot_product_attention"], AttentionCall),
     (&["aten::_scaled_dot_product_attention_math"], AttentionFallback),
     (&["elementwise_kernel", "isneginf"], FallbackSoftmax),
     (&["transformers/", "): eager_attention_forward"], LibraryAttention),

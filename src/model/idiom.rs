@@ -22,7 +22,9 @@ pub(crate) enum Idiom {
     /// The user's own call of the collector, or of the allocator to give its cache back.
     Collecting,
     EmptyingCache,
-    /// The framework's fused attention call computes it with plain operators.
+    /// The framework's fused attention call, which picks a backend.
+    AttentionCall,
+    /// That call computes it with plain operators.
     AttentionFallback,
     /// A kernel that only such a fallback runs.
     FallbackSoftmax,

@@ -1,16 +1,21 @@
 //! The computation section and its rules, from profiles to answers.
 
+mod attention;
 mod devices;
 mod efficiency;
+mod field;
 mod kinds;
+mod measured;
 mod movement;
 mod operators;
 mod peaks;
+mod precision;
 mod real;
 mod sequences;
 mod stalls;
+mod waste;
 
-use slowstep::report::{Computation, OperatorRow, Outcome, Report};
+use slowstep::report::{Computation, Finding, OperatorRow, Outcome, Report};
 use slowstep_simulator::{Format, Job, Kernel};
 
 use crate::support::{analyse, outcome};
@@ -42,6 +47,13 @@ fn row<'a>(report: &'a Report, op_type: &str) -> &'a OperatorRow {
     computation(report).operators.iter().find(|row| row.op_type == op_type).expect("that operator")
 }
 
+/// The kernel time that a fix could save, by the finding's table. What the step gains is the replay's to say.
+fn kernel_gain(found: &Finding) -> f64 {
+    let table = &found.tables[0];
+    let column = table.columns.iter().position(|column| column.id == "computation.gain").unwrap();
+    table.rows.iter().filter_map(|row| row[column].as_number()).sum()
+}
+
 #[track_caller]
 fn assert_passes(report: &Report, rule: &str) {
     assert_eq!(outcome(report, rule), Outcome::Passed, "{:#?}", report.findings);
@@ -55,7 +67,14 @@ fn assert_lacks(report: &Report, rule: &str, remedy: &str) {
     assert!(check.note.contains(remedy), "{}", check.note);
 }
 
-const RULES: [&str; 15] = [
+const RULES: [&str; 22] = [
+    "tensor-cores-unused",
+    "attention-backend",
+    "recomputation",
+    "kv-cache-copy",
+    "unused-logits",
+    "dense-gradient",
+    "scalar-bound",
     "low-efficiency",
     "memory-bound",
     "small-m-matmul",
@@ -105,6 +124,9 @@ fn level0_names_the_option_that_shape_ratio_and_block_checks_need() {
             "dynamic-shape",
             "block-dim",
             "no-bound",
+            "scalar-bound",
+            "tensor-cores-unused",
+            "unused-logits",
         ] {
             assert_lacks(&report, rule, "ProfilerLevel.Level1");
         }
