@@ -11,7 +11,8 @@ import { zipSync } from "fflate";
 const SCRIPTS = ["page.js", "boot.js"];
 const STYLE_SHEET = "style.css";
 const STYLE_SOURCES = "components/styles";
-const SAMPLES = ["late-rank", "pipeline-imbalance", "host-bound-gpu"];
+const RECORDED_SAMPLE = "tests/fixtures/measured/bert_fp32/slow.json.gz";
+const SIMULATED_SAMPLES = ["late-rank", "pipeline-imbalance", "host-bound-gpu"];
 
 const staging = process.env.TRUNK_STAGING_DIR;
 if (!staging) throw new Error("Trunk runs this script: use ./dev build");
@@ -79,10 +80,11 @@ function singleFile(template, assets) {
   return fill(html, "<!-- scripts -->", [...packed, ...scripts.map((code) => `<script>${code}</script>`)].join("\n"));
 }
 
-for (const sample of SAMPLES) {
+for (const sample of SIMULATED_SAMPLES) {
   const out = path.join(staging, `simulated-${sample}.zip`);
   execFileSync("cargo", ["run", "--quiet", "--package", "slowstep-simulator", "--", "sample", sample, "--out", out]);
 }
+fs.copyFileSync(RECORDED_SAMPLE, path.join(staging, "recorded-bert-fp32.json.gz"));
 const assets = readFolder(staging);
 const template = String(assets.get("index.html"));
 for (const name of assets.keys()) fs.rmSync(path.join(staging, name));

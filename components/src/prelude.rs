@@ -12,5 +12,5 @@ pub(crate) use crate::selection::Selection;
 pub(crate) use crate::shell::{Purpose, use_shell};
 pub(crate) use crate::widgets::*;
 pub(crate) use crate::words::{
-    duration, group_name, percent, phase_name, rank_name, show, signed, step_name, t, word,
+    duration, group_name, path_part_name, percent, phase_name, rank_name, show, signed, step_name, t, word,
 };

@@ -78,6 +78,10 @@ impl<T: Send + Sync + 'static> Remote<T> {
         self.answer.get_untracked()
     }
 
+    pub(crate) fn has_failed(self) -> bool {
+        self.failure.read().is_some()
+    }
+
     /// Says that an answer is slow to come, or why there is none.
     pub(crate) fn status(self) -> AnyView {
         let shell = use_shell();

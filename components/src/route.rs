@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use web_sys::UrlSearchParams;
 
-use crate::selection::{Selection, parse_time};
+use crate::selection::{Selection, parse_milliseconds, parse_time};
 use crate::words::t;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,6 +69,8 @@ pub(crate) struct Route {
     pub(crate) capture: Option<usize>,
     pub(crate) rank: Option<u32>,
     pub(crate) selection: Selection,
+    /// The selected steps' time without the profiler. Whole, so that it comes back from the address unchanged.
+    pub(crate) step_time_us: Option<f64>,
     /// Parameters that belong to the tab, such as the timeline's range.
     pub(crate) details: Vec<(&'static str, String)>,
 }
@@ -92,6 +94,7 @@ impl Route {
                 range: get("range"),
                 time_us: get("time").and_then(|time| parse_time(&time)),
             },
+            step_time_us: get("step-time").and_then(|time| parse_milliseconds(&time)).map(f64::round),
             details: DETAILS.into_iter().filter_map(|name| Some((name, get(name)?))).collect(),
         }
     }
@@ -106,6 +109,7 @@ impl Route {
             let value = String::from(js_sys::encode_uri_component(&value));
             href.push_str(&format!("&{name}={}", value.replace("%2C", ",").replace("%3A", ":")));
         }
+        href.extend(self.step_time_us.map(|us| format!("&step-time={}", us / 1000.0)));
         href.extend(self.details.iter().map(|(name, value)| format!("&{name}={value}")));
         href
     }
@@ -115,10 +119,11 @@ impl Route {
         Self { tab, details: Vec::new(), ..self }
     }
 
-    /// The same tab on another selection. A marked stretch goes, or the timeline would open on that.
+    /// The same tab on another selection. A marked stretch goes, or the timeline would open on that, and so does
+    /// the step time, which was of other steps.
     pub(crate) fn selecting(mut self, selection: Selection) -> Self {
         self.details.retain(|(name, _)| !["from", "to"].contains(name));
-        Self { selection, ..self }
+        Self { step_time_us: self.step_time_us.filter(|_| selection == self.selection), selection, ..self }
     }
 
     pub(crate) fn with(mut self, name: &'static str, value: impl ToString) -> Self {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use slowstep::report::{Phase, Value};
+use slowstep::report::{PathPart, Phase, Value};
 use slowstep::{Language, fill_template};
 
 const CATALOG: &[(&str, &str, &str)] = &include!(concat!(env!("OUT_DIR"), "/catalog.rs"));
@@ -74,6 +74,16 @@ pub(crate) fn phase_name(phase: Phase) -> &'static str {
         Phase::Decode => t!("phase.decode"),
         Phase::Mixed => t!("phase.mixed"),
         _ => t!("phase.other"),
+    }
+}
+
+pub(crate) fn path_part_name(part: PathPart) -> &'static str {
+    match part {
+        PathPart::Host => t!("path.host"),
+        PathPart::Launch => t!("path.launch"),
+        PathPart::Compute => t!("path.compute"),
+        PathPart::Communication => t!("path.communication"),
+        PathPart::Copy => t!("path.copy"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::activity::Activity;
 use super::intervals::Intervals;
@@ -22,9 +23,10 @@ pub(crate) enum Track {
     /// The waits and transfers inside collectives.
     Tasks,
     Idle,
+    Path,
 }
 
-/// A row of one of the rank's tables, or of the idle gaps.
+/// A row of one of the rank's tables, of the idle gaps, or of the critical path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Event {
     Call(u32),
@@ -33,6 +35,7 @@ pub(crate) enum Event {
     Collective(u32),
     Task(u32),
     Gap(u32),
+    Path(u32),
 }
 
 #[derive(Debug)]
@@ -46,13 +49,14 @@ pub(crate) struct Lane {
 pub(crate) struct Lanes {
     pub lanes: Vec<Lane>,
     gaps: Vec<Span>,
+    path: Arc<[Span]>,
 }
 
 impl Lanes {
     pub fn of(rank: &Rank) -> Self {
         let busy = Activity::of(rank).busy;
         let gaps = Intervals::from_iter(busy.extent()).subtract(&busy).iter().collect();
-        let mut arranged = Self { lanes: Vec::new(), gaps };
+        let mut arranged = Self { lanes: Vec::new(), gaps, path: Arc::default() };
         if rank.starts_lost {
             return arranged;
         }
@@ -78,6 +82,16 @@ impl Lanes {
         arranged
     }
 
+    /// Replaces the last lane, which has the rank's stretches of the critical path. `None` leaves it out.
+    pub fn set_path(&mut self, path: Option<Arc<[Span]>>) {
+        self.lanes.pop_if(|lane| lane.track == Track::Path);
+        if let Some(path) = path.filter(|_| !self.lanes.is_empty()) {
+            let events = (0..path.len() as u32).map(Event::Path).collect();
+            self.lanes.push(Lane { track: Track::Path, events });
+            self.path = path;
+        }
+    }
+
     pub fn span(&self, rank: &Rank, event: Event) -> Span {
         match event {
             Event::Call(index) => rank.host.span(RowId::from_index(index as usize)),
@@ -88,6 +102,7 @@ impl Lanes {
             }
             Event::Task(index) => rank.communication.tasks.get(index as usize).span,
             Event::Gap(index) => self.gaps[index as usize],
+            Event::Path(index) => self.path[index as usize],
         }
     }
 

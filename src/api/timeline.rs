@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::{Text, Value};
+use crate::report::{PathPart, Text, Value};
 
 /// What is visible.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub struct RankTimeline {
     pub shift_us: f64,
     /// Each visible step, with its start and end.
     pub steps: Vec<(u32, f64, f64)>,
-    /// The same lanes whatever the range: host, streams, communication, then idle.
+    /// The same lanes whatever the range: host, streams, communication, idle, then the critical path.
     pub lanes: Vec<Lane>,
 }
 
@@ -70,6 +70,9 @@ pub struct Bar {
     pub end_us: f64,
     /// What the time went to.
     pub kind: BarKind,
+    /// On the critical path, what most of it consists of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<PathPart>,
     /// How many events it stands for.
     pub count: u32,
     /// How much of it they fill, in percent.
@@ -105,6 +108,8 @@ pub enum BarKind {
     Transfer,
     /// Nothing runs on the device.
     Idle,
+    /// A stretch of the critical path.
+    Path,
 }
 
 /// Names one event.

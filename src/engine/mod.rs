@@ -106,6 +106,7 @@ impl Analysis {
         if options.capture.unwrap_or(0) != self.options.capture.unwrap_or(0) {
             self.timelines = Timelines::default();
         }
+        self.timelines.forget_path();
         (self.profile, self.report, self.options, self.sql) = (profile, report, options.clone(), None);
         Ok(&self.report)
     }

@@ -181,6 +181,9 @@ pub struct PhaseFinding {
     pub priority: Priority,
     /// How sure it is.
     pub confidence: Confidence,
+    /// Its gain, with the range and how it was found.
+    #[serde(default)]
+    pub gain: Option<super::Gain>,
     /// What it costs a step.
     #[serde(flatten)]
     pub per_step: PerStep,

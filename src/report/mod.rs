@@ -11,6 +11,7 @@ mod coverage;
 mod export;
 #[cfg(feature = "engine")]
 pub(crate) mod fold;
+mod gains;
 #[cfg(feature = "engine")]
 pub(crate) mod redact;
 #[cfg(feature = "engine")]

@@ -49,7 +49,7 @@ fn bytes(
     files: &[InputFile],
 ) -> Result<Vec<u8>, Error> {
     Ok(match session.answer(&Call::json(request.into(), options.clone()), files.to_vec())? {
-        Response::Report(report) => serde_json::to_vec(report).unwrap(),
+        Response::Report(report) | Response::SavedReport(report) => serde_json::to_vec(report).unwrap(),
         Response::File(file) => file.bytes,
         Response::Json(json) => json.into(),
     })

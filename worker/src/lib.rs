@@ -1,8 +1,8 @@
 //! The messages between the page and the worker.
 //!
 //! The page posts once the worker has said [`Reply::Ready`]. The worker takes calls in order, and ends each with
-//! exactly one of `Answer`, `Report`, `File` or `Refused`. Bodies cross as JSON text, which the browser copies far
-//! faster than a tree of objects, and which keeps 64-bit integers whole.
+//! exactly one of `Answer`, `Report`, `SavedReport`, `File` or `Refused`. Bodies cross as JSON text, which the
+//! browser copies far faster than a tree of objects, and which keeps 64-bit integers whole.
 
 use serde::{Deserialize, Serialize};
 use web_sys::File;
@@ -49,6 +49,8 @@ pub enum Reply {
     Revision(String),
     /// The summary of the final report. Like a revision, it has no `steps`.
     Report(String),
+    /// The same, where the files are a saved report.
+    SavedReport(String),
     /// The answer to a request for a file.
     File(Download),
     /// The answer to any other request.

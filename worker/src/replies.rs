@@ -22,6 +22,7 @@ pub(crate) fn post(reply: &Reply) {
 pub(crate) fn post_response(response: Result<Response<'_>, Error>) {
     match response {
         Ok(Response::Report(report)) => post_summary(report, Reply::Report),
+        Ok(Response::SavedReport(report)) => post_summary(report, Reply::SavedReport),
         Ok(Response::File(file)) => {
             let name = file.path.rsplit('/').next().unwrap_or_default().to_owned();
             post(&Reply::File(Download { name, bytes: file.bytes.as_slice().into() }));

@@ -32,7 +32,13 @@ pub(crate) fn Navigation() -> impl IntoView {
     let pick_capture = move |index| {
         let capture = (index > 0).then_some(index);
         shell.go(|route| {
-            *route = Route { capture, rank: None, selection: Selection::default(), ..route.clone() }
+            *route = Route {
+                capture,
+                rank: None,
+                selection: Selection::default(),
+                step_time_us: None,
+                ..route.clone()
+            }
         });
     };
     let pick_rank = move |index| shell.go(|route| route.rank = nth(ranks, index));

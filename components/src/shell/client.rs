@@ -28,14 +28,16 @@ pub(super) enum Interim {
 pub(super) type OnInterim = Rc<dyn Fn(Interim)>;
 
 pub(super) enum Answer {
-    Report(Box<Report>),
+    Report { report: Box<Report>, is_saved: bool },
     File(Download),
     Json(String),
 }
 
 impl Answer {
-    pub(super) fn report(self) -> Result<Report, Failure> {
-        if let Self::Report(report) = self { Ok(*report) } else { Err(unreadable("expected a report")) }
+    /// With whether it is a saved one.
+    pub(super) fn report(self) -> Result<(Report, bool), Failure> {
+        let Self::Report { report, is_saved } = self else { return Err(unreadable("expected a report")) };
+        Ok((*report, is_saved))
     }
 
     pub(super) fn file(self) -> Result<Download, Failure> {
@@ -169,7 +171,12 @@ impl Channel {
             Reply::Coverage(json) => self.coverage.borrow_mut().extend(from_json::<Vec<_>>(&json)?),
             Reply::Steps(json) => self.step_list.borrow_mut().extend(from_json::<Vec<_>>(&json)?),
             Reply::Revision(json) => self.pass_on(Interim::Revision(self.report(&json)?)),
-            Reply::Report(json) => self.answer(Ok(Answer::Report(self.report(&json)?))),
+            Reply::Report(json) => {
+                self.answer(Ok(Answer::Report { report: self.report(&json)?, is_saved: false }))
+            }
+            Reply::SavedReport(json) => {
+                self.answer(Ok(Answer::Report { report: self.report(&json)?, is_saved: true }))
+            }
             Reply::File(file) => self.answer(Ok(Answer::File(file))),
             Reply::Answer(json) => self.answer(Ok(Answer::Json(json))),
             Reply::Refused(json) => self.answer(Err(Failure::Refused(from_json(&json)?))),

@@ -35,11 +35,11 @@ pub(crate) enum Purpose {
 }
 
 impl Shell {
-    /// Opens a simulated sample: `late-rank`, `pipeline-imbalance` or `host-bound-gpu`.
-    pub(crate) fn open_sample(self, name: &str) {
+    /// Opens one of the samples that `site/assemble.js` puts beside the page.
+    pub(crate) fn open_sample(self, file: &str) {
         // A link's view was meant for other files.
         self.workspace.write().set_route(Route::default());
-        self.fetch(Served::Asset(format!("simulated-{name}.zip")));
+        self.fetch(Served::Asset(file.to_owned()));
     }
 
     pub(super) fn fetch(self, served: Served) {

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use slowstep::report::Report;
 use slowstep::requests::{AnyRequest, Diagnose, Request};
+use slowstep::what_if::Scenario;
 use slowstep::{Artifact, Options, Progress, Stage};
 use slowstep_worker::PickedFile;
 use wasm_bindgen_futures::spawn_local;
@@ -30,6 +31,7 @@ pub(crate) struct Shell {
     pub(crate) route: Memo<Route>,
     pub(crate) other_run: Memo<Option<OtherRun>>,
     pub(crate) notice: Memo<Option<Notice>>,
+    pub(crate) scenario: Memo<Scenario>,
     pub(crate) progress: RwSignal<Progress>,
     /// Options were refused, so questions asked under them must be asked again.
     pub(crate) reverted: Trigger,
@@ -69,6 +71,7 @@ impl Shell {
             route: memo(move || workspace.read().route()),
             other_run: memo(move || workspace.read().other_run.clone()),
             notice: memo(move || workspace.read().notice.clone()),
+            scenario: memo(move || workspace.read().scenario.clone()),
             progress: RwSignal::default(),
             reverted: Trigger::new(),
             presentation: RwSignal::new(Presentation::from_address()),
@@ -110,6 +113,15 @@ impl Shell {
 
     pub(crate) fn set_other_is_baseline(self, is_baseline: bool) {
         self.workspace.write().other_run.iter_mut().for_each(|run| run.is_baseline = is_baseline);
+    }
+
+    pub(crate) fn change_scenario(self, change: impl FnOnce(&mut Scenario)) {
+        change(&mut self.workspace.write().scenario);
+    }
+
+    /// Whether the report on screen was opened from its JSON, and so has no events.
+    pub(crate) fn is_saved(self) -> bool {
+        self.workspace.read_untracked().is_saved
     }
 
     pub(crate) fn fail(self, failure: Failure) {
@@ -197,10 +209,10 @@ impl Shell {
         });
     }
 
-    fn settle(self, report: Result<Report, Failure>) {
+    fn settle(self, report: Result<(Report, bool), Failure>) {
         let (options, is_first) = self.workspace.with_untracked(|w| (w.options.clone(), w.settled.is_none()));
         match report {
-            Ok(report) => {
+            Ok((report, is_saved)) => {
                 self.previous.set_value(None);
                 let mut workspace = self.workspace.write();
                 if workspace
@@ -217,7 +229,8 @@ impl Shell {
                 if workspace.report.as_deref() != Some(&report) {
                     workspace.report = Some(Arc::new(report));
                 }
-                (workspace.state, workspace.settled) = (State::Ready, Some(options));
+                (workspace.state, workspace.settled, workspace.is_saved) =
+                    (State::Ready, Some(options), is_saved);
             }
             // A link may name a rank or a step that these files lack. Then the whole is still of use.
             Err(refusal @ Failure::Refused(_)) if is_first && options != options.unselected() => {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use slowstep::Options;
 use slowstep::report::Report;
 use slowstep::requests::{PlaceFiles, RankQuestion};
+use slowstep::what_if::Scenario;
 use slowstep_worker::PickedFile;
 
 use super::connection::Connection;
@@ -95,7 +96,10 @@ pub(super) struct Workspace {
     /// Those of the last final report.
     pub(super) settled: Option<Options>,
     pub(super) report: Option<Arc<Report>>,
-    /// The tab and its parameters. The capture, rank and selection are in `options`.
+    pub(super) is_saved: bool,
+    /// The what-if that the user has put together.
+    pub(super) scenario: Scenario,
+    /// The tab and its parameters. The capture, rank, selection and step time are in `options`.
     view: Route,
     /// The Compare tab as it was left.
     compared: Route,
@@ -127,15 +131,27 @@ impl Workspace {
     }
 
     pub(super) fn route(&self) -> Route {
-        let Options { capture, rank, .. } = self.options;
-        Route { capture, rank, selection: Selection::in_options(&self.options), ..self.view.clone() }
+        let Options { capture, rank, step_time_us, .. } = self.options;
+        Route {
+            capture,
+            rank,
+            selection: Selection::in_options(&self.options),
+            step_time_us,
+            ..self.view.clone()
+        }
     }
 
     pub(super) fn set_route(&mut self, mut route: Route) {
         if route.capture != self.options.capture {
             self.options.op_names.clear();
         }
+        let now = self.route();
+        // Other steps have other findings, kernels and groups.
+        if (route.capture, route.rank, &route.selection) != (now.capture, now.rank, &now.selection) {
+            self.scenario = Scenario::default();
+        }
         (self.options.capture, self.options.rank) = (route.capture, route.rank);
+        self.options.step_time_us = route.step_time_us;
         route.selection.clone().apply(&mut self.options);
         if route.tab == Tab::Compare {
             if route.details.is_empty() && self.view.tab != Tab::Compare {

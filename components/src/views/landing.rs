@@ -45,26 +45,37 @@ fn samples() -> AnyView {
     let late = [[38.0, 54.0, 8.0], [38.0, 54.0, 8.0], [38.0, 8.0, 54.0], [38.0, 54.0, 8.0]];
     let pipeline = [[48.0, 47.0, 5.0], [48.0, 47.0, 5.0], [84.0, 11.0, 5.0], [84.0, 11.0, 5.0]];
     let host_bound = [[30.0, 0.0, 70.0]];
+    let simulated = |name: &'static str, title, about, sketch| {
+        sample((name, format!("simulated-{name}.zip")), [t!("sample.simulated"), title, about], sketch)
+    };
+    let recorded = ("bert-fp32", "recorded-bert-fp32.json.gz".to_owned());
     let samples = vec![
-        sample("late-rank", t!("sample.late-rank"), t!("sample.late-rank-note"), &late),
-        sample("pipeline-imbalance", t!("sample.pipeline"), t!("sample.pipeline-note"), &pipeline),
-        sample("host-bound-gpu", t!("sample.host-bound"), t!("sample.host-bound-note"), &host_bound),
+        simulated("late-rank", t!("sample.late-rank"), t!("sample.late-rank-note"), &late[..]),
+        simulated("pipeline-imbalance", t!("sample.pipeline"), t!("sample.pipeline-note"), &pipeline),
+        simulated("host-bound-gpu", t!("sample.host-bound"), t!("sample.host-bound-note"), &host_bound),
+        sample(
+            recorded,
+            [t!("sample.recorded"), t!("sample.fp32"), t!("sample.fp32-note")],
+            &[[98.0, 0.0, 2.0]],
+        ),
     ];
     block("thirds", samples)
 }
 
 /// `sketch` is an emblem of the fault, with a bar for each rank. It is not the sample's figures.
-fn sample(name: &'static str, title: &'static str, about: &'static str, sketch: &[[f64; 3]]) -> AnyView {
+fn sample((name, file): (&'static str, String), words: [&'static str; 3], sketch: &[[f64; 3]]) -> AnyView {
+    let [origin, title, about] = words;
     let shell = use_shell();
     let bar = |shares: &[f64; 3]| {
         let parts = [Hue::Computing, Hue::Communication, Hue::Idle].into_iter().zip(*shares);
         stacked_bar(&parts.map(|(hue, us)| Part { label: "", hue, us }).collect::<Vec<_>>(), 100.0)
     };
     view! {
-        <button class="sample" data-sample=name on:click=move |_| shell.open_sample(name)>
+        <button class="sample" data-sample=name on:click=move |_| shell.open_sample(&file)>
             <span class="sketch" aria-hidden="true">{sketch.iter().map(bar).collect::<Vec<_>>()}</span>
             <b>{title}</b>
             <small>{about}</small>
+            {tag("", origin)}
         </button>
     }
     .into_any()

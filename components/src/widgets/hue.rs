@@ -1,6 +1,6 @@
 //! The colours, each with one meaning on every view. `styles/00-base.css` gives their values.
 
-use slowstep::report::Phase;
+use slowstep::report::{PathPart, Phase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Hue {
@@ -17,6 +17,8 @@ pub(crate) enum Hue {
     /// Time that happens once, warm-up steps included.
     OneOff,
     Host,
+    /// The time that a launched task takes to start.
+    Launch,
     Train,
     Prefill,
     Decode,
@@ -46,6 +48,16 @@ impl Hue {
         }
     }
 
+    pub(crate) fn of_path(part: PathPart) -> Self {
+        match part {
+            PathPart::Host => Self::Host,
+            PathPart::Launch => Self::Launch,
+            PathPart::Compute => Self::Computing,
+            PathPart::Communication => Self::Communication,
+            PathPart::Copy => Self::Copy,
+        }
+    }
+
     pub(super) fn variable(self) -> &'static str {
         match self {
             Self::Computing => "--computing",
@@ -57,6 +69,7 @@ impl Hue {
             Self::Preparing => "--preparing",
             Self::OneOff => "--one-off",
             Self::Host => "--host",
+            Self::Launch => "--launch",
             Self::Train => "--train",
             Self::Prefill => "--prefill",
             Self::Decode => "--decode",
@@ -75,7 +88,7 @@ impl Hue {
     pub(crate) fn lettering(self) -> Self {
         match self {
             Self::Communication | Self::Waiting | Self::Copy | Self::Host => Self::Black,
-            Self::Transfer => Self::White,
+            Self::Transfer | Self::Launch => Self::White,
             Self::Idle | Self::Preparing => Self::Ink,
             _ => Self::Surface,
         }

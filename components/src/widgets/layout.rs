@@ -29,10 +29,19 @@ fn titled(class: &'static str, title: &str, children: Vec<AnyView>) -> AnyView {
 
 /// Closed until asked for, and only then built.
 pub(crate) fn fold(summary: String, content: impl Fn() -> AnyView + Send + 'static) -> AnyView {
-    let opened = RwSignal::new(false);
+    fold_from(false, summary, content)
+}
+
+/// The same, and open from the start if `is_open`.
+pub(crate) fn fold_from(
+    is_open: bool,
+    summary: String,
+    content: impl Fn() -> AnyView + Send + 'static,
+) -> AnyView {
+    let opened = RwSignal::new(is_open);
     let once = memo(move || opened.get());
     view! {
-        <details class="fold" on:toggle=move |_| opened.set(true)>
+        <details class="fold" open=is_open on:toggle=move |_| opened.set(true)>
             <summary>{summary}</summary>
             {live(move || once.get().then(&content))}
         </details>

@@ -83,3 +83,8 @@ pub(crate) fn failure_text(failure: &Failure) -> AnyView {
     let detail = (!detail.is_empty()).then(|| view! { <code class="detail">{detail.to_owned()}</code> });
     view! { <p>{prose(cause)} " " {detail}</p> }.into_any()
 }
+
+/// What is wrong with the field before it.
+pub(crate) fn invalid(text: &'static str) -> AnyView {
+    view! { <p class="invalid" role="alert">{text}</p> }.into_any()
+}

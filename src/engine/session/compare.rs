@@ -13,6 +13,8 @@ pub(super) fn compare(
     sides: Sides,
     options: &Options,
 ) -> Result<Comparison, Error> {
+    // A step time is of one side only, and the gains of both must rest on the same basis.
+    let options = &Options { step_time_us: None, ..options.clone() };
     let open = open.select(options)?;
     let both = |first, second, view: &dyn Fn(u32) -> Options| (view(first), view(second));
     let (base, new) = match sides {

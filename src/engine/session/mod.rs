@@ -34,6 +34,8 @@ pub struct Session {
 pub enum Response<'a> {
     /// Left to the shell, which knows how much of it to pass on.
     Report(&'a Report),
+    /// The same from a saved report, which takes no other options and has no events to ask about.
+    SavedReport(&'a Report),
     File(Artifact),
     /// Any other answer.
     Json(String),
@@ -78,7 +80,10 @@ impl Session {
             AnyRequest::DecodeText(DecodeText { bytes }) => {
                 json::<DecodeText>(&InputFile::from_bytes("", bytes).short_text().unwrap_or_default())
             }
-            AnyRequest::Diagnose(_) => Response::Report(open.select(options)?.report()),
+            AnyRequest::Diagnose(_) => match &*open.select(options)? {
+                saved if saved.saved_as().is_some() => Response::SavedReport(saved.report()),
+                analysis => Response::Report(analysis.report()),
+            },
             AnyRequest::DigestRanks(DigestRanks { ranks }) => {
                 json::<DigestRanks>(&open.digests(&ranks, options)?)
             }

@@ -44,6 +44,7 @@ pub(super) fn draw(
                 start_us,
                 end_us,
                 kind: shown.kind(events[run.start.midpoint(run.end)]),
+                part: (all[place].track == Track::Path).then(|| shown.part(&run)).flatten(),
                 count: run.len() as u32,
                 filled: percent.map_or(100, |percent| percent.clamp(0, 100) as u8),
                 index: run.start as u32,
@@ -92,8 +93,9 @@ fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
     let mut joined: Vec<Bar> = Vec::new();
     for bar in bars {
         let touches = |last: &&mut Bar| {
-            let alike =
-                is_narrow(last) && is_narrow(&bar) && (last.kind, last.matched) == (bar.kind, bar.matched);
+            let alike = is_narrow(last)
+                && is_narrow(&bar)
+                && (last.kind, last.part, last.matched) == (bar.kind, bar.part, bar.matched);
             alike
                 && last.filled.abs_diff(bar.filled) <= ALIKE_PERCENT
                 && bar.start_us - last.end_us < pixel_us / 2.0
@@ -114,5 +116,6 @@ fn label(track: Track) -> Text {
         Track::Collectives => text!("timeline.collectives"),
         Track::Tasks => text!("timeline.tasks"),
         Track::Idle => text!("timeline.idle"),
+        Track::Path => text!("timeline.path"),
     }
 }

@@ -4,6 +4,7 @@ use super::shown::ShownRank;
 use crate::analysis::lanes::Event;
 use crate::api::{EventDetail, EventKey, EventPlace};
 use crate::model::{CallId, CallKind, LinkKind, Rank, RowId, StrId, TaskKind, Tensor};
+use crate::report::render::label;
 use crate::text::{Language, Text, Value, text};
 
 const MOST_ARROWS: usize = 64;
@@ -38,7 +39,14 @@ pub(super) fn detail(shown: &ShownRank, key: EventKey, language: Language) -> Op
 
 /// What to call an event that has no name in the profile.
 pub(super) fn unnamed(shown: &ShownRank, event: Event) -> Text {
-    let Event::Task(index) = event else { return text!("timeline.idle") };
+    let index = match event {
+        Event::Task(index) => index,
+        Event::Path(index) => {
+            let part = shown.part(&(index as usize..index as usize + 1));
+            return text!("timeline.on-path", part = part.map(|part| label("path", part)));
+        }
+        _ => return text!("timeline.idle"),
+    };
     let communication = &shown.rank.communication;
     let task = communication.tasks.get(index as usize);
     let action = match (task.kind, task.link) {
@@ -92,7 +100,7 @@ fn own_facts(rank: &Rank, event: Event) -> Vec<(&'static str, Option<Value>)> {
                 ("size", task.bytes.filter(|&bytes| bytes > 0).map(Value::Bytes)),
             ]
         }
-        Event::Call(_) | Event::Gap(_) => Vec::new(),
+        Event::Call(_) | Event::Gap(_) | Event::Path(_) => Vec::new(),
     }
 }
 
@@ -107,7 +115,7 @@ fn launch(rank: &Rank, event: Event) -> Option<CallId> {
         Event::Kernel(index) => rank.kernels.launch[index as usize],
         Event::Copy(index) => rank.copies[index as usize].launch,
         Event::Collective(index) => rank.communication.collectives[index as usize].launch,
-        Event::Call(_) | Event::Task(_) | Event::Gap(_) => None,
+        Event::Call(_) | Event::Task(_) | Event::Gap(_) | Event::Path(_) => None,
     }
 }
 

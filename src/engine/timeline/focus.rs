@@ -25,7 +25,7 @@ impl Focus {
         if let Some(name) = &options.range {
             return Self::Range(Cut::Range(name.clone()));
         }
-        if *options == options.all_steps() {
+        if options.all_steps() == (Options { step_time_us: None, ..options.clone() }) {
             return Self::AllSteps;
         }
         let covered = report.step_list.iter().filter(|step| step.selected).filter_map(|step| step.step);

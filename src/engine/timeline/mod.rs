@@ -3,12 +3,14 @@
 mod bars;
 mod detail;
 mod focus;
+mod path;
 mod shown;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use focus::Focus;
+use path::Paths;
 use shown::ShownRank;
 
 use super::Analysis;
@@ -22,7 +24,18 @@ const DEFAULT_RANKS: usize = 3;
 
 /// The ranks on show, kept while the user pans and dropped when others replace them.
 #[derive(Default)]
-pub(super) struct Timelines(BTreeMap<RankId, ShownRank>);
+pub(super) struct Timelines {
+    ranks: BTreeMap<RankId, ShownRank>,
+    /// Of the present selection, once a timeline has been asked for.
+    paths: Option<Paths>,
+}
+
+impl Timelines {
+    pub fn forget_path(&mut self) {
+        self.paths = None;
+        self.ranks.values_mut().for_each(|shown| shown.set_path(None));
+    }
+}
 
 impl Analysis {
     /// The bars of `query`'s range. Ranks that were not read in full are read now.
@@ -44,7 +57,7 @@ impl Analysis {
 
     /// All about an event of the last timeline; `None` if it has no such event.
     pub fn timeline_event(&self, key: EventKey) -> Option<EventDetail> {
-        detail::detail(self.timelines.0.get(&key.rank)?, key, self.options.language)
+        detail::detail(self.timelines.ranks.get(&key.rank)?, key, self.options.language)
     }
 
     /// Match number `nth` of `query`'s search, counted by start and wrapping around.
@@ -86,19 +99,26 @@ impl Analysis {
         for id in wanted {
             ids.extend((ids.len() < most && !ids.contains(&id)).then_some(id));
         }
-        self.timelines.0.retain(|id, _| ids.contains(id));
+        self.timelines.ranks.retain(|id, _| ids.contains(id));
         for &id in &ids {
             let open = store.open(id, Detail::Events);
             // The rank is another once its counters have been read.
-            if !self.timelines.0.get(&id).is_some_and(|shown| Arc::ptr_eq(&shown.rank, &open.rank)) {
-                self.timelines.0.insert(id, ShownRank::new(open));
+            if !self.timelines.ranks.get(&id).is_some_and(|shown| Arc::ptr_eq(&shown.rank, &open.rank)) {
+                self.timelines.ranks.insert(id, ShownRank::new(open));
             }
         }
-        for (&id, shown) in &mut self.timelines.0 {
+        let planner = self.profile.as_ref().and_then(|profile| profile.planner.as_deref());
+        let paths = self.timelines.paths.get_or_insert_with(|| {
+            path::by_rank(planner.map(|planner| planner.replay.segments(planner.rank)).unwrap_or_default())
+        });
+        for (&id, shown) in &mut self.timelines.ranks {
+            // An empty lane says that the path passes this rank by.
+            let path = (!paths.is_empty()).then(|| &*paths.entry(id).or_default());
+            shown.set_path(path);
             shown.shift_us = clock_offset(&self.report, id);
             shown.search(&query.search);
         }
-        Ok(ids.iter().filter_map(|id| self.timelines.0.get(id)).collect())
+        Ok(ids.iter().filter_map(|id| self.timelines.ranks.get(id)).collect())
     }
 }
 

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::path::RankPath;
 use crate::analysis::activity::Activity;
-use crate::analysis::lanes::{Event, Lane, Lanes};
+use crate::analysis::lanes::{Event, Lane, Lanes, Track};
 use crate::analysis::steps::StepFacts;
 use crate::api::{BarKind, EventKey, EventPlace};
 use crate::engine::store::OpenRank;
 use crate::model::{CallKind, Nanos, Rank, Span, StrId, TaskKind, micros};
+use crate::report::PathPart;
 
 pub(super) struct ShownRank {
     pub rank: Arc<Rank>,
@@ -19,6 +21,7 @@ pub(super) struct ShownRank {
     pub steps: Vec<StepFacts>,
     pub shift_us: f64,
     origin: Nanos,
+    path: Option<Arc<RankPath>>,
     /// For each lane, the summed duration of the events before each place.
     running_totals: Vec<Vec<Nanos>>,
     /// The last search, which every frame of a pan asks for again.
@@ -30,15 +33,9 @@ pub(super) struct ShownRank {
 impl ShownRank {
     pub fn new(OpenRank { rank, digest, activity, .. }: OpenRank) -> Self {
         let lanes = Lanes::of(&rank);
-        let running_total = |lane: &Lane| {
-            let sums = lane.events.iter().scan(0, |sum: &mut Nanos, &event| {
-                *sum = sum.saturating_add(lanes.span(&rank, event).duration());
-                Some(*sum)
-            });
-            [0].into_iter().chain(sums).collect()
-        };
         Self {
-            running_totals: lanes.lanes.iter().map(running_total).collect(),
+            running_totals: lanes.lanes.iter().map(|lane| running_total(&lanes, &rank, lane)).collect(),
+            path: None,
             activity,
             lanes,
             steps: digest.steps.listed().to_vec(),
@@ -48,6 +45,23 @@ impl ShownRank {
             matches: Vec::new(),
             rank,
         }
+    }
+
+    /// The path changes with the selection, and the other lanes do not.
+    pub fn set_path(&mut self, path: Option<&Arc<RankPath>>) {
+        if self.path.as_ref().map(Arc::as_ptr) == path.map(Arc::as_ptr) {
+            return;
+        }
+        self.lanes.set_path(path.map(|path| path.spans.clone()));
+        let lane = self.lanes.lanes.last().filter(|lane| lane.track == Track::Path);
+        self.running_totals.truncate(self.lanes.lanes.len() - usize::from(lane.is_some()));
+        self.running_totals.extend(lane.map(|lane| running_total(&self.lanes, &self.rank, lane)));
+        self.path = path.cloned();
+    }
+
+    /// What most of a run of the critical path's stretches consists of.
+    pub fn part(&self, run: &Range<usize>) -> Option<PathPart> {
+        self.path.as_ref()?.leading(run)
     }
 
     pub fn on_axis(&self, span: Span) -> (f64, f64) {
@@ -80,7 +94,7 @@ impl ShownRank {
         Some(EventPlace { key, start_us, end_us })
     }
 
-    /// `None` for an idle gap and for the parts of a collective.
+    /// `None` for an idle gap, the parts of a collective and the critical path.
     pub fn name(&self, event: Event) -> Option<StrId> {
         let rank = &self.rank;
         match event {
@@ -88,7 +102,7 @@ impl ShownRank {
             Event::Kernel(index) => Some(rank.specs[rank.kernels.spec[index as usize]].name),
             Event::Copy(index) => Some(rank.copies[index as usize].name),
             Event::Collective(index) => Some(rank.communication.collectives[index as usize].name),
-            Event::Task(_) | Event::Gap(_) => None,
+            Event::Task(_) | Event::Gap(_) | Event::Path(_) => None,
         }
     }
 
@@ -106,6 +120,7 @@ impl ShownRank {
                 _ => BarKind::Transfer,
             },
             Event::Gap(_) => BarKind::Idle,
+            Event::Path(_) => BarKind::Path,
         }
     }
 
@@ -123,4 +138,12 @@ impl ShownRank {
         });
         (self.matches, self.search) = (found.collect(), wanted);
     }
+}
+
+fn running_total(lanes: &Lanes, rank: &Rank, lane: &Lane) -> Vec<Nanos> {
+    let sums = lane.events.iter().scan(0, |sum: &mut Nanos, &event| {
+        *sum = sum.saturating_add(lanes.span(rank, event).duration());
+        Some(*sum)
+    });
+    [0].into_iter().chain(sums).collect()
 }

@@ -3,6 +3,7 @@
 use super::perf_report::target_times;
 use super::{category_files, file, file_stem, replay};
 use crate::report::render::categories::{Extent, category, host_operators, operator_cells, overview, trees};
+use crate::report::render::what_if::saving;
 use crate::report::render::{Block, cells, findings, label, layout, markdown};
 use crate::report::{
     Artifact, Categories, CategoryAnalysis, CategoryStatus, Check, Confidence, Finding, Outcome, Priority,
@@ -70,7 +71,7 @@ fn by_rules(report: &Report, name: &str, rules: &[&str]) -> Vec<Block> {
         checks(text!("jarvis.checks"), own_checks),
     ];
     for (finding, number) in own_findings.zip(1..) {
-        blocks.extend(findings::detail(number, finding));
+        blocks.extend(findings::detail(report, number, finding));
         blocks.extend(findings::experiments(number, finding).into_iter().skip(1));
     }
     blocks
@@ -111,7 +112,7 @@ fn rough(report: &Report, categories: &Categories) -> Vec<Block> {
         blocks.extend([Block::Heading(3, analysis.label.clone()), Block::Paragraph(status(analysis))]);
         blocks.extend(category(report, analysis, Extent::Whole));
     }
-    blocks.extend([step("priorities"), findings::overview(&report.findings)]);
+    blocks.extend([step("priorities"), findings::overview(report)]);
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
     blocks.extend([step("replay"), replay_packages(report)]);
     blocks.extend([step("gaps"), Block::List(report.limitations.clone())]);
@@ -137,7 +138,8 @@ fn fair(report: &Report, categories: &Categories) -> Vec<Block> {
     blocks.extend(report.verdict.iter().cloned().map(Block::Paragraph));
     blocks.extend([overview(categories), host_operators(categories), section("recommendations")]);
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
-    blocks.extend(report.findings.iter().take(MOST_RECOMMENDATIONS).zip(1..).flat_map(recommendation));
+    let first = report.findings.iter().take(MOST_RECOMMENDATIONS).zip(1..);
+    blocks.extend(first.flat_map(|(finding, number)| recommendation(report, finding, number)));
     blocks.push(section("detail"));
     for analysis in categories.analyses.iter().filter(|analysis| analysis.status != CategoryStatus::Empty) {
         blocks.push(Block::Heading(3, analysis.label.clone()));
@@ -150,7 +152,7 @@ fn fair(report: &Report, categories: &Categories) -> Vec<Block> {
     blocks
 }
 
-fn recommendation((finding, number): (&Finding, usize)) -> [Block; 2] {
+fn recommendation(report: &Report, finding: &Finding, number: usize) -> [Block; 2] {
     let light = match finding.priority {
         Priority::Critical | Priority::High => "🔴",
         Priority::Medium => "🟡",
@@ -163,7 +165,7 @@ fn recommendation((finding, number): (&Finding, usize)) -> [Block; 2] {
     let mut lines: Vec<Text> = issue.into_iter().chain(actions.take(MOST_ACTIONS)).collect();
     lines.push(text!(
         "jarvis.impact",
-        impact = Value::Duration(finding.impact_us),
+        saving = report.gain_of(finding).map_or_else(|| text!("jarvis.no-gain"), saving),
         priority = label("priority", finding.priority),
         confidence = label("confidence", finding.confidence)
     ));

@@ -67,11 +67,12 @@ fn typical_step(scope: &Scope, selection: &Selection, unprofiled: Option<f64>) -
 
 fn phases(scope: &Scope, findings: &[(Phase, Vec<Finding>)]) -> Vec<PhaseTimes> {
     let brief = |finding: &Finding| {
-        let Finding { priority, confidence, .. } = *finding;
+        let Finding { priority, confidence, gain, .. } = *finding;
         Some(PhaseFinding {
             rule: finding.rule.clone(),
             priority,
             confidence,
+            gain,
             per_step: finding.per_step.clone()?,
         })
     };

@@ -1,17 +1,21 @@
 //! Lays out findings: the overview, each one's evidence, and what to try.
 
+use super::what_if::{gain_cell, range, saving};
 use super::{Block, cells, label};
-use crate::report::{Citation, Evidence, Experiment, Finding};
+use crate::report::{Citation, Evidence, Experiment, Finding, Report};
 use crate::text::{Text, Value, text};
 
-pub(crate) fn overview(findings: &[Finding]) -> Block {
-    let rows = findings.iter().enumerate().map(|(index, finding)| {
+pub(crate) fn overview(report: &Report) -> Block {
+    let rows = report.findings.iter().enumerate().map(|(index, finding)| {
+        let gain = report.gain_of(finding);
+        let cell = |of_a_step| gain.filter(|gain| gain.1 == of_a_step).map(|gain| gain_cell(gain.0));
         cells![
             "finding.number" => index + 1,
-            "finding.title" => title(findings, finding),
-            "steps.gain" => finding.per_step.as_ref().map(|own| Value::Duration(own.us)),
-            "impact" => impact(finding).filter(|_| finding.per_step.is_none()),
-            "finding.share" => impact(finding).and(finding.step_share).map(Value::Ratio),
+            "finding.title" => title(&report.findings, finding),
+            "steps.gain" => cell(true),
+            "finding.gain" => cell(false),
+            "finding.range" => gain.and_then(|gain| range(gain.0)),
+            "finding.share" => gain.and(finding.step_share).map(Value::Ratio),
             "finding.priority" => label("priority", finding.priority),
             "finding.confidence" => label("confidence", finding.confidence),
         ]
@@ -19,9 +23,14 @@ pub(crate) fn overview(findings: &[Finding]) -> Block {
     Block::table(text!("layout.findings"), rows)
 }
 
+/// For one step, where there are steps.
+pub(super) fn headline(finding: &Finding) -> &Text {
+    finding.per_step.as_ref().map_or(&finding.message, |own| &own.message)
+}
+
 /// A symptom points at its cause, whose time it shares.
 fn title(findings: &[Finding], finding: &Finding) -> Text {
-    let title = finding.per_step.as_ref().map_or(&finding.message, |own| &own.message).clone();
+    let title = headline(finding).clone();
     match findings.iter().position(|other| Some(&other.rule) == finding.caused_by.as_ref()) {
         Some(at) => text!("layout.symptom", title = title, number = at + 1),
         None => title,
@@ -32,15 +41,15 @@ pub(crate) fn cause(finding: &Finding) -> Option<Text> {
     finding.caused_by.as_ref().map(|rule| text!("layout.caused-by", rule = Value::word(rule)))
 }
 
-pub(crate) fn detail(number: usize, finding: &Finding) -> Vec<Block> {
-    let step_us = finding.per_step.as_ref().map(|own| own.us).filter(|&us| us < finding.impact_us);
+pub(crate) fn detail(report: &Report, number: usize, finding: &Finding) -> Vec<Block> {
+    let gain = report.gain_of(finding);
     let standing = text!(
-        match (impact(finding), step_us) {
-            (None, _) => "layout.standing-of-warning",
-            (_, None) => "layout.standing",
-            _ => "layout.standing-per-step",
+        match gain {
+            None => "layout.standing-of-warning",
+            Some((gain, true)) if finding.adds_up_steps(gain) => "layout.standing-per-step",
+            Some(_) => "layout.standing",
         },
-        gain = step_us.map(Value::Duration),
+        saving = gain.map(saving),
         rule = Value::word(&finding.rule),
         priority = label("priority", finding.priority),
         confidence = label("confidence", finding.confidence),
@@ -77,11 +86,6 @@ pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
         )
     };
     vec![heading(number, finding), Block::List(finding.experiments.iter().map(item).collect())]
-}
-
-/// A warning about the data has no gain.
-fn impact(finding: &Finding) -> Option<Value> {
-    (finding.impact_us > 0.0).then_some(Value::Duration(finding.impact_us))
 }
 
 fn heading(number: usize, finding: &Finding) -> Block {

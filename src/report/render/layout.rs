@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Block, cells, findings, label};
+use super::{Block, cells, findings, label, what_if};
 use crate::report::{FileStatus, FileUse, Outcome, RankTimes, Report, Times};
 use crate::text::{Text, Value, text};
 
@@ -18,16 +18,18 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(1, text!("layout.title")), section("layout.summary")];
     blocks.extend(report.verdict.iter().cloned().map(Block::Paragraph));
     blocks.extend(super::steps::bars(report));
-    blocks.push(findings::overview(&report.findings));
+    blocks.push(findings::overview(report));
+    blocks.extend(what_if::plan(report));
 
     blocks.push(section("layout.evidence"));
     blocks.extend(super::steps::sections(report));
+    blocks.extend(what_if::critical_path(report));
     blocks.extend(breakdown(report, &ranks));
     blocks.extend(super::computation::sections(report));
 
     blocks.push(section("layout.factors"));
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
-    blocks.extend(numbered().flat_map(|(finding, number)| findings::detail(number, finding)));
+    blocks.extend(numbered().flat_map(|(finding, number)| findings::detail(report, number, finding)));
 
     blocks.push(section("layout.recommendations"));
     blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-recommendations"))));

@@ -14,6 +14,7 @@ pub(crate) mod layout;
 mod markdown;
 mod steps;
 mod terminal;
+pub(crate) mod what_if;
 
 use serde::Serialize;
 

@@ -1,5 +1,6 @@
 //! Lays out how the steps were found, the phases and the one-offs.
 
+use super::what_if::{gain_cell, range};
 use super::{Block, Cells, cells, label};
 use crate::report::{MeanStep, PhaseTimes, Report, StepGroup};
 use crate::text::{Text, Value, text};
@@ -49,7 +50,8 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
         cells![
             "steps.phase" => label("phase", phase),
             "finding.title" => finding.per_step.message.clone(),
-            "steps.gain" => Value::Duration(finding.per_step.us),
+            "steps.gain" => gain_cell(finding.stated_gain()),
+            "finding.range" => range(finding.stated_gain()),
             "finding.confidence" => label("confidence", finding.confidence),
         ]
     });

@@ -30,7 +30,9 @@ pub(super) fn layout(timeline: &Timeline, expanded: bool) -> (Vec<Placed<'_>>, V
         heads.push(y);
         y += RANK_HEAD_PIXELS;
         let mut depth = 0;
-        for (number, lane) in (0..).zip(&rank.lanes) {
+        // The critical path comes last, where many streams would push it out of sight.
+        let (path, others): (Vec<_>, Vec<_>) = (0..).zip(&rank.lanes).partition(|(_, lane)| is_path(lane));
+        for (number, lane) in path.into_iter().chain(others) {
             (depth, y) = if lane.label.is_some() { (0, y + TRACK_GAP) } else { (depth + 1, y) };
             let pitch = if expanded || depth < full_rows { ROW_PIXELS } else { THIN_ROW_PIXELS };
             placed.push(Placed { rank: rank.rank, number, lane, y, height: pitch - 1.0 });
@@ -39,6 +41,10 @@ pub(super) fn layout(timeline: &Timeline, expanded: bool) -> (Vec<Placed<'_>>, V
         y += 2.0 * TRACK_GAP;
     }
     (placed, heads, y)
+}
+
+fn is_path(lane: &Lane) -> bool {
+    lane.label.as_ref().is_some_and(|label| label.key == "timeline.path")
 }
 
 /// From time to pixels.
@@ -106,8 +112,11 @@ pub(super) fn lanes(state: State) -> AnyView {
             let ((key, place), timeline) = (*spots.read_value().get(spot)?, state.drawn.get_untracked()?);
             let lanes = &timeline.ranks.iter().find(|rank| rank.rank == key.rank)?.lanes;
             let bar = lanes.get(key.lane as usize)?.bars.get(place)?;
-            let title =
-                bar.name.clone().unwrap_or_else(|| t!("timeline.events", count = u64::from(bar.count)));
+            let count = u64::from(bar.count);
+            let title = bar.name.clone().unwrap_or_else(|| match bar.part {
+                Some(part) => t!("timeline.stretches", count = count, part = word(path_part_name(part))),
+                None => t!("timeline.events", count = count),
+            });
             Some(vec![title, duration(bar.end_us - bar.start_us)])
         };
         describe().unwrap_or_default()
@@ -181,7 +190,7 @@ fn draw_bar(painter: &mut Painter, bar: &Bar, area: Area) {
         BarKind::Wait => Hue::Waiting,
         BarKind::Transfer => Hue::Transfer,
         BarKind::Idle => Hue::Idle,
-        _ => Hue::Host,
+        _ => bar.part.map_or(Hue::Host, Hue::of_path),
     };
     // A seam between neighbours, where there is room for one.
     painter.fill(Area { width: if area.width > 3.0 { area.width - 1.0 } else { area.width }, ..area }, hue);

@@ -1,4 +1,4 @@
-//! Host, stream, communication and idle lanes of a few ranks, on one clock.
+//! Critical path, host, stream, communication and idle lanes of a few ranks, on one clock.
 
 mod gestures;
 mod lanes;
@@ -23,6 +23,12 @@ pub(super) fn show_on_timeline(route: Route, rank: u32, range_us: (f64, f64), be
     route.on(Tab::Timeline).with("on", ranks.join(",")).with("from", from).with("to", to).href()
 }
 
+/// The address that shows these ranks, or the usual ones if there are none.
+pub(super) fn ranks_on_timeline(route: Route, ranks: &[u32]) -> String {
+    let (route, ranks) = (route.on(Tab::Timeline), Vec::from_iter(ranks.iter().map(u32::to_string)));
+    if ranks.is_empty() { route.href() } else { route.with("on", ranks.join(",")).href() }
+}
+
 #[component]
 pub(super) fn Timeline() -> impl IntoView {
     let state = State::new();
@@ -41,6 +47,7 @@ fn panel(state: State) -> AnyView {
     let key = [
         (Hue::Host, t!("timeline.host")),
         (Hue::Muted, t!("timeline.stall")),
+        (Hue::Launch, t!("timeline.launch")),
         (Hue::Computing, t!("part.computing")),
         (Hue::Copy, t!("operators.copies")),
         (Hue::Communication, t!("timeline.collective")),

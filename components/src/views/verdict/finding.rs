@@ -1,8 +1,9 @@
 //! One finding: its cost, its evidence and the experiment that would test it.
 
-use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority, StepBasis};
+use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority};
 use slowstep::requests::ExplainRule;
 
+use super::gain;
 use crate::prelude::*;
 use crate::views::compare::compare_ranks;
 use crate::views::timeline::show_on_timeline;
@@ -46,10 +47,9 @@ pub(crate) fn confidence_name(confidence: Confidence) -> &'static str {
     }
 }
 
-/// `None` where the report has no steps to speak of.
-pub(super) fn gain_a_step(report: &Report, finding: &Finding) -> Option<f64> {
-    report.typical_step.as_ref().filter(|typical| typical.basis != StepBasis::None)?;
-    finding.per_step.as_ref().map(|own| own.us)
+/// For one step, where there are steps.
+pub(super) fn headline(finding: &Finding) -> &str {
+    &finding.per_step.as_ref().map_or(&finding.message, |own| &own.message).text
 }
 
 fn summary(report: &Report, finding: &Finding) -> AnyView {
@@ -59,24 +59,12 @@ fn summary(report: &Report, finding: &Finding) -> AnyView {
         Confidence::Likely => t!("confidence.likely-note"),
         Confidence::Possible => t!("confidence.possible-note"),
     };
-    let gain_us = gain_a_step(report, finding);
-    let title = finding.per_step.as_ref().map_or(&finding.message, |own| &own.message);
-    // A warning about the data saves no time.
-    let impact = (finding.impact_us > 0.0).then(|| {
-        let share = finding.step_share.map(|share| {
-            let words = match gain_us {
-                Some(_) => t!("finding.share-of-step", share = Value::Ratio(share)),
-                None => t!("finding.share", share = Value::Ratio(share)),
-            };
-            view! { {meter(share, Hue::Ink)} <small>{words}</small> }
-        });
-        view! { <span class="impact" title=t!("finding.impact-note")><b>{duration(gain_us.unwrap_or(finding.impact_us))}</b>{share}</span> }
-    });
+    let gain = report.gain_of(finding).map(|gain| gain::figure(gain, finding.step_share));
     let cause = finding.caused_by.as_ref().map(|rule| t!("finding.caused-by", rule = word(rule)));
     let cause = cause.map(|cause| view! { <span>{prose(&cause)}</span> });
     view! {
         <span class="headline">
-            <h3>{prose(&title.text)}</h3>
+            <h3>{prose(headline(finding))}</h3>
             <span class="marks">
                 {tag(class, priority)}
                 <span title=meaning>{confidence_name(finding.confidence)}</span>
@@ -84,15 +72,23 @@ fn summary(report: &Report, finding: &Finding) -> AnyView {
                 {cause}
             </span>
         </span>
-        {impact}
+        {gain}
     }
     .into_any()
 }
 
 fn body(report: &Arc<Report>, index: usize) -> AnyView {
     let finding = &report.findings[index];
-    let is_summed = gain_a_step(report, finding).is_some_and(|us| us < finding.impact_us);
-    let totals = is_summed.then(|| note(&t!("finding.totals", time = Value::Duration(finding.impact_us))));
+    let gain = report.gain_of(finding);
+    let totals =
+        gain.filter(|&(gain, is_a_step)| is_a_step && finding.adds_up_steps(gain)).map(|(gain, _)| {
+            let time = Value::Duration(finding.impact_us);
+            note(&if gain.is_bound() {
+                t!("finding.totals-bound", time = time)
+            } else {
+                t!("finding.totals", time = time)
+            })
+        });
     let mut parts = Vec::from_iter(totals);
     parts.extend(finding.explanation.iter().map(|text| paragraph("", &text.text)));
     parts.push(actions(report, finding));
@@ -131,7 +127,7 @@ fn actions(report: &Report, finding: &Finding) -> AnyView {
         });
     }
     let late = finding.ranks.iter().find(is_present);
-    if links.is_empty() && finding.impact_us > 0.0 && !report.coverage.opened_ranks.is_empty() {
+    if links.is_empty() && report.gain_of(finding).is_some() && !report.coverage.opened_ranks.is_empty() {
         links.push(link("button", t!("finding.timeline"), route.clone().on(Tab::Timeline).href()));
     }
     let blames_a_rank = finding.rule == "late-rank" || finding.ranks.len() == 1;

@@ -1,12 +1,16 @@
-//! The first screen: the story, where a step's time goes, the findings by impact, and the phases.
+//! The first screen: the story, where a step's time goes, the findings by gain, the what-if, and the phases.
 
 mod checks;
 mod finding;
+mod gain;
+mod path;
 mod phases;
+mod step_time;
+mod what_if;
 
 use super::coverage::{lost_input, overview};
 use super::ranks::{lineup, parts_legend, step_parts, time_parts};
-use finding::{FindingCard, gain_a_step};
+use finding::FindingCard;
 pub(super) use finding::{confidence_name, evidence_list, priority_name};
 use slowstep::report::{StepBasis, Text, TypicalStep};
 
@@ -20,9 +24,9 @@ pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
     let notice = lost_input(&report);
     let story = report.verdict.iter().skip(usize::from(notice.is_some()));
     let sentences: Vec<_> = notice.into_iter().chain(story.map(sentence)).collect();
-    // A warning about the data has no impact.
+    // A warning about the data has no gain.
     let (causes, warnings): (Vec<usize>, Vec<usize>) =
-        (0..report.findings.len()).partition(|index| report.findings[*index].impact_us > 0.0);
+        (0..report.findings.len()).partition(|index| report.gain_of(&report.findings[*index]).is_some());
     let cards = |title: &str, about: &str, indices: &[usize]| {
         let cards =
             indices.iter().map(|&index| view! { <FindingCard report=report.clone() index /> }.into_any());
@@ -34,6 +38,8 @@ pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
         lineup(&report),
         cards(t!("verdict.factors"), t!("verdict.overlap"), rest),
         cards(t!("verdict.warnings"), "", &warnings),
+        what_if::panel(&report),
+        path::critical_path(&report),
         phases::phases(&report),
     ];
     view! {
@@ -69,6 +75,10 @@ fn typical_step(report: &Report, typical: &TypicalStep) -> AnyView {
             show(&time)
         }),
         (count > 1).then(|| t!("verdict.mean-of", count = count)),
+        typical
+            .unprofiled_us
+            .filter(|&us| duration(us) != duration(mean.us))
+            .map(|us| t!("verdict.unprofiled", time = Value::Duration(us))),
         report
             .verdict
             .iter()
@@ -76,7 +86,7 @@ fn typical_step(report: &Report, typical: &TypicalStep) -> AnyView {
             .then(|| t!("verdict.flawed").to_owned()),
     ];
     let title = if is_step { t!("verdict.step") } else { t!("verdict.time") };
-    time_card(title, &about, &step_parts(&mean.breakdown))
+    time_card(title, &about, &step_parts(&mean.breakdown), step_time::field(report, typical))
 }
 
 /// For a saved report that has no typical step.
@@ -92,13 +102,14 @@ fn totals(report: &Report) -> Option<AnyView> {
             steps = u64::from(shown.step_count)
         )),
     ];
-    Some(time_card(t!("verdict.time"), &about, &time_parts(&times)))
+    Some(time_card(t!("verdict.time"), &about, &time_parts(&times), None))
 }
 
-fn time_card(title: &str, about: &[Option<String>], parts: &[Part]) -> AnyView {
+fn time_card(title: &str, about: &[Option<String>], parts: &[Part], tool: Option<AnyView>) -> AnyView {
     let about: Vec<&str> = about.iter().flatten().map(String::as_str).collect();
     let bar = stacked_bar(parts, parts.iter().map(|part| part.us).sum());
-    card(title, vec![note(&about.join(" · ")), block("wide-bar", vec![bar]), parts_legend(parts)])
+    let foot = block("row apart", vec![parts_legend(parts), tool.into_any()]);
+    card(title, vec![note(&about.join(" · ")), block("wide-bar", vec![bar]), foot])
 }
 
 fn recommendations(report: &Report) -> Option<AnyView> {
@@ -106,10 +117,7 @@ fn recommendations(report: &Report) -> Option<AnyView> {
     let steps: Vec<_> = steps
         .take(MOST_RECOMMENDATIONS)
         .map(|(finding, experiment)| {
-            let gain = (finding.impact_us > 0.0).then(|| match gain_a_step(report, finding) {
-                Some(us) => note(&t!("verdict.up-to-a-step", time = Value::Duration(us))),
-                None => note(&t!("verdict.up-to", time = Value::Duration(finding.impact_us))),
-            });
+            let gain = report.gain_of(finding).map(|gain| note(&gain::sentence(gain)));
             view! { {prose(&experiment.change.text)} {gain} }.into_any()
         })
         .collect();

@@ -90,7 +90,7 @@ fn rate(mean: &MeanStep) -> Option<Value> {
 
 fn finding(phase: Phase, finding: &PhaseFinding) -> AnyView {
     let (class, priority) = priority_name(finding.priority);
-    let gain = t!("verdict.up-to-a-step", time = Value::Duration(finding.per_step.us));
+    let gain = super::gain::sentence((finding.stated_gain(), true));
     view! {
         {tag(class, priority)}
         <span><a href=address(phase, None)>{prose(&finding.per_step.message.text)}</a> <small>" · " {gain}</small></span>

@@ -6,7 +6,7 @@ use crate::report::{Comparison, FindingChange, FindingStatus, WaterfallPart};
 use crate::rules::{Family, RULES};
 use crate::text::{Value, text};
 
-/// An impact is the most that a fix could save, so a change in it is believed once this share of it shows.
+/// A gain can be a bound, and a fix can be partial, so a change in it is believed once this share of it shows.
 const REALISED: f64 = 0.25;
 /// Where other findings grew by this share of a cost, as much must have been saved.
 const TAKEN_OVER: f64 = 0.5;
