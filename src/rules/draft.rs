@@ -82,6 +82,10 @@ impl Draft {
 }
 
 impl Change {
+    pub(crate) fn of(edits: impl Into<Vec<Edit>>) -> Self {
+        Self { edits: edits.into(), ..Self::default() }
+    }
+
     /// These edits, of which only `cautious` times as much may come true, and no more can.
     pub(crate) fn at_most(edits: impl Into<Vec<Edit>>, cautious: f32) -> Self {
         Self { edits: edits.into(), cautious, hopeful: 1.0, per_sample: false }
@@ -125,5 +129,12 @@ impl Experiment {
 
     pub(crate) fn measure(key: &str, args: &[(&str, Value)]) -> Self {
         Self::new(ExperimentPath::Measure, key, args)
+    }
+
+    /// Says where to make the change, if the profile has a frame for it.
+    pub(crate) fn at(self, frame: Option<&str>) -> Self {
+        let Some(frame) = frame else { return self };
+        let args = vec![("change", self.change.into()), ("frame", Value::Stack(frame.to_owned()))];
+        Self { change: Text::new("experiment.at", args), ..self }
     }
 }

@@ -13,6 +13,9 @@ const UNMODELLED: f64 = 0.08;
 /// A gain is in doubt when the profiler's unknown cost moves it by this share.
 const UNSURE: f64 = 0.6;
 
+/// Ranks whose times differ by under one part in this many of the step are alike.
+const ALIKE: Nanos = 100;
+
 /// Over the selected steps, without the profiler.
 #[derive(Debug)]
 pub(super) struct Estimate {
@@ -110,7 +113,11 @@ fn reach(family: Family, job: &Job, draft: &Draft) -> Option<Vec<RankId>> {
             .collect(),
         _ => return None,
     };
-    let least = times.iter().find(|(id, _)| *id == draft.worst_hit)?.1.saturating_sub(draft.impact / 2);
+    let least = times
+        .iter()
+        .find(|(id, _)| *id == draft.worst_hit)?
+        .1
+        .saturating_sub((draft.impact / 2).max(job.wall(draft.worst_hit) / ALIKE));
     let mut reached: Vec<RankId> =
         times.iter().filter(|(_, time)| *time >= least).map(|(id, _)| *id).collect();
     reached.sort_unstable();

@@ -14,6 +14,7 @@ mod gain;
 mod gravity;
 mod host;
 mod job;
+mod limits;
 mod needs;
 mod outliers;
 mod plan;
@@ -28,6 +29,7 @@ mod wording;
 pub(crate) use claims::Family;
 pub(crate) use communication::{DeepDive, Leads, idlest};
 use job::Job;
+pub(crate) use limits::Limits;
 pub(crate) use plan::Planner;
 pub(crate) use rule::Rule;
 use runner::Judgement;
@@ -103,17 +105,28 @@ pub(crate) static RULES: &[&Rule] = &[
     &host::garbage_collection::RULE,
     &host::runtime_compile::RULE,
     &host::data_loading::RULE,
+    &host::debug_mode::RULE,
+    &host::autotuning::RULE,
+    &host::host_stall::RULE,
     &host::allocator_churn::RULE,
+    &host::python_loop::RULE,
     &host::host_device_copy::RULE,
     &host::environment::RULE,
     &host::graph_miss::RULE,
     &host::host_sync::RULE,
+    &host::graph_break::RULE,
     &host::graph_overhead::RULE,
     &outliers::slow_calls::RULE,
     // Computation
     &computation::aicpu_fallback::RULE,
     &computation::cross_stream_wait::RULE,
+    &computation::recomputation::RULE,
+    &computation::unused_logits::RULE,
+    &computation::kv_cache_copy::RULE,
+    &computation::dense_gradient::RULE,
     &computation::unfused_optimizer::RULE,
+    &computation::attention_backend::RULE,
+    &computation::tensor_cores_unused::RULE,
     &computation::unfused_attention::RULE,
     &computation::fusion_candidate::RULE,
     &computation::layout_conversion::RULE,
@@ -125,10 +138,13 @@ pub(crate) static RULES: &[&Rule] = &[
     &computation::low_efficiency::RULE,
     &computation::memory_bound::RULE,
     &computation::vector_heavy::RULE,
+    &computation::scalar_bound::RULE,
     &computation::no_bound::RULE,
     // Waiting
     &communication::pipeline_imbalance::RULE,
+    &communication::pipeline_bubble::RULE,
     &communication::expert_imbalance::RULE,
+    &communication::data_imbalance::RULE,
     // Transfer
     &communication::retry::RULE,
     &communication::relay::RULE,

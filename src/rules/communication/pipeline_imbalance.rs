@@ -8,7 +8,7 @@ use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("pipeline-imbalance", Family::Waiting, check);
 
-fn check(job: &Job, _: &Claims) -> RuleResult {
+pub(super) fn need_pipeline<'a>(job: &'a Job) -> Result<&'a Pipeline, NoFinding> {
     need_communication(job)?;
     let cluster = &job.cluster;
     if !cluster.layout.is_pipelined {
@@ -17,8 +17,15 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
             false => NoFinding::NotApplicable(text!("pipeline-imbalance.no-pipeline")),
         });
     }
-    let needs_stages = || NoFinding::MissingData(text!("pipeline-imbalance.needs-stages"));
-    let pipeline = job.pipeline.as_ref().ok_or_else(needs_stages)?;
+    job.pipeline.as_ref().ok_or_else(needs_stages)
+}
+
+fn needs_stages() -> NoFinding {
+    NoFinding::MissingData(text!("pipeline-imbalance.needs-stages"))
+}
+
+fn check(job: &Job, _: &Claims) -> RuleResult {
+    let (cluster, pipeline) = (&job.cluster, need_pipeline(job)?);
     let Some(imbalance) = &pipeline.imbalance else {
         if pipeline.stages.iter().any(|stage| stage.timed.is_empty()) {
             return Err(needs_stages());
@@ -48,7 +55,8 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         wait = time(imbalance.wait)
     );
     let confidence = Confidence::likely_if(imbalance.corroborated);
-    let mut draft = Draft::new(title, confidence, imbalance.worst_hit, imbalance.cost as Nanos);
+    let mut draft =
+        Draft::new(title, confidence, imbalance.worst_hit, imbalance.excess.min(imbalance.wait) as Nanos);
     draft.ranks.clone_from(&heavy.ranks);
     draft.change = Change::at_most([evened_out(job, pipeline)], 0.6);
     let certainty =
@@ -64,15 +72,15 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
         computing.against(text!("pipeline-imbalance.on-stage", time = time(least), stage = other));
     let label = text!("pipeline-imbalance.wait", rank = Value::Rank(imbalance.worst_hit));
     let wait = Evidence::new(label, time(imbalance.wait));
-    let wait = wait.against(text!("pipeline-imbalance.unavoidable", time = time(light.unavoidable)));
+    let wait = wait.against(
+        pipeline
+            .micro_batches
+            .map(|count| text!("pipeline-imbalance.bubble", time = time(light.unavoidable), count = count)),
+    );
     draft.evidence.extend(heavy.timed.first().map(|&rank| cited(job, rank, STEP_TIMES, computing)));
     draft.evidence.push(cited(job, imbalance.worst_hit, OP_TIMES, wait));
     draft.tables.push(stages(pipeline));
     draft.experiments.push(Experiment::model("pipeline-imbalance.rebalance", &[("stage", stage)]));
-    if imbalance.cost > imbalance.excess {
-        let bubble = [("bubble", time(heavy.bubble))];
-        draft.experiments.push(Experiment::model("pipeline-imbalance.micro-batches", &bubble));
-    }
     let wait = |record: &Record| cluster.waits_between_stages(record).then_some(record.exposed_wait);
     draft.events = events(job, top(job, imbalance.worst_hit, wait));
     Ok(draft)

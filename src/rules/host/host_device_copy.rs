@@ -1,39 +1,58 @@
 //! `host-device-copy`: nothing computes while data moves between host and device.
 
-use super::callers::{idle_by_name, longest, operator_of, outermost_operator};
+use super::callers::{frame_of, idle_by_name, longest, operator_of};
 use super::{cause, idle_draft};
 use crate::analysis::idle::{Cause, host_transfers};
 use crate::analysis::intervals::Intervals;
+use crate::analysis::loops::outermost_operator;
 use crate::model::{CopyDirection, MemoryCopy};
+use crate::rules::claims::Claim;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_rank("host-device-copy", Family::Host, check);
 
+/// A smaller copy takes no time to speak of. What it costs is the wait that comes with it, which is `host-sync`'s.
+const BULK: u64 = 16 << 10;
+
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
-    let activity = &facts.activity;
-    let exposed = host_transfers(facts)
-        .intersect(&facts.window)
-        .subtract(&activity.computing)
-        .subtract(&activity.communication);
-    let mut draft = if exposed.is_empty() || !facts.idle_causes().has_gaps {
-        cause::draft(RULE.name, Cause::Copy, facts, claims)?
-    } else {
-        let lost = exposed.union(&facts.idle_causes().blame(Cause::Copy).idle);
-        from_copies(facts, &exposed, lost.subtract(&claims.on(facts.rank.id).idle))?
+    let (rank, activity, claimed) = (&facts.rank, &facts.activity, claims.on(facts.rank.id));
+    let transfers = host_transfers(facts).intersect(&facts.window);
+    let exposed = transfers.subtract(&activity.computing).subtract(&activity.communication);
+    let shows = |copy: &&MemoryCopy| {
+        let is_open =
+            !claimed.host.contains(copy.launch.map_or(copy.span, |call| rank.host.span(call)).start);
+        let is_bulk =
+            copy.direction != Some(CopyDirection::OnDevice) && copy.bytes.is_none_or(|bytes| bytes >= BULK);
+        is_bulk && is_open && exposed.within(copy.span).next().is_some()
     };
-    draft.experiments = vec![
-        Experiment::model("host-device-copy.overlap", &[]),
-        Experiment::model("host-device-copy.stay", &[]),
-    ];
+    let copies: Vec<&MemoryCopy> = rank.copies.iter().filter(shows).collect();
+    let mut draft = match transfers.is_empty() || !facts.idle_causes().has_gaps {
+        true => cause::draft(RULE.name, Cause::Copy, facts, claims)?,
+        false => from_copies(facts, &copies, &exposed, claimed)?,
+    };
+    let longest = copies.iter().max_by_key(|copy| copy.span.duration());
+    let mut keys = ["host-device-copy.overlap", "host-device-copy.stay"];
+    if longest.is_some_and(|copy| copy.direction == Some(CopyDirection::DeviceToHost)) {
+        keys = ["host-device-copy.read-back", "host-device-copy.stay"];
+    }
+    let frame = longest.and_then(|copy| frame_of(rank, copy.launch?));
+    draft.experiments = vec![Experiment::model(keys[0], &[]).at(frame), Experiment::model(keys[1], &[])];
     Ok(draft)
 }
 
-fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> RuleResult {
+fn from_copies(
+    facts: &RankFacts,
+    copies: &[&MemoryCopy],
+    exposed: &Intervals,
+    claimed: &Claim,
+) -> RuleResult {
     let rank = &facts.rank;
-    let shows = |copy: &&MemoryCopy| {
-        copy.direction != Some(CopyDirection::OnDevice) && exposed.within(copy.span).next().is_some()
-    };
-    let copies: Vec<&MemoryCopy> = rank.copies.iter().filter(shows).collect();
+    let spans: Intervals = copies.iter().map(|copy| copy.span).collect();
+    let calls = copies.iter().filter_map(|copy| outermost_operator(rank, copy.launch?).or(copy.launch));
+    let calls: Intervals = calls.map(|call| rank.host.span(call)).collect();
+    let exposed = &exposed.intersect(&spans);
+    let lost =
+        exposed.union(&facts.idle_causes().blame(Cause::Copy).idle.intersect(&calls)).subtract(&claimed.idle);
     if lost.is_empty() {
         return Err(NoFinding::Passed(text!("host-device-copy.none")));
     }
@@ -63,9 +82,7 @@ fn from_copies(facts: &RankFacts, exposed: &Intervals, lost: Intervals) -> RuleR
     draft.tables.extend(idle_by_name(rank, text!("host.by-caller"), named));
     draft.events = longest(rank.id, &lost);
     // A copy from pinned memory on a stream of its own holds up neither the host nor the model.
-    let calls = copies.iter().filter_map(|copy| outermost_operator(rank, copy.launch?).or(copy.launch));
-    let calls: Intervals = calls.map(|call| rank.host.span(call)).collect();
-    let moved = Edit::Copies(copies.iter().map(|copy| copy.span).collect(), 1.0);
+    let moved = Edit::Copies(spans, 1.0);
     draft.change = Change::at_most([moved, Edit::Waits(calls.clone()), Edit::Host(calls.clone(), 1.0)], 0.6);
     (draft.claim.idle, draft.claim.host) = (lost, calls);
     Ok(draft)

@@ -6,18 +6,16 @@ use crate::analysis::communication::Cluster;
 use crate::analysis::statistics::{largest, median};
 use crate::model::RankId;
 
-/// With four micro-batches for each stage, the usual advice, filling and draining cost this at most.
-const MICRO_BATCHES_PER_STAGE: f64 = 4.0;
 /// Stages whose computing differs by less are balanced.
 pub(crate) const UNBALANCED: f64 = 0.04;
-/// A stage that waits this many times the unavoidable has too few micro-batches.
-const LARGE_BUBBLE: f64 = 1.5;
 
 #[derive(Debug)]
 pub(crate) struct Pipeline {
     /// By number.
     pub stages: Vec<Stage>,
     pub imbalance: Option<Imbalance>,
+    /// In a step, where the transfers show them.
+    pub micro_batches: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -31,7 +29,7 @@ pub(crate) struct Stage {
     pub computing: Option<f64>,
     /// Exposed waiting for other stages, on a typical rank.
     pub bubble: f64,
-    /// The part of `bubble` that any pipeline of this depth has.
+    /// The part of `bubble` that equal stages would have too, with as many micro-batches.
     pub unavoidable: f64,
 }
 
@@ -45,8 +43,6 @@ pub(crate) struct Imbalance {
     /// The rank that waits longest for other stages, and that wait.
     pub worst_hit: RankId,
     pub wait: f64,
-    /// The wait, less the unavoidable filling and draining.
-    pub cost: f64,
     /// Several ranks of the stage, or its kernels, show that the cause is the stage and not a card.
     pub corroborated: bool,
 }
@@ -60,6 +56,14 @@ impl Pipeline {
             }
         }
         let depth = by_number.len() as f64;
+        let counted = |(place, ranks): (usize, &Vec<RankId>)| {
+            let is_at_end = place == 0 || place + 1 == by_number.len();
+            Some((
+                !is_at_end,
+                ranks.iter().find_map(|&rank| cluster.micro_batches(cluster.rank(rank)?, is_at_end))?,
+            ))
+        };
+        let micro_batches = by_number.values().enumerate().filter_map(counted).min().map(|(_, count)| count);
         let stage = |(number, mut ranks): (u32, Vec<RankId>)| {
             ranks.sort_unstable();
             let views = || {
@@ -68,12 +72,12 @@ impl Pipeline {
             let bubble = median(views().map(|view| cluster.bubble(view))).unwrap_or(0.0);
             let computing = views().filter_map(|view| view.computing).reduce(f64::min);
             let busy = computing.unwrap_or(0.0);
-            let unavoidable = bubble.min(busy * (depth - 1.0) / (MICRO_BATCHES_PER_STAGE * depth));
+            let unavoidable = bubble.min(busy * (depth - 1.0) / micro_batches.unwrap_or(1) as f64);
             let timed = views().map(|view| view.digest.id).collect();
             Stage { number, timed, computing, bubble, unavoidable, ranks }
         };
         let stages: Vec<Stage> = by_number.into_iter().map(stage).collect();
-        (stages.len() > 1).then(|| Self { imbalance: imbalance(cluster, &stages), stages })
+        (stages.len() > 1).then(|| Self { imbalance: imbalance(cluster, &stages), micro_batches, stages })
     }
 }
 
@@ -92,10 +96,5 @@ fn imbalance(cluster: &Cluster, stages: &[Stage]) -> Option<Imbalance> {
     if excess < UNBALANCED * typical || alone && slower == Some(true) {
         return None;
     }
-    // Waiting that even the heavy stage does, beyond the unavoidable, is recovered by more micro-batches.
-    let is_starved =
-        stages[heavy].bubble > LARGE_BUBBLE * stages[heavy].unavoidable && cluster.missing.is_empty();
-    let spare = if is_starved { stages[heavy].bubble - stages[light].unavoidable } else { 0.0 };
-    let cost = (excess + spare.min(excess)).min(wait);
-    Some(Imbalance { heavy, light, excess, worst_hit, wait, cost, corroborated: !alone || slower.is_some() })
+    Some(Imbalance { heavy, light, excess, worst_hit, wait, corroborated: !alone || slower.is_some() })
 }

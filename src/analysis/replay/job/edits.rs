@@ -51,6 +51,16 @@ impl JobGraph {
                     }
                 }
             }
+            Edit::Bubble { recorded, saved } => {
+                for meeting in self.meetings.iter().filter(|meeting| meeting.is_between_stages) {
+                    self.graph
+                        .edges_to(meeting.node)
+                        .for_each(|edge| weights.delay[edge] = f64::NEG_INFINITY);
+                }
+                let left = (recorded - saved * factor).max(0.0);
+                let firsts = self.chains.iter().filter_map(|chain| chain.stretches.first());
+                firsts.for_each(|&(node, _)| weights.work[node as usize] += left);
+            }
             Edit::Links(group, share) => {
                 let meetings = self.meetings.iter().filter(|it| group.is_none_or(|group| group == it.group));
                 for &node in meetings.flat_map(|meeting| &meeting.transfers) {
