@@ -110,6 +110,38 @@ export function interact(input) {
   });
 }
 
+/**
+ * Milliseconds from opening the list of what can be scaled until it shows, and the longest from a change of the what-if
+ * to its prediction: each fix is ticked in turn, and then the costliest kernel is scaled.
+ * @param {string} input
+ * @param {string} [site]
+ */
+export function whatIf(input, site = DIST) {
+  return inBrowser(site, async (page) => {
+    await landed(page);
+    await pick(page, input);
+    await verdict(page);
+    return page.locator(".what-if").evaluate(async (panel) => {
+      const find = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (panel.querySelector(selector));
+      /** @type {(control: HTMLElement, shown: Element, isDone?: () => unknown) => Promise<number>} */
+      const timed = (control, shown, isDone = () => true) =>
+        new Promise((resolve) => {
+          const start = performance.now();
+          new MutationObserver(() => isDone() && resolve(performance.now() - start)).observe(shown, { childList: true, subtree: true });
+          control.click();
+        });
+      const prediction = find(".prediction [aria-live]");
+      const times = [];
+      for (const fix of panel.querySelectorAll("[data-fix] input:enabled")) {
+        if (fix instanceof HTMLInputElement && !fix.checked) times.push(await timed(fix, prediction));
+      }
+      const listing = await timed(find("summary"), panel, () => find("select"));
+      times.push(await timed(find("select + button"), prediction));
+      return { listing, slowest: Math.max(...times) };
+    });
+  });
+}
+
 /** @param {Page} page */
 async function pan(page) {
   const start = performance.now();

@@ -19,6 +19,7 @@ const SCALER = path.resolve(ROOT, "../shared/tools/scale_ascend.py");
  * @property {string} [tenth] the case with a tenth of this one's input
  * @property {boolean} [peerFromTenth] the peer cannot finish this one, so its time is ten times the tenth's
  * @property {boolean} [once] it takes too long to repeat
+ * @property {boolean} [whatIf] also measure how soon a what-if is answered
  * @property {boolean} [interact] also measure cancelling, and panning the timeline
  */
 
@@ -66,16 +67,16 @@ function unmarked(steps) {
 function realTrace(name) {
   const trace = realProfile(`gpu/timing/${name}/trace.json.gz`);
   const write = (/** @type {string} */ out) => fs.cpSync(trace.path, path.join(out, "trace.json.gz"));
-  return { input: { write, absent: Boolean(trace.skip) }, floor: "trace", peer: "hta" };
+  return { input: { write, absent: Boolean(trace.skip) }, floor: "trace", peer: "hta", whatIf: true };
 }
 
 /** @type {Record<string, Case>} */
 export const CASES = {
   "csv-100k": { input: scaled("text", "--kernels 100000"), floor: "csv" },
-  "csv-1m": { input: scaled("text", "--kernels 1000000"), floor: "csv", peer: "advisor", tenth: "csv-100k", interact: true },
+  "csv-1m": { input: scaled("text", "--kernels 1000000"), floor: "csv", peer: "advisor", tenth: "csv-100k", interact: true, whatIf: true },
   "db-100k": { input: scaled("db", "--kernels 100000 --lean"), floor: "database", peer: "advisor" },
   "db-1m": { input: scaled("db", "--kernels 1000000 --lean"), floor: "database", tenth: "db-100k", peerFromTenth: true },
-  "ranks-64-db": { input: scaled("db", "--repeats 100 --ranks 64 --lean"), peer: "cluster" },
+  "ranks-64-db": { input: scaled("db", "--repeats 100 --ranks 64 --lean"), peer: "cluster", whatIf: true },
   "ranks-64-text": { input: scaled("text", "--repeats 100 --ranks 64"), peer: "cluster" },
   "h100-owlv2": realTrace("h100-owlv2"),
   "mi300x-sd35": realTrace("mi300x-sd35"),

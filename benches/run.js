@@ -5,7 +5,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { assetFolder } from "../tests/browser/harness/inputs.js";
-import { DIST, analyse, bareParse, interact } from "./browser.js";
+import { DIST, analyse, bareParse, interact, whatIf } from "./browser.js";
 import { CASES, filesIn, inputOf } from "./cases.js";
 import { native, peer } from "./commands.js";
 
@@ -34,7 +34,7 @@ async function median(count, run) {
 
 /** @param {string} name */
 async function measure(name) {
-  const { floor, peer: peerName, interact: interactive, once } = CASES[name];
+  const { floor, peer: peerName, interact: interactive, whatIf: asksWhatIf, once } = CASES[name];
   const input = inputOf(name);
   const files = filesIn(input);
   const count = once ? 1 : runs;
@@ -44,6 +44,7 @@ async function measure(name) {
     page: await median(count, () => analyse(input)),
     floor: floor && (await median(count, () => bareParse(floor, files[0].file))).wall,
     peer: peerName && !values["no-peers"] ? peer(peerName, input) : undefined,
+    whatIf: asksWhatIf ? await whatIf(input) : undefined,
     interaction: interactive ? await interact(input) : undefined,
   };
 }
@@ -125,9 +126,14 @@ table(
     it ? [[name, seconds(it.cancel), seconds(it.workerEnd), seconds(it.timeline), it.framesPerSecond.toFixed(0), it.fetchesPerSecond.toFixed(0)]] : [],
   ),
 );
+table(
+  ["Input", "Listing what can be scaled, ms", "Slowest what-if, ms"],
+  rows.flatMap(({ name, whatIf: it }) => (it ? [[name, it.listing.toFixed(0), it.slowest.toFixed(0)]] : [])),
+);
 
 const site = [path.join(DIST, "index.html"), ...filesIn(assetFolder(DIST)).map(({ file }) => file)];
-const landing = site.filter((file) => !/^(worker|simulated)/.test(path.basename(file)));
+const isSample = (/** @type {string} */ file) => /^(simulated|recorded)-/.test(path.basename(file));
+const landing = site.filter((file) => !isSample(file) && !path.basename(file).startsWith("worker"));
 /** @type {((bytes: Buffer) => Buffer)[]} */
 const encodings = [(bytes) => bytes, (bytes) => gzipSync(bytes, { level: 9 }), brotliCompressSync];
 const kilobytes = (/** @type {string[]} */ files) =>
@@ -136,7 +142,7 @@ table(
   ["Download", "KB", "gzip", "Brotli"],
   [
     ["Landing page", ...kilobytes(landing)],
-    ["With the engine", ...kilobytes(site.filter((file) => !path.basename(file).startsWith("simulated")))],
+    ["With the engine", ...kilobytes(site.filter((file) => !isSample(file)))],
     ["With the samples too", ...kilobytes(site)],
     ["`slowstep.html`", kilobytes([path.join(DIST, "slowstep.html")])[0], "", ""],
   ],

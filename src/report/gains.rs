@@ -1,15 +1,25 @@
 //! Reads gains and the plan off a report, in one way for the renderers and the page.
 
-use super::{CriticalPath, Finding, Gain, GainBasis, PathPart, PhaseFinding, Report, StepBasis, WhatIf};
+use super::{
+    CriticalPath, Finding, Gain, GainBasis, PathPart, PhaseFinding, RankOnPath, Report, StepBasis, WhatIf,
+};
 
 /// The path without the profiler is worth showing once a part differs by this share of the step.
 const NOTABLE_DIFFERENCE: f64 = 0.02;
+/// A rank is named from this share of the path.
+const NOTABLE_RANK: f64 = 0.005;
 
 impl Gain {
     /// Whether it is only the most that a fix could save.
     #[doc(hidden)]
     pub fn is_bound(&self) -> bool {
         self.basis != GainBasis::Replay
+    }
+
+    /// Whether its cautious and its hopeful end are worth stating.
+    #[doc(hidden)]
+    pub fn has_range(&self) -> bool {
+        !self.is_bound() && self.low_us < self.high_us
     }
 
     /// What the impact was in reports that were saved without gains.
@@ -65,6 +75,12 @@ impl Report {
 }
 
 impl WhatIf {
+    /// The ranks that have more than a moment of the critical path.
+    #[doc(hidden)]
+    pub fn notable_ranks(&self) -> impl Iterator<Item = &RankOnPath> {
+        self.path_ranks.iter().filter(|on| on.us >= NOTABLE_RANK * self.critical_path.total_us())
+    }
+
     /// Whether the critical path without the profiler tells more than the recorded one.
     #[doc(hidden)]
     pub fn paths_differ(&self) -> bool {

@@ -16,9 +16,11 @@ import {
   newTab,
   openSite,
   pick,
+  press,
   reaches,
   scratchFolder,
   simulated,
+  siteUrl,
   verdict,
 } from "./harness/index.js";
 
@@ -29,6 +31,7 @@ for (const [sample, rule] of [
   ["late-rank", "data-loading"],
   ["pipeline-imbalance", "pipeline-imbalance"],
   ["host-bound-gpu", "host-bound"],
+  ["bert-fp32", "tensor-cores-unused"],
 ]) {
   test(`the ${sample} sample shows its fault first`, async (t) => {
     const page = await openSite(t);
@@ -37,6 +40,20 @@ for (const [sample, rule] of [
     assert.equal((await downloadJson(page)).findings[0].rule, rule);
   });
 }
+
+test("one sample is labelled a real recording and the others simulated, and none is fetched before its click", async (t) => {
+  const page = await newTab(t);
+  const fetched = [];
+  page.on("request", (request) => fetched.push(...(/(simulated|recorded)-[^/]*$/.exec(request.url())?.slice(0, 1) ?? [])));
+  await page.goto(siteUrl);
+  await idleWorker(page);
+  assert.deepEqual(await page.locator("[data-sample] .tag").allInnerTexts(), ["Simulated", "Simulated", "Simulated", "Real recording"]);
+  assert.deepEqual(fetched, []);
+  await openSample(page, "bert-fp32");
+  await verdict(page);
+  assert.deepEqual(fetched, ["recorded-bert-fp32.json.gz"]);
+  assert.equal((await downloadJson(page)).coverage.device, "NVIDIA H200");
+});
 
 test("the zip holds the site, with every asset in the one folder that its page names", () => {
   const zipped = unzipSync(fs.readFileSync(path.join(SITE, "slowstep-site.zip")));
@@ -71,6 +88,9 @@ test("the single file, downloaded from the site, works from disk with no network
   assert.doesNotMatch(policy, /'self'/);
   await openSample(page, "late-rank");
   assert.match(await verdict(page), /rank/i);
+  await press(page, "Open another");
+  await openSample(page, "bert-fp32");
+  assert.match(await verdict(page), /FP32/);
   await pick(page, profile);
   await verdict(page);
   assert.deepEqual(await downloadJson(page), commandLineJson(profile));

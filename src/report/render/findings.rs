@@ -1,6 +1,6 @@
 //! Lays out findings: the overview, each one's evidence, and what to try.
 
-use super::what_if::{gain_cell, range, saving};
+use super::what_if::{gain_cell, range_cell, saving};
 use super::{Block, cells, label};
 use crate::report::{Citation, Evidence, Experiment, Finding, Report};
 use crate::text::{Text, Value, text};
@@ -14,7 +14,7 @@ pub(crate) fn overview(report: &Report) -> Block {
             "finding.title" => title(&report.findings, finding),
             "steps.gain" => cell(true),
             "finding.gain" => cell(false),
-            "finding.range" => gain.and_then(|gain| range(gain.0)),
+            "finding.range" => gain.and_then(|gain| range_cell(gain.0)),
             "finding.share" => gain.and(finding.step_share).map(Value::Ratio),
             "finding.priority" => label("priority", finding.priority),
             "finding.confidence" => label("confidence", finding.confidence),

@@ -1,6 +1,6 @@
 //! Lays out how the steps were found, the phases and the one-offs.
 
-use super::what_if::{gain_cell, range};
+use super::what_if::{gain_cell, range_cell};
 use super::{Block, Cells, cells, label};
 use crate::report::{MeanStep, PhaseTimes, Report, StepGroup};
 use crate::text::{Text, Value, text};
@@ -51,7 +51,7 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
             "steps.phase" => label("phase", phase),
             "finding.title" => finding.per_step.message.clone(),
             "steps.gain" => gain_cell(finding.stated_gain()),
-            "finding.range" => range(finding.stated_gain()),
+            "finding.range" => range_cell(finding.stated_gain()),
             "finding.confidence" => label("confidence", finding.confidence),
         ]
     });

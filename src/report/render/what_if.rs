@@ -11,6 +11,7 @@ pub(crate) fn saving((gain, is_a_step): (Gain, bool)) -> Text {
     let key = match (gain.is_bound(), gain.per_sample) {
         (true, false) => "layout.gain.bound",
         (true, true) => "layout.gain.bound-per-sample",
+        (false, _) if gain.high_us <= 0.0 => "layout.gain.none",
         (false, false) => "layout.gain.predicted",
         (false, true) => "layout.gain.predicted-per-sample",
     };
@@ -23,10 +24,12 @@ pub(super) fn gain_cell(gain: Gain) -> Value {
     if gain.per_sample { text!("layout.gain.per-sample", time = time).into() } else { time }
 }
 
-/// A bound has none.
-pub(super) fn range(gain: Gain) -> Option<Text> {
-    let [low, high] = [gain.low_us, gain.high_us].map(Value::Duration);
-    (!gain.is_bound()).then(|| text!("layout.gain.range", low = low, high = high))
+pub(super) fn range_cell(gain: Gain) -> Option<Text> {
+    gain.has_range().then(|| range(gain))
+}
+
+fn range(gain: Gain) -> Text {
+    text!("layout.gain.range", low = Value::Duration(gain.low_us), high = Value::Duration(gain.high_us))
 }
 
 pub(super) fn plan(report: &Report) -> Vec<Block> {
@@ -76,7 +79,7 @@ pub(super) fn critical_path(report: &Report) -> Vec<Block> {
     let rank = |on: &RankOnPath| {
         text!("layout.path.rank", rank = Value::Rank(on.rank), time = Value::Duration(on.us))
     };
-    let ranks: Vec<Text> = what_if.path_ranks.iter().map(rank).collect();
+    let ranks: Vec<Text> = what_if.notable_ranks().map(rank).collect();
     let rows = parts.chain([whole]).filter(|_| recorded.total_us() > 0.0);
     let through = (!ranks.is_empty()).then(|| Block::Paragraph(text!("layout.path.ranks", ranks = ranks)));
     [Block::table(text!("layout.path.title"), rows)].into_iter().chain(through).collect()

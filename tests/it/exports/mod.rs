@@ -1,6 +1,7 @@
 //! What leaves as a file: escaping, redaction, translation and saved reports.
 
 mod folding;
+mod gains;
 mod hosts;
 mod reopening;
 mod sheets;

@@ -16,7 +16,7 @@ pub(super) fn figure((gain, is_a_step): (Gain, bool), share: Option<f64>) -> Any
     });
     let lines = [
         share_words,
-        (!gain.is_bound()).then(|| range(gain.low_us, gain.high_us)),
+        gain.has_range().then(|| range(gain.low_us, gain.high_us)),
         gain.per_sample.then(|| t!("gain.per-sample").to_owned()),
     ];
     let lines: Vec<_> = lines.into_iter().flatten().map(|line| view! { <small>{line}</small> }).collect();
@@ -31,6 +31,7 @@ pub(super) fn sentence((gain, is_a_step): (Gain, bool)) -> String {
     match (gain.is_bound(), gain.per_sample) {
         (true, false) => t!("gain.bound", time = time),
         (true, true) => t!("gain.bound-per-sample", time = time),
+        (false, _) if gain.high_us <= 0.0 => t!("gain.none").to_owned(),
         (false, false) => t!("gain.predicted", time = time, range = range),
         (false, true) => t!("gain.predicted-per-sample", time = time, range = range),
     }

@@ -21,12 +21,10 @@ pub(super) fn critical_path(report: &Report) -> Option<AnyView> {
     if what_if.paths_differ() {
         parts.push(named(t!("path.unprofiled", time = time(unprofiled)), unprofiled));
     }
-    if !what_if.path_ranks.is_empty() {
-        let rank = |on: &RankOnPath| {
-            word(t!("path.rank", rank = Value::Rank(on.rank), time = Value::Duration(on.us)))
-        };
-        parts.push(note(&t!("path.ranks", ranks = Vec::from_iter(what_if.path_ranks.iter().map(rank)))));
-    }
+    let rank =
+        |on: &RankOnPath| word(t!("path.rank", rank = Value::Rank(on.rank), time = Value::Duration(on.us)));
+    let ranks: Vec<Value> = what_if.notable_ranks().map(rank).collect();
+    parts.extend((!ranks.is_empty()).then(|| note(&t!("path.ranks", ranks = ranks))));
     if !shell.is_saved() && !report.coverage.opened_ranks.is_empty() {
         let ranks: Vec<u32> = what_if.path_ranks.iter().take(MOST_RANKS_SHOWN).map(|on| on.rank).collect();
         parts.push(row(vec![link("button", t!("path.show"), ranks_on_timeline(shell.route_now(), &ranks))]));

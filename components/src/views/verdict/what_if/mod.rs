@@ -14,14 +14,16 @@ pub(super) fn panel(report: &Arc<Report>) -> Option<AnyView> {
     let what_if = report.what_if.as_ref()?;
     let parts = match use_shell().is_saved() {
         true => vec![note(t!("what-if.saved")), fixes::plan(report).into_any()],
-        false => vec![
-            note(t!("what-if.about")),
-            fixes::plan(report).into_any(),
-            fixes::actions(what_if),
-            fixes::choices(report).into_any(),
-            scales::section(),
-            outcome(report.clone(), what_if.clone()),
-        ],
+        false => {
+            let controls = vec![
+                fixes::plan(report).into_any(),
+                fixes::actions(what_if),
+                fixes::choices(report).into_any(),
+                scales::section(),
+            ];
+            let sides = vec![block("stack close", controls), outcome(report.clone(), what_if.clone())];
+            vec![note(t!("what-if.about")), block("with-prediction", sides)]
+        }
     };
     let parts = parts.into_iter().chain([bullets(&what_if.notes)]).collect();
     Some(block("what-if", vec![card(t!("what-if.title"), parts)]))
@@ -42,8 +44,10 @@ fn outcome(report: Arc<Report>, what_if: WhatIf) -> AnyView {
     let figures = live(move || (!predicted.has_failed()).then(|| step(&what_if, predicted.get().as_deref())));
     let caveat = live(move || is_per_sample.get().then(|| note(t!("what-if.per-sample"))));
     view! {
-        {predicted.status()}
-        <div class="prediction" aria-live="polite">{figures} {caveat}</div>
+        <div class="prediction">
+            {predicted.status()}
+            <div class="stack close" aria-live="polite">{figures} {caveat}</div>
+        </div>
     }
     .into_any()
 }
