@@ -132,7 +132,7 @@ impl Replay {
         }
         for (place, graph) in self.ranks.iter().enumerate() {
             // Each fix adds what it saves after those before it, so that it can reach ranks of its own.
-            let (mut made, mut before) = (Vec::new(), None);
+            let (mut made, mut before) = (Vec::new(), None::<Vec<f64>>);
             for &fix in fixes.iter().filter(|it| it.rank == graph.rank.id && it.edits_level(false)) {
                 made.push(fix);
                 let after = self.run(place, &made, size, load).ends;
