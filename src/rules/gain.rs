@@ -9,10 +9,10 @@ use crate::analysis::statistics::ratio;
 use crate::analysis::target::by_computing;
 use crate::model::{Nanos, RankId};
 
-/// A range is widened by the replay's own error, and by this for all that the graph leaves out.
-const UNMODELLED: f64 = 0.15;
+/// What the graph leaves out can make a gain this many times smaller, or larger. A real fix often brings more.
+const UNMODELLED: [f64; 2] = [1.2, 1.33];
 /// A gain is in doubt when the profiler's unknown cost moves it by this share.
-const UNSURE: f64 = 0.6;
+const UNSURE: f64 = 0.7;
 
 /// A cause is the whole job's when every rank has this part of it.
 const SHARED: f64 = 0.25;
@@ -62,24 +62,27 @@ impl Estimate {
         estimate
     }
 
-    /// The doubts about the fix's size, the profiler's cost and the graph are independent, so they add as squares.
+    /// The doubts about the fix's size, the profiler's cost and the graph are independent factors, so their
+    /// logarithms add as squares.
     pub fn add_range(&mut self, job: &Job) {
         let Some((fix, replay)) = self.fix.as_ref().zip(job.replay()) else { return };
-        let (recorded, expected) = (job.wall(fix.rank), self.expected as f64);
-        let off = |size, load| self.predict(replay, recorded, size, load) as f64 - expected;
-        let by_size = [Size::Cautious, Size::Hopeful].map(|size| off(size, Load::Expected));
+        let (recorded, expected) = (job.wall(fix.rank), self.expected.max(1) as f64);
+        let gain = |size, load| self.predict(replay, recorded, size, load) as f64;
+        let by_size = [Size::Cautious, Size::Hopeful].map(|size| gain(size, Load::Expected));
         let by_load = [Load::Light, Load::Heavy]
-            .map(|load| if replay.is_sure_of_profiler() { 0.0 } else { off(Size::Expected, load) });
-        let slack = (UNMODELLED + replay.error(fix.rank)) * expected;
-        let reach = |sign: f64| {
-            let most = |offs: [f64; 2]| (sign * offs[0]).max(sign * offs[1]).max(0.0);
-            most(by_size).hypot(most(by_load)).hypot(slack)
+            .map(|load| if replay.is_sure_of_profiler() { expected } else { gain(Size::Expected, load) });
+        let end = |sign: f64, unmodelled: f64| {
+            let most = |gains: [f64; 2]| {
+                gains.map(|gain| sign * (gain / expected).ln()).into_iter().fold(0.0, f64::max)
+            };
+            let slack = (unmodelled + replay.error(fix.rank)).ln();
+            expected * (sign * most(by_size).hypot(most(by_load)).hypot(slack)).exp()
         };
-        let (moved, longest) =
-            ((by_load[0] - by_load[1]).abs(), replay.base(fix.rank, Load::Light) * recorded as f64);
+        let moved = (by_load[0] - by_load[1]).abs();
+        let longest = replay.base(fix.rank, Load::Light) * recorded as f64;
         self.is_unsure = moved > UNSURE * expected && moved > self.wall as f64 / 50.0;
-        self.low = (expected - reach(-1.0)).max(0.0) as Nanos;
-        self.high = (expected + reach(1.0)).min(longest.max(expected)) as Nanos;
+        self.low = (end(-1.0, UNMODELLED[0]) as Nanos).min(self.expected);
+        self.high = (end(1.0, UNMODELLED[1]).min(longest) as Nanos).max(self.expected);
     }
 
     /// A symptom gains no more than it would once its causes are gone.
@@ -116,7 +119,9 @@ fn reach(family: Family, job: &Job, draft: &Draft) -> Option<Vec<(RankId, f64)>>
     let named = draft.impact.max(job.wall(draft.worst_hit) / ALIKE);
     let mut parts: Vec<(RankId, f64)> = match family {
         Family::Host => {
-            let times: Vec<_> = idle_times(job.digests, job.selection).collect();
+            let starved = |id| job.replay().and_then(|replay| replay.starved(id)).unwrap_or(0.0) as Nanos;
+            let times = idle_times(job.digests, job.selection);
+            let times: Vec<_> = times.map(|(id, idle)| (id, idle.max(starved(id)))).collect();
             let named = named.min(own(&times)?);
             times
                 .iter()
@@ -126,7 +131,7 @@ fn reach(family: Family, job: &Job, draft: &Draft) -> Option<Vec<(RankId, f64)>>
         Family::Computation => {
             let times = by_computing(job.digests, job.selection).into_iter();
             let times: Vec<_> = times.filter_map(|(id, time)| Some((id, time?))).collect();
-            let least = own(&times)?.saturating_sub(named / 2);
+            let least = own(&times)?.saturating_sub(named - named / 4);
             times.iter().map(|&(id, time)| (id, f64::from(time >= least))).collect()
         }
         _ => return None,

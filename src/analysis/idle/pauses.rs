@@ -10,6 +10,8 @@ use crate::model::{CallId, CallKind, CopyDirection, Idiom, Nanos, Rank, RowId, S
 /// A pause lasts this long, and this many times the usual time between launches.
 const SHORTEST: Nanos = 2_000_000;
 const LAUNCHES: f64 = 25.0;
+/// With less idle time than this, the host may just have waited for the device, off the record.
+const DRY: Nanos = 1_000_000;
 /// Fewer launches show no usual time.
 const FEWEST_LAUNCHES: usize = 20;
 /// Operators that take less on average only make views of tensors, wherever those are.
@@ -74,7 +76,10 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
     let taken: Intervals = causes.chain(rank.communication.on_host.iter().map(|op| op.blocking)).collect();
     let one_offs = facts.window.subtract(&facts.activity.busy).subtract(&facts.idle);
     let free = facts.window.subtract(&taken).subtract(&one_offs);
-    stretches.retain(|&span| free.total_within(span) >= least && idle.dispatch.total_within(span) > 0);
+    stretches.retain(|&span| free.total_within(span) >= least && idle.dispatch.total_within(span) >= DRY);
+    // Nothing is launched for real while a graph is captured.
+    let captures: Intervals = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
+    stretches.retain(|&span| captures.total_within(span) == 0);
     let pause = |(&span, contents): (&Span, Contents)| {
         let own: Intervals = free.within(span).collect();
         let takes_most = |call: &(Nanos, CallId)| own.total_within(host.span(call.1)) >= own.total() / 2;

@@ -26,8 +26,10 @@ pub(crate) enum Edit {
     LikePeers(Vec<(RankId, RankId)>),
     /// The ranks of each set share their work evenly.
     Even(Vec<Vec<RankId>>),
-    /// The ranks whose profiles are missing arrive on time.
-    Arrivals,
+    /// The same for the work between two exchanges of tokens. Each set has its size, with the ranks that are missing.
+    EvenExperts(Vec<(Vec<RankId>, usize)>),
+    /// The waits for the ranks whose profiles are missing.
+    Arrivals(f32),
     /// Records of the cluster, each with the nanoseconds by which its collective gets shorter.
     Transfers(Vec<(usize, f64)>),
     /// More micro-batches: the stages no longer wait for each other, apart from what remains of the least waiting.
@@ -39,10 +41,11 @@ pub(crate) enum Edit {
 impl Edit {
     pub fn is_of_job(&self) -> bool {
         use Edit::*;
-        matches!(
-            self,
-            Ranks(_) | LikePeers(_) | Even(_) | Arrivals | Transfers(_) | Bubble { .. } | Links(..)
-        )
+        self.singles_out() || matches!(self, Arrivals(_) | Transfers(_) | Bubble { .. } | Links(..))
+    }
+
+    fn singles_out(&self) -> bool {
+        matches!(self, Self::Ranks(_) | Self::LikePeers(_) | Self::Even(_) | Self::EvenExperts(_))
     }
 }
 
@@ -97,8 +100,7 @@ impl Fix {
 
     /// Whether it leaves some ranks as they are.
     pub(super) fn is_uneven(&self) -> bool {
-        let singles_out = |edit: &Edit| matches!(edit, Edit::Ranks(_) | Edit::LikePeers(_) | Edit::Even(_));
-        self.reach.is_some() || self.change.edits.iter().any(singles_out)
+        self.reach.is_some() || self.change.edits.iter().any(Edit::singles_out)
     }
 
     pub(super) fn part_of(&self, rank: RankId) -> f64 {

@@ -71,6 +71,12 @@ impl Replay {
         self.job.as_ref().map(JobGraph::members).unwrap_or_default()
     }
 
+    /// A rank's time neither in kernels nor held up by a collective. A collective beside it hides it from the totals.
+    pub fn starved(&self, id: RankId) -> Option<f64> {
+        let job = self.job.as_ref()?;
+        job.chain(id).map(|chain| chain.work(&job.graph.recorded) - chain.busy)
+    }
+
     /// How far the unchanged graphs are from the recorded steps, as a share of those: the worse of the two levels.
     pub fn error(&self, id: RankId) -> f64 {
         let of_rank = self.rank(id).map_or(0.0, |graph| graph.error);

@@ -61,9 +61,11 @@ impl Replay {
                 };
                 // A missing rank may be late by itself, or only pass on the lateness of one that is changed. Either
                 // reading can hide a gain that the other shows.
-                let (kept, may_pass_on) =
-                    (gain(false), job.is_partial && fixes.iter().any(|it| it.is_uneven()));
-                if may_pass_on && kept >= 0.0 { kept.max(gain(true)) } else { kept }
+                let kept = gain(false);
+                match (job.is_partial && fixes.iter().any(|it| it.is_uneven())).then(|| gain(true)) {
+                    Some(other) if kept.max(other) > 0.0 => kept.max(other),
+                    other => kept.min(other.unwrap_or(kept)),
+                }
             }
             (None, Some(first)) => self.place(first.rank).map_or(0.0, |place| {
                 let length = |run: Run| self.ranks[place].length(&run.weights.work, &run.ends);
@@ -95,8 +97,8 @@ impl Replay {
     fn joining(&self, fixes: &[&Fix]) -> Option<&JobGraph> {
         let job = self.job.as_ref().filter(|job| job.error <= MOST_ERROR)?;
         let is_uneven = |fix: &&Fix| fix.reach.is_some() || job.is_pipelined || fix.rank != fixes[0].rank;
-        (fixes.iter().any(|fix| fix.edits_level(true)) || job.is_joined && fixes.iter().any(is_uneven))
-            .then_some(job)
+        let waits = job.is_joined || job.is_pipelined;
+        fixes.iter().any(|fix| fix.edits_level(true) || waits && is_uneven(fix)).then_some(job)
     }
 
     fn run(&self, place: usize, fixes: &[&Fix], size: Size, load: Load) -> Run {
@@ -145,7 +147,9 @@ impl Replay {
                     .iter()
                     .for_each(|chain| chain.save(job, &mut weights, &saved, fix.part_of(chain.rank)));
                 if fix.reach.is_none() {
-                    job.scale_absent(&mut weights, (1.0 - saved.share).max(0.0));
+                    let left = (1.0 - saved.share).max(0.0);
+                    job.scale_absent(&mut weights, left);
+                    job.scale_absent_stages(&mut weights, left);
                 }
                 before = Some(after);
             }

@@ -26,7 +26,7 @@ const MOST_SAMPLES: usize = 20_000;
 /// No stretch of the host's work is all the profiler's.
 const MOST_SHARE: f64 = 0.8;
 /// The estimate is off by up to this share for PyTorch's profiler, on which it was fitted, and for others.
-const FITTED_DOUBT: f64 = 0.25;
+const FITTED_DOUBT: f64 = 0.3;
 const UNFITTED_DOUBT: f64 = 0.6;
 /// The range of the estimate makes it weak from this share of the step.
 const WEAK: f64 = 0.15;

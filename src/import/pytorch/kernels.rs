@@ -144,7 +144,7 @@ pub(in crate::import) fn collective_kind(name: &str) -> Option<CollectiveKind> {
         (&["alltoall", "all2all", "dispatch", "combine", "notify"], AllToAll),
         (&["broadcast"], Broadcast),
         (&["barrier"], Barrier),
-        (&["sendrecv"], SendReceive),
+        (&["sendrecv", "isendirecv"], SendReceive),
         (&["send"], Send),
         (&["recv"], Receive),
         (&["scatter"], Scatter),

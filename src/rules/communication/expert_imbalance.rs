@@ -3,7 +3,7 @@
 use super::{OP_TIMES, awaited, cited, events, need_collectives, share_of, time, top};
 use crate::analysis::communication::work::Work;
 use crate::analysis::communication::{Cluster, Record};
-use crate::analysis::statistics::{largest, ratio};
+use crate::analysis::statistics::largest;
 use crate::finding::GroupRole;
 use crate::model::CollectiveKind;
 use crate::rules::job::lateness::{Lateness, Straggler};
@@ -67,15 +67,9 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let title = text!(key, ranks = Value::Ranks(ranks.clone()), wait = time(loss.cost));
     let mut draft = Draft::new(title, Confidence::likely_if(is_steady), worst_hit, loss.cost as Nanos);
     // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
-    let mut groups: Vec<Vec<RankId>> = ranks.iter().map(|&rank| exchanging_with(cluster, rank)).collect();
+    let mut groups: Vec<_> = ranks.iter().map(|&rank| exchanging_with(cluster, rank)).collect();
     groups.dedup();
-    let edit = match pair(hot[0]).filter(|_| is_steady) {
-        Some((_, peer)) => {
-            Edit::Ranks(groups.iter().flat_map(|group| even_experts(cluster, group, peer)).collect())
-        }
-        None => Edit::Even(groups),
-    };
-    draft.change = Change::at_most([edit], 0.6);
+    draft.change = Change::at_most([Edit::EvenExperts(groups)], 0.6);
     draft.ranks = ranks;
     let key = if is_steady { "expert-imbalance.steady" } else { "expert-imbalance.changing" };
     draft.explanation.push(text!(key));
@@ -108,26 +102,10 @@ fn exchange_tokens(cluster: &Cluster, straggler: &Straggler) -> bool {
         == exchange_group(cluster, straggler.worst_hit)
 }
 
-/// The members of the rank's group on record, or without such a group all ranks.
-fn exchanging_with(cluster: &Cluster, rank: RankId) -> Vec<RankId> {
-    let group = exchange_group(cluster, rank).map(|group| cluster.groups[group].recorders.clone());
-    group.unwrap_or_else(|| cluster.ranks.iter().map(|view| view.digest.id).collect())
-}
-
-/// Each member's share of its work that goes once all experts are equally busy. One that was not read is like `peer`.
-fn even_experts(cluster: &Cluster, group: &[RankId], peer: &Work) -> Vec<(RankId, f32)> {
-    let work = |rank: RankId| cluster.work(rank).unwrap_or(peer);
-    let size =
-        group.first().and_then(|&rank| exchange_group(cluster, rank)).map_or(0, |it| cluster.groups[it].size);
-    let size = group.len().max(size as usize) as f64;
-    // The kernels between an expert's GEMMs grow with its tokens too.
-    let extra =
-        |rank: RankId| if work(rank).has_busier_experts(peer) { work(rank).total - peer.total } else { 0.0 };
-    let mean = group.iter().map(|&rank| extra(rank)).sum::<f64>() / size;
-    let share = |&rank: &RankId| {
-        let view = cluster.rank(rank)?;
-        let of_kernels = ratio(extra(rank) - mean, work(rank).total)?;
-        Some((rank, ratio(of_kernels * view.computing?, view.wall - view.exposed)? as f32))
-    };
-    group.iter().filter_map(share).collect()
+/// The members of the rank's group on record, and its size. Without such a group, all ranks.
+fn exchanging_with(cluster: &Cluster, rank: RankId) -> (Vec<RankId>, usize) {
+    match exchange_group(cluster, rank).map(|group| &cluster.groups[group]) {
+        Some(group) => (group.recorders.clone(), group.size as usize),
+        None => (cluster.ranks.iter().map(|view| view.digest.id).collect(), 0),
+    }
 }

@@ -5,6 +5,9 @@ use crate::rules::job::lateness::Straggler;
 use crate::rules::job::waits::Basis;
 use crate::rules::prelude::*;
 
+/// An absent rank that is awaited in exchanges may have more tokens, of which the others would then take a part.
+const UNLESS_TOKENS: f32 = 0.85;
+
 /// Each late rank does the work of a typical peer, and each absent one is not waited for.
 pub(super) fn change(job: &Job, named: &[&Straggler], late: &[RankId]) -> Change {
     // Waiting for a missing stage includes filling and draining the pipeline, which would stay.
@@ -31,6 +34,9 @@ pub(super) fn change(job: &Job, named: &[&Straggler], late: &[RankId]) -> Change
     }
     stages.dedup();
     let mut edits = vec![Edit::LikePeers(alike), Edit::Ranks(alone), Edit::Even(stages)];
-    edits.extend(named.iter().any(|it| it.basis == Basis::Absence).then_some(Edit::Arrivals));
+    if let Some(absent) = named.iter().find(|it| it.basis == Basis::Absence) {
+        let has_tokens = absent.loss.in_exchanges > absent.loss.wait / 2.0;
+        edits.push(Edit::Arrivals(if has_tokens { UNLESS_TOKENS } else { 1.0 }));
+    }
     Change::at_most(edits, 0.8)
 }

@@ -37,7 +37,9 @@ impl Cause {
     pub fn expected(self) -> f64 {
         match self {
             Self::ChannelsFirst | Self::Weights => 1.0,
-            Self::Format | Self::Order | Self::Rearranging => 0.7,
+            // A format can be kept from one layer to the next, so only the model's ends still convert.
+            Self::Format => 0.9,
+            Self::Order | Self::Rearranging => 0.7,
             Self::Type => 0.6,
         }
     }

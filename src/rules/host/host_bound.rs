@@ -4,7 +4,7 @@ use super::callers::{idle_by_name, longest, longest_gaps, operator_of};
 use super::idle_draft;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::sequences::LAUNCH_COST;
-use crate::analysis::statistics::{fraction, upper_median};
+use crate::analysis::statistics::upper_median;
 use crate::model::CallKind;
 use crate::rules::needs::no_starts;
 use crate::rules::prelude::*;
@@ -44,10 +44,10 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let gaps = idle.starved.union(&idle.delayed).subtract(&claimed.idle);
         let explained = unplaced.saturating_sub(claimed.idle.total()).max(0);
         let impact = gaps.total().saturating_sub(explained);
-        let share = fraction(impact, gaps.total()) as f32 * LAUNCH_WORK_SAVED;
         let launching = facts.window.subtract(&claimed.host).subtract(&claimed.idle);
-        let edits = vec![Edit::Host(launching, share), Edit::Gaps(gaps.clone(), share)];
-        let change = Change { edits, cautious: 0.55, hopeful: 1.0 / LAUNCH_WORK_SAVED, per_sample: false };
+        let edits = [Edit::Host(launching, LAUNCH_WORK_SAVED), Edit::Gaps(gaps.clone(), LAUNCH_WORK_SAVED)];
+        let change = Change { cautious: 0.55, hopeful: 1.0 / LAUNCH_WORK_SAVED, ..Change::of(edits) };
+        let change = if explained == 0 { change } else { Change::default() };
         Draft { change, is_remainder: true, ..from_gaps(facts, impact, gaps) }
     } else {
         from_totals(facts, all_idle.saturating_sub(unplaced))

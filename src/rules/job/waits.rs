@@ -255,8 +255,9 @@ fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Wait> {
         let who = awaited.map(|record| record.awaited).or(stage.ranks.first().copied().map(Awaited::Rank));
         let who = who.filter(|_| absent.next().is_none()).unwrap_or(Awaited::Unknown);
         // All ranks of a stage are late because it has more work, which the stages would then share.
-        let least =
-            if stage.ranks.len() > 1 { least * (1.0 - 1.0 / pipeline.stages.len() as f64) } else { least };
+        // A stage of one rank is as likely to have a slow card.
+        let doubt = if stage.ranks.len() > 1 { 1.0 } else { 0.5 };
+        let least = least * (1.0 - doubt / pipeline.stages.len() as f64);
         let loss = |view: &RankView| loss(least, cluster.bubble(view));
         found.extend(
             views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)),

@@ -1,5 +1,6 @@
 //! `profiler-overhead`: the profiler itself made the step much slower, or its options slowed a host that looks too slow.
 
+use crate::analysis::statistics::ratio;
 use crate::model::CallKind;
 use crate::rules::host::host_bound;
 use crate::rules::prelude::*;
@@ -21,7 +22,11 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let frames = rank.host.kind.iter().filter(|&&kind| kind == CallKind::PythonFrame).count();
     let (stacks, memory) = (frames > 0 || recording.stacks == Some(true), recording.memory == Some(true));
     let caches = recording.cache_counters == Some(true);
-    let unprofiled = claims.unprofiled.filter(|steps| steps.share * MUCH_SLOWER <= 1.0);
+    // Stalls that happen once are shown as such, and say nothing about the rest.
+    let steady =
+        ratio((target.activity.busy.total() + target.idle.total()) as f64, target.window.total() as f64);
+    let unprofiled =
+        claims.unprofiled.filter(|steps| steps.share * MUCH_SLOWER <= steady.unwrap_or(1.0).min(1.0));
     let slow_host =
         claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE));
     match (unprofiled, stacks || memory || caches) {

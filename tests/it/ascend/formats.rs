@@ -81,7 +81,7 @@ fn text_stands_in_for_a_broken_database() {
 fn kernels_lead_to_their_operator_and_stack_in_every_export() {
     for format in [Format::Db, Format::Text, Format::TextLevel0] {
         let report = analyse(job().files(format));
-        let waited_for = serde_json::to_string(&finding(&report, "host-bound").tables[0].rows[0]).unwrap();
+        let waited_for = serde_json::to_string(&finding(&report, "host-bound").tables[1].rows[0]).unwrap();
         assert!(
             waited_for.contains("aten::mm") && waited_for.contains("model.py(7)"),
             "{format:?}: {waited_for}"

@@ -114,10 +114,7 @@ fn a_lone_cluster_database_with_old_table_names_names_rank_5() {
 #[test]
 fn a_heavy_last_stage_is_no_fault_of_a_card_or_link() {
     let report = analyse_path(real!("ascend/llm-pp2-dp2"));
-    assert_eq!(
-        (&*report.findings[0].rule, &report.findings[0].ranks[..]),
-        ("pipeline-imbalance", &[2, 3][..])
-    );
+    assert_eq!(finding(&report, "pipeline-imbalance").ranks, [2, 3]);
     assert_eq!(outcome(&report, "late-rank"), Outcome::Passed);
     assert_eq!(transfer_findings(&report), [""; 0]);
     let section = section(&report);
@@ -150,7 +147,8 @@ fn the_files_of_2023_give_rdma_links_and_stages() {
 fn a_lone_kernel_table_cannot_tell_waiting_from_transfer() {
     let report = analyse_path(real!("ascend/transformer-csv"));
     assert_eq!(outcome(&report, "late-rank"), Outcome::MissingData);
-    assert_close(finding(&report, "exposed-communication").impact_us, 345_405.4, 1.0);
+    let exposed = &finding(&report, "exposed-communication").evidence[0];
+    assert_close(exposed.value.as_number().unwrap(), 345_405.4, 1.0);
     assert!(section(&report).selected.iter().all(|op| op.verdict == Gate::InsufficientEvidence));
 }
 

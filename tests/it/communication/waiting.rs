@@ -218,7 +218,8 @@ fn overloaded_experts_are_told_from_a_slow_card() {
 fn exposed_communication_keeps_only_what_waiting_leaves() {
     let healthy = report(&reducing(Job::new(4), |op, _| op), Format::Db);
     let transfer = finding(&healthy, "exposed-communication").impact_us;
-    assert_close(transfer, healthy.ranks[0].times.exposed_communication_us, 100.0);
+    // Overlapping hides most of it.
+    assert!((0.6..0.8).contains(&(transfer / healthy.ranks[0].times.exposed_communication_us)));
     assert_eq!(verdicts(&healthy), [Gate::Normal; 3]);
 
     let late = report(&with_delay(Job::new(4), |_| 3, 20_000.0), Format::Db);

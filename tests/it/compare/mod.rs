@@ -247,7 +247,9 @@ fn crossing_a_rules_floor_is_no_moved_metric() {
     };
     let report = |job: &Job| open(in_memory(job.files(Format::Db))).report().clone();
     let exposed_us = report(&job(1000.0, 1 << 26)).ranks[0].times.exposed_communication_us;
-    let with_share = |share: f64| job(exposed_us / share - exposed_us, 1 << 26);
+    // The floor applies to the part of it that overlap is expected to hide.
+    let computing_us = |share: f64| 0.7 * exposed_us / share - exposed_us;
+    let with_share = |share: f64| job(computing_us(share), 1 << 26);
     let change = |base: &Job, new: &Job| {
         let found =
             compare(base, new).findings.into_iter().find(|it| it.rule == "exposed-communication").unwrap();
@@ -262,7 +264,7 @@ fn crossing_a_rules_floor_is_no_moved_metric() {
             assert_eq!(change(base, new), (FindingStatus::Remains, "compare.movement.none".to_owned()));
         }
     }
-    let sending = |bytes| job(exposed_us / 0.0305 - exposed_us, bytes);
+    let sending = |bytes| job(computing_us(0.0305), bytes);
     assert_eq!(
         change(&over, &sending(3 << 24)),
         (FindingStatus::Remains, "compare.movement.fell".to_owned())

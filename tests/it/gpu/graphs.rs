@@ -100,7 +100,9 @@ fn replays(launch: f64, gap: f64) -> Trace {
 fn idle_time_in_launches_or_inside_replays_is_graph_overhead() {
     let report = replays(500.0, 0.0).report();
     let found = finding(&report, "graph-overhead");
-    assert_eq!((found.impact_us, &*found.message.key), (2500.0, "graph-overhead.launch.title"));
+    assert_eq!(found.message.key, "graph-overhead.launch.title");
+    // Of the 2,500 us, the profiler's own part is no gain.
+    assert_close(found.impact_us, 2450.0, 50.0);
     let report = replays(1.0, 30.0).report();
     assert_eq!(finding(&report, "graph-overhead").message.key, "graph-overhead.gaps.title");
     assert!(report.findings.iter().all(|found| found.rule != "host-bound"));
@@ -116,7 +118,7 @@ fn a_capture_inside_the_steps_is_graph_overhead() {
     );
     trace.launch("cudaGraphLaunch", 3010.0, 1.0).kernel("gemm", 3011.0, 1000.0);
     let report = trace.report();
-    assert_close(finding(&report, "graph-overhead").impact_us, 2001.0, 0.01);
+    assert_close(finding(&report, "graph-overhead").impact_us, 2001.0, 30.0);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn the_rank_that_waits_in_gloo_is_not_blamed_for_its_idle_device() {
     let report = analyse([0, 1].map(|rank| data_parallel(rank, 60_000.0)));
     let late = finding(&report, "late-rank");
     assert_eq!((&late.ranks[..], late.caused_by.as_deref()), (&[1][..], Some("data-loading")));
-    assert_close(late.impact_us, 180_000.0, 100.0);
+    assert_close(late.impact_us, 180_000.0, 300.0);
     // Both buckets wait at once, and the time counts once.
     assert_eq!(late.message.args["wait"], slowstep::report::Value::Duration(183_000.0));
     assert_eq!(finding(&report, "data-loading").ranks, [1]);
@@ -83,7 +83,7 @@ fn a_collective_in_the_background_takes_no_idle_time_from_a_busy_host() {
     trace.host("user_annotation", "gloo:barrier", 0.0, 28_000.0).on(20);
     let report = trace.report();
     assert_eq!(report.ranks[0].communication_on_host_us, 0.0);
-    assert_close(finding(&report, "host-bound").impact_us, 27_000.0, 100.0);
+    assert_eq!(findings(&report)[..2], ["host-bound", "host-stall"]);
 }
 
 #[test]

@@ -86,7 +86,7 @@ enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__,1000,3000\n";
 }
 
 #[test]
-fn a_wait_costs_the_gap_after_it_unless_it_waited_for_a_collective() {
+fn a_wait_costs_the_gap_after_it_and_not_the_time_waited() {
     for format in WITH_CALLS {
         let after_kernels = Job::single(|rank| {
             rank.run(&work().lasting(5000.0))
@@ -103,7 +103,7 @@ fn a_wait_costs_the_gap_after_it_unless_it_waited_for_a_collective() {
         let end = job.rank(0).now_us();
         job.rank(0).host_at(Call::Synchronize, 100.0, end - 95.0).idle(2000.0).run(&work());
         let report = analyse(job.without(&[1]).files(format));
-        assert_eq!(outcome(&report, "host-sync"), Outcome::Passed, "{format:?}");
+        assert_close(finding(&report, "host-sync").impact_us, 2000.0, 30.0);
     }
 }
 

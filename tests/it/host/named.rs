@@ -216,7 +216,8 @@ fn pieces_that_resume_inside_each_other_are_graph_breaks_and_compiled_layers_are
 #[test]
 fn syncs_count_although_a_slow_host_never_had_to_wait_and_the_advice_names_their_frame() {
     let trace = repeated(10, |trace, start| {
-        trace.launched("work", start, 100.0).host(
+        trace.launched("scale", start, 10.0).launched("shift", start + 10.0, 10.0);
+        trace.launched("work", start + 20.0, 80.0).host(
             "python_function",
             "hooks.py(12): log_norm",
             start + 105.0,

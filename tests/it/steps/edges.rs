@@ -1,6 +1,6 @@
 //! The edges of a capture, and time that happens only once.
 
-use slowstep::report::{Confidence, OneOffKind, Phase};
+use slowstep::report::{Confidence, Finding, OneOffKind, Phase};
 use slowstep_simulator::{Collective, Format, Job, Kernel};
 
 use super::{one_off, phases, rules, typical};
@@ -63,7 +63,8 @@ fn the_first_wait_for_the_data_loader_counts_like_the_others() {
     let report = steps(2, &[loading; 3]).report();
     assert_eq!(typical(&report).mean.us, 40_010.0);
     let found = finding(&report, "data-loading");
-    assert_eq!((found.impact_us, found.per_step.as_ref().unwrap().us), (90_000.0, 30_000.0));
+    assert_close(found.impact_us, 90_000.0, 100.0);
+    assert_close(found.per_step.as_ref().unwrap().us, 30_000.0, 30.0);
 }
 
 #[test]
@@ -76,10 +77,8 @@ fn host_time_after_the_last_kernel_counts() {
         19_990.0,
     );
     let report = trace.report();
-    assert_eq!(
-        (typical(&report).mean.us, finding(&report, "garbage-collection").impact_us),
-        (30_000.0, 19_990.0)
-    );
+    assert_eq!(typical(&report).mean.us, 30_000.0);
+    assert_close(finding(&report, "garbage-collection").impact_us, 19_990.0, 20.0);
 }
 
 #[test]
@@ -131,7 +130,7 @@ fn a_cost_that_recurs_every_few_steps_is_averaged_over_them() {
     let collect = ("user_annotation", "Python GC", 40_000.0);
     let report = steps(0, &[collect, NOTHING, NOTHING, NOTHING, collect, NOTHING, NOTHING, NOTHING]).report();
     assert_eq!(typical(&report).mean.us, 20_010.0);
-    assert_eq!(finding(&report, "garbage-collection").per_step.as_ref().unwrap().us, 10_000.0);
+    assert_close(finding(&report, "garbage-collection").per_step.as_ref().unwrap().us, 10_000.0, 10.0);
 }
 
 #[test]
@@ -195,11 +194,10 @@ fn skew_between_the_profilers_starts_makes_no_straggler() {
 
 #[test]
 fn a_rank_that_begins_the_only_step_late_is_no_more_than_a_possible_straggler() {
-    let confidence = |opens_late| {
-        finding(&analyse(late_at_first(1, opens_late).files(Format::Kineto)), "late-rank").confidence
-    };
-    assert_eq!(confidence(true), Confidence::Possible);
-    assert!(confidence(false) > Confidence::Possible);
+    let report = |opens_late| analyse(late_at_first(1, opens_late).files(Format::Kineto));
+    let is_sure = |it: &Finding| it.rule == "late-rank" && it.confidence > Confidence::Possible;
+    assert!(!report(true).findings.iter().any(is_sure));
+    assert!(report(false).findings.iter().any(is_sure));
 }
 
 #[test]

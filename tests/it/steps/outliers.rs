@@ -21,7 +21,7 @@ fn a_few_slow_calls_come_first_with_their_steps() {
     let report = sampling(8020.0, |step| step % 4 == 0);
     let first = &report.findings[0];
     assert_eq!(
-        (first.rule.as_str(), first.confidence, first.impact_us),
+        (first.rule.as_str(), first.confidence, first.impact_us.round()),
         ("slow-calls", Confidence::Measured, 40_000.0)
     );
     assert_eq!(first.message.args["steps"], Value::Ranks(vec![0, 4, 8, 12, 16]));
@@ -58,23 +58,23 @@ fn steps(count: u32, extra: fn(&mut Trace, f64) -> &mut Trace) -> Report {
 
 #[test]
 fn a_slow_step_is_told_by_what_it_does_that_the_others_do_not() {
-    let saving = steps(4, |trace, at| trace.host("user_annotation", "save_checkpoint", at, 30_000.0));
-    let evaluating = steps(4, |trace, at| trace.launched("eval_kernel", at, 30_000.0));
-    for (report, culprit) in [(saving, "save_checkpoint"), (evaluating, "eval_kernel")] {
-        assert_eq!(rules(&report), ["slow-calls"]);
-        let found = &report.findings[0];
-        assert_eq!(
-            (found.impact_us, &found.message.args["culprit"]),
-            (30_000.0, &Value::Name(culprit.into()))
-        );
-        assert_eq!(found.message.args["steps"], Value::Ranks(vec![3]));
-    }
+    let report = steps(4, |trace, at| trace.launched("eval_kernel", at, 30_000.0));
+    assert_eq!(rules(&report), ["slow-calls"]);
+    let found = &report.findings[0];
+    assert_eq!(
+        (found.impact_us.round(), &found.message.args["culprit"]),
+        (30_000.0, &Value::Name("eval_kernel".into()))
+    );
+    assert_eq!(found.message.args["steps"], Value::Ranks(vec![3]));
 }
 
 #[test]
 fn a_slow_step_with_a_known_cause_is_that_causes_finding() {
     let report = steps(4, |trace, at| trace.host("user_annotation", "Python GC", at, 30_000.0));
     assert_eq!(rules(&report), ["garbage-collection"]);
+    let report = steps(4, |trace, at| trace.host("user_annotation", "save_checkpoint", at, 30_000.0));
+    assert_eq!(rules(&report), ["host-stall"]);
+    assert!(report.findings[0].title.contains("save_checkpoint"), "{}", report.findings[0].title);
 }
 
 #[test]

@@ -51,9 +51,9 @@ fn a_cold_decode_loop_is_judged_by_its_steady_tokens() {
 }
 
 #[test]
-fn a_rank_that_starts_the_only_step_late_is_only_possibly_late() {
+fn a_rank_that_starts_the_only_step_late_is_not_blamed() {
     let report = analyse_path(real!("gpu/field/dlrm-8-ranks"));
-    assert_eq!(finding(&report, "late-rank").confidence, Confidence::Possible);
+    assert!(!rules(&report).contains(&"late-rank"));
 }
 
 #[test]

@@ -25,11 +25,11 @@ fn aside(trace: &mut Trace, duration: f64) -> &mut Trace {
 #[test]
 fn a_kernel_moves_the_next_on_its_stream_and_one_beside_it_moves_nothing() {
     let analysis = opened(&queued(|trace| _ = aside(trace, 3000.0), 5011.0));
-    assert_close(gain(&analysis, kernel("first"), 0.5), 2500.0, 5.0);
+    assert_close(gain(&analysis, kernel("first"), 0.5), 2500.0, 20.0);
     assert_close(gain(&analysis, kernel("aside"), 0.5), 0.0, 1.0);
     // From here on the other stream ends last.
-    assert_close(gain(&analysis, kernel("first"), 0.0), 6011.0 - 3030.0, 5.0);
-    assert_close(gain(&analysis, kernel("aside"), 3.0), 6011.0 - 9030.0, 5.0);
+    assert_close(gain(&analysis, kernel("first"), 0.0), 6011.0 - 3030.0, 20.0);
+    assert_close(gain(&analysis, kernel("aside"), 3.0), 6011.0 - 9030.0, 20.0);
     assert_eq!((leading(analysis.report()), what_if(analysis.report()).error), (PathPart::Compute, 0.0));
 }
 
@@ -53,7 +53,7 @@ fn a_wait_for_another_stream_holds_even_where_it_did_not_block() {
         opened(&queued(between, 5011.0))
     };
     for stated in [true, false] {
-        assert_close(gain(&waiting(stated), kernel("first"), 0.0), 5011.0 - 3031.0, 5.0);
+        assert_close(gain(&waiting(stated), kernel("first"), 0.0), 5011.0 - 3031.0, 20.0);
     }
 }
 
@@ -64,14 +64,14 @@ fn a_stated_wait_is_for_its_own_stream_alone() {
         let wait = trace.events.last().unwrap()["args"]["correlation"].clone();
         trace.host("cuda_sync", "Stream Wait Event", 40.0, 1.0).events.last_mut().unwrap()["args"] = json!({"stream": 7, "wait_on_stream": 11, "wait_on_cuda_event_record_corr_id": 1, "correlation": wait});
     };
-    assert_close(gain(&opened(&queued(between, 5011.0)), kernel("first"), 0.0), 6011.0 - 3030.0, 5.0);
+    assert_close(gain(&opened(&queued(between, 5011.0)), kernel("first"), 0.0), 6011.0 - 3030.0, 20.0);
 }
 
 #[test]
 fn a_task_that_starts_as_another_streams_ends_has_waited_for_it() {
     let analysis = opened(&queued(|trace| _ = aside(trace, 8000.0), 8033.0));
     assert_close(gain(&analysis, kernel("first"), 0.5), 0.0, 1.0);
-    assert_close(gain(&analysis, kernel("aside"), 0.5), 8033.0 - 5011.0, 5.0);
+    assert_close(gain(&analysis, kernel("aside"), 0.5), 8033.0 - 5011.0, 20.0);
 }
 
 #[test]

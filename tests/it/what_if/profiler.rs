@@ -19,7 +19,7 @@ fn launching(pace: f64, kernel_us: f64, slowness: f64) -> Trace {
         for depth in (1..=4).map(f64::from) {
             trace.host(
                 "cpu_op",
-                "aten::mul",
+                &format!("aten::op{}", turn % 50),
                 start + 1.5 * slowness * depth,
                 (20.0 - 3.0 * depth) * slowness,
             );

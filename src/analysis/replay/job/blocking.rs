@@ -24,7 +24,9 @@ pub(super) fn blocking(cluster: &Cluster, view: &RankView, selection: &Selection
     };
     let likeness = |other: &&RankView| {
         let is_apart = cluster.layout.stage(other.digest.id) != cluster.layout.stage(view.digest.id);
-        -(other.exposed - view.exposed).abs() - if is_apart { view.wall } else { 0.0 }
+        let pairs = cluster.records_on(other).iter().zip(records);
+        -pairs.map(|(one, own)| (one.op.duration - own.op.duration).abs()).sum::<f64>()
+            - if is_apart { view.wall } else { 0.0 }
     };
     let peer = largest(cluster.read.iter().map(|&place| &cluster.ranks[place]).filter(is_like), likeness);
     let cover: Vec<f64> = match peer {

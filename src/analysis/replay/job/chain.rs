@@ -10,7 +10,7 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::selection::Selection;
 use crate::analysis::steps::StepFacts;
 use crate::finding::PathPart;
-use crate::model::{Nanos, RankId, Span};
+use crate::model::{CollectiveKind, Nanos, RankId, Span};
 
 /// A collective that starts this soon after the one before it in its group and stream was queued behind that one.
 const QUEUED: f64 = 50_000.0;
@@ -25,8 +25,12 @@ pub(crate) struct Chain {
     pub first: NodeId,
     /// Its stretches of work in order, each with the number of collectives issued before it.
     pub stretches: Vec<(NodeId, usize)>,
+    /// In the order of their issue, whether each collective is an all-to-all.
+    pub exchanges: Vec<bool>,
     /// The selected steps' recorded time.
     pub wall: f64,
+    /// The part of it in kernels and copies.
+    pub busy: f64,
     /// Of its work, by the steps' totals.
     pub parts: Parts,
 }
@@ -69,6 +73,9 @@ impl Chain {
         points.extend(awaited.map(|op| (working.before(times[op].1 - blocks[op]).max(issues[op]), true, op)));
         let moment = |&(_, awaits, op): &(f64, bool, usize)| if awaits { times[op].1 } else { times[op].0 };
         points.sort_by(|a, b| a.0.total_cmp(&b.0).then(moment(a).total_cmp(&moment(b))).then(a.1.cmp(&b.1)));
+
+        let issued = points.iter().filter(|(_, awaits, _)| !awaits);
+        let exchanges = issued.map(|&(.., op)| records[op].op.kind == CollectiveKind::AllToAll).collect();
 
         let call = |(record, &(start, end)): (&Record, _)| Call {
             arrival: graph.add(PathPart::Communication, start - zero, 0.0),
@@ -113,7 +120,9 @@ impl Chain {
         let origin =
             view.digest.time_origin.map(|origin| origin.saturating_add((zero - view.offset) as Nanos));
         let (rank, wall, parts) = (view.digest.id, windows.total() as f64, parts(view, selection));
-        Some((Self { rank, origin, first, stretches, wall, parts }, calls))
+        let times = selection.steps(&view.digest.steps).map(|step| &step.breakdown);
+        let busy = times.map(|times| times.computing as f64 + times.exposed_copy as f64).sum();
+        Some((Self { rank, origin, first, stretches, exchanges, wall, busy, parts }, calls))
     }
 
     pub fn last(&self) -> NodeId {

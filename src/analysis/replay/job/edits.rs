@@ -28,7 +28,10 @@ impl JobGraph {
                 }
             }
             Edit::Even(sets) => sets.iter().for_each(|ranks| self.even_out(weights, ranks, whole)),
-            Edit::Arrivals => self.scale_absent(weights, 1.0 - whole),
+            Edit::EvenExperts(sets) => {
+                sets.iter().for_each(|(ranks, size)| self.even_experts(weights, ranks, *size, whole));
+            }
+            Edit::Arrivals(share) => self.scale_absent(weights, 1.0 - sized(*share, factor)),
             Edit::Transfers(excesses) => {
                 // A collective is as slow for all its members as for the one whose record shows why.
                 let mut healthy: BTreeMap<usize, f64> = BTreeMap::new();
@@ -70,6 +73,16 @@ impl JobGraph {
         self.meetings.iter().for_each(|meeting| weights.work[meeting.node as usize] *= factor);
     }
 
+    /// The same for the waits that a transfer to a missing stage holds.
+    pub fn scale_absent_stages(&self, weights: &mut Weights, factor: f64) {
+        for meeting in self.meetings.iter().filter(|meeting| meeting.is_between_stages) {
+            for (&node, usual) in meeting.transfers.iter().zip(meeting.usual) {
+                let work = &mut weights.work[node as usize];
+                *work -= (*work - usual).max(0.0) * (1.0 - factor);
+            }
+        }
+    }
+
     /// Takes them out, with whatever makes a collective that lacks members longer than its like.
     pub fn forget_absent(&self, weights: &mut Weights) {
         self.scale_absent(weights, 0.0);
@@ -92,6 +105,26 @@ impl JobGraph {
             _ => vec![mean(works.iter().flatten().sum())],
         };
         chains.iter().for_each(|chain| chain.approach(weights, &goal, extent));
+    }
+
+    /// A member that is missing counts as the least busy one.
+    fn even_experts(&self, weights: &mut Weights, ranks: &[RankId], size: usize, extent: f64) {
+        let chains: Vec<&Chain> = ranks.iter().filter_map(|&rank| self.chain(rank)).collect();
+        if chains.iter().any(|chain| chain.exchanges != chains[0].exchanges) {
+            return self.even_out(weights, ranks, extent);
+        }
+        let works: Vec<Vec<f64>> = chains.iter().map(|chain| chain.between_collectives(weights)).collect();
+        let missing = size.saturating_sub(chains.len()) as f64;
+        let mean = |place: usize| {
+            let works = works.iter().map(|work| work[place]);
+            let least = works.clone().fold(f64::MAX, f64::min);
+            (works.sum::<f64>() + missing * least) / (chains.len() as f64 + missing)
+        };
+        for (chain, mut goal) in chains.iter().zip(works.clone()) {
+            let between = chain.exchanges.windows(2).zip(1..).filter(|(pair, _)| pair[0] && pair[1]);
+            between.for_each(|(_, place)| goal[place] = mean(place));
+            chain.approach(weights, &goal, extent);
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::model::{Nanos, RankId, Span};
 /// A larger job's gains are bounds, so that its graph cannot crowd a browser tab's memory.
 const MOST_RECORDS: usize = 500_000;
 /// Aligned clocks can make a collective seem to end this long before its last member arrives.
-const CLOCK_ERROR: f64 = 100_000.0;
+const CLOCK_ERROR: f64 = 2_000_000.0;
 
 #[derive(Debug)]
 pub(super) struct JobGraph {
