@@ -14,6 +14,8 @@ use crate::report::{NamedRange, Phase, Selected};
 use crate::text::{Text, Value, text};
 
 const MOST_STEPS: u64 = 1_000_000;
+/// A day.
+const LONGEST_STEP_US: f64 = 86_400e6;
 const MOST_SUGGESTED: usize = 8;
 
 /// The selection, without a range or a stretch of time, which [`cut`] adds once the target is known.
@@ -27,7 +29,7 @@ pub(super) fn selection(options: &Options) -> Result<Selection, Text> {
     if options.time_us.is_some_and(|(from, to)| !(to - from).is_finite() || to <= from) {
         return Err(text!("error.bad-stretch"));
     }
-    if options.step_time_us.is_some_and(|time| !time.is_finite() || time <= 0.0) {
+    if options.step_time_us.is_some_and(|time| !(f64::MIN_POSITIVE..=LONGEST_STEP_US).contains(&time)) {
         return Err(text!("what-if.bad-step-time"));
     }
     let runs = runs(options)?;

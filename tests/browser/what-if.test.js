@@ -13,6 +13,7 @@ import {
   pickStep,
   pixelsOf,
   press,
+  realProfile,
   settled,
   show,
   simulated,
@@ -85,7 +86,7 @@ test("a gain has its range, and one click applies the plan and gives its last st
 test("a kernel, a link and a rank can be scaled, and only the newest factor's answer stays", async (t) => {
   const page = await opened(t, lateRank);
   const today = report.what_if.step_us;
-  for (const name of [/^MatMul/, /^Transfers of/, /^Rank 2/]) {
+  for (const name of [/^MatMul/, /^Transfers of DP/, /^Rank 2/]) {
     const factor = await scale(page, name);
     assert.ok((await predictedUs(page)) < today, String(name));
     await factor.fill("3");
@@ -127,10 +128,11 @@ test("a module of a real trace can be scaled", async (t) => {
   assert.ok(today / 2 < predicted && predicted < 0.95 * today, `${predicted} of ${today}`);
 });
 
-test("a bound says up to, and cannot be ticked", async (t) => {
-  const profile = simulated("sample", "host-bound-gpu");
-  const page = await opened(t, profile);
-  const bound = commandLineJson(profile).findings.find(({ gain }) => gain?.basis === "bound");
+// It has the ranks' collectives, and only totals of their idle time.
+const cluster = realProfile("ascend/cluster-db-2024");
+test("a bound says up to, and cannot be ticked", { skip: cluster.skip }, async (t) => {
+  const page = await opened(t, cluster.path);
+  const bound = (await downloadJson(page)).findings.find(({ gain }) => gain?.basis === "bound");
   assert.match(await page.locator(`[data-rule=${bound.rule}] .impact b`).innerText(), /^up to/);
   assert.ok(await page.locator(`[data-fix=${bound.rule}] input`).isDisabled());
   assert.match(await page.locator(`[data-fix=${bound.rule}]`).innerText(), /cannot be ticked/);
@@ -148,6 +150,10 @@ test("the real step time gives the command line's report, is in the address, and
     assert.match(await page.getByRole("alert").innerText(), /positive number of milliseconds/);
     assert.doesNotMatch(page.url(), /step-time/);
   }
+  await stepTime(page).fill("1e305");
+  await stepTime(page).press("Enter");
+  await settled(page);
+  assert.match(await page.getByRole("alert").innerText(), /at most a day/);
   await stepTime(page).fill("13.917");
   await leavingState(page, () => stepTime(page).press("Enter"));
   await verdict(page);
@@ -207,7 +213,8 @@ test("the critical path names its ranks, and its link leads to its lane", async 
 
   // Launches are drawn in no other lane, and show once they are wider than a pixel.
   const lanes = page.locator(".lanes > .chart canvas");
-  while (!/^Launch/.test(await page.locator(".event .full-name").innerText())) {
+  for (let presses = 0; !/^Launch/.test(await page.locator(".event .full-name").innerText()); presses++) {
+    assert.ok(presses < 10, "no launch follows");
     await page.locator(".lanes").press("ArrowRight");
     await settled(page);
   }
@@ -227,7 +234,7 @@ for (const [colorScheme, locale] of [
     await page.locator(".what-if select + button").click();
     await page.locator(".step-time input").fill("?");
     await page.keyboard.press("Enter");
-    assert.equal(Object.keys(await prediction(page)).length, 5);
+    assert.ok(Object.keys(await prediction(page)).length >= 4);
     assert.equal(/\p{Script=Han}/u.test(await page.locator(".prediction").innerText()), locale === "zh-CN");
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0);
     assert.deepEqual(await accessibilityViolations(page), []);

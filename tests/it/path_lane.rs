@@ -2,27 +2,30 @@
 
 use slowstep::report::PathPart;
 use slowstep::{Analysis, Bar, BarKind, EventKey, Options, RankTimeline, Timeline, TimelineQuery};
-use slowstep_simulator::{Call, Collective, Format, Job, Kernel};
+use slowstep_simulator::{Format, Sample};
 
 use crate::gpu::trace::Trace;
 use crate::support::{assert_close, in_memory};
 
-/// In each of two steps, rank 1 waits 5 ms for its data, on a host whose clock is 70 ms ahead.
+/// In each of two steps, rank 2 stalls in its data loader.
 fn late_rank() -> Analysis {
-    let mut job = Job::new(2).ranks_per_host(1);
-    let all = job.group("dp", 0..2);
-    job.rank(1).clock_offset_us(70_000.0);
-    for _ in 0..2 {
-        job.step().rank(1).host(Call::data_loader(), 5000.0);
-        job.each(|rank| rank.run(&Kernel::matmul(512, 512, 512, 2000.0)));
-        job.collective(&Collective::all_reduce(&all, 1 << 22));
-    }
+    let job = Sample::LateRank.scenario().run().job;
     Analysis::open(in_memory(job.files(Format::Db)), &Options::default()).unwrap()
+}
+
+/// The lane has what the report's critical path has, over `steps` steps.
+#[track_caller]
+fn assert_has_the_work(rank: &RankTimeline, analysis: &Analysis, steps: f64) {
+    let path = analysis.report().what_if.as_ref().unwrap().critical_path;
+    for (part, us) in [(PathPart::Host, path.host_us), (PathPart::Compute, path.compute_us)] {
+        assert!(us > 50_000.0, "{path:?}");
+        assert_close(time(rank, part), steps * us, 0.03 * steps * us);
+    }
 }
 
 fn drawn(analysis: &mut Analysis, range_us: Option<(f64, f64)>) -> Timeline {
     let mut query = TimelineQuery::default();
-    (query.ranks, query.pixels, query.range_us) = (vec![0, 1], 1000, range_us);
+    (query.ranks, query.pixels, query.range_us) = (vec![0, 2], 1000, range_us);
     analysis.timeline(&query).unwrap()
 }
 
@@ -42,16 +45,14 @@ fn the_path_lies_on_the_late_rank_and_over_its_kernels() {
     let mut analysis = late_rank();
     let timeline = drawn(&mut analysis, None);
     let [waiting, late] = &timeline.ranks[..] else { panic!() };
-    assert_close(time(waiting, PathPart::Compute) + time(waiting, PathPart::Host), 0.0, 100.0);
-    assert_close(time(late, PathPart::Compute), 4000.0, 100.0);
-    assert_close(time(late, PathPart::Host), 10_000.0, 300.0);
+    assert_close(time(waiting, PathPart::Compute) + time(waiting, PathPart::Host), 0.0, 5000.0);
+    assert_has_the_work(late, &analysis, 2.0);
 
-    let longest = |a: &&Bar, b: &&Bar| (a.end_us - a.start_us).total_cmp(&(b.end_us - b.start_us));
     let stretch =
-        path(late).iter().filter(|bar| bar.part == Some(PathPart::Compute)).max_by(longest).unwrap();
+        path(late).iter().find(|bar| bar.part == Some(PathPart::Compute) && bar.name.is_some()).unwrap();
     let mut kernels = late.lanes.iter().flat_map(|lane| &lane.bars).filter(|bar| bar.kind == BarKind::Kernel);
-    assert!(kernels.any(|kernel| (kernel.end_us - stretch.end_us).abs() < 50.0));
-    let key = EventKey { rank: 1, lane: late.lanes.len() as u32 - 1, index: stretch.index };
+    assert!(kernels.any(|kernel| (kernel.end_us - stretch.end_us).abs() < 5.0));
+    let key = EventKey { rank: 2, lane: late.lanes.len() as u32 - 1, index: stretch.index };
     assert_eq!(analysis.timeline_event(key).unwrap().name, "Compute, on the critical path");
 }
 
@@ -63,7 +64,7 @@ fn the_path_follows_the_selection_and_the_other_lanes_stay() {
     options.step = analysis.report().coverage.steps.last().copied();
     analysis.select(&options).unwrap();
     let last = drawn(&mut analysis, Some(whole.range_us));
-    assert_close(time(&last.ranks[1], PathPart::Compute), 2000.0, 100.0);
+    assert_has_the_work(&last.ranks[1], &analysis, 1.0);
     let others = |timeline: &Timeline| timeline.ranks[1].lanes.split_last().unwrap().1.to_vec();
     assert_eq!(others(&last), others(&whole));
 }
@@ -73,7 +74,7 @@ fn a_step_time_does_not_move_where_the_timeline_opens() {
     let mut analysis = late_rank();
     let before = drawn(&mut analysis, None);
     let mut options = Options::default();
-    options.step_time_us = Some(6000.0);
+    options.step_time_us = Some(150_000.0);
     analysis.select(&options).unwrap();
     assert_eq!(drawn(&mut analysis, None), before);
 }
