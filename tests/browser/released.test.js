@@ -1,10 +1,10 @@
-// A page that embeds Slowstep with every message in tests/released/embed.txt, a list that may only grow.
+// Every embed message and address in tests/released/, whose lists may only grow.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { embed, profile } from "./harness/embedding.js";
-import { ROOT, commandLineJson } from "./harness/index.js";
+import { ROOT, commandLineJson, opened, settled, simulated } from "./harness/index.js";
 
 const lines = fs.readFileSync(path.join(ROOT, "tests/released/embed.txt"), "utf8").split("\n");
 const listed = (verb) => lines.filter((line) => line.startsWith(verb)).map((line) => line.slice(verb.length + 1));
@@ -28,4 +28,14 @@ test("every released embed message is still obeyed or sent", async (t) => {
 
   const fields = (await heard()).flatMap((message) => Object.entries(message).flatMap(([field, value]) => [`${message.type}.${field}`, `${message.type}.${field}=${value}`]));
   assert.deepEqual(listed("hear").filter((line) => !fields.includes(line)), []);
+});
+
+test("every released address is still understood, and so kept as it is", async (t) => {
+  const page = await opened(t, simulated("sample", "late-rank", "--format", "text-no-trace"));
+  for (const address of fs.readFileSync(path.join(ROOT, "tests/released/address.txt"), "utf8").trim().split("\n")) {
+    await page.evaluate((address) => (location.hash = address), address);
+    await settled(page);
+    assert.equal(new URL(page.url()).hash, address);
+    assert.equal(await page.getByRole("alert").count(), 0, address);
+  }
 });

@@ -10,8 +10,8 @@ use crate::prelude::*;
 use crate::selection::parse_milliseconds;
 
 thread_local! {
-    /// The new report replaces the field, and the next one takes over the focus.
-    static WAS_USED: Cell<bool> = const { Cell::new(false) };
+    /// What the field last asked for. The report on that replaces the field, and the new one takes over the focus.
+    static ASKED: Cell<Option<Option<f64>>> = const { Cell::new(None) };
 }
 
 /// `None` where a step time could change nothing.
@@ -22,13 +22,13 @@ pub(super) fn field(report: &Report, typical: &TypicalStep) -> Option<AnyView> {
     let (text, is_bad, input) = (RwSignal::new(String::new()), RwSignal::new(false), NodeRef::<Input>::new());
     effect(move || text.set(given.get().map(|us| (us / 1000.0).to_string()).unwrap_or_default()));
     effect(move || {
-        if let Some(input) = input.get().filter(|_| WAS_USED.take()) {
+        if let Some(input) = input.get().filter(|_| ASKED.take() == Some(given.get_untracked())) {
             // A field that cannot take the focus is still there to be clicked.
             let _ = input.focus();
         }
     });
     let set = move |us: Option<f64>| {
-        WAS_USED.set(us != given.get_untracked());
+        ASKED.set((us != given.get_untracked()).then_some(us));
         shell.go(|route| route.step_time_us = us);
     };
     let submit = move || {
