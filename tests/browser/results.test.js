@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { unzipSync } from "fflate";
 import {
   assetFolder,
+  commandLineJson,
   downloadJson,
   downloaded,
   drop,
@@ -115,10 +116,16 @@ test("the exported zip reopens as its report, and a saved comparison is refused 
 
 test("a finding that slips under its rule's floor is not called resolved", async (t) => {
   const run = (name, computing, communicating) => trace(name, [["aten::mm", "gemm", computing], ["nccl:all_reduce", "ncclDevKernel_AllReduce_Sum_f32", communicating]]);
-  const page = await opened(t, run("new.json", 138_800, 4280));
+  let [under, over] = [2000, 20_000];
+  while (over - under > 10) {
+    const middle = Math.round((under + over) / 2);
+    if (commandLineJson(run("probe.json", 138_400, middle)).findings.some(({ rule }) => rule === "exposed-communication")) over = middle;
+    else under = middle;
+  }
+  const page = await opened(t, run("new.json", 138_800, under));
   assert.ok(!(await downloadJson(page)).findings.some(({ rule }) => rule === "exposed-communication"));
   await show(page, "compare");
-  await drop(page, run("base.json", 138_400, 4290));
+  await drop(page, run("base.json", 138_400, over));
   const change = JSON.parse(await comparisonAs(page, "JSON")).findings.find(({ rule }) => rule === "exposed-communication");
   assert.equal(change.movement.key, "compare.movement.none");
   assert.equal(await page.locator(".changed-finding", { hasText: plain(change.message.text) }).locator(".tag").innerText(), "Remains");

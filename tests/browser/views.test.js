@@ -22,7 +22,8 @@ const made = (format) => ({ name: `a simulated job as ${format}`, path: () => si
 
 const checks = {
   async verdict(page, { findings, checks }) {
-    assert.deepEqual(await page.locator(".finding > summary h3").allTextContents(), findings.map(({ title, per_step }) => plain(per_step?.message.text ?? title)));
+    const causesFirst = findings.toSorted((a, b) => Number(!a.gain) - Number(!b.gain));
+    assert.deepEqual(await page.locator(".finding > summary h3").allTextContents(), causesFirst.map(({ title, per_step }) => plain(per_step?.message.text ?? title)));
     const passed = checks.filter(({ outcome }) => outcome === "passed");
     await page.getByText(`Passed · ${passed.length}`).click();
     await page.getByText(plain(passed[0].label.text), { exact: true }).waitFor();
