@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::Analysis;
 use crate::analysis::operators::modules_of;
-use crate::analysis::replay::{Change, Edit, Fix, Load, RankGraph, Size};
+use crate::analysis::replay::{Change, Edit, Fix, RankGraph};
 use crate::api::Error;
 use crate::api::what_if::{Prediction, Scalable, Scaled, Scenario};
 use crate::model::{KernelId, Nanos, RowId, micros};
@@ -81,14 +81,8 @@ impl Analysis {
         let scales: Vec<Fix> = scenario.scales.iter().map(scale).collect();
         let ticked = planner.fixes.iter().filter(|(rule, ..)| scenario.fixes.iter().any(|name| name == rule));
         let fixes: Vec<&Fix> = ticked.map(|(_, fix, _)| fix).chain(&scales).collect();
-        let [shortest_us, step_us, longest_us] = [Size::Hopeful, Size::Expected, Size::Cautious]
-            .map(|size| planner.step_us(&fixes, size, Load::Expected));
-        Ok(Prediction {
-            step_us,
-            shortest_us: shortest_us.min(step_us),
-            longest_us: longest_us.max(step_us),
-            critical_path: planner.path(&fixes, step_us),
-        })
+        let [shortest_us, step_us, longest_us] = planner.steps_us(&fixes);
+        Ok(Prediction { step_us, shortest_us, longest_us, critical_path: planner.path(&fixes, step_us) })
     }
 }
 

@@ -9,8 +9,6 @@ use crate::analysis::statistics::ratio;
 use crate::analysis::target::by_computing;
 use crate::model::{Nanos, RankId};
 
-/// What the graph leaves out can make a gain this many times smaller, or larger. A real fix often brings more.
-const UNMODELLED: [f64; 2] = [1.2, 1.33];
 /// A gain is in doubt when the profiler's unknown cost moves it by this share.
 const UNSURE: f64 = 0.7;
 
@@ -62,27 +60,15 @@ impl Estimate {
         estimate
     }
 
-    /// The doubts about the fix's size, the profiler's cost and the graph are independent factors, so their
-    /// logarithms add as squares.
     pub fn add_range(&mut self, job: &Job) {
         let Some((fix, replay)) = self.fix.as_ref().zip(job.replay()) else { return };
-        let (recorded, expected) = (job.wall(fix.rank), self.expected.max(1) as f64);
-        let gain = |size, load| self.predict(replay, recorded, size, load) as f64;
-        let by_size = [Size::Cautious, Size::Hopeful].map(|size| gain(size, Load::Expected));
-        let by_load = [Load::Light, Load::Heavy]
-            .map(|load| if replay.is_sure_of_profiler() { expected } else { gain(Size::Expected, load) });
-        let end = |sign: f64, unmodelled: f64| {
-            let most = |gains: [f64; 2]| {
-                gains.map(|gain| sign * (gain / expected).ln()).into_iter().fold(0.0, f64::max)
-            };
-            let slack = (unmodelled + replay.error(fix.rank)).ln();
-            expected * (sign * most(by_size).hypot(most(by_load)).hypot(slack)).exp()
-        };
-        let moved = (by_load[0] - by_load[1]).abs();
-        let longest = replay.base(fix.rank, Load::Light) * recorded as f64;
-        self.is_unsure = moved > UNSURE * expected && moved > self.wall as f64 / 50.0;
-        self.low = (end(-1.0, UNMODELLED[0]) as Nanos).min(self.expected);
-        self.high = (end(1.0, UNMODELLED[1]).min(longest) as Nanos).max(self.expected);
+        let recorded = job.wall(fix.rank);
+        let share = |time: Nanos| time as f64 / recorded as f64;
+        let gain = |size, load| share(self.predict(replay, recorded, size, load));
+        let range = replay.range(fix.rank, share(self.expected), gain);
+        self.is_unsure = range.by_profiler > (UNSURE * share(self.expected)).max(share(self.wall) / 50.0);
+        self.low = ((range.low * recorded as f64) as Nanos).min(self.expected);
+        self.high = ((range.high * recorded as f64) as Nanos).max(self.expected);
     }
 
     /// A symptom gains no more than it would once its causes are gone.

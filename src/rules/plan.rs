@@ -44,8 +44,24 @@ impl Planner {
         self.replay.unprofiled(self.rank)
     }
 
-    pub fn step_us(&self, fixes: &[&Fix], size: Size, load: Load) -> f64 {
-        us((self.replay.base(self.rank, load) - self.replay.gain(fixes, size, load)).max(0.0) * self.step)
+    fn step_us(&self, fixes: &[&Fix]) -> f64 {
+        self.after(self.replay.gain(fixes, Size::Expected, Load::Expected))
+    }
+
+    /// The shortest, the expected and the longest step with `fixes`.
+    pub fn steps_us(&self, fixes: &[&Fix]) -> [f64; 3] {
+        let gain = |size, load| self.replay.gain(fixes, size, load);
+        let expected = gain(Size::Expected, Load::Expected);
+        // A scale is exact, so it alone has no range.
+        if fixes.iter().all(|fix| fix.change.cautious == fix.change.hopeful) {
+            return [self.after(expected); 3];
+        }
+        let range = self.replay.range(self.rank, expected, gain);
+        [range.high, expected, range.low].map(|gain| self.after(gain))
+    }
+
+    fn after(&self, gain: f64) -> f64 {
+        us((self.replay.base(self.rank, Load::Expected) - gain).max(0.0) * self.step)
     }
 
     pub fn path(&self, fixes: &[&Fix], step_us: f64) -> CriticalPath {
@@ -58,8 +74,7 @@ impl Planner {
         let mut path_ranks: Vec<RankOnPath> = by_rank.into_iter().map(on_path).collect();
         path_ranks.sort_by(|a, b| b.us.total_cmp(&a.us));
         path_ranks.truncate(MOST_RANKS);
-        let (error, step_us) =
-            (self.replay.error(self.rank), self.step_us(&[], Size::Expected, Load::Expected));
+        let (error, step_us) = (self.replay.error(self.rank), self.step_us(&[]));
         let misses = (error > NOTABLE_ERROR).then(|| text!("what-if.error", error = Value::Ratio(error)));
         WhatIf {
             error: (error * 1e6).round() / 1e6,
@@ -77,7 +92,7 @@ impl Planner {
         let mut open: Vec<_> = self.fixes.iter().filter(|(.., is_symptom)| !is_symptom).collect();
         let (mut made, mut plan): (Vec<&Fix>, _) = (Vec::new(), Vec::new());
         while plan.len() < MOST_STEPS {
-            let after = |fix| self.step_us(&[&made[..], &[fix]].concat(), Size::Expected, Load::Expected);
+            let after = |fix| self.step_us(&[&made[..], &[fix]].concat());
             let mut tried = open.iter().enumerate().map(|(place, (_, fix, _))| (place, after(fix)));
             let Some((place, shorter)) = tried.find(|&(_, us)| us < step_us * (1.0 - WORTH_A_STEP)) else {
                 break;

@@ -72,7 +72,8 @@ fn job(idle_us: [f64; 4]) -> Job {
         job.step();
         for (rank, idle) in (0..).zip(idle_us) {
             let gemm = Kernel::matmul(4096, 4096, 4096, 500.0);
-            job.rank(rank).repeat(3, &gemm).idle(idle).repeat(3, &gemm);
+            (0..5).for_each(|_| _ = job.rank(rank).run(&gemm).idle(idle / 5.0));
+            job.rank(rank).run(&gemm);
         }
         job.collective(&Collective::all_reduce(&all, 64 << 20));
     }
@@ -169,8 +170,8 @@ fn a_title_names_a_rank_only_if_the_finding_blames_it() {
         analyse(job([5000.0; 4]).files(Format::Db)),
         analyse(job([0.0, 0.0, 5000.0, 0.0]).files(Format::Db)),
     );
-    assert!(finding(&all, "host-stall").ranks.is_empty());
-    assert_eq!(finding(&one, "host-stall").message.args["rank"], Value::Rank(2));
+    assert!(finding(&all, "host-bound").ranks.is_empty());
+    assert_eq!(finding(&one, "host-bound").message.args["rank"], Value::Rank(2));
     [all, one].iter().for_each(assert_one_story);
 }
 
@@ -183,7 +184,7 @@ fn a_straggler_points_at_its_cause_and_a_clearly_larger_impact_stands() {
     assert_one_story(&report);
     let (straggler, host) = (finding(&report, "late-rank"), finding(&report, "host-bound"));
     assert_eq!((straggler.caused_by.as_deref(), host.caused_by.as_deref()), (Some("host-bound"), None));
-    assert_close(host.impact_us, 2.0 * 4000.0, 300.0);
+    assert_close(host.impact_us, 0.9 * 2.0 * 5000.0, 300.0);
     assert_close(straggler.impact_us, 2.0 * 4000.0, 300.0);
     for (line, found) in report.verdict[1..].iter().zip([host, straggler]) {
         assert_eq!(line.args["title"], Value::from(found.per_step.clone().unwrap().message));
@@ -193,10 +194,10 @@ fn a_straggler_points_at_its_cause_and_a_clearly_larger_impact_stands() {
 #[test]
 fn a_finding_on_flawed_data_is_doubted_and_a_small_one_states_its_impact() {
     let mut files = job([5000.0; 4]).files(Format::Kineto);
-    assert!(!finding(&analyse(files.clone()), "host-stall").doubted);
+    assert!(!finding(&analyse(files.clone()), "host-bound").doubted);
     let trace = &mut files[0].1;
     trace.truncate(trace.len() - 200);
-    assert!(finding(&analyse(files), "host-stall").doubted);
+    assert!(finding(&analyse(files), "host-bound").doubted);
 
     let small = analyse(job([0.0, 0.0, 100.0, 0.0]).files(Format::Db));
     let check = small.checks.iter().find(|check| check.rule == "late-rank").unwrap();

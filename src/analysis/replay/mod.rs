@@ -9,6 +9,7 @@ mod job;
 mod path;
 mod prediction;
 mod profiler_cost;
+mod range;
 mod rank;
 
 use std::sync::Arc;

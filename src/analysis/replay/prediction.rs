@@ -168,13 +168,15 @@ struct Savings {
     by_stretch: Vec<f64>,
     /// In all, as a share of its recorded work.
     share: f64,
+    /// Its recorded work over its time in kernels. A rank that idles less saves as much, and so a larger share.
+    stretched: f64,
 }
 
 impl RankGraph {
     fn savings(&self, job: &JobGraph, before: &[f64], after: &[f64]) -> Savings {
         let rank = self.rank.id;
         let Some((chain, origin)) = job.chain(rank).and_then(|chain| Some((chain, chain.origin?))) else {
-            return Savings { rank, by_stretch: Vec::new(), share: 0.0 };
+            return Savings { rank, by_stretch: Vec::new(), share: 0.0, stretched: 1.0 };
         };
         let recorded =
             |&(node, is_end): &_| if is_end { self.graph.end(node) } else { self.graph.start(node) };
@@ -193,20 +195,24 @@ impl RankGraph {
         if self.window != self.selected {
             by_stretch.clear();
         }
-        Savings { rank, by_stretch, share }
+        Savings { rank, by_stretch, share, stretched: chain.stretched(job) }
     }
 }
 
 impl Chain {
+    fn stretched(&self, job: &JobGraph) -> f64 {
+        ratio(self.work(&job.graph.recorded), self.busy).unwrap_or(1.0).max(1.0)
+    }
+
     fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings, part: f64) {
         let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
         // A kernel that spans two stretches saves its time in the second, which may be too short for it.
-        let mut owed = 0.0;
+        let (mut owed, share) = (0.0, part * savings.share * savings.stretched / self.stretched(job));
         for (place, &(node, _)) in self.stretches.iter().enumerate().rev() {
             owed += if is_own {
                 savings.by_stretch[place]
             } else {
-                part * savings.share * job.graph.recorded.work[node as usize]
+                share * job.graph.recorded.work[node as usize]
             };
             let taken = owed.min(weights.work[node as usize]);
             (weights.work[node as usize], owed) = (weights.work[node as usize] - taken, owed - taken);

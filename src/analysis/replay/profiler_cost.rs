@@ -114,6 +114,8 @@ pub(crate) struct Unprofiled {
     pub low: f64,
     pub high: f64,
     pub is_given: bool,
+    /// The part of the difference that is stalls and loading, which happen once.
+    pub one_off: f64,
 }
 
 impl Unprofiled {
@@ -153,15 +155,13 @@ impl Replay {
         self.correction = given.map_or(1.0, |given| given / self.base(graph.rank.id, Load::Expected));
     }
 
-    /// Whether the doubt about the profiler's cost can move no gain.
-    pub fn is_sure_of_profiler(&self) -> bool {
-        self.loads[0] == self.loads[2]
-    }
-
     /// `None` where the profile has nothing to estimate it from.
     pub fn unprofiled(&self, rank: RankId) -> Option<Unprofiled> {
         let [low, share, high] = [Load::Heavy, Load::Expected, Load::Light].map(|load| self.base(rank, load));
         let is_known = self.is_calibrated || self.rank(rank)?.cost.doubt.is_some();
-        is_known.then_some(Unprofiled { share, low, high, is_given: self.is_calibrated })
+        let one_off = self.rank(rank).map_or(0.0, |graph| {
+            graph.cost.one_offs.intersect(&graph.window).total() as f64 / graph.window.total() as f64
+        });
+        is_known.then_some(Unprofiled { share, low, high, is_given: self.is_calibrated, one_off })
     }
 }

@@ -47,7 +47,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let launching = facts.window.subtract(&claimed.host).subtract(&claimed.idle);
         let edits = [Edit::Host(launching, LAUNCH_WORK_SAVED), Edit::Gaps(gaps.clone(), LAUNCH_WORK_SAVED)];
         let change = Change { cautious: 0.55, hopeful: 1.0 / LAUNCH_WORK_SAVED, ..Change::of(edits) };
-        let change = if explained == 0 { change } else { Change::default() };
+        let change = if explained == 0 && impact > 0 { change } else { Change::default() };
         Draft { change, is_remainder: true, ..from_gaps(facts, impact, gaps) }
     } else {
         from_totals(facts, all_idle.saturating_sub(unplaced))

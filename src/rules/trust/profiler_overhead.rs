@@ -1,6 +1,5 @@
 //! `profiler-overhead`: the profiler itself made the step much slower, or its options slowed a host that looks too slow.
 
-use crate::analysis::statistics::ratio;
 use crate::model::CallKind;
 use crate::rules::host::host_bound;
 use crate::rules::prelude::*;
@@ -23,10 +22,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let (stacks, memory) = (frames > 0 || recording.stacks == Some(true), recording.memory == Some(true));
     let caches = recording.cache_counters == Some(true);
     // Stalls that happen once are shown as such, and say nothing about the rest.
-    let steady =
-        ratio((target.activity.busy.total() + target.idle.total()) as f64, target.window.total() as f64);
-    let unprofiled =
-        claims.unprofiled.filter(|steps| steps.share * MUCH_SLOWER <= steady.unwrap_or(1.0).min(1.0));
+    let unprofiled = claims.unprofiled.filter(|steps| steps.share * MUCH_SLOWER <= 1.0 - steps.one_off);
     let slow_host =
         claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE));
     match (unprofiled, stacks || memory || caches) {

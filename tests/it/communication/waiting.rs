@@ -226,7 +226,7 @@ fn exposed_communication_keeps_only_what_waiting_leaves() {
     assert_close(finding(&late, "exposed-communication").impact_us, transfer, 100.0);
     let rank = &section(&late).ranks[0];
     assert_close(rank.exposed_wait_us.unwrap(), 60_000.0, 100.0);
-    assert_close(rank.exposed_transfer_us.unwrap(), transfer, 100.0);
+    assert_close(rank.exposed_transfer_us.unwrap(), healthy.ranks[0].times.exposed_communication_us, 100.0);
 
     let files = reducing(Job::new(4), |op, _| op).files(Format::Text);
     let untimed =

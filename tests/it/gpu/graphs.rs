@@ -118,7 +118,7 @@ fn a_capture_inside_the_steps_is_graph_overhead() {
     );
     trace.launch("cudaGraphLaunch", 3010.0, 1.0).kernel("gemm", 3011.0, 1000.0);
     let report = trace.report();
-    assert_close(finding(&report, "graph-overhead").impact_us, 2001.0, 30.0);
+    assert_close(finding(&report, "graph-overhead").impact_us, 1980.0, 25.0);
 }
 
 #[test]

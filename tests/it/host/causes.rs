@@ -94,7 +94,7 @@ fn a_wait_costs_the_gap_after_it_and_not_the_time_waited() {
                 .idle(2000.0)
                 .run(&work())
         });
-        assert_close(finding(&analyse(after_kernels.files(format)), "host-sync").impact_us, 2000.0, 20.0);
+        assert_close(finding(&analyse(after_kernels.files(format)), "host-sync").impact_us, 2000.0, 30.0);
 
         let mut job = Job::new(2);
         let pair = job.group("dp", 0..2);

@@ -4,7 +4,7 @@ use slowstep::report::{Confidence, Outcome};
 use slowstep_simulator::{Call, Format, Job, ns};
 
 use super::{WITH_CALLS, text_files, work};
-use crate::support::{analyse, assert_close, finding, outcome};
+use crate::support::{analyse, finding, outcome};
 
 fn gapped(gap_us: f64) -> Job {
     Job::single(|rank| rank.sequence(41, &[work()], gap_us))

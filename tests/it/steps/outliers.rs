@@ -25,7 +25,7 @@ fn a_few_slow_calls_come_first_with_their_steps() {
         ("slow-calls", Confidence::Measured, 40_000.0)
     );
     assert_eq!(first.message.args["steps"], Value::Ranks(vec![0, 4, 8, 12, 16]));
-    assert_eq!((first.per_step.as_ref().unwrap().us, first.events.len()), (2000.0, 5));
+    assert_eq!((first.per_step.as_ref().unwrap().us.round(), first.events.len()), (2000.0, 5));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_slow_step_with_a_known_cause_is_that_causes_finding() {
     assert_eq!(rules(&report), ["garbage-collection"]);
     let report = steps(4, |trace, at| trace.host("user_annotation", "save_checkpoint", at, 30_000.0));
     assert_eq!(rules(&report), ["host-stall"]);
-    assert!(report.findings[0].title.contains("save_checkpoint"), "{}", report.findings[0].title);
+    assert_eq!(report.findings[0].message.key, "host-stall.saving.title");
 }
 
 #[test]

@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value as Json;
-use slowstep::report::{Confidence, OneOffKind, Phase, Report, StepBasis, Value};
+use slowstep::report::{OneOffKind, Phase, Report, StepBasis, Value};
 
 use super::{one_off, phase, phases, rules, typical};
-use crate::support::{analyse, analyse_path, assert_close, finding, on_disk, real, report_with};
+use crate::support::{analyse, analyse_path, assert_close, on_disk, real, report_with};
 
 #[track_caller]
 fn assert_about(actual_us: f64, expected_ms: f64) {

@@ -39,8 +39,8 @@ fn unprofiled_us(report: &Report) -> f64 {
 
 #[test]
 fn idle_time_that_only_the_profiler_causes_is_no_finding() {
-    let report = launching(40.0, 25.0, 1.0).report();
-    assert_close(unprofiled_us(&report), 2650.0, 100.0);
+    let report = launching(80.0, 60.0, 1.0).report();
+    assert_close(unprofiled_us(&report), 6150.0, 100.0);
     assert_eq!(outcome(&report, "host-bound"), Outcome::Passed);
     assert!(finding(&report, "profiler-overhead").title.contains("slower"));
     assert!(report.verdict.iter().any(|sentence| sentence.key == "verdict.unprofiled"));
@@ -69,15 +69,15 @@ fn the_cost_grows_with_the_hosts_slowness() {
 
 #[test]
 fn a_gain_that_hangs_on_the_estimate_is_less_sure_until_the_step_time_is_given() {
-    let trace = launching(55.0, 25.0, 1.0);
+    let trace = launching(95.0, 60.0, 1.0);
     let estimated = trace.report();
     assert_eq!(what_if(&estimated).notes[0].key, "what-if.basis.weak");
     assert_eq!(finding(&estimated, "host-bound").confidence, Confidence::Possible);
-    let report = given(&trace, 4500.0);
-    assert_eq!((unprofiled_us(&report), what_if(&report).step_us), (4500.0, 4500.0));
+    let report = given(&trace, 8500.0);
+    assert_eq!((unprofiled_us(&report), what_if(&report).step_us), (8500.0, 8500.0));
     assert_eq!(finding(&report, "host-bound").confidence, Confidence::Likely);
-    assert_close(finding(&report, "host-bound").gain.unwrap().us, 4500.0 - 2650.0, 100.0);
-    assert_eq!(outcome(&given(&trace, 2600.0), "host-bound"), Outcome::Passed);
+    assert_close(finding(&report, "host-bound").gain.unwrap().us, 8500.0 - 6000.0, 100.0);
+    assert_eq!(outcome(&given(&trace, 6100.0), "host-bound"), Outcome::Passed);
 }
 
 #[test]

@@ -25,8 +25,8 @@ pub(crate) struct Chain {
     pub first: NodeId,
     /// Its stretches of work in order, each with the number of collectives issued before it.
     pub stretches: Vec<(NodeId, usize)>,
-    /// In the order of their issue, whether each collective is an all-to-all.
-    pub exchanges: Vec<bool>,
+    /// In the order of their issue, whether the work before each collective lies between two of its step's all-to-alls.
+    pub among_experts: Vec<bool>,
     /// The selected steps' recorded time.
     pub wall: f64,
     /// The part of it in kernels and copies.
@@ -75,7 +75,7 @@ impl Chain {
         points.sort_by(|a, b| a.0.total_cmp(&b.0).then(moment(a).total_cmp(&moment(b))).then(a.1.cmp(&b.1)));
 
         let issued = points.iter().filter(|(_, awaits, _)| !awaits);
-        let exchanges = issued.map(|&(.., op)| records[op].op.kind == CollectiveKind::AllToAll).collect();
+        let among_experts = among_experts(&issued.map(|&(.., op)| &records[op]).collect::<Vec<_>>());
 
         let call = |(record, &(start, end)): (&Record, _)| Call {
             arrival: graph.add(PathPart::Communication, start - zero, 0.0),
@@ -122,7 +122,7 @@ impl Chain {
         let (rank, wall, parts) = (view.digest.id, windows.total() as f64, parts(view, selection));
         let times = selection.steps(&view.digest.steps).map(|step| &step.breakdown);
         let busy = times.map(|times| times.computing as f64 + times.exposed_copy as f64).sum();
-        Some((Self { rank, origin, first, stretches, exchanges, wall, busy, parts }, calls))
+        Some((Self { rank, origin, first, stretches, among_experts, wall, busy, parts }, calls))
     }
 
     pub fn last(&self) -> NodeId {
@@ -150,6 +150,15 @@ fn issues(cluster: &Cluster, view: &RankView, times: &[(f64, f64)], working: &Wo
         }
     }
     issues
+}
+
+fn among_experts(issued: &[&Record]) -> Vec<bool> {
+    let is_exchange = |record: &&Record| record.op.kind == CollectiveKind::AllToAll;
+    let steps = issued.chunk_by(|one, next| one.step == next.step).flat_map(|step| {
+        let ends = step.iter().position(is_exchange).zip(step.iter().rposition(is_exchange));
+        (0..step.len()).map(move |place| ends.is_some_and(|(first, last)| first < place && place <= last))
+    });
+    steps.collect()
 }
 
 fn parts(view: &RankView, selection: &Selection) -> Parts {

@@ -110,7 +110,8 @@ impl JobGraph {
     /// A member that is missing counts as the least busy one.
     fn even_experts(&self, weights: &mut Weights, ranks: &[RankId], size: usize, extent: f64) {
         let chains: Vec<&Chain> = ranks.iter().filter_map(|&rank| self.chain(rank)).collect();
-        if chains.iter().any(|chain| chain.exchanges != chains[0].exchanges) {
+        let is_like = |chain: &&Chain| chain.among_experts == chains[0].among_experts;
+        if !chains.iter().all(|chain| is_like(chain) && chain.among_experts.contains(&true)) {
             return self.even_out(weights, ranks, extent);
         }
         let works: Vec<Vec<f64>> = chains.iter().map(|chain| chain.between_collectives(weights)).collect();
@@ -121,8 +122,8 @@ impl JobGraph {
             (works.sum::<f64>() + missing * least) / (chains.len() as f64 + missing)
         };
         for (chain, mut goal) in chains.iter().zip(works.clone()) {
-            let between = chain.exchanges.windows(2).zip(1..).filter(|(pair, _)| pair[0] && pair[1]);
-            between.for_each(|(_, place)| goal[place] = mean(place));
+            let among = chain.among_experts.iter().enumerate().filter(|(_, is_among)| **is_among);
+            among.for_each(|(place, _)| goal[place] = mean(place));
             chain.approach(weights, &goal, extent);
         }
     }

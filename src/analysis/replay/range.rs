@@ -1,0 +1,38 @@
+//! How far a predicted gain may be off.
+
+use super::{Load, Replay, Size};
+use crate::model::RankId;
+
+/// What the graph leaves out can make a gain this many times smaller, or larger. A real fix often brings more.
+const UNMODELLED: [f64; 2] = [1.2, 1.33];
+
+/// Shares of the recorded time.
+pub(crate) struct Range {
+    pub low: f64,
+    pub high: f64,
+    /// How far the profiler's unknown cost alone moves the gain.
+    pub by_profiler: f64,
+}
+
+impl Replay {
+    /// The doubts about a fix's size, the profiler's cost and the graph are independent factors, so their logarithms
+    /// add as squares. `expected` is what `gain` gives in the middle.
+    pub fn range(&self, rank: RankId, expected: f64, gain: impl Fn(Size, Load) -> f64) -> Range {
+        let by_size = [Size::Cautious, Size::Hopeful].map(|size| gain(size, Load::Expected));
+        let is_sure = self.loads[0] == self.loads[2];
+        let by_load = [Load::Light, Load::Heavy]
+            .map(|load| if is_sure { expected } else { gain(Size::Expected, load) });
+        let end = |sign: f64, unmodelled: f64| {
+            let reach = |gain: f64| sign * (gain.max(0.0) / expected).ln();
+            let most = |gains: [f64; 2]| gains.map(reach).into_iter().fold(0.0, f64::max);
+            let slack = (unmodelled + self.error(rank)).ln();
+            expected * (sign * most(by_size).hypot(most(by_load)).hypot(slack)).exp()
+        };
+        let (low, high) = match expected > 0.0 {
+            true => (end(-1.0, UNMODELLED[0]), end(1.0, UNMODELLED[1])),
+            false => (expected, by_size.into_iter().chain(by_load).fold(expected, f64::max)),
+        };
+        let high = high.min(self.base(rank, Load::Light)).max(expected);
+        Range { low, high, by_profiler: (by_load[0] - by_load[1]).abs() }
+    }
+}
