@@ -12,6 +12,7 @@ use crate::text::{Text, Value, text};
 
 /// A fix joins the plan once it saves this share of the step as it then is.
 const WORTH_A_STEP: f64 = 0.02;
+const LEAST_LEFT: f64 = 0.5;
 const MOST_STEPS: usize = 6;
 const MOST_RANKS: usize = 8;
 /// The replay's error is mentioned from here.
@@ -57,7 +58,9 @@ impl Planner {
             return [self.after(expected); 3];
         }
         let range = self.replay.range(self.rank, expected, gain);
-        [range.high, expected, range.low].map(|gain| self.after(gain))
+        let [shortest, step, longest] = [range.high, expected, range.low].map(|gain| self.after(gain));
+        // The largest gain belongs to a longer step than the estimated one, so it would leave nothing of this.
+        [shortest.max(LEAST_LEFT * step), step, longest]
     }
 
     fn after(&self, gain: f64) -> f64 {

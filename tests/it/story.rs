@@ -178,14 +178,14 @@ fn a_title_names_a_rank_only_if_the_finding_blames_it() {
 #[test]
 fn a_straggler_points_at_its_cause_and_a_clearly_larger_impact_stands() {
     // Without host calls, the idle time is a guess and the wait is the surer of the two.
-    let mut files = job([1000.0, 1000.0, 5000.0, 1000.0]).files(Format::Text);
+    let mut files = job([2000.0, 2000.0, 5000.0, 2000.0]).files(Format::Text);
     files.retain(|(path, _)| !path.ends_with("trace_view.json") && !path.ends_with("operator_details.csv"));
     let report = analyse(files);
     assert_one_story(&report);
     let (straggler, host) = (finding(&report, "late-rank"), finding(&report, "host-bound"));
     assert_eq!((straggler.caused_by.as_deref(), host.caused_by.as_deref()), (Some("host-bound"), None));
     assert_close(host.impact_us, 0.9 * 2.0 * 5000.0, 300.0);
-    assert_close(straggler.impact_us, 2.0 * 4000.0, 300.0);
+    assert_close(straggler.impact_us, 2.0 * 3000.0, 300.0);
     for (line, found) in report.verdict[1..].iter().zip([host, straggler]) {
         assert_eq!(line.args["title"], Value::from(found.per_step.clone().unwrap().message));
     }

@@ -18,6 +18,9 @@ use crate::model::{
     Nanos, OpKind, Orchestration, Rank, RowId, Span, StepId, StoredTimes, StreamId, TaskKind, Traffic,
 };
 
+/// A kernel that waits for a collective starts within this of its end.
+const RESUMES: Nanos = 50_000;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct CommunicationDigest {
     /// The last one, without a key, holds the operations that name no group.
@@ -66,6 +69,9 @@ pub(crate) struct Overlap {
     /// Its last stretch, in which none did.
     #[serde(default)]
     pub uncovered_end: f64,
+    /// A kernel starts as soon as it ends.
+    #[serde(default)]
+    pub resumes: bool,
     /// The share of its transfers that ran beside kernels that read much memory.
     pub beside_heavy: f64,
 }
@@ -114,7 +120,8 @@ impl CommunicationDigest {
         {
             builder.add(&op, &[], &mut digest);
             if let Some(overlap) = digest.ops.last_mut().and_then(|added| added.overlap.as_mut()) {
-                *overlap = Overlap { hidden: hidden as f64, uncovered_end: 0.0, beside_heavy: 0.0 };
+                *overlap =
+                    Overlap { hidden: hidden as f64, uncovered_end: 0.0, resumes: false, beside_heavy: 0.0 };
             }
         }
         if digest.links.is_empty() {
@@ -229,6 +236,7 @@ impl<'a> Builder<'a> {
         Overlap {
             hidden: self.activity.computing.total_within(span) as f64,
             uncovered_end: span.end.saturating_sub(covered.map_or(span.start, |last| last.end)) as f64,
+            resumes: self.activity.computing.total_within(Span::lasting(span.end, RESUMES)) > 0,
             beside_heavy: ratio(beside, moving.total() as f64).unwrap_or(0.0),
         }
     }

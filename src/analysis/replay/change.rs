@@ -27,7 +27,8 @@ pub(crate) enum Edit {
     /// The ranks of each set share their work evenly.
     Even(Vec<Vec<RankId>>),
     /// The same for the work between two exchanges of tokens. Each set has its size, with the ranks that are missing.
-    EvenExperts(Vec<(Vec<RankId>, usize)>),
+    /// Ranks differ for other reasons too, so no more is evened out than the `excess` nanoseconds of their kernels.
+    EvenExperts { sets: Vec<(Vec<RankId>, usize)>, excess: f64 },
     /// The waits for the ranks whose profiles are missing.
     Arrivals(f32),
     /// Records of the cluster, each with the nanoseconds by which its collective gets shorter.
@@ -45,7 +46,7 @@ impl Edit {
     }
 
     fn singles_out(&self) -> bool {
-        matches!(self, Self::Ranks(_) | Self::LikePeers(_) | Self::Even(_) | Self::EvenExperts(_))
+        matches!(self, Self::Ranks(_) | Self::LikePeers(_) | Self::Even(_) | Self::EvenExperts { .. })
     }
 }
 

@@ -35,6 +35,8 @@ pub(crate) struct Replay {
     loads: [f64; 3],
     /// By load, then by rank: when each node ends with nothing changed but the profiler gone.
     baselines: [Vec<Vec<f64>>; 3],
+    /// In the same order: the steps' time then, as a share of the recorded one.
+    bases: [Vec<f64>; 3],
     /// The user gave the step time.
     is_calibrated: bool,
 }
@@ -53,6 +55,7 @@ impl Replay {
             correction: 1.0,
             loads: [0.0; 3],
             baselines: Default::default(),
+            bases: Default::default(),
             is_calibrated: false,
         };
         replay.calibrate(job);

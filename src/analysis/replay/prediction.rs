@@ -42,11 +42,23 @@ impl Replay {
     /// The steps' time without the profiler, as a share of the recorded time.
     pub fn base(&self, rank: RankId, load: Load) -> f64 {
         let Some(place) = self.place(rank).or((!self.ranks.is_empty()).then_some(0)) else { return 1.0 };
-        let (graph, weights) =
-            (&self.ranks[place], self.ranks[place].weights(self.loads[load as usize], [].into_iter()));
-        // The replay's own error is no cost of the profiler's.
-        (graph.length(&weights.work, &self.baselines[load as usize][place]) + graph.error).min(1.0)
-            * self.correction
+        self.bases[load as usize][place] * self.correction
+    }
+
+    /// By rank, before any correction. Ranks that wait for each other speed up together.
+    pub(super) fn bases_at(&self, load: Load) -> Vec<f64> {
+        let joined =
+            self.job.as_ref().filter(|job| job.is_joined && job.error <= MOST_ERROR).and_then(|job| {
+                let length = |weights: &Weights| job.length(&job.graph.run(weights));
+                let unprofiled = self.job_weights(job, &[], false, Size::Expected, load);
+                Some(1.0 - (length(&job.graph.recorded)? - length(&unprofiled)?))
+            });
+        let own = |place: usize| {
+            let (graph, run) = (&self.ranks[place], self.run(place, &[], Size::Expected, load));
+            // The replay's own error is no cost of the profiler's.
+            graph.length(&run.weights.work, &run.ends) + graph.error
+        };
+        (0..self.ranks.len()).map(|place| joined.unwrap_or_else(|| own(place)).clamp(0.0, 1.0)).collect()
     }
 
     /// What `fixes` save together, as a share of the recorded time.
@@ -126,11 +138,11 @@ impl Replay {
         if forgets_absent {
             job.forget_absent(&mut weights);
         }
-        // Every rank was recorded alike, so each loses the share that the first one does.
+        // Every rank was recorded alike, so each loses what the first one does.
         if let Some(graph) = self.ranks.first() {
             let unprofiled = self.run(0, &[], size, load);
             let saved = graph.savings(job, &graph.graph.run(&graph.graph.recorded), &unprofiled.ends);
-            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved, 1.0));
+            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved, 1.0, false));
         }
         for (place, graph) in self.ranks.iter().enumerate() {
             // Each fix adds what it saves after those before it, so that it can reach ranks of its own.
@@ -143,9 +155,10 @@ impl Replay {
                     before.as_ref().unwrap_or(&self.baselines[load as usize][place]),
                     &after,
                 );
-                job.chains
-                    .iter()
-                    .for_each(|chain| chain.save(job, &mut weights, &saved, fix.part_of(chain.rank)));
+                let in_kernels = fix.change.edits.iter().any(|edit| matches!(edit, Edit::Kernels(_)));
+                for chain in &job.chains {
+                    chain.save(job, &mut weights, &saved, fix.part_of(chain.rank), in_kernels);
+                }
                 if fix.reach.is_none() {
                     let left = (1.0 - saved.share).max(0.0);
                     job.scale_absent(&mut weights, left);
@@ -168,15 +181,16 @@ struct Savings {
     by_stretch: Vec<f64>,
     /// In all, as a share of its recorded work.
     share: f64,
-    /// Its recorded work over its time in kernels. A rank that idles less saves as much, and so a larger share.
-    stretched: f64,
+    /// The same in nanoseconds, and its time in kernels.
+    time: f64,
+    busy: f64,
 }
 
 impl RankGraph {
     fn savings(&self, job: &JobGraph, before: &[f64], after: &[f64]) -> Savings {
         let rank = self.rank.id;
         let Some((chain, origin)) = job.chain(rank).and_then(|chain| Some((chain, chain.origin?))) else {
-            return Savings { rank, by_stretch: Vec::new(), share: 0.0, stretched: 1.0 };
+            return Savings { rank, by_stretch: Vec::new(), share: 0.0, time: 0.0, busy: 0.0 };
         };
         let recorded =
             |&(node, is_end): &_| if is_end { self.graph.end(node) } else { self.graph.start(node) };
@@ -195,19 +209,21 @@ impl RankGraph {
         if self.window != self.selected {
             by_stretch.clear();
         }
-        Savings { rank, by_stretch, share, stretched: chain.stretched(job) }
+        Savings { rank, by_stretch, share, time: share * chain.work(&job.graph.recorded), busy: chain.busy }
     }
 }
 
 impl Chain {
-    fn stretched(&self, job: &JobGraph) -> f64 {
-        ratio(self.work(&job.graph.recorded), self.busy).unwrap_or(1.0).max(1.0)
-    }
-
-    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings, part: f64) {
+    /// Another rank saves on its kernels in step with their time, and as much on its host, as far as it idles.
+    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings, part: f64, in_kernels: bool) {
         let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
+        let (work, time) = (self.work(&job.graph.recorded), part * savings.time);
+        let time = match in_kernels {
+            true => time * ratio(self.busy, savings.busy).unwrap_or(1.0),
+            false => time.min((work - self.busy).max(0.0)),
+        };
         // A kernel that spans two stretches saves its time in the second, which may be too short for it.
-        let (mut owed, share) = (0.0, part * savings.share * savings.stretched / self.stretched(job));
+        let (mut owed, share) = (0.0, ratio(time, work).unwrap_or(0.0));
         for (place, &(node, _)) in self.stretches.iter().enumerate().rev() {
             owed += if is_own {
                 savings.by_stretch[place]

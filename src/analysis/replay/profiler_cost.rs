@@ -152,6 +152,7 @@ impl Replay {
         self.baselines = self.loads.map(|load| {
             self.ranks.iter().map(|own| own.graph.run(&own.weights(load, std::iter::empty()))).collect()
         });
+        self.bases = [Load::Light, Load::Expected, Load::Heavy].map(|load| self.bases_at(load));
         self.correction = given.map_or(1.0, |given| given / self.base(graph.rank.id, Load::Expected));
     }
 

@@ -25,6 +25,7 @@ pub(super) fn opening(report: &Report) -> Vec<Text> {
     let unprofiled = typical
         .unprofiled_us
         .filter(differs)
+        .map(|us| if has_gap { us * mean.period_us() / mean.us } else { us })
         .map(|us| text!("verdict.unprofiled", time = Value::Duration(us)));
     [sentence].into_iter().chain(rate(mean)).chain(unprofiled).collect()
 }

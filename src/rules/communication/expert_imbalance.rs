@@ -69,7 +69,11 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     // The tokens do not vanish: spread evenly, each rank of the group takes a part of the excess.
     let mut groups: Vec<_> = ranks.iter().map(|&rank| exchanging_with(cluster, rank)).collect();
     groups.dedup();
-    draft.change = Change::at_most([Edit::EvenExperts(groups)], 0.6);
+    let excess = pair(hot[0]).filter(|_| is_steady).and_then(|(own, peer)| {
+        Some(cluster.rank(hot[0].who.rank()?)?.computing? * (1.0 - peer.total / own.total))
+    });
+    draft.change =
+        Change::at_most([Edit::EvenExperts { sets: groups, excess: excess.unwrap_or(loss.cost) }], 0.6);
     draft.ranks = ranks;
     let key = if is_steady { "expert-imbalance.steady" } else { "expert-imbalance.changing" };
     draft.explanation.push(text!(key));

@@ -19,8 +19,12 @@ const LEAST_KERNELS: usize = 5;
 /// A part of the idle time is shown when it exceeds one in this many.
 const MINOR: Nanos = 10;
 
+/// A device that idles for under one part in this many of the step is not waiting for launches.
+const NOTICEABLE: Nanos = 100;
 /// A graph, or a batch several times as large, leaves little of the work of launching.
 const LAUNCH_WORK_SAVED: f32 = 0.9;
+/// Where the profiler recorded stacks or memory at a cost that cannot be estimated, this share of the gaps is taken as real.
+const UNINFLATED: f32 = 0.5;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let idle = facts.idle_causes();
@@ -45,9 +49,18 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         let explained = unplaced.saturating_sub(claimed.idle.total()).max(0);
         let impact = gaps.total().saturating_sub(explained);
         let launching = facts.window.subtract(&claimed.host).subtract(&claimed.idle);
-        let edits = [Edit::Host(launching, LAUNCH_WORK_SAVED), Edit::Gaps(gaps.clone(), LAUNCH_WORK_SAVED)];
-        let change = Change { cautious: 0.55, hopeful: 1.0 / LAUNCH_WORK_SAVED, ..Change::of(edits) };
-        let change = if explained == 0 && impact > 0 { change } else { Change::default() };
+        let recording = facts.rank.setup.recording;
+        let is_inflated =
+            claims.unprofiled.is_none() && [recording.stacks, recording.memory].contains(&Some(true));
+        let saved = if is_inflated { LAUNCH_WORK_SAVED * UNINFLATED } else { LAUNCH_WORK_SAVED };
+        let edits = if is_inflated {
+            super::closing(&gaps, saved)
+        } else {
+            [Edit::Host(launching, saved), Edit::Gaps(gaps.clone(), saved)]
+        };
+        let change = Change { cautious: 0.55, hopeful: 1.0 / saved, ..Change::of(edits) };
+        let change =
+            if explained == 0 && impact > facts.wall / NOTICEABLE { change } else { Change::default() };
         Draft { change, is_remainder: true, ..from_gaps(facts, impact, gaps) }
     } else {
         from_totals(facts, all_idle.saturating_sub(unplaced))

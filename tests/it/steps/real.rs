@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde_json::Value as Json;
-use slowstep::report::{OneOffKind, Phase, Report, StepBasis, Value};
+use slowstep::report::{OneOffKind, Phase, Priority, Report, StepBasis, Value};
 
 use super::{one_off, phase, phases, rules, typical};
 use crate::support::{analyse, analyse_path, assert_close, on_disk, real, report_with};
@@ -51,9 +51,9 @@ fn a_cold_decode_loop_is_judged_by_its_steady_tokens() {
 }
 
 #[test]
-fn a_rank_that_starts_the_only_step_late_is_not_blamed() {
+fn a_rank_that_starts_the_only_step_late_is_only_possibly_late() {
     let report = analyse_path(real!("gpu/field/dlrm-8-ranks"));
-    assert!(!rules(&report).contains(&"late-rank"));
+    assert!(report.findings.iter().all(|it| it.rule != "late-rank" || it.priority == Priority::Low));
 }
 
 #[test]

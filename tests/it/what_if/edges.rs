@@ -188,3 +188,21 @@ fn a_module_is_scaled_with_its_kernels_and_an_absurd_factor_is_refused() {
         );
     }
 }
+
+#[test]
+fn without_host_calls_a_short_kernel_after_a_gap_still_follows_the_long_one_before() {
+    let job = Job::single(|rank| {
+        for _ in 0..10 {
+            rank.run(&Kernel::matmul(4096, 4096, 4096, 5000.0)).idle(300.0).run(&Kernel::vector("Abs", 1.0));
+        }
+        rank
+    });
+    let files = job.files(Format::Text).into_iter().filter(|(path, _)| path.ends_with("kernel_details.csv"));
+    let analysis = open(in_memory(files));
+    let longest = analysis.scalable().unwrap().remove(0).what;
+    assert_close(
+        gain(&analysis, longest, 0.5) / analysis.report().what_if.as_ref().unwrap().step_us,
+        0.47,
+        0.02,
+    );
+}

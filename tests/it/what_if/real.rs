@@ -66,6 +66,8 @@ fn a_heavy_stage_gains_what_evening_the_work_out_does() {
 
     let report = analyse_path(real!("ascend/llm-pp2-dp2"));
     assert!(finding(&report, "pipeline-imbalance").gain.unwrap().high_us <= 170_000.0);
+    assert!(report.findings[0].impact_us <= 170_000.0);
+    assert!(finding(&report, "fusion-candidate").impact_us > 50_000.0);
     assert!(finding(&report, "pipeline-bubble").impact_us > finding(&report, "pipeline-imbalance").impact_us);
 }
 
@@ -90,4 +92,12 @@ fn the_critical_paths_lead_with_the_part_that_holistic_trace_analysis_finds() {
             assert_close(path.compute_us, compute_us, 0.1 * compute_us + 20.0);
         }
     }
+}
+
+#[test]
+fn busier_experts_are_not_credited_with_the_skew_between_hosts() {
+    let report = analyse_path(real!("gpu/field/sglang-tp4-moe"));
+    assert_eq!(report.findings[0].rule, "late-rank");
+    let experts = report.findings.iter().find(|found| found.rule == "expert-imbalance");
+    assert!(experts.is_none_or(|found| found.step_share < Some(0.1)));
 }

@@ -28,8 +28,8 @@ impl JobGraph {
                 }
             }
             Edit::Even(sets) => sets.iter().for_each(|ranks| self.even_out(weights, ranks, whole)),
-            Edit::EvenExperts(sets) => {
-                sets.iter().for_each(|(ranks, size)| self.even_experts(weights, ranks, *size, whole));
+            Edit::EvenExperts { sets, excess } => {
+                sets.iter().for_each(|set| self.even_experts(weights, set, *excess, whole));
             }
             Edit::Arrivals(share) => self.scale_absent(weights, 1.0 - sized(*share, factor)),
             Edit::Transfers(excesses) => {
@@ -108,22 +108,33 @@ impl JobGraph {
     }
 
     /// A member that is missing counts as the least busy one.
-    fn even_experts(&self, weights: &mut Weights, ranks: &[RankId], size: usize, extent: f64) {
+    fn even_experts(
+        &self,
+        weights: &mut Weights,
+        (ranks, size): &(Vec<RankId>, usize),
+        excess: f64,
+        extent: f64,
+    ) {
         let chains: Vec<&Chain> = ranks.iter().filter_map(|&rank| self.chain(rank)).collect();
-        let is_like = |chain: &&Chain| chain.among_experts == chains[0].among_experts;
-        if !chains.iter().all(|chain| is_like(chain) && chain.among_experts.contains(&true)) {
-            return self.even_out(weights, ranks, extent);
-        }
-        let works: Vec<Vec<f64>> = chains.iter().map(|chain| chain.between_collectives(weights)).collect();
+        let Some(among) = chains.first().map(|chain| &chain.among_experts) else { return };
+        let is_alike = chains.iter().all(|chain| chain.among_experts == *among);
+        let work = |chain: &&Chain| {
+            if is_alike { chain.between_collectives(weights) } else { vec![chain.work(weights)] }
+        };
+        let works: Vec<Vec<f64>> = chains.iter().map(work).collect();
+        let is_known = is_alike && among.contains(&true);
+        let places = || (0..works[0].len()).filter(|&place| !is_known || among.get(place) == Some(&true));
+        let at = |place: usize| works.iter().map(move |work| work[place]);
+        let least = |place: usize| at(place).fold(f64::MAX, f64::min);
+        let spread: f64 = places().map(|place| at(place).fold(0.0, f64::max) - least(place)).sum();
+        let extent = extent * ratio(excess, spread).unwrap_or(1.0).min(1.0);
         let missing = size.saturating_sub(chains.len()) as f64;
         let mean = |place: usize| {
-            let works = works.iter().map(|work| work[place]);
-            let least = works.clone().fold(f64::MAX, f64::min);
-            (works.sum::<f64>() + missing * least) / (chains.len() as f64 + missing)
+            (at(place).sum::<f64>() + missing * least(place)) / (chains.len() as f64 + missing)
         };
+        let means: Vec<(usize, f64)> = places().map(|place| (place, mean(place))).collect();
         for (chain, mut goal) in chains.iter().zip(works.clone()) {
-            let among = chain.among_experts.iter().enumerate().filter(|(_, is_among)| **is_among);
-            among.for_each(|(place, _)| goal[place] = mean(place));
+            means.iter().for_each(|&(place, mean)| goal[place] = mean);
             chain.approach(weights, &goal, extent);
         }
     }

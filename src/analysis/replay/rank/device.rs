@@ -39,6 +39,11 @@ pub(super) fn link(rank: &Rank, tasks: &Tasks, launches: &[Option<[NodeId; 2]>],
             before.extend(has_ended(other).then(|| (task_node(other), SWITCH)));
         }
         before.extend(launches[index].map(|[_, launched]| (launched, LAUNCH_LATENCY)));
+        // Without its launch, nothing says that a task could have run beside those before the gap.
+        if task.launch.is_none() && launches[index].is_some() {
+            let last = tasks.last_ended(None, start).filter(|&other| other < index);
+            before.extend(last.map(|other| (task_node(other), SWITCH)));
+        }
         // A task that is held up, and starts just as another ends, has waited for that one.
         let ready = before.iter().map(|&(node, _)| builder.graph.end(node)).fold(0.0, f64::max);
         if builder.since_origin(start) - ready > TASK_SWITCH as f64 {

@@ -27,7 +27,8 @@ pub(super) fn find(
     // Each pair of launches in whose first part the device was busy, with the task that ended that.
     let busy = launches.windows(2).filter_map(|pair| {
         let [(from, before), (to, next)] = [pair[0], pair[1]];
-        let last = tasks.last_ended(None, to.saturating_add(IN_STEP)).filter(|&last| last < next)?;
+        let by = to.saturating_add(IN_STEP).min(tasks.end(next).saturating_sub(1));
+        let last = tasks.last_ended(None, by).filter(|&last| last < next)?;
         let span = Span::new(from, tasks.end(last).min(to));
         let is_open = span.duration() > 2 * IN_STEP && known.total_within(Span::new(from, to)) == 0;
         let has_run_dry =
@@ -43,13 +44,15 @@ pub(super) fn find(
         |(span, lag, last, between, has_run_dry): (Span, Nanos, usize, std::ops::Range<usize>, bool)| {
             let is_guessed = tasks.all[between.end].launch.is_none();
             let launching = match is_guessed {
-                true => (2.0 * pace.min(SLOWEST_PACE) * between.len() as f64) as Nanos,
+                true => (pace.min(SLOWEST_PACE) * between.len() as f64) as Nanos,
                 false => IN_STEP,
             };
             let span = Span::new(span.start.saturating_add(launching), span.end);
             let is_long = !has_records && span.duration() >= LONG_PAUSE && lag < span.duration() / 10;
-            let is_wait =
-                has_run_dry && span.duration() > 0 && (is_guessed || is_long || is_paced && lag <= IN_STEP);
+            // The pace varies, so only a host with as much time again to spare has surely waited.
+            let is_idle = is_guessed && span.duration() > launching;
+            let is_seen = !is_guessed && span.duration() > 0 && (is_long || is_paced && lag <= IN_STEP);
+            let is_wait = has_run_dry && (is_idle || is_seen);
             is_wait.then(|| Wait {
                 span,
                 thread: 0,
