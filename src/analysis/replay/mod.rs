@@ -11,6 +11,7 @@ mod prediction;
 mod profiler_cost;
 mod range;
 mod rank;
+mod savings;
 
 use std::sync::Arc;
 

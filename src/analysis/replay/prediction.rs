@@ -2,16 +2,12 @@
 
 use super::change::{Edit, Fix, Size};
 use super::graph::Weights;
-use super::job::{Chain, JobGraph};
-use super::rank::RankGraph;
+use super::job::JobGraph;
 use super::{Parts, Replay};
-use crate::analysis::statistics::ratio;
-use crate::model::{Nanos, RankId};
+use crate::model::RankId;
 
 /// A graph that misses the recorded steps by more than this predicts nothing.
 const MOST_ERROR: f64 = 0.15;
-/// Times on a rank's clock are rounded on their way through the job's graph.
-const ROUNDING: Nanos = 1000;
 
 /// How much the profiler cost, within the doubt of our estimate.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,67 +167,5 @@ impl Replay {
             job.apply(&mut weights, edit, factor);
         }
         weights
-    }
-}
-
-/// What one rank saves.
-struct Savings {
-    rank: RankId,
-    /// In each of its stretches of work. Empty where its graph holds only some of the steps.
-    by_stretch: Vec<f64>,
-    /// In all, as a share of its recorded work.
-    share: f64,
-    /// The same in nanoseconds, and its time in kernels.
-    time: f64,
-    busy: f64,
-}
-
-impl RankGraph {
-    fn savings(&self, job: &JobGraph, before: &[f64], after: &[f64]) -> Savings {
-        let rank = self.rank.id;
-        let Some((chain, origin)) = job.chain(rank).and_then(|chain| Some((chain, chain.origin?))) else {
-            return Savings { rank, by_stretch: Vec::new(), share: 0.0, time: 0.0, busy: 0.0 };
-        };
-        let recorded =
-            |&(node, is_end): &_| if is_end { self.graph.end(node) } else { self.graph.start(node) };
-        // A collective's own time does not change here, so its start moves as its end does.
-        let lead = |time: f64| {
-            let time = origin.saturating_add(time as Nanos).saturating_add(ROUNDING);
-            let last = self.moments
-                [..self.moments.partition_point(|moment| self.at(recorded(moment)) <= time)]
-                .last();
-            last.map_or(0.0, |&(node, _)| before[node as usize] - after[node as usize])
-        };
-        let saved = |&(node, _): &_| lead(job.graph.end(node)) - lead(job.graph.start(node));
-        let mut by_stretch: Vec<f64> = chain.stretches.iter().map(saved).collect();
-        let held = chain.work(&job.graph.recorded) * self.coverage();
-        let share = ratio(by_stretch.iter().sum(), held).unwrap_or(0.0);
-        if self.window != self.selected {
-            by_stretch.clear();
-        }
-        Savings { rank, by_stretch, share, time: share * chain.work(&job.graph.recorded), busy: chain.busy }
-    }
-}
-
-impl Chain {
-    /// Another rank saves on its kernels in step with their time, and as much on its host, as far as it idles.
-    fn save(&self, job: &JobGraph, weights: &mut Weights, savings: &Savings, part: f64, in_kernels: bool) {
-        let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
-        let (work, time) = (self.work(&job.graph.recorded), part * savings.time);
-        let time = match in_kernels {
-            true => time * ratio(self.busy, savings.busy).unwrap_or(1.0),
-            false => time.min((work - self.busy).max(0.0)),
-        };
-        // A kernel that spans two stretches saves its time in the second, which may be too short for it.
-        let (mut owed, share) = (0.0, ratio(time, work).unwrap_or(0.0));
-        for (place, &(node, _)) in self.stretches.iter().enumerate().rev() {
-            owed += if is_own {
-                savings.by_stretch[place]
-            } else {
-                share * job.graph.recorded.work[node as usize]
-            };
-            let taken = owed.min(weights.work[node as usize]);
-            (weights.work[node as usize], owed) = (weights.work[node as usize] - taken, owed - taken);
-        }
     }
 }

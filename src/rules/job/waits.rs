@@ -254,10 +254,11 @@ fn lone_stages(cluster: &Cluster, pipeline: &Pipeline) -> Vec<Wait> {
         let awaited = largest(cluster.records.iter().filter(on_stage), |record| record.exposed_wait);
         let who = awaited.map(|record| record.awaited).or(stage.ranks.first().copied().map(Awaited::Rank));
         let who = who.filter(|_| absent.next().is_none()).unwrap_or(Awaited::Unknown);
-        // All ranks of a stage are late because it has more work, which the stages would then share.
-        // A stage of one rank is as likely to have a slow card.
-        let doubt = if stage.ranks.len() > 1 { 1.0 } else { 0.5 };
-        let least = least * (1.0 - doubt / pipeline.stages.len() as f64);
+        // All ranks of a stage are late because it has more work. The stages would share that, and take longer to
+        // fill. A stage of one rank is as likely to have a slow card.
+        let shared = 1.0 - 1.0 / pipeline.stages.len() as f64;
+        let shared = shared * pipeline.micro_batches.map_or(1.0, |count| 1.0 - 1.0 / (count as f64).max(2.0));
+        let least = least * if stage.ranks.len() > 1 { shared } else { f64::midpoint(shared, 1.0) };
         let loss = |view: &RankView| loss(least, cluster.bubble(view));
         found.extend(
             views.iter().map(|(_, view)| (None, view.digest.id, who, loss(view), Basis::AbsentStage)),

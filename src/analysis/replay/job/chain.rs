@@ -20,6 +20,7 @@ const LEAST_BLOCK: f64 = 10_000.0;
 #[derive(Debug)]
 pub(crate) struct Chain {
     pub rank: RankId,
+    pub stage: Option<u32>,
     /// The rank's clock at the graph's time 0.
     pub origin: Option<Nanos>,
     pub first: NodeId,
@@ -122,7 +123,20 @@ impl Chain {
         let (rank, wall, parts) = (view.digest.id, windows.total() as f64, parts(view, selection));
         let times = selection.steps(&view.digest.steps).map(|step| &step.breakdown);
         let busy = times.map(|times| times.computing as f64 + times.exposed_copy as f64).sum();
-        Some((Self { rank, origin, first, stretches, among_experts, wall, busy, parts }, calls))
+        Some((
+            Self {
+                rank,
+                stage: cluster.layout.stage(rank),
+                origin,
+                first,
+                stretches,
+                among_experts,
+                wall,
+                busy,
+                parts,
+            },
+            calls,
+        ))
     }
 
     pub fn last(&self) -> NodeId {
