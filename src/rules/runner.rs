@@ -172,6 +172,8 @@ fn above_floor(
             reaches(draft.impact, whole, COMPUTATION_FLOOR)
                 || estimate.fix.is_some() && reaches(estimate.expected, step, COMPUTATION_FLOOR)
         }
+        // The job's graph is coarse, so a wait must also show in the recording.
+        Family::Waiting => reaches(estimate.expected.min(draft.impact), step, STEP_FLOOR),
         _ => reaches(estimate.expected, step, STEP_FLOOR),
     };
     if is_reported {
@@ -182,7 +184,7 @@ fn above_floor(
         () if reaches(draft.impact, whole, STEP_FLOOR) => {
             ("check.no-gain", estimate.expected, step, STEP_FLOOR)
         }
-        () => ("check.under-step-floor", estimate.expected, step, STEP_FLOOR),
+        () => ("check.under-step-floor", estimate.expected.min(draft.impact), step, STEP_FLOOR),
     };
     let (impact, share, recorded) =
         (Value::nanos(time), Value::share(time, whole), Value::nanos(draft.impact));

@@ -1,5 +1,7 @@
 //! Long stretches in which the host launches nothing, and what it does in them.
 
+use rustc_hash::FxHashSet;
+
 use super::{Cause, Idle};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::launches::feeding_threads;
@@ -24,6 +26,8 @@ pub(crate) enum PauseKind {
     Saving,
     /// Operators that run on the CPU.
     Operators,
+    /// A convolution, GEMM or attention call gets ready to launch.
+    Planning,
     /// Any other call or frame.
     Code,
     /// No call is on record.
@@ -80,6 +84,7 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
     // Nothing is launched for real while a graph is captured.
     let captures: Intervals = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     stretches.retain(|&span| captures.total_within(span) == 0);
+    let library_calls = if stretches.is_empty() { FxHashSet::default() } else { library_calls(facts) };
     let pause = |(&span, contents): (&Span, Contents)| {
         let own: Intervals = free.within(span).collect();
         let takes_most = |call: &(Nanos, CallId)| own.total_within(host.span(call.1)) >= own.total() / 2;
@@ -93,6 +98,7 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
             }
             _ => match contents.longest.max(contents.longest_operator).filter(takes_most).or(contents.around)
             {
+                Some((_, call)) if library_calls.contains(&call) => (PauseKind::Planning, Some(call)),
                 Some((_, call)) => (PauseKind::Code, Some(call)),
                 None => (PauseKind::Silent, None),
             },
@@ -127,6 +133,14 @@ fn contents(rank: &Rank, stretches: &[Span]) -> Vec<Contents> {
         }
     }
     all
+}
+
+/// The operators that launch a convolution, a GEMM or attention themselves.
+fn library_calls(facts: &RankWindow) -> FxHashSet<CallId> {
+    let (rank, host) = (&*facts.rank, &facts.rank.host);
+    let kernels = facts.kernels_of(|spec| rank.operators[spec.operator].kind.uses_matrix_units());
+    let callers = kernels.filter_map(|(_, kernel)| host.get(kernel.launch?).parent);
+    callers.filter(|call| host.kind[call.index()] == CallKind::Operator).collect()
 }
 
 fn reads_a_model_back(rank: &Rank, span: Span) -> bool {

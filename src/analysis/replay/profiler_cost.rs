@@ -3,7 +3,7 @@
 //! The time from an operator's start to that of its first inner operator is nearly all the profiler's, so it is the
 //! unit of the other costs. The multiples were fitted on PyTorch 2.11 traces whose true step times are known.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, NodeId};
 use super::{Load, Replay};
@@ -11,12 +11,14 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::statistics::{median, quantile};
-use crate::model::{CallId, CallKind, Nanos, Profiler, RankId, RowId, Span, total};
+use crate::model::{CallId, CallKind, Nanos, OpKind, Profiler, RankId, RowId, Span, total};
 
 /// What one event costs, in units. CUPTI intercepts each launch, copy and wait, while CANN only notes their times.
 const OPERATOR: f64 = 2.6;
 const FRAME: f64 = 0.7;
 const INTERCEPTED: f64 = 8.0;
+/// Inductor also writes out each generated kernel's arguments.
+const GENERATED: f64 = 16.0;
 const OTHER_CALL: f64 = 1.0;
 /// Nanoseconds: the unit where no operators nest, and the range that it has on real hosts.
 const USUAL_UNIT: f64 = 1500.0;
@@ -73,13 +75,19 @@ impl ProfilerCost {
         let mut by_node = chains.each_ref().map(|chain| vec![0.0; chain.len()]);
         let last =
             chains.iter().filter_map(|chain| chain.last()).map(|&node| graph.end(node)).fold(0.0, f64::max);
-        for (_, call) in host.during(Span::lasting(origin, last as Nanos)) {
+        let compiled = facts.kernels_of(|spec| {
+            !spec.from_graph && facts.rank.operators[spec.operator].kind == OpKind::Compiled
+        });
+        let generated: FxHashSet<CallId> =
+            compiled.filter_map(|(_, kernel)| kernel.launch.filter(|_| is_fitted)).collect();
+        for (id, call) in host.during(Span::lasting(origin, last as Nanos)) {
             let Some(&chain) = threads.get(&call.thread) else { continue };
             let at = call.start.saturating_sub(origin) as f64;
             let place = chains[chain].partition_point(|&node| graph.end(node) <= at);
             if let Some(&node) = chains[chain].get(place).filter(|_| at >= 0.0) {
                 // Without a unit, the counts still say where a given step time's difference lies.
-                let cost = units(call.kind) * unit.unwrap_or(USUAL_UNIT);
+                let cost = (units(call.kind) + if generated.contains(&id) { GENERATED } else { 0.0 })
+                    * unit.unwrap_or(USUAL_UNIT);
                 by_node[chain][place] += (cost / graph.recorded.work[node as usize].max(1.0)) as f32;
             }
         }

@@ -4,7 +4,9 @@ use super::{Load, Replay, Size};
 use crate::model::RankId;
 
 /// What the graph leaves out can make a gain this many times smaller, or larger. A real fix often brings more.
-const UNMODELLED: [f64; 2] = [1.2, 1.33];
+const UNMODELLED: [f64; 2] = [1.2, 1.35];
+/// A range is of no use with ends further apart. The confidence then carries the rest of the doubt.
+const WIDEST: f64 = 2.95;
 
 /// Shares of the recorded time.
 pub(crate) struct Range {
@@ -22,14 +24,16 @@ impl Replay {
         let is_sure = self.loads[0] == self.loads[2];
         let by_load = [Load::Light, Load::Heavy]
             .map(|load| if is_sure { expected } else { gain(Size::Expected, load) });
-        let end = |sign: f64, unmodelled: f64| {
+        let reach = |sign: f64, unmodelled: f64| {
             let reach = |gain: f64| sign * (gain.max(0.0) / expected).ln();
             let most = |gains: [f64; 2]| gains.map(reach).into_iter().fold(0.0, f64::max);
-            let slack = (unmodelled + self.error(rank)).ln();
-            expected * (sign * most(by_size).hypot(most(by_load)).hypot(slack)).exp()
+            most(by_size).hypot(most(by_load)).hypot((unmodelled + self.error(rank)).ln())
         };
+        let (down, up) = (reach(-1.0, UNMODELLED[0]), reach(1.0, UNMODELLED[1]));
+        // A gain that may vanish altogether keeps its lower end of 0.
+        let narrowed = if down.is_finite() { (WIDEST.ln() / (down + up)).min(1.0) } else { 1.0 };
         let (low, high) = match expected > 0.0 {
-            true => (end(-1.0, UNMODELLED[0]), end(1.0, UNMODELLED[1])),
+            true => (expected * (-down * narrowed).exp(), expected * (up * narrowed).exp()),
             false => (expected, by_size.into_iter().chain(by_load).fold(expected, f64::max)),
         };
         let high = high.min(self.base(rank, Load::Light)).max(expected);

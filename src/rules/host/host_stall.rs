@@ -36,17 +36,17 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     // The copies to and from the host are part of saving, and of an operator's trip to the CPU.
     let spans = |pause: &&Pause| match pause.kind {
         PauseKind::Saving | PauseKind::Operators => vec![pause.span],
-        PauseKind::Code | PauseKind::Silent => pause.own.iter().collect(),
+        PauseKind::Planning | PauseKind::Code | PauseKind::Silent => pause.own.iter().collect(),
     };
     let spans = all().flat_map(spans).collect::<Intervals>().subtract(&claimed.host);
     let idle = facts.idle.union(&host_transfers(facts)).intersect(&spans).subtract(&claimed.idle);
-    let key = ["saving", "operators", "code", "silent"][kind as usize];
+    let key = ["saving", "operators", "planning", "code", "silent"][kind as usize];
     let what = call.map(|call| call_name(rank, call));
     let title =
         text!(format!("host-stall.{key}.title"), time = Value::nanos(time(worst)), what = what.clone());
     let confidence = match (kind, call) {
         (PauseKind::Silent, _) => Confidence::Possible,
-        (PauseKind::Saving, None) | (PauseKind::Code, _) => Confidence::Likely,
+        (PauseKind::Saving, None) | (PauseKind::Planning | PauseKind::Code, _) => Confidence::Likely,
         _ => Confidence::Measured,
     };
     let mut draft = Draft::new(title, confidence, rank.id, idle.total());
@@ -81,7 +81,9 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     draft.tables.push(table.with_rows(groups.iter().take(MOST_ROWS).map(row)));
     let change = Experiment::model(&format!("host-stall.{key}"), &[("what", what.into())]);
     draft.experiments.push(change.at(call.and_then(|call| frame_of(rank, call))));
-    if !rank.host.kind.contains(&CallKind::PythonFrame) && kind != PauseKind::Operators {
+    if !rank.host.kind.contains(&CallKind::PythonFrame)
+        && !matches!(kind, PauseKind::Operators | PauseKind::Planning)
+    {
         draft.experiments.push(Experiment::measure("host-stall.stacks", &[]));
     }
     draft.change = match kind {

@@ -58,7 +58,7 @@ fn the_rank_that_waits_in_gloo_is_not_blamed_for_its_idle_device() {
 fn without_a_straggler_gloos_time_is_exposed_transfer() {
     let report = analyse([0, 1].map(|rank| data_parallel(rank, 0.0)));
     assert_eq!(findings(&report), ["exposed-communication"]);
-    assert_close(report.findings[0].impact_us, 30_000.0, 100.0);
+    assert_close(report.findings[0].impact_us, 0.7 * 30_000.0, 100.0);
     assert_eq!(report.findings[0].experiments[0].change.key, "exposed-communication.host.change");
 }
 

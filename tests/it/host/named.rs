@@ -283,3 +283,15 @@ fn a_call_of_the_users_own_is_the_first_thing_to_remove() {
         assert!(advice.contains(change) && advice.contains("train.py(5): tidy"), "{advice}");
     }
 }
+
+#[test]
+fn a_pause_inside_a_convolution_is_the_librarys_planning() {
+    let mut trace = Trace::new();
+    for start in [0.0, 9000.0, 18_000.0] {
+        trace.launched("relu", start, 100.0).host("cpu_op", "aten::cudnn_convolution", start + 50.0, 8100.0);
+        trace.launched("sm90_xmma_fprop_implicit_gemm_bf16", start + 8100.0, 500.0);
+    }
+    let report = trace.report();
+    let found = finding(&report, "host-stall");
+    assert!(found.message.key == "host-stall.planning.title" && advice(found).contains("few shapes"));
+}

@@ -93,3 +93,12 @@ fn msprof_op_may_measure_several_launches_on_several_devices() {
     assert_eq!(operator(&report).count, 3);
     assert_close(busiest_pipe(&report), 0.8, 1e-6);
 }
+
+#[test]
+fn a_real_export_of_2023_agrees_with_its_own_overlap_lane() {
+    let report = crate::support::analyse_path(crate::support::real!("ascend/field/msprof-2023.tar.gz"));
+    assert_eq!(report.ranks.len(), 2);
+    let first = &report.steps[0].times;
+    assert_close(first.exposed_communication_us, 41_534.0, 1.0);
+    assert_close(first.free_us, 114.0, 1.0);
+}

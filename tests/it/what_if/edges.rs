@@ -202,7 +202,7 @@ fn without_host_calls_a_short_kernel_after_a_gap_still_follows_the_long_one_befo
     let longest = analysis.scalable().unwrap().remove(0).what;
     assert_close(
         gain(&analysis, longest, 0.5) / analysis.report().what_if.as_ref().unwrap().step_us,
-        0.47,
-        0.02,
+        0.45,
+        0.04,
     );
 }

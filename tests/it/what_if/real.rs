@@ -10,7 +10,7 @@ use super::{leading, what_if};
 use crate::support::{analyse_path, assert_close, finding, on_disk, real, report_with};
 
 #[test]
-fn the_measured_jobs_get_the_right_fix_and_gain() {
+fn the_measured_jobs_meet_the_targets() {
     let errors = std::cell::RefCell::new(Vec::new());
     let analyse = |path: &Path| {
         let report = analyse_path(path);
@@ -28,12 +28,7 @@ fn the_measured_jobs_get_the_right_fix_and_gain() {
     if tally.right.of < 10 {
         return assert_eq!(tally.right.count, tally.right.of, "{rows}");
     }
-    // The ranges miss their target of 85%, as the benchmark reports, and must not fall further.
-    for (rate, least) in
-        [(tally.right, 0.9), (tally.right_gain, 0.75), (tally.right_step, 0.85), (tally.in_range, 0.8)]
-    {
-        assert!(rate.share() >= least && tally.false_alarms.count == 0, "{tally}\n{rows}");
-    }
+    assert!(tally.meets_targets(), "{tally}\n{rows}");
 }
 
 #[test]
