@@ -21,6 +21,7 @@ pub(crate) use self::path::{Parts, Segment};
 pub(crate) use self::prediction::Load;
 pub(crate) use self::profiler_cost::Unprofiled;
 pub(crate) use self::rank::RankGraph;
+use self::savings::{Anchors, Savings};
 use super::job::JobFacts;
 use crate::model::RankId;
 
@@ -36,7 +37,11 @@ pub(crate) struct Replay {
     loads: [f64; 3],
     /// By load, then by rank: when each node ends with nothing changed but the profiler gone.
     baselines: [Vec<Vec<f64>>; 3],
-    /// In the same order: the steps' time then, as a share of the recorded one.
+    /// By load: what the first rank saves then.
+    unprofiled_savings: [Savings; 3],
+    /// By rank. Empty without the job's graph.
+    anchors: Vec<Anchors>,
+    /// By load, then by rank: the steps' time then, as a share of the recorded one.
     bases: [Vec<f64>; 3],
     /// The user gave the step time.
     is_calibrated: bool,
@@ -50,7 +55,10 @@ impl Replay {
         if ranks.is_empty() && graph.is_none() {
             return None;
         }
+        let anchors = graph.iter().flat_map(|job| ranks.iter().map(|rank| rank.anchors(job))).collect();
         let mut replay = Self {
+            anchors,
+            unprofiled_savings: Default::default(),
             ranks,
             job: graph,
             correction: 1.0,

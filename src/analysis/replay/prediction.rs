@@ -135,10 +135,8 @@ impl Replay {
             job.forget_absent(&mut weights);
         }
         // Every rank was recorded alike, so each loses what the first one does.
-        if let Some(graph) = self.ranks.first() {
-            let unprofiled = self.run(0, &[], size, load);
-            let saved = graph.savings(job, &graph.graph.run(&graph.graph.recorded), &unprofiled.ends);
-            job.chains.iter().for_each(|chain| chain.save(job, &mut weights, &saved, 1.0, false));
+        for chain in &job.chains {
+            chain.save(job, &mut weights, &self.unprofiled_savings[load as usize], 1.0, false);
         }
         for (place, graph) in self.ranks.iter().enumerate() {
             // Each fix adds what it saves after those before it, so that it can reach ranks of its own.
@@ -148,6 +146,7 @@ impl Replay {
                 let after = self.run(place, &made, size, load).ends;
                 let saved = graph.savings(
                     job,
+                    &self.anchors[place],
                     before.as_ref().unwrap_or(&self.baselines[load as usize][place]),
                     &after,
                 );

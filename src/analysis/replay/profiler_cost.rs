@@ -160,6 +160,11 @@ impl Replay {
         self.baselines = self.loads.map(|load| {
             self.ranks.iter().map(|own| own.graph.run(&own.weights(load, std::iter::empty()))).collect()
         });
+        if let Some(job) = &self.job {
+            let recorded = graph.graph.run(&graph.graph.recorded);
+            let saved = |ends: &Vec<Vec<f64>>| graph.savings(job, &self.anchors[0], &recorded, &ends[0]);
+            self.unprofiled_savings = self.baselines.each_ref().map(saved);
+        }
         self.bases = [Load::Light, Load::Expected, Load::Heavy].map(|load| self.bases_at(load));
         self.correction = given.map_or(1.0, |given| given / self.base(graph.rank.id, Load::Expected));
     }

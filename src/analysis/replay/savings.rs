@@ -1,6 +1,6 @@
 //! Carries what a change saves in one rank's graph over to every rank's work in the job's.
 
-use super::graph::Weights;
+use super::graph::{NodeId, Weights};
 use super::job::{Chain, JobGraph};
 use super::rank::RankGraph;
 use crate::analysis::statistics::ratio;
@@ -9,7 +9,7 @@ use crate::model::{Nanos, RankId};
 /// Times on a rank's clock are rounded on their way through the job's graph.
 const ROUNDING: Nanos = 1000;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Savings {
     rank: RankId,
     /// In each of its stretches of work. Empty where its graph holds only some of the steps.
@@ -23,25 +23,42 @@ pub(super) struct Savings {
     busy: f64,
 }
 
+/// For each of a rank's stretches in the job's graph, the nodes of its own graph that last passed before the two ends.
+#[derive(Debug, Default)]
+pub(super) struct Anchors(Vec<[Option<NodeId>; 2]>);
+
 impl RankGraph {
-    /// Between two runs of this graph, given by their nodes' ends.
-    pub(super) fn savings(&self, job: &JobGraph, before: &[f64], after: &[f64]) -> Savings {
-        let rank = self.rank.id;
-        let Some((chain, origin)) = job.chain(rank).and_then(|chain| Some((chain, chain.origin?))) else {
-            return Savings { rank, ..Savings::default() };
+    pub(super) fn anchors(&self, job: &JobGraph) -> Anchors {
+        let Some((chain, origin)) = job.chain(self.rank.id).and_then(|chain| Some((chain, chain.origin?)))
+        else {
+            return Anchors::default();
         };
         let recorded =
             |&(node, is_end): &_| if is_end { self.graph.end(node) } else { self.graph.start(node) };
-        // A collective's own time does not change here, so its start moves as its end does.
-        let lead = |time: f64| {
+        let last = |time: f64| {
             let time = origin.saturating_add(time as Nanos).saturating_add(ROUNDING);
             let passed = self.moments.partition_point(|moment| self.at(recorded(moment)) <= time);
-            self.moments[..passed]
-                .last()
-                .map_or(0.0, |&(node, _)| before[node as usize] - after[node as usize])
+            self.moments[..passed].last().map(|&(node, _)| node)
         };
-        let saved = |&(node, _): &_| lead(job.graph.end(node)) - lead(job.graph.start(node));
-        let mut by_stretch: Vec<f64> = chain.stretches.iter().map(saved).collect();
+        let ends = |&(node, _): &_| [job.graph.start(node), job.graph.end(node)].map(last);
+        Anchors(chain.stretches.iter().map(ends).collect())
+    }
+
+    /// Between two runs of this graph, given by their nodes' ends.
+    pub(super) fn savings(
+        &self,
+        job: &JobGraph,
+        anchors: &Anchors,
+        before: &[f64],
+        after: &[f64],
+    ) -> Savings {
+        let rank = self.rank.id;
+        let Some(chain) = job.chain(rank) else { return Savings { rank, ..Savings::default() } };
+        // A collective's own time does not change here, so its start moves as its end does.
+        let lead =
+            |node: Option<NodeId>| node.map_or(0.0, |node| before[node as usize] - after[node as usize]);
+        let mut by_stretch: Vec<f64> =
+            anchors.0.iter().map(|&[start, end]| lead(end) - lead(start)).collect();
         let work = chain.work(&job.graph.recorded);
         let share = ratio(by_stretch.iter().sum(), work * self.coverage()).unwrap_or(0.0);
         if self.window != self.selected {
@@ -68,6 +85,9 @@ impl Chain {
         part: f64,
         in_kernels: bool,
     ) {
+        if savings.time == 0.0 {
+            return;
+        }
         let is_own = savings.rank == self.rank && !savings.by_stretch.is_empty();
         let (work, time) = (self.work(&job.graph.recorded), part * savings.time);
         let time = match in_kernels {
