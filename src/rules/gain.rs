@@ -12,6 +12,8 @@ use crate::model::{Nanos, RankId};
 /// A gain is in doubt when the profiler's unknown cost moves it by this share.
 const UNSURE: f64 = 0.7;
 
+/// A slow transfer is not believed to gain under one part in this many of its exposed time.
+const UNSEEN: Nanos = 4;
 /// A cause is the whole job's when every rank has this part of it.
 const SHARED: f64 = 0.25;
 /// Ranks whose times differ by under one part in this many of the step are alike.
@@ -37,27 +39,30 @@ impl Estimate {
     /// Takes the draft's change. The range is left for [`Self::add_range`], as most drafts are under their floor.
     pub fn of(family: Family, job: &Job, draft: &mut Draft, claims: &Claims) -> Self {
         let (rank, recorded) = (draft.worst_hit, job.wall(draft.worst_hit));
-        let bound = Self {
-            expected: draft.impact,
+        let impact = draft.impact;
+        let bound = || Self {
+            expected: impact,
             low: 0,
-            high: draft.impact,
+            high: impact,
             wall: recorded,
             fix: None,
             is_unsure: false,
             causes: Vec::new(),
         };
         if draft.change.edits.is_empty() || recorded == 0 || claims.on(rank).idle_unreal {
-            return bound;
+            return bound();
         }
         let change = std::mem::take(&mut draft.change);
         draft.change.per_sample = change.per_sample;
         let fix = Fix { change, rank, reach: reach(family, job, draft) };
-        let Some(replay) = job.replay().filter(|replay| replay.can_predict(&fix)) else { return bound };
+        let Some(replay) = job.replay().filter(|replay| replay.can_predict(&fix)) else { return bound() };
         let causes = if draft.is_remainder { causes(&fix, claims) } else { Vec::new() };
         let wall = (replay.base(rank, Load::Expected) * recorded as f64) as Nanos;
-        let mut estimate = Self { wall, fix: Some(fix), causes, ..bound };
+        let is_of_transfers = fix.change.edits.iter().any(|edit| matches!(edit, Edit::Transfers(_)));
+        let mut estimate = Self { wall, fix: Some(fix), causes, ..bound() };
         estimate.expected = estimate.predict(replay, recorded, Size::Expected, Load::Expected);
-        estimate
+        // A fault also slows the collectives of ranks that cannot show it, and those keep their time in the graph.
+        if is_of_transfers && estimate.expected < draft.impact / UNSEEN { bound() } else { estimate }
     }
 
     pub fn add_range(&mut self, job: &Job) {
@@ -95,7 +100,7 @@ fn causes(fix: &Fix, claims: &Claims) -> Vec<Fix> {
         let change = Change { edits, ..cause.change };
         Fix { change, rank: cause.rank, reach: cause.reach.clone() }
     };
-    let causes = earlier.filter(|cause| of_job || cause.rank == fix.rank).map(part);
+    let causes = earlier.map(part);
     causes.filter(|cause| !cause.change.edits.is_empty()).collect()
 }
 

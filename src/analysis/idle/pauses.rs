@@ -17,7 +17,7 @@ const DRY: Nanos = 1_000_000;
 /// Fewer launches show no usual time.
 const FEWEST_LAUNCHES: usize = 20;
 /// Operators that take less on average only make views of tensors, wherever those are.
-const COMPUTES: Nanos = 30_000;
+const COMPUTES: Nanos = 100_000;
 /// Without frames, saving a model shows as this many tensors and bytes read back in a row.
 const SAVED: (usize, u64) = (20, 16 << 20);
 
@@ -85,6 +85,7 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
     let captures: Intervals = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     stretches.retain(|&span| captures.total_within(span) == 0);
     let library_calls = if stretches.is_empty() { FxHashSet::default() } else { library_calls(facts) };
+    let is_range = |call: CallId| matches!(host.kind[call.index()], CallKind::Annotation | CallKind::Module);
     let pause = |(&span, contents): (&Span, Contents)| {
         let own: Intervals = free.within(span).collect();
         let takes_most = |call: &(Nanos, CallId)| own.total_within(host.span(call.1)) >= own.total() / 2;
@@ -98,6 +99,8 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
             }
             _ => match contents.longest.max(contents.longest_operator).filter(takes_most).or(contents.around)
             {
+                // A range that goes on to launch only says where the pause is.
+                Some(call) if contents.around == Some(call) && is_range(call.1) => (PauseKind::Silent, None),
                 Some((_, call)) if library_calls.contains(&call) => (PauseKind::Planning, Some(call)),
                 Some((_, call)) => (PauseKind::Code, Some(call)),
                 None => (PauseKind::Silent, None),

@@ -8,7 +8,7 @@ use super::{
     share_of, step_cell, time, top,
 };
 use crate::analysis::communication::{Awaited, Cluster, Instance, Record};
-use crate::analysis::statistics::largest;
+use crate::analysis::statistics::{largest, us};
 use crate::model::Carrier;
 use crate::rules::job::lateness::{Lateness, Straggler};
 use crate::rules::job::thresholds::{MOST, WAITS_TOO, is_reportable};
@@ -23,6 +23,8 @@ const STEADY: f64 = 0.66;
 
 /// A title counts the waiting ranks where listing them takes more runs than this.
 const MOST_RUNS: usize = 3;
+/// Uneven batches explain a straggler that costs up to this many times what evening them out gains.
+const BY_TURNS: f64 = 2.5;
 /// The next straggler is mentioned from this share of what the first costs.
 const RUNNER_UP: f64 = 0.15;
 /// A straggler is listed from this share of it.
@@ -31,7 +33,9 @@ const WORTH_LISTING: f64 = 0.05;
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     need_communication(job)?;
     let cluster = &job.cluster;
-    if let Some(turns) = claims.finding(super::data_imbalance::RULE.name) {
+    let most_us = us(job.lateness.stragglers.first().map_or(0.0, |first| first.loss.cost));
+    let by_turns = claims.finding(super::data_imbalance::RULE.name);
+    if let Some(turns) = by_turns.filter(|turns| most_us <= BY_TURNS * turns.impact_us) {
         return Err(NoFinding::Passed(text!("late-rank.by-turns", title = turns.message.clone())));
     }
     let overloaded = claims.finding(super::expert_imbalance::RULE.name);

@@ -34,11 +34,11 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     let Pause { kind, call, .. } = *worst[0];
     let all = || groups.iter().flatten();
     // The copies to and from the host are part of saving, and of an operator's trip to the CPU.
-    let spans = |pause: &&Pause| match pause.kind {
+    let stretches = |pause: &&Pause| match pause.kind {
         PauseKind::Saving | PauseKind::Operators => vec![pause.span],
         PauseKind::Planning | PauseKind::Code | PauseKind::Silent => pause.own.iter().collect(),
     };
-    let spans = all().flat_map(spans).collect::<Intervals>().subtract(&claimed.host);
+    let spans = all().flat_map(stretches).collect::<Intervals>().subtract(&claimed.host);
     let idle = facts.idle.union(&host_transfers(facts)).intersect(&spans).subtract(&claimed.idle);
     let key = ["saving", "operators", "planning", "code", "silent"][kind as usize];
     let what = call.map(|call| call_name(rank, call));
@@ -86,10 +86,13 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     {
         draft.experiments.push(Experiment::measure("host-stall.stacks", &[]));
     }
+    // The advice is for pauses of one kind.
+    let mended =
+        all().filter(|pause| pause.kind == kind).flat_map(stretches).collect::<Intervals>().intersect(&spans);
     draft.change = match kind {
-        PauseKind::Saving => Change::at_most(without(&spans, 1.0), 0.8),
-        PauseKind::Operators => Change::at_most(without(&spans, MOVED), 0.8),
-        _ => Change { cautious: 0.5, ..Change::of(without(&spans, SHORTENED)) },
+        PauseKind::Saving => Change::at_most(without(&mended, 1.0), 0.8),
+        PauseKind::Operators => Change::at_most(without(&mended, MOVED), 0.8),
+        _ => Change { cautious: 0.5, ..Change::of(without(&mended, SHORTENED)) },
     };
     draft.events = longest(rank.id, &spans);
     (draft.claim.idle, draft.claim.host) = (idle, spans);

@@ -40,7 +40,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let (title, explanation) = match unprofiled {
         Some(steps) => {
             let title =
-                text!("profiler-overhead.title-slower", share = Value::Ratio(1.0 / steps.share - 1.0));
+                text!("profiler-overhead.title-slower", slower = Value::Ratio(1.0 / steps.share - 1.0));
             (
                 title,
                 text!(if steps.is_given { "profiler-overhead.given" } else { "profiler-overhead.estimated" }),

@@ -295,3 +295,20 @@ fn a_pause_inside_a_convolution_is_the_librarys_planning() {
     let found = finding(&report, "host-stall");
     assert!(found.message.key == "host-stall.planning.title" && advice(found).contains("few shapes"));
 }
+
+#[test]
+fn slow_views_are_no_cpu_operators_and_a_range_around_a_pause_is_not_its_cause() {
+    let key = |inside: &dyn Fn(&mut Trace)| {
+        let mut trace = Trace::new();
+        trace.host("user_annotation", "backward", 0.0, 9000.0).launched("work", 10.0, 100.0);
+        inside(&mut trace);
+        finding(&trace.launched("work", 8500.0, 100.0).report(), "host-stall").message.key.clone()
+    };
+    assert_eq!(key(&|_| {}), "host-stall.silent.title");
+    let views = |trace: &mut Trace| {
+        trace.host("cpu_op", "aten::unflatten_dense_tensors", 200.0, 8100.0);
+        (0..200)
+            .for_each(|view| _ = trace.host("cpu_op", "aten::view", 210.0 + 40.0 * f64::from(view), 35.0));
+    };
+    assert_eq!(key(&views), "host-stall.code.title");
+}

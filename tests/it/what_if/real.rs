@@ -101,3 +101,10 @@ fn busier_experts_are_not_credited_with_the_skew_between_hosts() {
     let experts = report.findings.iter().find(|found| found.rule == "expert-imbalance");
     assert!(experts.is_none_or(|found| found.step_share < Some(0.1)));
 }
+
+#[test]
+fn a_host_that_waits_for_another_ranks_loader_gains_only_what_that_leaves() {
+    let report = analyse_path(real!("gpu/measured/sample_ddp_gloo/slow"));
+    assert_eq!((report.findings[0].rule.as_str(), &report.findings[0].ranks[..]), ("data-loading", &[1][..]));
+    assert!(report.findings.iter().all(|it| it.rule != "host-bound" || it.step_share < Some(0.3)));
+}
