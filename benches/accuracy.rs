@@ -9,7 +9,7 @@ use slowstep_simulator::accuracy::measured::{MeasuredTally, score_all};
 use slowstep_simulator::accuracy::{Files, Tally, cases, table, vendor};
 
 /// Rules are developed against the seeds from 0, and reported on those from here.
-const REPORTING_SEED: u64 = 1_000_000;
+const REPORTING_SEED: u64 = 2_000_000;
 
 #[derive(Parser)]
 struct Arguments {
