@@ -100,8 +100,7 @@ fn causes(fix: &Fix, claims: &Claims) -> Vec<Fix> {
         let change = Change { edits, ..cause.change };
         Fix { change, rank: cause.rank, reach: cause.reach.clone() }
     };
-    let causes = earlier.map(part);
-    causes.filter(|cause| !cause.change.edits.is_empty()).collect()
+    earlier.map(part).filter(|cause| !cause.change.edits.is_empty()).collect()
 }
 
 /// Ranks run the same code, so a fix serves each as far as it spends time on that kind of work.

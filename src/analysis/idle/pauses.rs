@@ -84,7 +84,10 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
     // Nothing is launched for real while a graph is captured.
     let captures: Intervals = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     stretches.retain(|&span| captures.total_within(span) == 0);
-    let library_calls = if stretches.is_empty() { FxHashSet::default() } else { library_calls(facts) };
+    if stretches.is_empty() {
+        return Vec::new();
+    }
+    let library_calls = library_calls(facts);
     let is_range = |call: CallId| matches!(host.kind[call.index()], CallKind::Annotation | CallKind::Module);
     let pause = |(&span, contents): (&Span, Contents)| {
         let own: Intervals = free.within(span).collect();
@@ -115,7 +118,7 @@ fn contents(rank: &Rank, stretches: &[Span]) -> Vec<Contents> {
     let (host, feeding) = (&rank.host, feeding_threads(rank));
     let mut all = vec![Contents::default(); stretches.len()];
     let is_wanted = |kind| !matches!(kind, CallKind::Step | CallKind::Synchronize | CallKind::Copy);
-    for (id, call) in host.of_kinds(is_wanted).take(if stretches.is_empty() { 0 } else { usize::MAX }) {
+    for (id, call) in host.of_kinds(is_wanted) {
         let (span, first) = (call.span(), stretches.partition_point(|stretch| stretch.end <= call.start));
         let met = stretches[first..].iter().take_while(|stretch| stretch.start < span.end);
         for (stretch, contents) in met.zip(&mut all[first..]).filter(|_| feeding.contains(&call.thread)) {
