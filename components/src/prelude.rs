@@ -9,7 +9,7 @@ pub(crate) use crate::reactive::{effect, live, memo};
 pub(crate) use crate::remote::{Remote, remote};
 pub(crate) use crate::route::{Route, Tab};
 pub(crate) use crate::selection::Selection;
-pub(crate) use crate::shell::{Purpose, use_shell};
+pub(crate) use crate::shell::{Lasts, Purpose, remembered, use_shell};
 pub(crate) use crate::widgets::*;
 pub(crate) use crate::words::{
     duration, group_name, path_part_name, percent, phase_name, rank_name, show, signed, step_name, t, word,

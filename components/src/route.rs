@@ -76,7 +76,7 @@ pub(crate) struct Route {
 }
 
 /// The names of all tabs' parameters.
-const DETAILS: [&str; 6] = ["on", "from", "to", "by", "base", "new"];
+const DETAILS: [&str; 7] = ["on", "from", "to", "by", "base", "new", "find"];
 
 impl Route {
     pub(crate) fn from_hash(hash: &str) -> Self {
@@ -105,12 +105,13 @@ impl Route {
         for (name, number) in [("capture", capture), ("rank", self.rank)] {
             href.extend(number.map(|number| format!("&{name}={number}")));
         }
-        for (name, value) in self.selection.parameters() {
+        let step_time = self.step_time_us.map(|us| ("step-time", (us / 1000.0).to_string()));
+        for (name, value) in
+            self.selection.parameters().into_iter().chain(step_time).chain(self.details.clone())
+        {
             let value = String::from(js_sys::encode_uri_component(&value));
             href.push_str(&format!("&{name}={}", value.replace("%2C", ",").replace("%3A", ":")));
         }
-        href.extend(self.step_time_us.map(|us| format!("&step-time={}", us / 1000.0)));
-        href.extend(self.details.iter().map(|(name, value)| format!("&{name}={value}")));
         href
     }
 

@@ -13,6 +13,7 @@ mod inputs;
 mod opening;
 mod picking;
 mod presentation;
+mod remembered;
 mod store;
 mod workspace;
 
@@ -22,6 +23,7 @@ pub(crate) use inputs::FileInputs;
 use leptos::prelude::*;
 pub(crate) use opening::Purpose;
 pub(crate) use presentation::Theme;
+pub(crate) use remembered::{Lasts, remembered};
 pub(crate) use store::{Shell, use_shell};
 pub(crate) use workspace::{Notice, State};
 

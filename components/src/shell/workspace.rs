@@ -11,6 +11,7 @@ use slowstep_worker::PickedFile;
 
 use super::connection::Connection;
 use super::fetching::Served;
+use super::remembered::Remembered;
 use crate::failure::Failure;
 use crate::route::{Route, Tab};
 use crate::selection::Selection;
@@ -99,6 +100,7 @@ pub(super) struct Workspace {
     pub(super) is_saved: bool,
     /// The what-if that the user has put together.
     pub(super) scenario: Scenario,
+    pub(super) remembered: Remembered,
     /// The tab and its parameters. The capture, rank, selection and step time are in `options`.
     view: Route,
     /// The Compare tab as it was left.
@@ -149,6 +151,7 @@ impl Workspace {
         // Other steps have other findings, kernels and groups.
         if (route.capture, route.rank, &route.selection) != (now.capture, now.rank, &now.selection) {
             self.scenario = Scenario::default();
+            self.remembered.forget_selection();
         }
         (self.options.capture, self.options.rank) = (route.capture, route.rank);
         self.options.step_time_us = route.step_time_us;

@@ -3,6 +3,7 @@
 mod bar;
 mod chart;
 mod controls;
+mod flame;
 mod grid;
 mod heat_map;
 mod hue;
@@ -14,6 +15,7 @@ mod text;
 pub(crate) use bar::*;
 pub(crate) use chart::*;
 pub(crate) use controls::*;
+pub(crate) use flame::*;
 pub(crate) use grid::*;
 pub(crate) use heat_map::*;
 pub(crate) use hue::*;
