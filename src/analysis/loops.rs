@@ -50,17 +50,20 @@ pub(crate) fn called(facts: &RankWindow) -> Vec<Called> {
     calls
 }
 
-/// No two overlap. Of loops that do, the longer one stands.
 pub(crate) fn loops(calls: &[Called]) -> Vec<Loop> {
-    let names: Vec<StrId> = calls.iter().map(|call| call.name).collect();
+    repeats(&Vec::from_iter(calls.iter().map(|call| call.name)), FEWEST_TURNS)
+}
+
+/// No two overlap. Of loops that do, the longer one stands.
+pub(crate) fn repeats<T: PartialEq>(names: &[T], fewest: usize) -> Vec<Loop> {
     let mut found = Vec::new();
     for body in 1..=LONGEST_BODY {
         let mut start = 0;
-        while start + FEWEST_TURNS * body <= names.len() {
+        while start + fewest * body <= names.len() {
             let repeated =
                 names[start..].iter().zip(&names[start + body..]).take_while(|(one, next)| one == next);
             let length = repeated.count() + body;
-            if length >= FEWEST_TURNS * body {
+            if length >= fewest * body {
                 found.push(Loop { calls: start..start + length - length % body, body });
             }
             start += length - body + 1;

@@ -7,7 +7,7 @@ use super::options::Options;
 use super::sql::{SqlPage, SqlSchema};
 use super::timeline::{EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
 use super::what_if::{Prediction, Scalable, Scenario};
-use crate::report::{Artifact, Comparison, Format, Report, StepTimes, Text};
+use crate::report::{Artifact, Comparison, Format, Module, Report, StepTimes, Text};
 
 /// Something that a shell can ask.
 pub trait Request: Into<AnyRequest> {
@@ -84,6 +84,8 @@ requests! {
     ExplainRule { pub rule: String } -> Vec<Text>;
     /// Rows of the operator table, after the offset that they start at.
     ListOperators { pub query: OperatorQuery } -> (usize, OperatorPage);
+    /// The report's whole tree of modules, or of source lines.
+    ListModules { pub by_line: bool } -> Vec<Module>;
     /// What a scenario can scale.
     ListScalable {} -> Vec<Scalable>;
     /// The step with some changes made.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use slowstep::Language;
+use slowstep::{Format, Language};
 
 use crate::LIMIT_REACHED;
 use crate::arguments::AnalyzeArguments;
@@ -12,6 +12,14 @@ use crate::input::{self, Input};
 use crate::out::Destination;
 
 pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode, Failure> {
+    let format = Format::from(arguments.format);
+    if arguments.brief && format == Format::Json {
+        return Err(Failure::new(
+            language,
+            "--brief is for people to read, and has no JSON form; leave one of the two out",
+            "--brief 供人阅读，没有 JSON 形式；请去掉其中一个选项",
+        ));
+    }
     let mut options = input::options(&arguments.device, &arguments.redaction, language)?;
     options.capture = arguments.capture;
     options.rank = arguments.rank;
@@ -34,7 +42,10 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
         protected.extend(input.read_by(&analysis));
         destination.write(&analysis, &arguments.replay, &protected)?;
     }
-    print_with(language, |out| Ok(analysis.write(arguments.format.into(), columns(), out)?))?;
+    print_with(language, |out| match arguments.brief {
+        true => Ok(out.write_all(analysis.render_brief(format, columns())?.as_bytes())),
+        false => Ok(analysis.write(format, columns(), out)?),
+    })?;
     let findings = &analysis.report().findings;
     let reached = arguments
         .fail_on

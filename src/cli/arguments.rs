@@ -9,6 +9,7 @@ use slowstep::{Format, Language};
 const EXAMPLES: &str = "\
 Examples:
   slowstep analyze ./profile                       Diagnose a folder, an archive or loose files
+  slowstep analyze ./profile --brief               Only what to change, on one screen
   slowstep analyze ./profile --out report          Also write every export to ./report
   slowstep analyze trace.json.gz --format json     The report for programs, or to keep
   slowstep compare before after                    Did the experiment work?
@@ -57,6 +58,9 @@ pub struct AnalyzeArguments {
     /// How to print the report
     #[arg(long, value_enum, default_value = "text")]
     pub format: ReportFormat,
+    /// Print only the step, the top causes, their gains and the changes to make, in at most 40 lines
+    #[arg(long)]
+    pub brief: bool,
     /// Examine this rank's kernels and host, not those of the rank that computes longest
     #[arg(long, value_name = "N")]
     pub rank: Option<u32>,

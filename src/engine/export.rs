@@ -18,7 +18,7 @@ use crate::report::Report;
 use crate::report::artifacts::{Manifest, ManifestEntry, jarvis, replay};
 use crate::report::fold::{fold, is_unfolded};
 use crate::report::redact::{HOLDS, redact};
-use crate::report::render::{COLUMNS, communication_csv, draw, layout};
+use crate::report::render::{COLUMNS, brief, communication_csv, draw, layout};
 use crate::report::rewrite::translated;
 use crate::text::{Text, Value, text};
 
@@ -37,6 +37,12 @@ impl Analysis {
         out: &mut dyn Write,
     ) -> Result<io::Result<()>, Error> {
         Ok(write(&*self.exportable()?, format, columns, out))
+    }
+
+    /// Its first screen alone. That has no JSON form; asked for it, it comes as Markdown.
+    #[doc(hidden)]
+    pub fn render_brief(&self, format: Format, columns: usize) -> Result<String, Error> {
+        Ok(brief(&*self.exportable()?, format, columns))
     }
 
     /// The report as JSON, Markdown and HTML, and every table and package that goes with it.

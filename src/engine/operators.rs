@@ -9,10 +9,11 @@ use crate::api::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
 use crate::report::{OperatorGroup, OperatorRow, Report, StepTimes};
 
 const SUMMARY_OPERATORS: usize = 300;
+const SUMMARY_MODULE_SHARE: f64 = 0.001;
 const SUMMARY_STEP_ROWS: usize = 8192;
 
 impl Report {
-    /// Small enough to hand to a page at any size of input: only the longest operators, no `step_list`, and in a
+    /// Small enough to hand to a page at any size of input: only the longest operators and modules, no `step_list`, and in a
     /// very large job only the steps of the ranks that the report names. Not for saving.
     pub fn summary(&self) -> Self {
         let mut summary = Self { steps: listed_steps(self), ..self.clone() };
@@ -24,6 +25,11 @@ impl Report {
         if let Some(computation) = &mut summary.computation {
             computation.operators.truncate(SUMMARY_OPERATORS);
             computation.op_types.truncate(SUMMARY_OPERATORS);
+        }
+        if let Some(model) = &mut summary.model {
+            let floor_us = SUMMARY_MODULE_SHARE * model.total_us;
+            model.modules.retain(|module| module.total_us() >= floor_us);
+            model.lines.clear();
         }
         for analysis in summary.categories.iter_mut().flat_map(|categories| &mut categories.analyses) {
             analysis.bottlenecks.retain(|bottleneck| bottleneck.operator < SUMMARY_OPERATORS);

@@ -4,6 +4,8 @@ mod advisor;
 mod categories;
 mod evidence;
 mod fusion;
+mod model;
+mod outline;
 mod overviews;
 mod selected;
 mod steps;
@@ -18,6 +20,9 @@ pub use advisor::*;
 pub use categories::*;
 pub use evidence::{Citation, EventRange, Evidence};
 pub use fusion::*;
+pub use model::*;
+#[doc(hidden)]
+pub use outline::Outline;
 pub use overviews::*;
 pub use selected::*;
 pub use steps::*;
@@ -52,6 +57,9 @@ pub struct Finding {
     pub per_step: Option<PerStep>,
     /// The ranks at fault.
     pub ranks: Vec<u32>,
+    /// The rank to hold them against, where that is not just any rank of their kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer: Option<u32>,
     /// The rule of the finding that explains this one. Both then measure the same lost time.
     #[serde(default)]
     #[schemars(extend("x-holds" = Holds::Keyword))]

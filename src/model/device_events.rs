@@ -58,6 +58,8 @@ impl Kernel {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct KernelSpec {
     pub name: StrId,
+    /// Without a template's arguments, or a graph node's number.
+    pub short_name: StrId,
     /// The vendor's operator type, or on a GPU the launching operator, or else the kernel's name.
     pub op_type: StrId,
     pub operator: OperatorId,

@@ -9,6 +9,7 @@ pub(crate) mod compare;
 mod computation;
 mod coverage;
 mod export;
+mod first_screen;
 #[cfg(feature = "engine")]
 pub(crate) mod fold;
 mod gains;
@@ -18,6 +19,7 @@ pub(crate) mod redact;
 pub(crate) mod render;
 #[cfg(feature = "engine")]
 pub(crate) mod rewrite;
+mod roofline;
 mod times;
 
 use schemars::JsonSchema;
@@ -30,6 +32,8 @@ pub use compare::*;
 pub use computation::*;
 pub use coverage::*;
 pub use export::{Artifact, Format};
+#[doc(hidden)]
+pub use roofline::{Roof, Roofline};
 pub use times::*;
 
 use crate::text::Language;
@@ -76,6 +80,9 @@ pub struct Report {
     pub ranks: Vec<RankTimes>,
     /// The same for every step of every rank. In a very long capture, some ranks have one remainder row instead.
     pub steps: Vec<StepTimes>,
+    /// The typical step by module and source line, with its MFU; null without the kernels' sequence.
+    #[serde(default)]
+    pub model: Option<Model>,
     /// The target rank's kernels; null without kernel data.
     pub computation: Option<Computation>,
     /// The same operators, examined by category; null without kernels or host operators.

@@ -17,7 +17,13 @@ impl Report {
         // The long tables stay out of the JSON tree, which takes twenty times their memory.
         let (steps, step_list) = (take(&mut self.steps), take(&mut self.step_list));
         let operators = self.computation.as_mut().map(|computation| take(&mut computation.operators));
+        let trees = self.model.as_mut().map(|model| (take(&mut model.modules), take(&mut model.lines)));
         let mut report = Self { language, steps, step_list, ..translated(self, language) };
+        if let (Some(model), Some(trees)) = (&mut report.model, trees) {
+            (model.modules, model.lines) = trees;
+            let labels = model.modules.iter_mut().chain(&mut model.lines).flat_map(|row| &mut row.label);
+            labels.for_each(|label| label.translate(language));
+        }
         if let (Some(computation), Some(operators)) = (&mut report.computation, operators) {
             computation.operators = operators.into_iter().map(|row| translated(row, language)).collect();
         }

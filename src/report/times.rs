@@ -52,6 +52,9 @@ pub struct RankTimes {
     /// The part of the idle time in which the host is blocked in a collective on its CPU, such as Gloo's.
     #[serde(default)]
     pub communication_on_host_us: f64,
+    /// The input has this rank's summaries, and none of its kernels.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_kernels: bool,
     /// The figures.
     #[serde(flatten)]
     pub times: Times,

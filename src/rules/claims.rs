@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::gravity::Warning;
 use crate::analysis::intervals::Intervals;
+use crate::analysis::modules::Explained;
 use crate::analysis::replay::{Fix, Unprofiled};
 use crate::finding::Finding;
 use crate::model::{KernelId, Nanos, OperatorId, RankId};
@@ -40,6 +41,8 @@ pub(crate) struct Found {
     pub finding: Finding,
     /// `None` where the gain is a bound.
     pub fix: Option<Fix>,
+    /// On the rank that `impact` is measured on.
+    pub explained: Explained,
 }
 
 /// What one finding explains on its worst-hit rank, or all findings so far on one rank.
@@ -86,10 +89,10 @@ impl Claims {
         self.found.iter().find(|found| found.rule == rule).map(|found| &found.finding)
     }
 
-    pub(super) fn record(&mut self, rank: RankId, claim: Claim, job: JobClaim) {
+    pub(super) fn record(&mut self, rank: RankId, claim: &Claim, job: JobClaim) {
         let own = self.ranks.entry(rank).or_default();
-        own.operators.extend(claim.operators);
-        own.kernels.extend(claim.kernels);
+        own.operators.extend(&claim.operators);
+        own.kernels.extend(&claim.kernels);
         (own.idle, own.host) = (own.idle.union(&claim.idle), own.host.union(&claim.host));
         for (rank, gaps) in job.unreal_idle {
             let flawed = self.ranks.entry(rank).or_default();

@@ -36,6 +36,8 @@ pub(crate) struct Draft {
     pub worst_hit: RankId,
     /// The ranks at fault.
     pub ranks: Vec<RankId>,
+    /// The rank to hold them against.
+    pub peer: Option<RankId>,
     /// The rule of an earlier finding that explains this one.
     pub caused_by: Option<&'static str>,
     /// The change is risky, which lowers the priority.
@@ -63,6 +65,7 @@ impl Draft {
             is_remainder: false,
             worst_hit: rank,
             ranks: vec![rank],
+            peer: None,
             caused_by: None,
             risky: false,
             explanation: Vec::new(),

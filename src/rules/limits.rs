@@ -23,6 +23,16 @@ impl Limits {
         Self { share: fraction(total(rows.map(|row| row.exposed)), whole).min(1.0) }
     }
 
+    /// Whether most kernel time has a rate or counters to judge it by.
+    pub fn are_rated(facts: &RankFacts) -> bool {
+        let rated = facts
+            .operators()
+            .rows
+            .iter()
+            .filter(|row| utilisation(row).is_some() || !row.counters.is_empty());
+        total(rated.map(|row| row.times.total)) > facts.operators().kernel_time / 2
+    }
+
     pub fn are_near(&self) -> bool {
         self.share >= NEAR
     }

@@ -32,16 +32,21 @@ use job::Job;
 pub(crate) use limits::Limits;
 pub(crate) use plan::Planner;
 pub(crate) use rule::Rule;
+use rule::guarded;
 use runner::Judgement;
 
 use crate::analysis::job::JobFacts;
-use crate::finding::{Advisor, Categories, Finding, WhatIf};
+use crate::analysis::modules;
+use crate::analysis::utilisation::utilisation;
+use crate::finding::{Advisor, Categories, Finding, Model, WhatIf};
 use crate::model::{Advice, FileOutcome};
+use crate::text::text;
 
 /// Every judgement of a job.
 pub(crate) struct Diagnosis {
     pub judgement: Judgement,
     pub what_if: Option<WhatIf>,
+    pub model: Option<Model>,
     pub categories: Option<Categories>,
     pub deep_dive: DeepDive,
     pub advisor: Option<Advisor>,
@@ -65,11 +70,23 @@ pub(crate) fn diagnose(jobs: Jobs, cut_files: Vec<FileOutcome>, advice: Option<&
     let judgement = judge(jobs, &whole);
     Diagnosis {
         what_if: judgement.planner.as_ref().map(Planner::what_if),
+        model: guarded(|| model(jobs.steady.unwrap_or(jobs.whole), &judgement)).flatten(),
         categories: jobs.whole.target().and_then(categories::categories),
         deep_dive: DeepDive::of(&whole),
         advisor: advisor::advisor(jobs.whole, advice, &judgement.findings, &judgement.checks),
         judgement,
     }
+}
+
+/// The typical step of the verdict's rank, by module.
+fn model(steady: &JobFacts, judgement: &Judgement) -> Option<Model> {
+    let facts = steady.examined(judgement.shown?)?;
+    let mut utilisation = utilisation(facts);
+    if Limits::are_rated(facts) {
+        utilisation.at_limit_share = Some(Limits::of(facts).share);
+        utilisation.basis.push(text!("model.basis.at-limit"));
+    }
+    modules::model(facts, steady.digest(facts.rank.id)?.time_origin, &judgement.explained, utilisation)
 }
 
 pub(crate) fn findings(jobs: Jobs, cut_files: Vec<FileOutcome>) -> Vec<Finding> {

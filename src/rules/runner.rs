@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::claims::{Claims, Family, Found};
+use super::claims::{Claim, Claims, Family, Found};
 use super::draft::{Draft, NoFinding, RuleResult};
 use super::gain::Estimate;
 use super::gravity::opening;
@@ -12,6 +12,7 @@ use super::priority::{COMPUTATION_FLOOR, STEP_FLOOR};
 use super::rule::{Rule, Scope, guarded};
 use super::statement::{self, computing, extent};
 use super::wording::missing_data;
+use crate::analysis::modules::Explained;
 use crate::analysis::rank_facts::RankFacts;
 use crate::finding::{Check, Finding, Outcome};
 use crate::model::{Nanos, RankId, micros};
@@ -29,6 +30,8 @@ pub(crate) struct Judgement {
     pub warning: Option<Text>,
     /// The rank whose step the verdict is about: that of the first cause, where it lies in a rank's own work.
     pub shown: Option<RankId>,
+    /// What the causes are about on that rank.
+    pub explained: Vec<Explained>,
     /// `None` without events.
     pub planner: Option<Planner>,
 }
@@ -79,7 +82,10 @@ pub(super) fn run<'a>(
     let rank =
         shown.or(steady.digests.first().map(|digest| digest.id)).filter(|&id| !claims.on(id).idle_unreal);
     let planner = rank.and_then(|rank| Planner::new(steady, rank, fixes.collect()));
+    let on_shown =
+        found.iter_mut().filter(|found| Some(found.worst_hit) == shown && found.family != Family::Trust);
     Judgement {
+        explained: on_shown.map(|found| take(&mut found.explained)).collect(),
         findings: found.into_iter().map(|found| found.finding).collect(),
         checks,
         warning,
@@ -114,7 +120,7 @@ fn settle(rule: &Rule, job: &Job, steady: &Job, claims: &mut Claims) -> Result<F
     }
     let doubted = claims.job.doubts.contains(&rule.family.rests_on());
     for (draft, _) in &mut drafts {
-        claims.record(draft.worst_hit, take(&mut draft.claim), take(&mut draft.job_claim));
+        claims.record(draft.worst_hit, &draft.claim, take(&mut draft.job_claim));
     }
     let blamed: Vec<(Nanos, Vec<RankId>)> =
         drafts.iter().map(|(draft, _)| (draft.impact, draft.ranks.clone())).collect();
@@ -145,8 +151,14 @@ fn settle(rule: &Rule, job: &Job, steady: &Job, claims: &mut Claims) -> Result<F
     }
     estimate.add_range(job);
     let (family, impact, worst_hit) = (rule.family, worst.impact, worst.worst_hit);
+    let Claim { operators, kernels, idle, .. } = take(&mut worst.claim);
+    // Other rules' events are kernels, and the collectives beside those are not meant.
+    let is_of_collectives = matches!(family, Family::Waiting | Family::Transfer);
+    let events =
+        worst.events.iter().filter(|event| is_of_collectives && event.0 == worst_hit).map(|event| event.1);
+    let explained = Explained { rule: rule.name, operators, kernels, spans: idle.union(&events.collect()) };
     let finding = statement::finding(rule, (job, steady), worst, &estimate, doubted);
-    Ok(Found { rule: rule.name, family, impact, worst_hit, finding, fix: estimate.fix })
+    Ok(Found { rule: rule.name, family, impact, worst_hit, finding, fix: estimate.fix, explained })
 }
 
 /// A kernel's fault is also kept while something else sets the pace, as it is the next to fix.

@@ -84,6 +84,7 @@ pub(super) fn finding(
         gain,
         step_share,
         ranks: draft.ranks,
+        peer: draft.peer,
         caused_by: draft.caused_by.map(str::to_owned),
         doubted,
         explanation: draft.explanation,

@@ -14,6 +14,7 @@ mod gpu;
 mod host;
 mod inputs;
 mod misfits;
+mod model;
 mod path_lane;
 mod queries;
 mod reading;

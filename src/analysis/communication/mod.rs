@@ -32,6 +32,7 @@ pub(crate) use self::cluster::{AbsentWait, Cluster, Instance, RankView};
 use self::digest::Op;
 pub(crate) use self::record::{Awaited, LinkRow, Record};
 use self::topology::Layout;
+pub(crate) use self::work::Excess;
 
 use super::digest::Digest;
 use super::selection::Selection;

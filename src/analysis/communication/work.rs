@@ -19,6 +19,21 @@ pub(crate) struct Work {
     pub total: f64,
 }
 
+/// One kind of kernel in a step of a rank, and of its peer.
+pub(crate) struct Excess<'a> {
+    /// `None` for the expert layers.
+    pub op_type: Option<&'a str>,
+    pub shapes: &'a str,
+    pub calls: [Option<f64>; 2],
+    pub times: [f64; 2],
+}
+
+impl Excess<'_> {
+    pub fn time(&self) -> f64 {
+        self.times[0] - self.times[1]
+    }
+}
+
 impl Work {
     pub fn of(rank: &Rank) -> Option<Self> {
         let mut by_spec = vec![(0_u64, 0.0); rank.specs.len()];
@@ -45,6 +60,32 @@ impl Work {
         kernels.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         work.kernels = kernels.into_iter().take(MOST_KERNELS).collect();
         (work.total > 0.0).then_some(work)
+    }
+
+    /// Its kernels beside those of `peer`, by how much longer they take. Each has its own number of `steps`.
+    pub fn excess(&self, steps: f64, (peer, peer_steps): (&Self, f64)) -> Vec<Excess<'_>> {
+        // A kernel that is not on a full list may be among its cheap ones, unless one call would put it there.
+        let cheapest = peer.kernels.values().map(|&(_, time)| time).fold(f64::MAX, f64::min);
+        let absent =
+            |a_call: f64| (peer.kernels.len() < MOST_KERNELS || a_call > 2.0 * cheapest).then_some(0.0);
+        let kernels = self.kernels.iter().map(|(key, &(count, time))| {
+            let ((op_type, shapes), theirs) =
+                (key.rsplit_once(' ').unwrap_or((key, "")), peer.kernels.get(key));
+            Excess {
+                op_type: Some(op_type),
+                shapes,
+                calls: [
+                    Some(count as f64 / steps),
+                    theirs.map(|theirs| theirs.0 as f64 / peer_steps).or(absent(time / count as f64)),
+                ],
+                times: [time / steps, theirs.map_or(0.0, |theirs| theirs.1 / peer_steps)],
+            }
+        });
+        let times = [self.experts / steps, peer.experts / peer_steps];
+        let mut rows: Vec<Excess> =
+            kernels.chain([Excess { op_type: None, shapes: "", calls: [None; 2], times }]).collect();
+        rows.sort_by(|one, other| other.time().total_cmp(&one.time()));
+        rows
     }
 
     /// How many times as long as on `peer` the kernels take that both run equally often.

@@ -1,11 +1,9 @@
 //! Follows a kernel back to the framework operator and the user's code that launched it.
 
+use super::Author;
 use crate::model::{CallId, CallKind, HostCall, KernelId, Rank, RowId};
 
 const MOST_FRAMES: usize = 16;
-/// Parts of a frame that mark it as a library's, not the user's.
-const LIBRARY_MARKS: [&str; 7] =
-    ["torch/", "torch_npu/", "<built-in", "nn.Module:", "/lib/python", "contextlib.py", "threading.py"];
 
 #[derive(Debug, Default)]
 pub(crate) struct LaunchSite<'a> {
@@ -48,8 +46,9 @@ impl<'a> LaunchSite<'a> {
     }
 }
 
+/// A model library's frame counts, unless its path shows that it is installed and not the user's to change.
 fn is_users(frame: &&str) -> bool {
-    !LIBRARY_MARKS.iter().any(|mark| frame.contains(mark))
+    Author::of(frame) != Author::Framework && !frame.contains("/lib/python")
 }
 
 /// The recorded stack, or the Python frames and modules around the call, whichever is nearer to it.

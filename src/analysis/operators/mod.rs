@@ -1,5 +1,6 @@
 //! Statistics per operator and shape, from single kernels or from delivered totals.
 
+mod author;
 mod calls;
 mod copies;
 mod counters;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use author::Author;
 pub(crate) use groups::Group;
 pub(crate) use host::host_operators;
 pub(crate) use launch_site::{LaunchSite, modules_of};

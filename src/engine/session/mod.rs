@@ -110,6 +110,11 @@ impl Session {
             AnyRequest::ListOperators(ListOperators { query }) => {
                 json::<ListOperators>(&(query.offset, open.select(options)?.operators(&query)))
             }
+            AnyRequest::ListModules(ListModules { by_line }) => {
+                let model = open.select(options)?.report().model.as_ref();
+                let rows = model.map(|model| if by_line { &model.lines } else { &model.modules });
+                json::<ListModules>(rows.unwrap_or(&Vec::new()))
+            }
             AnyRequest::ListScalable(_) => json::<ListScalable>(&open.select(options)?.scalable()?),
             AnyRequest::Predict(Predict { scenario }) => {
                 json::<Predict>(&open.select(options)?.predict(&scenario)?)

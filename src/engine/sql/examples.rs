@@ -4,7 +4,7 @@ use crate::api::{SqlDatabase, SqlExample};
 use crate::text::text;
 
 /// The message key, the vendor's table that it needs if any, and the query.
-const EXAMPLES: [(&str, Option<&str>, &str); 9] = [
+const EXAMPLES: [(&str, Option<&str>, &str); 10] = [
     (
         "op-types",
         None,
@@ -20,6 +20,14 @@ ORDER BY total_us DESC",
 FROM kernels
 ORDER BY duration_us DESC
 LIMIT 50",
+    ),
+    (
+        "modules",
+        None,
+        "SELECT rank, module, count(*) AS kernels, round(sum(duration_us), 1) AS total_us
+FROM kernel_modules JOIN kernels USING (rank, id)
+GROUP BY rank, module
+ORDER BY total_us DESC",
     ),
     (
         "steps",

@@ -2,6 +2,7 @@
 
 mod databases;
 mod examples;
+mod modules;
 mod run;
 mod tables;
 mod view;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
+use super::modules;
 use super::view::View;
 use crate::api::SqlTable;
 use crate::engine::store::Detail;
@@ -31,7 +32,7 @@ use Read::{Integer, Real, Text};
 const COUNTERS: Option<Detail> = Some(Detail::Counters);
 
 #[rustfmt::skip]
-pub(super) static TABLES: [Table; 6] = [
+pub(super) static TABLES: [Table; 9] = [
     Table { name: "kernels", detail: Detail::Events, rows: |v| v.rank.kernels.len(), columns: &[
         ("id", None, Integer(|_, i| Some(i as i64))),
         ("step", None, Integer(|v, i| v.step_at(kernel_start(v, i)?).map(i64::from))),
@@ -108,6 +109,9 @@ pub(super) static TABLES: [Table; 6] = [
         ("calls", None, Integer(|v, i| v.rank.operator_totals[i].count.try_into().ok())),
         ("total_us", None, Real(|v, i| Some(micros(v.rank.operator_totals[i].total)))),
     ] },
+    modules::MODULES,
+    modules::SOURCE_LINES,
+    modules::KERNEL_MODULES,
 ];
 
 pub(super) fn describe() -> Vec<SqlTable> {
@@ -172,7 +176,7 @@ fn dtypes(view: &View, tensors: &[Tensor]) -> Option<Cow<'static, str>> {
     (!tensors.is_empty()).then(|| tensors.iter().map(name).collect::<Vec<_>>().join(";").into())
 }
 
-fn snake_case(variant: impl Debug) -> Option<Cow<'static, str>> {
+pub(super) fn snake_case(variant: impl Debug) -> Option<Cow<'static, str>> {
     let mut name = String::new();
     for letter in format!("{variant:?}").chars() {
         name.extend((letter.is_ascii_uppercase() && !name.is_empty()).then_some('_'));

@@ -30,6 +30,7 @@ impl RawSpec<'_> {
         let operator = operator.with_tf32(self.hf32.and_then(uses_hf32));
         rank.specs.intern(KernelSpec {
             name: rank.strings.intern(name),
+            short_name: rank.strings.intern(op_type),
             op_type: rank.strings.intern(op_type),
             operator: rank.operators.intern(operator),
             core: self.core.or(core_in_name(name)).map(|name| core(&mut rank.strings, name, self.unified)),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::attribution::{Attribution, Owner, Restored};
 use super::links::enclosing;
 use super::recording::{DeviceWork, Recording};
+use crate::import::pytorch::short_kernel_name;
 use crate::import::pytorch::{
     Context, Stated, batch_lengths, is_paged_attention, kernel_kind, kernel_operator, named_operator,
 };
@@ -100,8 +101,10 @@ impl Signature {
             }
             None => kernel_operator(self.kernel, rank),
         };
+        let short_name = short_kernel_name(&rank.strings[self.kernel]);
         rank.specs.intern(KernelSpec {
             name: self.kernel,
+            short_name: rank.strings.intern(&short_name),
             op_type: self.owner.map_or(rank.operators[operator].name, |owner| owner.launcher),
             operator,
             core: None,

@@ -14,7 +14,7 @@ use arguments::Arguments;
 pub(super) use arguments::{ArgumentText, data_type};
 pub(super) use attention::is_paged_attention;
 pub(super) use batches::batch_lengths;
-use kernels::short_kernel_name;
+pub(super) use kernels::short_kernel_name;
 pub(super) use kernels::{collective_kind, is_communication, kernel_kind};
 use operators::is_backward;
 pub(super) use operators::{has_own_cost, is_wrapper, operator_kind};

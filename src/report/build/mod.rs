@@ -57,6 +57,7 @@ pub(crate) fn build(
         target: target::target(job),
         ranks: times::ranks(job),
         steps: times::steps(job),
+        model: diagnosis.model,
         computation: job
             .target()
             .and_then(|facts| computation::computation(facts, diagnosis.categories.as_mut())),

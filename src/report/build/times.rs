@@ -22,6 +22,7 @@ pub(super) fn ranks(job: &JobFacts) -> Vec<RankTimes> {
             step_count: count as u32,
             communication_in_kernels_us: us(in_kernels.map(|record| record.exposed).sum()),
             communication_on_host_us: us(digest.blocked_on_host(job.selection)),
+            lacks_kernels: digest.kernel_time.is_none() && !digest.events_unread,
             times,
         })
     };

@@ -89,7 +89,9 @@ fn story(job: &JobFacts, report: &Report, warning: Option<Text>) -> Vec<Text> {
 fn nothing_found(job: &JobFacts, report: &Report, is_whole: bool) -> Text {
     let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
     let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
-    let limits = job.target().filter(|_| is_whole).map(Limits::of);
+    let steady =
+        report.model.as_ref().and_then(|model| Some(Limits { share: model.utilisation.at_limit_share? }));
+    let limits = steady.or_else(|| job.target().map(Limits::of)).filter(|_| is_whole);
     let key = match (limits.as_ref().map(Limits::are_near), unchecked) {
         (Some(true), 0) => "verdict.clean",
         (Some(true), _) => "verdict.near-limits",

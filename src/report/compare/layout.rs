@@ -19,6 +19,7 @@ pub(crate) fn document(comparison: &Comparison) -> Vec<Block> {
     for (key, content) in [
         ("warnings", vec![Block::List(comparison.warnings.clone())]),
         ("waterfall", vec![waterfall(comparison)]),
+        ("modules", super::module_table::blocks(comparison)),
         ("operators", vec![operators(comparison)]),
         ("findings", vec![findings(comparison)]),
         ("experiments", comparison.findings.iter().flat_map(experiments).collect()),

@@ -4,13 +4,15 @@
 pub(crate) mod build;
 #[cfg(feature = "engine")]
 pub(crate) mod layout;
+#[cfg(feature = "engine")]
+mod module_table;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Experiment, Phase, Report, Text, Value};
+use super::{Experiment, ModuleKind, Phase, RankTimes, Report, Text, Value};
 use crate::text::{Holds, Language};
 
 /// What changed from a baseline to a new run. Every time and count is per steady step of one phase, on each
@@ -52,6 +54,13 @@ pub struct Comparison {
     pub changes: Vec<TypeChange>,
     /// What happened to operators, with like matched to like; largest difference first.
     pub operators: Vec<OperatorChange>,
+    /// Both runs' modules as one tree, each row followed by its descendants and the largest difference first.
+    /// Empty unless both have a `model`, made from the same kind of evidence.
+    #[serde(default)]
+    pub modules: Vec<ModuleChange>,
+    /// The same by source line; empty unless both have stacks.
+    #[serde(default)]
+    pub lines: Vec<ModuleChange>,
     /// The findings of either run, largest difference first.
     pub findings: Vec<FindingChange>,
 }
@@ -93,6 +102,35 @@ pub struct ComparedRun {
     pub tokens: Option<f64>,
     /// The summed kernel time of a step; null without kernel data.
     pub kernel_us: Option<f64>,
+    /// Its model FLOPs utilisation, where that is known.
+    #[serde(default)]
+    pub mfu: Option<f64>,
+}
+
+/// A module, with all its repeats, in both runs. Each pair of figures has the baseline's first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ModuleChange {
+    /// The name that its repeats share.
+    #[schemars(extend("x-holds" = Holds::Name))]
+    pub name: String,
+    /// 0 at the top.
+    pub depth: u32,
+    /// What it is.
+    pub kind: ModuleKind,
+    /// What to call it, where that is not its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<Text>,
+    /// Its device time and idle time in the baseline.
+    pub base_us: f64,
+    /// The same in the new run.
+    pub new_us: f64,
+    /// The idle part of those.
+    pub idle_us: (f64, f64),
+    /// Its kernels, collectives and copies.
+    pub launches: (f64, f64),
+    /// How often it is repeated; 0 in a run that lacks it.
+    pub repeats: (u32, u32),
 }
 
 /// One phase in both runs.
@@ -241,17 +279,35 @@ pub struct MetricChange {
     pub new: Value,
 }
 
+impl Comparison {
+    /// Whether its sides are two ranks of one capture, between which nothing was changed and so nothing resolved.
+    #[doc(hidden)]
+    pub fn is_of_two_ranks(&self) -> bool {
+        self.base.label.key == "compare.label.rank"
+    }
+}
+
 impl Report {
-    /// The rank to compare `rank` with: the one of median computing time among those that no finding blames,
-    /// on the same pipeline stage if there is one.
+    /// The rank to compare `rank` with: the one of median computing time among those that have kernels and
+    /// that no finding blames, on the same pipeline stage if there is one. A finding's own `peer` goes first.
     pub fn typical_rank(&self, rank: u32) -> Option<u32> {
+        let mut about = self.findings.iter().filter(|finding| finding.ranks.contains(&rank));
+        if let Some(peer) = about.next().and_then(|finding| finding.peer) {
+            return Some(peer);
+        }
         let places = self.communication.iter().flat_map(|communication| &communication.ranks);
         let stages: BTreeMap<u32, Option<u32>> = places.map(|row| (row.rank, row.pp_index)).collect();
         let blamed: BTreeSet<u32> = self.findings.iter().flat_map(|finding| finding.ranks.clone()).collect();
-        let fitness = |other: u32| (stages.get(&other) == stages.get(&rank), !blamed.contains(&other));
+        let fitness = |other: &RankTimes| {
+            (
+                !other.lacks_kernels,
+                stages.get(&other.rank) == stages.get(&rank),
+                !blamed.contains(&other.rank),
+            )
+        };
         let others = || self.ranks.iter().filter(|row| row.rank != rank);
-        let best = others().map(|row| fitness(row.rank)).max()?;
-        let mut peers: Vec<_> = others().filter(|row| fitness(row.rank) == best).collect();
+        let best = others().map(fitness).max()?;
+        let mut peers: Vec<_> = others().filter(|row| fitness(row) == best).collect();
         peers.sort_by(|a, b| a.times.computing_us.total_cmp(&b.times.computing_us).then(a.rank.cmp(&b.rank)));
         peers.get(peers.len() / 2).map(|row| row.rank)
     }

@@ -37,6 +37,7 @@ pub(crate) fn sections(report: &Report) -> Vec<Block> {
     }
     let shown = notable(computation, &computation.operators, |row| row.total_us);
     blocks.extend([streams(&computation.streams), operators(computation, &shown)]);
+    blocks.extend(super::roofline::chart(computation));
     let beats_peak = shown.iter().any(|row| row.over_peak || row.efficiency > Some(1.0));
     blocks.extend(beats_peak.then(|| Block::Paragraph(text!("computation.over-peak"))));
     if computation.operators.iter().any(|row| row.flops.is_some()) {

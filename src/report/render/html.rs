@@ -1,32 +1,35 @@
 //! Draws blocks as one self-contained page: no script, nothing fetched, fit to print.
 
-use std::fmt::Write;
-
+use super::chart::{self, Chart};
 use super::columns::shown_columns;
+use super::html_chart::figure;
 use super::inline::{Piece, one_line, pieces, printable};
 use super::{Block, bar_part_label, bar_parts};
 use crate::report::Times;
 use crate::text::{Language, Table, Text, Value};
 
 const STYLE: &str = include_str!("report.css");
+const LONGEST_WORD: usize = 24;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub(super) fn html(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| message(&one_line(&text.render(language)));
+    let list =
+        |items: &[Text]| format!("<ul>{}</ul>", joined(items, |item| format!("<li>{}</li>", line(item))));
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => format!("<h{level}>{}</h{level}>", line(title)),
         Block::Paragraph(text) => format!("<p>{}</p>", line(text)),
         Block::List(items) if items.is_empty() => String::new(),
-        Block::List(items) => {
-            format!("<ul>{}</ul>", joined(items, |item| format!("<li>{}</li>", line(item))))
-        }
+        Block::List(items) => list(items),
+        Block::Item(title, items) => format!("<h3>{}</h3>{}", line(title), list(items)),
+        Block::Chart(caption, chart) => figure(Some(caption), chart, language),
         Block::Table(table) => table_html(table, language),
         Block::Code(code) => format!("<pre>{}</pre>", escape(&printable(&code.render(language)))),
         Block::Bars(bars) => bars_html(bars, language),
     };
     let title = match blocks.first() {
         Some(Block::Heading(_, title)) => escape(&one_line(&title.render(language))),
-        _ => String::new(),
+        _ => "Slowstep".to_owned(),
     };
     let tag = if language == Language::Zh { "zh-CN" } else { "en" };
     format!(
@@ -38,7 +41,7 @@ pub(super) fn html(blocks: &[Block], language: Language) -> String {
     )
 }
 
-fn joined<T>(items: impl IntoIterator<Item = T>, draw: impl FnMut(T) -> String) -> String {
+pub(super) fn joined<T>(items: impl IntoIterator<Item = T>, draw: impl FnMut(T) -> String) -> String {
     items.into_iter().map(draw).collect()
 }
 
@@ -63,9 +66,10 @@ fn table_html(table: &Table, language: Language) -> String {
                     )
                 }
                 Value::Text(_) | Value::List(_) => message(cell),
-                _ => escape(cell),
+                _ => breakable(cell),
             };
-            format!("<td{}>{content}</td>", class(column.numeric))
+            let is_short = !column.numeric && cell.chars().count() <= LONGEST_WORD;
+            format!("<td{}>{content}</td>", if is_short { " class=\"short\"" } else { class(column.numeric) })
         });
         format!("<tr>{cells}</tr>\n")
     };
@@ -77,45 +81,27 @@ fn table_html(table: &Table, language: Language) -> String {
 }
 
 fn bars_html(bars: &[(Text, Times)], language: Language) -> String {
-    let longest = bars.iter().map(|(_, times)| times.wall_us()).fold(0.0, f64::max);
-    let mut chart = String::from("<figure class=\"bars\">\n");
-    let mut drawn_parts = Vec::new();
-    for (label, times) in bars {
-        let segments =
-            joined(bar_parts(times).into_iter().filter(|(_, time)| *time > 0.0), |(part, time)| {
-                drawn_parts.push(part);
-                let (name, length) =
-                    (bar_part_label(part).render(language), Value::Duration(time).format(language));
-                format!(
-                    "<i class=\"{part}\" style=\"width:{:.2}%\" title=\"{name} {length}\"></i>",
-                    time / longest * 100.0
-                )
-            });
-        let (label, length) =
-            (escape(&one_line(&label.render(language))), Value::Duration(times.wall_us()).format(language));
-        let _ = writeln!(
-            chart,
-            "<span>{label}</span><span class=\"bar\">{segments}</span><span class=\"figure\">{length}</span>"
-        );
-    }
-    let parts = bar_parts(&Times::default())
-        .into_iter()
-        .map(|(part, _)| part)
-        .filter(|part| drawn_parts.contains(part));
-    let key = joined(parts, |part| {
-        format!("<span><i class=\"{part}\"></i>{}</span>", bar_part_label(part).render(language))
-    });
-    format!("{chart}<figcaption>{key}</figcaption></figure>")
+    let piece = |(class, us)| chart::Piece { class, label: bar_part_label(class), us };
+    let rows = bars.iter().map(|(label, times)| (label.clone(), bar_parts(times).map(piece).into()));
+    figure(None, &Chart::Rows(rows.collect()), language)
 }
 
-fn message(text: &str) -> String {
+pub(super) fn message(text: &str) -> String {
     joined(pieces(text), |piece| match piece {
-        Piece::Prose(text) => escape(text),
-        Piece::Code(code) => format!("<code>{}</code>", escape(code)),
+        Piece::Prose(text) => breakable(text),
+        Piece::Code(code) => format!("<code>{}</code>", breakable(code)),
     })
 }
 
-fn escape(text: &str) -> String {
+/// Lets the words that would push a table off the page break, and no others.
+fn breakable(text: &str) -> String {
+    joined(text.split_inclusive(' '), |word| match word.is_ascii() && word.len() > LONGEST_WORD {
+        true => format!("<span class=\"long\">{}</span>", escape(word)),
+        false => escape(word),
+    })
+}
+
+pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

@@ -19,12 +19,14 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     blocks.extend(report.verdict.iter().cloned().map(Block::Paragraph));
     blocks.extend(super::steps::bars(report));
     blocks.push(findings::overview(report));
+    blocks.extend(report.healthy_model().into_iter().flat_map(super::model::summary));
     blocks.extend(what_if::plan(report));
 
     blocks.push(section("layout.evidence"));
     blocks.extend(super::steps::sections(report));
     blocks.extend(what_if::critical_path(report));
     blocks.extend(breakdown(report, &ranks));
+    blocks.extend(super::model::sections(report));
     blocks.extend(super::computation::sections(report));
 
     blocks.push(section("layout.factors"));

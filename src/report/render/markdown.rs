@@ -8,10 +8,13 @@ use crate::text::{Language, Table, Text, Value};
 
 pub(crate) fn markdown(blocks: &[Block], language: Language) -> String {
     let line = |text: &Text| block_start(message(&one_line(&text.render(language)), false));
+    let list = |items: &[Text]| items.iter().map(|item| format!("- {}\n", line(item))).collect::<String>();
     let draw = |block: &Block| match block {
         Block::Heading(level, title) => format!("{} {}\n", "#".repeat(usize::from(*level)), line(title)),
         Block::Paragraph(text) => line(text) + "\n",
-        Block::List(items) => items.iter().map(|item| format!("- {}\n", line(item))).collect(),
+        Block::List(items) => list(items),
+        Block::Item(title, items) => format!("### {}\n\n{}", line(title), list(items)),
+        Block::Chart(..) => String::new(),
         Block::Table(table) => table_text(table, language),
         Block::Code(code) => {
             let code = printable(&code.render(language));

@@ -1,7 +1,9 @@
 //! Writes a report for people. Sections are laid out once, as blocks, and each format draws the blocks.
 
 mod advisor;
+mod brief;
 pub(crate) mod categories;
+pub(crate) mod chart;
 mod columns;
 mod communication;
 pub(crate) mod communication_csv;
@@ -9,9 +11,12 @@ mod computation;
 pub(crate) mod csv;
 pub(crate) mod findings;
 mod html;
+mod html_chart;
 mod inline;
 pub(crate) mod layout;
 mod markdown;
+pub(crate) mod model;
+mod roofline;
 mod steps;
 mod terminal;
 pub(crate) mod what_if;
@@ -20,6 +25,8 @@ use serde::Serialize;
 
 use crate::report::{Format, Times, json_name};
 use crate::text::{Language, Table, Text, Value, text};
+pub(crate) use brief::brief;
+use chart::Chart;
 pub(crate) use markdown::markdown;
 pub(crate) use terminal::COLUMNS;
 pub use terminal::hanging;
@@ -31,12 +38,16 @@ pub(crate) enum Block {
     Heading(u8, Text),
     Paragraph(Text),
     List(Vec<Text>),
+    /// A line, with a list under it.
+    Item(Text, Vec<Text>),
     /// Left out when it has no rows.
     Table(Table),
     /// A command or a call stack, shown as it is.
     Code(Value),
     /// Where the time went, as one stacked bar for each label.
     Bars(Vec<(Text, Times)>),
+    /// With its caption.
+    Chart(Text, Chart),
 }
 
 /// One row of a table: each cell under its column's id.

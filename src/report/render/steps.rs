@@ -1,5 +1,6 @@
 //! Lays out how the steps were found, the phases and the one-offs.
 
+use super::chart::{Chart, Piece};
 use super::what_if::{gain_cell, range_cell};
 use super::{Block, Cells, cells, label};
 use crate::report::{MeanStep, PhaseTimes, Report, StepGroup};
@@ -7,6 +8,7 @@ use crate::text::{Text, Value, text};
 
 /// A part has a column from this share of some step.
 const WORTH_A_COLUMN: f64 = 0.001;
+const MOST_BARS: usize = 240;
 
 /// The typical step, as one bar.
 pub(super) fn bars(report: &Report) -> Option<Block> {
@@ -55,13 +57,30 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
             "finding.confidence" => label("confidence", finding.confidence),
         ]
     });
-    vec![
-        Block::Paragraph(typical.source.clone()),
+    let tables = [
         Block::table(text!("steps.phases", rank = rank.clone()), times),
         Block::table(text!("steps.breakdown", rank = rank), parts),
         Block::List(report.one_offs.iter().map(|one_off| one_off.message.clone()).collect()),
         Block::table(text!("steps.other-findings"), findings),
-    ]
+    ];
+    [Block::Paragraph(typical.source.clone())]
+        .into_iter()
+        .chain(strip(report, typical.rank))
+        .chain(tables)
+        .collect()
+}
+
+/// Where steps outnumber the bars, a bar is the longest of several.
+fn strip(report: &Report, rank: u32) -> Option<Block> {
+    let runs = report.step_list.chunks(report.step_list.len().div_ceil(MOST_BARS).max(1));
+    let longest = runs.filter_map(|run| run.iter().max_by(|one, other| one.us.total_cmp(&other.us)));
+    let bars: Vec<Piece> = longest
+        .map(|step| Piece { class: step.phase.name(), label: label("phase", step.phase), us: step.us })
+        .collect();
+    let longest = Value::Duration(bars.iter().map(|bar| bar.us).fold(0.0, f64::max));
+    (bars.len() > 1).then(|| {
+        Block::Chart(text!("chart.steps", rank = Value::Rank(rank), longest = longest), Chart::Columns(bars))
+    })
 }
 
 /// A phase, then its replayed and eager steps, or else its batch sizes.

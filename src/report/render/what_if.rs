@@ -1,7 +1,8 @@
 //! Lays out what replaying the step shows: a gain in words, the plan and the critical path.
 
+use super::chart::{Chart, Piece};
 use super::{Block, cells, findings, label};
-use crate::report::{CriticalPath, Gain, PlanStep, RankOnPath, Report};
+use crate::report::{CriticalPath, Gain, PathPart, PlanStep, RankOnPath, Report, WhatIf};
 use crate::text::{Text, Value, text};
 
 /// As in "saves 8 ms a step (6 to 9 ms)".
@@ -53,10 +54,41 @@ pub(super) fn plan(report: &Report) -> Vec<Block> {
     let rows = [today].into_iter().chain(what_if.plan.iter().zip(&places).map(planned));
     let mut gains = places.iter().filter_map(|&place| report.findings[place?].gain);
     let per_sample = gains.any(|gain| gain.per_sample).then(|| text!("layout.path.per-sample"));
-    vec![
-        Block::table(text!("layout.path.plan"), rows.filter(|_| !what_if.plan.is_empty())),
-        Block::List(per_sample.into_iter().chain(what_if.notes.iter().cloned()).collect()),
-    ]
+    let table = Block::table(text!("layout.path.plan"), rows.filter(|_| !what_if.plan.is_empty()));
+    let notes = Block::List(per_sample.into_iter().chain(what_if.notes.iter().cloned()).collect());
+    [table].into_iter().chain(plan_chart(what_if)).chain([notes]).collect()
+}
+
+fn piece((part, us): (PathPart, f64)) -> Piece {
+    let class = match part {
+        PathPart::Host => "host",
+        PathPart::Launch => "launch",
+        PathPart::Compute => "computing",
+        PathPart::Communication => "communication",
+        PathPart::Copy => "copies",
+    };
+    Piece { class, label: label("path", part), us }
+}
+
+/// Each step has the colour of what limits it.
+fn plan_chart(what_if: &WhatIf) -> Option<Block> {
+    let today =
+        (text!("layout.path.no-fix"), vec![piece((what_if.unprofiled_path.limit()?, what_if.step_us))]);
+    let planned = what_if.plan.iter().zip(1_usize..).map(|(step, number)| {
+        (
+            text!("chart.planned", number = number, rule = Value::word(&step.rule)),
+            vec![piece((step.limit, step.step_us))],
+        )
+    });
+    let rows = [today].into_iter().chain(planned).collect();
+    (!what_if.plan.is_empty()).then(|| Block::Chart(text!("chart.plan"), Chart::Rows(rows)))
+}
+
+fn path_chart(what_if: &WhatIf) -> Option<Block> {
+    let row = |title: Text, path: &CriticalPath| (title, path.parts().map(piece).into());
+    let unprofiled = what_if.paths_differ().then(|| row(text!("chart.unprofiled"), &what_if.unprofiled_path));
+    let rows = [row(text!("chart.recorded"), &what_if.critical_path)].into_iter().chain(unprofiled).collect();
+    what_if.critical_path.limit().map(|_| Block::Chart(text!("chart.path"), Chart::Rows(rows)))
 }
 
 pub(super) fn critical_path(report: &Report) -> Vec<Block> {
@@ -82,5 +114,6 @@ pub(super) fn critical_path(report: &Report) -> Vec<Block> {
     let ranks: Vec<Text> = what_if.notable_ranks().map(rank).collect();
     let rows = parts.chain([whole]).filter(|_| recorded.total_us() > 0.0);
     let through = (!ranks.is_empty()).then(|| Block::Paragraph(text!("layout.path.ranks", ranks = ranks)));
-    [Block::table(text!("layout.path.title"), rows)].into_iter().chain(through).collect()
+    let table = Block::table(text!("layout.path.title"), rows);
+    path_chart(what_if).into_iter().chain([table]).chain(through).collect()
 }

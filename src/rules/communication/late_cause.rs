@@ -1,6 +1,6 @@
 //! Says what a straggler was doing while the others waited.
 
-use super::{STEP_TIMES, cited, time};
+use super::{STEP_TIMES, cited, extra_work, time};
 use crate::analysis::statistics::largest;
 use crate::rules::claims::Found;
 use crate::rules::computation::frequency_drop;
@@ -37,6 +37,9 @@ pub(super) fn explain_cause(job: &Job, claims: &Claims, straggler: &Straggler, d
     let evidence = evidence.against(text!("late-rank.on-peer", time = time(theirs), rank = peer_rank));
     draft.evidence.push(cited(job, late, STEP_TIMES, evidence));
     draft.experiments.push(Experiment::model(&key, &args));
+    if activity == "computing" {
+        extra_work::show(job, (late, peer), draft);
+    }
 
     let fits = |found: &&Found| {
         let is_of_its_kind = match activity {

@@ -75,7 +75,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
         let (who, cost) = (awaited(cluster, second.who), time(second.loss.cost));
         draft.explanation.push(text!("late-rank.second", who = who, cost = cost));
     }
-    draft.tables = tables(job, &stragglers, &named, worst_hit);
+    draft.tables.extend(tables(job, &stragglers, &named, worst_hit));
     Ok(draft)
 }
 

@@ -8,6 +8,7 @@ pub(super) mod data_imbalance;
 mod deep_dive;
 pub(super) mod expert_imbalance;
 pub(super) mod exposed_communication;
+mod extra_work;
 mod gate;
 mod late_cause;
 pub(super) mod late_rank;

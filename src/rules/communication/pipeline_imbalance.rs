@@ -1,9 +1,11 @@
 //! One pipeline stage has more work than the others, which wait for it.
 
-use super::{OP_TIMES, STEP_TIMES, cited, events, missing, need_communication, share_of, time, top};
+use super::{
+    OP_TIMES, STEP_TIMES, cited, events, extra_work, missing, need_communication, share_of, time, top,
+};
 use crate::analysis::communication::Record;
 use crate::analysis::statistics::{median, ratio};
-use crate::rules::job::pipeline::{Pipeline, UNBALANCED};
+use crate::rules::job::pipeline::{Pipeline, Stage, UNBALANCED};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("pipeline-imbalance", Family::Waiting, check);
@@ -80,6 +82,11 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     draft.evidence.extend(heavy.timed.first().map(|&rank| cited(job, rank, STEP_TIMES, computing)));
     draft.evidence.push(cited(job, imbalance.worst_hit, OP_TIMES, wait));
     draft.tables.push(stages(pipeline));
+    let with_kernels = |stage: &Stage| stage.timed.iter().copied().find(|&rank| cluster.work(rank).is_some());
+    draft.peer = with_kernels(light).or(light.timed.first().copied());
+    if let Some(ranks) = with_kernels(heavy).zip(draft.peer) {
+        extra_work::show(job, ranks, &mut draft);
+    }
     draft.experiments.push(Experiment::model("pipeline-imbalance.rebalance", &[("stage", stage)]));
     let wait = |record: &Record| cluster.waits_between_stages(record).then_some(record.exposed_wait);
     draft.events = events(job, top(job, imbalance.worst_hit, wait));

@@ -73,3 +73,22 @@ fn text_fits_the_terminal_and_loses_no_figure() {
         }
     }
 }
+
+#[test]
+fn brief_prints_one_screen_and_has_no_json_form() {
+    let folder = late_rank_folder();
+    let (status, brief) =
+        run(folder.path(), &["analyze", "profile", "--brief", "--fail-on", "high"], 80, b"");
+    let (_, whole) = run(folder.path(), &["analyze", "profile"], 80, b"");
+    assert!(
+        status == 1
+            && brief.contains("Change: ")
+            && brief.lines().count() <= 40
+            && whole.lines().count() > 40,
+        "{brief}"
+    );
+    assert_eq!(
+        run(folder.path(), &["analyze", "profile", "--brief", "--format", "json"], 80, b""),
+        (2, String::new())
+    );
+}

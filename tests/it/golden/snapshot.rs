@@ -1,7 +1,8 @@
 //! A report in a screenful: one fact a line, so that a difference reads well.
 
 use slowstep::Error;
-use slowstep::report::{FileStatus, Finding, Outcome, Report};
+use slowstep::Language;
+use slowstep::report::{FileStatus, Finding, Model, Module, Outcome, Report};
 
 /// More would bury the findings.
 const MOST_RANKS: usize = 8;
@@ -20,6 +21,7 @@ pub fn of_report(report: &Report) -> String {
     lines.extend(steps(report));
     lines.extend(times(report));
     lines.extend(replay(report));
+    lines.extend(report.model.as_ref().map(model));
     for finding in &report.findings {
         lines.push(String::new());
         lines.extend(figures(finding));
@@ -103,6 +105,23 @@ fn replay(report: &Report) -> Vec<String> {
         parts.join(", ")
     );
     [path].into_iter().chain(plan).collect()
+}
+
+fn model(model: &Model) -> String {
+    let percent = |share: Option<f64>| share.map_or("-".to_owned(), |share| format!("{:.1}%", share * 100.0));
+    let part = |part: &&Module| {
+        format!("{} {}", part.title().format(Language::En), percent(Some(part.total_us() / model.total_us)))
+    };
+    let repeats = model
+        .modules
+        .iter()
+        .filter(|row| row.usual_us.is_some() || row.repeats > 1 && row.total_us() > model.total_us / 4.0);
+    let repeats = repeats.map(|row| {
+        format!("{} {}", row.name, row.usual_us.map_or(format!("x{}", row.repeats), |_| "odd".to_owned()))
+    });
+    let parts: Vec<String> = model.main_parts().iter().map(part).chain(repeats).collect();
+    let (mfu, bandwidth) = (percent(model.utilisation.mfu), percent(model.utilisation.bandwidth_use));
+    format!("model: {:?}, MFU {mfu}, bandwidth {bandwidth}; {}", model.source, parts.join(", "))
 }
 
 fn figures(finding: &Finding) -> Vec<String> {

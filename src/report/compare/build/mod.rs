@@ -4,6 +4,7 @@ mod alike;
 mod credit;
 mod findings;
 mod loops;
+mod modules;
 mod noise;
 mod operators;
 mod phases;
@@ -39,11 +40,14 @@ pub(crate) fn compare(base: &Side, new: &Side) -> Comparison {
     let samples = base.sample.as_ref().zip(new.sample.as_ref()).filter(|_| new.loops == 1.0);
     let noise = samples.and_then(|(base, new)| noise::between(base, new));
     let [base_span_us, new_span_us] = alike::as_recorded(given[0], given[1]).map(|run| run.step_us());
+    let mut warnings = warnings::warnings(&base, &new, &types);
+    let [modules, lines] =
+        modules::changes(&base, &new).map_err(|why| warnings.push(why)).unwrap_or_default();
     let mut comparison = Comparison {
         version: VERSION,
         language: Language::En,
         verdict: Vec::new(),
-        warnings: warnings::warnings(&base, &new, &types),
+        warnings,
         base: compared_run(&base, base_label),
         new: compared_run(&new, new_label),
         step_delta_us: difference(typical_us(given[0], &base), typical_us(given[1], &new)),
@@ -59,6 +63,8 @@ pub(crate) fn compare(base: &Side, new: &Side) -> Comparison {
         waterfall: waterfall::waterfall(&base, &new),
         changes: types.iter().map(types::TypePair::change).collect(),
         operators: operators::changes(&types, run::differ_in_vendor(&base, &new)),
+        modules,
+        lines,
         findings: findings::changes(&base, &new),
     };
     credit::check(&mut comparison);
@@ -81,6 +87,7 @@ fn compared_run(run: &Run, label: Text) -> ComparedRun {
         batch: step.and_then(|step| step.mean.batch),
         tokens: step.and_then(|step| step.mean.tokens),
         kernel_us: run.kernel_us(),
+        mfu: modules::model(run).and_then(|(model, _)| model.utilisation.mfu),
     }
 }
 

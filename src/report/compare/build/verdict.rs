@@ -139,6 +139,9 @@ fn other_phases(comparison: &Comparison) -> Option<Text> {
 }
 
 fn findings(comparison: &Comparison) -> Vec<Text> {
+    if comparison.is_of_two_ranks() {
+        return Vec::new();
+    }
     let has = |status| comparison.findings.iter().any(|finding| finding.status == status);
     let moved = if has(FindingStatus::Resolved) { "moved" } else { "only-moved" };
     let sentence = |(status, key): (FindingStatus, &str)| {

@@ -33,6 +33,11 @@ pub(super) fn terminal(blocks: &[Block], language: Language, columns: usize) -> 
         Block::List(items) => {
             items.iter().flat_map(|item| hanging(&line(item), ["- ", "  "], width)).collect()
         }
+        Block::Item(title, items) => {
+            let items = items.iter().flat_map(|item| hanging(&line(item), ["   "; 2], width));
+            hanging(&line(title), ["", "   "], width).into_iter().chain(items).collect()
+        }
+        Block::Chart(..) => Vec::new(),
         Block::Table(table) => table::lines(table, language, width),
         Block::Code(code) => {
             printable(&code.render(language)).lines().flat_map(|line| command(line, width)).collect()

@@ -1,0 +1,58 @@
+//! Charts as data. Only HTML draws them; in the other formats a table beside each has its figures.
+
+use crate::text::{Text, Value};
+
+/// The name of a colour in `report.css`.
+pub(crate) type Class = &'static str;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Chart {
+    /// A stacked bar for each label.
+    Rows(Vec<(Text, Vec<Piece>)>),
+    /// Upright bars, side by side.
+    Columns(Vec<Piece>),
+    /// The time of the full width, and the frames, each followed by its descendants.
+    Flame(f64, Vec<Frame>),
+    Plot(Box<Plot>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Piece {
+    pub class: Class,
+    /// What its colour stands for.
+    pub label: Text,
+    pub us: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Frame {
+    pub depth: usize,
+    pub us: f64,
+    pub title: Value,
+    pub class: Class,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Plot {
+    pub across: Axis,
+    pub up: Axis,
+    pub lines: Vec<(Class, Text, Vec<(f64, f64)>)>,
+    /// Each with its size, from 0 to 1.
+    pub dots: Vec<((f64, f64), f64, Value)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Axis {
+    pub title: Text,
+    /// Ascending. The first and the last are its ends.
+    pub ticks: Vec<(f64, Value)>,
+}
+
+impl Axis {
+    /// How far along it `value` is, from 0 to 1.
+    pub fn along(&self, value: f64) -> f64 {
+        let (low, high) =
+            self.ticks.first().zip(self.ticks.last()).map_or((0.0, 1.0), |ends| (ends.0.0, ends.1.0));
+        ((value - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+    }
+}
