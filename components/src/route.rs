@@ -11,6 +11,7 @@ use crate::words::t;
 pub(crate) enum Tab {
     #[default]
     Verdict,
+    Model,
     Ranks,
     Operators,
     Communication,
@@ -21,8 +22,9 @@ pub(crate) enum Tab {
 }
 
 impl Tab {
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Verdict,
+        Self::Model,
         Self::Ranks,
         Self::Operators,
         Self::Communication,
@@ -39,6 +41,7 @@ impl Tab {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Verdict => "verdict",
+            Self::Model => "model",
             Self::Ranks => "ranks",
             Self::Operators => "operators",
             Self::Communication => "communication",
@@ -52,6 +55,7 @@ impl Tab {
     pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Verdict => t!("tab.verdict"),
+            Self::Model => t!("tab.model"),
             Self::Ranks => t!("tab.ranks"),
             Self::Operators => t!("tab.operators"),
             Self::Communication => t!("tab.communication"),

@@ -4,6 +4,7 @@ mod communication;
 mod compare;
 mod coverage;
 mod landing;
+mod model;
 mod operators;
 mod ranks;
 mod sql;
@@ -22,6 +23,7 @@ pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {
     let notice = coverage::lost_input(&report).filter(|_| tab != Tab::Verdict);
     let view = match tab {
         Tab::Verdict => view! { <verdict::Verdict report /> }.into_any(),
+        Tab::Model => view! { <model::ModelView report /> }.into_any(),
         Tab::Ranks => view! { <ranks::Ranks report /> }.into_any(),
         Tab::Operators => view! { <operators::Operators report /> }.into_any(),
         Tab::Communication => view! { <communication::Communication report /> }.into_any(),

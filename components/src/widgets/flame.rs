@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use slowstep::report::Outline;
 
 use super::chart::Chart;
 use super::controls::button;
@@ -19,6 +20,7 @@ const MOST_ROWS: usize = 24;
 const CALLERS_SHOWN: usize = 3;
 /// Narrower neighbours are drawn as one faint run.
 const NARROWEST_PIXELS: f64 = 2.0;
+const SPECK: f64 = 0.001;
 
 pub(crate) struct Frame {
     /// From 0. A frame follows its parent, or one of its parent's descendants.
@@ -33,9 +35,7 @@ pub(crate) struct Frame {
 
 struct Layout {
     frames: Vec<Frame>,
-    /// For each frame, the place after its last descendant.
-    ends: Vec<usize>,
-    parents: Vec<Option<usize>>,
+    outline: Outline,
 }
 
 /// A click chooses a frame, by its place in `frames`, and a second click zooms to it. `tip` describes one.
@@ -46,11 +46,11 @@ pub(crate) fn flame_graph(
     zoomed: RwSignal<Option<usize>>,
     tip: impl Fn(usize) -> Vec<String> + 'static,
 ) -> AnyView {
-    let layout = Arc::new(Layout::new(frames));
+    let layout = Arc::new(Layout { outline: Outline::new(frames.iter().map(|frame| frame.depth)), frames });
     let height = layout.rows() as f64 * ROW_PIXELS;
     let (drawn, followed) = (layout.clone(), layout);
     effect(move || {
-        let is_outside = |(root, frame)| !followed.holds(root, frame);
+        let is_outside = |(root, frame)| !followed.outline.branch(root).contains(&frame);
         if zoomed.get_untracked().zip(chosen.get()).is_some_and(is_outside) {
             zoomed.set(None);
         }
@@ -72,56 +72,28 @@ pub(crate) fn flame_graph(
 }
 
 impl Layout {
-    fn new(frames: Vec<Frame>) -> Self {
-        let (mut ends, mut parents, mut open) = (vec![frames.len(); frames.len()], Vec::new(), Vec::new());
-        for (place, frame) in frames.iter().enumerate() {
-            while let Some(closed) = open.pop_if(|outer: &mut usize| frames[*outer].depth >= frame.depth) {
-                ends[closed] = place;
-            }
-            parents.push(open.last().copied());
-            open.push(place);
-        }
-        Self { frames, ends, parents }
-    }
-
-    fn holds(&self, root: usize, frame: usize) -> bool {
-        self.ends.get(root).is_some_and(|&end| (root..end).contains(&frame))
-    }
-
-    /// The frames from `first` on that share its parent, up to `end`.
-    fn siblings(&self, first: usize, end: usize) -> impl Iterator<Item = usize> + Clone + '_ {
-        std::iter::successors(Some(first), |&frame| self.ends.get(frame).copied())
-            .take_while(move |&frame| frame < end)
-    }
-
+    /// Specks need no row, since zooming to them makes room.
     fn rows(&self) -> usize {
-        let weighty = self.frames.iter().filter(|frame| frame.weight > 0.0);
+        let whole: f64 = self.outline.children(None).map(|frame| self.frames[frame].weight).sum();
+        let weighty = self.frames.iter().filter(|frame| frame.weight > SPECK * whole);
         weighty.map(|frame| frame.depth + 1).max().unwrap_or(1).min(MOST_ROWS)
     }
 
     fn draw(&self, painter: &mut Painter, zoomed: Option<usize>, chosen: Option<usize>) {
         let mut row = Area::new(0.0, 0.0, painter.width, ROW_PIXELS - 1.0);
-        let Some(root) = zoomed.filter(|&root| root < self.frames.len()) else {
-            return self.draw_row(painter, (0, self.frames.len()), 0.0, row, chosen);
-        };
-        let callers = std::iter::successors(self.parents[root], |&frame| self.parents[frame]);
-        for caller in callers.take(CALLERS_SHOWN).collect::<Vec<_>>().into_iter().rev() {
-            self.draw_frame(painter, caller, row, chosen);
+        let root = zoomed.filter(|&root| root < self.frames.len());
+        let above = root.into_iter().flat_map(|root| [root].into_iter().chain(self.outline.ancestors(root)));
+        for frame in above.take(CALLERS_SHOWN + 1).collect::<Vec<_>>().into_iter().rev() {
+            self.draw_frame(painter, frame, row, chosen);
             row.y += ROW_PIXELS;
         }
-        self.draw_row(painter, (root, self.ends[root]), 0.0, row, chosen);
+        self.draw_children(painter, root, row, chosen);
     }
 
-    /// Fits some siblings into `row`, which stands for `whole` or for their sum if that is more.
-    fn draw_row(
-        &self,
-        painter: &mut Painter,
-        (first, end): (usize, usize),
-        whole: f64,
-        row: Area,
-        chosen: Option<usize>,
-    ) {
-        let siblings = self.siblings(first, end);
+    /// `row` stands for the parent's weight, or for the children's if that is more.
+    fn draw_children(&self, painter: &mut Painter, parent: Option<usize>, row: Area, chosen: Option<usize>) {
+        let (siblings, whole) =
+            (self.outline.children(parent), parent.map_or(0.0, |parent| self.frames[parent].weight));
         let whole = siblings.clone().map(|frame| self.frames[frame].weight).sum::<f64>().max(whole);
         if whole <= 0.0 || row.y >= painter.height {
             return;
@@ -141,13 +113,7 @@ impl Layout {
                 faint_run(painter, drawn_to, area.x);
                 drawn_to = x;
                 self.draw_frame(painter, frame, area, chosen);
-                self.draw_row(
-                    painter,
-                    (frame + 1, self.ends[frame]),
-                    weight,
-                    Area { y: row.y + ROW_PIXELS, ..area },
-                    chosen,
-                );
+                self.draw_children(painter, Some(frame), Area { y: row.y + ROW_PIXELS, ..area }, chosen);
             }
         }
         faint_run(painter, drawn_to, x);

@@ -1,5 +1,6 @@
 //! A table that keeps only the rows near the visible ones in the document.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::html::Div;
@@ -14,7 +15,7 @@ use crate::reactive::{effect, live, memo};
 use crate::words::{show, t};
 
 /// The height that `styles/30-table.css` gives a row.
-const ROW_PIXELS: usize = 30;
+pub(super) const ROW_PIXELS: usize = 30;
 /// A slice starts at a multiple of this.
 const STRIDE: usize = 20;
 /// How many rows a slice holds: those visible, and some on either side.
@@ -31,6 +32,8 @@ pub(crate) enum Look {
     Plain,
     Meter(f64, Hue),
     Tag(&'static str),
+    /// A row of a tree, at a depth. One that has children comes with the ids of the open rows.
+    Branch(usize, Option<RwSignal<BTreeSet<usize>>>),
 }
 
 impl Cell {
@@ -166,6 +169,16 @@ fn line(position: usize, row: &Row, classes: &[&'static str], picking: Option<Pi
             Look::Plain => value(&cell.value),
             Look::Meter(share, hue) => vec![meter(share, hue), value(&cell.value)].into_any(),
             Look::Tag(class) => tag(class, &show(&cell.value)),
+            Look::Branch(depth, open) => {
+                let expanded = move || open.map(|open| open.read().contains(&id).to_string());
+                let pressed = move || is_chosen().to_string();
+                let branch = view! {
+                    <button class="branch" style=("--depth", depth.to_string()) aria-expanded=expanded aria-pressed=pressed>
+                        {value(&cell.value)}
+                    </button>
+                };
+                return view! { <td class=*class>{branch}</td> }.into_any();
+            }
         };
         // The keyboard's way to the row. Its click reaches the row's handler.
         if column == 0 && chosen.is_some() {

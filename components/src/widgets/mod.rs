@@ -11,6 +11,7 @@ mod layout;
 mod painter;
 mod table;
 mod text;
+mod tree;
 
 pub(crate) use bar::*;
 pub(crate) use chart::*;
@@ -23,3 +24,4 @@ pub(crate) use layout::*;
 pub(crate) use painter::*;
 pub(crate) use table::*;
 pub(crate) use text::*;
+pub(crate) use tree::*;

@@ -1,6 +1,7 @@
 //! Did the experiment work? Two runs, or two ranks, steps or captures of one.
 
 mod changes;
+mod modules;
 mod sides;
 mod waterfall;
 
@@ -54,7 +55,8 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         {warnings}
         {changes::phases(comparison)}
         {waterfall::waterfall(comparison)}
-        {changes::findings(comparison)}
+        {modules::modules(comparison)}
+        {(!comparison.is_of_two_ranks()).then(|| changes::findings(comparison))}
         {changes::operators(comparison)}
         {row([note(t!("compare.save"))].into_iter().chain(formats.map(save)).collect())}
     }

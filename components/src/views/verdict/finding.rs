@@ -1,5 +1,6 @@
 //! One finding: its cost, its evidence and the experiment that would test it.
 
+use leptos::html::Details;
 use slowstep::report::{Confidence, Evidence, Experiment, ExperimentPath, Finding, Priority};
 use slowstep::requests::ExplainRule;
 
@@ -21,12 +22,27 @@ pub(super) fn FindingCard(
     let (summary, rule) = (summary(&report, finding), finding.rule.clone());
     let opened = RwSignal::new(index == 0);
     let once = memo(move || opened.get());
+    let (route, card, own) = (use_shell().route, NodeRef::<Details>::new(), rule.clone());
+    effect(move || {
+        if let Some(card) =
+            card.get().filter(|_| route.read().detail::<String>("find").as_ref() == Some(&own))
+        {
+            card.set_open(true);
+            // After the page has scrolled to its top.
+            request_animation_frame(move || card.scroll_into_view());
+        }
+    });
     view! {
-        <details class="finding" data-rule=rule open=index == 0 on:toggle=move |_| opened.set(true)>
+        <details class="finding" node_ref=card data-rule=rule open=index == 0 on:toggle=move |_| opened.set(true)>
             <summary>{summary}</summary>
             {live(move || once.get().then(|| body(&report, index)))}
         </details>
     }
+}
+
+/// The address that opens the verdict at a finding.
+pub(crate) fn show_finding(route: Route, finding: &Finding) -> String {
+    route.on(Tab::Verdict).with("find", &finding.rule).href()
 }
 
 /// The class of its tag, and its name.
@@ -48,7 +64,7 @@ pub(crate) fn confidence_name(confidence: Confidence) -> &'static str {
 }
 
 /// For one step, where there are steps.
-pub(super) fn headline(finding: &Finding) -> &str {
+pub(crate) fn headline(finding: &Finding) -> &str {
     &finding.per_step.as_ref().map_or(&finding.message, |own| &own.message).text
 }
 
@@ -99,7 +115,9 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
     for (position, table) in finding.tables.iter().enumerate().filter(|(_, table)| !table.rows.is_empty()) {
         let report = report.clone();
         let title = format!("{} · {}", table.title.text.replace('`', ""), table.rows.len());
-        parts.push(fold(title, move || report_table(&report.findings[index].tables[position])));
+        parts.push(fold_from(table.title.key == "extra-work.title", title, move || {
+            report_table(&report.findings[index].tables[position])
+        }));
     }
     if !finding.experiments.is_empty() {
         parts.push(subheading(t!("finding.experiments")));
@@ -114,10 +132,10 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
 }
 
 fn actions(report: &Report, finding: &Finding) -> AnyView {
-    let route = use_shell().route_now();
+    let (route, has_events) = (use_shell().route_now(), !use_shell().is_saved());
     let is_present = |rank: &&u32| report.coverage.ranks.contains(rank);
     let mut links = Vec::new();
-    for (place, event) in finding.events.iter().take(MOST_EVENTS).enumerate() {
+    for (place, event) in finding.events.iter().filter(|_| has_events).take(MOST_EVENTS).enumerate() {
         let blamed = finding.ranks.iter().filter(is_present).take(1).copied();
         let beside: Vec<_> = blamed.chain(finding.events.iter().map(|other| other.rank)).collect();
         let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &beside);
@@ -126,17 +144,34 @@ fn actions(report: &Report, finding: &Finding) -> AnyView {
             _ => link("button", &t!("finding.example", number = place + 1), href),
         });
     }
-    let late = finding.ranks.iter().find(is_present);
-    if links.is_empty() && report.gain_of(finding).is_some() && !report.coverage.opened_ranks.is_empty() {
+    if links.is_empty()
+        && report.gain_of(finding).is_some()
+        && has_events
+        && !report.coverage.opened_ranks.is_empty()
+    {
         links.push(link("button", t!("finding.timeline"), route.clone().on(Tab::Timeline).href()));
     }
-    let blames_a_rank = finding.rule == "late-rank" || finding.ranks.len() == 1;
-    if let Some((typical, late)) =
-        late.filter(|_| blames_a_rank).and_then(|late| Some((report.typical_rank(*late)?, *late)))
-    {
-        links.push(link("button", t!("finding.compare"), compare_ranks(route, typical, late)));
-    }
+    links.extend(
+        comparison(report, finding)
+            .filter(|_| has_events)
+            .map(|(label, peer, late)| link("button", &label, compare_ranks(route, peer, late))),
+    );
     row(links)
+}
+
+/// The button's words, the rank to hold against, and the rank at fault: one that has kernels, if any has.
+fn comparison(report: &Report, finding: &Finding) -> Option<(String, u32, u32)> {
+    let blamed = report.ranks.iter().filter(|row| finding.ranks.contains(&row.rank));
+    let late = blamed.min_by_key(|row| row.lacks_kernels)?.rank;
+    let blames_a_rank = finding.rule == "late-rank" || finding.ranks.len() == 1;
+    match finding.peer {
+        Some(peer) => Some((t!("finding.compare-with", rank = Value::Rank(peer)), peer, late)),
+        None => Some((
+            t!("finding.compare").to_owned(),
+            report.typical_rank(late).filter(|_| blames_a_rank)?,
+            late,
+        )),
+    }
 }
 
 pub(crate) fn evidence_list(all: &[Evidence]) -> AnyView {

@@ -1,5 +1,6 @@
 //! The first screen: the story, where a step's time goes, the findings by gain, the what-if, and the phases.
 
+mod causes;
 mod checks;
 mod finding;
 mod gain;
@@ -11,13 +12,10 @@ mod what_if;
 use super::coverage::{lost_input, overview};
 use super::ranks::{lineup, parts_legend, step_parts, time_parts};
 use finding::FindingCard;
-pub(super) use finding::{confidence_name, evidence_list, priority_name};
+pub(super) use finding::{confidence_name, evidence_list, headline, priority_name, show_finding};
 use slowstep::report::{StepBasis, Text, TypicalStep};
 
 use crate::prelude::*;
-
-/// More than this is no longer a plan. Every finding still holds its own experiments.
-const MOST_RECOMMENDATIONS: usize = 3;
 
 #[component]
 pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
@@ -45,18 +43,20 @@ pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
     view! {
         <section class="summary" aria-label=t!("verdict.summary")>
             <div id="verdict">{sentences}</div>
+            <div class="answer">{causes::causes(&report)} {report.healthy_model().map(super::model::summary)}</div>
             {report.typical_step.as_ref().map(|typical| typical_step(&report, typical)).or_else(|| totals(&report))}
         </section>
         <div class="with-side">
             <div class="stack">{findings} {checks::checks(&report)}</div>
-            <div class="stack side">{recommendations(&report)} {input(&report)} {limitations(&report)}</div>
+            <div class="stack side">{input(&report)} {limitations(&report)}</div>
         </div>
     }
 }
 
 fn sentence(text: &Text) -> AnyView {
     let class = match text.key.strip_prefix("verdict.") {
-        Some("measured" | "likely" | "possible" | "clean" | "clean-so-far") => "cause",
+        _ if text.names_a_cause() => "cause",
+        Some("clean" | "clean-so-far" | "near-limits" | "no-cause") => "cause",
         Some("warning") => "warning",
         _ => "",
     };
@@ -110,18 +110,6 @@ fn time_card(title: &str, about: &[Option<String>], parts: &[Part], tool: Option
     let bar = stacked_bar(parts, parts.iter().map(|part| part.us).sum());
     let foot = block("row apart", vec![parts_legend(parts), tool.into_any()]);
     card(title, vec![note(&about.join(" · ")), block("wide-bar", vec![bar]), foot])
-}
-
-fn recommendations(report: &Report) -> Option<AnyView> {
-    let steps = report.findings.iter().filter_map(|finding| Some((finding, finding.experiments.first()?)));
-    let steps: Vec<_> = steps
-        .take(MOST_RECOMMENDATIONS)
-        .map(|(finding, experiment)| {
-            let gain = report.gain_of(finding).map(|gain| note(&gain::sentence(gain)));
-            view! { {prose(&experiment.change.text)} {gain} }.into_any()
-        })
-        .collect();
-    (!steps.is_empty()).then(|| section(t!("verdict.recommendations"), vec![list("numbered", steps)]))
 }
 
 fn input(report: &Report) -> AnyView {
