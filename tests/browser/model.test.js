@@ -160,7 +160,7 @@ test("Compare shows the tree as a difference", async (t) => {
   await drop(page, modules([100, 100, 100, 400]));
   await page.waitForSelector("#comparison");
   await settled(page);
-  const [name, , , change] = (await rowsOf(page, "Change by module"))[0];
+  const [name, change] = (await rowsOf(page, "Change by module"))[0];
   assert.deepEqual([name, change], ["Block ×4", "-300 µs"]);
 });
 

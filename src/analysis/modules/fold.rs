@@ -27,6 +27,8 @@ const LONGEST_NAME: usize = 200;
 
 pub(super) struct Folding<'t, 'a> {
     pub tree: &'t Tree<'a>,
+    /// The user's frames then come before a library's, whatever their time.
+    pub is_by_line: bool,
     pub explained: &'t [Explained],
     pub steps: f64,
     /// What places are measured from; `None` where the kernels have no times.
@@ -54,12 +56,10 @@ impl Folding<'_, '_> {
     fn add_children(&self, parents: &[usize], depth: u32, rows: &mut Vec<Module>) {
         let mut groups: Vec<Group> =
             self.families(parents).into_iter().flat_map(|repeats| self.fold(repeats)).collect();
-        let is_library =
-            |group: &Group| self.tree.nodes[group.nodes[0]].label.kind == ModuleKind::LibraryFrame;
-        let is_own = |group: &Group| self.tree.nodes[group.nodes[0]].label.kind == ModuleKind::UserFrame;
-        let has_own = groups.iter().any(is_own);
+        let kind = |group: &Group| self.tree.nodes[group.nodes[0]].label.kind;
+        let has_own = self.is_by_line && groups.iter().any(|group| kind(group) == ModuleKind::UserFrame);
+        let later = |group: &Group| has_own && kind(group) == ModuleKind::LibraryFrame;
         groups.sort_by(|one, other| {
-            let later = |group| has_own && is_library(group);
             later(one).cmp(&later(other)).then(other.figures.total().total_cmp(&one.figures.total()))
         });
         for group in groups {

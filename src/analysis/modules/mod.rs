@@ -58,10 +58,8 @@ pub(crate) fn model(
     let (attribution, steps) =
         (Attribution::of(facts, explained, &mut |_, _, _| {}), facts.steps.len().max(1));
     let origin = origin.filter(|_| !facts.rank.starts_lost);
-    let [mut modules, mut lines] = attribution
-        .trees
-        .each_ref()
-        .map(|tree| Folding { tree, explained, steps: steps as f64, origin }.rows());
+    let rows = |tree, is_by_line| Folding { tree, is_by_line, explained, steps: steps as f64, origin }.rows();
+    let (mut modules, mut lines) = (rows(&attribution.trees[0], false), rows(&attribution.trees[1], true));
     let (source, total) = (source(&modules), attribution.trees[0].nodes[0].figures.total());
     let mut notes = vec![describe(source, attribution.has_frames())];
     let overlap = total - facts.wall as f64;

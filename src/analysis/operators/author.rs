@@ -34,6 +34,23 @@ const LIBRARIES: [&str; 19] = [
     "vllm/",
     "vllm_ascend/",
 ];
+/// The standard library's, which a trace names without a folder.
+const STANDARD: [&str; 14] = [
+    "abc.py",
+    "collections/",
+    "copy.py",
+    "dataclasses.py",
+    "enum.py",
+    "importlib/",
+    "inspect.py",
+    "json/",
+    "logging/",
+    "queue.py",
+    "selectors.py",
+    "typing.py",
+    "warnings.py",
+    "weakref.py",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Author {
@@ -54,6 +71,7 @@ impl Author {
         match () {
             () if is_generated || frame.starts_with("nn.Module:") || is_in(&FRAMEWORK) => Self::Framework,
             () if is_in(&LIBRARIES) || frame.contains("/lib/python") => Self::Library,
+            () if STANDARD.iter().any(|start| frame.starts_with(start)) => Self::Library,
             () => Self::User,
         }
     }

@@ -83,16 +83,16 @@ fn tree(comparison: &Comparison, by_line: bool, filter: RwSignal<String>) -> Any
         flame_graph(t!("model.changes"), rows.iter().map(frame).collect(), state.chosen, state.zoomed, tip);
     let titles = [
         t!("column.name"),
+        t!("compare.change"),
         &comparison.base.label.text,
         &comparison.new.label.text,
-        t!("compare.change"),
         t!("model.idle-change"),
         t!("model.launch-change"),
     ];
     let heading = |(column, title): (usize, &str)| {
         let class = match column {
             0 => "text",
-            3 => "metered",
+            1 => "metered",
             _ => "figure",
         };
         Heading { title: title.to_owned(), class, sortable: true }
@@ -101,9 +101,9 @@ fn tree(comparison: &Comparison, by_line: bool, filter: RwSignal<String>) -> Any
         let row = &rows[place];
         match column {
             0 => word(title(row)).into(),
-            1 => Value::Duration(row.base_us).into(),
-            2 => Value::Duration(row.new_us).into(),
-            3 => Cell::meter(Value::Duration(delta(row)), delta(row).abs() / largest, hue(row)),
+            1 => Cell::meter(Value::Duration(delta(row)), delta(row).abs() / largest, hue(row)),
+            2 => Value::Duration(row.base_us).into(),
+            3 => Value::Duration(row.new_us).into(),
             4 => Value::Duration(row.idle_us.1 - row.idle_us.0).into(),
             _ => Value::Number((row.launches.1 - row.launches.0).round() + 0.0).into(),
         }

@@ -74,8 +74,8 @@ fn flame(rows: &Arc<Rows>, measure: usize, state: TreeState) -> AnyView {
         strength: match row.kind {
             _ if row.usual_us.is_some() => 1.0,
             ModuleKind::Kernel | ModuleKind::Collective | ModuleKind::Copy => 1.0,
-            ModuleKind::LibraryFrame | ModuleKind::Operator => 0.18,
-            _ => 0.42,
+            ModuleKind::LibraryFrame | ModuleKind::Operator => 0.26,
+            _ => 0.48,
         },
     };
     let (frames, rows) = (rows.all.iter().map(frame).collect(), rows.clone());
