@@ -184,7 +184,19 @@ impl HostCalls {
         self.lineage(call).map(|call| (call, self.get(call)))
     }
 
-    /// The same without the calls' details, which is far quicker.
+    /// The same without the parents that had returned by then. A named range is nested in the Python call that
+    /// opens it, and outlasts that.
+    pub fn callers(&self, call: CallId) -> impl Iterator<Item = (CallId, HostCall)> + '_ {
+        let mut innermost = self.get(call);
+        self.ancestry(call).filter(move |(_, outer)| {
+            if outer.thread != innermost.thread {
+                innermost = *outer;
+            }
+            outer.end >= innermost.start
+        })
+    }
+
+    /// [`Self::ancestry`] without the calls' details, which is far quicker.
     pub fn lineage(&self, call: CallId) -> impl Iterator<Item = CallId> + '_ {
         // Links between threads come from the input, so they could form a loop.
         const DEEPEST: usize = 1024;
