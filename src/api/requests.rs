@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::operators::{OperatorPage, OperatorQuery};
 use super::options::Options;
 use super::sql::{SqlPage, SqlSchema};
-use super::timeline::{EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
+use super::timeline::{EventDetail, EventKey, Measurement, SearchResult, Timeline, TimelineQuery};
 use super::what_if::{Prediction, Scalable, Scenario};
 use crate::report::{Artifact, Comparison, Format, Module, Report, StepTimes, Text};
 
@@ -96,6 +96,10 @@ requests! {
     DescribeEvent { pub key: EventKey } -> Option<EventDetail>;
     /// One match of its search.
     FindEvent { pub query: TimelineQuery, pub nth: usize } -> SearchResult;
+    /// What a stretch of it holds.
+    MeasureStretch { pub query: TimelineQuery } -> Measurement;
+    /// That stretch as a Chrome trace.
+    SaveTrace { pub query: TimelineQuery } -> Artifact;
     /// What SQL can name.
     DescribeTables {} -> SqlSchema;
     /// Some rows of a query's result.

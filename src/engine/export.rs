@@ -133,7 +133,7 @@ impl Analysis {
         self.redacted(report, self.report.coverage.hosts.is_some(), |report| &mut report.limitations)
     }
 
-    fn is_redacting(&self) -> bool {
+    pub(super) fn is_redacting(&self) -> bool {
         self.options.redact || self.options.redact_names
     }
 

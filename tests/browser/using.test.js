@@ -164,8 +164,7 @@ test("the export menu saves every form, redacts, and its JSON reopens on every v
   assert.equal(await verdict(page), story, "other files open on their verdict");
   for (const view of VIEWS) {
     await show(page, view);
-    // A saved report has no events, and the two views that need them say so.
-    assert.equal(await page.getByRole("alert").count(), ["timeline", "sql"].includes(view) ? 1 : 0, view);
+    assert.equal(await page.getByRole("alert").count(), view === "sql" ? 1 : 0, view);
   }
   await drop(page, written("newer.json", JSON.stringify({ ...JSON.parse(saved.bytes), version: 99 })));
   assert.match(await page.getByRole("alert").innerText(), /99/);

@@ -25,4 +25,5 @@ mod steps;
 mod story;
 mod structure;
 mod support;
+mod timeline;
 mod what_if;

@@ -41,7 +41,13 @@ pub(crate) fn Navigation() -> impl IntoView {
             }
         });
     };
-    let pick_rank = move |index| shell.go(|route| route.rank = nth(ranks, index));
+    let pick_rank = move |index| {
+        shell.go(|route| {
+            route.rank = nth(ranks, index);
+            // The timeline would stay on the ranks that a link named.
+            route.details.retain(|(name, _)| !["on", "from", "to"].contains(name));
+        });
+    };
     let pick_step = move |index| shell.pick(Selection::of_steps(nth(steps, index).as_slice()));
     view! {
         <div class="navigation">

@@ -19,6 +19,10 @@ pub(crate) enum Hue {
     Host,
     /// The time that a launched task takes to start.
     Launch,
+    /// On the timeline: a module, a frame of the user's code, and one of a library.
+    Module,
+    Python,
+    Library,
     Train,
     Prefill,
     Decode,
@@ -70,6 +74,9 @@ impl Hue {
             Self::OneOff => "--one-off",
             Self::Host => "--host",
             Self::Launch => "--launch",
+            Self::Module => "--module",
+            Self::Python => "--python",
+            Self::Library => "--library",
             Self::Train => "--train",
             Self::Prefill => "--prefill",
             Self::Decode => "--decode",
@@ -89,7 +96,7 @@ impl Hue {
         match self {
             Self::Communication | Self::Waiting | Self::Copy | Self::Host => Self::Black,
             Self::Transfer | Self::Launch => Self::White,
-            Self::Idle | Self::Preparing => Self::Ink,
+            Self::Idle | Self::Preparing | Self::Library => Self::Ink,
             _ => Self::Surface,
         }
     }

@@ -40,6 +40,11 @@ impl<'a> LaunchSite<'a> {
         self.stack()
     }
 
+    /// All of them, from the innermost.
+    pub fn into_frames(self) -> Vec<&'a str> {
+        self.frames
+    }
+
     /// The innermost frame outside the framework.
     pub fn user_frame(&self) -> Option<&'a str> {
         self.frames.iter().copied().find(is_users).or(self.frames.first().copied())
@@ -47,13 +52,13 @@ impl<'a> LaunchSite<'a> {
 }
 
 /// A model library's frame counts, unless its path shows that it is installed and not the user's to change.
-fn is_users(frame: &&str) -> bool {
+pub(crate) fn is_users(frame: &&str) -> bool {
     Author::of(frame) != Author::Framework && !frame.contains("/lib/python")
 }
 
 /// The recorded stack, or the Python frames and modules around the call, whichever is nearer to it.
 fn frames(rank: &Rank, start: CallId) -> Vec<&str> {
-    let ancestry = || rank.host.ancestry(start).map(|(_, call)| call);
+    let ancestry = || rank.host.callers(start).map(|(_, call)| call);
     let nearest = ancestry().find(|call| call.stack.is_some() || call.kind == CallKind::PythonFrame);
     match nearest.filter(|call| call.kind != CallKind::Step).and_then(|call| call.stack) {
         Some(stack) => rank.strings[stack].lines().map(str::trim).filter(|frame| !frame.is_empty()).collect(),

@@ -128,6 +128,12 @@ impl Session {
             AnyRequest::FindEvent(FindEvent { query, nth }) => {
                 json::<FindEvent>(&open.select(options)?.timeline_search(&query, nth)?)
             }
+            AnyRequest::MeasureStretch(MeasureStretch { query }) => {
+                json::<MeasureStretch>(&open.select(options)?.timeline_measure(&query)?)
+            }
+            AnyRequest::SaveTrace(SaveTrace { query }) => {
+                Response::File(open.select(options)?.chrome_trace(&query)?)
+            }
             AnyRequest::DescribeTables(_) => json::<DescribeTables>(&open.select(options)?.sql()?.schema()),
             AnyRequest::RunQuery(RunQuery { query, offset, limit }) => {
                 json::<RunQuery>(&open.select(options)?.sql()?.query(&query, offset, limit)?)

@@ -87,6 +87,9 @@ fn workbook(file: &InputFile) -> Outcome {
 
 fn json(file: &InputFile, head: &JsonHead, named: Option<&'static Format>) -> Outcome {
     let has = |key| head.has_any(&[key]);
+    if has("otherData") && head.root.get("otherData").is_some_and(|data| data.get("slowstep").is_some()) {
+        return Ok(Content::Skip(text!("timeline.export.reopened")));
+    }
     if head.has_any(&["traceEvents", "deviceProperties", "distributedInfo"])
         || head.root.is_array() && has("ph")
     {
