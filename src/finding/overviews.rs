@@ -144,6 +144,12 @@ pub struct GroupOverview {
     pub op_count: u64,
     /// Elapsed time, summed over ranks.
     pub total_us: f64,
+    /// `total_us` over the number of ranks that recorded such operations.
+    #[serde(default)]
+    pub per_rank_us: Option<f64>,
+    /// The part of `total_us` on the rank that the user chose; null without one, or if it has no part.
+    #[serde(default)]
+    pub chosen_rank_us: Option<f64>,
     /// Of the elapsed time of all rows.
     pub share: f64,
     /// Of one operation on one rank.

@@ -20,7 +20,9 @@ pub(crate) fn awaited(cluster: &Cluster, who: Awaited) -> Text {
 pub(crate) fn group_label(cluster: &Cluster, group: usize) -> Text {
     let JobGroup { key, label, members, size, by_timing, .. } = &cluster.groups[group];
     let name = match (cluster.layout.roles[group], label) {
-        _ if *by_timing => text!("communication.group.none").into(),
+        _ if *by_timing || key.is_empty() && members.len() > 1 => {
+            return text!("communication.group.ranks", ranks = Value::Ranks(members.clone()));
+        }
         _ if key.is_empty() => return text!("communication.group.none"),
         (Some(GroupRole::World), _) => Value::from(text!("communication.group.world")),
         (Some(GroupRole::Tp), _) => Value::word("TP"),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Cluster, RankView, Record};
 use crate::analysis::statistics::{ratio, us};
 use crate::finding::GroupOverview;
-use crate::model::{Capability, CollectiveKind};
+use crate::model::{Capability, CollectiveKind, RankId};
 
 /// The groups that the report lists, and where.
 pub(crate) struct GroupOrder {
@@ -40,6 +40,7 @@ struct Sum {
     ops: u64,
     records: u64,
     time: f64,
+    by_rank: BTreeMap<RankId, f64>,
     longest: Option<f64>,
     wait: Option<f64>,
     /// Of the operations whose size and transfer time are both known.
@@ -48,7 +49,7 @@ struct Sum {
     transfer: f64,
 }
 
-pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder) -> Vec<GroupOverview> {
+pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder, chosen: Option<RankId>) -> Vec<GroupOverview> {
     let mut sums: BTreeMap<(usize, &str), Sum> = BTreeMap::new();
     for instance in &cluster.instances {
         let mut counted = None;
@@ -59,6 +60,7 @@ pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder) -> Vec<GroupOverv
             sum.ops += u64::from(counted.replace(op_type) != Some(op_type));
             sum.records += 1;
             sum.time += record.op.duration;
+            *sum.by_rank.entry(record.rank).or_default() += record.op.duration;
             sum.longest = Some(sum.longest.unwrap_or(0.0).max(record.op.duration));
             sum.wait = record.wait.map(|wait| wait + sum.wait.unwrap_or(0.0)).or(sum.wait);
             // Where links are not recorded, these rates stand in for the link overview.
@@ -79,6 +81,7 @@ pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder) -> Vec<GroupOverv
             sum.ops = sum.ops.max(total.count);
             sum.records = sum.records.saturating_add(total.count);
             sum.time += total.time;
+            *sum.by_rank.entry(view.digest.id).or_default() += total.time;
             sum.longest = total.longest.into_iter().chain(sum.longest).reduce(f64::max);
         }
     }
@@ -88,6 +91,8 @@ pub(crate) fn by_group(cluster: &Cluster, places: &GroupOrder) -> Vec<GroupOverv
         op_type: op_type.to_owned(),
         op_count: sum.ops,
         total_us: us(sum.time),
+        per_rank_us: ratio(sum.time, sum.by_rank.len() as f64).map(us),
+        chosen_rank_us: chosen.and_then(|rank| sum.by_rank.get(&rank)).copied().map(us),
         share: ratio(sum.time, all).unwrap_or(0.0),
         mean_us: us(ratio(sum.time, sum.records as f64).unwrap_or(0.0)),
         max_us: sum.longest.map(us),

@@ -23,7 +23,7 @@ pub(super) fn communication(job: &JobFacts, deep_dive: DeepDive) -> Option<Commu
         coverage: coverage(job),
         groups: places.order.iter().map(|&index| group(cluster, index)).collect(),
         ranks: ranks(cluster, &deep_dive.caused_waits),
-        group_overview: by_group(cluster, &places),
+        group_overview: by_group(cluster, &places, job.selection.rank),
         link_overview: link_overview::by_link(cluster, &places),
         matrix: link_overview::matrix(cluster),
         packets: link_overview::packets(cluster),

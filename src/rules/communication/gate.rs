@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::communication::Instance;
 use crate::rules::job::fault::{Fault, Hit, Mode};
 use crate::rules::job::thresholds::{FAR_BELOW, SLOWER_THAN_LIKE, is_reportable};
 use crate::rules::prelude::*;
 
 const LONGEST: usize = 5;
 const MOST_SELECTED: usize = 12;
-const MOST_REQUESTED: usize = 32;
 /// A group and type of operation gets an example from this share of all communication.
 const COSTLY: f64 = 0.05;
 /// Nanoseconds that a slow operation must also exceed the usual by.
@@ -37,15 +35,8 @@ impl Job<'_> {
 
     /// The instances to examine, each with the reason.
     ///
-    /// `order` is [`Self::by_duration`]. A requested name may carry its group as `name@hash`.
-    pub fn select(&self, order: &[usize], requested: &[String]) -> Vec<(usize, Text)> {
-        if !requested.is_empty() {
-            let is_named = |&&index: &&usize| {
-                requested.iter().any(|name| self.is_named(&self.cluster.instances[index], name))
-            };
-            let named = order.iter().filter(is_named).take(MOST_REQUESTED);
-            return named.map(|&index| (index, text!("communication.reason.requested"))).collect();
-        }
+    /// `order` is [`Self::by_duration`], or a part of it.
+    pub fn select(&self, order: &[usize]) -> Vec<(usize, Text)> {
         let series = |index: usize| {
             let record = self.cluster.longest(&self.cluster.instances[index]);
             // Sibling groups do the same, so one example serves them all.
@@ -77,11 +68,22 @@ impl Job<'_> {
         order.iter().filter_map(|index| Some((*index, chosen.remove(index)?))).collect()
     }
 
-    pub fn is_named(&self, instance: &Instance, requested: &str) -> bool {
+    /// The instances that go by `requested`, in `order`. Where none has that very name, they are those whose name
+    /// holds it, in any case. It may carry its group, as `name@hash`.
+    pub fn named(&self, order: &[usize], requested: &str) -> Vec<usize> {
         let (name, key) =
             requested.split_once('@').map_or((requested, None), |(name, key)| (name, Some(key)));
-        key.is_none_or(|key| key == self.cluster.groups[instance.group].key)
-            && self.cluster.records_of(instance).any(|record| self.cluster.name(record) == name)
+        let cluster = &self.cluster;
+        let fitting = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            let is_named = |&index: &usize| {
+                let instance = &cluster.instances[index];
+                key.is_none_or(|key| key == cluster.groups[instance.group].key)
+                    && cluster.records_of(instance).any(|record| fits(cluster.name(record)))
+            };
+            order.iter().copied().filter(is_named).collect()
+        };
+        let (exact, part) = (fitting(&|own| own == name), name.to_lowercase());
+        if exact.is_empty() { fitting(&|own| own.to_lowercase().contains(&part)) } else { exact }
     }
 
     /// The fault modes that fit an instance, most specific first.

@@ -1,5 +1,6 @@
 //! Who waits for whom, and whether any transfer is slow.
 
+mod choosing;
 mod expansion;
 mod in_kernels;
 mod inputs;

@@ -7,14 +7,15 @@ use crate::prelude::*;
 const LEFT: f64 = 72.0;
 const AXIS_PIXELS: f64 = 24.0;
 
-pub(super) fn across_ranks(op: &SelectedOp) -> AnyView {
+pub(super) fn across_ranks(op: &SelectedOp, picked: Option<u32>) -> AnyView {
     if op.bars.is_empty() {
         return ().into_any();
     }
     let pitch = (480.0 / op.bars.len() as f64).clamp(13.0, 26.0).floor();
     let height = pitch * op.bars.len() as f64 + AXIS_PIXELS;
     let (drawn, told, late) = (op.bars.clone(), op.bars.clone(), op.late_ranks.clone());
-    let chart = Chart::new(t!("across.chart"), height, move |painter| draw(painter, &drawn, &late, pitch));
+    let chart =
+        Chart::new(t!("across.chart"), height, move |painter| draw(painter, &drawn, &late, picked, pitch));
     let mut key = vec![(Hue::Waiting, t!("part.waiting")), (Hue::Transfer, t!("part.transfer"))];
     key.retain(|_| op.bars.iter().any(|bar| bar.wait_us.is_some()));
     key.extend(
@@ -43,7 +44,7 @@ fn describe(bar: &RankBar) -> Vec<String> {
     lines
 }
 
-fn draw(painter: &mut Painter, bars: &[RankBar], late_ranks: &[u32], pitch: f64) {
+fn draw(painter: &mut Painter, bars: &[RankBar], late_ranks: &[u32], picked: Option<u32>, pitch: f64) {
     let plot = Area::new(LEFT, 0.0, painter.width - LEFT - 24.0, painter.height - AXIS_PIXELS);
     let end = bars.iter().map(|bar| bar.start_us + bar.duration_us).fold(1e-3, f64::max);
     let (scale, step) = (plot.width / end, round_step(end * 90.0 / plot.width));
@@ -57,6 +58,12 @@ fn draw(painter: &mut Painter, bars: &[RankBar], late_ranks: &[u32], pitch: f64)
         let (is_late, air) = (late_ranks.contains(&bar.rank), (pitch * 0.16).round());
         let line =
             Area::new(plot.x + bar.start_us * scale, index as f64 * pitch + air, 0.0, pitch - 2.0 * air);
+        if picked == Some(bar.rank) {
+            painter.outline(
+                Area::new(1.0, index as f64 * pitch + 1.0, painter.width - 2.0, pitch - 2.0),
+                Hue::Muted,
+            );
+        }
         let ink = if is_late { Hue::Fault } else { Hue::Ink };
         painter.text(&rank_name(bar.rank), plot.x - 8.0, line.y + line.height / 2.0, Align::Right, ink);
         let mut x = line.x;

@@ -22,33 +22,38 @@ fn sorted_set<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 /// A switch between the kinds of link that occur. Their bandwidths are too unlike to share a scale.
-fn link_switch(occurring: impl Iterator<Item = Link>) -> (AnyView, Signal<Link>) {
+fn link_switch(name: &'static str, occurring: impl Iterator<Item = Link>) -> (AnyView, Signal<Link>) {
     let links = sorted_set(occurring);
-    let chosen = RwSignal::new(0);
+    let chosen = remembered(name, Lasts::Selection, 0);
     let buttons = match links.iter().map(|link| link.label()).collect::<Vec<_>>()[..] {
         [only] => row(vec![tag("medium", only)]),
         ref labels => switch(t!("links.link"), labels, chosen),
     };
-    (buttons, Signal::derive(move || links[chosen.get()]))
+    (buttons, Signal::derive(move || links[chosen.get().min(links.len() - 1)]))
 }
 
-pub(super) fn matrix(communication: &Arc<Communication>) -> Option<AnyView> {
-    let matrix = &communication.matrix;
+pub(super) fn matrix(communication: &Communication, rank: Option<u32>) -> Option<AnyView> {
+    let mut matrix = communication.matrix.clone();
+    let size = matrix.ranks_per_cell;
+    let holds =
+        |first: u32| rank.is_none_or(|rank| rank.checked_sub(first).is_some_and(|place| place < size));
+    matrix.cells.retain(|cell| holds(cell.source) || holds(cell.destination));
+    let matrix = Arc::new(matrix);
     matrix.cells.first()?;
     let axis = |end: fn(&MatrixCell) -> [u32; 2]| sorted_set(matrix.cells.iter().flat_map(end));
     // A rank whose profile is missing is only ever a destination.
     let ranks = [axis(|cell| [cell.source, cell.destination]), axis(|cell| [cell.source; 2])];
     let height = (ranks[1].len() as f64 * 36.0).min(440.0) + HeatMap::MARGINS;
-    let (links, link) = link_switch(matrix.cells.iter().map(|cell| cell.link));
-    let measure = RwSignal::new(0);
+    let (links, link) = link_switch("communication.matrix-link", matrix.cells.iter().map(|cell| cell.link));
+    let measure = remembered("communication.measure", Lasts::Files, 0);
     let measures =
         switch(t!("links.measure"), &[t!("links.bandwidth"), t!("links.moved"), t!("links.time")], measure);
-    let (drawn, told) = (communication.clone(), communication.clone());
+    let (drawn, told) = (matrix.clone(), matrix.clone());
     let draw = move |painter: &mut Painter| {
-        draw_matrix(painter, &drawn.matrix, &ranks, link.get(), MEASURES[measure.get()])
+        draw_matrix(painter, &drawn, &ranks, link.get(), MEASURES[measure.get()])
     };
     let tip = move |index: usize| {
-        let cell = &told.matrix.cells[index];
+        let cell = &told.cells[index];
         let title =
             t!("links.cell", source = Value::Rank(cell.source), destination = Value::Rank(cell.destination));
         let figures = MEASURES.iter().filter_map(|(of, label)| of(cell).map(label));
@@ -86,7 +91,8 @@ fn draw_matrix(
 
 pub(super) fn packets(communication: &Arc<Communication>) -> Option<AnyView> {
     communication.packets.first()?;
-    let (links, link) = link_switch(communication.packets.iter().map(|sizes| sizes.link));
+    let (links, link) =
+        link_switch("communication.packet-link", communication.packets.iter().map(|sizes| sizes.link));
     let (drawn, told) = (communication.clone(), communication.clone());
     let tip = move |index: usize| {
         let sizes = &told.packets[index];

@@ -1,9 +1,13 @@
 //! Who waits for whom, and whether any link is slow.
 
 mod across_ranks;
+mod chooser;
 mod links;
 mod overviews;
+mod picked;
 mod selected;
+
+use slowstep::report;
 
 use crate::prelude::*;
 
@@ -20,17 +24,28 @@ pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {
         let texts = communication.coverage.iter().chain(&communication.next_checks);
         return card(t!("tab.communication"), texts.map(|text| paragraph("", &text.text)).collect());
     }
+    let shell = use_shell();
+    let rank = memo(move || shell.route.read().rank);
+    live(move || {
+        let rank = rank.get();
+        untrack(|| sections(&communication, rank))
+    })
+}
+
+/// With a `rank` picked, they keep to what that rank takes part in.
+fn sections(communication: &Arc<report::Communication>, rank: Option<u32>) -> AnyView {
     let charts: Vec<_> =
-        [links::matrix(&communication), links::packets(&communication)].into_iter().flatten().collect();
+        [links::matrix(communication, rank), links::packets(communication)].into_iter().flatten().collect();
     let next_checks = &communication.next_checks;
     view! {
-        {selected::selected(&communication)}
+        {rank.map(|rank| picked::summary(communication, rank))}
+        {selected::selected(communication, rank)}
         {(!next_checks.is_empty()).then(|| card(t!("communication.next-checks"), vec![bullets(next_checks)]))}
         {(!charts.is_empty()).then(|| block("halves", charts))}
         <div class="stack short">
-            {overviews::by_group(&communication)}
-            {overviews::by_link(&communication)}
-            {overviews::groups(&communication)}
+            {overviews::by_group(communication, rank)}
+            {overviews::by_link(communication, rank)}
+            {overviews::groups(communication, rank)}
         </div>
         {(!communication.coverage.is_empty()).then(|| section(t!("communication.basis"), vec![bullets(&communication.coverage)]))}
     }

@@ -1,30 +1,48 @@
-//! The operations examined in depth: the list, one of them in full, and the choice of others.
+//! The operations examined in depth: the list, and one of them in full.
 
-use slowstep::report::{Communication, FaultMode, Gate, SelectedOp, Timing};
+use slowstep::report::{Communication, FaultMode, Gate, RankBar, SelectedOp, Timing};
 
 use super::across_ranks::across_ranks;
+use super::chooser::chooser;
 use super::overviews::group_label;
 use crate::prelude::*;
 use crate::views::timeline::show_on_timeline;
 use crate::views::verdict::{confidence_name, evidence_list};
 
-pub(super) fn selected(communication: &Arc<Communication>) -> AnyView {
+pub(super) fn selected(communication: &Arc<Communication>, rank: Option<u32>) -> AnyView {
     let late = |op: &SelectedOp| (!op.late_ranks.is_empty()).then(|| Value::Ranks(op.late_ranks.clone()));
+    let on_rank = |op: &SelectedOp| Some(Value::Duration(bar_of(op, rank?)?.duration_us));
     let table = DataTable::new(t!("selected.title"), &communication.selected)
         .column(t!("column.name"), |op| Value::Name(op.name.clone()))
-        .column(t!("column.group"), |op| group_label(communication, op.group))
-        .column(t!("column.step"), |op| op.step.map(|step| Value::Id(step.into())))
+        .column(t!("tab.verdict"), |op| Cell::tag(gate(op.verdict).0, gate(op.verdict).1))
+        .column(&t!("communication.on-rank", rank = rank.map(Value::Rank)), on_rank)
         .column(t!("column.max"), |op| Value::Duration(op.timing.max_us))
         .column(t!("selected.min"), |op| Value::Duration(op.timing.min_us))
-        .column(t!("tab.verdict"), |op| Cell::tag(gate(op.verdict).0, gate(op.verdict).1))
-        .column(t!("selected.late"), late);
-    let chosen = RwSignal::new(0);
-    let table = table.on_pick(Signal::derive(move || Some(chosen.get())), move |index| chosen.set(index));
+        .column(t!("selected.late"), late)
+        .column(t!("column.group"), |op| group_label(communication, op.group))
+        .column(t!("column.step"), |op| op.step.map(|step| Value::Id(step.into())));
+    // Not by its place, which another search or rank changes.
+    let identity = |op: &SelectedOp| (op.name.clone(), op.group, op.step, op.timing.max_us);
+    let picked = remembered("communication.operation", Lasts::Files, None);
+    let (listed, shown) = (communication.clone(), communication.clone());
+    let chosen = memo(move || {
+        listed.selected.iter().position(|op| picked.with(|it| *it == Some(identity(op)))).unwrap_or(0)
+    });
+    let pick = {
+        let communication = communication.clone();
+        move |index: usize| picked.set(Some(identity(&communication.selected[index])))
+    };
+    let table = table.on_pick(Signal::derive(move || Some(chosen.get())), pick);
     let table = (!communication.selected.is_empty()).then(|| block("short", vec![table.view()]));
-    let list = vec![sentences("note", &communication.selection), table.into_any(), chooser(communication)];
-    let communication = communication.clone();
-    let in_full = live(move || communication.selected.get(chosen.get()).map(in_full));
+    let can_choose = !use_shell().is_saved() && !communication.candidates.is_empty();
+    let chooser = can_choose.then(|| chooser(communication));
+    let list = vec![sentences("note", &communication.selection), table.into_any(), chooser.into_any()];
+    let in_full = live(move || shown.selected.get(chosen.get()).map(|op| in_full(op, rank)));
     vec![card(t!("selected.title"), list), in_full].into_any()
+}
+
+fn bar_of(op: &SelectedOp, rank: u32) -> Option<&RankBar> {
+    op.bars.iter().find(|bar| bar.rank == rank && !bar.inferred)
 }
 
 fn gate(verdict: Gate) -> (&'static str, &'static str) {
@@ -36,48 +54,15 @@ fn gate(verdict: Gate) -> (&'static str, &'static str) {
     }
 }
 
-fn chooser(communication: &Communication) -> AnyView {
-    let shell = use_shell();
-    let name = RwSignal::new(String::new());
-    let examine = move |event: leptos::ev::SubmitEvent| {
-        event.prevent_default();
-        let names: Vec<String> =
-            name.read().split([',', ' ']).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-        shell.select(|options| options.op_names = names);
-    };
-    let suggestions: Vec<_> = communication
-        .candidates
-        .iter()
-        .map(|op| view! { <option value=op.name.clone()></option> }.into_any())
-        .collect();
-    let reset = (!shell.options.read_untracked().op_names.is_empty())
-        .then(|| button("", t!("selected.reset"), move || shell.select(|options| options.op_names.clear())));
-    let form = view! {
-        <form class="row" on:submit=examine>
-            <input
-                type="search"
-                class="wide"
-                list="operation-names"
-                aria-label=t!("selected.names")
-                placeholder=t!("selected.names")
-                on:input=move |event| name.set(event_target_value(&event))
-            />
-            <datalist id="operation-names">{suggestions}</datalist>
-            <button>{t!("selected.examine")}</button>
-        </form>
-    };
-    row(vec![form.into_any(), reset.into_any()])
-}
-
-fn in_full(op: &SelectedOp) -> AnyView {
+fn in_full(op: &SelectedOp, rank: Option<u32>) -> AnyView {
     let (class, verdict) = gate(op.verdict);
     let marks =
         vec![tag(class, verdict), note(op.confidence.map_or("", confidence_name)), note(&op.reason.text)];
     let mut parts = vec![
         row(marks),
         sentences("", &op.explanation),
-        across_ranks(op),
-        row(show_me(op).into_iter().collect()),
+        across_ranks(op, rank),
+        row(show_me(op, rank).into_iter().collect()),
     ];
     if !op.faults.is_empty() {
         parts.extend([
@@ -95,12 +80,14 @@ fn in_full(op: &SelectedOp) -> AnyView {
     block("operation", vec![card(&op.name, parts)])
 }
 
-/// The rank that spent longest in it, beside the one that it waited for.
-fn show_me(op: &SelectedOp) -> Option<AnyView> {
-    let longest = op.bars.iter().find(|bar| bar.rank == op.timing.longest_rank)?;
-    let range = longest.own_start_us.map(|start| (start, start + longest.duration_us))?;
-    let beside = [op.late_ranks.first().copied().unwrap_or(op.timing.shortest_rank)];
-    let href = show_on_timeline(use_shell().route_now(), longest.rank, range, &beside);
+/// The picked rank, or else the one that spent longest in it, beside the one that it waited for.
+fn show_me(op: &SelectedOp, rank: Option<u32>) -> Option<AnyView> {
+    let (shell, &Timing { longest_rank, shortest_rank, .. }) = (use_shell(), &op.timing);
+    let own =
+        rank.and_then(|rank| bar_of(op, rank)).or(bar_of(op, longest_rank)).filter(|_| !shell.is_saved())?;
+    let range = own.own_start_us.map(|start| (start, start + own.duration_us))?;
+    let beside = [op.late_ranks.first().copied().unwrap_or(shortest_rank), longest_rank];
+    let href = show_on_timeline(shell.route_now(), own.rank, range, &beside);
     Some(link("button", t!("finding.show-me"), href))
 }
 

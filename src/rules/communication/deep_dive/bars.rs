@@ -34,15 +34,26 @@ pub(super) fn timing(cluster: &Cluster, instance: &Instance) -> Timing {
     }
 }
 
-pub(super) fn bars(cluster: &Cluster, instance: &Instance, timing: &Timing) -> Vec<RankBar> {
+/// `chosen` is a rank that the sample of a large group must not leave out.
+pub(super) fn bars(
+    cluster: &Cluster,
+    instance: &Instance,
+    timing: &Timing,
+    chosen: Option<u32>,
+) -> Vec<RankBar> {
     let records = || cluster.records_of(instance);
     // Without starts, the ends are what lines up.
     let start = |record: &Record| {
         cluster.start(record).filter(|_| timing.earliest_rank.is_some()).unwrap_or(-record.op.duration)
     };
     let origin = records().map(start).fold(f64::MAX, f64::min);
-    let key_ranks =
-        [Some(timing.longest_rank), Some(timing.shortest_rank), timing.earliest_rank, timing.latest_rank];
+    let key_ranks = [
+        Some(timing.longest_rank),
+        Some(timing.shortest_rank),
+        timing.earliest_rank,
+        timing.latest_rank,
+        chosen,
+    ];
     let every = (timing.rank_count as usize).div_ceil(MOST_BARS);
     let shown = records()
         .enumerate()

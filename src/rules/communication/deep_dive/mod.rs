@@ -1,11 +1,13 @@
 //! The operations examined in depth, each with its verdict.
 
 mod bars;
+mod choice;
 mod fault_modes;
 
 use std::collections::BTreeMap;
 
 use self::bars::{bars, timing};
+use self::choice::Choice;
 use super::co_stragglers::AS_LATE;
 use super::gate::Assessment;
 use super::{OP_TIMES, awaited, cited, share_of, time};
@@ -16,8 +18,6 @@ use crate::finding::{Candidate, Gate, SelectedOp};
 use crate::rules::job::thresholds::{MOST, SLOWER_THAN_LIKE, WAIT_CAUSED, WAITS_TOO, is_reportable};
 use crate::rules::prelude::*;
 use crate::rules::wording::for_profiler;
-
-const MOST_CANDIDATES: usize = 200;
 
 /// The judged parts of the report's communication section.
 #[derive(Default)]
@@ -36,8 +36,7 @@ impl DeepDive {
         let caused =
             job.lateness.stragglers.iter().filter_map(|late| Some((late.who.rank()?, late.loss.cost)));
         let mut section = Self { caused_waits: caused.collect(), ..Self::default() };
-        let (cluster, requested) = (&job.cluster, &job.selection.op_names);
-        let order = job.by_duration();
+        let (cluster, choice) = (&job.cluster, Choice::of(job));
         let longest = |index: &usize| cluster.longest(&cluster.instances[*index]);
         let candidate = |record: &Record| Candidate {
             name: cluster.name(record).to_owned(),
@@ -45,22 +44,9 @@ impl DeepDive {
             step: record.step,
             max_us: us(record.op.duration),
         };
-        section.candidates = order.iter().take(MOST_CANDIDATES).map(longest).map(candidate).collect();
-        let chosen = job.select(&order, requested);
-        let covered: f64 = chosen.iter().map(|(index, _)| longest(index).op.duration).sum();
-        let covered = share_of(covered, order.iter().map(|index| longest(index).op.duration).sum());
-        let key = match chosen.len() {
-            _ if !requested.is_empty() => "communication.selection.requested",
-            0 => "communication.selection.none",
-            count if count == order.len() => "communication.selection.all",
-            _ => "communication.selection.some",
-        };
-        section.selection.push(text!(key, count = chosen.len(), all = order.len(), share = covered));
-        let is_known = |name: &str| cluster.instances.iter().any(|instance| job.is_named(instance, name));
-        for name in requested.iter().filter(|name| !is_known(name)) {
-            section.selection.push(text!("communication.selection.unknown", name = Value::name(name)));
-        }
-        for (index, reason) in chosen {
+        section.candidates = choice.candidates.iter().map(longest).map(candidate).collect();
+        section.selection = choice.sentences;
+        for (index, reason) in choice.chosen {
             let op = selected(job, places, index, reason);
             for check in next_checks(job, index, &op) {
                 if section.next_checks.iter().all(|known| known.text != check.text) {
@@ -93,7 +79,7 @@ fn selected(job: &Job, places: &GroupOrder, index: usize, reason: Text) -> Selec
         confidence: None,
         explanation: Vec::new(),
         late_ranks: Vec::new(),
-        bars: bars(cluster, instance, &timing),
+        bars: bars(cluster, instance, &timing, job.selection.rank),
         timing,
         evidence: time_evidence(job, instance),
         faults: Vec::new(),
