@@ -45,6 +45,8 @@ pub(crate) struct Group {
 pub(crate) struct Collective {
     /// The same on every member, and unique within a group and step.
     pub name: StrId,
+    /// The kernel that carried it out, where `name` is not the profile's own.
+    pub kernel: Option<StrId>,
     pub kind: CollectiveKind,
     pub carrier: Carrier,
     /// The vendor's name for its type, where that says more than `kind`.
@@ -74,6 +76,7 @@ impl Collective {
             start,
             duration,
             carrier: Carrier::Library,
+            kernel: None,
             op_type: None,
             orchestration: None,
             group: None,

@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use super::detail::unnamed;
+use rustc_hash::FxHashMap;
+
+use super::names::{Name, short_name, track_label};
 use super::shown::ShownRank;
 use crate::analysis::lanes::{Event, Track};
 use crate::api::{Bar, Lane, RankTimeline, TimelineQuery};
 use crate::model::{Nanos, Span, micros};
-use crate::text::{Language, Text, Value, text};
+use crate::text::Language;
 
 const WIDEST: u32 = 8192;
-/// An event narrower than this many pixels joins its neighbours.
+/// An event narrower than this many pixels joins its neighbours. Python has dozens of rows, so it is coarser.
 const OWN_BAR_PIXELS: Nanos = 2;
+const OWN_FRAME_PIXELS: Nanos = 6;
 /// Bars whose events fill them this nearly alike are drawn as one.
 const ALIKE_PERCENT: u8 = 15;
-const LABEL_PIXELS: Nanos = 16;
-const LONGEST_LABEL: usize = 120;
 
 pub(super) fn draw(
     shown: &ShownRank,
@@ -23,19 +24,25 @@ pub(super) fn draw(
     query: &TimelineQuery,
     language: Language,
 ) -> RankTimeline {
-    let window = Span::new(shown.own_time(range_us.0), shown.own_time(range_us.1));
+    let window = shown.window(range_us);
     let pixel = (window.duration() / Nanos::from(query.pixels.clamp(1, WIDEST))).max(1);
     let all = &shown.lanes.lanes;
+    let mut names = FxHashMap::default();
     let lane = |place: usize| {
-        let events = &all[place].events;
+        let is_python = matches!(all[place].track, Track::Python(_));
+        let events = if is_python && !query.python_frames { &[] } else { &all[place].events[..] };
+        let cell = pixel.saturating_mul(if is_python { OWN_FRAME_PIXELS } else { OWN_BAR_PIXELS });
         let bar = |run: Range<usize>| {
             let first = events[run.start];
             let span = shown.span(first).hull(shown.span(events[run.end - 1]));
             let (start_us, end_us) = shown.on_axis(span);
-            let labelled = run.len() == 1 && span.duration() >= pixel.saturating_mul(LABEL_PIXELS);
-            let name = || match shown.name(first) {
-                Some(name) => shown.rank.strings[name].chars().take(LONGEST_LABEL).collect(),
-                None => unnamed(shown, first).render(language),
+            let labelled = run.len() == 1 && span.duration() > cell;
+            let name = || match first {
+                Event::Collective(_) => short_name(shown, first, language),
+                _ => {
+                    let known = names.entry(Name::of(&shown.rank, first));
+                    known.or_insert_with(|| short_name(shown, first, language)).clone()
+                }
             };
             let matched = shown.matches.get(place).map_or(&[][..], Vec::as_slice);
             let next_match = matched.get(matched.partition_point(|&at| (at as usize) < run.start));
@@ -53,9 +60,10 @@ pub(super) fn draw(
             }
         };
         let opens_track = place == 0 || all[place - 1].track != all[place].track;
-        let mut label = opens_track.then(|| label(all[place].track));
+        let mut label = opens_track.then(|| track_label(all[place].track));
         label.iter_mut().for_each(|label| label.translate(language));
-        Lane { label, bars: joined(runs(shown, events, window, pixel).into_iter().map(bar), micros(pixel)) }
+        let bars = joined(runs(shown, events, window, cell).into_iter().map(bar), micros(cell));
+        Lane { label, event_count: all[place].events.len(), bars }
     };
     let step = |step: &crate::analysis::steps::StepFacts| {
         let (start_us, end_us) =
@@ -70,8 +78,7 @@ pub(super) fn draw(
     }
 }
 
-fn runs(shown: &ShownRank, events: &[Event], window: Span, pixel: Nanos) -> Vec<Range<usize>> {
-    let cell = pixel.saturating_mul(OWN_BAR_PIXELS);
+fn runs(shown: &ShownRank, events: &[Event], window: Span, cell: Nanos) -> Vec<Range<usize>> {
     let mut runs = Vec::new();
     let mut next = events.partition_point(|&event| shown.span(event).end < window.start);
     while let Some(first) =
@@ -87,9 +94,8 @@ fn runs(shown: &ShownRank, events: &[Event], window: Span, pixel: Nanos) -> Vec<
 }
 
 /// Joins narrow bars that would look like one, so that a dense lane is a few bars and not one a pixel.
-fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
-    let is_narrow =
-        |bar: &Bar| bar.count > 1 || bar.end_us - bar.start_us <= pixel_us * OWN_BAR_PIXELS as f64;
+fn joined(bars: impl Iterator<Item = Bar>, cell_us: f64) -> Vec<Bar> {
+    let is_narrow = |bar: &Bar| bar.name.is_none();
     let mut joined: Vec<Bar> = Vec::new();
     for bar in bars {
         let touches = |last: &&mut Bar| {
@@ -98,7 +104,7 @@ fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
                 && (last.kind, last.part, last.matched) == (bar.kind, bar.part, bar.matched);
             alike
                 && last.filled.abs_diff(bar.filled) <= ALIKE_PERCENT
-                && bar.start_us - last.end_us < pixel_us / 2.0
+                && bar.start_us - last.end_us < cell_us / 4.0
         };
         match joined.last_mut().filter(touches) {
             Some(last) => (last.end_us, last.count) = (bar.end_us, last.count + bar.count),
@@ -106,16 +112,4 @@ fn joined(bars: impl Iterator<Item = Bar>, pixel_us: f64) -> Vec<Bar> {
         }
     }
     joined
-}
-
-fn label(track: Track) -> Text {
-    match track {
-        Track::Thread(number) => text!("timeline.thread", number = number),
-        Track::Stream(Some(stream)) => text!("timeline.stream", stream = Value::Id(stream.into())),
-        Track::Stream(None) => text!("timeline.device"),
-        Track::Collectives => text!("timeline.collectives"),
-        Track::Tasks => text!("timeline.tasks"),
-        Track::Idle => text!("timeline.idle"),
-        Track::Path => text!("timeline.path"),
-    }
 }

@@ -1,156 +1,148 @@
-//! Describes one selected event, with the arrows from its launch or to what it launched.
+//! Describes one selected event, with the ways to its launch or to what it launched.
 
+use super::facts::facts;
+use super::gap::Gap;
+use super::names::{Name, short_name};
 use super::shown::ShownRank;
+use super::stack::Stack;
 use crate::analysis::lanes::Event;
-use crate::api::{EventDetail, EventKey, EventPlace};
-use crate::model::{CallId, CallKind, LinkKind, Rank, RowId, StrId, TaskKind, Tensor};
-use crate::report::render::label;
-use crate::text::{Language, Text, Value, text};
+use crate::api::{EventDetail, EventKey, EventPlace, RelatedEvent};
+use crate::model::{CallId, CallKind, RowId, total};
+use crate::text::{Language, Value, text};
 
 const MOST_ARROWS: usize = 64;
-const MOST_FRAMES: usize = 16;
+/// Of what one call launched.
+const MOST_RELATED: usize = 3;
 
 pub(super) fn detail(shown: &ShownRank, key: EventKey, language: Language) -> Option<EventDetail> {
     let place = shown.place(key.lane as usize, key.index as usize)?;
     let event = shown.lanes.lanes[key.lane as usize].events[key.index as usize];
-    let rank = &shown.rank;
-    let call = match event {
-        Event::Call(index) => Some(CallId::from_index(index as usize)),
-        _ => launch(rank, event),
-    };
-    let mut facts = vec![("time", Some(Value::nanos(shown.span(event).duration())))];
-    facts.extend(own_facts(rank, event));
-    facts.push(("stack", call.and_then(|call| stack(rank, call)).map(Value::Stack)));
-    let field = |(column, value): (&str, Option<Value>)| {
-        let (mut label, mut value) = (text!(format!("column.{column}")), value?);
-        label.translate(language);
-        value.translate(language);
-        Some((label, value))
-    };
-    Some(EventDetail {
-        name: shown
-            .name(event)
-            .map_or_else(|| unnamed(shown, event).render(language), |name| rank.strings[name].to_owned()),
+    let detail = EventDetail {
+        name: Name::of(&shown.rank, event).value(shown).render(language),
         place,
-        fields: facts.into_iter().filter_map(field).collect(),
-        arrows: arrows(shown, event),
-    })
-}
-
-/// What to call an event that has no name in the profile.
-pub(super) fn unnamed(shown: &ShownRank, event: Event) -> Text {
-    let index = match event {
-        Event::Task(index) => index,
-        Event::Path(index) => {
-            let part = shown.part(&(index as usize..index as usize + 1));
-            return text!("timeline.on-path", part = part.map(|part| label("path", part)));
-        }
-        _ => return text!("timeline.idle"),
+        fields: Vec::new(),
+        arrows: Vec::new(),
+        related: Vec::new(),
+        user_frames: Vec::new(),
+        explanation: None,
+        host_work: Vec::new(),
     };
-    let communication = &shown.rank.communication;
-    let task = communication.tasks.get(index as usize);
-    let action = match (task.kind, task.link) {
-        (TaskKind::Wait, _) => "wait",
-        // It lasts until the receiver acknowledges it, so a late receiver shows in it.
-        (_, Some(LinkKind::Rdma)) => "send",
-        _ => "transfer",
-    };
-    let group = communication.collectives[task.collective.index()]
-        .group
-        .map(|group| &communication.groups[group.index()]);
-    let peer = task.peer.map(|local| match group.and_then(|group| group.members.get(local as usize)) {
-        Some(&global) => text!("timeline.rank", rank = Value::Rank(global)),
-        None => text!("timeline.local-rank", rank = Value::Id(local.into())),
-    });
-    match peer {
-        Some(peer) => text!(format!("timeline.{action}-with"), peer = peer),
-        None => text!(format!("timeline.{action}")),
-    }
-}
-
-fn own_facts(rank: &Rank, event: Event) -> Vec<(&'static str, Option<Value>)> {
-    let word = |id: StrId| Value::word(&rank.strings[id]);
-    let name = |id: StrId| Value::name(&rank.strings[id]);
-    let communication = &rank.communication;
+    let mut draft = Draft { shown, language, detail };
+    draft.field("time", Value::nanos(shown.span(event).duration()));
+    facts(&shown.rank, event).into_iter().for_each(|(column, value)| draft.field(column, value));
     match event {
-        Event::Kernel(index) => {
-            let spec = &rank.specs[rank.kernels.spec[index as usize]];
-            vec![
-                ("type", Some(name(spec.op_type))),
-                ("shapes", shapes(&rank.operators[spec.operator].inputs)),
-                ("timeline.core", spec.core.map(|core| word(core.name))),
-                ("timeline.blocks", spec.blocks.map(|blocks| Value::Count(blocks.into()))),
-            ]
-        }
-        Event::Copy(index) => vec![("size", rank.copies[index as usize].bytes.map(Value::Bytes))],
-        Event::Collective(index) => {
-            let collective = &communication.collectives[index as usize];
-            let group = collective.group.map(|group| &communication.groups[group.index()]);
-            vec![
-                ("group", group.map(|group| Value::word(group.label.as_ref().unwrap_or(&group.key)))),
-                ("timeline.elements", collective.elements.map(Value::Count)),
-                ("timeline.algorithm", collective.algorithm.map(word)),
-            ]
-        }
+        Event::Call(call) => draft.call(call),
+        Event::Gap(_) => draft.gap(&Gap::of(shown, shown.span(event))),
         Event::Task(index) => {
-            let task = communication.tasks.get(index as usize);
-            let whole = communication.collectives[task.collective.index()].name;
-            vec![
-                ("timeline.collective", Some(name(whole))),
-                ("size", task.bytes.filter(|&bytes| bytes > 0).map(Value::Bytes)),
-            ]
+            let whole = shown.rank.communication.tasks.get(index as usize).collective;
+            draft.relate("part-of", Event::Collective(whole.index() as u32));
         }
-        Event::Call(_) | Event::Gap(_) | Event::Path(_) => Vec::new(),
+        Event::Kernel(_) | Event::Copy(_) | Event::Collective(_) => draft.device_work(event),
+        Event::Path(_) => {}
+    }
+    Some(draft.detail)
+}
+
+struct Draft<'a> {
+    shown: &'a ShownRank,
+    language: Language,
+    detail: EventDetail,
+}
+
+impl Draft<'_> {
+    fn device_work(&mut self, work: Event) {
+        let (shown, host) = (self.shown, &self.shown.rank.host);
+        let Some(launch) = work.launch(&shown.rank) else { return };
+        let queued = shown.span(work).start.saturating_sub(host.span(launch).end);
+        if queued > 0 {
+            self.field("timeline.queued", Value::nanos(queued));
+        }
+        self.launch_of(work);
+        let operator = host.lineage(launch).find(|id| host.kind[id.index()] == CallKind::Operator);
+        if let Some(operator) = operator.filter(|&operator| operator != launch) {
+            self.relate("operator", Event::Call(operator));
+        }
+        self.stack("stack", launch);
+    }
+
+    fn call(&mut self, call: CallId) {
+        let shown = self.shown;
+        let work = launched_within(shown, call);
+        if !work.is_empty() {
+            self.field("timeline.launched", work.len().into());
+            let time = total(work.iter().map(|&work| shown.span(work).duration()));
+            self.field("timeline.device-time", Value::nanos(time));
+        }
+        work.iter().take(MOST_RELATED).for_each(|&work| self.relate("launches", work));
+        let arrow = |&work: &Event| Some((drawn_launch(shown, work)?.1, shown.locate(work)?));
+        self.detail.arrows = work.iter().filter_map(arrow).take(MOST_ARROWS).collect();
+        self.stack("timeline.stack", call);
+    }
+
+    fn gap(&mut self, gap: &Gap) {
+        let mut explanation = gap.explanation(self.language);
+        explanation.translate(self.language);
+        self.detail.explanation = Some(explanation);
+        self.detail.host_work = gap.host_work(self.language);
+        if let Some(next) = gap.next {
+            self.relate("ended-by", next);
+            self.launch_of(next);
+        }
+        match (gap.longest_call(), gap.launch) {
+            (Some(call), _) => self.stack("timeline.host-stack", call),
+            (None, Some(launch)) => self.stack("timeline.next-stack", launch),
+            (None, None) => {}
+        }
+    }
+
+    fn launch_of(&mut self, work: Event) {
+        if let Some((launch, from)) = drawn_launch(self.shown, work) {
+            self.relate("launched-by", launch);
+            self.detail.arrows.extend(self.shown.locate(work).map(|to| (from, to)));
+        }
+    }
+
+    fn stack(&mut self, column: &str, call: CallId) {
+        let stack = Stack::of(&self.shown.rank, call);
+        if !stack.lines.is_empty() {
+            let column = if stack.is_of_forward { "timeline.forward-stack" } else { column };
+            self.field(column, Value::Stack(stack.lines.join("\n")));
+            self.detail.user_frames = stack.user_frames;
+        }
+    }
+
+    fn field(&mut self, column: &str, value: Value) {
+        let mut label = text!(format!("column.{column}"));
+        label.translate(self.language);
+        self.detail.fields.push((label, value));
+    }
+
+    fn relate(&mut self, relation: &str, other: Event) {
+        let Some(place) = self.shown.locate(other) else { return };
+        let mut relation = text!(format!("timeline.relation.{relation}"));
+        relation.translate(self.language);
+        let name = short_name(self.shown, other, self.language);
+        self.detail.related.push(RelatedEvent { relation, name, place });
     }
 }
 
-fn shapes(inputs: &[Tensor]) -> Option<Value> {
-    let tensors = inputs.iter().filter(|tensor| !tensor.dims.is_empty());
-    let shapes: Vec<Value> = tensors.map(|tensor| Value::word(format!("{:?}", tensor.dims))).collect();
-    (!shapes.is_empty()).then_some(Value::List(shapes))
+/// The launch of `work`, or the nearest call around it that is drawn.
+fn drawn_launch(shown: &ShownRank, work: Event) -> Option<(Event, EventPlace)> {
+    let mut calls = shown.rank.host.lineage(work.launch(&shown.rank)?).map(Event::Call);
+    calls.find_map(|call| Some((call, shown.locate(call)?)))
 }
 
-fn launch(rank: &Rank, event: Event) -> Option<CallId> {
-    match event {
-        Event::Kernel(index) => rank.kernels.launch[index as usize],
-        Event::Copy(index) => rank.copies[index as usize].launch,
-        Event::Collective(index) => rank.communication.collectives[index as usize].launch,
-        Event::Call(_) | Event::Task(_) | Event::Gap(_) | Event::Path(_) => None,
-    }
-}
-
-/// The enclosing operators and frames, then the recorded stack if there is one.
-fn stack(rank: &Rank, call: CallId) -> Option<String> {
-    let calls = || rank.host.ancestry(call).map(|(_, call)| call);
-    let is_frame = |kind| {
-        matches!(kind, CallKind::Operator | CallKind::Module | CallKind::PythonFrame | CallKind::Optimizer)
+/// The device work that `outer`, or a call inside it, launched, by start.
+fn launched_within(shown: &ShownRank, outer: CallId) -> Vec<Event> {
+    let (rank, host) = (&shown.rank, &shown.rank.host);
+    let (span, thread) = (host.span(outer), host.thread(outer));
+    // Most launches are told apart by their time, without a walk through every frame around them.
+    let may_be_inside = |&call: &CallId| {
+        host.thread(call) != thread || (span.start..=span.end).contains(&host.span(call).start)
     };
-    let recorded = calls().find_map(|call| call.stack);
-    let frames =
-        calls().filter(|call| is_frame(call.kind) && (recorded.is_none() || call.kind == CallKind::Operator));
-    let lines = frames
-        .map(|call| &rank.strings[call.name])
-        .chain(recorded.into_iter().flat_map(|stack| rank.strings[stack].lines()));
-    Some(lines.take(MOST_FRAMES).collect::<Vec<_>>().join("\n")).filter(|stack| !stack.is_empty())
-}
-
-fn arrows(shown: &ShownRank, event: Event) -> Vec<(EventPlace, EventPlace)> {
-    let rank = &shown.rank;
-    let place =
-        |event: Event| shown.lanes.locate(rank, event).and_then(|(lane, index)| shown.place(lane, index));
-    let drawn_call =
-        |call: CallId| rank.host.ancestry(call).find_map(|(id, _)| place(Event::Call(id.index() as u32)));
-    let arrow = |work: Event| Some((drawn_call(launch(rank, work)?)?, place(work)?));
-    let Event::Call(selected) = event else { return arrow(event).into_iter().collect() };
-    let start = rank.host.span(RowId::from_index(selected as usize)).start;
-    let kernels = (rank.kernels.start.partition_point(|&at| at < start) as u32..rank.kernels.len() as u32)
-        .map(Event::Kernel);
-    let collectives = (0..rank.communication.collectives.len() as u32).map(Event::Collective);
-    let work = collectives.chain((0..rank.copies.len() as u32).map(Event::Copy)).chain(kernels);
-    let within_selected =
-        |call: CallId| rank.host.ancestry(call).any(|(id, _)| id.index() == selected as usize);
-    work.filter(|&work| launch(rank, work).is_some_and(within_selected))
-        .filter_map(arrow)
-        .take(MOST_ARROWS)
-        .collect()
+    let is_inside = |launch: CallId| host.lineage(launch).take_while(may_be_inside).any(|id| id == outer);
+    let mut work: Vec<Event> =
+        Event::device_work(rank).filter(|work| work.launch(rank).is_some_and(is_inside)).collect();
+    work.sort_by_key(|&work| shown.span(work).start);
+    work
 }

@@ -1,6 +1,6 @@
 //! Where the timeline opens: on what is selected.
 
-use super::clock_offset;
+use super::ranks::clock_offset;
 use super::shown::ShownRank;
 use crate::analysis::steps::{Cut, StepFacts, Steps};
 use crate::api::Options;
@@ -45,7 +45,11 @@ impl Focus {
             windows.reduce(Span::hull).map(|span| shown.on_axis(span))
         };
         match self {
-            Self::AllSteps | Self::Steps(_) => hull(&shown.steps),
+            Self::AllSteps => {
+                let recorded = Some(shown.lanes.events.recorded).filter(|span| span.duration() > 0);
+                recorded.map(|span| shown.on_axis(span)).or_else(|| hull(&shown.steps))
+            }
+            Self::Steps(_) => hull(&shown.steps),
             Self::Range(cut) => hull(Steps::of(&shown.rank, &shown.activity, Some(cut)).steady()),
             Self::Stretch(from, to) => Some((*from, *to)),
         }

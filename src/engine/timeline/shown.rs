@@ -3,15 +3,17 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::Name;
 use super::path::RankPath;
 use crate::analysis::activity::Activity;
-use crate::analysis::lanes::{Event, Lane, Lanes, Track};
-use crate::analysis::steps::StepFacts;
+use crate::analysis::lanes::{Event, Events, Lane, Lanes, Track, blocked_calls};
+use crate::analysis::operators::is_users;
+use crate::analysis::steps::{StepFacts, Steps};
 use crate::api::{BarKind, EventKey, EventPlace};
 use crate::engine::store::OpenRank;
-use crate::model::{CallKind, Nanos, Rank, Span, StrId, TaskKind, micros};
+use crate::model::{CallId, CallKind, Nanos, Rank, RowId, Span, StrId, TaskKind, micros};
 use crate::report::PathPart;
 
 pub(super) struct ShownRank {
@@ -22,6 +24,9 @@ pub(super) struct ShownRank {
     pub shift_us: f64,
     origin: Nanos,
     path: Option<Arc<RankPath>>,
+    blocked: FxHashSet<CallId>,
+    /// The names that would be the user's code, if they were those of frames.
+    users_names: FxHashSet<StrId>,
     /// For each lane, the summed duration of the events before each place.
     running_totals: Vec<Vec<Nanos>>,
     /// The last search, which every frame of a pan asks for again.
@@ -32,13 +37,15 @@ pub(super) struct ShownRank {
 
 impl ShownRank {
     pub fn new(OpenRank { rank, digest, activity, .. }: OpenRank) -> Self {
-        let lanes = Lanes::of(&rank);
+        let lanes = Lanes::of(Events::of(rank.clone(), &activity, &digest.steps));
         Self {
-            running_totals: lanes.lanes.iter().map(|lane| running_total(&lanes, &rank, lane)).collect(),
+            running_totals: lanes.lanes.iter().map(|lane| running_total(&lanes, lane)).collect(),
             path: None,
+            blocked: blocked_calls(&rank, &activity),
+            users_names: rank.host.names().filter(|&name| is_users(&&rank.strings[name])).collect(),
             activity,
             lanes,
-            steps: digest.steps.listed().to_vec(),
+            steps: as_diagnosed(&digest.steps),
             shift_us: 0.0,
             origin: digest.time_origin.unwrap_or(0),
             search: String::new(),
@@ -55,7 +62,7 @@ impl ShownRank {
         self.lanes.set_path(path.map(|path| path.spans.clone()));
         let lane = self.lanes.lanes.last().filter(|lane| lane.track == Track::Path);
         self.running_totals.truncate(self.lanes.lanes.len() - usize::from(lane.is_some()));
-        self.running_totals.extend(lane.map(|lane| running_total(&self.lanes, &self.rank, lane)));
+        self.running_totals.extend(lane.map(|lane| running_total(&self.lanes, lane)));
         self.path = path.cloned();
     }
 
@@ -69,12 +76,14 @@ impl ShownRank {
         (place(span.start), place(span.end))
     }
 
-    pub fn own_time(&self, axis_us: f64) -> Nanos {
-        self.origin.saturating_add(((axis_us - self.shift_us) * 1000.0) as Nanos)
+    /// A range of the shared axis on the rank's own clock.
+    pub fn window(&self, (from_us, to_us): (f64, f64)) -> Span {
+        let own = |us: f64| self.origin.saturating_add(((us - self.shift_us) * 1000.0).round() as Nanos);
+        Span::new(own(from_us), own(to_us))
     }
 
     pub fn span(&self, event: Event) -> Span {
-        self.lanes.span(&self.rank, event)
+        self.lanes.events.span(event)
     }
 
     /// The summed duration of a run of a lane's events.
@@ -94,22 +103,21 @@ impl ShownRank {
         Some(EventPlace { key, start_us, end_us })
     }
 
-    /// `None` for an idle gap, the parts of a collective and the critical path.
-    pub fn name(&self, event: Event) -> Option<StrId> {
-        let rank = &self.rank;
-        match event {
-            Event::Call(index) => Some(rank.host.get(crate::model::RowId::from_index(index as usize)).name),
-            Event::Kernel(index) => Some(rank.specs[rank.kernels.spec[index as usize]].name),
-            Event::Copy(index) => Some(rank.copies[index as usize].name),
-            Event::Collective(index) => Some(rank.communication.collectives[index as usize].name),
-            Event::Task(_) | Event::Gap(_) | Event::Path(_) => None,
-        }
+    /// `None` for an event that is not drawn.
+    pub fn locate(&self, event: Event) -> Option<EventPlace> {
+        self.lanes.locate(event).and_then(|(lane, index)| self.place(lane, index))
     }
 
     pub fn kind(&self, event: Event) -> BarKind {
         match event {
-            Event::Call(index) => match self.rank.host.kind[index as usize] {
+            Event::Call(call) => match self.rank.host.kind[call.index()] {
                 CallKind::Synchronize | CallKind::DataLoader | CallKind::GarbageCollection => BarKind::Stall,
+                CallKind::Module => BarKind::Module,
+                CallKind::PythonFrame if self.users_names.contains(&self.rank.host.get(call).name) => {
+                    BarKind::Python
+                }
+                CallKind::PythonFrame => BarKind::Library,
+                _ if self.blocked.contains(&call) => BarKind::Stall,
                 _ => BarKind::Host,
             },
             Event::Kernel(_) => BarKind::Kernel,
@@ -131,8 +139,12 @@ impl ShownRank {
         }
         let holds = |name: &StrId| self.rank.strings[*name].to_lowercase().contains(&wanted);
         let mut by_name: FxHashMap<StrId, bool> = FxHashMap::default();
-        let mut is_match =
-            |event| self.name(event).is_some_and(|name| *by_name.entry(name).or_insert_with_key(holds));
+        let mut is_named = |name: StrId| *by_name.entry(name).or_insert_with_key(holds);
+        let collectives = &self.rank.communication.collectives;
+        let mut is_match = |event| {
+            matches!(Name::of(&self.rank, event), Name::Recorded(name) if is_named(name))
+                || matches!(event, Event::Collective(index) if is_named(collectives[index as usize].name))
+        };
         let found = self.lanes.lanes.iter().filter(|_| !wanted.is_empty()).map(|lane| {
             (0..).zip(&lane.events).filter(|(_, event)| is_match(**event)).map(|(at, _)| at).collect()
         });
@@ -140,9 +152,15 @@ impl ShownRank {
     }
 }
 
-fn running_total(lanes: &Lanes, rank: &Rank, lane: &Lane) -> Vec<Nanos> {
+/// Each step with the host's time before its first kernel, which the profiler's own accounting can leave out.
+fn as_diagnosed(steps: &Steps) -> Vec<StepFacts> {
+    let steady: FxHashMap<_, _> = steps.steady().iter().map(|step| (step.id, step)).collect();
+    steps.listed().iter().map(|step| **steady.get(&step.id).unwrap_or(&step)).collect()
+}
+
+fn running_total(lanes: &Lanes, lane: &Lane) -> Vec<Nanos> {
     let sums = lane.events.iter().scan(0, |sum: &mut Nanos, &event| {
-        *sum = sum.saturating_add(lanes.span(rank, event).duration());
+        *sum = sum.saturating_add(lanes.events.span(event).duration());
         Some(*sum)
     });
     [0].into_iter().chain(sums).collect()

@@ -33,6 +33,7 @@ pub(super) fn read(recording: &Recording, rank: &mut Rank) {
         let launched = event.launch.map(|call| recording.host.span(call).start);
         let collective = Collective {
             carrier: *carriers.entry(event.name).or_insert_with(|| carrier(&rank.strings[event.name])),
+            kernel: Some(event.name),
             group: groups.named(&arguments, rank),
             step: launched.and_then(|time| step_at(&steps, time)),
             stream: Some(event.stream),

@@ -1,14 +1,22 @@
-//! Critical path, host, stream, communication and idle lanes of a few ranks, on one clock.
+//! Critical path, host, stream, communication, idle and Python lanes of a few ranks, on one clock.
 
-mod gestures;
+mod axis;
+mod event;
+mod keys;
+mod kinds;
 mod lanes;
+mod layout;
+mod marks;
+mod movement;
+mod pointer;
+mod search;
 mod state;
+mod stretch;
+mod sums;
 mod tools;
 
-use leptos::html::Div;
-use slowstep::EventDetail;
-
-use state::State;
+use pointer::Pointer;
+use state::{Panel, State};
 
 use crate::prelude::*;
 
@@ -31,33 +39,26 @@ pub(super) fn ranks_on_timeline(route: Route, ranks: &[u32]) -> String {
 
 #[component]
 pub(super) fn Timeline() -> impl IntoView {
-    let state = State::new();
-    let has_lanes = memo(move || state.drawn.get().map(|timeline| !timeline.available_ranks.is_empty()));
-    let content = live(move || {
-        has_lanes.get().map(|has_lanes| if has_lanes { panel(state) } else { empty(t!("timeline.none")) })
-    });
-    view! {
-        {state.drawn.status()}
-        {content}
+    let shell = use_shell();
+    if shell.is_saved() {
+        return empty(t!("timeline.saved"));
     }
+    // Picking the rank that the report is already about brings no new report, and so no new view.
+    let picked = memo(move || shell.route.with(|route| (route.capture, route.rank, route.selection.clone())));
+    live(move || {
+        picked.track();
+        let state = untrack(State::new);
+        let has_lanes = memo(move || state.drawn.get().map(|timeline| !timeline.available_ranks.is_empty()));
+        let content = live(move || {
+            has_lanes.get().map(|has_lanes| if has_lanes { panel(state) } else { empty(t!("timeline.none")) })
+        });
+        vec![state.drawn.status(), content]
+    })
 }
 
 fn panel(state: State) -> AnyView {
-    let surface = NodeRef::<Div>::new();
-    let key = [
-        (Hue::Host, t!("timeline.host")),
-        (Hue::Muted, t!("timeline.stall")),
-        (Hue::Launch, t!("timeline.launch")),
-        (Hue::Computing, t!("part.computing")),
-        (Hue::Copy, t!("operators.copies")),
-        (Hue::Communication, t!("timeline.collective")),
-        (Hue::Waiting, t!("part.waiting")),
-        (Hue::Transfer, t!("part.transfer")),
-        (Hue::Idle, t!("timeline.idle")),
-    ];
-    let pointer = gestures::Pointer::new(state, surface);
-    gestures::listen_to_keys(state, surface);
-    let selection = move || state.detail.get().and_then(|detail| Option::as_ref(&detail).map(event_detail));
+    let pointer = Pointer::new(state);
+    keys::listen(state);
     view! {
         <section class="card timeline" aria-label=t!("tab.timeline")>
             {tools::tools(state)}
@@ -66,31 +67,58 @@ fn panel(state: State) -> AnyView {
                 tabindex="0"
                 role="group"
                 aria-label=t!("timeline.help")
-                node_ref=surface
+                node_ref=state.surface
                 on:wheel=move |event| pointer.wheel(&event)
                 on:pointerdown=move |event| pointer.press(&event)
                 on:pointermove=move |event| pointer.drag(&event)
+                on:pointerup=move |_| pointer.release()
+                on:pointercancel=move |_| pointer.release()
                 on:dblclick=move |_| state.fit_selection()
             >
-                {block("ruler", vec![lanes::ruler(state)])}
+                {block("ruler", vec![axis::ruler(state)])}
                 {lanes::lanes(state)}
             </div>
-            {legend(key.map(|(hue, label)| (hue, label, String::new())))}
-            <div class="event" aria-live="polite">{live(move || selection().unwrap_or_else(|| note(t!("timeline.help"))))}</div>
+            {block("row apart under-lanes", vec![kinds::key(state), stretch::actions(state)])}
+            {without_events(state)}
+            {details(state)}
         </section>
     }
     .into_any()
 }
 
-fn event_detail(detail: &EventDetail) -> AnyView {
-    let mut pairs = vec![(t!("column.rank"), Some(Value::Rank(detail.place.key.rank)))];
-    let mut stack = None;
-    for (label, value) in &detail.fields {
-        match value {
-            Value::Stack(lines) => stack = Some(code_block(&label.text, lines)),
-            value => pairs.push((&label.text, Some(value.clone()))),
-        }
-    }
-    let facts = vec![paragraph("name full-name", &detail.name.replace('`', "'")), figures("figures", pairs)];
-    block("halves", [block("stack close", facts)].into_iter().chain(stack).collect())
+fn without_events(state: State) -> AnyView {
+    let ranks = memo(move || {
+        let timeline = state.drawn.get()?;
+        let shown = timeline.ranks.iter().map(|rank| rank.rank);
+        Some(Vec::from_iter(shown.filter(|rank| !timeline.available_ranks.contains(rank))))
+    });
+    live(move || {
+        let ranks = ranks.get().filter(|ranks| !ranks.is_empty())?;
+        Some(note(&t!("timeline.summaries-only", ranks = Value::Ranks(ranks))))
+    })
+}
+
+/// The selected event or the measured stretch, whichever was asked for last.
+fn details(state: State) -> AnyView {
+    const PANELS: [Panel; 2] = [Panel::Event, Panel::Stretch];
+    let present = memo(move || (state.selected.read().is_some(), state.measured.read().is_some()));
+    let shown = memo(move || match present.get() {
+        (true, true) => Some(state.panel.get()),
+        (true, false) => Some(Panel::Event),
+        (false, true) => Some(Panel::Stretch),
+        (false, false) => None,
+    });
+    let choice = live(move || {
+        let chosen = Signal::derive(move || usize::from(state.panel.get() == Panel::Stretch));
+        let labels = [t!("timeline.selected"), t!("timeline.measured")];
+        (present.get() == (true, true)).then(|| {
+            segmented(t!("timeline.details"), &labels, chosen, move |at| state.panel.set(PANELS[at]))
+        })
+    });
+    let content = live(move || match shown.get() {
+        Some(Panel::Event) => event::selected(state),
+        Some(Panel::Stretch) => stretch::measured(state),
+        None => note(t!("timeline.help")),
+    });
+    view! { <div class="event" class:open=move || shown.read().is_some()>{choice}{content}</div> }.into_any()
 }

@@ -1,16 +1,22 @@
 //! What the timeline shows, and what it asks the worker for.
 
-use slowstep::requests::{DescribeEvent, DrawTimeline};
-use slowstep::{EventDetail, EventKey, EventPlace, Timeline, TimelineQuery};
+use leptos::html::Div;
+use slowstep::requests::{DescribeEvent, DrawTimeline, MeasureStretch};
+use slowstep::{EventDetail, EventKey, EventPlace, Measurement, Timeline, TimelineQuery};
 
 use crate::prelude::*;
 
 /// How much is fetched on either side of the visible range, as a share of it. A pan draws from that at once.
 const MARGIN: f64 = 0.3;
-const SHORTEST_US: f64 = 0.05;
 
 /// Start and end on the axis that all ranks share.
 pub(super) type Range = (f64, f64);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Panel {
+    Event,
+    Stretch,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct State {
@@ -20,67 +26,81 @@ pub(super) struct State {
     pub(super) range: RwSignal<Option<Range>>,
     /// The stretch that a link points at.
     pub(super) marked: Memo<Option<Range>>,
-    /// The width of the lanes.
+    pub(super) measured: RwSignal<Option<Range>>,
+    /// What a drag has covered so far. It is summed once the button is released.
+    pub(super) measuring: RwSignal<Option<Range>>,
+    /// The width of the labels, and of the lanes beside them.
+    pub(super) gutter: StoredValue<f64>,
     pub(super) pixels: RwSignal<f64>,
     pub(super) search: RwSignal<String>,
     /// Every nested row has its full height.
     pub(super) expanded: RwSignal<bool>,
+    pub(super) python: RwSignal<bool>,
     pub(super) selected: RwSignal<Option<EventKey>>,
+    /// An arrow key has selected an event whose place is not known yet.
+    pub(super) stepped: StoredValue<bool>,
+    pub(super) panel: RwSignal<Panel>,
     /// Where the pointer last was, as a share of the lanes' width.
     pub(super) pointer: StoredValue<f64>,
-    /// The button that is being released moved the view, so it is no click.
+    /// The button that is being released was dragged, so it is no click.
     pub(super) dragged: StoredValue<bool>,
+    /// What scrolls and takes the focus.
+    pub(super) surface: NodeRef<Div>,
     pub(super) drawn: Remote<Timeline>,
     pub(super) detail: Remote<Option<EventDetail>>,
-}
-
-fn ranks_in(route: &Route) -> Vec<u32> {
-    route.detail::<String>("on").unwrap_or_default().split(',').filter_map(|rank| rank.parse().ok()).collect()
+    pub(super) measurement: Remote<Measurement>,
 }
 
 impl State {
     pub(super) fn new() -> Self {
-        let route = use_shell().route;
-        let ranks = memo(move || ranks_in(&route.read()));
-        let (range, pixels) = (RwSignal::new(None::<Range>), RwSignal::new(1000.0));
-        let (search, expanded, selected) =
-            (RwSignal::new(String::new()), RwSignal::new(false), RwSignal::new(None));
+        let shell = use_shell();
+        let ranks = shown_ranks();
+        let (range, pixels) = (remembered("timeline.range", Lasts::Selection, None), RwSignal::new(1000.0));
+        let measured = remembered("timeline.measured", Lasts::Selection, None);
+        let selected = remembered("timeline.selected", Lasts::Selection, None);
+        let search = remembered("timeline.search", Lasts::Files, String::new());
+        // Dozens of rows would push a second rank out of sight.
+        let is_alone = shell.report.get_untracked().is_some_and(|report| report.coverage.ranks.len() == 1);
+        let python = remembered("timeline.python", Lasts::Files, is_alone);
         let drawn = remote(move || {
-            let mut query = TimelineQuery::default();
-            query.range_us = range.get().map(|range| widened(range, MARGIN));
+            let mut query = query(ranks.get(), range.get().map(|range| widened(range, MARGIN)));
             query.pixels = (pixels.get() * (1.0 + 2.0 * MARGIN)) as u32;
-            (query.ranks, query.search) = (ranks.get(), search.get());
+            (query.search, query.python_frames) = (search.get(), python.get());
             Some(DrawTimeline { query })
         });
         let marked = memo(move || {
-            let route = route.read();
+            let route = shell.route.read();
             let (from, to): Range = route.detail("from").zip(route.detail("to"))?;
             let (anchor, timeline) = (*ranks.read().first()?, drawn.get()?);
             let shift = timeline.ranks.iter().find(|rank| rank.rank == anchor)?.shift_us;
             (from <= to && (to - from).is_finite()).then_some((from + shift, to + shift))
         });
-        let detail = remote(move || selected.get().map(|key| DescribeEvent { key }));
-        let (pointer, dragged) = (StoredValue::new(0.5), StoredValue::new(false));
         let state = Self {
             ranks,
             range,
             marked,
+            measured,
+            measuring: RwSignal::new(None),
+            gutter: StoredValue::new(0.0),
             pixels,
             search,
-            expanded,
+            expanded: remembered("timeline.expanded", Lasts::Files, false),
+            python,
             selected,
-            pointer,
-            dragged,
+            stepped: StoredValue::new(false),
+            panel: remembered("timeline.panel", Lasts::Selection, Panel::Event),
+            pointer: StoredValue::new(0.5),
+            dragged: StoredValue::new(false),
+            surface: NodeRef::new(),
             drawn,
-            detail,
+            detail: remote(move || selected.get().map(|key| DescribeEvent { key })),
+            measurement: remote(move || {
+                Some(MeasureStretch { query: query(ranks.get(), Some(measured.get()?)) })
+            }),
         };
         effect(move || state.follow_answers());
         effect(move || marked.get().into_iter().for_each(|marked| state.show(widened(marked, 0.25))));
-        effect(move || {
-            if let Some(Some(event)) = state.detail.get().as_deref() {
-                state.reveal(&event.place);
-            }
-        });
+        effect(move || state.follow_selection());
         state
     }
 
@@ -96,53 +116,48 @@ impl State {
         }
     }
 
-    /// Shows `range`, or the nearest that keeps some events in sight.
-    pub(super) fn show(self, (start, end): Range) {
-        let Some(timeline) = self.drawn.get_untracked() else { return };
-        let (first, last) = widened(timeline.extent_us, 0.05);
-        let length = (end - start).min(last - first).max(SHORTEST_US);
-        let start = ((start + end - length) / 2.0).min(last - length).max(first);
-        self.range.set(Some((start, start + length)));
+    pub(super) fn select(self, key: EventKey) {
+        self.selected.set(Some(key));
+        self.panel.set(Panel::Event);
     }
 
-    /// Keeps the time that is `at` of the way across where it is.
-    pub(super) fn zoom(self, factor: f64, at: f64) {
-        if let Some((start, end)) = self.range.get_untracked() {
-            let (fixed, length) = (start + (end - start) * at, ((end - start) * factor).max(SHORTEST_US));
-            self.show((fixed - length * at, fixed + length * (1.0 - at)));
-        }
-    }
-
-    /// By a share of the visible range.
-    pub(super) fn pan(self, share: f64) {
-        if let Some((start, end)) = self.range.get_untracked() {
-            let by = (end - start) * share;
-            self.show((start + by, end + by));
-        }
-    }
-
-    pub(super) fn fit_all(self) {
-        self.drawn.get_untracked().inspect(|timeline| self.show(widened(timeline.extent_us, 0.01)));
-    }
-
-    /// The selected event, or else what a link pointed at.
-    pub(super) fn fit_selection(self) {
-        let selected = self.selected_place().map(|place| (place.start_us, place.end_us));
-        selected.or(self.marked.get_untracked()).inspect(|range| self.show(widened(*range, 0.25)));
+    pub(super) fn measure(self, range: Range) {
+        self.measured.set(Some(range).filter(|range| range.0 < range.1));
+        self.panel.set(Panel::Stretch);
     }
 
     pub(super) fn selected_place(self) -> Option<EventPlace> {
         Option::as_ref(&*self.detail.get_untracked()?).map(|detail| detail.place)
     }
+}
 
-    /// Pans to an event that the keyboard or a search selected out of sight.
-    fn reveal(self, place: &EventPlace) {
-        if let Some((start, end)) =
-            self.range.get_untracked().filter(|range| place.end_us < range.0 || place.start_us > range.1)
-        {
-            self.pan((place.start_us - (start + end) / 2.0) / (end - start));
+/// The address names them. A tab's link does not, and then they are as the view was left.
+fn shown_ranks() -> Memo<Vec<u32>> {
+    let shell = use_shell();
+    let left = remembered("timeline.ranks", Lasts::Selection, None::<String>);
+    // Leaving the view clears the address before the view goes.
+    let named = memo(move || {
+        let route = shell.route.read();
+        if route.tab == Tab::Timeline { route.detail("on") } else { left.get_untracked() }
+    });
+    let restored = StoredValue::new(left.get_untracked().filter(|_| shell.route_now().details.is_empty()));
+    effect(move || {
+        if let Some(ranks) = restored.try_update_value(Option::take).flatten() {
+            shell.navigate(shell.route_now().with("on", ranks));
         }
-    }
+        left.set(named.get());
+    });
+    memo(move || named.get().unwrap_or_default().split(',').filter_map(|rank| rank.parse().ok()).collect())
+}
+
+pub(super) fn query(ranks: Vec<u32>, range: Option<Range>) -> TimelineQuery {
+    let mut query = TimelineQuery::default();
+    (query.ranks, query.range_us) = (ranks, range);
+    query
+}
+
+pub(super) fn range_of(place: &EventPlace) -> Range {
+    (place.start_us, place.end_us)
 }
 
 /// By `share` of its length on either side.

@@ -3,16 +3,22 @@
 //! All ranks share one axis, in microseconds. A rank's own times, as findings give them, are that rank's
 //! `shift_us` earlier.
 
+mod event;
+mod stretch;
+
 use serde::{Deserialize, Serialize};
 
-use crate::report::{PathPart, Text, Value};
+pub use self::event::*;
+pub use self::stretch::*;
+use crate::report::{PathPart, Text};
 
 /// What is visible.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct TimelineQuery {
-    /// At most eight are shown. Empty shows the target, the ranks at fault and a neighbour.
+    /// At most eight are shown. Empty shows the rank that the options name; without one, the target, the ranks at
+    /// fault and a neighbour.
     pub ranks: Vec<u32>,
     /// Start and end; `None` shows the selected steps.
     pub range_us: Option<(f64, f64)>,
@@ -20,6 +26,8 @@ pub struct TimelineQuery {
     pub pixels: u32,
     /// Marks the events whose name contains this, in any case.
     pub search: String,
+    /// Fills the lanes of Python frames, which can hold most of a trace's events. Otherwise they have no bars.
+    pub python_frames: bool,
 }
 
 /// The answer to a [`TimelineQuery`].
@@ -46,7 +54,8 @@ pub struct RankTimeline {
     pub shift_us: f64,
     /// Each visible step, with its start and end.
     pub steps: Vec<(u32, f64, f64)>,
-    /// The same lanes whatever the range: host, streams, communication, idle, then the critical path.
+    /// The same lanes whatever the range: host, streams, communication, idle, modules, Python frames, then
+    /// the critical path.
     pub lanes: Vec<Lane>,
 }
 
@@ -56,6 +65,9 @@ pub struct RankTimeline {
 pub struct Lane {
     /// `None` on a further row of the lane above, for nested or overlapping events.
     pub label: Option<Text>,
+    /// How many events it has in the whole capture.
+    #[serde(default)]
+    pub event_count: usize,
     /// By start.
     pub bars: Vec<Bar>,
 }
@@ -79,7 +91,7 @@ pub struct Bar {
     pub filled: u8,
     /// The place in its lane of the first of them.
     pub index: u32,
-    /// Given for a single event that is wide enough to label.
+    /// The telling part of its name. Given for a single event that is wide enough to point at.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// One of its events matches the search.
@@ -88,7 +100,7 @@ pub struct Bar {
 }
 
 /// What a bar's time went to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum BarKind {
@@ -110,51 +122,10 @@ pub enum BarKind {
     Idle,
     /// A stretch of the critical path.
     Path,
-}
-
-/// Names one event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct EventKey {
-    /// The global rank.
-    pub rank: u32,
-    /// The place of its lane among the rank's.
-    pub lane: u32,
-    /// Its place in that lane.
-    pub index: u32,
-}
-
-/// An event and where it is drawn.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct EventPlace {
-    /// The event.
-    pub key: EventKey,
-    /// On the shared axis.
-    pub start_us: f64,
-    /// On the shared axis.
-    pub end_us: f64,
-}
-
-/// All about one event.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct EventDetail {
-    /// Its name.
-    pub name: String,
-    /// Where it is.
-    pub place: EventPlace,
-    /// Labelled facts, with the call stack last.
-    pub fields: Vec<(Text, Value)>,
-    /// Launch arrows, each from a host call to the device work that it launched.
-    pub arrows: Vec<(EventPlace, EventPlace)>,
-}
-
-/// One of the events that a search matches.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SearchResult {
-    /// Matches on the shown ranks.
-    pub total: usize,
-    /// The one asked for, counted by start; `None` without matches.
-    pub found: Option<EventPlace>,
+    /// A module's forward pass on the host.
+    Module,
+    /// A Python frame of the user's code.
+    Python,
+    /// A Python frame of a library or of the interpreter.
+    Library,
 }
