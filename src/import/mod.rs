@@ -36,4 +36,5 @@ pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};
 pub(crate) use parts::Depth;
 pub(crate) use plan::CapturePlan;
 pub(crate) use public_names::is_public_name;
+pub(crate) use pytorch::function_and_operation;
 pub(crate) use survey::{Survey, survey};

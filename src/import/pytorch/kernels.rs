@@ -159,7 +159,7 @@ pub(in crate::import) fn short_kernel_name(name: &str) -> String {
     shortened(&function_and_operation(name), MOST_LETTERS)
 }
 
-fn function_and_operation(name: &str) -> String {
+pub(crate) fn function_and_operation(name: &str) -> String {
     const GENERIC: &[&str] =
         &["elementwise", "reduce_kernel", "multi_tensor_apply", "::Kernel", "device_kernel"];
     const OPERATIONS: &[&str] =

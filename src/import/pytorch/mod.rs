@@ -10,6 +10,7 @@ mod stated;
 mod sweeps;
 mod workload;
 
+pub(crate) use self::kernels::function_and_operation;
 use arguments::Arguments;
 pub(super) use arguments::{ArgumentText, data_type};
 pub(super) use attention::is_paged_attention;
