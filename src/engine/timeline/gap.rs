@@ -42,7 +42,7 @@ impl<'a> Gap<'a> {
                 names.push((0, call));
                 names.len() - 1
             });
-            names[place].0 += time;
+            names[place].0 = time.saturating_add(names[place].0);
         }
         names.sort_by_key(|&(time, _)| Reverse(time));
         Self { shown, span, next, launch, names }

@@ -28,7 +28,8 @@ pub(super) fn host_times(
             open.iter_mut().for_each(|calls| while calls.pop_if(|(_, end)| *end <= now).is_some() {});
             let innermost = open.iter().find_map(|calls| calls.last());
             let end = innermost.map_or(until, |&(_, end)| end.min(until));
-            *times.entry(innermost.map(|&(call, _)| telling(shown, call))).or_default() += end - now;
+            let time: &mut Nanos = times.entry(innermost.map(|&(call, _)| telling(shown, call))).or_default();
+            *time = time.saturating_add(Span::new(now, end).duration());
             now = end;
         }
         if let Some((id, call)) = next {

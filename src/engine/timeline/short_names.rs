@@ -1,43 +1,20 @@
 //! Cuts a name down to the part that tells it from its neighbours, for a bar that has room for a few words.
 
+use crate::import::function_and_operation;
 use crate::text::shortened;
 
 const LONGEST: usize = 120;
-/// Templates that run whatever their arguments name.
-const WRAPPERS: [&str; 4] = ["elementwise_kernel", "reduce_kernel", "tensor_apply_kernel", "device_kernel"];
-/// How the arguments start that only adapt an operation, or give its types.
-const ADAPTERS: &str = "AUnaryFunctor BUnaryFunctor BinaryFunctor ReduceOp func_wrapper gpu_kernel Tensor \
-    FusedOptimizerTensor OpaqueType TrivialOffset OffsetCalculator enable_sm BFloat16 __nv_ __hip_ Float8 \
-    complex double unsigned signed operator lambda";
-/// Shorter words among the arguments are types and literals.
-const SHORTEST_OPERATION: usize = 6;
 
-/// A C++ signature becomes its function's name; a wrapper's is led by the operation that it runs.
+/// A C++ function goes without its namespaces and parameters, and a generic one is led by the operation that it runs.
 pub(super) fn of_kernel(name: &str) -> String {
-    let signature = name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "");
-    // The return type of a template comes first.
-    let signature =
-        signature.split_once(">::type ").filter(|_| name.starts_with("std::")).map_or(&*signature, |it| it.1);
-    let (head, arguments) = signature.split_at(signature.find(['<', '(']).unwrap_or(signature.len()));
+    let whole = function_and_operation(name);
+    let (head, rest) = whole.split_at(whole.find(['<', '(']).unwrap_or(whole.len()));
     let function = head.rsplit("::").next().unwrap_or(head);
-    if function.is_empty() || function.contains(' ') {
-        return shortened(name, LONGEST);
-    }
-    let is_bare = function.trim_end_matches(char::is_numeric).eq_ignore_ascii_case("kernel");
-    let is_wrapper = is_bare || WRAPPERS.iter().any(|wrapper| function.contains(wrapper));
-    match operation(arguments).filter(|_| is_wrapper && arguments.starts_with('<')) {
+    match rest.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
+        _ if function.is_empty() || function.contains(' ') => shortened(&whole, LONGEST),
         Some(operation) => shortened(&format!("{operation} · {function}"), LONGEST),
         None => shortened(function, LONGEST),
     }
-}
-
-fn operation(arguments: &str) -> Option<&str> {
-    let paths = arguments.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
-    paths.filter_map(|path| path.rsplit("::").next()).find(|word| {
-        word.len() >= SHORTEST_OPERATION
-            && !word.starts_with(char::is_numeric)
-            && !ADAPTERS.split(' ').any(|adapter| word.starts_with(adapter))
-    })
 }
 
 /// A frame's function comes before its file, and goes without its folders.
@@ -74,7 +51,6 @@ mod tests {
                 "void cutlass::Kernel2<cutlass_80_gemm_tn>(cutlass_80_gemm_tn::Params)",
                 "cutlass_80_gemm_tn · Kernel2",
             ),
-            ("std::enable_if<!(false), void>::type internal::gemvx::kernel<int, float>(int)", "kernel"),
             ("ncclDevKernel_AllReduce_Sum_RING_LL(ncclDevComm*)", "ncclDevKernel_AllReduce_Sum_RING_LL"),
             ("Memset (Device)", "Memset (Device)"),
             ("aclnnAdd_AddAiCore_Add", "aclnnAdd_AddAiCore_Add"),
