@@ -213,7 +213,7 @@ test("the Rank picker and the strip of steps move the timeline, after a link too
   await canvas(page).waitFor();
   assert.match(page.url(), /&on=\d.*&from=/);
   const measured = async () => {
-    await press(page, "Measure what is shown");
+    await page.getByRole("button", { name: "Measure what is shown" }).press("Enter");
     return { length: parseFloat((await figures(page)).Length), ranks: await page.locator(".split .caption").allInnerTexts() };
   };
   for (const rank of [target.rank, target.rank === 3 ? 1 : 3]) {

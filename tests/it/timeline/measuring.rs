@@ -61,8 +61,7 @@ fn all_steps_of_real_profiles_sum_to_what_their_reports_say() {
     for path in ["gpu/measured/bert_fp32/slow.json.gz", "ascend/alexnet/db-level1", "ascend/llm-pp2-dp2"] {
         let mut analysis = open(on_disk(real!(path)));
         let computation = analysis.report().computation.clone().unwrap();
-        let times =
-            analysis.report().ranks.iter().find(|row| row.rank == computation.rank).unwrap().times.clone();
+        let times = analysis.report().ranks.iter().find(|row| row.rank == computation.rank).unwrap().times;
         let mut query = over(None);
         query.ranks = vec![computation.rank];
         let measurement = analysis.timeline_measure(&query).unwrap();

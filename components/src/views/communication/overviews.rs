@@ -29,10 +29,10 @@ pub(super) fn by_group(communication: &Communication, rank: Option<u32>) -> Opti
 }
 
 pub(super) fn by_link(communication: &Communication, rank: Option<u32>) -> AnyView {
-    let rows = in_groups(communication, rank, &communication.link_overview, |_, row| row.group);
-    if rows.is_empty() {
+    if communication.link_overview.is_empty() {
         return card(t!("communication.by-link"), vec![note(t!("communication.no-links"))]);
     }
+    let rows = in_groups(communication, rank, &communication.link_overview, |_, row| row.group);
     let table = DataTable::new(t!("communication.by-link"), &rows)
         .column(t!("column.group"), |row| group_label(communication, row.group))
         .column(t!("links.link"), |row| word(row.link.label()))
