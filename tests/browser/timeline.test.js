@@ -172,9 +172,11 @@ test("modules and Python frames are lanes, and a search opens them and scrolls t
   assert.deepEqual(await drawn(), [true, false, false]);
   await find(page, "level59_");
   assert.match(await selected(page), /level59_$/);
+  await settled(page);
   assert.ok(await page.getByLabel("Python frames").isChecked());
   const { top, hidden } = await page.locator(".lanes").evaluate((it) => ({ top: it.scrollTop, hidden: it.scrollHeight - it.clientHeight }));
   assert.ok(top > 500 && hidden - top < 17, `scrolled ${top} of ${hidden}`);
+  assert.ok((await pixelsOf(canvas(page), "library")) > 100, "the match, which alone is not dimmed, is drawn there");
 });
 
 test("the address's find is the search, until that is edited", async (t) => {

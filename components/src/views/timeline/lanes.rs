@@ -46,7 +46,10 @@ fn draw(painter: &mut Painter, state: State, timeline: &Timeline, axis: Axis) ->
     timeline.ranks.iter().zip(&layout.heads).for_each(|(rank, y)| draw_head(painter, rank, *y, axis));
     let searching = !state.search.read().trim().is_empty();
     let mut spots = Vec::new();
-    for placed @ &Placed { rank, number, lane, y, height } in &layout.lanes {
+    let near = near_sight(state);
+    for placed @ &Placed { rank, number, lane, y, height } in
+        layout.lanes.iter().filter(|it| near.contains(&it.y))
+    {
         painter.opacity(1.0);
         if let Some(label) = &lane.label {
             painter.label(&label.text, Area::new(6.0, y, axis.gutter - 6.0, ROW_PIXELS), Hue::Muted);
@@ -61,6 +64,16 @@ fn draw(painter: &mut Painter, state: State, timeline: &Timeline, axis: Axis) ->
     painter.opacity(1.0);
     marks::draw(painter, state, &layout, axis);
     spots
+}
+
+/// Python's rows run to thousands of pixels, and their deep ones have the most bars. The lanes' box is some hundred
+/// pixels lower than the window, which leaves a margin below too.
+fn near_sight(state: State) -> std::ops::Range<f64> {
+    const MARGIN: f64 = 250.0;
+    const EMBEDDED_PIXELS: f64 = 640.0;
+    let height = window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or(f64::MAX);
+    let top = state.scrolled.get();
+    top - MARGIN..top + height.max(EMBEDDED_PIXELS)
 }
 
 fn draw_head(painter: &mut Painter, rank: &RankTimeline, y: f64, axis: Axis) {

@@ -68,6 +68,7 @@ fn panel(state: State) -> AnyView {
                 role="group"
                 aria-label=t!("timeline.help")
                 node_ref=state.surface
+                on:scroll=move |event| state.scrolled.set(event_target::<web_sys::Element>(&event).scroll_top().into())
                 on:wheel=move |event| pointer.wheel(&event)
                 on:pointerdown=move |event| pointer.press(&event)
                 on:pointermove=move |event| pointer.drag(&event)

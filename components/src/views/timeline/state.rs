@@ -46,6 +46,8 @@ pub(super) struct State {
     pub(super) dragged: StoredValue<bool>,
     /// What scrolls and takes the focus.
     pub(super) surface: NodeRef<Div>,
+    /// How far it has scrolled.
+    pub(super) scrolled: RwSignal<f64>,
     pub(super) drawn: Remote<Timeline>,
     pub(super) detail: Remote<Option<EventDetail>>,
     pub(super) measurement: Remote<Measurement>,
@@ -92,6 +94,7 @@ impl State {
             pointer: StoredValue::new(0.5),
             dragged: StoredValue::new(false),
             surface: NodeRef::new(),
+            scrolled: RwSignal::new(0.0),
             drawn,
             detail: remote(move || selected.get().map(|key| DescribeEvent { key })),
             measurement: remote(move || {
