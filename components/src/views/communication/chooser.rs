@@ -28,7 +28,7 @@ pub(super) fn chooser(communication: &Communication) -> AnyView {
                 class="wide"
                 list="operation-names"
                 aria-label=t!("selected.names")
-                placeholder=t!("selected.names")
+                placeholder=t!("selected.name-part")
                 prop:value=move || typed.get()
                 on:input=move |event| typed.set(event_target_value(&event))
             />
