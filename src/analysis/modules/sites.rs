@@ -106,24 +106,34 @@ impl<'a> Sites<'a> {
             }
         }
         for id in pending.into_iter().rev() {
-            let is_runtime = rank.host.kind[id.index()] >= CallKind::Queue;
-            site = match (!is_runtime).then(|| rank.forward_calls.get(&id)) {
-                None => site,
-                // The profiler opens a step inside a frame of its own, which ends at once.
-                Some(_) if rank.host.kind[id.index()] == CallKind::Step && links > 0 => {
-                    let lasts = |outer: &CallId| rank.host.span(*outer).end >= rank.host.span(id).end;
-                    rank.host
-                        .lineage(id)
-                        .skip(1)
-                        .find(lasts)
-                        .map_or(Site::default(), |outer| self.resolve(outer, links - 1))
-                }
-                Some(Some(&forward)) if links > 0 => self.resolve(forward, links - 1).in_backward(),
-                Some(_) => self.enter(site, rank.host.get(id)),
-            };
+            if rank.host.kind[id.index()] < CallKind::Queue {
+                site = match rank.forward_calls.get(&id) {
+                    Some(&forward) if links > 0 => self.resolve(forward, links - 1).in_backward(),
+                    _ => {
+                        let outer = self.lasting_caller(id, links).unwrap_or(site);
+                        self.enter(outer, rank.host.get(id))
+                    }
+                };
+            }
             self.of_call[id.index()] = site;
         }
         site
+    }
+
+    /// A range or a step is opened inside frames of the profiler's, which return at once. `None` for other calls.
+    fn lasting_caller(&mut self, call: CallId, links: usize) -> Option<Site> {
+        let (host, links) = (&self.rank.host, links.checked_sub(1)?);
+        let (span, thread) = (host.span(call), host.thread(call));
+        let lasts = |outer: &CallId| {
+            host.thread(*outer) != thread || host.span(*outer).end >= span.start.midpoint(span.end)
+        };
+        host.parent[call.index()].filter(|parent| !lasts(parent))?;
+        Some(
+            host.lineage(call)
+                .skip(1)
+                .find(lasts)
+                .map_or(Site::default(), |outer| self.resolve(outer, links)),
+        )
     }
 
     fn enter(&mut self, outer: Site, call: HostCall) -> Site {

@@ -4,6 +4,8 @@ use crate::text::{Text, Value};
 
 /// The name of a colour in `report.css`.
 pub(crate) type Class = &'static str;
+/// Across, then up.
+pub(crate) type Point = (f64, f64);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Chart {
@@ -36,9 +38,9 @@ pub(crate) struct Frame {
 pub(crate) struct Plot {
     pub across: Axis,
     pub up: Axis,
-    pub lines: Vec<(Class, Text, Vec<(f64, f64)>)>,
+    pub lines: Vec<(Class, Text, Vec<Point>)>,
     /// Each with its size, from 0 to 1.
-    pub dots: Vec<((f64, f64), f64, Value)>,
+    pub dots: Vec<(Point, f64, Value)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

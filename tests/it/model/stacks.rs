@@ -182,3 +182,22 @@ fn a_finding_is_named_by_the_rows_that_it_is_about_and_no_others() {
     assert_eq!([names("): save", "host-stall"), names("GPT", "host-stall")], [true, false]);
     assert_eq!([names("): save", "fusion-candidate"), names("GPT", "fusion-candidate")], [false, true]);
 }
+
+#[test]
+fn a_range_is_not_inside_the_calls_that_opened_it() {
+    let mut trace = Trace::new();
+    trace.host("python_function", "train.py(10): step", 0.0, 3000.0);
+    for (name, start) in [("encode", 10.0), ("decode", 1500.0)] {
+        trace.host("python_function", "train.py(3): timed", start, 9.0);
+        trace.host("cpu_op", "profiler::_record_function_enter_new", start + 1.0, 6.0);
+        trace.host("user_annotation", name, start + 2.0, 1000.0).op(
+            "aten::mm",
+            serde_json::json!([]),
+            start + 50.0,
+            400.0,
+        );
+    }
+    let report = trace.report();
+    assert_eq!(row(&model(&report).modules, "encode/aten::mm").device_us, 400.0);
+    assert_eq!(row(&model(&report).lines, "train.py(10): step/aten::mm").device_us, 800.0);
+}
