@@ -1,6 +1,6 @@
 //! Operators: what a kernel computes, on which tensors.
 
-use super::{DataType, Nanos, StrId, Strings, Tensor, Workload, row_id};
+use super::{DataType, Nanos, StrId, Tensor, Workload, row_id};
 
 row_id!(OperatorId);
 
@@ -25,17 +25,6 @@ impl Operator {
     pub fn with_tf32(self, tf32: Option<bool>) -> Self {
         let is_fp32 = self.workload.as_ref().is_some_and(|workload| workload.dtype == DataType::Float32);
         Self { tf32: tf32.filter(|_| is_fp32 && self.kind.uses_matrix_units()), ..self }
-    }
-
-    /// The shapes of its tensors, where the first argument may be a list of them.
-    pub fn listed_shapes(&self, strings: &Strings) -> Vec<Vec<u64>> {
-        let list = self.inputs.first().and_then(|first| strings[first.literal?].strip_prefix("[["));
-        let dims = |shape: &str| shape.split([',', ']']).filter_map(|size| size.parse().ok()).collect();
-        let shapes: Vec<Vec<u64>> = match list {
-            Some(list) => list.split('[').map(dims).collect(),
-            None => self.inputs.iter().map(|tensor| tensor.dims.clone()).collect(),
-        };
-        shapes.into_iter().filter(|shape| !shape.is_empty()).collect()
     }
 }
 

@@ -14,12 +14,19 @@ pub(crate) struct Tensor {
     pub format: Option<StrId>,
     /// A scalar or list argument as the profile wrote it.
     pub literal: Option<StrId>,
+    /// The shapes in a list of tensors.
+    pub members: Vec<Vec<u64>>,
 }
 
 impl Tensor {
     /// 0 for a scalar or an absent argument.
     pub fn elements(&self) -> u64 {
         if self.dims.is_empty() { 0 } else { product(self.dims.iter().copied()) }
+    }
+
+    /// Its own shape, or its members' if it is a list.
+    pub fn shapes(&self) -> &[Vec<u64>] {
+        if self.members.is_empty() { std::slice::from_ref(&self.dims) } else { &self.members }
     }
 
     /// An image or a volume whose channels lie next to each other in memory.
@@ -35,14 +42,14 @@ impl Tensor {
 
 /// Shapes with `;` between tensors and `,` between dimensions; `None` where there are only scalars.
 pub(crate) fn shapes_text(tensors: &[Tensor]) -> Option<String> {
-    let listed = &tensors[..=tensors.iter().rposition(|tensor| !tensor.dims.is_empty())?];
-    Some(all_shapes(listed))
+    let has_shape = |tensor: &Tensor| tensor.shapes().iter().any(|shape| !shape.is_empty());
+    Some(all_shapes(&tensors[..=tensors.iter().rposition(has_shape)?]))
 }
 
 /// The same with a place for every tensor, trailing scalars included.
 pub(crate) fn all_shapes(tensors: &[Tensor]) -> String {
-    let shape = |tensor: &Tensor| tensor.dims.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-    tensors.iter().map(shape).collect::<Vec<_>>().join(";")
+    let shape = |dims: &Vec<u64>| dims.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
+    tensors.iter().flat_map(Tensor::shapes).map(shape).collect::<Vec<_>>().join(";")
 }
 
 /// The first tensors of a list of shapes that is too long for a table.

@@ -53,8 +53,8 @@ struct Growth {
 }
 
 fn growth(rank: &Rank, operator: OperatorId) -> Option<Growth> {
-    let shapes = rank.operators[operator].listed_shapes(&rank.strings);
-    let mut tensors = shapes.iter().filter(|shape| shape.len() > 2);
+    let shapes = rank.operators[operator].inputs.iter().flat_map(|input| input.shapes());
+    let mut tensors = shapes.filter(|shape| shape.len() > 2);
     let (old, new) = tensors.next().zip(tensors.next()).filter(|(old, new)| old.len() == new.len())?;
     let (&from, &by) = old.iter().zip(new).find(|(old, new)| old != new)?;
     (tensors.next().is_none() && from >= by.saturating_mul(LONGER)).then_some(Growth { from, by })
