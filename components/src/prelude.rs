@@ -5,7 +5,7 @@ pub(crate) use std::sync::Arc;
 pub(crate) use leptos::prelude::*;
 pub(crate) use slowstep::report::{Report, Value};
 
-pub(crate) use crate::reactive::{effect, live, memo};
+pub(crate) use crate::reactive::{effect, live, memo, on_change};
 pub(crate) use crate::remote::{Remote, remote};
 pub(crate) use crate::route::{Route, Tab};
 pub(crate) use crate::selection::Selection;

@@ -34,3 +34,11 @@ pub(crate) fn memo<T: PartialEq + Send + Sync + 'static>(
     }
     erased(Box::new(compute))
 }
+
+/// Runs `act` whenever a signal that `track` reads changes, and not at the start.
+pub(crate) fn on_change(track: impl Fn() + 'static, act: impl Fn() + 'static) {
+    fn erased(track: Box<dyn Fn()>, act: Box<dyn Fn()>) {
+        Effect::watch(track, move |_, _, _| act(), false);
+    }
+    erased(Box::new(track), Box::new(act));
+}

@@ -30,4 +30,6 @@ pub enum Stage {
     Counters,
     /// Nothing is read while the rules run, before a revision or the final report. The bytes stay as they were.
     Diagnosing,
+    /// A query's result is being written. Both figures are its size so far.
+    Exporting,
 }

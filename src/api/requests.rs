@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::operators::{OperatorPage, OperatorQuery};
 use super::options::Options;
-use super::sql::{SqlPage, SqlSchema};
+use super::sql::{SqlOrder, SqlSchema, SqlSlice};
 use super::timeline::{EventDetail, EventKey, SearchResult, Timeline, TimelineQuery};
 use super::what_if::{Prediction, Scalable, Scenario};
 use crate::report::{Artifact, Comparison, Format, Report, StepTimes, Text};
@@ -80,6 +80,8 @@ requests! {
     SaveArtifact { pub path: Option<String> } -> Artifact;
     /// A package that runs one operator by itself.
     SaveReplay { pub operator: String } -> Artifact;
+    /// Why that package cannot be made, if it cannot.
+    CheckReplay { pub operator: String } -> Option<Text>;
     /// What a rule detects, why that costs time, what to try and when it misleads.
     ExplainRule { pub rule: String } -> Vec<Text>;
     /// Rows of the operator table, after the offset that they start at.
@@ -97,7 +99,7 @@ requests! {
     /// What SQL can name.
     DescribeTables {} -> SqlSchema;
     /// Some rows of a query's result.
-    RunQuery { pub query: String, pub offset: usize, pub limit: usize } -> SqlPage;
+    RunQuery { pub query: String, pub order: Option<SqlOrder>, pub offset: usize, pub limit: usize } -> SqlSlice;
     /// All its rows, as CSV.
     SaveQuery { pub query: String } -> Artifact;
     /// What differs between two sides.

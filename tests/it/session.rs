@@ -93,8 +93,13 @@ fn an_answer_does_not_depend_on_the_calls_before_it() {
         ListSteps {}.into(),
         Compare { sides: Sides::Ranks(0, 3) }.into(),
         FindEvent { query, nth: 1 }.into(),
-        RunQuery { query: "SELECT rank, count(*) FROM kernels GROUP BY 1".into(), offset: 0, limit: 9 }
-            .into(),
+        RunQuery {
+            query: "SELECT rank, count(*) FROM kernels GROUP BY 1".into(),
+            order: None,
+            offset: 0,
+            limit: 9,
+        }
+        .into(),
         SaveReport { format: slowstep::Format::Markdown }.into(),
     ];
     let selections =

@@ -13,8 +13,6 @@ mod verdict;
 pub(crate) use coverage::file_table;
 pub(crate) use landing::Landing;
 
-pub(crate) use sql::SqlDraft;
-
 use crate::prelude::*;
 
 /// A view shows one report. It is built anew for the next.

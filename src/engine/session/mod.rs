@@ -104,6 +104,10 @@ impl Session {
             AnyRequest::SaveReplay(SaveReplay { operator }) => {
                 Response::File(open.select(options)?.replay_package(&operator)?)
             }
+            AnyRequest::CheckReplay(CheckReplay { operator }) => {
+                let refusal = open.select(options)?.replay_package(&operator).err();
+                json::<CheckReplay>(&refusal.map(|error| *error.message))
+            }
             AnyRequest::ExplainRule(ExplainRule { rule }) => {
                 json::<ExplainRule>(&rule_help(&rule, options.language))
             }
@@ -124,13 +128,12 @@ impl Session {
                 json::<FindEvent>(&open.select(options)?.timeline_search(&query, nth)?)
             }
             AnyRequest::DescribeTables(_) => json::<DescribeTables>(&open.select(options)?.sql()?.schema()),
-            AnyRequest::RunQuery(RunQuery { query, offset, limit }) => {
-                json::<RunQuery>(&open.select(options)?.sql()?.query(&query, offset, limit)?)
+            AnyRequest::RunQuery(RunQuery { query, order, offset, limit }) => {
+                json::<RunQuery>(&open.select(options)?.sql()?.slice(&query, order, offset, limit)?)
             }
             AnyRequest::SaveQuery(SaveQuery { query }) => {
-                let mut csv = Vec::new();
-                open.select(options)?.sql()?.write_csv(&query, &mut csv, LARGEST_CSV_BYTES)?;
-                file("slowstep-query.csv", csv)
+                let console = open.select(options)?.sql()?;
+                file("slowstep-query.csv", console.csv_file(&query, LARGEST_CSV_BYTES, observer.as_deref())?)
             }
             AnyRequest::Compare(Compare { sides }) => {
                 json::<Compare>(&compare::compare(open, other.as_mut(), sides, options)?)

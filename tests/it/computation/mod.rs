@@ -5,6 +5,7 @@ mod devices;
 mod efficiency;
 mod field;
 mod kinds;
+mod lists;
 mod measured;
 mod movement;
 mod operators;
