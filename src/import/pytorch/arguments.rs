@@ -6,6 +6,7 @@ use crate::source::Json;
 /// No real tensor has more, and each costs memory in every operator that is kept.
 const MOST_DIMENSIONS: usize = 64;
 const MOST_ARGUMENTS: usize = 256;
+const MOST_MEMBERS: usize = 4096;
 
 /// The four lists as JSON text. An absent one is empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,7 +18,7 @@ pub(in crate::import) struct ArgumentText<'a> {
 }
 
 impl ArgumentText<'_> {
-    /// A list of tensors keeps its members' shapes as its `literal`.
+    /// A list of tensors also keeps its members' shapes as its `literal`.
     pub fn parse(self, strings: &mut Strings) -> Vec<Tensor> {
         let [mut dims, mut types, mut strides, mut values] =
             [self.dims, self.types, self.strides, self.values].map(|list| Json::parse(list).items());
@@ -37,6 +38,8 @@ impl ArgumentText<'_> {
                 Some(list) if list.items().any(Json::is_array) => {
                     let compact: String = list.raw().split_whitespace().collect();
                     tensor.literal = Some(strings.intern(&compact.replace(",]", "]")));
+                    tensor.members =
+                        list.items().take(MOST_MEMBERS).map(|shape| numbers(Some(shape))).collect();
                 }
                 _ => {
                     tensor.dims = numbers(shape);
@@ -110,8 +113,8 @@ impl<'a> Arguments<'a> {
 
     /// The elements of all tensors of a list, where their shapes are recorded.
     pub fn list_elements(self, index: usize) -> Option<f64> {
-        let list = Json::parse(self.literal(index).filter(|text| text.starts_with("[["))?);
-        list.items().map(|shape| product(&numbers(Some(shape))).map(|count| count as f64)).sum()
+        let members = &self.tensors.get(index).filter(|list| !list.members.is_empty())?.members;
+        members.iter().map(|shape| product(shape).map(|count| count as f64)).sum()
     }
 
     fn literal(self, index: usize) -> Option<&'a str> {

@@ -43,7 +43,16 @@ pub(super) fn computation(facts: &RankFacts, categories: Option<&mut Categories>
         devices: Model::all().map(|model| model.name().to_owned()).collect(),
     })?;
     let rows = (0..).zip(&stats.listing);
-    let rows = rows.map(|(at, listed)| operator(rank, &stats.rows[listed.row], listed, at < DETAILED_ROWS));
+    let mut named = BTreeSet::new();
+    let rows = rows.map(|(at, listed)| {
+        let (row, detailed) = (&stats.rows[listed.row], at < DETAILED_ROWS);
+        // A short row still names a kernel that no longer row does, so that the filter finds every kernel.
+        let kernels = kernel_names(rank, row, listed);
+        let news = kernels.iter().filter(|name| named.insert(**name)).count();
+        let kernels = kernels.into_iter().filter(|_| detailed || news > 0);
+        let kernels = kernels.map(|name| rank.strings[name].to_owned()).collect();
+        OperatorRow { kernels, ..operator(rank, row, listed, detailed) }
+    });
     list_operators(&mut computation, rows, categories);
     Some(computation)
 }
@@ -132,7 +141,7 @@ fn operator(rank: &Rank, row: &OperatorFacts, listed: &Listed, detailed: bool) -
         bound: roofline.and_then(Roofline::sure_bound).map(|bound| bound.name().to_owned()),
         efficiency: roofline.and_then(Roofline::rated_efficiency).map(rounded),
         over_peak: roofline.is_some_and(Roofline::beats_peak),
-        kernels: if detailed { kernel_names(rank, row, listed) } else { Vec::new() },
+        kernels: Vec::new(),
         framework_op: site.framework_op.map(str::to_owned),
         stack: detailed.then(|| site.stack()).flatten(),
         folded: 0,
@@ -153,11 +162,11 @@ fn counters(rank: &Rank, row: &OperatorFacts) -> (BTreeMap<String, f64>, BTreeMa
 }
 
 /// The names that differ from the operator's own, in the order in which they first run.
-fn kernel_names(rank: &Rank, row: &OperatorFacts, listed: &Listed) -> Vec<String> {
+fn kernel_names(rank: &Rank, row: &OperatorFacts, listed: &Listed) -> Vec<StrId> {
     let mut seen = BTreeSet::from([rank.operators[row.id].name]);
     let kernels = listed.kernels.as_ref().unwrap_or(&row.kernels);
     let names = kernels.iter().map(|kernel| rank.spec_of(*kernel).name).filter(|&name| seen.insert(name));
-    names.take(MOST_KERNEL_NAMES).map(|name| rank.strings[name].to_owned()).collect()
+    names.take(MOST_KERNEL_NAMES).collect()
 }
 
 fn sequences(facts: &RankFacts) -> Vec<Sequence> {

@@ -156,7 +156,13 @@ impl Call<'_> {
         use OpKind::*;
         let size = |tensors: &[Tensor]| tensors.iter().map(Tensor::bytes).fold(0, u64::saturating_add);
         let (read, written) = (size(self.inputs), size(self.outputs));
-        let largest = self.inputs.iter().chain(self.outputs).map(Tensor::elements).max()?;
+        let all = |tensors: &[Tensor]| tensors.iter().map(Tensor::elements).fold(0, u64::saturating_add);
+        let elements = match self.kind {
+            // One operation for each element of each tensor in the list, which a norm does not write back.
+            MultiTensor if self.op_type.contains("Norm") => all(self.inputs),
+            MultiTensor => all(self.outputs),
+            _ => self.inputs.iter().chain(self.outputs).map(Tensor::elements).max()?,
+        };
         let (flops_per_element, bytes) = match self.kind {
             // These touch an unknown part of their operands, or do work that shapes do not show.
             Index
@@ -191,13 +197,14 @@ impl Call<'_> {
             Fill => (0, written),
             Slice => (0, written.saturating_mul(2)),
             Reformat | Transpose | Copy | Concat => (0, read.saturating_add(written)),
+            MultiTensor if self.op_type.contains("Copy") => (0, read.saturating_add(written)),
             FusedOptimizer => (12, read.saturating_add(written)),
             BatchNorm | LayerNorm | RmsNorm | Softmax => {
                 (if self.backward { 9 } else { 5 }, read.saturating_add(written))
             }
             _ => (1, read.saturating_add(written)),
         };
-        (bytes > 0).then(|| Problem::Sweep { flops: largest.saturating_mul(flops_per_element), bytes })
+        (bytes > 0).then(|| Problem::Sweep { flops: elements.saturating_mul(flops_per_element), bytes })
     }
 }
 

@@ -3,12 +3,14 @@
 //! The runner is the same in every package. Whatever comes from the profile is in the JSON file beside it.
 
 mod equivalent;
+mod operand;
 mod signatures;
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
+use self::operand::{Operand, is_tensor};
 use super::{file, file_stem, json_file};
 use crate::report::render::categories::operator_cells;
 use crate::report::render::{Block, markdown};
@@ -21,7 +23,7 @@ const LOW_EFFICIENCY: f64 = 0.30;
 const MOST_ARGUMENT_SETS: usize = 200;
 
 /// A call to make: PyTorch's name for the operator, and its arguments.
-type Call = (String, Vec<Argument>);
+type Call = (String, Vec<Operand>);
 
 fn operators(report: &Report) -> impl Iterator<Item = &OperatorRow> {
     report.computation.iter().flat_map(|computation| &computation.operators)
@@ -36,14 +38,21 @@ fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
     if is_ascend(report) {
         return equivalent::call(operator);
     }
+    let operands = || arguments.iter().map(Operand::recorded).collect();
     // It takes the same arguments, and needs no library.
     if name == "vllm::rocm_unquantized_gemm" && !arguments.is_empty() {
-        return Some(("aten::linear".to_owned(), arguments.clone()));
+        return Some(("aten::linear".to_owned(), operands()));
     }
     // PyTorch records no shapes for a long list of tensors.
     let is_lost = |list: &Argument| list.dtype == "TensorList" && list.value.is_empty();
     let is_recorded = arguments.iter().any(is_tensor) && !arguments.iter().any(is_lost);
-    (is_recorded && name.contains("::")).then(|| (name.clone(), arguments.clone()))
+    (is_recorded && name.contains("::")).then(|| (name.clone(), operands()))
+}
+
+/// A GPU kernel that no recorded operator launched.
+fn is_bare_kernel(report: &Report, operator: &OperatorRow) -> bool {
+    let has_kernels = report.computation.as_ref().is_some_and(|computation| !computation.totals_only);
+    has_kernels && !is_ascend(report) && operator.framework_op.is_none()
 }
 
 /// The operators whose kernels are most worth tuning.
@@ -85,6 +94,7 @@ pub(crate) fn contents(report: &Report, name: &str) -> Result<Vec<Artifact>, Tex
         return Err(match named.iter().any(|operator| !operator.arguments.is_empty()) {
             _ if named.is_empty() => text!("replay.no-such-operator", operator = operator),
             true => text!("replay.not-callable", operator = operator),
+            false if is_bare_kernel(report, named[0]) => text!("replay.no-call", operator = operator),
             false => text!("replay.no-shapes", operator = operator),
         });
     }
@@ -112,8 +122,8 @@ fn entry(operator: &OperatorRow, (name, arguments): &Call) -> Json {
         let parameter = parameters.next();
         let described = json!({
             "arg_name": parameter.map_or_else(|| format!("arg{index}"), |parameter| parameter.name.to_owned()),
-            "arg_type": parameter.map_or(if is_tensor(argument) { "Tensor" } else { &argument.dtype }, |parameter| parameter.kind),
-            "value": value(argument),
+            "arg_type": parameter.map_or(argument.kind.as_str(), |parameter| parameter.kind),
+            "value": argument.value,
         });
         let by_keyword = parameter.map_or(!keyword.is_empty(), |parameter| parameter.by_keyword);
         if by_keyword { &mut keyword } else { &mut positional }.push(described);
@@ -124,32 +134,4 @@ fn entry(operator: &OperatorRow, (name, arguments): &Call) -> Json {
         "recorded_mean_us": operator.mean_us,
         "replay_ir": {"list_pos_args": positional, "list_kwargs": keyword},
     })
-}
-
-fn is_tensor(argument: &Argument) -> bool {
-    !argument.dims.is_empty()
-        || !matches!(argument.dtype.as_str(), "" | "Scalar" | "ScalarList" | "GenericList")
-}
-
-fn value(argument: &Argument) -> Json {
-    let tensor = |shape: Json, dtype: &str| json!({"shape": shape, "dtype": dtype, "strides": argument.strides, "init": "normal"});
-    match literal(&argument.value) {
-        // A list's members have no recorded type.
-        Json::Array(shapes) if argument.dtype == "TensorList" => {
-            shapes.into_iter().map(|shape| tensor(shape, "float")).collect()
-        }
-        Json::Null if is_tensor(argument) && argument.dtype != "TensorList" => {
-            tensor(json!(argument.dims), &argument.dtype)
-        }
-        other => other,
-    }
-}
-
-/// A number, a truth value or a list of them, as PyTorch prints it. Anything else counts as not recorded.
-fn literal(text: &str) -> Json {
-    let text = text.replace('(', "[").replace(')', "]").replace("True", "true").replace("False", "false");
-    // PyTorch prints a whole float as `1.`, and JSON has no infinity.
-    let text = text.replace(".,", ".0,").replace(".]", ".0]").replace(",]", "]").replace("inf", "3.4e38");
-    let text = if text.ends_with('.') { text + "0" } else { text };
-    serde_json::from_str(&text).ok().filter(|_| !text.contains(['"', '{'])).unwrap_or_default()
 }

@@ -154,4 +154,7 @@ def build_call(entry: dict[str, Any], device: torch.device) -> tuple[Call, bool]
     private = name.startswith("aten::_")
     if name in ATTENTION and (not private or device.type != "cuda" or name.endswith("_backward")):
         return attention_call(name, values), not private
+    if name == "aten::max_pool2d_with_indices_backward":
+        # Its last argument says where each maximum was, in a form that differs between devices.
+        values[7] = torch.ops.aten.max_pool2d_with_indices(*values[1:7])[1]
     return operator_call(name, values), True
