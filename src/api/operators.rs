@@ -11,8 +11,12 @@ use crate::report::{OperatorGroup, OperatorRow};
 pub struct OperatorQuery {
     /// What one row stands for.
     pub by: OperatorGrouping,
-    /// Words that a row's name, type, category or shapes must all contain, in any case.
+    /// Words that a row's name, type, category, shapes, data types, framework operator or kernels must all contain,
+    /// in any case. A type or a name then adds up only those of its rows.
     pub filter: String,
+    /// Each category, and what the reader knows it as. The filter takes either.
+    #[doc(hidden)]
+    pub category_names: Vec<(String, String)>,
     /// Only this operator type.
     pub op_type: Option<String>,
     /// Only this operator name.

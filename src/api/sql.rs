@@ -65,3 +65,22 @@ pub struct SqlPage {
     /// The paths of the input's databases that the query read.
     pub databases: Vec<String>,
 }
+
+/// Which column sorts a result, as SQLite compares values. NULL comes last either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
+pub struct SqlOrder {
+    pub column: usize,
+    pub descending: bool,
+}
+
+/// The rows on screen, of a result that the console holds for scrolling.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
+pub struct SqlSlice {
+    pub offset: usize,
+    /// The rows that are held.
+    pub total: usize,
+    /// Its `numeric` is of all those, and its `more` says that the result goes on after them.
+    pub page: SqlPage,
+}

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use slowstep::{Analysis, Options, SqlConsole};
+use slowstep::{Analysis, Options, SqlConsole, SqlOrder};
 use slowstep_simulator::{Call, Collective, Format, Job, Kernel};
 
 use crate::support::{in_memory, on_disk, real};
@@ -52,6 +52,56 @@ fn every_format_answers_the_same_questions() {
             "SELECT count(*) n FROM kernels k JOIN host_calls h ON h.rank = k.rank AND h.id = k.launch_id
                         WHERE k.rank = 11 AND h.start_ns <= k.start_ns";
         assert_eq!(csv(&console, launched), "n\n4\n", "{format:?}");
+    }
+}
+
+/// The rows that are held, whether more follow, and the first cells of a slice.
+fn slice(
+    console: &mut SqlConsole,
+    query: &str,
+    order: Option<(usize, bool)>,
+    offset: usize,
+) -> (usize, bool, String) {
+    let order = order.map(|(column, descending)| SqlOrder { column, descending });
+    let slice = console.slice(query, order, offset, 6).unwrap();
+    let cells: Vec<_> = slice.page.rows.iter().map(|row| row[0].as_deref().unwrap_or("NULL")).collect();
+    (slice.total, slice.page.more, cells.join(" "))
+}
+
+#[test]
+fn a_column_sorts_numbers_exactly_and_before_text_with_null_last() {
+    let mut console = console(Format::Db);
+    let query = "VALUES (1700000000000000001), (NULL), ('a'), (9.5), (1700000000000000000), (10); -- mixed";
+    for (order, expected) in [
+        (Some((0, false)), "9.5 10 1700000000000000000 1700000000000000001 a NULL"),
+        (Some((0, true)), "a 1700000000000000001 1700000000000000000 10 9.5 NULL"),
+        (None, "1700000000000000001 NULL a 9.5 1700000000000000000 10"),
+        (Some((7, true)), "1700000000000000001 NULL a 9.5 1700000000000000000 10"),
+    ] {
+        assert_eq!(slice(&mut console, query, order, 0), (6, false, expected.to_owned()));
+    }
+}
+
+#[test]
+fn a_result_is_read_once_for_scrolling_and_sorting() {
+    let (mut console, query) = (console(Format::Db), "SELECT random(), rank FROM kernels");
+    let first = slice(&mut console, query, None, 0);
+    assert_ne!(slice(&mut console, query, Some((1, true)), 0), first);
+    assert_ne!(slice(&mut console, query, None, 10), first);
+    assert_eq!(slice(&mut console, query, None, 0), first);
+}
+
+#[test]
+fn a_result_too_long_to_hold_is_still_sorted_as_a_whole() {
+    let mut console = console(Format::Db);
+    console.set_time_limit(Duration::from_secs(600));
+    let query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
+    let last = "199995 199996 199997 199998 199999 200000";
+    assert_eq!(slice(&mut console, query, None, usize::MAX), (200_000, true, last.to_owned()));
+    let query = format!("{query} LIMIT 350000");
+    for (offset, expected) in [(0, "350000 349999 "), (199_994, "150006 150005 ")] {
+        let (total, more, cells) = slice(&mut console, &query, Some((0, true)), offset);
+        assert!(total == 200_000 && more && cells.starts_with(expected), "{total} {more} {cells}");
     }
 }
 

@@ -1,9 +1,12 @@
 //! Filters, groups, sorts and pages the report's operators, and cuts the report down for the page.
 
+mod filter;
+
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::filter::Filter;
 use super::Analysis;
 use crate::api::{OperatorGrouping, OperatorPage, OperatorQuery, OperatorSort};
 use crate::report::{OperatorGroup, OperatorRow, Report, StepTimes};
@@ -45,27 +48,23 @@ impl Analysis {
     /// A page of the target rank's operators.
     pub fn operators(&self, query: &OperatorQuery) -> OperatorPage {
         let Some(computation) = &self.report.computation else { return OperatorPage::default() };
-        let words: Vec<String> = query.filter.split_whitespace().map(str::to_ascii_lowercase).collect();
-        let rows = computation.operators.iter().filter(|row| {
-            query.op_type.as_ref().is_none_or(|op_type| *op_type == row.op_type)
-                && query.name.as_ref().is_none_or(|name| *name == row.name)
-                && holds_all(
-                    &words,
-                    &[&row.name, &row.op_type, &row.category, row.shapes.as_deref().unwrap_or_default()],
-                )
-        });
+        let filter = Filter::new(query);
+        let (rows, others): (Vec<_>, Vec<_>) =
+            computation.operators.iter().partition(|row| filter.keeps(row));
         let groups = match query.by {
             OperatorGrouping::Shape => {
-                let (total, rows) = page(rows.collect(), query, row_cell);
+                let (total, rows) = page(rows, query, row_cell);
                 return OperatorPage { total, rows, groups: Vec::new() };
             }
-            OperatorGrouping::Name => by_name(rows),
+            OperatorGrouping::Name => grouped(rows.into_iter(), |row| &row.name),
             OperatorGrouping::Type => {
-                let types = computation
-                    .op_types
-                    .iter()
-                    .filter(|group| holds_all(&words, &[&group.name, &group.category]));
-                types.cloned().collect()
+                // A whole type has the report's own figures, which count each call once.
+                let [kept, cut] = [&rows, &others]
+                    .map(|rows| rows.iter().map(|&row| &row.op_type).collect::<FxHashSet<_>>());
+                let is_whole = |name| cut.is_empty() || kept.contains(name) && !cut.contains(name);
+                let whole = computation.op_types.iter().filter(|group| is_whole(&group.name));
+                let parts = rows.into_iter().filter(|row| cut.contains(&row.op_type));
+                whole.cloned().chain(grouped(parts, |row| &row.op_type)).collect()
             }
         };
         let (total, groups) = page(groups.iter().collect(), query, group_cell);
@@ -73,18 +72,14 @@ impl Analysis {
     }
 }
 
-fn holds_all(words: &[String], texts: &[&str]) -> bool {
-    let holds = |text: &str, word: &str| {
-        text.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
-    };
-    words.iter().all(|word| texts.iter().any(|text| holds(text, word)))
-}
-
-fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup> {
+fn grouped<'a>(
+    rows: impl Iterator<Item = &'a OperatorRow>,
+    name: fn(&OperatorRow) -> &String,
+) -> Vec<OperatorGroup> {
     let mut places: FxHashMap<&str, usize> = FxHashMap::default();
     let mut names: Vec<Vec<&OperatorRow>> = Vec::new();
     for row in rows {
-        let place = *places.entry(&row.name).or_insert(names.len());
+        let place = *places.entry(name(row)).or_insert(names.len());
         match names.get_mut(place) {
             Some(shapes) => shapes.push(row),
             None => names.push(vec![row]),
@@ -97,7 +92,7 @@ fn by_name<'a>(rows: impl Iterator<Item = &'a OperatorRow>) -> Vec<OperatorGroup
         let rated = shapes.iter().filter_map(|row| Some((row.efficiency? * row.total_us, row.total_us)));
         let (at_peak, rated_us) = rated.fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
         OperatorGroup {
-            name: shapes[0].name.clone(),
+            name: name(shapes[0]).clone(),
             category: shapes[0].category.clone(),
             kind: shapes[0].kind.clone(),
             count,

@@ -1,7 +1,10 @@
 //! Read-only SQL over the input's own databases and over the normalised tables.
 
+mod cell;
 mod databases;
+mod download;
 mod examples;
+mod held;
 mod run;
 mod tables;
 mod view;
@@ -14,6 +17,7 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 
 use self::databases::NamedDatabase;
+use self::held::Held;
 use self::run::{cell_text, cells};
 use super::profile::plan_of;
 use super::store::RankStore;
@@ -45,6 +49,7 @@ pub struct SqlConsole {
     time_limit: Duration,
     /// Raw rows cannot be redacted, so none may leave as a file.
     redacting: bool,
+    held: Option<Held>,
 }
 
 impl SqlConsole {
@@ -76,7 +81,16 @@ impl SqlConsole {
         let count = survey.captures.len();
         let choice =
             (count > 1).then(|| text!("sql.one-capture", count = count, capture = Value::path(&plan.path)));
-        Self { ranks, databases, damaged, choice, language: options.language, time_limit, redacting }
+        Self {
+            ranks,
+            databases,
+            damaged,
+            choice,
+            language: options.language,
+            time_limit,
+            redacting,
+            held: None,
+        }
     }
 
     /// Replaces the time that a query may take, which by default grows with the size of the input.
@@ -103,7 +117,6 @@ impl SqlConsole {
 
     /// Up to `limit` rows from row `offset` on. Fewer come back when they are very wide, and long cells are cut.
     pub fn query(&self, query: &str, offset: usize, limit: usize) -> Result<SqlPage, Error> {
-        let cut = |text: &str| text.chars().take(PAGE_CELL_CHARS).collect::<String>();
         let size = |cell: &Option<String>| cell.as_ref().map_or(0, String::len) + size_of_val(cell);
         let read = self.run(query, |columns, mut rows| {
             let mut page = SqlPage { numeric: vec![false; columns.len()], columns, ..SqlPage::default() };
@@ -171,4 +184,8 @@ impl SqlConsole {
     fn error(&self, problem: Text) -> Error {
         translated(problem.into(), self.language)
     }
+}
+
+fn cut(text: &str) -> String {
+    text.chars().take(PAGE_CELL_CHARS).collect()
 }
