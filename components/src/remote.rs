@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
@@ -11,15 +12,20 @@ use wasm_bindgen_futures::spawn_local;
 
 use crate::failure::Failure;
 use crate::reactive::{effect, live, memo};
-use crate::shell::use_shell;
+use crate::shell::{Shell, use_shell};
 use crate::widgets::{block, button, failure_text, note, paragraph};
 use crate::words::t;
+
+/// A new worker has to read the files again, so a question that is about to be answered is waited for.
+const GRACE: Duration = Duration::from_millis(400);
 
 pub(crate) struct Remote<T> {
     answer: RwSignal<Option<Arc<T>>>,
     failure: RwSignal<Option<Failure>>,
     busy: RwSignal<bool>,
     again: Trigger,
+    /// How many questions have come to an end.
+    ended: StoredValue<u32>,
 }
 
 impl<T> Clone for Remote<T> {
@@ -37,8 +43,8 @@ where
     R: Request<Answer: DeserializeOwned + Send + Sync + 'static> + 'static,
 {
     let shell = use_shell();
-    let (answer, failure, busy, again) = Default::default();
-    let remote = Remote { answer, failure, busy, again };
+    let (answer, failure, busy, again, ended) = Default::default();
+    let remote = Remote { answer, failure, busy, again, ended };
     // `Some(None)` says that the question was withdrawn.
     let next: Rc<Cell<Option<Option<R>>>> = Rc::default();
     let serve = move |next: Rc<Cell<Option<Option<R>>>>| async move {
@@ -51,6 +57,7 @@ where
             if remote.busy.is_disposed() {
                 return;
             }
+            *remote.ended.write_value() += 1;
             remote.failure.set(outcome.as_ref().err().cloned());
             remote.answer.set(outcome.ok().flatten().map(Arc::new));
         }
@@ -80,6 +87,19 @@ impl<T: Send + Sync + 'static> Remote<T> {
 
     pub(crate) fn has_failed(self) -> bool {
         self.failure.read().is_some()
+    }
+
+    /// Stops the question that is out, if there is one, so that the next need not wait behind it.
+    pub(crate) fn give_way(self, shell: Shell) {
+        let ended = self.ended.get_value();
+        let stop = move || {
+            if self.ended.try_get_value() == Some(ended) {
+                shell.start_over();
+            }
+        };
+        if self.busy.get_untracked() {
+            set_timeout(stop, GRACE);
+        }
     }
 
     /// Says that an answer is slow to come, or why there is none.

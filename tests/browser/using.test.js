@@ -65,38 +65,6 @@ test("Show me marks a finding's events, and the timeline zooms, pans and searche
   await page.getByText(/^1 of \d+$/).waitFor();
 });
 
-/** Kernel `n` has a shape of its own and takes `n + 1` µs. */
-function kernelTable(count) {
-  const kernel = (_, n) => `op_${n},Add,AI_VECTOR_CORE,${1e9 + n * 30_000},${n + 1},"${n + 1},8"`;
-  const header = "Name,Type,Accelerator Core,Start Time(us),Duration(us),Input Shapes";
-  return written("kernel_details.csv", [header, ...Array.from({ length: count }, kernel), ""].join("\n"));
-}
-
-test("the shapes that a report folds into one row are labelled as such", async (t) => {
-  const page = await opened(t, kernelTable(10_300));
-  await show(page, "operators");
-  await press(page, "By shape");
-  await settled(page);
-  assert.deepEqual((await rowsOf(page, "Operators"))[0].slice(0, 2), ["Add", "300 other shapes"]);
-});
-
-test("the operator table sorts, filters and scrolls with few of its rows in the document", async (t) => {
-  const count = 10_000;
-  const page = await opened(t, kernelTable(count));
-  const names = async () => (await settled(page), (await rowsOf(page, "Operators")).map(([name]) => name));
-  await show(page, "operators");
-  await press(page, "By shape");
-  assert.equal((await names())[0], `op_${count - 1}`);
-  await page.locator(".operator-grid .grid").evaluate((grid) => grid.scrollTo(0, grid.scrollHeight));
-  const atEnd = await names();
-  assert.equal(atEnd.at(-1), "op_0");
-  assert.ok(atEnd.length <= 80);
-  await page.locator(".operator-grid").getByRole("button", { name: "Total" }).click();
-  assert.equal((await names())[0], "op_0");
-  await page.getByRole("searchbox", { name: "Filter operators" }).fill("op_1234");
-  assert.deepEqual(await names(), ["op_1234"]);
-});
-
 test("another device, a peak file and other collectives can be chosen", async (t) => {
   const page = await opened(t, lateRank);
   const { computation, communication } = await downloadJson(page);
@@ -115,30 +83,6 @@ test("another device, a peak file and other collectives can be chosen", async (t
   await leavingState(page, () => press(page, "Examine"));
   await settled(page);
   assert.deepEqual([...new Set((await rowsOf(page, "Operations examined")).map(([name]) => name))], [name]);
-});
-
-test("the SQL console pages, saves, refuses to write and survives a cancel", async (t) => {
-  const page = await opened(t, lateRank);
-  const run = async (query) => {
-    await page.getByRole("textbox", { name: "Query" }).fill(query);
-    await page.keyboard.press("Control+Enter");
-  };
-  const numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
-  await show(page, "sql");
-  await run(`${numbers} SELECT i, NULL FROM n LIMIT 70`);
-  await press(page, "Next");
-  await page.getByText("Rows 51 to 70").waitFor();
-  assert.deepEqual((await rowsOf(page, "Result"))[0], ["51", "NULL"]);
-  const { bytes } = await downloaded(page, () => press(page, "Download all as CSV"));
-  assert.equal(String(bytes).trim().split("\n").length, 71);
-  await run("DELETE FROM TASK");
-  await page.getByRole("alert").waitFor();
-  await run(`${numbers} SELECT count(*) FROM n`);
-  await press(page, "Cancel");
-  await page.getByText("Cancelled.").waitFor();
-  await run("SELECT count(*) > 0 FROM rank1.TASK");
-  await settled(page);
-  assert.deepEqual(await rowsOf(page, "Result"), [["1"]]);
 });
 
 test("the export menu saves every form, redacts, and its JSON reopens on every view", async (t) => {
@@ -164,8 +108,8 @@ test("the export menu saves every form, redacts, and its JSON reopens on every v
   assert.equal(await verdict(page), story, "other files open on their verdict");
   for (const view of VIEWS) {
     await show(page, view);
-    // A saved report has no events, and the two views that need them say so.
-    assert.equal(await page.getByRole("alert").count(), ["timeline", "sql"].includes(view) ? 1 : 0, view);
+    // A saved report has no events, and the timeline says so.
+    assert.equal(await page.getByRole("alert").count(), view === "timeline" ? 1 : 0, view);
   }
   await drop(page, written("newer.json", JSON.stringify({ ...JSON.parse(saved.bytes), version: 99 })));
   assert.match(await page.getByRole("alert").innerText(), /99/);

@@ -18,7 +18,7 @@ pub(super) fn Exports() -> impl IntoView {
         shell.select(|options| (options.redact, options.redact_names) = (on || options.redact, on));
     };
     view! {
-        {button("quiet", t!("export.json"), save(Format::Json))}
+        {button("quiet if-wide", t!("export.json"), save(Format::Json))}
         <button popovertarget="exports" class="opens-menu">{t!("export.menu")}</button>
         <div id="exports" class="menu" popover="auto" role="group" aria-label=t!("export.menu")>
             <p class="menu-title">{t!("export.report")}</p>

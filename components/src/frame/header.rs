@@ -1,5 +1,6 @@
 //! The bar at the top, and the line at the bottom.
 
+use leptos::html::Div;
 use slowstep::Language;
 use wasm_bindgen::JsCast;
 
@@ -11,21 +12,12 @@ use crate::shell::{Theme, offline_copy};
 #[component]
 pub(crate) fn Header() -> impl IntoView {
     let shell = use_shell();
-    let has_report = memo(move || shell.report.read().is_some());
+    let is_saved = memo(move || shell.report.read().as_ref().map(|_| shell.is_saved()));
     let capture = live(move || {
         let report = shell.report.get()?;
         Some(report.coverage.captures.get(report.coverage.capture)?.path.clone())
     });
-    let actions = live(move || {
-        has_report.get().then(|| {
-            view! {
-                {button("quiet", t!("header.open-another"), move || shell.go_home())}
-                {button("quiet", t!("header.add-files"), move || shell.choose_files(Purpose::Add))}
-                {button("quiet", t!("header.add-folder"), move || shell.choose_folder(Purpose::Add))}
-                <Exports />
-            }
-        })
-    });
+    let actions = live(move || is_saved.get().map(|is_saved| view! { {files(is_saved)} <Exports /> }));
     view! {
         <header class="header">
             <h1 class="brand"><span class="logo" aria-hidden="true"></span>"Slowstep"</h1>
@@ -33,6 +25,23 @@ pub(crate) fn Header() -> impl IntoView {
             <div class="actions">{actions} <Switches /></div>
         </header>
     }
+}
+
+/// Buttons in the bar, or in a menu where the window is narrow. Nothing can be added to a saved report.
+fn files(is_saved: bool) -> AnyView {
+    let shell = use_shell();
+    let mut buttons = vec![button("quiet", t!("header.open-another"), move || shell.go_home())];
+    if !is_saved {
+        buttons.push(button("quiet", t!("header.add-files"), move || shell.choose_files(Purpose::Add)));
+        buttons.push(button("quiet", t!("header.add-folder"), move || shell.choose_folder(Purpose::Add)));
+    }
+    let menu = NodeRef::<Div>::new();
+    let close = move |_| menu.try_get_untracked().flatten().iter().for_each(|menu| _ = menu.hide_popover());
+    view! {
+        <button popovertarget="files" class="quiet opens-menu if-narrow">{t!("header.files")}</button>
+        <div id="files" class="menu" popover="auto" node_ref=menu on:click=close>{buttons}</div>
+    }
+    .into_any()
 }
 
 #[component]

@@ -1,5 +1,7 @@
 //! The tabs, and the pickers that hold for all of them.
 
+use leptos::html::Nav;
+
 use super::strip::steps_of;
 use crate::prelude::*;
 
@@ -12,9 +14,15 @@ pub(crate) fn Navigation() -> impl IntoView {
         let current = move || (route.read().tab == tab).then_some("page");
         view! { <a href=href aria-current=current>{tab.title()}</a> }
     };
+    let (tabs, current) = (NodeRef::<Nav>::new(), memo(move || route.read().tab));
+    effect(move || {
+        current.get();
+        request_animation_frame(move || _ = centre_current(tabs));
+    });
+    let is_saved = memo(move || shell.report.with(|_| shell.is_saved()));
     // A memo, so that a picker keeps the focus while the report that it asked for comes in.
     let choices = |of: fn(&Report) -> Vec<String>| {
-        memo(move || shell.report.read().as_deref().map(of).unwrap_or_default())
+        memo(move || shell.report.read().as_deref().filter(|_| !is_saved.get()).map(of).unwrap_or_default())
     };
     let report = move || shell.report.get_untracked();
     let position = move |of: fn(&Report) -> &[u32], id: Option<u32>| {
@@ -45,14 +53,24 @@ pub(crate) fn Navigation() -> impl IntoView {
     let pick_step = move |index| shell.pick(Selection::of_steps(nth(steps, index).as_slice()));
     view! {
         <div class="navigation">
-            <nav class="tabs" aria-label=t!("tab.label")>{Vec::from(Tab::ALL.map(tab))}</nav>
+            <nav class="tabs" aria-label=t!("tab.label") node_ref=tabs>{Vec::from(Tab::ALL.map(tab))}</nav>
             <div class="pickers">
+                {live(move || is_saved.get().then(|| note(t!("picker.saved"))))}
                 {picker(t!("picker.capture"), choices(capture_choices).into(), capture, pick_capture)}
                 {picker(t!("picker.rank"), choices(rank_choices).into(), rank, pick_rank)}
                 {picker(t!("picker.step"), choices(step_choices).into(), step, pick_step)}
             </div>
         </div>
     }
+}
+
+/// Where the tabs do not fit, they scroll.
+fn centre_current(tabs: NodeRef<Nav>) -> Option<()> {
+    let tabs = tabs.try_get_untracked()??;
+    let middle = |area: web_sys::DomRect| area.left() + area.width() / 2.0;
+    let current = tabs.query_selector("[aria-current]").ok()??.get_bounding_client_rect();
+    tabs.scroll_by_with_x_and_y(middle(current) - middle(tabs.get_bounding_client_rect()), 0.0);
+    Some(())
 }
 
 fn ranks(report: &Report) -> &[u32] {

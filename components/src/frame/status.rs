@@ -12,6 +12,7 @@ use crate::views::file_table;
 pub(crate) fn Status() -> impl IntoView {
     let shell = use_shell();
     let state = shell.state;
+    let is_exporting = memo(move || shell.downloads.get() > 0);
     let activity = live(move || match state.get() {
         State::Loading => view! { <Loading /> }.into_any(),
         State::Cancelled if shell.can_retry() => {
@@ -35,6 +36,7 @@ pub(crate) fn Status() -> impl IntoView {
     view! {
         {activity}
         {notice}
+        {live(move || is_exporting.get().then(exporting))}
         <p class="unseen" role="status">{live(move || (state.get() == State::Ready).then(|| t!("status.ready")))}</p>
     }
 }
@@ -70,6 +72,29 @@ fn Loading() -> impl IntoView {
     }
 }
 
+/// How large a file will be is not known until it is made, so the bar only shows that work goes on.
+fn exporting() -> AnyView {
+    let shell = use_shell();
+    let amount = live(move || {
+        let progress = shell.progress.get();
+        let (done, total) = (Value::Bytes(progress.done_bytes), Value::Bytes(progress.total_bytes));
+        match progress.stage {
+            Stage::Exporting => Some(t!("status.written", done = done)),
+            _ => (progress.done_bytes < progress.total_bytes)
+                .then(|| t!("status.amount", done = done, total = total)),
+        }
+    });
+    view! {
+        <div class="working exporting">
+            <p role="status">{t!("status.exporting")}</p>
+            <progress aria-label=t!("status.progress")></progress>
+            <span class="muted">{amount}</span>
+            {button("", t!("status.cancel"), move || shell.cancel())}
+        </div>
+    }
+    .into_any()
+}
+
 fn dismiss() -> AnyView {
     let shell = use_shell();
     button("", t!("status.dismiss"), move || shell.dismiss())
@@ -78,7 +103,9 @@ fn dismiss() -> AnyView {
 fn alert(failure: &Failure, consequence: &str) -> AnyView {
     let shell = use_shell();
     let files = match failure {
-        Failure::Refused(error) if !error.files.is_empty() => Some(file_table(&error.files)),
+        Failure::Refused(error) if !error.files.is_empty() => {
+            Some(file_table(&error.files, RwSignal::default()))
+        }
         _ => None,
     };
     let actions = match failure {
@@ -99,7 +126,7 @@ pub(crate) fn DropOverlay() -> impl IntoView {
     let shell = use_shell();
     live(move || {
         shell.dragging.get().then(|| {
-            let note = shell.report.read().is_some().then(|| t!("drop.adds"));
+            let note = (shell.report.read().is_some() && !shell.is_saved()).then(|| t!("drop.adds"));
             let compares = shell.drop_purpose() == Purpose::Compare;
             let effect = if compares { t!("drop.compares") } else { t!("drop.opens") };
             view! { <div class="drop-overlay"><p>{effect}</p><small>{note}</small></div> }

@@ -33,8 +33,10 @@ pub(crate) struct Shell {
     pub(crate) notice: Memo<Option<Notice>>,
     pub(crate) scenario: Memo<Scenario>,
     pub(crate) progress: RwSignal<Progress>,
-    /// Options were refused, so questions asked under them must be asked again.
+    /// Options were refused or the worker was replaced, so open questions must be asked again.
     pub(crate) reverted: Trigger,
+    /// How many files the worker has yet to make.
+    pub(crate) downloads: RwSignal<usize>,
     pub(crate) presentation: RwSignal<Presentation>,
     /// Files are being dragged over the window, all of which takes a drop.
     pub(crate) dragging: RwSignal<bool>,
@@ -74,6 +76,7 @@ impl Shell {
             scenario: memo(move || workspace.read().scenario.clone()),
             progress: RwSignal::default(),
             reverted: Trigger::new(),
+            downloads: RwSignal::default(),
             presentation: RwSignal::new(Presentation::from_address()),
             dragging: RwSignal::default(),
             workspace,
@@ -147,6 +150,14 @@ impl Shell {
         }
     }
 
+    /// Ends the worker for the sake of a newer question, unless that would lose a report or a download.
+    pub(crate) fn start_over(self) {
+        if self.state.get_untracked() == State::Ready && self.downloads.get_untracked() == 0 {
+            self.reverted.notify();
+            self.cancel();
+        }
+    }
+
     /// Asks the worker about the open analysis. The request is posted at once.
     pub(crate) fn request<R>(self, request: R) -> impl Future<Output = Result<R::Answer, Failure>> + use<R>
     where
@@ -166,10 +177,13 @@ impl Shell {
     pub(crate) fn download(self, request: impl Request<Answer = Artifact>) {
         self.workspace.write().notice.take_if(|notice| matches!(notice, Notice::Failed(_)));
         let answer = self.call(request.into(), &[], None);
+        *self.downloads.write() += 1;
+        self.progress.set(Progress::default());
         spawn_local(async move {
             let saved = answer.await.and_then(Answer::file).and_then(|file| {
                 download::save(&file.name, &file.bytes).map_err(|error| Failure::Crashed(message_of(&error)))
             });
+            *self.downloads.write() -= 1;
             match saved {
                 Ok(()) | Err(Failure::Cancelled) => {}
                 Err(failure) => self.fail(failure),

@@ -8,7 +8,7 @@ const FILES_AT_A_GLANCE: usize = 15;
 
 #[component]
 pub(super) fn Coverage(report: Arc<Report>) -> impl IntoView {
-    let coverage = &report.coverage;
+    let (coverage, filter) = (&report.coverage, remembered("coverage.filter", Lasts::Files, String::new()));
     let repairs = (!coverage.repairs.is_empty()).then(|| {
         let table = DataTable::new(t!("coverage.repairs"), &coverage.repairs)
             .column(t!("coverage.flaw"), |repair| Value::from(repair.message.clone()))
@@ -17,7 +17,7 @@ pub(super) fn Coverage(report: Arc<Report>) -> impl IntoView {
     });
     view! {
         {card(t!("coverage.input"), vec![overview("figures", coverage)])}
-        {card(t!("coverage.files"), vec![file_table(&coverage.files)])}
+        {card(t!("coverage.files"), vec![file_table(&coverage.files, filter)])}
         {repairs}
     }
 }
@@ -61,8 +61,7 @@ pub(super) fn lost_input(report: &Report) -> Option<AnyView> {
 }
 
 /// Failed files first, since they are what a reader looks for.
-pub(crate) fn file_table(files: &[FileUse]) -> AnyView {
-    let filter = RwSignal::default();
+pub(crate) fn file_table(files: &[FileUse], filter: RwSignal<String>) -> AnyView {
     let status = |file: &FileUse| match file.status {
         FileStatus::Failed => (0, "critical", t!("coverage.failed")),
         FileStatus::Used if file.partial => (1, "high", t!("coverage.partial")),

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use slowstep::report::Value;
 
 use super::bar::meter;
 use super::controls::button;
-use super::hue::Hue;
-use super::text::{empty, tag, value};
-use crate::reactive::{effect, live, memo};
+use super::rows::{Cell, Heading, Look, Picking, Row, Slice, Sort};
+use super::text::{empty, paragraph, tag, value};
+use crate::reactive::{effect, live, memo, on_change};
 use crate::words::{show, t};
 
 /// The height that `styles/30-table.css` gives a row.
@@ -19,77 +18,11 @@ const ROW_PIXELS: usize = 30;
 const STRIDE: usize = 20;
 /// How many rows a slice holds: those visible, and some on either side.
 pub(crate) const SLICE_ROWS: usize = 80;
+/// A column of text asks for no more room than this.
+const MOST_CHARACTERS: usize = 60;
 
-#[derive(Clone)]
-pub(crate) struct Cell {
-    pub(crate) value: Value,
-    pub(crate) look: Look,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Look {
-    Plain,
-    Meter(f64, Hue),
-    Tag(&'static str),
-}
-
-impl Cell {
-    pub(crate) fn meter(value: Value, share: f64, hue: Hue) -> Self {
-        Self { value, look: Look::Meter(share, hue) }
-    }
-
-    pub(crate) fn tag(class: &'static str, text: &str) -> Self {
-        Self { value: Value::Word(text.to_owned()), look: Look::Tag(class) }
-    }
-}
-
-impl From<Value> for Cell {
-    fn from(value: Value) -> Self {
-        Self { value, look: Look::Plain }
-    }
-}
-
-impl From<Option<Value>> for Cell {
-    fn from(value: Option<Value>) -> Self {
-        Value::from(value).into()
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Row {
-    /// What a pick reports.
-    pub(crate) id: usize,
-    pub(crate) cells: Vec<Cell>,
-}
-
-#[derive(Clone, PartialEq)]
-pub(crate) struct Heading {
-    pub(crate) title: String,
-    /// `figure`, `metered`, `label` or `text`: sets the width and the alignment.
-    pub(crate) class: &'static str,
-    pub(crate) sortable: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Sort {
-    pub(crate) column: usize,
-    pub(crate) descending: bool,
-}
-
-/// Consecutive rows of a longer list.
-#[derive(Clone, Default)]
-pub(crate) struct Slice {
-    pub(crate) total: usize,
-    pub(crate) offset: usize,
-    pub(crate) rows: Vec<Row>,
-}
-
-/// Lets the user choose a row.
-#[derive(Clone)]
-pub(crate) struct Picking {
-    pub(crate) chosen: Signal<Option<usize>>,
-    pub(crate) pick: Arc<dyn Fn(usize) + Send + Sync>,
-}
+/// The characters of a column's widest cell so far, and for text its percentage of the spare room.
+type Width = (usize, Option<usize>);
 
 #[component]
 pub(crate) fn Grid(
@@ -104,24 +37,42 @@ pub(crate) fn Grid(
     picking: Option<Picking>,
     /// Rows are one line high and columns keep their width, as scrolling through slices needs.
     long: bool,
+    /// How far it is scrolled, for an owner that remembers that.
+    #[prop(optional)]
+    top: RwSignal<i32>,
 ) -> impl IntoView {
     let region = label.clone();
+    let slice = Memo::new_with_compare(move |_| slice.get(), |_, _| true);
     let is_empty = memo(move || slice.read().total == 0);
     let scroller = NodeRef::<Div>::new();
     let scrolled = move |_| {
-        let top = scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top() as usize);
-        let wanted = (top / ROW_PIXELS / STRIDE).saturating_sub(1) * STRIDE;
+        top.set(scroller.get_untracked().map_or(0, |scroller| scroller.scroll_top().max(0)));
+        let wanted = (top.get_untracked() as usize / ROW_PIXELS / STRIDE).saturating_sub(1) * STRIDE;
         if long && wanted != offset.get_untracked() {
             offset.set(wanted);
         }
     };
+    let scroll = move || {
+        if let Some(Some(scroller)) = scroller.try_get_untracked() {
+            scroller.set_scroll_top(top.get_untracked());
+        }
+    };
     effect(move || {
-        sort.track();
-        scroller.get_untracked().inspect(|scroller| scroller.set_scroll_top(0));
+        if !is_empty.get() && top.get_untracked() > 0 {
+            request_animation_frame(scroll);
+        }
     });
+    on_change(
+        move || sort.track(),
+        move || {
+            top.set(0);
+            scroll();
+        },
+    );
     let classes: Arc<[&str]> = headings.iter().map(|heading| heading.class).collect();
+    let widths = long.then(|| widths(slice, classes.clone()));
     let heads: Vec<_> =
-        headings.into_iter().enumerate().map(|(column, one)| head(one, column, sort)).collect();
+        headings.into_iter().enumerate().map(|(column, one)| head(one, column, sort, widths)).collect();
     let rows = move || slice.with(|slice| (slice.offset..).zip(slice.rows.clone()).collect::<Vec<_>>());
     let gap = move |rows: fn(&Slice) -> usize| {
         let height = move || format!("{}px", rows(&slice.read()) * ROW_PIXELS);
@@ -142,11 +93,42 @@ pub(crate) fn Grid(
                 </tbody>
             </table>
             {live(move || is_empty.get().then(|| empty(t!("table.no-rows"))))}
+            {long.then(|| live(move || slice.with(printed_part)))}
         </div>
     }
 }
 
-fn head(Heading { title, class, sortable }: Heading, column: usize, sort: RwSignal<Option<Sort>>) -> AnyView {
+/// Only the rows in the document get printed.
+fn printed_part(Slice { total, offset, rows }: &Slice) -> Option<AnyView> {
+    let extent = || t!("table.printed", first = offset + 1, last = offset + rows.len(), all = *total);
+    (rows.len() < *total).then(|| paragraph("note printed", &extent()))
+}
+
+/// They only grow, so that columns stay put while slices come and go.
+fn widths(slice: Memo<Slice>, classes: Arc<[&'static str]>) -> Memo<Vec<Width>> {
+    let width = |cell: &Cell| {
+        let text = show(&cell.value);
+        text.chars().take(MOST_CHARACTERS).map(|letter| if letter.len_utf8() > 2 { 2 } else { 1 }).sum()
+    };
+    Memo::new(move |before: Option<&Vec<Width>>| {
+        let slice = slice.read();
+        let widest = |column: usize| {
+            let cells = slice.rows.iter().filter_map(|row| row.cells.get(column));
+            cells.map(width).fold(before.map_or(1, |before| before[column].0), usize::max)
+        };
+        let columns: Vec<_> =
+            (0..classes.len()).map(|column| (widest(column), classes[column] == "text")).collect();
+        let text: usize = columns.iter().filter(|(_, is_text)| *is_text).map(|(width, _)| width).sum();
+        columns.into_iter().map(|(width, is_text)| (width, is_text.then(|| width * 100 / text))).collect()
+    })
+}
+
+fn head(
+    Heading { title, class, sortable }: Heading,
+    column: usize,
+    sort: RwSignal<Option<Sort>>,
+    widths: Option<Memo<Vec<Width>>>,
+) -> AnyView {
     let own = move || sort.get().filter(|sort| sort.column == column);
     let order = move || own().map(|sort| if sort.descending { "descending" } else { "ascending" });
     let toggle = move || {
@@ -154,7 +136,20 @@ fn head(Heading { title, class, sortable }: Heading, column: usize, sort: RwSign
         sort.set(Some(Sort { column, descending }));
     };
     let content = if sortable { button("", &title, toggle) } else { title.clone().into_any() };
-    view! { <th scope="col" class=class aria-sort=order title=title>{content}</th> }.into_any()
+    let width = move || widths.map(|widths| widths.read()[column]).unwrap_or_default();
+    view! {
+        <th
+            scope="col"
+            class=class
+            aria-sort=order
+            title=title
+            style=("--characters", move || width().0.to_string())
+            style:width=move || width().1.map(|share| format!("{share}%")).unwrap_or_default()
+        >
+            {content}
+        </th>
+    }
+    .into_any()
 }
 
 fn line(position: usize, row: &Row, classes: &[&'static str], picking: Option<Picking>) -> AnyView {

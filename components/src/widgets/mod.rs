@@ -9,8 +9,11 @@ mod heat_map;
 mod hue;
 mod layout;
 mod painter;
+mod rows;
 mod table;
 mod text;
+mod walk;
+mod width;
 
 pub(crate) use bar::*;
 pub(crate) use chart::*;
@@ -21,5 +24,6 @@ pub(crate) use heat_map::*;
 pub(crate) use hue::*;
 pub(crate) use layout::*;
 pub(crate) use painter::*;
+pub(crate) use rows::*;
 pub(crate) use table::*;
 pub(crate) use text::*;

@@ -32,10 +32,17 @@ impl Area {
         self.y + self.height
     }
 
+    pub(super) fn middle(self) -> (f64, f64) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0)
+    }
+
     pub(super) fn holds(self, x: f64, y: f64) -> bool {
         (self.x..=self.right()).contains(&x) && (self.y..=self.bottom()).contains(&y)
     }
 }
+
+/// Where the pointer or the keyboard finds an id.
+pub(super) type Spot = (Area, usize);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Align {
@@ -51,8 +58,8 @@ pub(crate) struct Painter {
     style: CssStyleDeclaration,
     colours: [Option<String>; Hue::COUNT],
     filling: Option<Hue>,
-    /// What the pointer can find, topmost last.
-    pub(super) spots: Vec<(Area, usize)>,
+    /// Topmost last.
+    pub(super) spots: Vec<Spot>,
 }
 
 impl Painter {
@@ -154,7 +161,7 @@ impl Painter {
         self.text(&shown, area.x, area.y + area.height / 2.0 + 0.5, Align::Left, hue);
     }
 
-    /// Lets the pointer find `id` in `area`.
+    /// Lets the pointer and the keyboard find `id` in `area`.
     pub(crate) fn spot(&mut self, area: Area, id: usize) {
         self.spots.push((area, id));
     }

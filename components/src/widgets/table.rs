@@ -1,15 +1,17 @@
 //! A sortable table over rows that the page holds.
 
-use std::cmp::Ordering;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use leptos::prelude::*;
 use slowstep::report::{Table, Value};
 
-use super::grid::{Cell, Grid, Heading, Look, Picking, Row, SLICE_ROWS, Slice, Sort};
+use super::grid::{Grid, SLICE_ROWS};
 use super::layout::block;
+use super::rows::{Cell, Heading, Look, Picking, Row, Slice, Sort};
 use super::text::paragraph;
-use crate::reactive::memo;
+use crate::reactive::{effect, memo, on_change};
+use crate::shell::{Lasts, remembered};
 use crate::words::show;
 
 /// Has a row for each of `items`, whose id is its position.
@@ -70,21 +72,37 @@ impl<'a, T> DataTable<'a, T> {
             None => class_of(&rows, column),
         };
         let heading = |(column, title)| Heading { title, class: class(column), sortable };
+        let (sort, top) = as_left(format!("{label}\n{}", titles.join("\n")));
         let headings = titles.into_iter().enumerate().map(heading).collect();
         let long = rows.len() > SLICE_ROWS;
         let rows = Arc::new(rows);
-        let (offset, sort) = (RwSignal::new(0), RwSignal::new(None));
-        let all = rows.clone();
-        let order =
-            memo(move || arrange(&all, sort.get(), &filter.map(|filter| filter.get()).unwrap_or_default()));
+        let (offset, sorted, searched) = (RwSignal::new(0), rows.clone(), rows.clone());
+        let sorted = memo(move || sorted_places(&sorted, sort.get().filter(|_| sortable)));
+        let texts = LazyLock::new(move || searched.iter().map(searchable).collect::<Vec<_>>());
+        let order = memo(move || {
+            let wanted = filter.map(|filter| filter.read().trim().to_lowercase()).unwrap_or_default();
+            let is_found = |place: &usize| wanted.is_empty() || texts[*place].contains(&wanted);
+            sorted.read().iter().copied().filter(is_found).collect::<Vec<_>>()
+        });
+        // Other rows start from the top, as a new order does.
+        on_change(move || filter.iter().for_each(Track::track), move || sort.notify());
         let slice = Signal::derive(move || {
             let order = order.read();
             let offset = offset.get().min(order.len().saturating_sub(SLICE_ROWS));
             let shown = order.iter().skip(offset).take(SLICE_ROWS).map(|index| rows[*index].clone());
             Slice { total: order.len(), offset, rows: shown.collect() }
         });
-        view! { <Grid label headings slice offset sort picking long /> }.into_any()
+        view! { <Grid label headings slice offset sort picking long top /> }.into_any()
     }
+}
+
+/// The order and the scroll position of the table with this name and these columns, as the user left them.
+fn as_left(table: String) -> (RwSignal<Option<Sort>>, RwSignal<i32>) {
+    let all = remembered("tables", Lasts::Files, BTreeMap::<String, (Option<Sort>, i32)>::new());
+    let (sort, top) = all.read_untracked().get(&table).copied().unwrap_or_default();
+    let (sort, top) = (RwSignal::new(sort), RwSignal::new(top));
+    effect(move || _ = all.write().insert(table.clone(), (sort.get(), top.get())));
+    (sort, top)
 }
 
 /// A table that a report carries, under its title.
@@ -109,24 +127,25 @@ fn class_of(rows: &[Row], column: usize) -> &'static str {
     }
 }
 
-/// The positions of the rows to show, in order. Unknown values come last either way.
-fn arrange(rows: &[Row], sort: Option<Sort>, filter: &str) -> Vec<usize> {
-    let filter = filter.trim().to_lowercase();
-    let holds = |cell: &Cell| show(&cell.value).to_lowercase().contains(&filter);
-    let mut order: Vec<usize> =
-        (0..rows.len()).filter(|index| filter.is_empty() || rows[*index].cells.iter().any(holds)).collect();
-    if let Some(Sort { column, descending }) = sort {
-        let key = |row: &Row| {
-            let value = &row.cells.get(column).filter(|cell| is_known(cell))?.value;
-            let number = value.as_number();
-            Some(number.map_or_else(|| (f64::INFINITY, show(value)), |number| (number, String::new())))
-        };
-        let keys: Vec<_> = rows.iter().map(key).collect();
-        order.sort_by(|a, b| match (&keys[*a], &keys[*b]) {
-            (Some(a), Some(b)) if descending => b.partial_cmp(a).unwrap_or(Ordering::Equal),
-            (Some(a), Some(b)) => a.partial_cmp(b).unwrap_or(Ordering::Equal),
-            (a, b) => a.is_none().cmp(&b.is_none()),
-        });
-    }
+fn searchable(row: &Row) -> String {
+    row.cells.iter().map(|cell| show(&cell.value)).collect::<Vec<_>>().join("\n").to_lowercase()
+}
+
+/// The rows' positions, in order. Unknown values come last either way.
+fn sorted_places(rows: &[Row], sort: Option<Sort>) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    let Some(Sort { column, descending }) = sort else { return order };
+    let key = |row: &Row| {
+        let value = &row.cells.get(column).filter(|cell| is_known(cell))?.value;
+        let number = value.as_number();
+        Some(number.map_or_else(|| (f64::INFINITY, show(value)), |number| (number, String::new())))
+    };
+    let keys: Vec<_> = rows.iter().map(key).collect();
+    let compare = |a: &(f64, String), b: &(f64, String)| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1));
+    order.sort_by(|a, b| match (&keys[*a], &keys[*b]) {
+        (Some(a), Some(b)) if descending => compare(b, a),
+        (Some(a), Some(b)) => compare(a, b),
+        (a, b) => a.is_none().cmp(&b.is_none()),
+    });
     order
 }

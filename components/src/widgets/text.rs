@@ -7,11 +7,17 @@ use super::layout::list;
 use crate::failure::Failure;
 use crate::words::show;
 
+const UNITS: [&str; 10] = ["µs", "ms", "s", "B", "kB", "MB", "GB", "TB", "GB/s", "TFLOP/s"];
+/// A shorter name fits on any line.
+const SHORT_NAME: usize = 24;
+/// More than a table shows of a name.
+const MOST_NAME_PARTS: usize = 24;
+
 /// Text in which `backticks` mark code.
 pub(crate) fn prose(text: &str) -> AnyView {
     let piece = |(index, piece): (usize, &str)| match index % 2 {
-        0 => piece.to_owned().into_any(),
-        _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
+        0 => with_whole_figures(piece),
+        _ => view! { <code>{with_breaks(piece)}</code> }.into_any(),
     };
     text.split('`')
         .enumerate()
@@ -19,6 +25,46 @@ pub(crate) fn prose(text: &str) -> AnyView {
         .map(piece)
         .collect::<Vec<_>>()
         .into_any()
+}
+
+/// No line ends between a number and its unit.
+fn with_whole_figures(text: &str) -> AnyView {
+    let (mut parts, mut from) = (Vec::new(), 0);
+    for (space, _) in text.match_indices(' ') {
+        let number = text[from..space].trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let after = text[space + 1..].split(|c: char| !c.is_ascii_alphabetic() && c != 'µ' && c != '/');
+        let unit = after.take(1).find(|unit| UNITS.contains(unit) && from + number.len() < space);
+        if let Some(end) = unit.map(|unit| space + 1 + unit.len()) {
+            let figure = text[from + number.len()..end].to_owned();
+            parts.push(view! { {with_breaks(number)} <span class="whole">{figure}</span> }.into_any());
+            from = end;
+        }
+    }
+    let rest = with_breaks(&text[from..]);
+    if parts.is_empty() { rest } else { view! { <span>{parts} {rest}</span> }.into_any() }
+}
+
+/// A sentence can hold a name that is longer than a line.
+fn with_breaks(text: &str) -> AnyView {
+    let is_long = |word: &str| word.len() > 2 * SHORT_NAME;
+    match text.split(|c: char| !c.is_ascii_graphic()).any(is_long) {
+        true => view! { <span>{breakable(text)}</span> }.into_any(),
+        false => text.to_owned().into_any(),
+    }
+}
+
+/// A name or a path whose lines may end between its parts.
+fn breakable(name: &str) -> AnyView {
+    let (mut parts, mut rest) = (Vec::new(), name);
+    while let Some(at) =
+        rest.find(['_', '/', '<', '(']).filter(|_| name.len() > SHORT_NAME && parts.len() < MOST_NAME_PARTS)
+    {
+        let (part, after) = rest.split_at(at + 1);
+        parts.push(view! { {part.to_owned()} <wbr /> }.into_any());
+        rest = after;
+    }
+    parts.push(rest.to_owned().into_any());
+    parts.into_any()
 }
 
 pub(crate) fn paragraph(class: &'static str, text: &str) -> AnyView {
@@ -37,7 +83,7 @@ pub(crate) fn empty(text: &str) -> AnyView {
 
 /// Messages run together as one paragraph.
 pub(crate) fn sentences(class: &'static str, texts: &[Text]) -> AnyView {
-    paragraph(class, &texts.iter().map(|text| &*text.text).collect::<Vec<_>>().join(" "))
+    paragraph(class, &texts.iter().map(|text| &*text.text).collect::<Vec<_>>().join(" ").replace("。 ", "。"))
 }
 
 pub(crate) fn bullets(texts: &[Text]) -> AnyView {
@@ -75,7 +121,8 @@ pub(crate) fn value(value: &Value) -> AnyView {
         Value::Word(_) | Value::List(_) => ("word", &*text),
         _ => return text.into_any(),
     };
-    view! { <span class=class title=text.clone()>{shown.to_owned()}</span> }.into_any()
+    let shown = if class == "name" { breakable(shown) } else { shown.to_owned().into_any() };
+    view! { <span class=class title=text.clone()>{shown}</span> }.into_any()
 }
 
 pub(crate) fn failure_text(failure: &Failure) -> AnyView {

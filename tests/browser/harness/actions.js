@@ -104,7 +104,11 @@ export async function downloaded(page, action) {
 
 /** @param {Page} page */
 export async function downloadJson(page) {
-  const { bytes } = await downloaded(page, () => page.getByRole("button", { name: "Download JSON" }).click());
+  // A narrow window has it only in the Export menu.
+  const isNarrow = Number(page.viewportSize()?.width) <= 820;
+  if (isNarrow) await page.locator("[popovertarget=exports]").click();
+  const { bytes } = await downloaded(page, () => page.getByRole("button", { name: isNarrow ? /^JSON/ : "Download JSON" }).first().click());
+  if (isNarrow) await page.keyboard.press("Escape");
   return JSON.parse(String(bytes));
 }
 

@@ -6,9 +6,9 @@ use slowstep::report::ListedStep;
 
 use crate::prelude::*;
 
-pub(super) const HEIGHT: f64 = 54.0;
+pub(super) const HEIGHT: f64 = 48.0;
 /// Above it is room for the dot of an eager step, and below it for the underline and the numbers.
-const PLOT: (f64, f64) = (7.0, 37.0);
+const PLOT: (f64, f64) = (7.0, 31.0);
 const WIDEST_BAR: f64 = 112.0;
 /// From this width a bar's label gives its time too.
 const WIDE_BAR: f64 = 88.0;

@@ -9,9 +9,6 @@ use slowstep::report::{ListedStep, Phase};
 
 use crate::prelude::*;
 
-/// The width that a step asks for. Where the buttons leave less, the strip takes a row of its own.
-const STEP_PIXELS: usize = 28;
-
 #[component]
 pub(crate) fn Strip() -> impl IntoView {
     let shell = use_shell();
@@ -22,19 +19,23 @@ pub(crate) fn Strip() -> impl IntoView {
         asked => asked,
     });
     let count = memo(move || report.read().as_deref().map_or(0, |report| steps_of(report).len()));
-    let can_cut = memo(move || report.read().as_deref().and_then(cuts::extent_us).is_some());
+    let is_saved = memo(move || report.with(|_| shell.is_saved()));
+    let can_cut =
+        memo(move || !is_saved.get() && report.read().as_deref().and_then(cuts::extent_us).is_some());
     let is_hidden = move || {
         matches!(shell.route.read().tab, Tab::Sql | Tab::Coverage)
-            || count.get() == 0 && !can_cut.get() && current.read().is_empty()
+            || count.get() == 0 && (is_saved.get() || !can_cut.get() && current.read().is_empty())
     };
 
     let groups = memo(move || report.read().as_deref().map(groups).unwrap_or_default());
-    let buttons =
-        live(move || groups.get().into_iter().map(|group| choice(group, current)).collect::<Vec<_>>());
     let has_steps = memo(move || count.get() > 0);
+    let buttons = live(move || {
+        let selects = (!is_saved.get()).then_some(current);
+        groups.get().into_iter().map(|group| choice(group, selects)).collect::<Vec<_>>()
+    });
     let everything = live(move || {
         let label = if has_steps.get() { t!("strip.all") } else { t!("strip.whole") };
-        toggle(label.into_any(), Selection::default(), current)
+        (!is_saved.get()).then(|| toggle(label.into_any(), Selection::default(), current))
     });
     let is_cut = memo(move || current.read().is_cut());
     let is_open = RwSignal::new(false);
@@ -57,8 +58,8 @@ pub(crate) fn Strip() -> impl IntoView {
                     {t!("strip.cuts")}
                 </button>
             </div>
-            <div class="steps" hidden=move || !has_steps.get() style:flex-basis=move || format!("{}px", (count.get() * STEP_PIXELS).max(480))>
-                {picking::steps(current)}
+            <div class="steps" hidden=move || !has_steps.get()>
+                {live(move || picking::steps(current, is_saved.get()))}
             </div>
             {live(move || (is_open.get() && can_cut.get()).then(|| cuts::tools(current)))}
         </section>
@@ -82,15 +83,18 @@ fn groups(report: &Report) -> Vec<Group> {
     groups.collect()
 }
 
-/// The buttons are the strip's legend too.
-fn choice((phase, graph, count): Group, current: Memo<Selection>) -> AnyView {
+/// The buttons are the strip's legend too. Where nothing can be selected, that is all they are.
+fn choice((phase, graph, count): Group, current: Option<Memo<Selection>>) -> AnyView {
     let (mark, name) = match graph {
         None => (swatch(Hue::of_phase(phase)), phase_name(phase).to_owned()),
         Some(true) => (().into_any(), group_name(phase, graph)),
         Some(false) => (view! { <i class="eager"></i> }.into_any(), group_name(phase, graph)),
     };
     let label = view! { {mark} {name} " " <small>{show(&Value::Count(count.into()))}</small> };
-    toggle(label.into_any(), Selection::of_phase(phase, graph), current)
+    match current {
+        Some(current) => toggle(label.into_any(), Selection::of_phase(phase, graph), current),
+        None => view! { <span>{label}</span> }.into_any(),
+    }
 }
 
 fn toggle(label: AnyView, selection: Selection, current: Memo<Selection>) -> AnyView {

@@ -27,7 +27,8 @@ struct Picking {
     held: StoredValue<Option<RangeInclusive<usize>>>,
 }
 
-pub(super) fn steps(current: Memo<Selection>) -> AnyView {
+/// A saved report's steps can only be read.
+pub(super) fn steps(current: Memo<Selection>, is_saved: bool) -> AnyView {
     let shell = use_shell();
     let (surface, covered, cursor, anchor, pending, held) = Default::default();
     let picking = Picking { shell, current, surface, covered, cursor, anchor, pending, held };
@@ -61,6 +62,14 @@ pub(super) fn steps(current: Memo<Selection>) -> AnyView {
         let report = shell.report.get().filter(|report| report.coverage.ranks.len() > 1)?;
         Some(format!("{} · ", rank_name(report.typical_step.as_ref()?.rank)))
     });
+    let chart = Chart::new(t!("strip.chart"), bars::HEIGHT, draw)
+        .tip(move |place| untrack(|| describe(place)))
+        .view();
+    let covers =
+        view! { {live(move || rank.get())} <span aria-live="polite">{live(move || extent.get())}</span> };
+    if is_saved {
+        return view! { {chart} <p class="note">{covers}</p> }.into_any();
+    }
     view! {
         <div
             role="slider"
@@ -79,17 +88,16 @@ pub(super) fn steps(current: Memo<Selection>) -> AnyView {
             on:blur=move |_| picking.abandon()
             on:keydown=move |event| picking.key(&event)
         >
-            {Chart::new(t!("strip.chart"), bars::HEIGHT, draw).tip(move |place| untrack(|| describe(place))).view()}
+            {chart}
         </div>
         <p class="note">
-            {live(move || rank.get())}
-            <span aria-live="polite">{live(move || extent.get())}</span>
+            {covers}
             " "
             <span class="by-pointer">{t!("strip.pointer")}</span>
-            <span class="by-keys">
-                <span id="strip-keys">{t!("strip.keys")}</span>
-                <b aria-hidden="true">{live(move || spoken.get())}</b>
-            </span>
+        </p>
+        <p class="by-keys">
+            <span id="strip-keys">{t!("strip.keys")}</span>
+            <b aria-hidden="true">{live(move || spoken.get())}</b>
         </p>
     }
     .into_any()

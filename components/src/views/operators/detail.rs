@@ -1,13 +1,14 @@
 //! One operator on one set of shapes: its figures, the spread of its calls, its pipes and its stack.
 
 use slowstep::report::OperatorRow;
-use slowstep::requests::SaveReplay;
+use slowstep::requests::{CheckReplay, SaveReplay};
 
 use crate::prelude::*;
 
 pub(super) fn detail(row: &OperatorRow) -> AnyView {
-    let mut right = Vec::new();
-    right.extend(histogram(row));
+    let (mut left, mut right) = (vec![description(row)], Vec::new());
+    // Without shapes there is little to describe.
+    if row.shapes.is_some() { &mut right } else { &mut left }.extend(histogram(row));
     right.extend(pipes(row));
     for (title, lines) in
         [(t!("operator.kernels"), Some(row.kernels.join("\n"))), (t!("operator.stack"), row.stack.clone())]
@@ -16,16 +17,28 @@ pub(super) fn detail(row: &OperatorRow) -> AnyView {
             right.extend([subheading(title), code_block(title, &lines)]);
         }
     }
-    let mut parts = vec![
+    let parts = vec![
         paragraph("name full-name", &row.name.replace('`', "'")),
         timing(row),
-        block("halves", vec![description(row), block("stack close", right)]),
+        block("halves", vec![block("stack close", left), block("stack close", right)]),
+        replay(row.name.clone()),
     ];
-    let (shell, operator) = (use_shell(), row.name.clone());
-    let replay =
-        button("", t!("operator.replay"), move || shell.download(SaveReplay { operator: operator.clone() }));
-    parts.extend(row.shapes.is_some().then(|| block("row", vec![replay, note(t!("operator.replay-note"))])));
     block("operator", vec![card(t!("operator.title"), parts)])
+}
+
+/// The button where the package can be made, and else why it cannot. Redaction has a say in that.
+fn replay(operator: String) -> AnyView {
+    let (shell, asked) = (use_shell(), operator.clone());
+    let refusal = remote(move || shell.options.with(|_| Some(CheckReplay { operator: asked.clone() })));
+    let offer = live(move || {
+        let operator = operator.clone();
+        let save = move || shell.download(SaveReplay { operator: operator.clone() });
+        Some(match &*refusal.get()? {
+            Some(why) => note(&why.text),
+            None => row(vec![button("", t!("operator.replay"), save), note(t!("operator.replay-note"))]),
+        })
+    });
+    block("replay", vec![refusal.status(), offer])
 }
 
 fn timing(row: &OperatorRow) -> AnyView {
@@ -48,9 +61,11 @@ fn timing(row: &OperatorRow) -> AnyView {
 
 fn description(row: &OperatorRow) -> AnyView {
     let text = |text: &Option<String>| text.as_deref().map(super::labels::tensor_list);
+    let if_new =
+        |name: &String| (*name != row.name && !row.kernels.contains(name)).then(|| Value::Name(name.clone()));
     let mut pairs = vec![
-        (t!("column.type"), Some(Value::Name(row.op_type.clone()))),
-        (t!("operator.framework-op"), row.framework_op.clone().map(Value::Name)),
+        (t!("column.type"), if_new(&row.op_type)),
+        (t!("operator.framework-op"), row.framework_op.as_ref().and_then(if_new)),
         (t!("operators.shapes"), text(&row.shapes)),
         (t!("operator.outputs"), text(&row.output_shapes)),
         (t!("operator.dtypes"), text(&row.dtypes)),
@@ -64,10 +79,12 @@ fn description(row: &OperatorRow) -> AnyView {
         (t!("operator.bandwidth"), row.gb_per_s.map(Value::Bandwidth)),
     ];
     pairs.extend(row.counters.iter().map(|(name, mean)| (&**name, Some(Value::Number(*mean)))));
+    let has_long_list = row.shapes.is_none() && row.arguments.iter().any(|one| one.dtype == "TensorList");
     block(
         "stack close",
         vec![
             figures("pairs", pairs),
+            has_long_list.then(|| note(t!("operator.long-list"))).into_any(),
             row.mask_unknown.then(|| note(t!("operator.mask"))).into_any(),
             row.cost_is_upper_bound.then(|| note(t!("operator.upper-bound"))).into_any(),
         ],

@@ -2,11 +2,11 @@
 
 use crate::prelude::*;
 
-/// A list with `;` between tensors, where `x (×3)` stands for three alike. Lines can break between tensors.
+/// A list with `;` between tensors and without the absent ones, where `x (×3)` stands for three alike.
 pub(super) fn tensor_list(list: &str) -> Value {
-    let tensors: Vec<&str> = list.trim_end_matches(';').split(';').collect();
+    let tensors: Vec<&str> = list.split(';').filter(|tensor| !tensor.is_empty()).collect();
     let run = |run: &[&str]| match run {
-        [first, _, _, ..] if !first.is_empty() => format!("{first} (×{})", run.len()),
+        [first, _, _, ..] => format!("{first} (×{})", run.len()),
         few => few.join("; "),
     };
     Value::Word(tensors.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join("; "))

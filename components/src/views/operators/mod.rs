@@ -3,6 +3,7 @@
 mod categories;
 mod chosen;
 mod detail;
+mod fields;
 mod labels;
 mod overviews;
 mod peaks;
@@ -14,9 +15,9 @@ use crate::prelude::*;
 #[component]
 pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
     let Some(computation) = &report.computation else {
-        return categories::host_operators(&report).unwrap_or_else(|| empty(t!("operators.none")));
+        return categories::host_operators(&report).unwrap_or_else(|| empty(&absence(&report)));
     };
-    let chosen = RwSignal::new(computation.operators.first().cloned().map(Arc::new));
+    let chosen = chosen::as_left(computation);
     let totals = figures(
         "figures",
         vec![
@@ -46,4 +47,14 @@ pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
         {overviews::streams(computation)}
     }
     .into_any()
+}
+
+fn absence(report: &Report) -> String {
+    let Some(rank) = report.target.as_ref().map(|target| Value::Rank(target.rank)) else {
+        return t!("operators.none").to_owned();
+    };
+    match report.coverage.ranks.len() > 1 && !use_shell().is_saved() {
+        true => t!("operators.none-here", rank = rank),
+        false => t!("operators.none-on-rank", rank = rank),
+    }
 }

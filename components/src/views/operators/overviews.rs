@@ -68,5 +68,8 @@ pub(super) fn sequences(computation: &Computation) -> Option<AnyView> {
         .column(t!("column.count"), |sequence| Value::Count(sequence.count))
         .column(t!("column.total"), |sequence| Value::Duration(sequence.total_us))
         .column(t!("operators.replacement"), |sequence| sequence.replacement.clone().map(Value::from));
-    Some(card(t!("operators.sequences"), vec![note(t!("operators.sequences-note")), table.view()]))
+    Some(card(
+        t!("operators.sequences"),
+        vec![note(t!("operators.sequences-note")), block("whole-names", vec![table.view()])],
+    ))
 }

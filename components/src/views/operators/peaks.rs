@@ -14,6 +14,10 @@ const LONGEST_FILE_BYTES: i32 = 1 << 20;
 
 pub(super) fn choice(computation: &Computation) -> AnyView {
     let shell = use_shell();
+    let about = computation.peaks.as_ref().map(|peaks| &*peaks.description.text);
+    if shell.is_saved() {
+        return vec![note(about.unwrap_or_default()), note(t!("peaks.saved"))].into_any();
+    }
     let options = shell.options.get_untracked();
     let devices = computation.devices.clone();
     let has_file = options.device_spec.is_some();
@@ -51,6 +55,5 @@ pub(super) fn choice(computation: &Computation) -> AnyView {
         has_file.then(|| button("", t!("peaks.forget"), forget)).into_any(),
         view! { <input type="file" hidden node_ref=input on:change=read /> }.into_any(),
     ];
-    let about = computation.peaks.as_ref().map_or(t!("peaks.unknown"), |peaks| &peaks.description.text);
-    vec![note(about), row(tools)].into_any()
+    vec![note(about.unwrap_or(t!("peaks.unknown"))), row(tools)].into_any()
 }

@@ -2,8 +2,7 @@
 
 use slowstep::report::{Computation, OperatorRow};
 
-use super::chosen::{Chosen, examine};
-use super::table::row_id;
+use super::chosen::{Chosen, examine, row_id};
 use crate::prelude::*;
 
 /// Specks far under the rest would squeeze the operators that matter into a corner.
@@ -100,7 +99,10 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
             corners.iter().map(of).fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
         ((low - 0.1).floor(), (high + 0.15).ceil())
     };
-    let plot = Area::new(64.0, 28.0, painter.width - 204.0, painter.height - 68.0);
+    // In a narrow window the roofs' names stand on them, not beside them.
+    let is_narrow = painter.width < 560.0;
+    let (left, right) = if is_narrow { (52.0, 16.0) } else { (64.0, 140.0) };
+    let plot = Area::new(left, 28.0, painter.width - left - right, painter.height - 68.0);
     let frame = Frame { plot, across: range(|corner| corner.0), up: range(|corner| corner.1) };
     frame.draw_axes(painter);
     let mut labelled_down_to = f64::MIN;
@@ -110,7 +112,10 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
         painter.line(&[frame.at(foot, foot + slope), frame.at(top - slope, top), end], 1.5, Hue::Muted);
         labelled_down_to = end.1.max(labelled_down_to + 14.0);
         let label = format!("{} {name}", show(&Value::Number(*rate)));
-        painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink);
+        match is_narrow {
+            true => painter.text(&label, end.0 - 2.0, labelled_down_to - 8.0, Align::Right, Hue::Ink),
+            false => painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink),
+        }
     }
     let longest_us = computation.operators[points[0].0].total_us;
     for (index, x, y) in points {

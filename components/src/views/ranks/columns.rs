@@ -24,6 +24,7 @@ impl Column {
     }
 }
 
+/// A saved report takes no other rank or step, so there nothing is picked.
 pub(super) fn column_chart(
     label: &str,
     height: f64,
@@ -45,7 +46,8 @@ pub(super) fn column_chart(
     let pick = move |index: usize| {
         picked.get(index).iter().filter(|one| !one.parts.is_empty()).for_each(|one| pick(one.id))
     };
-    Chart::new(label, height, move |painter| draw(painter, &drawn)).tip(tip).on_pick(pick).view()
+    let chart = Chart::new(label, height, move |painter| draw(painter, &drawn)).tip(tip);
+    if use_shell().is_saved() { chart.view() } else { chart.on_pick(pick).view() }
 }
 
 fn draw(painter: &mut Painter, columns: &[Column]) {

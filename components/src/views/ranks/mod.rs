@@ -21,7 +21,7 @@ pub(super) fn Ranks(report: Arc<Report>) -> impl IntoView {
         return empty(t!("ranks.untimed"));
     }
     let roles = Role::present_in(&report);
-    let chosen = RwSignal::new(0);
+    let chosen = remembered_choice("ranks.grouping", roles.len());
     let titles: Vec<_> = roles.iter().map(|role| role.title()).collect();
     let grouping = (roles.len() > 1).then(|| switch(t!("ranks.group-by"), &titles, chosen));
     let bars = {
@@ -57,6 +57,15 @@ pub(super) fn lineup(report: &Report) -> Option<AnyView> {
     Some(card(t!("ranks.by-rank"), vec![extent(report), lineup.view(MOST_OVERVIEW_ROWS, 170.0)]))
 }
 
+/// One of `count` choices, of which another capture or rank may have fewer.
+fn remembered_choice(name: &'static str, count: usize) -> RwSignal<usize> {
+    let chosen = remembered(name, Lasts::Files, 0);
+    if chosen.get_untracked() >= count {
+        chosen.set(0);
+    }
+    chosen
+}
+
 /// These figures are sums, unlike the verdict's.
 fn extent(report: &Report) -> AnyView {
     note(if Selection::in_report(report).is_empty() {
@@ -67,6 +76,7 @@ fn extent(report: &Report) -> AnyView {
 }
 
 fn table(report: &Arc<Report>) -> AnyView {
+    let any_communication = report.ranks.iter().any(|row| row.attributed().exposed_communication_us > 0.0);
     let any_copies = report.ranks.iter().any(|row| row.attributed().exposed_copy_us > 0.0);
     let any_lead_in = report.ranks.iter().any(|row| row.attributed().lead_in_us > 0.0);
     let place = |rank| lineup::communication_of(report, rank);
@@ -75,7 +85,9 @@ fn table(report: &Arc<Report>) -> AnyView {
         .column(t!("role.stage"), |row| place(row.rank)?.pp_index.map(|stage| Value::Id(stage.into())))
         .column(t!("column.total"), |row| Value::Duration(row.attributed().wall_us()))
         .column(t!("part.computing"), |row| Value::Duration(row.attributed().computing_us))
-        .column(t!("part.communication"), |row| Value::Duration(row.attributed().exposed_communication_us))
+        .column(t!("part.communication"), |row| {
+            any_communication.then_some(Value::Duration(row.attributed().exposed_communication_us))
+        })
         .column(t!("ranks.of-which-waiting"), |row| place(row.rank)?.exposed_wait_us.map(Value::Duration))
         .column(t!("part.copies"), |row| {
             any_copies.then_some(Value::Duration(row.attributed().exposed_copy_us))
@@ -88,6 +100,9 @@ fn table(report: &Arc<Report>) -> AnyView {
     let target =
         report.target.as_ref().and_then(|target| report.ranks.iter().position(|row| row.rank == target.rank));
     let (shell, report) = (use_shell(), report.clone());
+    if shell.is_saved() {
+        return table.view();
+    }
     let pick = move |row: usize| shell.go(|route| route.rank = Some(report.ranks[row].rank));
     table.on_pick(Signal::stored(target), pick).view()
 }

@@ -4,6 +4,7 @@ use slowstep::report::StepTimes;
 
 use super::columns::{Column, column_chart};
 use super::parts::{colour_key, time_parts};
+use super::remembered_choice;
 use crate::prelude::*;
 
 pub(super) fn of_target(report: &Report, rows: &[StepTimes]) -> Option<AnyView> {
@@ -22,7 +23,7 @@ pub(super) fn of_target(report: &Report, rows: &[StepTimes]) -> Option<AnyView> 
     let shell = use_shell();
     let pick = Box::new(move |step| shell.pick(Selection::of_steps(&[step])));
     let chart = column_chart(&title, 200.0, columns, step_name, pick);
-    Some(card(&title, vec![note(t!("ranks.by-step-note")), chart, key]))
+    Some(card(&title, vec![about(t!("ranks.by-step-note"), t!("ranks.by-step-pick")), chart, key]))
 }
 
 pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Option<AnyView> {
@@ -32,11 +33,11 @@ pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Opti
     if ranks_with_steps < report.ranks.len().max(2) || coverage.steps.len() < 2 {
         return None;
     }
-    let chosen = RwSignal::new(0);
     let occurs = |(place, _): &(usize, Part)| rows.iter().any(|row| time_parts(&row.times)[*place].us > 0.0);
     let offered = time_parts(&rows[0].times).into_iter().enumerate().filter(occurs);
     let (places, labels): (Vec<usize>, Vec<&str>) = offered.map(|(place, part)| (place, part.label)).unzip();
     places.first()?;
+    let chosen = remembered_choice("ranks.heat-part", places.len());
     let height = (coverage.steps.len() as f64 * 24.0).min(360.0) + HeatMap::MARGINS;
     let (drawn, told, picked, shell) = (rows.clone(), rows.clone(), rows.clone(), use_shell());
     let report = report.clone();
@@ -56,10 +57,14 @@ pub(super) fn heat_map(report: &Arc<Report>, rows: &Arc<Vec<StepTimes>>) -> Opti
         draw(painter, &report, &drawn, places[chosen.get()])
     });
     let parts = switch(t!("ranks.heat-part"), &labels, chosen);
-    Some(card(
-        t!("ranks.heat"),
-        vec![note(t!("ranks.heat-note")), parts, chart.tip(tip).on_pick(pick).view()],
-    ))
+    let chart = if shell.is_saved() { chart } else { chart.on_pick(pick) };
+    let about = about(t!("ranks.heat-note"), t!("ranks.heat-pick"));
+    Some(card(t!("ranks.heat"), vec![about, parts, chart.tip(tip).view()]))
+}
+
+/// How to read a chart, and what a click does where it does anything.
+fn about(reading: &str, picking: &str) -> AnyView {
+    if use_shell().is_saved() { note(reading) } else { note(&format!("{reading} {picking}")) }
 }
 
 fn draw(painter: &mut Painter, report: &Report, rows: &[StepTimes], part: usize) {
