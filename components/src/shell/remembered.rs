@@ -17,8 +17,11 @@ pub(crate) enum Lasts {
     Selection,
 }
 
+/// A signal of any type, and how long it holds.
+type Entry = (Lasts, Box<dyn Any>);
+
 #[derive(Default)]
-pub(super) struct Remembered(RefCell<BTreeMap<&'static str, (Lasts, Box<dyn Any>)>>);
+pub(super) struct Remembered(RefCell<BTreeMap<&'static str, Entry>>);
 
 impl Remembered {
     pub(super) fn forget_selection(&self) {

@@ -6,6 +6,7 @@ use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::bar::meter;
+use super::column_widths::{Width, widths};
 use super::controls::button;
 use super::rows::{Cell, Heading, Look, Picking, Row, Slice, Sort};
 use super::text::{empty, paragraph, tag, value};
@@ -18,11 +19,6 @@ const ROW_PIXELS: usize = 30;
 const STRIDE: usize = 20;
 /// How many rows a slice holds: those visible, and some on either side.
 pub(crate) const SLICE_ROWS: usize = 80;
-/// A column of text asks for no more room than this.
-const MOST_CHARACTERS: usize = 60;
-
-/// The characters of a column's widest cell so far, and for text its percentage of the spare room.
-type Width = (usize, Option<usize>);
 
 #[component]
 pub(crate) fn Grid(
@@ -102,25 +98,6 @@ pub(crate) fn Grid(
 fn printed_part(Slice { total, offset, rows }: &Slice) -> Option<AnyView> {
     let extent = || t!("table.printed", first = offset + 1, last = offset + rows.len(), all = *total);
     (rows.len() < *total).then(|| paragraph("note printed", &extent()))
-}
-
-/// They only grow, so that columns stay put while slices come and go.
-fn widths(slice: Memo<Slice>, classes: Arc<[&'static str]>) -> Memo<Vec<Width>> {
-    let width = |cell: &Cell| {
-        let text = show(&cell.value);
-        text.chars().take(MOST_CHARACTERS).map(|letter| if letter.len_utf8() > 2 { 2 } else { 1 }).sum()
-    };
-    Memo::new(move |before: Option<&Vec<Width>>| {
-        let slice = slice.read();
-        let widest = |column: usize| {
-            let cells = slice.rows.iter().filter_map(|row| row.cells.get(column));
-            cells.map(width).fold(before.map_or(1, |before| before[column].0), usize::max)
-        };
-        let columns: Vec<_> =
-            (0..classes.len()).map(|column| (widest(column), classes[column] == "text")).collect();
-        let text: usize = columns.iter().filter(|(_, is_text)| *is_text).map(|(width, _)| width).sum();
-        columns.into_iter().map(|(width, is_text)| (width, is_text.then(|| width * 100 / text))).collect()
-    })
 }
 
 fn head(

@@ -2,6 +2,7 @@
 
 mod bar;
 mod chart;
+mod column_widths;
 mod controls;
 mod flame;
 mod grid;

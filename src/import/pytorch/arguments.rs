@@ -6,7 +6,6 @@ use crate::source::Json;
 /// No real tensor has more, and each costs memory in every operator that is kept.
 const MOST_DIMENSIONS: usize = 64;
 const MOST_ARGUMENTS: usize = 256;
-const MOST_MEMBERS: usize = 4096;
 
 /// The four lists as JSON text. An absent one is empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,8 +37,7 @@ impl ArgumentText<'_> {
                 Some(list) if list.items().any(Json::is_array) => {
                     let compact: String = list.raw().split_whitespace().collect();
                     tensor.literal = Some(strings.intern(&compact.replace(",]", "]")));
-                    tensor.members =
-                        list.items().take(MOST_MEMBERS).map(|shape| numbers(Some(shape))).collect();
+                    tensor.members = list.items().map(|shape| numbers(Some(shape))).collect();
                 }
                 _ => {
                     tensor.dims = numbers(shape);
