@@ -141,8 +141,9 @@ fn line(position: usize, row: &Row, classes: &[&'static str], picking: Option<Pi
         };
         // The keyboard's way to the row. Its click reaches the row's handler.
         if column == 0 && chosen.is_some() {
-            content =
-                view! { <button aria-pressed=move || is_chosen().to_string()>{content}</button> }.into_any();
+            let pressed = move || is_chosen().to_string();
+            content = view! { <button aria-label=show(&cell.value) aria-pressed=pressed>{content}</button> }
+                .into_any();
         }
         view! { <td class=*class>{content}</td> }.into_any()
     };
