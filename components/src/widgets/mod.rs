@@ -2,6 +2,7 @@
 
 mod bar;
 mod chart;
+mod column_widths;
 mod controls;
 mod flame;
 mod grid;
@@ -9,9 +10,12 @@ mod heat_map;
 mod hue;
 mod layout;
 mod painter;
+mod rows;
 mod table;
 mod text;
 mod tree;
+mod walk;
+mod width;
 
 pub(crate) use bar::*;
 pub(crate) use chart::*;
@@ -22,6 +26,7 @@ pub(crate) use heat_map::*;
 pub(crate) use hue::*;
 pub(crate) use layout::*;
 pub(crate) use painter::*;
+pub(crate) use rows::*;
 pub(crate) use table::*;
 pub(crate) use text::*;
 pub(crate) use tree::*;

@@ -8,7 +8,8 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use slowstep::report::Outline;
 
-use super::grid::{Cell, Grid, Heading, Look, Picking, ROW_PIXELS, Row, SLICE_ROWS, Slice, Sort};
+use super::grid::{Grid, ROW_PIXELS, SLICE_ROWS};
+use super::rows::{Cell, Heading, Look, Picking, Row, Slice, Sort};
 use crate::reactive::{effect, memo};
 use crate::shell::{Lasts, remembered};
 use crate::words::show;

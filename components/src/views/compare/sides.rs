@@ -32,6 +32,10 @@ pub(crate) fn compare_ranks(route: Route, base: u32, new: u32) -> String {
 }
 
 fn kinds(report: &Report) -> Vec<Kind> {
+    // A saved report is one view of its capture.
+    if use_shell().is_saved() {
+        return Vec::new();
+    }
     let coverage = &report.coverage;
     let kind = |name, title, ids: Vec<u32>, label: &dyn Fn(u32) -> String, sides: fn(u32, u32) -> Sides| {
         let labels = ids.iter().copied().map(label).collect();

@@ -1,19 +1,13 @@
 //! The longest operators' rates against their arithmetic intensity, under the device's roofs.
 
-use slowstep::report::{Computation, OperatorRow};
+use slowstep::report::{Computation, Roofline};
 
-use super::chosen::{Chosen, examine};
-use super::table::row_id;
+use super::chosen::{Chosen, examine, row_id};
 use crate::prelude::*;
-
-/// Specks far under the rest would squeeze the operators that matter into a corner.
-const LEAST_SHARE: f64 = 0.002;
-/// So would an operator that does next to no arithmetic: under 10^-3 TFLOP/s.
-const LEAST_POWER: f64 = -3.0;
 
 pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
     let Some(computation) = report.computation.clone().map(Arc::new) else { return ().into_any() };
-    if points(&computation).next().is_none() {
+    if computation.roofline().points.is_empty() {
         return empty(t!("roofline.none"));
     }
     let (drawn, picked) = (computation.clone(), computation.clone());
@@ -36,16 +30,6 @@ pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
         note(t!("roofline.note")),
     ]
     .into_any()
-}
-
-/// Each operator's index, and the logarithms of its intensity and its rate.
-fn points(computation: &Computation) -> impl Iterator<Item = (usize, f64, f64)> {
-    let place = |(index, row): (usize, &OperatorRow)| {
-        let (x, y) = (row.intensity?.log10(), row.tflops?.log10());
-        let matters = y >= LEAST_POWER && row.total_us >= computation.kernel_us * LEAST_SHARE;
-        (x.is_finite() && y.is_finite() && matters).then_some((index, x, y))
-    };
-    computation.operators.iter().enumerate().filter_map(place)
 }
 
 /// Whole powers of ten on both axes.
@@ -84,33 +68,23 @@ impl Frame {
 }
 
 fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>) {
-    let points: Vec<_> = points(computation).collect();
-    let is_used =
-        |name: &String| points.iter().any(|point| computation.operators[point.0].peak.as_ref() == Some(name));
-    let peaks = computation.peaks.iter().filter(|peaks| peaks.gb_per_s > 0.0);
-    let mut roofs: Vec<_> =
-        peaks.flat_map(|peaks| &peaks.tflops).filter(|(name, rate)| is_used(name) && **rate > 0.0).collect();
-    roofs.sort_by(|a, b| b.1.total_cmp(a.1));
-    // The slope's height at an intensity of one.
-    let slope = computation.peaks.as_ref().map_or(0.0, |peaks| (peaks.gb_per_s / 1000.0).log10());
-    let knees = roofs.iter().map(|(_, rate)| (rate.log10() - slope, rate.log10()));
-    let corners: Vec<_> = points.iter().map(|point| (point.1, point.2)).chain(knees).collect();
-    let range = |of: fn(&(f64, f64)) -> f64| {
-        let (low, high) =
-            corners.iter().map(of).fold((f64::MAX, f64::MIN), |(low, high), at| (low.min(at), high.max(at)));
-        ((low - 0.1).floor(), (high + 0.15).ceil())
-    };
-    let plot = Area::new(64.0, 28.0, painter.width - 204.0, painter.height - 68.0);
-    let frame = Frame { plot, across: range(|corner| corner.0), up: range(|corner| corner.1) };
+    let Roofline { points, roofs, across, up } = computation.roofline();
+    // In a narrow window the roofs' names stand on them, not beside them.
+    let is_narrow = painter.width < 560.0;
+    let (left, right) = if is_narrow { (52.0, 16.0) } else { (64.0, 140.0) };
+    let plot = Area::new(left, 28.0, painter.width - left - right, painter.height - 68.0);
+    let frame = Frame { plot, across, up };
     frame.draw_axes(painter);
     let mut labelled_down_to = f64::MIN;
-    for (name, rate) in roofs {
-        let (top, foot) = (rate.log10(), frame.across.0.max(frame.up.0 - slope));
-        let end = frame.at(frame.across.1, top);
-        painter.line(&[frame.at(foot, foot + slope), frame.at(top - slope, top), end], 1.5, Hue::Muted);
+    for roof in roofs {
+        let corners @ [.., end] = roof.corners.map(|(x, y)| frame.at(x, y));
+        painter.line(&corners, 1.5, Hue::Muted);
         labelled_down_to = end.1.max(labelled_down_to + 14.0);
-        let label = format!("{} {name}", show(&Value::Number(*rate)));
-        painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink);
+        let label = format!("{} {}", show(&Value::Number(roof.tflops)), roof.name);
+        match is_narrow {
+            true => painter.text(&label, end.0 - 2.0, labelled_down_to - 8.0, Align::Right, Hue::Ink),
+            false => painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink),
+        }
     }
     let longest_us = computation.operators[points[0].0].total_us;
     for (index, x, y) in points {

@@ -98,6 +98,8 @@ fn finding(phase: Phase, finding: &PhaseFinding) -> AnyView {
     .into_any()
 }
 
-fn address(phase: Phase, graph: Option<bool>) -> String {
-    use_shell().route_now().selecting(Selection::of_phase(phase, graph)).href()
+/// A saved report cannot select another phase.
+fn address(phase: Phase, graph: Option<bool>) -> Option<String> {
+    let shell = use_shell();
+    (!shell.is_saved()).then(|| shell.route_now().selecting(Selection::of_phase(phase, graph)).href())
 }
