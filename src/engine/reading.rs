@@ -9,12 +9,14 @@ use super::store::{Detail, RankStore};
 use super::{parallel, request};
 use crate::analysis::digest::Digest;
 use crate::analysis::job::JobFacts;
+use crate::analysis::memory::MemoryFacts;
 use crate::analysis::scope::Scope;
 use crate::analysis::selection::Selection;
 use crate::analysis::target::by_computing;
 use crate::api::{Options, Stage};
 use crate::import::Depth;
 use crate::model::RankId;
+use crate::rules::memory::focus;
 use crate::rules::{Leads, idlest};
 use crate::text::Text;
 
@@ -36,6 +38,8 @@ pub(super) struct Reading<'a> {
     opened: BTreeSet<RankId>,
     /// The target first.
     examined: Vec<RankId>,
+    /// The rank whose allocations are looked at. It is seldom another than those.
+    memory: Option<RankId>,
 }
 
 impl<'a> Reading<'a> {
@@ -50,6 +54,7 @@ impl<'a> Reading<'a> {
             cut: None,
             opened: BTreeSet::new(),
             examined: Vec::new(),
+            memory: None,
         };
         store.pin(Vec::from_iter(selection.rank));
         if let [_] = ids[..] {
@@ -68,7 +73,9 @@ impl<'a> Reading<'a> {
 
     fn add(&mut self, ids: &[RankId]) {
         let digests = self.read(ids, Detail::Summary);
-        let lacking = digests.iter().filter(|one| one.needs_events()).map(|one| one.id).collect();
+        // Any rank's snapshot may be the one that shows why the job died.
+        let is_lacking = |one: &Digest| one.needs_events() || self.store.capture().has_snapshot(one.id);
+        let lacking = digests.iter().filter(|one| is_lacking(one)).map(|one| one.id).collect();
         self.digests.extend(digests);
         self.digests.sort_by_key(|digest| digest.id);
         self.open(lacking);
@@ -86,32 +93,44 @@ impl<'a> Reading<'a> {
         let mut examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
         let idler = target.and_then(|id| idlest(self.selected_digests(), &self.judged(target), id));
         examined.extend(idler.filter(|id| self.selection.rank.is_none() && !examined.contains(id)));
-        self.store.pin(examined.clone());
-        let unread: Vec<RankId> = examined.iter().copied().filter(|&id| !self.store.is_open(id)).collect();
+        self.examined = examined;
+        self.open_detailed();
+        self.memory = focus(&MemoryFacts::all(&self.digests, None), self.selection.rank, &self.examined);
+        self.open_detailed();
+        Ok(())
+    }
+
+    /// The ranks that are read in full.
+    fn detailed(&self) -> Vec<RankId> {
+        self.examined.iter().copied().chain(self.memory.filter(|id| !self.examined.contains(id))).collect()
+    }
+
+    fn open_detailed(&mut self) {
+        let ids = self.detailed();
+        self.store.pin(ids.clone());
+        let unread: Vec<RankId> = ids.iter().copied().filter(|&id| !self.store.is_open(id)).collect();
         self.begin(&unread, Stage::Events, Depth::Full);
         parallel::map(&unread, |&id| self.store.open(id, Detail::Events));
-        self.deepen(&examined);
-        self.examined = examined;
-        Ok(())
+        self.deepen(&ids);
     }
 
     /// Whether [`Self::add_counters`] has anything to read.
     pub fn lacks_counters(&self) -> bool {
         let lacks = |&id| self.store.open(id, Detail::Events).counters.is_some();
-        self.examined.iter().any(lacks)
+        self.detailed().iter().any(lacks)
     }
 
     pub fn add_counters(&mut self) {
         if self.lacks_counters() {
             self.meter.resume(Stage::Counters, self.examined_bytes());
         }
-        for digest in parallel::map(&self.examined, |&id| self.store.open(id, Detail::Counters).digest) {
+        for digest in parallel::map(&self.detailed(), |&id| self.store.open(id, Detail::Counters).digest) {
             self.replace(digest);
         }
     }
 
     pub fn examined_bytes(&self) -> u64 {
-        self.examined
+        self.detailed()
             .iter()
             .map(|&id| self.store.capture().bytes(id, Depth::Full))
             .fold(0, u64::saturating_add)
@@ -123,6 +142,7 @@ impl<'a> Reading<'a> {
             digests: self.digests.clone(),
             cut: self.cut.clone(),
             examined: self.examined.iter().map(|&id| self.store.open(id, Detail::Events)).collect(),
+            memory: self.memory.map(|id| self.store.open(id, Detail::Events).rank),
         }
     }
 

@@ -18,7 +18,7 @@ const RANK_OVERHEAD: usize = 5000;
 pub(super) enum Detail {
     Summary,
     Events,
-    /// A database's largest table, and so a pass of its own.
+    /// A database's largest table and Ascend's allocations, and so a pass of its own.
     Counters,
 }
 
@@ -177,7 +177,8 @@ impl Cache {
 
     fn make_room(&mut self) {
         let is_spare = |rank: &Arc<Rank>| !self.pinned.contains(&rank.id) && Arc::strong_count(rank) == 1;
-        let events = |rank: &Rank| rank.kernels.len() + rank.host.len() + RANK_OVERHEAD;
+        let events =
+            |rank: &Rank| rank.kernels.len() + rank.host.len() + rank.memory.samples.len() + RANK_OVERHEAD;
         let spare = self.open.iter().map(|(open, _)| &open.rank).filter(|rank| is_spare(rank));
         let mut excess = spare.map(|rank| events(rank)).sum::<usize>().saturating_sub(SPARE_EVENTS);
         self.open.retain(|(open, _)| {

@@ -9,9 +9,12 @@ use super::merge::Merge;
 use super::outliers::move_stray_marks;
 use super::parts::{Deferred, Depth, JobFile};
 use super::plan::CapturePlan;
-use super::status;
-use crate::model::{Advice, Devices, FileOutcome, Rank, RankId, Repairs};
+use super::{memory, status};
+use crate::model::{Advice, Devices, FileOutcome, Part, Rank, RankId, Repairs};
 use crate::text::{Value, text};
+
+/// In a job of up to this many ranks, each one's summary has its memory curve.
+const MOST_GLANCED_AT: usize = 16;
 
 /// A recording whose job-wide files are read, and whose ranks can be read in any order and on any thread.
 #[derive(Debug, Default)]
@@ -26,7 +29,7 @@ pub(crate) struct Capture {
     pub advice: Option<Advice>,
 }
 
-/// The passes that add counters to the rank that they came with.
+/// The passes that add counters and allocations to the rank that they came with.
 #[derive(Clone)]
 pub(crate) struct PendingCounters(Vec<Deferred>);
 
@@ -34,6 +37,7 @@ impl PendingCounters {
     pub fn read(&self, rank: &mut Rank) {
         let mut merge = Merge::new(rank);
         self.0.iter().for_each(|pass| merge.add(&[], &**pass));
+        memory::label(rank);
     }
 }
 
@@ -120,7 +124,11 @@ impl Capture {
 
     /// Whether reading deeper than [`Depth::Summary`] adds anything.
     pub fn has_events(&self, rank: RankId) -> bool {
-        self.sources(rank).iter().any(|source| source.format.has_events())
+        self.sources(rank).iter().any(|source| source.format.has_events() || source.format.has_memory_curve())
+    }
+
+    pub fn has_snapshot(&self, rank: RankId) -> bool {
+        self.sources(rank).iter().any(|source| source.format.read_for.contains(&Part::MemorySnapshot))
     }
 
     /// The files that a reading at `depth` may open.
@@ -146,7 +154,7 @@ impl Capture {
         self.read(id, Depth::Summary).0
     }
 
-    /// A database's counters are left for later.
+    /// A database's counters and Ascend's allocations are left for later.
     pub fn read_full(&self, id: RankId) -> (Rank, Option<PendingCounters>) {
         let (rank, deferred) = self.read(id, Depth::Full);
         (rank, (!deferred.is_empty()).then_some(PendingCounters(deferred)))
@@ -167,6 +175,13 @@ impl Capture {
         for together in own.chunk_by(|one, next| are_read_together(one.format, next.format)) {
             self.read_source(together[0], &mut merge);
         }
+        if depth == Depth::Summary && self.plan.ranks.len() <= MOST_GLANCED_AT {
+            for glance in self.sources(id).iter().filter_map(|source| source.format.glance) {
+                if merge.wants(Part::Memory) {
+                    merge.add(&[], |parts| glance(self.sources(id), parts));
+                }
+            }
+        }
         for (_, content) in &self.job {
             merge.add(&[], |parts| content.parts(parts));
         }
@@ -183,6 +198,7 @@ impl Capture {
         }
         move_stray_marks(&mut rank);
         super::idioms::mark(&mut rank);
+        memory::label(&mut rank);
         (rank, deferred)
     }
 

@@ -30,6 +30,8 @@ pub(super) struct Format {
     /// Once it has supplied the kernels, these parts are not wanted from any other source.
     pub settles: &'static [Part],
     pub read: Read,
+    /// Reads only the memory curve from a large file, for the summary of a rank in a small job.
+    pub glance: Option<fn(&[Source], &mut Parts)>,
     /// Repairs that need the merged rank, with its kernels in order.
     pub repair: fn(&mut Rank),
     /// A database's name in SQL, with `{}` for its rank.
@@ -47,6 +49,8 @@ pub(super) enum Role {
     Companion { folder: Option<&'static str> },
     /// Totals made from a trace. They are read together, and only where the trace is missing.
     Report,
+    /// Joins the recording of its rank nearby, whatever profiler made that. With none, it stands alone.
+    Attachment,
     /// It is about all ranks.
     Job,
 }
@@ -80,6 +84,7 @@ impl Format {
             read_for: &[],
             settles: &[],
             read,
+            glance: None,
             repair: |_| {},
             sql_name: None,
         }
@@ -88,6 +93,10 @@ impl Format {
     /// It lists what ran on the device, one event at a time.
     pub fn has_events(&self) -> bool {
         self.read_for.iter().any(|part| matches!(part, Part::Kernels | Part::KernelLinks))
+    }
+
+    pub fn has_memory_curve(&self) -> bool {
+        self.read_for.iter().any(|part| matches!(part, Part::Memory | Part::MemorySnapshot))
     }
 
     /// The shallowest reading that opens it.
@@ -105,6 +114,11 @@ impl Format {
 
     pub fn among<'a>(&'a self, sources: &'a [Source]) -> impl Iterator<Item = &'a InputFile> {
         sources.iter().filter(move |source| source.format == self).map(|source| &source.file)
+    }
+
+    /// The same for a later pass to keep.
+    pub fn files(&self, sources: &[Source]) -> Vec<InputFile> {
+        self.among(sources).cloned().collect()
     }
 }
 

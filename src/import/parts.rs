@@ -86,6 +86,9 @@ pub(super) fn cite(rank: &mut Rank, part: Part, path: &str, table: impl Into<Opt
         Part::HostTotals => rank.host_totals.is_empty(),
         Part::Collectives => rank.communication.collectives.is_empty(),
         Part::CollectiveTotals => rank.communication.totals.is_empty(),
+        Part::Memory | Part::MemorySnapshot => rank.memory.samples.is_empty(),
+        Part::Allocations => rank.memory.allocations.is_empty(),
+        Part::MemoryComponents => rank.memory.components.is_empty(),
         _ => false,
     };
     if !is_empty {

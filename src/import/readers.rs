@@ -1,9 +1,10 @@
 //! The table of readers.
 
 use super::format::Format;
-use super::{advisor, ascend, kineto, tracelens};
+use super::{advisor, ascend, kineto, snapshot, tracelens};
 
-const READERS: &[&[Format]] = &[ascend::FORMATS, advisor::FORMATS, kineto::FORMATS, tracelens::FORMATS];
+const READERS: &[&[Format]] =
+    &[ascend::FORMATS, advisor::FORMATS, kineto::FORMATS, tracelens::FORMATS, snapshot::FORMATS];
 
 /// A name or a content is of the first format that it matches, so the more specific ones come first.
 pub(super) fn formats() -> impl DoubleEndedIterator<Item = &'static Format> + Clone {

@@ -15,6 +15,8 @@ pub(super) enum Signature {
     Trace(fn(&TraceItem) -> bool),
     /// HTML with this phrase near its start.
     Markup(&'static str),
+    /// A pickle with any of these keys near its start.
+    Pickle(&'static [&'static str]),
     /// Tried on files that are nothing else.
     Text(fn(&InputFile) -> bool),
 }

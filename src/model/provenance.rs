@@ -27,11 +27,22 @@ pub(crate) enum Part {
     CommunicationTasks,
     Links,
     Environment,
+    /// Allocated and reserved bytes over time.
+    Memory,
+    Allocations,
+    MemoryComponents,
+    /// All of those, with call stacks and the allocator's own state.
+    MemorySnapshot,
 }
 
 impl Part {
     pub fn is_device_work(self) -> bool {
         !matches!(self, Self::Clock | Self::HostCalls | Self::HostTotals | Self::Environment)
+            && !self.is_memory()
+    }
+
+    pub fn is_memory(self) -> bool {
+        matches!(self, Self::Memory | Self::Allocations | Self::MemoryComponents | Self::MemorySnapshot)
     }
 }
 

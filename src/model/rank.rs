@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::{
     Breakdown, CallId, CallKind, Category, ClockSample, Collective, CollectiveId, Communication,
     CommunicationTask, Counters, Dependency, Distinct, FileOutcome, HostCalls, HostTotal, Idiom, Kernel,
-    KernelId, KernelSpec, Kernels, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins, RankId,
-    Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StrId, StreamEvent, Strings, Summaries, reorder,
+    KernelId, KernelSpec, Kernels, Memory, MemoryCopy, OpKind, Operator, OperatorId, OperatorTotal, Origins,
+    RankId, Repairs, RowId, Setup, Span, SpecId, StepId, StepMark, StrId, StreamEvent, Strings, Summaries,
+    reorder,
 };
 
 /// The devices in one rank's files, each with its rank where that is known.
@@ -34,6 +35,7 @@ pub(crate) struct Rank {
     /// By the name of a host call or a kernel.
     pub idioms: BTreeMap<StrId, Idiom>,
     pub communication: Communication,
+    pub memory: Memory,
     pub operator_totals: Vec<OperatorTotal>,
     pub host_totals: Vec<HostTotal>,
     pub summaries: Summaries,

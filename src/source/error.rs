@@ -50,6 +50,15 @@ pub(crate) enum SourceError {
     BrokenJson {
         offset: u64,
     },
+    BrokenPickle {
+        offset: u64,
+    },
+    PickleNamesCode,
+    /// It nests too deeply, or repeats shared values too often.
+    PickleExpands,
+    TooManyValues {
+        limit: u64,
+    },
     NotADatabase,
     CorruptDatabase,
     MissingTable {
@@ -102,6 +111,10 @@ impl SourceError {
             Self::NotAWorkbook => text!("source.not-a-workbook"),
             Self::NotJson => text!("source.not-json"),
             Self::BrokenJson { offset } => text!("source.broken-json", offset = *offset),
+            Self::BrokenPickle { offset } => text!("source.broken-pickle", offset = *offset),
+            Self::PickleNamesCode => text!("source.pickle-names-code"),
+            Self::PickleExpands => text!("source.pickle-expands"),
+            Self::TooManyValues { limit } => text!("source.too-many-values", limit = *limit),
             Self::NotADatabase => text!("source.not-a-database"),
             Self::CorruptDatabase => text!("source.corrupt-database"),
             Self::MissingTable { table } => text!("source.missing-table", table = Value::word(*table)),

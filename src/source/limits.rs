@@ -14,6 +14,10 @@ pub(crate) const TABLE_COLUMNS: usize = 4096;
 pub(crate) const JSON_DEPTH: usize = 64;
 /// A JSON file other than a trace, which is held in memory whole.
 pub(crate) const DOCUMENT_BYTES: usize = 512 * MIB;
+/// A pickle, which is held in memory whole.
+pub(crate) const PICKLE_BYTES: u64 = if cfg!(target_arch = "wasm32") { 512 << 20 } else { 2 << 30 };
+/// Each takes 70 bytes in a browser and 150 elsewhere, in a table that doubles. A browser cannot double it again.
+const PICKLE_VALUES: u64 = if cfg!(target_arch = "wasm32") { 16_000_000 } else { 64_000_000 };
 /// The unpacked parts of a workbook.
 pub(crate) const WORKBOOK_BYTES: usize = 512 * MIB;
 
@@ -35,4 +39,15 @@ const EXPANSION_FLOOR: u64 = 64 * MIB as u64;
 /// The most that `packed` compressed bytes may unpack to.
 pub(crate) fn unpacked_bytes(packed: u64) -> u64 {
     packed.saturating_mul(EXPANSION_RATIO).max(EXPANSION_FLOOR)
+}
+
+/// The most values that a pickle of `packed` bytes may hold. A compressed snapshot has up to five for each byte.
+pub(crate) fn pickle_values(packed: u64) -> u64 {
+    packed.saturating_mul(16).clamp(1_000_000, PICKLE_VALUES)
+}
+
+/// How many values a pickle may refer to again. Call stacks make that up to eight for each unpacked byte.
+pub(crate) fn pickle_repeats(packed: u64, unpacked: u64) -> usize {
+    let most = packed.saturating_mul(1024).min(unpacked.saturating_mul(32)).max(1_000_000);
+    usize::try_from(most).unwrap_or(usize::MAX)
 }

@@ -3,7 +3,7 @@
 //! Everything is synchronous and pulls from [`ReadAt`]. Opening fails with a [`SourceError`] when nothing
 //! can be read. After that no reader fails: it yields what can be salvaged, and its `finish` returns the
 //! [`Damage`] that it met. Text readers decompress and decode on their own. CSV, SQLite, gzip, zstd, xz, zip,
-//! tar, XLSX and text encodings are read by their crates.
+//! tar, XLSX, pickle and text encodings are read by their crates.
 //!
 //! | Input | Open with | Then |
 //! |---|---|---|
@@ -13,6 +13,7 @@
 //! | Other JSON | [`Document::read`] | [`Document::root`], [`Json::members`], [`Json::items`] |
 //! | An archive | [`unpack`] | each [`Entry`] is a file like any other |
 //! | SQLite | [`Database::open`] | [`Database::scan`] |
+//! | A pickle, whole or not at all | [`read_pickle`] | a [`PickleVisitor`] is told of its values |
 
 mod archive;
 mod budget;
@@ -30,6 +31,7 @@ pub(crate) mod limits;
 mod local;
 mod number;
 mod peek;
+mod pickle;
 mod sqlite;
 mod stream;
 mod table;
@@ -42,5 +44,6 @@ pub use file::{InputFile, ReadAt};
 pub(crate) use json::{Document, Event, Json, KeptEvent, TraceItem, TraceScanner, Walker};
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, is_database, leading_text, peek, text_after, text_reader};
+pub(crate) use pickle::{PickleVisitor, Scalar, read_pickle};
 pub(crate) use sqlite::{Database, DbRow, Sandbox};
 pub(crate) use table::{Column, Row, Table, Workbook};

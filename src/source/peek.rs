@@ -5,6 +5,7 @@ use std::io::Read;
 use memchr::memmem;
 
 use super::archive::ZIP_MAGIC;
+use super::pickle::is_pickle;
 use super::sqlite::SQLITE_MAGIC;
 use super::stream::Stream;
 use super::{InputFile, SourceError};
@@ -15,6 +16,7 @@ pub(crate) enum Kind {
     Workbook,
     Json(String),
     Markup(String),
+    Pickle(String),
     Text,
     Binary,
 }
@@ -26,6 +28,7 @@ pub(crate) fn peek(file: &InputFile) -> Result<Kind, SourceError> {
     Ok(match head.trim_ascii_start() {
         _ if head.starts_with(SQLITE_MAGIC) => Kind::Database,
         _ if head.starts_with(ZIP_MAGIC) => Kind::Workbook,
+        _ if is_pickle(head) => Kind::Pickle(text()),
         [_, 0, ..] => Kind::Binary,
         [b'{' | b'[', ..] => Kind::Json(text()),
         [b'<', ..] => Kind::Markup(text()),

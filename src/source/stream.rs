@@ -6,6 +6,7 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use super::compression::Decompressed;
 use super::limits::BLOCK_BYTES;
+use super::pickle::is_pickle;
 use super::{InputFile, SourceError, encoding};
 
 /// Small, so that recognising a file costs little. Later chunks grow to a block.
@@ -210,7 +211,7 @@ impl Read for Stream {
 fn is_binary(head: &[u8]) -> bool {
     let sample = &head[..head.len().min(1024)];
     let controls = sample.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
-    controls.count() * 20 > sample.len()
+    controls.count() * 20 > sample.len() || is_pickle(head)
 }
 
 /// The length of the comment lines or the code fence that JSON has before it when it was pasted from a chat.

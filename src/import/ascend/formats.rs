@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::communication::summary_json::{add_links, add_times};
 use super::communication::{statistics as totals, summary_db, summary_json};
+use super::memory::csv::{offer_allocations, offer_components, read_curve};
 use super::signatures::{self, columns};
 use super::{
-    cluster, communication, host_calls, kernel_table, op_profile, rank_db, repairs, settings, statistics,
-    step_totals, task_time, trace,
+    cluster, communication, host_calls, kernel_table, memory, op_profile, rank_db, repairs, settings,
+    statistics, step_totals, task_time, trace,
 };
 use crate::import::format::Read::{self, Each, Job, Together};
 use crate::import::format::{Format, Role, Source};
@@ -62,6 +63,7 @@ pub(crate) const FORMATS: &[Format] = &[
         // A database holds all that its trace does.
         settles: &[KernelLinks, OperatorTotals],
         sql_name: Some("rank{}"),
+        glance: Some(glance_at_database),
         ..row(10, Together(read_database))
     },
     Format {
@@ -87,6 +89,9 @@ pub(crate) const FORMATS: &[Format] = &[
         read_for: &[HostTotals],
         ..row(27, Each(statistics::read_framework_calls))
     },
+    MEMORY_RECORD,
+    OPERATOR_MEMORY,
+    MODULE_MEMORY,
     OP_LAUNCHES,
     OP_BLOCKS,
     OP_SUMMARY,
@@ -203,6 +208,31 @@ const OP_SUMMARY: Format = Format {
     ..row(12, Together(|sources, parts| kernel_table::read(OP_SUMMARY.among(sources), parts)))
 };
 
+const MEMORY_RECORD: Format = Format {
+    names: &[("memory_record", ".csv")],
+    signatures: &[columns(&["Component", "Timestamp(us)", "Total Allocated(MB)|Total Allocated(KB)"])],
+    is_large: true,
+    read_for: &[Memory],
+    glance: Some(read_memory_record),
+    ..row(40, Together(read_memory_record))
+};
+
+const OPERATOR_MEMORY: Format = Format {
+    names: &[("operator_memory", ".csv")],
+    signatures: &[columns(&["Name", "Size(KB)", "Allocation Time(us)"])],
+    is_large: true,
+    read_for: &[Allocations, Memory],
+    ..row(41, Together(|sources, parts| offer_allocations(OPERATOR_MEMORY.files(sources), parts)))
+};
+
+const MODULE_MEMORY: Format = Format {
+    names: &[("npu_module_mem", ".csv")],
+    signatures: &[columns(&["Component", "Timestamp(us)", "Total Reserved(MB)|Total Reserved(KB)"])],
+    is_large: true,
+    read_for: &[MemoryComponents],
+    ..row(42, Together(|sources, parts| offer_components(MODULE_MEMORY.files(sources), parts)))
+};
+
 const TRACE: Format = Format {
     names: &[("trace_view", ".json"), ("msprof", ".json")],
     signatures: &[Trace(signatures::trace)],
@@ -227,12 +257,26 @@ fn repair(rank: &mut Rank) {
 fn read_database(sources: &[Source], parts: &mut Parts) {
     let Some(Source { file, .. }) = sources.iter().find(|source| source.is_event_database()) else { return };
     let table = if KERNEL_DETAILS.among(sources).next().is_some() { &KERNEL_DETAILS } else { &OP_SUMMARY };
-    let slices: Vec<InputFile> = table.among(sources).cloned().collect();
+    let slices: Vec<InputFile> = table.files(sources);
     let outcome = rank_db::read(file, !slices.is_empty(), parts);
     parts.outcomes.push((file.clone(), outcome));
     if !slices.is_empty() && !parts.rank.kernels.is_empty() && kernel_table::could_complete(parts) {
         parts.deferred.push(Arc::new(move |parts| kernel_table::complete(&slices, parts)));
     }
+}
+
+/// The settings say whether opening it is worth while.
+fn glance_at_database(sources: &[Source], parts: &mut Parts) {
+    let has_memory = parts.known.setup.recording.memory == Some(true);
+    if let Some(Source { file, .. }) = sources.iter().find(|source| has_memory && source.is_event_database())
+    {
+        let outcome = memory::db::glance(file, parts);
+        parts.outcomes.push((file.clone(), outcome));
+    }
+}
+
+fn read_memory_record(sources: &[Source], parts: &mut Parts) {
+    read_curve(MEMORY_RECORD.files(sources), parts);
 }
 
 fn read_op_profile(sources: &[Source], parts: &mut Parts) {

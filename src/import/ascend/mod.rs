@@ -7,6 +7,7 @@ mod formats;
 mod hardware;
 mod host_calls;
 mod kernel_table;
+mod memory;
 mod op_profile;
 mod operators;
 mod rank_db;

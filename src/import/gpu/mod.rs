@@ -7,6 +7,7 @@ pub(super) mod attribution;
 pub(super) mod calls;
 mod collectives;
 pub(super) mod links;
+pub(super) mod memory;
 mod message_sizes;
 pub(super) mod recording;
 mod repairs;

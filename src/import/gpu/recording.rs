@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::memory::MemoryEvent;
 use super::split::Places;
 use crate::import::pytorch::ArgumentText;
 use crate::model::{
@@ -41,6 +42,8 @@ pub(in crate::import) struct Recording {
     /// The host calls that carry one of `collectives`.
     pub collective_calls: FxHashMap<CallId, u32>,
     pub syncs: Vec<SyncRecord>,
+    /// Of the devices, without the host's own.
+    pub memory: Vec<MemoryEvent>,
     pub records_memory: bool,
     pub records_stacks: bool,
     pub repairs: Repairs,

@@ -99,6 +99,7 @@ impl Recording {
         self.sibling_work
             .iter_mut()
             .for_each(|it| *it = Span::lasting(it.start.saturating_add(base), it.duration()));
+        self.memory.iter_mut().for_each(|event| event.at.time = event.at.time.saturating_add(base));
         self.host.delay(base);
     }
 }

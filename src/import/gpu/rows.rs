@@ -1,9 +1,9 @@
 //! Turns a joined recording into the model's rows.
 
 use super::attribution::Restored;
-use super::collectives;
 use super::recording::{DeviceEvent, DeviceWork, Recording};
 use super::specs::Specs;
+use super::{collectives, memory};
 use crate::import::keywords::{Keywords, first_match};
 use crate::import::pytorch::step_number;
 use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Rank, Setup, Span};
@@ -40,6 +40,7 @@ pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, ran
         }
     }
     collectives::read(&recording, rank);
+    rank.memory = memory::memory(&mut recording);
     rank.dependencies = recording.dependencies(&rank.strings);
     rank.forward_calls = recording.forward_calls();
     (rank.host, rank.sibling_work) = (recording.host, recording.sibling_work);

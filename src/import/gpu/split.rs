@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::memory::MemoryEvent;
 use super::recording::{DeviceEvent, DeviceWork, Recording};
 use crate::import::devices::disown_launches;
 use crate::model::{CallId, HostCall, RankId, RowId};
@@ -148,12 +149,15 @@ impl Recording {
             _ => thread.rank.zip(member.rank).is_none_or(|(one, other)| one == other),
         };
         let is_own: Vec<bool> = self.places.threads.iter().map(is_own).collect();
+        let is_own_memory =
+            |event: &MemoryEvent| event.device == member.device && is_own[event.thread as usize];
         let mut part = Self {
             header: self.header.clone(),
             arguments: self.arguments.clone(),
             device: member.events.clone(),
             collectives: self.collectives.clone(),
             syncs: self.syncs.clone(),
+            memory: self.memory.iter().copied().filter(is_own_memory).collect(),
             records_memory: self.records_memory,
             records_stacks: self.records_stacks,
             ..Self::default()

@@ -3,6 +3,7 @@
 //! Files of one rank's recording form a [`Unit`](unit::Unit). Units with different ranks that lie near each
 //! other in the folder tree, and in time, form a capture. Job-wide files then join the capture beside them.
 
+mod attachments;
 mod captures;
 mod duplicates;
 mod exports;
@@ -35,14 +36,19 @@ pub(super) fn group(found: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> Vec<C
     for &profiler in &profilers {
         let (folders, settings_only) = views::units(of(profiler, |role| role == Role::Folder), statuses);
         bare.extend(settings_only);
-        let (traces, reports) =
-            traces::units(of(profiler, |role| !matches!(role, Role::Folder | Role::Job)), statuses);
+        let (traces, reports) = traces::units(
+            of(profiler, |role| !matches!(role, Role::Folder | Role::Attachment | Role::Job)),
+            statuses,
+        );
         for units in [folders, traces, reports] {
             let (units, strays) = strays::set_apart(duplicates::distinct_units(units, statuses), statuses);
             groups.extend(captures::assemble(units));
             groups.extend(strays.into_iter().map(|unit| captures::alone(None, unit)));
         }
     }
+    let attachments = found.iter().filter(|file| file.format().role == Role::Attachment).cloned().collect();
+    let alone = attachments::attach(attachments, &mut groups);
+    groups.extend(captures::assemble(duplicates::distinct_units(alone, statuses)));
     captures::sort_best_first(&mut groups);
     for &profiler in &profilers {
         job_files::attach(of(profiler, |role| role == Role::Job), &mut groups, statuses);

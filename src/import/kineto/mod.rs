@@ -75,6 +75,8 @@ fn read(sources: &[Source], parts: &mut Parts) {
     cite(rank, Part::Copies, trace.path(), "gpu_memcpy events");
     cite(rank, Part::Collectives, trace.path(), "kernel events");
     cite(rank, Part::HostCalls, trace.path(), "cpu_op and cuda_runtime events");
+    cite(rank, Part::Memory, trace.path(), "[memory] events");
+    cite(rank, Part::Allocations, trace.path(), "[memory] events");
     status::record_for(rank, trace, outcome);
 }
 

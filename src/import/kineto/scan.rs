@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::header;
 use crate::import::gpu::calls::{Layer, call_kind, without_address};
+use crate::import::gpu::memory::MemoryEvent;
 use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording, SyncRecord};
 use crate::import::gpu::split::{Lane, Thread};
 use crate::import::pytorch::{ArgumentText, data_type, is_communication};
@@ -73,7 +74,10 @@ enum Place {
 
 impl Reader<'_> {
     fn event(&mut self, fields: &Fields) {
-        self.recording.records_memory |= fields.phase == "i" && fields.name.unquoted() == "[memory]";
+        if matches!(fields.phase, "i" | "I") && matches!(fields.name.unquoted(), "[memory]" | "[OutOfMemory]")
+        {
+            return self.memory_event(fields);
+        }
         if !matches!(fields.phase, "X" | "") {
             return;
         }
@@ -88,6 +92,18 @@ impl Reader<'_> {
         match place {
             Place::Host(layer) => self.host_call(layer, span, fields),
             Place::Kernel | Place::Copy => self.device_event(place, span, fields),
+        }
+    }
+
+    fn memory_event(&mut self, fields: &Fields) {
+        self.recording.records_memory = true;
+        if self.is_capture || MemoryEvent::is_of_host(fields.args) {
+            return;
+        }
+        let (thread, failed) = (self.thread(fields), fields.name.unquoted() == "[OutOfMemory]");
+        match fields.start().and_then(|time| MemoryEvent::of(time, thread, fields.args, failed)) {
+            Some(event) => self.recording.memory.push(event),
+            None => self.recording.repairs.add("bad-memory-event", 1),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The one merge: runs a rank's readers, best first, and picks between the parts that they find.
 
 mod collectives;
+mod memory;
 mod precedence;
 mod settings;
 
@@ -92,6 +93,7 @@ fn pick(rank: &mut Rank, mut found: Rank, mut wanted: Vec<Part>) {
         _ => true,
     });
     let wins = |part| wanted.contains(&part);
+    memory::merge(rank, take(&mut found.memory), |part| wins(part) && found.origins.contains_key(&part));
     for (part, origin) in take(&mut found.origins).into_iter().filter(|(part, _)| wins(*part)) {
         rank.origins.entry(part).or_insert(origin);
     }

@@ -31,6 +31,10 @@ const PARTS: &[(Part, &str, Sources, &[Part])] = &[
     (CommunicationTasks, "communication-tasks", Best, &[]),
     (Links, "links", Best, &[]),
     (Environment, "environment", Best, &[]),
+    (Memory, "memory", Best, &[MemorySnapshot]),
+    (Allocations, "allocations", Best, &[MemorySnapshot]),
+    (MemoryComponents, "memory-components", Best, &[]),
+    (MemorySnapshot, "memory-snapshot", Best, &[]),
 ];
 
 pub(super) fn parts() -> impl Iterator<Item = Part> {

@@ -47,7 +47,17 @@ pub(super) fn recognise(file: &InputFile, named: Option<&'static Format>) -> Out
         Kind::Markup(head) => Ok(without_clues(first(
             |signature| matches!(signature, Signature::Markup(words) if head.contains(words)),
         ))),
+        Kind::Pickle(head) => Ok(pickle(&head, named)),
         Kind::Text => table(file),
+    }
+}
+
+/// One that is named as a snapshot is read in any case, so that a refusal gives the true reason.
+fn pickle(head: &str, named: Option<&'static Format>) -> Content {
+    let has_keys = |signature: &Signature| matches!(signature, Signature::Pickle(keys) if keys.iter().any(|key| head.contains(key)));
+    match first(has_keys).or(named.filter(|format| matches!(format.signatures, [Signature::Pickle(_)]))) {
+        None => Content::Skip(text!("intake.other-pickle")),
+        format => without_clues(format),
     }
 }
 

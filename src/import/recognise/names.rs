@@ -10,10 +10,7 @@ const CLUTTER_FOLDERS: [&str; 5] = ["__MACOSX", ".git", ".ipynb_checkpoints", "_
 const CLUTTER_FILES: [&str; 3] = [".ds_store", "thumbs.db", "desktop.ini"];
 /// Zip files that are documents, packages or weights.
 const FOREIGN_EXTENSIONS: [&str; 7] = ["docx", "pptx", "jar", "whl", "npz", "pt", "pth"];
-const UNUSED_OUTPUTS: [&str; 12] = [
-    "memory_record",
-    "operator_memory",
-    "npu_module_mem",
+const UNUSED_OUTPUTS: [&str; 9] = [
     "npu_mem",
     "l2_cache",
     "data_preprocess",

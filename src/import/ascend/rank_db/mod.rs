@@ -4,11 +4,12 @@ mod calls;
 mod collectives;
 mod counters;
 mod device;
-mod strings;
+pub(super) mod strings;
 mod tables;
 mod tasks;
 
 use self::strings::StringTable;
+use super::memory;
 use super::repairs::tidy;
 use super::settings::metadata_entry;
 use super::specs::as_id;
@@ -53,6 +54,10 @@ pub(super) fn read(file: &InputFile, has_fallback: bool, parts: &mut Parts) -> O
     }
     if !kernel_tasks.is_empty() && db.has_table(counters::TABLE) {
         parts.deferred.push(counters::defer(file.clone(), &strings, kernel_tasks));
+    }
+    if db.has_table(memory::db::CURVE) {
+        memory::db::read_curve(&db, &strings, file, rank);
+        parts.deferred.push(memory::db::defer_details(file.clone()));
     }
     Ok(db.finish())
 }

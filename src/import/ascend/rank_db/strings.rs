@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::source::Database;
 
-pub(super) struct StringTable(pub FxHashMap<i64, Box<str>>);
+pub(in crate::import::ascend) struct StringTable(pub FxHashMap<i64, Box<str>>);
 
 impl StringTable {
     pub fn read(db: &Database) -> Self {
@@ -18,7 +18,7 @@ impl StringTable {
 }
 
 /// What each id of `table` means, going by its text. Ids moved between versions, so none is assumed.
-pub(super) fn enumeration<T>(
+pub(in crate::import::ascend) fn enumeration<T>(
     db: &Database,
     table: &str,
     meaning: impl Fn(&str) -> Option<T>,
