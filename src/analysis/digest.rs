@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::activity::Activity;
 use super::communication::digest::{CommunicationDigest, Op};
 use super::hardware::{Chip, Generation};
+use super::memory::MemoryDigest;
 use super::selection::Selection;
 use super::steps::{Cut, Steps};
 use crate::model::{
@@ -32,6 +33,8 @@ pub(crate) struct Digest {
     pub generations: Option<BTreeSet<Generation>>,
     pub has_collectives: bool,
     pub communication: CommunicationDigest,
+    #[serde(default)]
+    pub memory: Option<Arc<MemoryDigest>>,
     /// The rank has files of events that this digest was made without.
     pub events_unread: bool,
     /// Where the rank's files hold further ranks.
@@ -64,6 +67,7 @@ impl Digest {
         let (steps, time_origin) = (Steps::of(rank, activity, cut), time_origin(rank, activity));
         Self {
             communication: CommunicationDigest::of(rank, activity, &steps, time_origin.unwrap_or(0)),
+            memory: MemoryDigest::of(rank, &steps).map(Arc::new),
             version: Version::V1,
             id: rank.id,
             setup: rank.setup.clone(),
@@ -85,6 +89,7 @@ impl Digest {
     pub fn update_sources(&mut self, rank: &Rank) {
         (self.origins, self.repairs, self.files) =
             (rank.origins.clone(), rank.repairs.clone(), rank.files.clone());
+        self.memory = MemoryDigest::of(rank, &self.steps).map(Arc::new);
     }
 
     /// The collectives of the selected steps, each with its step.
@@ -110,6 +115,12 @@ impl Digest {
     /// Nothing was measured: at most settings were read.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty() && self.origins.keys().all(|part| *part == Part::Environment)
+    }
+
+    /// It has memory and no times, as a snapshot does.
+    pub fn is_memory_alone(&self) -> bool {
+        self.memory.is_some()
+            && self.origins.keys().all(|part| part.is_memory() || *part == Part::Environment)
     }
 
     /// The summary files left out something that every rank must supply.

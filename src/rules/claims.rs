@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::gravity::Warning;
+use super::memory::headroom::Headroom;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::replay::{Fix, Unprofiled};
 use crate::finding::Finding;
@@ -75,6 +76,8 @@ pub(crate) struct Claims {
     pub found: Vec<Found>,
     /// The target's steady steps without the profiler.
     pub unprofiled: Option<Unprofiled>,
+    /// The room on the fullest device, where memory was recorded.
+    pub headroom: Option<Headroom>,
 }
 
 impl Claims {

@@ -15,6 +15,7 @@ mod gravity;
 mod host;
 mod job;
 mod limits;
+pub(crate) mod memory;
 mod needs;
 mod outliers;
 mod plan;

@@ -7,6 +7,7 @@ use super::draft::{Draft, NoFinding, RuleResult};
 use super::gain::Estimate;
 use super::gravity::opening;
 use super::job::Job;
+use super::memory::headroom::Headroom;
 use super::plan::Planner;
 use super::priority::{COMPUTATION_FLOOR, STEP_FLOOR};
 use super::rule::{Rule, Scope, guarded};
@@ -42,6 +43,7 @@ pub(super) fn run<'a>(
     let target = steady.target().map(|facts| facts.rank.id);
     let (mut claims, mut checks) = (Claims::default(), Vec::new());
     claims.unprofiled = guarded(|| steady.replay()?.unprofiled(target?)).flatten();
+    claims.headroom = Headroom::of_job(steady.digests);
     for rule in rules {
         let job = job_of(rule).ok_or_else(|| NoFinding::MissingData(text!("steps.unmatched")));
         let (outcome, message, impact_us) = match job.and_then(|job| settle(rule, job, steady, &mut claims)) {

@@ -57,7 +57,7 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         .evidence
         .push(cores.against(text!(format!("block-dim.source.{source}"))).citing(&facts.rank, Part::Kernels));
     draft.evidence.extend(pipe_evidence(facts, worst.row));
-    draft.experiments = vec![cases.change_model(None), cases.tune_kernel()];
+    draft.experiments = vec![cases.larger_batch(claims), cases.tune_kernel()];
     Ok(draft)
 }
 

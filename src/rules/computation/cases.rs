@@ -7,6 +7,7 @@ use super::{change_model, passed};
 use crate::analysis::operators::LaunchSite;
 use crate::finding::ExperimentPath;
 use crate::model::{CoreClass, KernelId, brief_shapes, shapes_text};
+use crate::rules::memory::headroom::larger_batch;
 use crate::rules::prelude::*;
 use crate::rules::wording::for_hardware;
 use crate::text::shortened;
@@ -106,6 +107,16 @@ impl<'a> Cases<'a> {
 
     pub fn change_model(&self, how: Option<Text>) -> Experiment {
         change_model(self.rule, self.subject(), how).at(self.frame())
+    }
+
+    /// The same for a change that is mainly a larger batch, as far as memory allows one.
+    pub fn larger_batch(&self, claims: &Claims) -> Experiment {
+        larger_batch(
+            claims.headroom,
+            self.rule,
+            self.change_model(None),
+            &[("subject", self.subject().into())],
+        )
     }
 
     /// The user's line behind the worst case.

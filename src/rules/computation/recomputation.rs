@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cases::{Case, Cases};
+use crate::analysis::memory::recomputed_bytes;
 use crate::model::{KernelId, OpKind, Operator, Problem, Rank, RowId, SpecId};
 use crate::rules::prelude::*;
 
@@ -13,6 +14,8 @@ pub(crate) static RULE: Rule =
 const FORWARDS_PER_BACKWARD: f64 = 1.5;
 /// No layer has more kernels on either side of its attention.
 const LONGEST_LAYER: usize = 128;
+/// With room for a smaller share of the activations, checkpointing is needed.
+const WORTH_KEEPING: f64 = 0.1;
 
 fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     if !facts.rank.trains() {
@@ -20,18 +23,38 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     }
     let is_linked = !facts.backward().nodes.is_empty();
     let repeated = if is_linked { inside_backward_nodes(facts) } else { repeated_sequences(facts)? };
-    let found = Case::of_shares(facts, claims, repeated.into_iter().map(|kernel| (kernel, 1.0)));
+    let room = claims.headroom.zip(recomputed_bytes(&facts.rank, &repeated));
+    // The share of the layers that could keep their activations.
+    let fits = room.map_or(1.0, |(room, needed)| (room.bytes() as f64 / needed as f64).min(1.0));
+    if let Some((room, needed)) = room.filter(|_| fits < WORTH_KEEPING) {
+        let (needed, room) = (Value::Memory(needed), Value::Memory(room.bytes()));
+        return Err(NoFinding::Passed(text!("recomputation.needed", needed = needed, room = room)));
+    }
+    let found = Case::of_shares(facts, claims, repeated.into_iter().map(|kernel| (kernel, fits)));
     let cases = Cases::new(&RULE, facts, found)?;
     let title = text!("recomputation.title", share = cases.share());
     let confidence = if is_linked { Confidence::Measured } else { Confidence::Likely };
     let mut draft =
         cases.draft(title, confidence, "computation.work", |case| Value::word(case.row.kind.name()));
-    // Whether the activations would fit is not known.
-    draft.risky = true;
-    draft.change.edits.push(cases.launches(1.0));
+    // Without memory events, whether the activations would fit is not known.
+    draft.risky = room.is_none();
+    draft.change.edits.push(cases.launches(fits as f32));
     draft.explanation.push(text!("recomputation.explanation"));
-    draft.experiments =
-        vec![Experiment::model("recomputation.off", &[]), Experiment::model("recomputation.less", &[])];
+    let [off, less] =
+        ["off", "less"].map(|change| Experiment::model(&format!("recomputation.{change}"), &[]));
+    draft.experiments = match room {
+        None => vec![off, less],
+        Some((room, needed)) if fits >= 1.0 => {
+            vec![room.noted(off, "recomputation.fits", Value::Memory(needed))]
+        }
+        Some((room, _)) => {
+            vec![room.noted(
+                Experiment::model("recomputation.some", &[]),
+                "recomputation.partly",
+                Value::Ratio(fits),
+            )]
+        }
+    };
     Ok(draft)
 }
 

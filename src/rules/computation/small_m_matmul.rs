@@ -7,6 +7,7 @@ use crate::model::{Counter, OpKind, Problem};
 use crate::rules::baselines::{
     NEAR_PEAK, SATURATED, bound, efficiency_evidence, intensity_evidence, pipe_evidence, traffic,
 };
+use crate::rules::memory::headroom::Headroom;
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule =
@@ -55,13 +56,13 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
         text!("small-m-matmul.title", name = cases.worst_name(), rows = rows(worst), share = cases.share());
     let is_confirmed = traffic(worst.row).map_or(worst.row.roofline.is_some(), |ratio| ratio >= SATURATED);
     let mut draft = cases.draft(title, Confidence::likely_if(is_confirmed), "computation.rows", rows);
-    draft.change.per_sample = true;
+    draft.change.per_sample = !claims.headroom.is_some_and(Headroom::forbids_larger_batch);
     draft.explanation.push(text!("small-m-matmul.explanation"));
     draft.explanation.extend(rows_per_weight(worst).is_none().then(|| text!("small-m-matmul.by-batch")));
     draft.evidence.extend(intensity_evidence(worst.row));
     draft.evidence.extend(efficiency_evidence(facts, worst.row));
     draft.evidence.extend(pipe_evidence(facts, worst.row));
-    draft.experiments.push(cases.change_model(None));
+    draft.experiments.push(cases.larger_batch(claims));
     Ok(draft)
 }
 

@@ -6,6 +6,7 @@ use crate::analysis::intervals::Intervals;
 use crate::analysis::sequences::LAUNCH_COST;
 use crate::analysis::statistics::upper_median;
 use crate::model::CallKind;
+use crate::rules::memory::headroom::{Headroom, larger_batch};
 use crate::rules::needs::no_starts;
 use crate::rules::prelude::*;
 use crate::rules::wording::{change_for_hardware, missing_data};
@@ -76,13 +77,15 @@ fn check(facts: &RankFacts, claims: &Claims) -> RuleResult {
     if let Some(profiler) = facts.profiler().filter(|_| facts.rank.host.is_empty()) {
         draft.experiments.push(Experiment::measure(&format!("host-bound.record.{}", profiler.key()), &[]));
     }
-    draft.experiments.extend(change_for_hardware("host-bound.batch", facts.hardware()));
+    let batch = change_for_hardware("host-bound.batch", facts.hardware());
+    draft.experiments.extend(batch.map(|advice| larger_batch(claims.headroom, RULE.name, advice, &[])));
     if let Some((table, frame)) = super::launchers::by_code(facts, &draft.claim.idle) {
         draft.tables.insert(0, table);
         draft.experiments.extend(frame.map(|_| Experiment::model("host-bound.fuse", &[]).at(frame)));
     }
     // A training step is seldom captured as a graph, so its fix is a larger batch.
-    draft.change.per_sample = facts.rank.trains();
+    draft.change.per_sample =
+        facts.rank.trains() && !claims.headroom.is_some_and(Headroom::forbids_larger_batch);
     draft.experiments.push(Experiment::model("host-bound.cpu", &[]));
     Ok(draft)
 }

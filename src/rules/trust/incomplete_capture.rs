@@ -32,8 +32,8 @@ fn is_silent(digest: &Digest) -> bool {
 /// What the rest of a damaged file held is unknown.
 fn no_device_data(job: &Job, target: &RankFacts) -> Option<Flaw> {
     let mut files = job.digests.iter().flat_map(|digest| &digest.files).chain(&job.cut_files);
-    let silent =
-        job.digests.iter().all(|digest| is_silent(digest)) && files.all(|file| file.usage < Usage::Partial);
+    let silent = job.digests.iter().all(|digest| is_silent(digest) && !digest.is_memory_alone())
+        && files.all(|file| file.usage < Usage::Partial);
     let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
         .against(for_profiler("need.operators", job.profiler()))
         .citing(&target.rank, Part::HostCalls);
