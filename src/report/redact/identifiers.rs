@@ -12,6 +12,7 @@ pub(crate) fn identifiers(report: &Report) -> Option<Vec<String>> {
     let paths = report.coverage.files.iter().map(|file| &file.path);
     let operators = report.computation.iter().flat_map(|computation| &computation.operators);
     let texts = paths.chain(operators.filter_map(|operator| operator.stack.as_ref()));
+    let texts = texts.chain(report.memory.iter().flat_map(|memory| &memory.peak.line));
     let hosts = report.coverage.hosts.as_ref()?.iter().map(String::as_str);
     let all: BTreeSet<&str> = hosts.chain(texts.flat_map(|text| in_paths(text))).collect();
     Some(all.into_iter().map(str::to_owned).collect())

@@ -100,6 +100,7 @@ fn visit_value(value: &mut Value, visit: Visit) {
         // Listed, so that a new kind of value has to be classified here.
         Value::Duration(_) | Value::Bytes(_) | Value::Ratio(_) | Value::Count(_) | Value::Number(_) => {}
         Value::Bandwidth(_) | Value::Id(_) | Value::Rank(_) | Value::Ranks(_) | Value::Unknown => {}
+        Value::Memory(_) => {}
     }
 }
 
