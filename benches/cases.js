@@ -44,6 +44,15 @@ function simulated(options) {
 }
 
 /**
+ * @param {"snapshot" | "trace" | "ascend"} record
+ * @param {number} count
+ * @returns {Input}
+ */
+function allocations(record, count) {
+  return { write: (out) => execFileSync(path.join(TARGET, "release/simulate"), ["memory", record, "--allocations", `${count}`, "--out", out]) };
+}
+
+/**
  * A lone kernel table without its step numbers, so that the steps must be inferred.
  * @param {number} steps
  * @returns {Input}
@@ -92,6 +101,11 @@ export const CASES = {
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
   "traces-16": { input: simulated("--ranks 16 --steps 30 --layers 100 --fault slow-card --format kineto-gzip") },
+  "snapshot-75k": { input: allocations("snapshot", 75_000) },
+  // A tab refuses a snapshot of a million allocations.
+  "snapshot-750k": { input: allocations("snapshot", 750_000), tenth: "snapshot-75k", once: true },
+  "allocations-1m-trace": { input: allocations("trace", 1_000_000), floor: "trace" },
+  "allocations-1m-csv": { input: allocations("ascend", 1_000_000) },
   "db-5gb": { input: scaled("db", "--kernels 4600000 --lean"), once: true },
   "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto"), once: true },
 };

@@ -38,6 +38,7 @@ mod collective;
 mod exchange;
 mod export;
 mod kernel;
+pub mod memory;
 mod profile;
 mod simulation;
 

@@ -1,9 +1,10 @@
 //! Writes a simulated profile to a folder or a zip archive.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use slowstep_simulator::memory::{Allocator, FORWARD, MIB, Writer};
 use slowstep_simulator::{Fault, FaultKind, Format, Parallel, Sample, Scenario};
 
 #[derive(Parser)]
@@ -32,6 +33,37 @@ enum Source {
     Draw { seed: u64, faults: Vec<FaultKind> },
     /// A job of any size. A rank runs about 20 kernels for each layer, micro-batch and step.
     Job(Size),
+    /// A record of memory in which a training job leaks 24 MiB a step.
+    Memory {
+        record: Record,
+        /// About how many allocations it has.
+        #[arg(long, default_value_t = 2400)]
+        allocations: u64,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Record {
+    Snapshot,
+    Trace,
+    Ascend,
+}
+
+fn write_memory(record: Record, allocations: u64, out: &Path) -> io::Result<()> {
+    const LAYERS: u64 = 100;
+    let job = Allocator::training(allocations.div_ceil(3 * LAYERS + 2), LAYERS, |job, _| {
+        _ = job.allocate(24 * MIB, FORWARD)
+    });
+    let files = match record {
+        Record::Snapshot => vec![("snapshot.pickle".to_owned(), job.snapshot(Writer::Cuda))],
+        Record::Trace => vec![("trace.json".to_owned(), job.trace(job.peak() + 8192 * MIB))],
+        Record::Ascend => job.ascend_tables("rank0_ascend_pt"),
+    };
+    files.into_iter().try_for_each(|(path, bytes)| {
+        let path = out.join(path);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, bytes)
+    })
 }
 
 #[derive(Args)]
@@ -87,6 +119,7 @@ fn main() -> io::Result<()> {
         Source::Sample { name } => (name.scenario(), name.format()),
         Source::Draw { seed, faults } => (Scenario::draw(*seed, faults), Format::Db),
         Source::Job(size) => (size.scenario()?, Format::Db),
+        Source::Memory { record, allocations } => return write_memory(*record, *allocations, &options.out),
     };
     if options.mended && !scenario.faults.is_empty() {
         scenario = scenario.without_fault(0);
