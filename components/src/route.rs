@@ -14,6 +14,7 @@ pub(crate) enum Tab {
     Ranks,
     Operators,
     Communication,
+    Memory,
     Timeline,
     Sql,
     Compare,
@@ -21,11 +22,12 @@ pub(crate) enum Tab {
 }
 
 impl Tab {
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Verdict,
         Self::Ranks,
         Self::Operators,
         Self::Communication,
+        Self::Memory,
         Self::Timeline,
         Self::Sql,
         Self::Compare,
@@ -42,6 +44,7 @@ impl Tab {
             Self::Ranks => "ranks",
             Self::Operators => "operators",
             Self::Communication => "communication",
+            Self::Memory => "memory",
             Self::Timeline => "timeline",
             Self::Sql => "sql",
             Self::Compare => "compare",
@@ -55,6 +58,7 @@ impl Tab {
             Self::Ranks => t!("tab.ranks"),
             Self::Operators => t!("tab.operators"),
             Self::Communication => t!("tab.communication"),
+            Self::Memory => t!("tab.memory"),
             Self::Timeline => t!("tab.timeline"),
             Self::Sql => t!("tab.sql"),
             Self::Compare => t!("tab.compare"),

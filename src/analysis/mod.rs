@@ -12,6 +12,7 @@ pub(crate) mod job;
 pub(crate) mod lanes;
 pub(crate) mod launches;
 pub(crate) mod loops;
+pub(crate) mod memory;
 pub(crate) mod operators;
 pub(crate) mod passes;
 pub(crate) mod peaks;

@@ -35,9 +35,9 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
         destination.write(&analysis, &arguments.replay, &protected)?;
     }
     print_with(language, |out| Ok(analysis.write(arguments.format.into(), columns(), out)?))?;
-    let findings = &analysis.report().findings;
-    let reached = arguments
-        .fail_on
-        .is_some_and(|limit| findings.iter().any(|finding| finding.priority >= limit.into()));
+    let report = analysis.report();
+    let of_memory = report.memory.iter().flat_map(|memory| &memory.findings).map(|finding| finding.priority);
+    let gravest = report.findings.iter().map(|finding| finding.priority).chain(of_memory).max();
+    let reached = arguments.fail_on.is_some_and(|limit| gravest >= Some(limit.into()));
     Ok(if reached { ExitCode::from(LIMIT_REACHED) } else { ExitCode::SUCCESS })
 }

@@ -8,6 +8,7 @@ use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::scope::Scope;
 use crate::analysis::selection::{PhaseChoice, Selection};
+use crate::model::Rank;
 use crate::report::build::{Intake, StepViews, build};
 use crate::report::{Phase, Report};
 use crate::rules::{self, Jobs, Planner};
@@ -20,6 +21,8 @@ pub(super) struct Ranks {
     pub cut: Option<Vec<Arc<Digest>>>,
     /// The ranks whose kernels and host calls the rules look at, the target first.
     pub examined: Vec<OpenRank>,
+    /// The rank whose allocations are looked at.
+    pub memory: Option<Arc<Rank>>,
 }
 
 pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> (Report, Option<Planner>) {
@@ -64,7 +67,9 @@ pub(super) fn diagnose(ranks: &Ranks, request: &Selection, intake: Intake) -> (R
         unprofiled,
         by_phase,
     });
-    (build(&whole, steps, diagnosis, intake), planner)
+    let (memory, checks) = super::memory::diagnose(ranks);
+    diagnosis.judgement.checks.extend(checks);
+    (build(&whole, steps, diagnosis, memory, intake), planner)
 }
 
 /// What judging any part of the capture takes.

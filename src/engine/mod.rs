@@ -5,6 +5,7 @@ mod diagnose;
 mod explain;
 mod export;
 mod exported;
+mod memory;
 mod meter;
 mod operators;
 mod parallel;

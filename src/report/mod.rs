@@ -90,6 +90,9 @@ pub struct Report {
     /// The critical path and the plan; null without events.
     #[serde(default)]
     pub what_if: Option<WhatIf>,
+    /// How full the device gets, and the findings that are sized in bytes; null where memory was not recorded.
+    #[serde(default)]
+    pub memory: Option<Memory>,
     /// Largest gain first.
     pub findings: Vec<Finding>,
     /// Every rule's outcome.

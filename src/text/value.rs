@@ -47,6 +47,9 @@ pub enum Value {
     List(Vec<Value>),
     /// Not recorded.
     Unknown,
+    /// Bytes of device memory, written in powers of two as the frameworks do.
+    #[serde(rename = "memory_bytes")]
+    Memory(u64),
 }
 
 impl Value {
@@ -54,9 +57,11 @@ impl Value {
     pub fn format(&self, language: Language) -> String {
         let comma = if language == Language::Zh { "、" } else { ", " };
         match self {
-            Self::Duration(us) => scaled(*us, &["µs", "ms", "s"]),
+            Self::Duration(us) => scaled(*us, 1000.0, &["µs", "ms", "s"]),
             Self::Bytes(bytes) if *bytes < 1000 => format!("{bytes} B"),
-            Self::Bytes(bytes) => scaled(*bytes as f64, &["B", "kB", "MB", "GB", "TB"]),
+            Self::Bytes(bytes) => scaled(*bytes as f64, 1000.0, &["B", "kB", "MB", "GB", "TB"]),
+            Self::Memory(bytes) if *bytes < 1000 => format!("{bytes} B"),
+            Self::Memory(bytes) => scaled(*bytes as f64, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
             Self::Ratio(ratio) => percent(*ratio),
             Self::Count(count) => grouped(*count),
             Self::Number(number) if number.fract() == 0.0 => format!("{number:.0}"),
@@ -83,7 +88,7 @@ impl Value {
     pub fn as_number(&self) -> Option<f64> {
         match *self {
             Self::Duration(x) | Self::Ratio(x) | Self::Number(x) | Self::Bandwidth(x) => Some(x),
-            Self::Bytes(count) | Self::Count(count) => Some(count as f64),
+            Self::Bytes(count) | Self::Memory(count) | Self::Count(count) => Some(count as f64),
             Self::Id(id) => Some(id as f64),
             Self::Rank(rank) => Some(rank.into()),
             _ => None,
@@ -165,11 +170,11 @@ fn three_digits(number: f64) -> String {
     format!("{number:.decimals$}")
 }
 
-/// Steps through `units`, each a thousand times the one before.
-fn scaled(mut number: f64, units: &[&str]) -> String {
+/// Steps through `units`, each `factor` times the one before.
+fn scaled(mut number: f64, factor: f64, units: &[&str]) -> String {
     let mut unit = 0;
     while number.abs() >= 999.5 && unit + 1 < units.len() {
-        number /= 1000.0;
+        number /= factor;
         unit += 1;
     }
     format!("{} {}", three_digits(number), units[unit])

@@ -13,6 +13,7 @@ mod golden;
 mod gpu;
 mod host;
 mod inputs;
+mod memory;
 mod misfits;
 mod path_lane;
 mod queries;

@@ -4,6 +4,7 @@ mod communication;
 mod compare;
 mod coverage;
 mod landing;
+mod memory;
 mod operators;
 mod ranks;
 mod sql;
@@ -25,6 +26,7 @@ pub(crate) fn view_of(tab: Tab, report: Arc<Report>) -> AnyView {
         Tab::Ranks => view! { <ranks::Ranks report /> }.into_any(),
         Tab::Operators => view! { <operators::Operators report /> }.into_any(),
         Tab::Communication => view! { <communication::Communication report /> }.into_any(),
+        Tab::Memory => view! { <memory::Memory report /> }.into_any(),
         Tab::Timeline => view! { <timeline::Timeline /> }.into_any(),
         Tab::Sql => view! { <sql::Sql /> }.into_any(),
         Tab::Compare => view! { <compare::Compare report /> }.into_any(),

@@ -11,7 +11,7 @@ const LIBRARY_MARKS: [&str; 7] =
 pub(crate) struct LaunchSite<'a> {
     pub framework_op: Option<&'a str>,
     /// Innermost first.
-    frames: Vec<&'a str>,
+    pub frames: Vec<&'a str>,
 }
 
 impl<'a> LaunchSite<'a> {
@@ -48,7 +48,7 @@ impl<'a> LaunchSite<'a> {
     }
 }
 
-fn is_users(frame: &&str) -> bool {
+pub(crate) fn is_users(frame: &&str) -> bool {
     !LIBRARY_MARKS.iter().any(|mark| frame.contains(mark))
 }
 

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use groups::Group;
 pub(crate) use host::host_operators;
-pub(crate) use launch_site::{LaunchSite, modules_of};
+pub(crate) use launch_site::{LaunchSite, is_users, modules_of};
 pub(crate) use listing::Listed;
 pub(crate) use row::OperatorFacts;
 pub(crate) use streams::{StreamRole, StreamTotals, stream_totals};

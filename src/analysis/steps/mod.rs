@@ -9,7 +9,7 @@ mod inference;
 mod kernel_roles;
 mod phases;
 mod recorded;
-mod repetition;
+pub(super) mod repetition;
 mod stalls;
 mod steady;
 pub(crate) mod summary;

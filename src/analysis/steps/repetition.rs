@@ -18,7 +18,7 @@ const MOST_COMPARED: usize = 15;
 
 /// Something that happens once a period.
 #[derive(Clone, Debug)]
-pub(super) struct Beat {
+pub(crate) struct Beat {
     /// Where it happens, ascending; at least two places.
     pub places: Vec<usize>,
     pub period: usize,
@@ -44,7 +44,7 @@ impl Beat {
 }
 
 /// One beat for each period, the longest first.
-pub(super) fn beats(symbols: &[u32]) -> Vec<Beat> {
+pub(crate) fn beats(symbols: &[u32]) -> Vec<Beat> {
     let mut places: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
     for (place, &symbol) in (0..).zip(symbols) {
         places.entry(symbol).or_default().push(place);
@@ -87,7 +87,7 @@ fn best(level: Vec<Beat>, length: usize) -> Option<Beat> {
 }
 
 /// Whether neighbouring stretches between `bounds` mostly hold the same symbols.
-pub(super) fn are_alike(symbols: &[u32], bounds: &[usize]) -> bool {
+pub(crate) fn are_alike(symbols: &[u32], bounds: &[usize]) -> bool {
     let likeness = |three: &[usize]| {
         let mut surplus: FxHashMap<u32, isize> = FxHashMap::default();
         for (range, sign) in [(three[0]..three[1], 1), (three[1]..three[2], -1)] {

@@ -2,6 +2,7 @@
 
 mod databases;
 mod examples;
+mod memory;
 mod run;
 mod tables;
 mod view;

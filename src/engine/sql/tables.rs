@@ -31,7 +31,7 @@ use Read::{Integer, Real, Text};
 const COUNTERS: Option<Detail> = Some(Detail::Counters);
 
 #[rustfmt::skip]
-pub(super) static TABLES: [Table; 6] = [
+pub(super) static TABLES: [Table; 9] = [
     Table { name: "kernels", detail: Detail::Events, rows: |v| v.rank.kernels.len(), columns: &[
         ("id", None, Integer(|_, i| Some(i as i64))),
         ("step", None, Integer(|v, i| v.step_at(kernel_start(v, i)?).map(i64::from))),
@@ -108,6 +108,9 @@ pub(super) static TABLES: [Table; 6] = [
         ("calls", None, Integer(|v, i| v.rank.operator_totals[i].count.try_into().ok())),
         ("total_us", None, Real(|v, i| Some(micros(v.rank.operator_totals[i].total)))),
     ] },
+    super::memory::SAMPLES,
+    super::memory::ALLOCATIONS,
+    super::memory::COMPONENTS,
 ];
 
 pub(super) fn describe() -> Vec<SqlTable> {
@@ -143,15 +146,15 @@ fn call(view: &View, index: usize) -> HostCall {
     view.rank.host.get(CallId::from_index(index))
 }
 
-fn call_id(call: Option<CallId>) -> Option<i64> {
+pub(super) fn call_id(call: Option<CallId>) -> Option<i64> {
     call.map(|call| call.index() as i64)
 }
 
-fn string(view: &View, id: StrId) -> Option<Cow<'_, str>> {
+pub(super) fn string(view: &View, id: StrId) -> Option<Cow<'_, str>> {
     Some(view.rank.strings[id].into())
 }
 
-fn since_origin(view: &View, time: Nanos) -> Option<f64> {
+pub(super) fn since_origin(view: &View, time: Nanos) -> Option<f64> {
     time.checked_sub(view.digest.time_origin.unwrap_or(0)).map(micros)
 }
 
@@ -172,7 +175,7 @@ fn dtypes(view: &View, tensors: &[Tensor]) -> Option<Cow<'static, str>> {
     (!tensors.is_empty()).then(|| tensors.iter().map(name).collect::<Vec<_>>().join(";").into())
 }
 
-fn snake_case(variant: impl Debug) -> Option<Cow<'static, str>> {
+pub(super) fn snake_case(variant: impl Debug) -> Option<Cow<'static, str>> {
     let mut name = String::new();
     for letter in format!("{variant:?}").chars() {
         name.extend((letter.is_ascii_uppercase() && !name.is_empty()).then_some('_'));

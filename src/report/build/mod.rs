@@ -5,6 +5,8 @@ mod communication;
 mod computation;
 mod coverage;
 mod limitations;
+pub(crate) mod memory;
+mod memory_sentences;
 mod step_sentences;
 mod steps;
 mod target;
@@ -14,7 +16,7 @@ mod wording;
 
 pub(crate) use coverage::{Intake, file_uses};
 
-use super::{Finding, Phase, Report, VERSION};
+use super::{Finding, Memory, Phase, Report, VERSION};
 use crate::analysis::audience::Audience;
 use crate::analysis::job::JobFacts;
 use crate::analysis::scope::Scope;
@@ -40,6 +42,7 @@ pub(crate) fn build(
     job: &JobFacts,
     views: Option<StepViews>,
     mut diagnosis: Diagnosis,
+    memory: Option<Memory>,
     intake: Intake,
 ) -> Report {
     let mut report = Report {
@@ -65,6 +68,7 @@ pub(crate) fn build(
         communication: communication::communication(job, diagnosis.deep_dive),
         advisor: diagnosis.advisor,
         what_if: diagnosis.what_if,
+        memory,
         findings: diagnosis.judgement.findings,
         checks: diagnosis.judgement.checks,
         limitations: Vec::new(),
@@ -73,6 +77,7 @@ pub(crate) fn build(
     views.into_iter().for_each(|views| steps::add(&mut report, job, &views));
     wording::fit(&mut report, Audience::of(job));
     report.verdict = verdict::verdict(job, &report, diagnosis.judgement.warning);
+    memory_sentences::tell(&mut report, job.digests.iter().all(|digest| digest.is_memory_alone()));
     super::fold::fold(&mut report);
     report
 }

@@ -4,6 +4,7 @@ use super::step_sentences;
 use crate::analysis::job::JobFacts;
 use crate::model::Capability;
 use crate::report::{Check, Confidence, FileUse, Finding, GainBasis, Outcome, Report};
+use crate::rules::memory::is_about_memory;
 use crate::rules::{Limits, is_about_data};
 use crate::text::{Text, Value, text};
 
@@ -87,7 +88,8 @@ fn story(job: &JobFacts, report: &Report, warning: Option<Text>) -> Vec<Text> {
 
 /// Passed checks alone do not show that a job is fast.
 fn nothing_found(job: &JobFacts, report: &Report, is_whole: bool) -> Text {
-    let count = |outcome| report.checks.iter().filter(|check| check.outcome == outcome).count();
+    let of_time = || report.checks.iter().filter(|check| !is_about_memory(&check.rule));
+    let count = |outcome| of_time().filter(|check| check.outcome == outcome).count();
     let (passed, unchecked) = (count(Outcome::Passed), count(Outcome::MissingData) + count(Outcome::Error));
     let limits = job.target().filter(|_| is_whole).map(Limits::of);
     let key = match (limits.as_ref().map(Limits::are_near), unchecked) {

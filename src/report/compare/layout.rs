@@ -21,6 +21,7 @@ pub(crate) fn document(comparison: &Comparison) -> Vec<Block> {
         ("waterfall", vec![waterfall(comparison)]),
         ("operators", vec![operators(comparison)]),
         ("findings", vec![findings(comparison)]),
+        ("memory", vec![super::build::memory::table(comparison)]),
         ("experiments", comparison.findings.iter().flat_map(experiments).collect()),
     ] {
         if !content.iter().all(Block::is_empty) {

@@ -4,12 +4,14 @@
 pub(crate) mod build;
 #[cfg(feature = "engine")]
 pub(crate) mod layout;
+mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::memory::{MemoryChange, MemoryFigure};
 use super::{Experiment, Phase, Report, Text, Value};
 use crate::text::{Holds, Language};
 
@@ -54,6 +56,9 @@ pub struct Comparison {
     pub operators: Vec<OperatorChange>,
     /// The findings of either run, largest difference first.
     pub findings: Vec<FindingChange>,
+    /// Peak memory; empty unless both runs recorded it.
+    #[serde(default)]
+    pub memory: Vec<MemoryChange>,
 }
 
 /// One side of a comparison.

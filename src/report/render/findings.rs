@@ -76,16 +76,17 @@ pub(super) fn evidence(title: Text, evidence: &[Evidence]) -> Block {
 }
 
 pub(crate) fn experiments(number: usize, finding: &Finding) -> Vec<Block> {
-    let item = |experiment: &Experiment| {
-        text!(
-            "layout.experiment",
-            kind = label("experiment", experiment.kind),
-            change = experiment.change.clone(),
-            expect = experiment.expect.clone(),
-            refuted = experiment.refuted_if.clone()
-        )
-    };
-    vec![heading(number, finding), Block::List(finding.experiments.iter().map(item).collect())]
+    vec![heading(number, finding), Block::List(finding.experiments.iter().map(experiment).collect())]
+}
+
+pub(super) fn experiment(experiment: &Experiment) -> Text {
+    text!(
+        "layout.experiment",
+        kind = label("experiment", experiment.kind),
+        change = experiment.change.clone(),
+        expect = experiment.expect.clone(),
+        refuted = experiment.refuted_if.clone()
+    )
 }
 
 fn heading(number: usize, finding: &Finding) -> Block {

@@ -15,6 +15,8 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     let section = |key: &str| Block::Heading(2, text!(key));
     let numbered = || report.findings.iter().zip(1..);
     let ranks = notable_ranks(report);
+    let has_memory_findings = report.memory.as_ref().is_some_and(|memory| !memory.findings.is_empty());
+    let nothing = |key| Block::Paragraph(text!(if has_memory_findings { "memory.below" } else { key }));
     let mut blocks = vec![Block::Heading(1, text!("layout.title")), section("layout.summary")];
     blocks.extend(report.verdict.iter().cloned().map(Block::Paragraph));
     blocks.extend(super::steps::bars(report));
@@ -28,13 +30,14 @@ pub(crate) fn document(report: &Report) -> Vec<Block> {
     blocks.extend(super::computation::sections(report));
 
     blocks.push(section("layout.factors"));
-    blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-findings"))));
+    blocks.extend(report.findings.is_empty().then(|| nothing("layout.no-findings")));
     blocks.extend(numbered().flat_map(|(finding, number)| findings::detail(report, number, finding)));
 
     blocks.push(section("layout.recommendations"));
-    blocks.extend(report.findings.is_empty().then(|| Block::Paragraph(text!("layout.no-recommendations"))));
+    blocks.extend(report.findings.is_empty().then(|| nothing("layout.no-recommendations")));
     blocks.extend(numbered().flat_map(|(finding, number)| findings::experiments(number, finding)));
 
+    blocks.extend(super::memory::sections(report));
     blocks.extend([section("layout.limitations"), Block::List(report.limitations.clone())]);
     blocks.extend(checks(report));
 

@@ -12,6 +12,7 @@ mod html;
 mod inline;
 pub(crate) mod layout;
 mod markdown;
+mod memory;
 mod steps;
 mod terminal;
 pub(crate) mod what_if;

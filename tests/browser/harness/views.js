@@ -2,7 +2,7 @@
 
 /** @import { Locator, Page } from "playwright-core" */
 
-export const VIEWS = ["verdict", "ranks", "operators", "communication", "timeline", "sql", "compare", "coverage"];
+export const VIEWS = ["verdict", "ranks", "operators", "communication", "memory", "timeline", "sql", "compare", "coverage"];
 
 /**
  * Waits until no answer from the worker is awaited and the last one is drawn.

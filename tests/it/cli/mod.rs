@@ -134,7 +134,8 @@ fn every_rule_is_checked_and_explained_in_both_languages() {
         late-rank pipeline-imbalance expert-imbalance exposed-communication retry relay congestion slow-link \
         small-packets bandwidth-contention misaligned-transfer communication-mode serial-devices graph-miss slow-calls \
         tensor-cores-unused attention-backend recomputation kv-cache-copy unused-logits dense-gradient scalar-bound \
-        host-stall debug-mode autotuning python-loop graph-break data-imbalance pipeline-bubble";
+        host-stall debug-mode autotuning python-loop graph-break data-imbalance pipeline-bubble memory-leak \
+        memory-fragmentation out-of-memory";
     let report = crate::support::analyse_path(late_rank_folder().path());
     let mut checked: Vec<&str> = report.checks.iter().map(|check| check.rule.as_str()).collect();
     let mut named: Vec<&str> = RULES.split(' ').collect();

@@ -55,6 +55,7 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         {changes::phases(comparison)}
         {waterfall::waterfall(comparison)}
         {changes::findings(comparison)}
+        {super::memory::compared(comparison)}
         {changes::operators(comparison)}
         {row([note(t!("compare.save"))].into_iter().chain(formats.map(save)).collect())}
     }

@@ -154,7 +154,7 @@ fn evidence(evidence: &Evidence) -> AnyView {
     view! { <span class=class>{value(&evidence.value)}</span> {reference} {source} }.into_any()
 }
 
-fn experiment(experiment: &Experiment) -> AnyView {
+pub(crate) fn experiment(experiment: &Experiment) -> AnyView {
     let path = match experiment.kind {
         ExperimentPath::Model => t!("experiment.model"),
         ExperimentPath::Kernel => t!("experiment.kernel"),

@@ -11,7 +11,7 @@ mod what_if;
 use super::coverage::{lost_input, overview};
 use super::ranks::{lineup, parts_legend, step_parts, time_parts};
 use finding::FindingCard;
-pub(super) use finding::{confidence_name, evidence_list, priority_name};
+pub(super) use finding::{confidence_name, evidence_list, experiment, priority_name};
 use slowstep::report::{StepBasis, Text, TypicalStep};
 
 use crate::prelude::*;
@@ -37,6 +37,7 @@ pub(super) fn Verdict(report: Arc<Report>) -> impl IntoView {
         cards(t!("verdict.main-finding"), "", first),
         lineup(&report),
         cards(t!("verdict.factors"), t!("verdict.overlap"), rest),
+        super::memory::findings(&report),
         cards(t!("verdict.warnings"), "", &warnings),
         what_if::panel(&report),
         path::critical_path(&report),

@@ -4,6 +4,7 @@ mod alike;
 mod credit;
 mod findings;
 mod loops;
+pub(super) mod memory;
 mod noise;
 mod operators;
 mod phases;
@@ -60,9 +61,11 @@ pub(crate) fn compare(base: &Side, new: &Side) -> Comparison {
         changes: types.iter().map(types::TypePair::change).collect(),
         operators: operators::changes(&types, run::differ_in_vendor(&base, &new)),
         findings: findings::changes(&base, &new),
+        memory: Vec::new(),
     };
     credit::check(&mut comparison);
     comparison.verdict = verdict::verdict(&comparison, noise.as_ref(), &types);
+    memory::add(&mut comparison, given[0], given[1]);
     comparison
 }
 
