@@ -15,6 +15,7 @@ pub(crate) enum Tab {
     Ranks,
     Operators,
     Communication,
+    Memory,
     Timeline,
     Sql,
     Compare,
@@ -22,12 +23,13 @@ pub(crate) enum Tab {
 }
 
 impl Tab {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Verdict,
         Self::Model,
         Self::Ranks,
         Self::Operators,
         Self::Communication,
+        Self::Memory,
         Self::Timeline,
         Self::Sql,
         Self::Compare,
@@ -45,6 +47,7 @@ impl Tab {
             Self::Ranks => "ranks",
             Self::Operators => "operators",
             Self::Communication => "communication",
+            Self::Memory => "memory",
             Self::Timeline => "timeline",
             Self::Sql => "sql",
             Self::Compare => "compare",
@@ -59,6 +62,7 @@ impl Tab {
             Self::Ranks => t!("tab.ranks"),
             Self::Operators => t!("tab.operators"),
             Self::Communication => t!("tab.communication"),
+            Self::Memory => t!("tab.memory"),
             Self::Timeline => t!("tab.timeline"),
             Self::Sql => t!("tab.sql"),
             Self::Compare => t!("tab.compare"),

@@ -46,9 +46,9 @@ pub fn run(arguments: &AnalyzeArguments, language: Language) -> Result<ExitCode,
         true => Ok(out.write_all(analysis.render_brief(format, columns())?.as_bytes())),
         false => Ok(analysis.write(format, columns(), out)?),
     })?;
-    let findings = &analysis.report().findings;
-    let reached = arguments
-        .fail_on
-        .is_some_and(|limit| findings.iter().any(|finding| finding.priority >= limit.into()));
+    let report = analysis.report();
+    let of_memory = report.memory.iter().flat_map(|memory| &memory.findings).map(|finding| finding.priority);
+    let gravest = report.findings.iter().map(|finding| finding.priority).chain(of_memory).max();
+    let reached = arguments.fail_on.is_some_and(|limit| gravest >= Some(limit.into()));
     Ok(if reached { ExitCode::from(LIMIT_REACHED) } else { ExitCode::SUCCESS })
 }

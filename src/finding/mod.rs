@@ -4,6 +4,7 @@ mod advisor;
 mod categories;
 mod evidence;
 mod fusion;
+mod memory;
 mod model;
 mod outline;
 mod overviews;
@@ -20,6 +21,7 @@ pub use advisor::*;
 pub use categories::*;
 pub use evidence::{Citation, EventRange, Evidence};
 pub use fusion::*;
+pub use memory::*;
 pub use model::*;
 #[doc(hidden)]
 pub use outline::Outline;

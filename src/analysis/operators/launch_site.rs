@@ -9,7 +9,7 @@ const MOST_FRAMES: usize = 16;
 pub(crate) struct LaunchSite<'a> {
     pub framework_op: Option<&'a str>,
     /// Innermost first.
-    frames: Vec<&'a str>,
+    pub frames: Vec<&'a str>,
 }
 
 impl<'a> LaunchSite<'a> {

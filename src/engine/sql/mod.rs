@@ -5,6 +5,7 @@ mod databases;
 mod download;
 mod examples;
 mod held;
+mod memory;
 mod modules;
 mod run;
 mod tables;

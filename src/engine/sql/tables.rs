@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Debug;
 
-use super::modules;
 use super::view::View;
+use super::{memory, modules};
 use crate::api::SqlTable;
 use crate::engine::store::Detail;
 use crate::model::{
@@ -32,7 +32,7 @@ use Read::{Integer, Real, Text};
 const COUNTERS: Option<Detail> = Some(Detail::Counters);
 
 #[rustfmt::skip]
-pub(super) static TABLES: [Table; 9] = [
+pub(super) static TABLES: [Table; 12] = [
     Table { name: "kernels", detail: Detail::Events, rows: |v| v.rank.kernels.len(), columns: &[
         ("id", None, Integer(|_, i| Some(i as i64))),
         ("step", None, Integer(|v, i| v.step_at(kernel_start(v, i)?).map(i64::from))),
@@ -112,6 +112,9 @@ pub(super) static TABLES: [Table; 9] = [
     modules::MODULES,
     modules::SOURCE_LINES,
     modules::KERNEL_MODULES,
+    memory::SAMPLES,
+    memory::ALLOCATIONS,
+    memory::COMPONENTS,
 ];
 
 pub(super) fn describe() -> Vec<SqlTable> {
@@ -147,15 +150,15 @@ fn call(view: &View, index: usize) -> HostCall {
     view.rank.host.get(CallId::from_index(index))
 }
 
-fn call_id(call: Option<CallId>) -> Option<i64> {
+pub(super) fn call_id(call: Option<CallId>) -> Option<i64> {
     call.map(|call| call.index() as i64)
 }
 
-fn string(view: &View, id: StrId) -> Option<Cow<'_, str>> {
+pub(super) fn string(view: &View, id: StrId) -> Option<Cow<'_, str>> {
     Some(view.rank.strings[id].into())
 }
 
-fn since_origin(view: &View, time: Nanos) -> Option<f64> {
+pub(super) fn since_origin(view: &View, time: Nanos) -> Option<f64> {
     time.checked_sub(view.digest.time_origin.unwrap_or(0)).map(micros)
 }
 

@@ -4,6 +4,7 @@
 pub(crate) mod build;
 #[cfg(feature = "engine")]
 pub(crate) mod layout;
+mod memory;
 #[cfg(feature = "engine")]
 mod module_table;
 
@@ -12,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::memory::{MemoryChange, MemoryFigure};
 use super::{Experiment, ModuleKind, Phase, RankTimes, Report, Text, Value};
 use crate::text::{Holds, Language};
 
@@ -63,6 +65,9 @@ pub struct Comparison {
     pub lines: Vec<ModuleChange>,
     /// The findings of either run, largest difference first.
     pub findings: Vec<FindingChange>,
+    /// Peak memory; empty unless both runs recorded it.
+    #[serde(default)]
+    pub memory: Vec<MemoryChange>,
 }
 
 /// One side of a comparison.

@@ -15,6 +15,7 @@ mod html_chart;
 mod inline;
 pub(crate) mod layout;
 mod markdown;
+mod memory;
 pub(crate) mod model;
 mod roofline;
 mod steps;

@@ -57,6 +57,7 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         {waterfall::waterfall(comparison)}
         {modules::modules(comparison)}
         {(!comparison.is_of_two_ranks()).then(|| changes::findings(comparison))}
+        {super::memory::compared(comparison)}
         {changes::operators(comparison)}
         {row([note(t!("compare.save"))].into_iter().chain(formats.map(save)).collect())}
     }

@@ -4,6 +4,7 @@ mod alike;
 mod credit;
 mod findings;
 mod loops;
+pub(super) mod memory;
 mod modules;
 mod noise;
 mod operators;
@@ -66,9 +67,11 @@ pub(crate) fn compare(base: &Side, new: &Side) -> Comparison {
         modules,
         lines,
         findings: findings::changes(&base, &new),
+        memory: Vec::new(),
     };
     credit::check(&mut comparison);
     comparison.verdict = verdict::verdict(&comparison, noise.as_ref(), &types);
+    memory::add(&mut comparison, given[0], given[1]);
     comparison
 }
 
