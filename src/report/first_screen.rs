@@ -1,26 +1,33 @@
 //! Picks what the first screen tells, in one way for the page and the terminal.
 
-use super::{Finding, Model, Priority, Report, Text};
+use super::{Finding, MemoryFinding, Model, Priority, Report, Text};
 
 const MOST_CAUSES: usize = 3;
 
 impl Report {
-    /// The largest gains, without the symptoms of a cause that stands before them.
+    /// The largest gains, without the symptoms of a cause that stands before them. Trouble with memory takes a place.
     #[doc(hidden)]
     pub fn top_causes(&self) -> Vec<&Finding> {
-        let mut causes: Vec<&Finding> = Vec::new();
+        let (mut causes, most) =
+            (Vec::<&Finding>::new(), MOST_CAUSES - usize::from(self.memory_trouble().is_some()));
         for finding in self.findings.iter().filter(|finding| self.gain_of(finding).is_some()) {
             let is_told = causes.iter().any(|cause| finding.caused_by.as_ref() == Some(&cause.rule));
-            causes.extend((!is_told && causes.len() < MOST_CAUSES).then_some(finding));
+            causes.extend((!is_told && causes.len() < most).then_some(finding));
         }
         causes
+    }
+
+    /// A failed request, or a leak that will end the job.
+    #[doc(hidden)]
+    pub fn memory_trouble(&self) -> Option<&MemoryFinding> {
+        self.memory.as_ref()?.findings.first().filter(|finding| finding.priority >= Priority::Medium)
     }
 
     /// The model, where no cause is large enough to be the story.
     #[doc(hidden)]
     pub fn healthy_model(&self) -> Option<&Model> {
         let is_healthy = self.top_causes().iter().all(|cause| cause.priority < Priority::Medium);
-        self.model.as_ref().filter(|_| is_healthy)
+        self.model.as_ref().filter(|_| is_healthy && self.memory_trouble().is_none())
     }
 }
 

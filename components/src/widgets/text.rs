@@ -7,7 +7,8 @@ use super::layout::list;
 use crate::failure::Failure;
 use crate::words::show;
 
-const UNITS: [&str; 10] = ["µs", "ms", "s", "B", "kB", "MB", "GB", "TB", "GB/s", "TFLOP/s"];
+const UNITS: [&str; 14] =
+    ["µs", "ms", "s", "B", "kB", "MB", "GB", "TB", "KiB", "MiB", "GiB", "TiB", "GB/s", "TFLOP/s"];
 /// A shorter name fits on any line.
 const SHORT_NAME: usize = 24;
 /// More than a table shows of a name.

@@ -23,6 +23,9 @@ fn document(report: &Report, sentences: usize, causes: usize) -> Vec<Block> {
     let story = report.verdict.iter().filter(|sentence| !sentence.names_a_cause());
     let mut blocks: Vec<Block> = story.take(sentences).cloned().map(Block::Paragraph).collect();
     blocks.extend(steps::bars(report));
+    let trouble = report.memory_trouble().and_then(|finding| finding.experiments.first());
+    blocks
+        .extend(trouble.map(|first| Block::Paragraph(text!("brief.memory", change = first.change.clone()))));
     let healthy = report.healthy_model();
     blocks.extend(healthy.into_iter().flat_map(model::summary));
     let causes = report.top_causes().into_iter().take(causes - usize::from(healthy.is_some()));

@@ -51,6 +51,12 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// With a tick at each quarter.
+    pub fn even(title: Text, low: f64, high: f64, words: impl Fn(f64) -> Value) -> Self {
+        let values = (0..=4).map(|quarter| low + (high - low) * f64::from(quarter) / 4.0);
+        Self { title, ticks: values.map(|value| (value, words(value))).collect() }
+    }
+
     /// How far along it `value` is, from 0 to 1.
     pub fn along(&self, value: f64) -> f64 {
         let (low, high) =

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use super::chart::{Axis, Chart, Plot};
 use super::findings::{evidence, experiment};
 use super::{Block, cells, label};
-use crate::report::{Memory, MemoryFinding, RankMemory, Report, RoleBytes};
+use crate::report::{Memory, MemoryClock, MemoryFinding, RankMemory, Report, RoleBytes};
 use crate::text::{Value, text};
 
 /// The JSON has them all.
@@ -14,6 +15,7 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
     let Some(memory) = &report.memory else { return Vec::new() };
     let role = |part: &RoleBytes| cells!["memory.role" => part.label.clone(), "size" => Value::Memory(part.bytes), "share" => Value::Ratio(part.share)];
     let mut blocks = vec![Block::Heading(2, text!("memory.title")), Block::List(memory.summary.clone())];
+    blocks.extend(curve(memory));
     blocks.extend(memory.findings.iter().flat_map(finding));
     blocks.extend((!memory.peak.roles.is_empty()).then(|| Block::Heading(3, text!("memory.at-peak"))));
     blocks.push(Block::table(text!("memory.by.role"), memory.peak.roles.iter().map(role)));
@@ -21,6 +23,29 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
     blocks.extend((memory.ranks.len() > 1).then(|| ranks(memory)));
     blocks.push(Block::List(memory.notes.clone()));
     blocks
+}
+
+fn curve(memory: &Memory) -> Option<Block> {
+    let curve = memory.ranks.iter().find(|row| row.rank == memory.rank)?.curve.as_ref()?;
+    let (from, to) = (*curve.at_us.first()?, *curve.at_us.last()?);
+    let is_timed = curve.clock != MemoryClock::Events;
+    let moment = |at: f64| if is_timed { Value::Duration(at) } else { Value::Count(at as u64) };
+    // A capacity far above the curve would flatten it.
+    let capacity = memory.capacity_bytes.filter(|&bytes| bytes / 4 <= memory.peak_reserved_bytes);
+    let top = capacity.unwrap_or(0).max(memory.peak_reserved_bytes).max(memory.peak_allocated_bytes);
+    let points =
+        |bytes: &[u64]| curve.at_us.iter().zip(bytes).map(|(&at, &bytes)| (at, bytes as f64)).collect();
+    let mut lines = vec![
+        ("other", text!("column.memory.reserved"), points(&curve.reserved_bytes)),
+        ("computing", text!("column.memory.allocated"), points(&curve.allocated_bytes)),
+    ];
+    lines.extend(capacity.map(|bytes| {
+        ("odd", text!("column.memory.capacity"), vec![(from, bytes as f64), (to, bytes as f64)])
+    }));
+    let across = Axis::even(text!(if is_timed { "chart.time" } else { "chart.events" }), from, to, moment);
+    let up = Axis::even(text!("memory.title"), 0.0, top as f64, |bytes| Value::Memory(bytes as u64));
+    let plot = Plot { across, up, lines, dots: Vec::new() };
+    Some(Block::Chart(text!("chart.memory", rank = Value::Rank(memory.rank)), Chart::Plot(Box::new(plot))))
 }
 
 fn finding(finding: &MemoryFinding) -> Vec<Block> {

@@ -123,3 +123,14 @@ fn a_healthy_jobs_brief_says_where_the_time_goes_and_how_near_the_limit_it_is() 
     let slow = Job::single(|rank| rank.repeat(20, &Kernel::aicpu("IndexPutV2", 900.0)));
     assert!(open(in_memory(slow.files(Format::Db)), |_| {}).report().healthy_model().is_none());
 }
+
+#[test]
+fn a_leak_is_on_the_first_screen_and_its_curve_in_the_html_report() {
+    let analysis = open(on_disk(real!("gpu/measured/sample_memory_leak/trace")), |_| {});
+    let (brief, leak) =
+        (analysis.render_brief(Document::Text, 80).unwrap(), analysis.report().memory_trouble().unwrap());
+    for answer in [&leak.title, &leak.experiments[0].change.text] {
+        assert!(unspaced(&brief).contains(&unspaced(answer)), "{brief}");
+    }
+    assert_eq!(analysis.render(Document::Html).unwrap().matches("<polyline").count(), 2);
+}

@@ -37,7 +37,7 @@ fn finding(finding: &MemoryFinding, is_open: bool) -> AnyView {
 
 fn body(finding: &MemoryFinding) -> AnyView {
     let route = use_shell().route_now();
-    let on_timeline = finding.events.first().map(|event| {
+    let on_timeline = finding.events.first().filter(|_| !use_shell().is_saved()).map(|event| {
         let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &[]);
         link("button", t!("finding.timeline"), href)
     });
