@@ -188,9 +188,10 @@ impl Module {
 }
 
 impl Model {
-    /// The few parts of the model that take most of the step, largest first. None is inside another.
+    /// The few parts of the model that take most of the step, largest first and each with its parent. None is
+    /// inside another.
     #[doc(hidden)]
-    pub fn main_parts(&self) -> Vec<&Module> {
+    pub fn main_parts(&self) -> Vec<(Option<&Module>, &Module)> {
         let outline = Outline::new(self.modules.iter().map(|module| module.depth as usize));
         let (mut parts, mut open) = (Vec::new(), Vec::from_iter(outline.children(None)));
         while let Some(place) = open.pop() {
@@ -199,11 +200,13 @@ impl Model {
             let is_divided = own.map(Module::total_us).sum::<f64>() >= module.total_us() / 2.0;
             match module.total_us() / self.total_us {
                 DOMINANT.. if is_divided => open.extend(inner),
-                WORTH_NAMING.. => parts.push(module),
+                WORTH_NAMING.. => {
+                    parts.push((outline.ancestors(place).next().map(|parent| &self.modules[parent]), module))
+                }
                 _ => {}
             }
         }
-        parts.sort_by(|one, other| other.total_us().total_cmp(&one.total_us()));
+        parts.sort_by(|one, other| other.1.total_us().total_cmp(&one.1.total_us()));
         parts.truncate(MOST_PARTS);
         parts
     }

@@ -26,9 +26,9 @@ pub(super) fn sections(report: &Report) -> Vec<Block> {
 
 /// Where a healthy job's time goes, and how near the limit it is.
 pub(super) fn summary(model: &Model) -> [Block; 2] {
-    let row = |part: &Module| {
+    let row = |(parent, part): (Option<&Module>, &Module)| {
         cells![
-            "model.module" => title(part),
+            "model.module" => parent.map_or(title(part), |parent| text!("model.inside", parent = title(parent), row = title(part)).into()),
             "time" => Value::Duration(part.total_us()),
             "share" => Value::Ratio(part.total_us() / model.total_us),
         ]

@@ -2,7 +2,7 @@
 
 use slowstep::Error;
 use slowstep::Language;
-use slowstep::report::{FileStatus, Finding, Model, Module, Outcome, Report};
+use slowstep::report::{FileStatus, Finding, Memory, Model, Module, Outcome, Report};
 
 /// More would bury the findings.
 const MOST_RANKS: usize = 8;
@@ -22,6 +22,7 @@ pub fn of_report(report: &Report) -> String {
     lines.extend(times(report));
     lines.extend(replay(report));
     lines.extend(report.model.as_ref().map(model));
+    lines.extend(report.memory.iter().flat_map(memory));
     for finding in &report.findings {
         lines.push(String::new());
         lines.extend(figures(finding));
@@ -109,7 +110,7 @@ fn replay(report: &Report) -> Vec<String> {
 
 fn model(model: &Model) -> String {
     let percent = |share: Option<f64>| share.map_or("-".to_owned(), |share| format!("{:.1}%", share * 100.0));
-    let part = |part: &&Module| {
+    let part = |(_, part): &(Option<&Module>, &Module)| {
         format!("{} {}", part.title().format(Language::En), percent(Some(part.total_us() / model.total_us)))
     };
     let repeats = model
@@ -122,6 +123,15 @@ fn model(model: &Model) -> String {
     let parts: Vec<String> = model.main_parts().iter().map(part).chain(repeats).collect();
     let (mfu, bandwidth) = (percent(model.utilisation.mfu), percent(model.utilisation.bandwidth_use));
     format!("model: {:?}, MFU {mfu}, bandwidth {bandwidth}; {}", model.source, parts.join(", "))
+}
+
+fn memory(memory: &Memory) -> Vec<String> {
+    let summary = memory.summary.iter().map(|sentence| format!("memory: {sentence}"));
+    summary
+        .chain(memory.findings.iter().map(|one| {
+            format!("{}: {:?}, {:?}, {} bytes", one.rule, one.priority, one.confidence, one.bytes)
+        }))
+        .collect()
 }
 
 fn figures(finding: &Finding) -> Vec<String> {

@@ -174,6 +174,13 @@ fn real_models_have_their_number_of_layers() {
 }
 
 #[test]
+fn neither_the_attention_kernels_of_one_layer_nor_unlike_convolutions_are_layers() {
+    for path in ["ascend/field/a3-graph-layer", "gpu/06-a100-ddp-no-shapes/trace.json.gz"] {
+        assert_ne!(model(&analyse_path(real!(path))).source, ModuleSource::Layers, "{path}");
+    }
+}
+
+#[test]
 fn totals_alone_give_no_model() {
     let report = analyse_path(real!("ascend/field/vllm-eager-tp4"));
     assert!(report.computation.is_some() && report.model.is_none());

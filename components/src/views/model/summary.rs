@@ -7,8 +7,9 @@ use crate::prelude::*;
 
 /// For the first screen of a healthy job.
 pub(crate) fn summary(model: &Model) -> AnyView {
-    let part = |part: &Module| {
-        let (name, share) = (title(part), part.total_us() / model.total_us);
+    let part = |(parent, part): (Option<&Module>, &Module)| {
+        let name = parent.into_iter().chain([part]).map(title).collect::<Vec<_>>().join(" › ");
+        let share = part.total_us() / model.total_us;
         view! { <span title=name.clone()>{name.clone()}</span>{meter(share, hue(part))}<span>{duration(part.total_us())}</span><b>{percent(share)}</b> }.into_any()
     };
     let more = link("", t!("model.open"), use_shell().route_now().on(Tab::Model).href());

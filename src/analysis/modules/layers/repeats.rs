@@ -4,15 +4,19 @@ use super::Placement;
 use super::marks::Mark;
 use crate::analysis::loops::{Loop, repeats};
 use crate::analysis::modules::tasks::Task;
+use crate::analysis::statistics::median;
 use crate::model::{Rank, total};
 
 const FEWEST_LAYERS: usize = 3;
+/// Most layers' GEMMs take the same time, within this share.
+const ALIKE: f64 = 0.15;
 /// The layers must hold this share of the step's device time.
 const LEAST_SHARE: f64 = 0.5;
 
 pub(super) fn find(rank: &Rank, tasks: &[Task], marks: &[Mark]) -> Option<Vec<Placement>> {
     let heavy: Vec<usize> = (0..marks.len()).filter(|&at| marks[at].is_heavy()).collect();
-    let symbol = |&at: &usize| tasks[at].work.spec(rank).map(|spec| (spec.op_type, spec.operator));
+    // Without shapes, the kernel that a library picks tells them apart.
+    let symbol = |&at: &usize| tasks[at].work.spec(rank).map(|spec| (spec.short_name, spec.operator));
     let mut runs = repeats(&heavy.iter().map(symbol).collect::<Vec<_>>(), FEWEST_LAYERS);
     // A layer starts at its first GEMM, and the last one is as long as the one before it.
     let bounds = |run: &Loop| {
@@ -32,6 +36,14 @@ pub(super) fn find(rank: &Rank, tasks: &[Task], marks: &[Mark]) -> Option<Vec<Pl
     };
     // One GEMM by itself is a benchmark's loop, and no model.
     runs.retain(|run| run.body > 1 || bounds(run).windows(2).all(|pair| pair[1] - pair[0] > 1));
+    runs.retain(|run| {
+        let times = heavy[run.calls.clone()]
+            .chunks(run.body)
+            .map(|turn| total(turn.iter().map(|&at| tasks[at].time)) as f64);
+        let usual = median(times.clone()).unwrap_or(0.0);
+        let alike = times.filter(|time| (time - usual).abs() <= ALIKE * usual).count();
+        alike >= FEWEST_LAYERS && 3 * alike >= 2 * run.turns()
+    });
     let layers = runs.iter().filter(|run| !is_backward(run)).max_by_key(|run| time(run))?.turns();
     // Backward, the first layer may lack a GEMM, since its input needs no gradient.
     runs.retain(|run| run.turns() == layers || is_backward(run) && run.turns() + 1 == layers);

@@ -12,6 +12,8 @@ use crate::analysis::statistics::median;
 
 /// A number of projections is usual if one layer in this many has it, and not one alone.
 const USUAL: usize = 5;
+/// From one attention to the next: its output projection, an MLP, and the next projection.
+const FEWEST_GEMMS: usize = 3;
 
 /// One layer in one pass.
 struct Pass {
@@ -71,15 +73,15 @@ pub(super) fn find(marks: &[Mark]) -> Option<(Vec<Placement>, bool)> {
     Some((placements, numbers.iter().any(|&(_, is_recomputed)| is_recomputed)))
 }
 
-/// Attention kernels with no GEMM between them are one: a split and its merge, or a recomputation and its gradient.
+/// Attention kernels with no room for an MLP between them are one: a split and its merge, an indexer and its sparse
+/// attention, or a recomputation and its gradient.
 fn attentions(marks: &[Mark]) -> Vec<Pass> {
-    let (mut passes, mut is_apart) = (Vec::<Pass>::new(), true);
+    let mut passes = Vec::<Pass>::new();
     for (at, mark) in marks.iter().enumerate() {
-        is_apart |= mark.is_heavy();
         if mark.role != Role::Attention {
             continue;
         }
-        match passes.last_mut().filter(|_| !is_apart) {
+        match passes.last_mut().filter(|last| !could_hold_mlp(&marks[last.core.end..at])) {
             Some(pass) => (pass.core.end, pass.is_gradient) = (at + 1, pass.is_gradient || mark.is_gradient),
             None => passes.push(Pass {
                 core: at..at + 1,
@@ -90,9 +92,16 @@ fn attentions(marks: &[Mark]) -> Vec<Pass> {
                 is_joined: false,
             }),
         }
-        is_apart = false;
     }
     passes
+}
+
+fn could_hold_mlp(marks: &[Mark]) -> bool {
+    let has = |role| marks.iter().any(|mark| mark.role == role);
+    match heavy(marks) {
+        0 => false,
+        count => has(Role::Activation) || has(Role::Experts) || count >= FEWEST_GEMMS && has(Role::Norm),
+    }
 }
 
 /// What the neighbours of a pass have not taken.
