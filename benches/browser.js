@@ -5,7 +5,7 @@ import path from "node:path";
 import { idleWorker, launchChromium, pick, reaches, verdict } from "../tests/browser/harness/actions.js";
 import { ROOT, TARGET, scratchFolder } from "../tests/browser/harness/inputs.js";
 import { serve } from "../tests/browser/harness/server.js";
-import { settled } from "../tests/browser/harness/views.js";
+import { settled, show } from "../tests/browser/harness/views.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -139,6 +139,39 @@ export function whatIf(input, site = DIST) {
       times.push(await timed(find("select + button"), prediction));
       return { listing, slowest: Math.max(...times) };
     });
+  });
+}
+
+/**
+ * Seconds until the Model view shows, and frames a second while the flame graph zooms in and out, and while the tree
+ * scrolls with every row open.
+ * @param {string} input
+ */
+export function explore(input) {
+  return inBrowser(DIST, async (page) => {
+    await landed(page);
+    await pick(page, input);
+    await verdict(page);
+    const start = performance.now();
+    await show(page, "model");
+    const opening = (performance.now() - start) / 1000;
+    const rate = (/** @type {string} */ selector) =>
+      page.locator(selector).evaluate(async (element, duration) => {
+        let frames = 0;
+        for (const end = performance.now() + duration; performance.now() < end; frames++) {
+          const { left, top } = element.getBoundingClientRect();
+          const reset = element.closest(".stack")?.querySelector(":scope > .row button");
+          if (!(element instanceof HTMLCanvasElement)) element.scrollTop += 60;
+          else if (reset instanceof HTMLElement) reset.click();
+          else element.dispatchEvent(new MouseEvent("click", { clientX: left + 1, clientY: top + 10, bubbles: true }));
+          await new Promise(requestAnimationFrame);
+        }
+        return (frames * 1000) / duration;
+      }, PAN_MS);
+    const zooming = await rate("main canvas");
+    await page.getByLabel("Find in the tree").fill("gemm");
+    await settled(page);
+    return { opening, zooming, scrolling: await rate(".tree .grid") };
   });
 }
 

@@ -21,6 +21,7 @@ const SCALER = path.resolve(ROOT, "../shared/tools/scale_ascend.py");
  * @property {boolean} [once] it takes too long to repeat
  * @property {boolean} [whatIf] also measure how soon a what-if is answered
  * @property {boolean} [interact] also measure cancelling, and panning the timeline
+ * @property {boolean} [explore] also measure the flame graph and the tree of the Model view
  */
 
 /**
@@ -70,6 +71,30 @@ function unmarked(steps) {
 }
 
 /**
+ * A trace whose tree has this many rows: modules of a class each, in groups of a thousand, with a kernel in each.
+ * @param {number} rows
+ * @returns {Input}
+ */
+function modules(rows) {
+  const name = (/** @type {number} */ nth) => `nn.Module: M${nth.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[Number(digit)])}_0`;
+  const events = (/** @type {unknown} */ _, /** @type {number} */ nth) => {
+    const [host, ts, args] = [{ ph: "X", pid: 9, tid: 9 }, 1000 + nth * 10, { correlation: nth + 1 }];
+    const group = nth % 1000 === 0 ? [{ ...host, cat: "python_function", name: name(rows + nth), ts, dur: 9999 }] : [];
+    return [
+      ...group,
+      { ...host, cat: "python_function", name: name(nth), ts: ts + 1, dur: 8 },
+      { ...host, cat: "cuda_runtime", name: "cudaLaunchKernel", ts: ts + 2, dur: 1, args },
+      { ph: "X", pid: 0, tid: 7, cat: "kernel", name: "gemm", ts: ts + 4, dur: 3 + (nth % 7), args },
+    ];
+  };
+  const write = (/** @type {string} */ out) => {
+    fs.mkdirSync(out, { recursive: true });
+    fs.writeFileSync(path.join(out, "trace.json"), JSON.stringify({ traceEvents: Array.from({ length: rows / 2 }, events).flat() }));
+  };
+  return { write };
+}
+
+/**
  * @param {string} name
  * @returns {Case}
  */
@@ -101,6 +126,7 @@ export const CASES = {
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
   "traces-16": { input: simulated("--ranks 16 --steps 30 --layers 100 --fault slow-card --format kineto-gzip") },
+  "modules-100k": { input: modules(100_000), explore: true },
   "snapshot-75k": { input: allocations("snapshot", 75_000) },
   // A tab refuses a snapshot of a million allocations.
   "snapshot-750k": { input: allocations("snapshot", 750_000), tenth: "snapshot-75k", once: true },

@@ -5,7 +5,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { assetFolder } from "../tests/browser/harness/inputs.js";
-import { DIST, analyse, bareParse, interact, whatIf } from "./browser.js";
+import { DIST, analyse, bareParse, explore, interact, whatIf } from "./browser.js";
 import { CASES, filesIn, inputOf } from "./cases.js";
 import { native, peer } from "./commands.js";
 
@@ -34,7 +34,7 @@ async function median(count, run) {
 
 /** @param {string} name */
 async function measure(name) {
-  const { floor, peer: peerName, interact: interactive, whatIf: asksWhatIf, once } = CASES[name];
+  const { floor, peer: peerName, interact: interactive, whatIf: asksWhatIf, explore: explores, once } = CASES[name];
   const input = inputOf(name);
   const files = filesIn(input);
   const count = once ? 1 : runs;
@@ -45,6 +45,7 @@ async function measure(name) {
     floor: floor && (await median(count, () => bareParse(floor, files[0].file))).wall,
     peer: peerName && !values["no-peers"] ? peer(peerName, input) : undefined,
     whatIf: asksWhatIf ? await whatIf(input) : undefined,
+    exploration: explores ? await explore(input) : undefined,
     interaction: interactive ? await interact(input) : undefined,
   };
 }
@@ -125,6 +126,10 @@ table(
   rows.flatMap(({ name, interaction: it }) =>
     it ? [[name, seconds(it.cancel), seconds(it.workerEnd), seconds(it.timeline), it.framesPerSecond.toFixed(0), it.fetchesPerSecond.toFixed(0)]] : [],
   ),
+);
+table(
+  ["Input", "Model view s", "Zooming, frames/s", "Scrolling, frames/s"],
+  rows.flatMap(({ name, exploration: it }) => (it ? [[name, seconds(it.opening), it.zooming.toFixed(0), it.scrolling.toFixed(0)]] : [])),
 );
 table(
   ["Input", "Listing what can be scaled, ms", "Slowest what-if, ms"],
