@@ -108,6 +108,12 @@ impl<'a> Label<'a> {
         }
     }
 
+    /// As `layers.3` and `DecoderBlock 7` do.
+    pub fn names_a_layer(&self) -> bool {
+        let name = self.name.to_ascii_lowercase();
+        ["layer", "block", "encoder", "decoder"].iter().any(|word| name.contains(word))
+    }
+
     /// A range that only says which pass runs, as `## forward ##` and `backward_step` do.
     pub fn names_a_pass(&self) -> bool {
         const PASSES: [&str; 4] = ["forward", "backward", "fwd", "bwd"];

@@ -30,9 +30,21 @@ pub(super) struct Paths<'a> {
     pub has_frames: bool,
 }
 
-/// Each module counts by itself, and ranges that differ by a number count together.
+/// What one site launches.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    time: Nanos,
+    /// On the matrix units.
+    heavy: Nanos,
+    /// The part of that which is launched kernel by kernel.
+    eager: Nanos,
+    kernels: i64,
+}
+
+/// Each module or layer counts by itself. Other ranges that differ by a number, as steps do, count together.
 fn family<'a>(label: &Label<'a>) -> Family<'a> {
-    (label.kind, if label.kind == ModuleKind::Range { label.family() } else { label.name.into() })
+    let is_repeat = label.kind == ModuleKind::Range && !label.names_a_layer();
+    (label.kind, if is_repeat { label.family() } else { label.name.into() })
 }
 
 fn is_named(label: &Label) -> bool {
@@ -42,48 +54,49 @@ fn is_named(label: &Label) -> bool {
 impl<'a> Paths<'a> {
     pub fn of(facts: &RankFacts, sites: &mut Sites<'a>) -> Self {
         let rank = &*facts.rank;
-        // All time, that of the matrix units, the part of that which is launched kernel by kernel, and the count.
-        let mut by_site: FxHashMap<Site, [Nanos; 4]> = FxHashMap::default();
+        let mut by_site: FxHashMap<Site, Load> = FxHashMap::default();
         for (id, kernel) in facts.kernels_of(|_| true) {
             let heavy = if rank.operator_of(id).kind.uses_matrix_units() { kernel.duration } else { 0 };
-            let own = [kernel.duration, heavy, if rank.spec_of(id).from_graph { 0 } else { heavy }, 1];
-            let sums = by_site.entry(sites.of(kernel.launch)).or_default().iter_mut().zip(own);
-            sums.for_each(|(sum, own)| *sum = sum.saturating_add(own));
+            let load = by_site.entry(sites.of(kernel.launch)).or_default();
+            load.time = load.time.saturating_add(kernel.duration);
+            load.heavy = load.heavy.saturating_add(heavy);
+            load.eager = load.eager.saturating_add(if rank.spec_of(id).from_graph { 0 } else { heavy });
+            load.kernels += 1;
         }
-        let paths: Vec<_> =
-            by_site.into_iter().map(|(site, times)| (site, sites.path(site), times)).collect();
-        let holding = |column: usize, share: f64, is_counted: &dyn Fn(Site, &[Label]) -> bool| {
+        let paths: Vec<_> = by_site.into_iter().map(|(site, load)| (site, sites.path(site), load)).collect();
+        let holding = |weight: fn(&Load) -> i64, share: f64, is_counted: &dyn Fn(Site, &[Label]) -> bool| {
             let (mut sums, mut all) = (FxHashMap::<Family, f64>::default(), 0.0);
-            for (_, path, times) in paths.iter().filter(|(site, path, _)| is_counted(*site, path)) {
+            for (_, path, load) in paths.iter().filter(|(site, path, _)| is_counted(*site, path)) {
                 let families: FxHashSet<Family> = path.iter().map(family).collect();
                 families
                     .into_iter()
-                    .for_each(|family| *sums.entry(family).or_default() += times[column] as f64);
-                all += times[column] as f64;
+                    .for_each(|family| *sums.entry(family).or_default() += weight(load) as f64);
+                all += weight(load) as f64;
             }
             sums.into_iter()
                 .filter(move |(_, sum)| *sum > 0.0 && *sum >= share * all)
                 .map(|(family, _)| family)
         };
         let has_frames = |path: &[Label]| path.iter().any(Label::is_frame);
-        let ranges = holding(0, WHOLE, &|_, _| true).filter(|(kind, _)| *kind == ModuleKind::Range);
-        let frames =
-            holding(3, OUTERMOST, &|_, path| has_frames(path)).filter(|(kind, _)| *kind != ModuleKind::Range);
+        let ranges =
+            holding(|load| load.time, WHOLE, &|_, _| true).filter(|(kind, _)| *kind == ModuleKind::Range);
+        let frames = holding(|load| load.kernels, OUTERMOST, &|_, path| has_frames(path))
+            .filter(|(kind, _)| *kind != ModuleKind::Range);
         let mut found = Self {
             whole: ranges.chain(frames).collect(),
             // An unlinked backward pass is outside the ranges around the forward one.
-            undivided: holding(1, DIVIDING, &|site, _| !site.is_backward()).collect(),
+            undivided: holding(|load| load.heavy, DIVIDING, &|site, _| !site.is_backward()).collect(),
             joins_passes: !rank.forward_calls.is_empty(),
             names_layers: false,
-            has_modules: paths.iter().any(|(_, path, times)| {
-                times[2] > 0 && path.iter().any(|label| label.kind == ModuleKind::Module)
+            has_modules: paths.iter().any(|(_, path, load)| {
+                load.eager > 0 && path.iter().any(|label| label.kind == ModuleKind::Module)
             }),
             has_frames: paths.iter().any(|(_, path, _)| has_frames(path)),
         };
         let heavy = paths.iter().filter(|(site, ..)| found.joins_passes || !site.is_backward());
         let named = heavy.clone().filter(|(_, path, _)| path.iter().any(|label| found.divides(label)));
         found.names_layers =
-            total(named.map(|(.., times)| times[2])) > total(heavy.map(|(.., times)| times[1])) / 2;
+            total(named.map(|(.., load)| load.eager)) > total(heavy.map(|(.., load)| load.heavy)) / 2;
         found
     }
 

@@ -93,6 +93,19 @@ fn named_ranges_stand_in_for_modules_and_fold_by_their_numbers() {
 }
 
 #[test]
+fn ranges_of_layers_stay_though_they_hold_the_whole_step() {
+    let job = Job::single(|rank| {
+        (0..4).for_each(|nth| {
+            _ = rank.within(Call::op(&format!("block {nth}")), |rank| rank.run(&gemm(500.0)))
+        });
+        rank
+    });
+    let report = analyse(job.files(Format::Kineto));
+    let (model, blocks) = (model(&report), row(&model(&report).modules, "block #"));
+    assert_eq!((model.source, blocks.repeats, blocks.device_us), (ModuleSource::Ranges, 4, 2000.0));
+}
+
+#[test]
 fn a_stack_on_the_operator_gives_its_line() {
     let stack = [
         "/usr/lib/python3/site-packages/torch/nn/modules/linear.py(130): forward",

@@ -1,12 +1,11 @@
 //! The findings that are sized in bytes.
 
 use slowstep::report::MemoryFinding;
-use slowstep::requests::ExplainRule;
 
 use super::holders;
 use crate::prelude::*;
 use crate::views::timeline::show_on_timeline;
-use crate::views::verdict::{confidence_name, evidence_list, experiment, priority_name};
+use crate::views::verdict::{about_check, confidence_name, evidence_list, experiment, priority_name};
 
 /// On another view, each leads to this one.
 pub(crate) fn findings(report: &Report) -> Option<AnyView> {
@@ -52,10 +51,6 @@ fn body(finding: &MemoryFinding) -> AnyView {
     }
     parts.push(subheading(t!("finding.experiments")));
     parts.extend(finding.experiments.iter().map(experiment));
-    let rule = finding.rule.clone();
-    parts.push(fold(t!("finding.about").to_owned(), move || {
-        let rule = rule.clone();
-        remote(move || Some(ExplainRule { rule: rule.clone() })).view(|help| bullets(help))
-    }));
+    parts.push(about_check(finding.rule.clone()));
     block("finding-body", parts)
 }

@@ -123,12 +123,15 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
         parts.push(subheading(t!("finding.experiments")));
         parts.extend(finding.experiments.iter().map(experiment));
     }
-    let rule = finding.rule.clone();
-    parts.push(fold(t!("finding.about").to_owned(), move || {
+    parts.push(about_check(finding.rule.clone()));
+    block("finding-body", parts)
+}
+
+pub(crate) fn about_check(rule: String) -> AnyView {
+    fold(t!("finding.about").to_owned(), move || {
         let rule = rule.clone();
         remote(move || Some(ExplainRule { rule: rule.clone() })).view(|help| bullets(help))
-    }));
-    block("finding-body", parts)
+    })
 }
 
 fn actions(report: &Report, finding: &Finding) -> AnyView {

@@ -12,7 +12,9 @@ mod what_if;
 use super::coverage::{lost_input, overview};
 use super::ranks::{lineup, parts_legend, step_parts, time_parts};
 use finding::FindingCard;
-pub(super) use finding::{confidence_name, evidence_list, experiment, headline, priority_name, show_finding};
+pub(super) use finding::{
+    about_check, confidence_name, evidence_list, experiment, headline, priority_name, show_finding,
+};
 use slowstep::report::{StepBasis, Text, TypicalStep};
 
 use crate::prelude::*;

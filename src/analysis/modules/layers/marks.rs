@@ -1,5 +1,7 @@
 //! What each task of a step means for finding its layers.
 
+use rustc_hash::FxHashMap;
+
 use crate::analysis::modules::tasks::{Task, Work};
 use crate::model::{Capability, KernelSpec, OpKind, Rank, RowId};
 
@@ -50,15 +52,12 @@ impl Mark {
 
 pub(super) fn of(rank: &Rank, tasks: &[Task]) -> Vec<Mark> {
     let kinds: Vec<Option<OpKind>> = tasks.iter().map(|task| Some(task.work.operator(rank)?.kind)).collect();
-    let mut by_spec = vec![None; rank.specs.len().min(tasks.len() * 4)];
+    let mut by_spec = FxHashMap::default();
     let mark = |task: &Task| {
         let role = match task.work {
-            Work::Kernel(kernel) => {
-                let find = || role(rank, rank.spec_of(kernel));
-                by_spec
-                    .get_mut(rank.kernels.spec[kernel.index()].index())
-                    .map_or_else(find, |known| *known.get_or_insert_with(find))
-            }
+            Work::Kernel(kernel) => *by_spec
+                .entry(rank.kernels.spec[kernel.index()])
+                .or_insert_with(|| role(rank, rank.spec_of(kernel))),
             Work::Collective(at) if rank.communication.collectives[at as usize].kind.is_point_to_point() => {
                 Role::Handover
             }
