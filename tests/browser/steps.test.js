@@ -66,7 +66,7 @@ test("the first screen is about one step of one rank", async (t) => {
   const page = await opened(t, simulated("sample", "late-rank"));
   const { verdict: sentences, typical_step: typical, findings } = await downloadJson(page);
   assert.deepEqual(await page.locator("#verdict > p").allTextContents(), sentences.map(({ text }) => plain(text)));
-  const ranks = [...(await page.locator(".summary .card").innerText()).matchAll(/Rank (\d+)/g)].map(([, rank]) => Number(rank));
+  const ranks = [...(await page.locator(".summary > .card").innerText()).matchAll(/Rank (\d+)/g)].map(([, rank]) => Number(rank));
   assert.deepEqual(ranks, [typical.rank]);
   const shownUs = async (locator) => parseFloat(await locator.first().innerText()) * 1000;
   const isNear = (shown, us) => Math.abs(shown / us - 1) < 0.01;
@@ -80,7 +80,7 @@ test("a report of the last release has its totals, and no strip", async (t) => {
   const page = await opened(t, saved);
   const { findings, ranks } = await downloadJson(page);
   assert.equal(await page.locator(".finding h3").first().innerText(), plain(findings[0].message.text));
-  assert.match(await page.locator(".summary .card").innerText(), new RegExp(`in ${ranks[0].step_count} steps`));
+  assert.match(await page.locator(".summary > .card").innerText(), new RegExp(`in ${ranks[0].step_count} steps`));
   assert.equal(await page.locator(".lineup .bar").count(), ranks.length);
   assert.equal(await page.locator(".strip").isVisible(), false);
 });

@@ -57,10 +57,12 @@ impl State {
         else {
             return;
         };
-        match untrack(|| layout::of(self, &timeline)).lane_of(place.key) {
-            None => self.python.set(true),
-            Some(lane) if lane.is_sliver() => self.expanded.set(true),
-            Some(_) => {}
+        let is_sliver = || Some(untrack(|| layout::of(self, &timeline)).lane_of(place.key)?.is_sliver());
+        if is_sliver().is_none() {
+            self.python.set(true);
+        }
+        if is_sliver() == Some(true) {
+            self.expanded.set(true);
         }
         self.select(place.key);
         match (place.end_us - place.start_us) / (end - start) {
