@@ -1,5 +1,8 @@
 //! Whom advice is for: what is true of training on one chip can fail in serving on another.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::hardware::Generation;
 use super::job::JobFacts;
 use super::rank_facts::RankFacts;
@@ -10,7 +13,7 @@ use crate::text::{Text, Value};
 const COMPILED: [Idiom; 2] = [Idiom::CompiledFrame, Idiom::CompiledRegion];
 const FALLBACK: [Idiom; 2] = [Idiom::AttentionFallback, Idiom::FallbackSoftmax];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Purpose {
     Training,
     Inference,
@@ -37,12 +40,9 @@ impl Purpose {
     }
 }
 
-/// Each part is `None` or false unless the profile shows it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Audience {
-    pub hardware: Option<Hardware>,
-    pub framework: Option<Framework>,
-    pub generation: Option<Generation>,
+/// What a rank's events show of the job. Each part is `None` or false unless they do.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Habits {
     pub purpose: Option<Purpose>,
     /// Profiled without a framework.
     standalone: bool,
@@ -54,35 +54,57 @@ pub(crate) struct Audience {
     falls_back: bool,
 }
 
+impl Habits {
+    pub fn of(facts: &RankFacts) -> Self {
+        let shows = |idioms: [Idiom; 2]| idioms.into_iter().any(|idiom| facts.rank.shows(idiom));
+        Self {
+            purpose: Purpose::of(&facts.rank),
+            standalone: facts.rank.standalone,
+            graphs: runs_in_graphs(facts),
+            compiled: shows(COMPILED),
+            channels_last: is_channels_last(facts),
+            falls_back: shows(FALLBACK),
+        }
+    }
+
+    fn with(self, other: Self) -> Self {
+        Self {
+            purpose: self.purpose.into_iter().chain(other.purpose).min(),
+            standalone: self.standalone || other.standalone,
+            graphs: self.graphs || other.graphs,
+            compiled: self.compiled || other.compiled,
+            channels_last: self.channels_last || other.channels_last,
+            falls_back: self.falls_back || other.falls_back,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Audience {
+    hardware: Option<Hardware>,
+    framework: Option<Framework>,
+    pub generation: Option<Generation>,
+    pub habits: Habits,
+}
+
 impl Audience {
     pub fn of(job: &JobFacts) -> Self {
         let mut steps = job.digests.iter().flat_map(|digest| digest.steps.steady());
         let serves = steps.any(|step| matches!(step.label.phase, Phase::Prefill | Phase::Decode));
-        let purposes = job.examined.iter().filter_map(|facts| Purpose::of(&facts.rank));
-        let purposes: Vec<Purpose> = purposes.chain(serves.then_some(Purpose::Inference)).collect();
-        let any = |shows: fn(&RankFacts) -> bool| job.examined.iter().any(shows);
+        let of_steps = Habits { purpose: serves.then_some(Purpose::Inference), ..Habits::default() };
+        let sketched = job.sketched.iter().map(|rank| rank.sketch.habits);
         Self {
             hardware: job.hardware(),
             framework: job.digests.iter().find_map(|digest| digest.setup.framework),
             generation: job.cluster.interconnect.generation(),
-            purpose: [Purpose::Training, Purpose::Inference, Purpose::Benchmark]
-                .into_iter()
-                .find(|it| purposes.contains(it)),
-            standalone: any(|facts| facts.rank.standalone),
-            graphs: any(runs_in_graphs),
-            compiled: any(|facts| {
-                COMPILED.into_iter().any(|idiom| facts.rank.shows(idiom))
-                    || facts.rank.shows(Idiom::CompiledFrame)
-            }),
-            channels_last: any(is_channels_last),
-            falls_back: any(|facts| FALLBACK.into_iter().any(|idiom| facts.rank.shows(idiom))),
+            habits: job.examined.iter().map(Habits::of).chain(sketched).fold(of_steps, Habits::with),
         }
     }
 
     /// The endings of the messages' keys that are written for it, in the order in which they narrow a message.
     fn variants(&self) -> impl Iterator<Item = &'static str> {
         let framework = (self.framework == Some(Framework::MindSpore)).then_some("mindspore");
-        let framework = framework.or(self.standalone.then_some("standalone"));
+        let framework = framework.or(self.habits.standalone.then_some("standalone"));
         let generation = self.generation.map(|generation| match generation {
             Generation::A2 => "a2",
             Generation::A3 => "a3",
@@ -91,16 +113,16 @@ impl Audience {
             Generation::Ascend310P => "310p",
             Generation::Ascend310B => "310b",
         });
-        let purpose = self.purpose.map(|purpose| match purpose {
+        let purpose = self.habits.purpose.map(|purpose| match purpose {
             Purpose::Training => "training",
             Purpose::Inference => "inference",
             Purpose::Benchmark => "benchmark",
         });
         let habits = [
-            (self.graphs, "graphs"),
-            (self.compiled, "compiled"),
-            (self.channels_last, "channels-last"),
-            (self.falls_back, "fallback"),
+            (self.habits.graphs, "graphs"),
+            (self.habits.compiled, "compiled"),
+            (self.habits.channels_last, "channels-last"),
+            (self.habits.falls_back, "fallback"),
         ];
         let habits = habits.map(|(has, key)| has.then_some(key));
         [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()

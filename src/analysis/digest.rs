@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
@@ -10,16 +11,17 @@ use super::communication::digest::{CommunicationDigest, Op};
 use super::hardware::{Chip, Generation};
 use super::memory::MemoryDigest;
 use super::selection::Selection;
-use super::steps::{Cut, Steps};
+use super::steps::{Cut, StepFacts, Steps};
 use crate::model::{
-    Carrier, Devices, FileOutcome, Nanos, Origins, Part, Rank, RankId, Repairs, Setup, StepId, total,
+    Carrier, Devices, FileOutcome, MOST_RANKS, Nanos, Origins, Parallelism, Part, Rank, RankId, Repairs,
+    Setup, StepId, total,
 };
+use crate::text::Holds;
 
 /// Holds every step, so that it serves any selection. As JSON it is the same on every platform: it has no hash,
-/// and nothing that depends on the size of a pointer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// and nothing that depends on the size of a pointer. Users keep that JSON, so a new field needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Digest {
-    pub version: Version,
     pub id: RankId,
     pub setup: Setup,
     pub steps: Steps,
@@ -39,17 +41,12 @@ pub(crate) struct Digest {
     pub events_unread: bool,
     /// Where the rank's files hold further ranks.
     #[serde(default)]
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub devices: Devices,
     pub origins: Origins,
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub repairs: Repairs,
     pub files: Vec<FileOutcome>,
-}
-
-/// A digest of a version that is not listed is refused.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) enum Version {
-    #[serde(rename = "1")]
-    V1,
 }
 
 impl Digest {
@@ -68,7 +65,6 @@ impl Digest {
         Self {
             communication: CommunicationDigest::of(rank, activity, &steps, time_origin.unwrap_or(0)),
             memory: MemoryDigest::of(rank, &steps).map(Arc::new),
-            version: Version::V1,
             id: rank.id,
             setup: rank.setup.clone(),
             steps,
@@ -90,6 +86,32 @@ impl Digest {
         (self.origins, self.repairs, self.files) =
             (rank.origins.clone(), rank.repairs.clone(), rank.files.clone());
         self.memory = MemoryDigest::of(rank, &self.steps).map(Arc::new);
+    }
+
+    /// Drops the steps after `last`, with their collectives.
+    pub fn shorten(&mut self, last: StepId) {
+        let before = self.steps.listed().len();
+        if self.steps.listed().iter().all(|step| step.id <= Some(last)) {
+            return;
+        }
+        let steps: Vec<_> = self.communication.ops.iter().map(|op| self.listed_step(op)).collect();
+        let are_found = self.steps.are_found();
+        self.steps.shorten(last);
+        let share = self.steps.listed().len() as f64 / before as f64;
+        self.communication.shorten(&steps, last, (share, are_found));
+    }
+
+    fn listed_step(&self, op: &Op) -> Option<StepId> {
+        if self.steps.are_found() { self.steps.at(self.end_of(op)?.saturating_sub(1))?.id } else { op.step }
+    }
+
+    /// Whether one that was read from a file is as this code would make it.
+    pub fn is_sound(&self) -> bool {
+        let Parallelism { tensor, pipeline, data, context, expert } = self.setup.parallelism;
+        let sizes = [self.setup.world_size, tensor, pipeline, data, context, expert];
+        sizes.iter().all(|&size| size <= Some(MOST_RANKS))
+            && self.steps.iter().chain(self.steps.steady()).all(StepFacts::is_sound)
+            && self.communication.is_sound()
     }
 
     /// The collectives of the selected steps, each with its step.

@@ -6,6 +6,7 @@ use super::communication::Cluster;
 use super::digest::{Digest, at_work};
 use super::rank_facts::RankFacts;
 use super::selection::Selection;
+use super::sketch::Sketched;
 use super::steps::StepFacts;
 use crate::model::{Capability, Hardware, Nanos, Profiler, RankId};
 
@@ -16,14 +17,36 @@ pub(crate) struct JobFacts<'a> {
     pub digests: &'a [Arc<Digest>],
     /// The target first, then the suspects.
     pub examined: &'a [RankFacts],
+    /// Those that were examined on their nodes.
+    pub sketched: Vec<Sketched<'a>>,
+    /// Both kinds, the target first.
+    pub in_order: Vec<RankId>,
     pub cluster: Cluster<'a>,
 }
 
 impl<'a> JobFacts<'a> {
     pub fn new(digests: &'a [Arc<Digest>], examined: &'a [RankFacts], selection: &'a Selection) -> Self {
-        Self { selection, digests, examined, cluster: Cluster::new(digests, selection) }
+        let in_order = examined.iter().map(|facts| facts.rank.id).collect();
+        let cluster = Cluster::new(digests, selection);
+        Self { selection, digests, examined, sketched: Vec::new(), in_order, cluster }
     }
 
+    pub fn target_id(&self) -> Option<RankId> {
+        self.in_order.first().copied()
+    }
+
+    /// One fact of a rank that was examined, here or on its node.
+    pub fn fact<T>(
+        &self,
+        rank: RankId,
+        of_events: impl FnOnce(&RankFacts) -> T,
+        of_sketch: impl FnOnce(&Sketched) -> T,
+    ) -> Option<T> {
+        let sketched = || self.sketched.iter().find(|it| it.sketch.rank == rank).map(of_sketch);
+        self.examined(rank).map(of_events).or_else(sketched)
+    }
+
+    /// The first rank whose events are at hand.
     pub fn target(&self) -> Option<&'a RankFacts> {
         self.examined.first()
     }

@@ -23,6 +23,7 @@ pub(crate) mod replay;
 pub(crate) mod scope;
 pub(crate) mod selection;
 pub(crate) mod sequences;
+pub(crate) mod sketch;
 pub(crate) mod statistics;
 pub(crate) mod steps;
 pub(crate) mod target;

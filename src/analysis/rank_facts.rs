@@ -14,7 +14,10 @@ use super::replay::RankGraph;
 use super::selection::Selection;
 use super::sequences::Sequences;
 use super::steps::Steps;
-use crate::model::Rank;
+use crate::model::{Nanos, Rank, total};
+
+/// The costliest operators whose shapes are looked at.
+const MOST_OPERATORS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct RankFacts {
@@ -75,6 +78,19 @@ impl RankFacts {
 
     pub fn sequences(&self) -> &Sequences {
         self.sequences.get_or_init(|| Sequences::of(self))
+    }
+
+    /// Ascend counts copies as idle time.
+    pub fn idle_copying(&self) -> Nanos {
+        total(self.rank.copies.iter().map(|copy| self.idle.total_within(copy.span)))
+    }
+
+    /// An operator that runs on the same shape in every step does so a multiple of the steps' number of times.
+    pub fn shapes_vary(&self) -> bool {
+        self.operators().rows.iter().take(MOST_OPERATORS).any(|row| {
+            !self.rank.operators[row.id].inputs.is_empty()
+                && row.times.count % self.steps.len().max(1) as u64 != 0
+        })
     }
 }
 

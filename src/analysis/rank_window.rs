@@ -38,7 +38,9 @@ impl RankWindow {
     pub fn new(rank: Arc<Rank>, activity: Activity, all: &Steps, selection: &Selection) -> Self {
         let steps: Vec<StepFacts> = selection.steps(all).copied().collect();
         let window: Intervals = steps.iter().filter_map(StepFacts::window).collect();
-        let is_whole = selection.has_all_steps() && (!selection.steady || all.are_steady_as_recorded());
+        let is_whole = selection.has_all_steps()
+            && !all.are_shortened
+            && (!selection.steady || all.are_steady_as_recorded());
         let mut idle = window.subtract(&activity.busy);
         if steps.iter().any(|step| step.stalled > 0) {
             idle = idle.subtract(&Stalls::of(&rank, &activity, all.steady()).among(all));

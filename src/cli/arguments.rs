@@ -35,6 +35,8 @@ pub enum Command {
     Analyze(AnalyzeArguments),
     /// Compare two runs, or two ranks or steps of one
     Compare(CompareArguments),
+    /// Reduce each rank to a small file, on the node that holds it; analyze and the page read those
+    Digest(crate::digest::DigestArguments),
     /// Run a read-only SQL query over a profile, and print CSV
     Sql(SqlArguments),
     /// Say what a rule detects, why it costs time and what to try

@@ -4,6 +4,7 @@ mod analyze;
 mod arguments;
 mod compare;
 mod console;
+mod digest;
 mod input;
 mod out;
 mod pipe;
@@ -38,6 +39,7 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
         Command::Explain { rule, format } => {
             print(slowstep::explain_within(rule.as_deref(), format.into(), language, columns())?, language)?
         }
+        Command::Digest(arguments) => digest::run(&arguments, language)?,
         Command::Sql(arguments) => sql::run(&arguments, language)?,
         Command::Schema => print(slowstep::report_schema(), language)?,
         Command::Completions { shell } => {

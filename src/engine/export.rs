@@ -181,7 +181,7 @@ fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
 type Add<'a> = &'a mut dyn FnMut(Artifact) -> Result<(), Error>;
 
 /// Dated at the start of the zip epoch, so that the same report gives the same bytes.
-fn zipped(fill: impl FnOnce(Add) -> Result<(), Error>) -> Result<Vec<u8>, Error> {
+pub(super) fn zipped(fill: impl FnOnce(Add) -> Result<(), Error>) -> Result<Vec<u8>, Error> {
     let failure =
         |cause: io::Error| Error::from(text!("saved.unzippable", cause = Value::Secret(cause.to_string())));
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));

@@ -1,6 +1,6 @@
 //! From the ranks' memory to its section and its checks.
 
-use super::diagnose::Ranks;
+use super::judged::Ranks;
 use crate::analysis::memory::MemoryFacts;
 use crate::report::build::memory::memory;
 use crate::report::{Check, Memory};

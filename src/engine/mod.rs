@@ -2,9 +2,11 @@
 
 mod compare;
 mod diagnose;
+mod digests;
 mod explain;
 mod export;
 mod exported;
+mod judged;
 mod memory;
 mod meter;
 mod operators;
@@ -21,6 +23,8 @@ mod what_if;
 
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use digests::{Digests, digest};
 pub use explain::{explain, explain_within, rule_help};
 pub use export::report_schema;
 use meter::Meter;

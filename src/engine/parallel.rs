@@ -15,7 +15,7 @@ const LARGEST_SHARED_RANK_BYTES: u64 = 128 << 20;
 /// Has the observer's helpers, if it has any, take part in reading the events of these ranks.
 pub(super) fn share(ids: &[RankId], store: &RankStore, meter: &Meter) {
     let bytes = |id| store.capture().bytes(id, Depth::Full);
-    let stays = |id| store.is_pinned(id) || store.capture().is_further(id);
+    let stays = |id| store.is_pinned(id) || store.digested.has(id) || store.capture().is_further(id);
     let can_go = |&id: &RankId| !stays(id) && bytes(id) <= LARGEST_SHARED_RANK_BYTES;
     let ids: Vec<RankId> = ids.iter().copied().filter(can_go).collect();
     let pays = ids.len() >= FEWEST_SHARED_RANKS

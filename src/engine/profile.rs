@@ -11,6 +11,7 @@ use crate::analysis::digest::Digest;
 use crate::analysis::peaks::Peaks;
 use crate::api::{Error, Options};
 use crate::import::{CapturePlan, Depth, Survey};
+use crate::model::{FileOutcome, Usage};
 use crate::report::build::{Intake, file_uses};
 use crate::report::{Capture, Report};
 use crate::rules::Planner;
@@ -48,7 +49,7 @@ impl Profile {
         Peaks::requested(&selection)?;
         // Only reading shows whether a file holds several ranks.
         let mut reading = Reading::start(&self.store, &self.meter, &selection);
-        let ids = capture.rank_ids();
+        let ids = self.store.rank_ids();
         if let Some(rank) = selection.rank.filter(|rank| !ids.contains(rank)) {
             return Err(
                 text!("error.no-such-rank", rank = Value::Rank(rank), ranks = Value::Ranks(ids)).into()
@@ -67,17 +68,19 @@ impl Profile {
             }
         };
         self.check_usable(reading.digests())?;
-        if ids.len() > 1 && request::selected(options).is_none() && options.step.is_none() {
+        let has_profiles = self.store.digested.ids().next().is_none();
+        if has_profiles && ids.len() > 1 && request::selected(options).is_none() && options.step.is_none() {
             // The target is read in full, and seldom fewer than two other ranks.
             let largest = ids.iter().map(|&id| capture.bytes(id, Depth::Full)).max().unwrap_or(0);
             revise(&reading, largest.saturating_mul(3));
         }
         reading.examine(options)?;
-        if reading.lacks_counters() {
+        if has_profiles && reading.lacks_counters() {
             // Counters are about half of a database.
             revise(&reading, reading.examined_bytes() / 2);
         }
         reading.add_counters();
+        reading.add_examinations();
         Ok(report(&reading))
     }
 
@@ -90,6 +93,12 @@ impl Profile {
             });
         }
         Ok(())
+    }
+
+    /// The digests of the ranks whose profiles are here.
+    fn superseded(&self) -> Vec<FileOutcome> {
+        let digests = self.store.plan().digests.iter().filter(|(id, _)| !self.store.digested.has(**id));
+        digests.map(|(_, file)| file.outcome(Usage::Skipped, text!("digest.superseded"))).collect()
     }
 
     fn intake(&self, opened: Vec<u32>, options: &Options) -> Intake<'_> {
@@ -106,6 +115,8 @@ impl Profile {
             job_files: &capture.files,
             job_repairs: &capture.repairs,
             opened,
+            digested: self.store.digested.ids().collect(),
+            superseded: self.superseded(),
             step: options.step.filter(|_| options.steps.is_none()),
             selected: request::selected(options),
         }

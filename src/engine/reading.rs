@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::diagnose::Ranks;
+use super::judged::Ranks;
 use super::meter::Meter;
 use super::store::{Detail, RankStore};
 use super::{parallel, request};
@@ -14,17 +14,18 @@ use crate::analysis::scope::Scope;
 use crate::analysis::selection::Selection;
 use crate::analysis::target::by_computing;
 use crate::api::{Options, Stage};
-use crate::import::Depth;
-use crate::model::RankId;
+use crate::model::{Nanos, RankId};
 use crate::rules::memory::focus;
-use crate::rules::{Leads, idlest};
-use crate::text::Text;
+use crate::rules::{Examination, Leads, idlest};
+use crate::text::{Text, Value, text};
 
 /// A chain of waiting crosses at most this many kinds of group.
 const MOST_ROUNDS: usize = 6;
 /// In a larger job with unmarked steps, ranks are compared over the whole capture unless steps are selected.
 const MOST_OPENED_FOR_STEPS: usize = 32;
 const MOST_SUSPECTS: usize = 2;
+/// A rank's first device work is within this of itself, whichever of its files are read.
+const SAME_START: Nanos = 1_000_000_000;
 
 /// It starts from the summaries each time, so what it opens depends on the selection alone.
 pub(super) struct Reading<'a> {
@@ -38,6 +39,8 @@ pub(super) struct Reading<'a> {
     opened: BTreeSet<RankId>,
     /// The target first.
     examined: Vec<RankId>,
+    /// Of those that are known by their digests.
+    examinations: Vec<Examination>,
     /// The rank whose allocations are looked at. It is seldom another than those.
     memory: Option<RankId>,
 }
@@ -45,7 +48,7 @@ pub(super) struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// Every rank's summaries, and the events of those whose summaries say too little.
     pub fn start(store: &'a RankStore, meter: &'a Meter, selection: &Selection) -> Self {
-        let ids = store.capture().planned_ids();
+        let ids = store.planned_ids();
         let mut reading = Self {
             store,
             meter,
@@ -54,6 +57,7 @@ impl<'a> Reading<'a> {
             cut: None,
             opened: BTreeSet::new(),
             examined: Vec::new(),
+            examinations: Vec::new(),
             memory: None,
         };
         store.pin(Vec::from_iter(selection.rank));
@@ -87,17 +91,62 @@ impl<'a> Reading<'a> {
 
     /// Chooses the target, the stragglers that others wait for and the rank that idles most, and reads their events.
     pub fn examine(&mut self, options: &Options) -> Result<(), Text> {
+        self.check_same_run()?;
         let target = self.choose_target();
         self.find_steps(target, options)?;
         let suspects = self.follow_waits(target).into_iter().filter(|&id| Some(id) != target);
         let mut examined: Vec<RankId> = target.into_iter().chain(suspects).collect();
         let idler = target.and_then(|id| idlest(self.selected_digests(), &self.judged(target), id));
         examined.extend(idler.filter(|id| self.selection.rank.is_none() && !examined.contains(id)));
+        if examined.iter().all(|&id| self.store.digested.has(id)) && self.selection.rank.is_none() {
+            // Whoever adds a profile to digests wants to see into it.
+            let ranked = by_computing(&self.digests, &self.selection).into_iter().map(|(id, _)| id);
+            examined.extend(ranked.filter(|&id| self.store.capture().has_events(id)).take(1));
+        }
         self.examined = examined;
         self.open_detailed();
         self.memory = focus(&MemoryFacts::all(&self.digests, None), self.selection.rank, &self.examined);
         self.open_detailed();
         Ok(())
+    }
+
+    /// Profiles that were added to digests must be of the same run.
+    fn check_same_run(&self) -> Result<(), Text> {
+        let plan = self.store.plan();
+        let in_doubt = |id: &RankId| plan.ranks.contains_key(id) && !plan.is_source_of(&plan.digests[id]);
+        let Some(id) = plan.digests.keys().copied().find(in_doubt) else { return Ok(()) };
+        let (file, own) = (&plan.digests[&id], self.store.digest(id, Detail::Events));
+        match file
+            .header
+            .start
+            .zip(own.time_origin)
+            .filter(|(one, other)| one.abs_diff(*other) > SAME_START as u64)
+        {
+            Some(_) => {
+                let profile = Value::path(own.setup.folder.as_deref().unwrap_or_default());
+                Err(text!(
+                    "digest.other-run",
+                    rank = Value::Rank(id),
+                    digest = Value::path(&file.path),
+                    profile = profile
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads what the rules found on the examined ranks' nodes.
+    pub fn add_examinations(&mut self) {
+        for id in self.examined.clone() {
+            match self.store.digested.examinations(id) {
+                Ok(found) => self.examinations.extend(found),
+                Err(damage) => {
+                    let mut digest = Digest::clone(&self.store.digest(id, Detail::Events));
+                    digest.files.push(*damage);
+                    self.replace(Arc::new(digest));
+                }
+            }
+        }
     }
 
     /// The ranks that are read in full.
@@ -109,7 +158,7 @@ impl<'a> Reading<'a> {
         let ids = self.detailed();
         self.store.pin(ids.clone());
         let unread: Vec<RankId> = ids.iter().copied().filter(|&id| !self.store.is_open(id)).collect();
-        self.begin(&unread, Stage::Events, Depth::Full);
+        self.begin(&unread, Stage::Events, Detail::Events);
         parallel::map(&unread, |&id| self.store.open(id, Detail::Events));
         self.deepen(&ids);
     }
@@ -125,24 +174,25 @@ impl<'a> Reading<'a> {
             self.meter.resume(Stage::Counters, self.examined_bytes());
         }
         for digest in parallel::map(&self.detailed(), |&id| self.store.open(id, Detail::Counters).digest) {
-            self.replace(digest);
+            self.replace(self.shortened(digest));
         }
     }
 
     pub fn examined_bytes(&self) -> u64 {
-        self.detailed()
-            .iter()
-            .map(|&id| self.store.capture().bytes(id, Depth::Full))
-            .fold(0, u64::saturating_add)
+        self.detailed().iter().map(|&id| self.store.bytes(id, Detail::Events)).fold(0, u64::saturating_add)
     }
 
     /// What has been read so far.
     pub fn ranks(&self) -> Ranks {
+        let with_events =
+            |id: &RankId| (!self.store.digested.has(*id)).then(|| self.store.open(*id, Detail::Events));
         Ranks {
             digests: self.digests.clone(),
             cut: self.cut.clone(),
-            examined: self.examined.iter().map(|&id| self.store.open(id, Detail::Events)).collect(),
-            memory: self.memory.map(|id| self.store.open(id, Detail::Events).rank),
+            in_order: self.examined.clone(),
+            examined: self.examined.iter().filter_map(with_events).collect(),
+            examinations: self.examinations.clone(),
+            memory: self.memory.as_ref().and_then(with_events).map(|open| open.rank),
         }
     }
 
@@ -175,7 +225,10 @@ impl<'a> Reading<'a> {
         let events =
             target.filter(|_| self.selection.cut.is_some()).map(|id| self.store.open(id, Detail::Events));
         if let Some(cut) = &self.selection.cut {
-            self.begin(&ids, Stage::Events, Depth::Full);
+            if self.store.digested.ids().next().is_some() {
+                return Err(text!("digest.no-ranges"));
+            }
+            self.begin(&ids, Stage::Events, Detail::Events);
             self.cut = Some(parallel::map(&ids, |&id| {
                 let open = self.store.open(id, Detail::Events);
                 Arc::new(Digest::with(&open.rank, &open.activity, Some(cut)))
@@ -218,7 +271,7 @@ impl<'a> Reading<'a> {
             let selection = self.judged(target);
             let job = JobFacts::new(self.selected_digests(), &[], &selection);
             let Leads { worth_opening, mut suspects } = Leads::of(&job);
-            suspects.retain(|&id| self.store.capture().has_events(id));
+            suspects.retain(|&id| self.store.digested.has(id) || self.store.capture().has_events(id));
             suspects.truncate(MOST_SUSPECTS);
             self.store.pin(suspects.iter().copied().chain(target).collect());
             rounds += 1;
@@ -230,7 +283,7 @@ impl<'a> Reading<'a> {
 
     /// Reads the events of those ranks that have some. Returns whether any was new.
     fn open(&mut self, ids: Vec<RankId>) -> bool {
-        let is_new = |id: &RankId| !self.opened.contains(id) && self.store.capture().has_events(*id);
+        let is_new = |id: &RankId| !self.opened.contains(id) && self.store.goes_deeper(*id);
         let new = Vec::from_iter(ids.into_iter().filter(is_new).collect::<BTreeSet<_>>());
         self.deepen(&new);
         !new.is_empty()
@@ -245,18 +298,25 @@ impl<'a> Reading<'a> {
         let unread: Vec<RankId> =
             ids.iter().copied().filter(|&id| !self.store.has_digest(id, detail)).collect();
         if detail > Detail::Summary {
-            self.begin(&unread, Stage::Events, Depth::Full);
+            self.begin(&unread, Stage::Events, detail);
             parallel::share(&unread, self.store, self.meter);
         } else if !unread.is_empty() {
-            self.begin(&unread, Stage::Summaries, Depth::Summary);
+            self.begin(&unread, Stage::Summaries, detail);
             self.store.capture().announce_summaries();
         }
-        parallel::map(ids, |&id| self.store.digest(id, detail))
+        parallel::map(ids, |&id| self.shortened(self.store.digest(id, detail)))
     }
 
-    fn begin(&self, unread: &[RankId], stage: Stage, depth: Depth) {
+    /// A profile among digests that lack later steps loses those too.
+    fn shortened(&self, mut digest: Arc<Digest>) -> Arc<Digest> {
+        let last = self.store.digested.last_step.filter(|_| !self.store.digested.has(digest.id));
+        last.inspect(|&last| Arc::make_mut(&mut digest).shorten(last));
+        digest
+    }
+
+    fn begin(&self, unread: &[RankId], stage: Stage, detail: Detail) {
         if !unread.is_empty() {
-            self.meter.begin(stage, unread.iter().map(|&id| self.store.capture().bytes(id, depth)));
+            self.meter.begin(stage, unread.iter().map(|&id| self.store.bytes(id, detail)));
         }
     }
 

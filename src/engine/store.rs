@@ -1,11 +1,12 @@
 //! The ranks of one capture, read on demand and shared by the report, SQL and the timeline.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::digests::Digested;
 use crate::analysis::activity::Activity;
 use crate::analysis::digest::Digest;
-use crate::import::{Capture, CapturePlan, PendingCounters};
+use crate::import::{Capture, CapturePlan, Depth, PendingCounters};
 use crate::model::{FileOutcome, Rank, RankId};
 
 /// Events held beyond those in use, about 200 MB. A rank that is dropped to stay below is parsed again if asked for.
@@ -36,6 +37,7 @@ pub(super) struct RankStore {
     /// The capture's place in the survey.
     pub index: usize,
     plan: CapturePlan,
+    pub digested: Digested,
     /// Not opened for a query that only touches the input's own databases.
     capture: OnceLock<Capture>,
     cache: Mutex<Cache>,
@@ -52,7 +54,13 @@ struct Cache {
 
 impl RankStore {
     pub fn new(index: usize, plan: CapturePlan) -> Arc<Self> {
-        Arc::new(Self { index, plan, capture: OnceLock::new(), cache: Mutex::default() })
+        Arc::new(Self {
+            index,
+            digested: Digested::of(&plan),
+            plan,
+            capture: OnceLock::new(),
+            cache: Mutex::default(),
+        })
     }
 
     pub fn plan(&self) -> &CapturePlan {
@@ -63,9 +71,45 @@ impl RankStore {
         self.capture.get_or_init(|| self.plan.open())
     }
 
+    /// The ranks that are known before any is read, ascending.
+    pub fn planned_ids(&self) -> Vec<RankId> {
+        let ids = self.capture().planned_ids().into_iter().chain(self.digested.ids());
+        ids.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// With the further ones, once those are found.
+    pub fn rank_ids(&self) -> Vec<RankId> {
+        let ids = self.capture().rank_ids().into_iter().chain(self.digested.ids());
+        ids.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Whether more can be known of a rank than its summary.
+    pub fn goes_deeper(&self, id: RankId) -> bool {
+        self.digested.has_two_levels(id) || self.capture().has_events(id)
+    }
+
+    /// What reading it takes.
+    pub fn bytes(&self, id: RankId, detail: Detail) -> u64 {
+        let depth = if detail == Detail::Summary { Depth::Summary } else { Depth::Full };
+        self.digested.bytes(id, detail).unwrap_or_else(|| self.capture().bytes(id, depth))
+    }
+
+    /// Its part of the files that it shares with other devices.
+    pub fn profile_bytes(&self, id: RankId) -> u64 {
+        self.bytes(id, Detail::Events) / self.digest(id, Detail::Events).devices.len().max(1) as u64
+    }
+
     pub fn digest(&self, id: RankId, detail: Detail) -> Arc<Digest> {
+        let detail = match self.digested.has(id) {
+            true if self.digested.has_two_levels(id) => detail.min(Detail::Events),
+            true => Detail::Summary,
+            false => detail,
+        };
         if let Some(digest) = self.cache().digests.get(&(id, detail)) {
             return digest.clone();
+        }
+        if let Some(digest) = self.digested.digest(id, detail) {
+            return self.cache().digests.entry((id, detail)).or_insert(Arc::new(digest)).clone();
         }
         if detail > Detail::Summary {
             self.open(id, detail);
@@ -78,7 +122,12 @@ impl RankStore {
     }
 
     /// The rank with its events, and with its counters if `detail` asks for them or they were read before.
+    /// One that is known by its digest alone has none.
     pub fn open(&self, id: RankId, detail: Detail) -> OpenRank {
+        if self.digested.has(id) {
+            let (rank, digest) = (Arc::new(Rank { id, ..Rank::default() }), self.digest(id, detail));
+            return OpenRank { rank, activity: Activity::default(), digest, counters: None };
+        }
         let held = self.cache().take(id);
         let (mut open, mut has) = held.unwrap_or_else(|| (self.read_events(id), Detail::Events));
         if has < detail {
@@ -94,7 +143,11 @@ impl RankStore {
     /// Makes ranks of the other devices that these digests of the planned ranks list, and returns them.
     pub fn add_devices(&self, digests: &[Arc<Digest>]) -> Vec<RankId> {
         let world_size = digests.iter().filter_map(|digest| digest.setup.world_size).max();
-        self.capture().add_devices(digests.iter().map(|digest| (digest.id, &digest.devices)), world_size)
+        // Devices that were digested have their numbers.
+        let read = digests.iter().filter(|digest| !self.digested.has(digest.id));
+        let mut ids = self.capture().add_devices(read.map(|digest| (digest.id, &digest.devices)), world_size);
+        ids.retain(|&id| !self.digested.has(id));
+        ids
     }
 
     /// The further ranks, for a query that may come before any report.
@@ -107,7 +160,8 @@ impl RankStore {
 
     /// A planned rank's summary, unless a report begins with its events. Devices are looked for in that first reading.
     fn sufficient_summary(&self, id: RankId) -> Option<Arc<Digest>> {
-        let summary = (self.capture().planned_ids().len() > 1).then(|| self.digest(id, Detail::Summary));
+        let summary = (self.plan.rank_count() > 1 || self.capture().planned_ids().len() > 1)
+            .then(|| self.digest(id, Detail::Summary));
         summary.filter(|summary| !(summary.events_unread && summary.needs_events()))
     }
 

@@ -7,6 +7,7 @@ mod advisor;
 mod ascend;
 mod capture;
 mod devices;
+mod digests;
 mod format;
 mod gpu;
 mod grouping;
@@ -33,6 +34,7 @@ mod trace_fields;
 mod tracelens;
 
 pub(crate) use capture::{Capture, PendingCounters};
+pub(crate) use digests::{DigestFile, Header, Member};
 pub(crate) use format::Source;
 pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};
 pub(crate) use parts::Depth;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::CapturePlan;
 use super::recognise::{names, recognise};
-use super::{grouping, status};
+use super::{digests, grouping, status};
 use crate::model::{FileOutcome, Usage};
 use crate::source::{Entry, InputFile, is_database, unpack};
 use crate::text::{Text, Value, text};
@@ -34,6 +34,7 @@ pub(crate) fn survey(
     let mut statuses = Vec::new();
     let (dropped, namesakes) = grouping::distinct_paths(dropped);
     let mut files = open_archives(dropped, &mut statuses);
+    let digests = digests::take(&mut files, &mut statuses);
     let mut claimed = claim(&files);
     files.retain(|file| {
         claimed.remove(file.path()).map(|note| statuses.push(status::skipped(file, note))).is_none()
@@ -60,6 +61,7 @@ pub(crate) fn survey(
 
     let mut captures = grouping::group(found, &mut statuses);
     name_apart(&mut captures);
+    digests::join(digests, &mut captures, &mut statuses);
     statuses.extend(other_captures(&captures));
     // The first outcome of a file stands, so these come before the others and the catch-all comes last.
     statuses.splice(0..0, files.iter().filter_map(unmerged_log));

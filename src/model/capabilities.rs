@@ -1,16 +1,17 @@
 //! What recorded a profile, and what such a recording can show.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Picks peak rates, tile sizes and the wording of advice about kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Hardware {
     Ascend,
     Gpu,
 }
 
 /// Picks the wording of advice about what to capture next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Profiler {
     /// CANN's profiler, run by itself or through a framework.
     Msprof,
@@ -19,7 +20,7 @@ pub(crate) enum Profiler {
 }
 
 /// Picks the wording of advice about the user's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Framework {
     PyTorch,
     MindSpore,
@@ -27,7 +28,7 @@ pub(crate) enum Framework {
 
 /// What a kind of capture can show, or what its figures mean. A given capture may still lack the data:
 /// without the capability a rule is not applicable, and without the data it is missing data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Capability {
     /// A kernel belongs to the framework operator that launched it, and one call can launch several.
     /// Otherwise each kernel is an operator of its own, known by its type.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CallId, CommunicationTasks, DataType, LinkKind, Nanos, Span, StepId, StrId, StreamId, row_id};
@@ -23,7 +24,7 @@ pub(crate) struct Communication {
     pub stage: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Group {
     /// The same on every member: Ascend's group hash, or a GPU process group's name.
     pub key: String,
@@ -107,7 +108,7 @@ pub(crate) struct HostCollective {
 }
 
 /// What carries an operation out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Carrier {
     /// The collective library: HCCL, NCCL or RCCL.
     Library,
@@ -132,7 +133,7 @@ impl Carrier {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum CollectiveKind {
     AllReduce,
     AllGather,
@@ -172,7 +173,7 @@ impl CollectiveKind {
 }
 
 /// Where a collective's algorithm is expanded into tasks. What moves its data is a separate matter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Orchestration {
     Host,
     DeviceCpu,
@@ -180,14 +181,14 @@ pub(crate) enum Orchestration {
 }
 
 /// The vendor's own split of an operation. It follows one plane, so it misses waiting on the others.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct StoredTimes {
     pub transit: Nanos,
     pub wait: Nanos,
 }
 
 /// Transfers of one size over one kind of link, with their time summed over links.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Traffic {
     pub link: LinkKind,
     pub packet_bytes: u64,
@@ -202,7 +203,7 @@ impl Traffic {
 }
 
 /// Everything that one step sent over one link for one family of operations.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct LinkTotal {
     pub group: Option<GroupId>,
     pub step: Option<StepId>,
@@ -214,7 +215,7 @@ pub(crate) struct LinkTotal {
     pub time: Nanos,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Endpoint {
     Local(u32),
     Global(u32),

@@ -1,5 +1,6 @@
 //! The waits and transfers inside collectives. They outnumber kernels, so what they share is stored once.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Distinct, RowId, Span, row_id};
@@ -27,7 +28,7 @@ pub(crate) enum TaskKind {
     Reduce,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum LinkKind {
     OnChip,
     Hccs,

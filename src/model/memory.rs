@@ -1,5 +1,6 @@
 //! What the framework's allocator held on one device.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CallId, Hardware, Nanos, StrId};
@@ -31,7 +32,7 @@ pub(crate) struct Memory {
     pub hardware: Option<Hardware>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct MemorySample {
     pub time: Nanos,
     /// Held by tensors.

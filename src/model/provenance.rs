@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::text::Text;
+use crate::text::{Holds, Text};
 
 /// A part of a rank that one file supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Part {
     StepTotals,
     Kernels,
@@ -47,9 +48,11 @@ impl Part {
 }
 
 /// A file, and the table or columns within it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Origin {
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: String,
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub table: Option<String>,
 }
 
@@ -57,7 +60,7 @@ pub(crate) struct Origin {
 pub(crate) type Origins = BTreeMap<Part, Origin>;
 
 /// Counts of skipped rows and repaired values. Each kind has the message `repair.{kind}`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Repairs(BTreeMap<Cow<'static, str>, u64>);
 
 impl Repairs {
@@ -84,8 +87,9 @@ impl Repairs {
 }
 
 /// What became of one input file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct FileOutcome {
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub path: String,
     pub usage: Usage,
     pub note: Text,
@@ -93,7 +97,7 @@ pub(crate) struct FileOutcome {
     pub past_limit: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Usage {
     Skipped,
     Used,

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Capability, Framework, Hardware, Producer, Profiler};
+use crate::text::Holds;
 
 /// A global rank. A run without one is rank 0.
 pub(crate) type RankId = u32;
@@ -12,7 +14,7 @@ pub(crate) type RankId = u32;
 /// Above any job that has been run. A larger number is damage, and would make endless lists of missing ranks.
 pub(crate) const MOST_RANKS: RankId = 1 << 17;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Setup {
     pub hardware: Option<Hardware>,
     pub profiler: Option<Profiler>,
@@ -20,8 +22,10 @@ pub(crate) struct Setup {
     pub capabilities: BTreeSet<Capability>,
     pub level: Option<Level>,
     pub device: Device,
+    #[schemars(extend("x-holds" = Holds::Host))]
     pub host_name: Option<String>,
     /// Ranks with the same one share a clock.
+    #[schemars(extend("x-holds" = Holds::Host))]
     pub host_id: Option<String>,
     pub world_size: Option<u32>,
     /// Other ranks that have a folder in the input and no data in it.
@@ -33,6 +37,7 @@ pub(crate) struct Setup {
     pub slow_settings: BTreeMap<Slowdown, String>,
     pub recording: Recording,
     /// The rank's folder in the input.
+    #[schemars(extend("x-holds" = Holds::Path))]
     pub folder: Option<String>,
 }
 
@@ -57,15 +62,16 @@ impl Setup {
 }
 
 /// How much the Ascend profiler recorded. Level 0 has no shapes, types, counters or peers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Level {
     Zero,
     One,
     Two,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Device {
+    #[schemars(extend("x-holds" = Holds::Word))]
     pub name: Option<String>,
     /// The device's number on its host.
     pub index: Option<u32>,
@@ -79,7 +85,7 @@ pub(crate) struct Device {
     pub warp_size: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Parallelism {
     pub tensor: Option<u32>,
     pub pipeline: Option<u32>,
@@ -89,7 +95,7 @@ pub(crate) struct Parallelism {
 }
 
 /// Profiler options that cost host time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Recording {
     pub shapes: Option<bool>,
     pub stacks: Option<bool>,
@@ -100,7 +106,7 @@ pub(crate) struct Recording {
 }
 
 /// What a setting does to the host, worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Slowdown {
     BlockingLaunches,
     VerboseLogging,

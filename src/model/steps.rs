@@ -1,5 +1,6 @@
 //! Steps, and where their time went.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Nanos, Span, total};
@@ -16,7 +17,7 @@ pub(crate) struct StepMark {
 }
 
 /// A stretch of device time in four parts that do not overlap, and the time before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Breakdown {
     pub computing: Nanos,
     pub exposed_communication: Nanos,

@@ -1,12 +1,15 @@
 //! Points and stretches of time.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Nanoseconds: a duration, or a point on a rank's clock. Epoch values exceed what `f64` holds exactly.
 pub(crate) type Nanos = i64;
 
 /// From `start` up to, not including, `end`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub(crate) struct Span {
     pub start: Nanos,
     pub end: Nanos,

@@ -27,6 +27,12 @@ pub struct Coverage {
     pub missing_ranks: Vec<u32>,
     /// Ranks whose events were read, and not only their summaries.
     pub opened_ranks: Vec<u32>,
+    /// Ranks that are known by their digests alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub digested_ranks: Vec<u32>,
+    /// Those of them whose full profiles would deepen the report, the most telling first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub worth_fetching: Vec<ProfilePlace>,
     /// The steps that have device work.
     pub steps: Vec<u32>,
     /// The captures in the input.
@@ -45,6 +51,20 @@ impl Coverage {
     pub fn lost_files(&self) -> impl Iterator<Item = &FileUse> {
         self.files.iter().filter(|file| file.partial || file.status == FileStatus::Failed)
     }
+}
+
+/// Where a rank's profile was when its digest was made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ProfilePlace {
+    /// The global rank.
+    pub rank: u32,
+    /// The host that it ran on, where the profile names it.
+    #[schemars(extend("x-holds" = Holds::Host))]
+    pub host: Option<String>,
+    /// Its folder or file, from the last part of the path that `slowstep digest` was given.
+    #[schemars(extend("x-holds" = Holds::Path))]
+    pub path: Option<String>,
 }
 
 /// A kind of accelerator.

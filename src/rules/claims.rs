@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::gravity::Warning;
 use super::memory::headroom::Headroom;
@@ -12,7 +14,7 @@ use crate::analysis::replay::{Fix, Unprofiled};
 use crate::finding::Finding;
 use crate::model::{KernelId, Nanos, OperatorId, RankId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Family {
     Trust,
     Host,

@@ -95,7 +95,7 @@ fn causes(fix: &Fix, claims: &Claims) -> Vec<Fix> {
     let of_job = fix.edits_level(true);
     let earlier = claims.found.iter().filter_map(|found| found.fix.as_ref());
     let part = |cause: &Fix| {
-        let counts = |edit: &&Edit| edit.is_of_job() == of_job && !matches!(edit, Edit::Kernels(_));
+        let counts = |edit: &&Edit| edit.is_of_job() == of_job && !edit.is_in_kernels();
         let edits = cause.change.edits.iter().filter(counts).cloned().collect();
         let change = Change { edits, ..cause.change };
         Fix { change, rank: cause.rank, reach: cause.reach.clone() }

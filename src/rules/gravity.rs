@@ -1,10 +1,13 @@
 //! The order of gravity of flaws in the data, and which flaw opens the verdict.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::claims::Family;
 use crate::text::Text;
 
 /// Gravest first: a flaw comes before those that it can cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Gravity {
     /// The file that should hold the device's work was read only in part.
     CutRecording,
@@ -36,7 +39,7 @@ pub(crate) struct Warning {
     pub gravity: Gravity,
     /// `None` for one that the verdict has words of its own for.
     pub summary: Option<Text>,
-    pub doubts: &'static [Family],
+    pub doubts: Vec<Family>,
 }
 
 /// The gravest flaw that a reader must know of, given the families of the causes that were found.

@@ -10,10 +10,12 @@ mod claims;
 mod communication;
 mod computation;
 mod draft;
+mod examination;
 mod gain;
 mod gravity;
 mod host;
 mod job;
+mod kept_draft;
 mod limits;
 pub(crate) mod memory;
 mod needs;
@@ -29,6 +31,7 @@ mod wording;
 
 pub(crate) use claims::Family;
 pub(crate) use communication::{DeepDive, Leads, idlest};
+pub(crate) use examination::Examination;
 use job::Job;
 pub(crate) use limits::Limits;
 pub(crate) use plan::Planner;
@@ -63,12 +66,14 @@ pub(crate) struct Jobs<'a> {
     pub capture: Option<&'a JobFacts<'a>>,
     /// The steady steps are the same steps on every rank, so that ranks can be compared over them.
     pub ranks_agree: bool,
+    /// What the rules found on the nodes of the examined ranks whose events are not at hand.
+    pub examinations: &'a [Examination],
 }
 
 /// `cut_files` are the archives and job-wide files that could be read only in part.
 pub(crate) fn diagnose(jobs: Jobs, cut_files: Vec<FileOutcome>, advice: Option<&Advice>) -> Diagnosis {
-    let whole = Job::new(jobs.whole, cut_files);
-    let judgement = judge(jobs, &whole);
+    let whole = Job::new(jobs.whole, cut_files, jobs.examinations);
+    let judgement = judge(jobs, &whole, &mut |_, _, _| {});
     Diagnosis {
         what_if: judgement.planner.as_ref().map(Planner::what_if),
         model: guarded(|| model(jobs.steady.unwrap_or(jobs.whole), &judgement)).flatten(),
@@ -79,25 +84,27 @@ pub(crate) fn diagnose(jobs: Jobs, cut_files: Vec<FileOutcome>, advice: Option<&
     }
 }
 
-/// The typical step of the verdict's rank, by module.
+/// The typical step of the verdict's rank by module, or of another where only its digest is at hand.
 fn model(steady: &JobFacts, judgement: &Judgement) -> Option<Model> {
-    let facts = steady.examined(judgement.shown?)?;
+    let shown = judgement.shown?;
+    let facts = steady.examined(shown).or(steady.target().filter(|_| !steady.sketched.is_empty()))?;
+    let explained = if facts.rank.id == shown { &judgement.explained[..] } else { &[] };
     let mut utilisation = utilisation(facts);
     if Limits::are_rated(facts) {
         utilisation.at_limit_share = Some(Limits::of(facts).share);
         utilisation.basis.push(text!("model.basis.at-limit"));
     }
-    modules::model(facts, steady.digest(facts.rank.id)?.time_origin, &judgement.explained, utilisation)
+    modules::model(facts, steady.digest(facts.rank.id)?.time_origin, explained, utilisation)
 }
 
 pub(crate) fn findings(jobs: Jobs, cut_files: Vec<FileOutcome>) -> Vec<Finding> {
-    judge(jobs, &Job::new(jobs.whole, cut_files)).findings
+    judge(jobs, &Job::new(jobs.whole, cut_files, jobs.examinations), &mut |_, _, _| {}).findings
 }
 
-fn judge(jobs: Jobs, whole: &Job) -> Judgement {
-    let steady = jobs.steady.map(|facts| Job::new(facts, whole.cut_files.clone()));
+fn judge(jobs: Jobs, whole: &Job, watch: runner::Watch) -> Judgement {
+    let steady = jobs.steady.map(|facts| Job::new(facts, whole.cut_files.clone(), jobs.examinations));
     let steady = steady.as_ref().unwrap_or(whole);
-    let capture = jobs.capture.map(|facts| Job::new(facts, whole.cut_files.clone()));
+    let capture = jobs.capture.map(|facts| Job::new(facts, whole.cut_files.clone(), jobs.examinations));
     let job_of = |rule: &Rule| match rule.family {
         Family::Trust => Some(capture.as_ref().unwrap_or(whole)),
         // Waiting shows only over the same time on every rank, which unlike steps are not.
@@ -105,7 +112,7 @@ fn judge(jobs: Jobs, whole: &Job) -> Judgement {
         Family::Transfer if !jobs.ranks_agree => Some(whole),
         _ => Some(steady),
     };
-    runner::run(RULES, steady, &job_of)
+    runner::run(RULES, steady, &job_of, watch)
 }
 
 /// Whether the findings of `rule` concern the data, and are no cause of a slow step.

@@ -130,7 +130,7 @@ impl Planner {
     }
 
     fn sampled(&self) -> Option<Text> {
-        let share = self.replay.rank(self.rank)?.coverage();
+        let share = self.replay.fit(self.rank)?.coverage;
         (share < 1.0).then(|| text!("what-if.sampled", share = Value::Ratio(share)))
     }
 }

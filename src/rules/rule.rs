@@ -14,6 +14,8 @@ pub(crate) struct Rule {
     /// Checked before the rule runs: on each examined rank, or for a job rule on the target.
     pub needs: &'static [Need],
     pub check: Scope,
+    /// It rests on one rank's events, so a digest carries what it found on the rank's node.
+    pub is_local: bool,
 }
 
 pub(crate) enum Scope {
@@ -28,11 +30,15 @@ impl Rule {
         family: Family,
         check: fn(&RankFacts, &Claims) -> RuleResult,
     ) -> Self {
-        Self { name, family, needs: &[], check: Scope::Rank(check) }
+        Self { name, family, needs: &[], check: Scope::Rank(check), is_local: true }
     }
 
     pub const fn per_job(name: &'static str, family: Family, check: fn(&Job, &Claims) -> RuleResult) -> Self {
-        Self { name, family, needs: &[], check: Scope::Job(check) }
+        Self { name, family, needs: &[], check: Scope::Job(check), is_local: false }
+    }
+
+    pub const fn local(self) -> Self {
+        Self { is_local: true, ..self }
     }
 
     pub const fn needing(self, needs: &'static [Need]) -> Self {

@@ -37,30 +37,35 @@ pub(crate) struct Judgement {
     pub planner: Option<Planner>,
 }
 
+/// Sees each draft before its floor is applied, with the findings so far.
+pub(super) type Watch<'a> = &'a mut dyn FnMut(&Rule, &Draft, &Claims);
+
 /// `job_of` gives the part of the capture that a rule looks at, and `steady` is the typical step's.
 pub(super) fn run<'a>(
     rules: &[&Rule],
     steady: &Job,
     job_of: &dyn Fn(&Rule) -> Option<&'a Job<'a>>,
+    watch: Watch,
 ) -> Judgement {
-    let target = steady.target().map(|facts| facts.rank.id);
+    let target = steady.target_id();
     let (mut claims, mut checks) = (Claims::default(), Vec::new());
     claims.unprofiled = guarded(|| steady.replay()?.unprofiled(target?)).flatten();
     claims.headroom = Headroom::of_job(steady.digests);
     for rule in rules {
         let job = job_of(rule).ok_or_else(|| NoFinding::MissingData(text!("steps.unmatched")));
-        let (outcome, message, impact_us) = match job.and_then(|job| settle(rule, job, steady, &mut claims)) {
-            Ok(found) => {
-                let message = found.finding.message.clone();
-                claims.found.push(found);
-                (Outcome::Finding, message, None)
-            }
-            Err(NoFinding::Passed(why)) => (Outcome::Passed, why, None),
-            Err(NoFinding::UnderFloor(why, impact)) => (Outcome::Passed, why, Some(micros(impact))),
-            Err(NoFinding::NotApplicable(why)) => (Outcome::NotApplicable, why, None),
-            Err(NoFinding::MissingData(why)) => (Outcome::MissingData, why, None),
-            Err(NoFinding::Error(why)) => (Outcome::Error, why, None),
-        };
+        let (outcome, message, impact_us) =
+            match job.and_then(|job| settle(rule, job, steady, &mut claims, watch)) {
+                Ok(found) => {
+                    let message = found.finding.message.clone();
+                    claims.found.push(found);
+                    (Outcome::Finding, message, None)
+                }
+                Err(NoFinding::Passed(why)) => (Outcome::Passed, why, None),
+                Err(NoFinding::UnderFloor(why, impact)) => (Outcome::Passed, why, Some(micros(impact))),
+                Err(NoFinding::NotApplicable(why)) => (Outcome::NotApplicable, why, None),
+                Err(NoFinding::MissingData(why)) => (Outcome::MissingData, why, None),
+                Err(NoFinding::Error(why)) => (Outcome::Error, why, None),
+            };
         let (label, note) = (text!(format!("{}.label", rule.name)), message.text.clone());
         checks.push(Check { rule: rule.name.to_owned(), label, outcome, note, message, impact_us });
     }
@@ -97,22 +102,31 @@ pub(super) fn run<'a>(
 }
 
 /// Runs `rule` wherever it applies, records what it explains, and reports its worst case.
-fn settle(rule: &Rule, job: &Job, steady: &Job, claims: &mut Claims) -> Result<Found, NoFinding> {
+fn settle(
+    rule: &Rule,
+    job: &Job,
+    steady: &Job,
+    claims: &mut Claims,
+    watch: Watch,
+) -> Result<Found, NoFinding> {
     let needs_met = |facts: &RankFacts| rule.needs.iter().try_for_each(|need| need.check(facts));
-    let checked = |check: &dyn Fn() -> RuleResult| {
-        let weighed = guarded(|| above_floor(rule, job, check()?, claims));
+    let mut checked = |check: &dyn Fn() -> RuleResult| {
+        let watched = || check().inspect(|draft| watch(rule, draft, claims));
+        let weighed = guarded(watched).and_then(|draft| guarded(|| above_floor(rule, job, draft?, claims)));
         weighed.unwrap_or_else(|| Err(NoFinding::Error(text!("check.failed"))))
     };
-    let results: Vec<_> = match rule.check {
-        Scope::Job(check) => {
-            vec![checked(&|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims)))]
+    let mut results = Vec::new();
+    let is_on_nodes = rule.is_local && job.examined.is_empty() && !job.sketched.is_empty();
+    if let (Scope::Job(check), false) = (&rule.check, is_on_nodes) {
+        results.push(checked(&|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims))));
+    }
+    for &rank in job.in_order.iter().filter(|_| rule.is_local) {
+        if let (Scope::Rank(check), Some(facts)) = (&rule.check, job.examined(rank)) {
+            results.push(checked(&|| needs_met(facts).and_then(|()| check(facts, claims))));
+        } else if let Some(sketched) = job.sketched.iter().find(|it| it.sketch.rank == rank) {
+            results.push(checked(&|| job.examinations[sketched.place].result(rule, sketched)));
         }
-        Scope::Rank(check) => job
-            .examined
-            .iter()
-            .map(|facts| checked(&|| needs_met(facts).and_then(|()| check(facts, claims))))
-            .collect(),
-    };
+    }
     let (mut drafts, mut first_refusal) = (Vec::new(), None);
     for result in results {
         match result {

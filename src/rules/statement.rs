@@ -9,14 +9,14 @@ use super::rule::Rule;
 use crate::analysis::statistics::{ratio, us};
 use crate::finding::{Confidence, EventRange, Finding, Gain, GainBasis, PerStep};
 use crate::model::{Nanos, RankId, Span, micros};
-use crate::text::{Text, Value, text};
+use crate::text::{Language, Text, Value, text};
 
-const MOST_EVENTS: usize = 20;
+pub(super) const MOST_EVENTS: usize = 20;
 /// Two replays of one delay differ by up to this factor.
 const SAME_DELAY: f64 = 1.25;
 
 pub(super) fn computing(job: &Job, rank: RankId) -> Nanos {
-    job.examined(rank).map_or(0, |facts| facts.computing())
+    job.fact(rank, |facts| facts.computing(), |it| it.scaled(it.sketch.computing)).unwrap_or(0)
 }
 
 /// From the rank's first collective to its last, where it has no step times.
@@ -75,7 +75,7 @@ pub(super) fn finding(
         title: draft.title.text.clone(),
         per_step: typical_steps.map(|steps| PerStep {
             us: impact_us / steps,
-            message: per_step(&draft.title, rule.family, steps),
+            message: divided(&draft.title, rule.family, steps),
         }),
         message: draft.title,
         priority: priority(share, draft.risky || draft.confidence == Confidence::Possible),
@@ -96,7 +96,7 @@ pub(super) fn finding(
 }
 
 /// A title that covers this many `steps`, restated for one.
-fn per_step(title: &Text, family: Family, steps: f64) -> Text {
+pub(super) fn divided(title: &Text, family: Family, steps: f64) -> Text {
     // Elsewhere a title counts ranks, or places in the model.
     let counts_calls = matches!(family, Family::Host | Family::Transfer);
     let restate = |name: &str, value: &Value| match *value {
@@ -107,8 +107,12 @@ fn per_step(title: &Text, family: Family, steps: f64) -> Text {
         }
         _ => value.clone(),
     };
-    let args = title.args.iter().map(|(name, value)| (name.as_str(), restate(name, value)));
-    if steps > 1.0 { Text::new(&title.key, args.collect()) } else { title.clone() }
+    let mut title = title.clone();
+    if steps != 1.0 {
+        title.args.iter_mut().for_each(|(name, value)| *value = restate(name, value));
+        title.translate(Language::En);
+    }
+    title
 }
 
 /// By gain. Of equal gains, the surer comes before the less sure, a cause before its symptom, and then the one

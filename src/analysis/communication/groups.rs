@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::own_group::OwnGroup;
 use super::topology::JobGroup;
 use super::{Awaited, Cluster};
-use crate::model::{Endpoint, Group, GroupId, LinkKind, MOST_RANKS, RankId, RowId};
+use crate::model::{Endpoint, GroupId, LinkKind, MOST_RANKS, RankId, RowId};
 
 /// The ranks in a full server.
 const SERVER: usize = 8;
@@ -19,14 +20,14 @@ impl JobGroup {
         self.by_local.get(local as usize).copied().or_else(numbered)
     }
 
-    fn absorb(&mut self, rank: RankId, group: &Group) {
+    fn absorb(&mut self, rank: RankId, group: &OwnGroup) {
         self.raw_name = self.raw_name.take().or_else(|| group.raw_name.clone());
         self.label = self.label.take().or_else(|| group.label.clone());
         if self.by_local.is_empty() {
-            self.by_local.clone_from(&group.members);
+            self.by_local = group.members.0.to_vec();
         }
         if self.members.is_empty() {
-            self.members.clone_from(&group.seen_members);
+            self.members = group.seen_members.0.to_vec();
         }
         self.size = self.size.max(group.size.unwrap_or(0));
         self.size_known |= group.size.is_some();

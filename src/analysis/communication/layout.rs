@@ -104,19 +104,30 @@ impl Layout {
     }
 }
 
+const ROLE_WORDS: [(GroupRole, &[&str]); 6] = [
+    (GroupRole::Dp, &["dp", "data", "fsdp", "replicate", "shard"]),
+    (GroupRole::Pp, &["pp", "pipeline"]),
+    (GroupRole::Ep, &["ep", "exp", "expert"]),
+    (GroupRole::Tp, &["tp", "tensor"]),
+    (GroupRole::Cp, &["cp", "context"]),
+    (GroupRole::World, &["default", "world"]),
+];
+
+fn words(label: &str) -> impl Iterator<Item = String> {
+    let words = label.split(|letter: char| !letter.is_alphabetic());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
 fn named_role(label: &str) -> Option<GroupRole> {
-    let label = label.to_ascii_lowercase();
-    let words: Vec<&str> = label.split(|letter: char| !letter.is_ascii_alphabetic()).collect();
-    let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-    Some(match () {
-        () if has(&["dp", "data", "fsdp", "replicate", "shard"]) => GroupRole::Dp,
-        () if has(&["pp", "pipeline"]) => GroupRole::Pp,
-        () if has(&["ep", "exp", "expert"]) => GroupRole::Ep,
-        () if has(&["tp", "tensor"]) => GroupRole::Tp,
-        () if has(&["cp", "context"]) => GroupRole::Cp,
-        () if has(&["default", "world"]) => GroupRole::World,
-        () => return None,
-    })
+    let named = ROLE_WORDS.iter().find(|(_, names)| words(label).any(|word| names.contains(&&*word)));
+    named.map(|&(role, _)| role)
+}
+
+/// Whether a group's label holds nothing but a framework's words for its role, or a number.
+pub(crate) fn is_role_name(label: &str) -> bool {
+    const FILLERS: [&str; 6] = ["group", "pg", "mesh", "model", "parallel", "undefined"];
+    let known = || ROLE_WORDS.iter().flat_map(|(_, names)| *names).chain(&FILLERS);
+    words(label).all(|word| known().any(|known| *known == word))
 }
 
 /// Named for a purpose of its own, such as shared embeddings.

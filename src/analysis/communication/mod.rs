@@ -13,7 +13,9 @@ mod layout;
 pub(crate) mod link_overview;
 pub(crate) mod links;
 mod matching;
+mod names;
 pub(crate) mod overview;
+pub(crate) mod own_group;
 mod record;
 pub(crate) mod speed;
 mod stages;
@@ -30,6 +32,7 @@ use std::sync::Arc;
 
 pub(crate) use self::cluster::{AbsentWait, Cluster, Instance, RankView};
 use self::digest::Op;
+pub(crate) use self::layout::is_role_name;
 pub(crate) use self::record::{Awaited, LinkRow, Record};
 use self::topology::Layout;
 pub(crate) use self::work::Excess;

@@ -1,5 +1,6 @@
 //! What one collective's sub-tasks say about who arrived when.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::intervals::Intervals;
@@ -12,7 +13,7 @@ const OPENING_COPIES: Nanos = 100_000;
 const MOST_ARRIVALS: usize = 8;
 const MOST_STALLS: usize = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct TaskFacts {
     /// The union of the waits on all planes.
     pub waiting: f64,
@@ -28,7 +29,7 @@ pub(crate) struct TaskFacts {
     pub members: u32,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct PeerWait {
     /// Its rank within the group.
     pub peer: Option<u32>,

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::statistics::{median, ratio};
 use crate::model::{OpKind, Rank, RowId, all_shapes};
+use crate::text::Holds;
 
 const MOST_KERNELS: usize = 64;
 /// A median of fewer says little.
 const FEWEST_SHARED: usize = 2;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Work {
     /// The costliest kernels outside expert layers, by their type and shapes: count and time.
+    #[schemars(extend("x-holds" = Holds::Name))]
     kernels: BTreeMap<String, (u64, f64)>,
     pub experts: f64,
     pub total: f64,
@@ -60,6 +63,14 @@ impl Work {
         kernels.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         work.kernels = kernels.into_iter().take(MOST_KERNELS).collect();
         (work.total > 0.0).then_some(work)
+    }
+
+    /// To this share of the capture's steps.
+    pub fn scale(&mut self, share: f64) {
+        for (count, time) in self.kernels.values_mut() {
+            (*count, *time) = ((*count as f64 * share).ceil() as u64, *time * share);
+        }
+        (self.experts, self.total) = (self.experts * share, self.total * share);
     }
 
     /// Its kernels beside those of `peer`, by how much longer they take. Each has its own number of `steps`.

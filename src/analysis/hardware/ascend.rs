@@ -1,12 +1,13 @@
 //! The Ascend chips. `docs/hardware.md` says where each source is found.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::Generation::*;
 use crate::model::Device;
 
 /// Where a profile leaves several open, the first is the commonest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Generation {
     /// The 910B.
     A2,

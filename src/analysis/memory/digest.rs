@@ -1,5 +1,6 @@
 //! The little that is kept of each rank's memory.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::capacity::capacity;
@@ -12,7 +13,7 @@ const CURVE_STRETCHES: usize = 160;
 /// A job that allocates this often after a failed request has caught the error.
 const GOES_ON: usize = 32;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct MemoryDigest {
     pub extent: Span,
     pub untimed: bool,
@@ -41,7 +42,7 @@ pub(crate) struct MemoryDigest {
     pub expandable: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Failure {
     pub bytes: u64,
     pub at: MemorySample,

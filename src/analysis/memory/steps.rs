@@ -1,5 +1,6 @@
 //! What is allocated at the same point of each step, which is what shows growth.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::statistics::median;
@@ -10,7 +11,7 @@ use crate::model::{Allocation, Memory, Nanos, Part, Pass, Rank, RowId, Span};
 /// An optimizer that allocates in fewer steps does so only to set itself up.
 const FEWEST_UPDATES: usize = 3;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Level {
     pub time: Nanos,
     pub allocated: u64,

@@ -20,6 +20,8 @@ pub(crate) enum Edit {
     Gaps(Intervals, f32),
     /// The calls in these stretches no longer wait for the device.
     Waits(Intervals),
+    /// A part of a fix that was replayed on the rank's node, by its number in the rehearsal.
+    Rehearsed { part: u16, in_kernels: bool },
     /// The edits from here on are to the job's graph. Each of these ranks' work, with its share.
     Ranks(Vec<(RankId, f32)>),
     /// Each rank does the work of the peer beside it.
@@ -43,6 +45,10 @@ impl Edit {
     pub fn is_of_job(&self) -> bool {
         use Edit::*;
         self.singles_out() || matches!(self, Arrivals(_) | Transfers(_) | Bubble { .. } | Links(..))
+    }
+
+    pub fn is_in_kernels(&self) -> bool {
+        matches!(self, Self::Kernels(_) | Self::Rehearsed { in_kernels: true, .. })
     }
 
     fn singles_out(&self) -> bool {

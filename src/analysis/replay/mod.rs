@@ -6,41 +6,41 @@
 mod change;
 mod graph;
 mod job;
+mod own;
 mod path;
 mod prediction;
 mod profiler_cost;
 mod range;
 mod rank;
+mod rehearsal;
+mod rehearsed;
 mod savings;
-
-use std::sync::Arc;
 
 pub(crate) use self::change::{Change, Edit, Fix, Size};
 use self::job::JobGraph;
+pub(crate) use self::job::MOST_RECORDS;
+pub(crate) use self::own::Fit;
+use self::own::{FromEvents, OwnLevel};
 pub(crate) use self::path::{Parts, Segment};
 pub(crate) use self::prediction::Load;
 pub(crate) use self::profiler_cost::Unprofiled;
 pub(crate) use self::rank::RankGraph;
-use self::savings::{Anchors, Savings};
+pub(crate) use self::rehearsal::{Choice, Rehearsal};
+use self::rehearsed::Rehearsed;
+use self::savings::Savings;
 use super::job::JobFacts;
 use crate::model::RankId;
 
 /// The graphs of the selected steps. It borrows nothing, so it outlives the diagnosis.
 #[derive(Debug)]
 pub(crate) struct Replay {
-    /// The examined ranks that have events, the target first.
-    ranks: Vec<Arc<RankGraph>>,
+    /// The examined ranks that have a timeline, the target first.
+    ranks: Vec<Box<dyn OwnLevel>>,
     job: Option<JobGraph>,
     /// The step time that the user gave, over the nearest one that the graph can reach.
     correction: f64,
-    /// What the estimate of the profiler's cost is multiplied by, at each [`Load`].
-    loads: [f64; 3],
-    /// By load, then by rank: when each node ends with nothing changed but the profiler gone.
-    baselines: [Vec<Vec<f64>>; 3],
-    /// By load: what the first rank saves then.
+    /// By load: what the first rank saves without the profiler.
     unprofiled_savings: [Savings; 3],
-    /// By rank. Empty without the job's graph.
-    anchors: Vec<Anchors>,
     /// By load, then by rank: the steps' time then, as a share of the recorded one.
     bases: [Vec<f64>; 3],
     /// The user gave the step time.
@@ -49,30 +49,46 @@ pub(crate) struct Replay {
 
 impl Replay {
     /// `None` where no rank has a timeline.
-    pub fn of(job: &JobFacts) -> Option<Self> {
-        let ranks: Vec<_> = job.examined.iter().filter_map(|facts| facts.graph().cloned()).collect();
-        let graph = JobGraph::of(&job.cluster, job.selection);
-        if ranks.is_empty() && graph.is_none() {
+    pub fn of(facts: &JobFacts) -> Option<Self> {
+        let job = JobGraph::of(&facts.cluster, facts.selection);
+        let (mut ranks, mut first) = (Vec::<Box<dyn OwnLevel>>::new(), None);
+        for &rank in &facts.in_order {
+            let given = profiler_cost::given(facts, rank);
+            let sketched = facts.sketched.iter().find(|it| it.sketch.rank == rank && it.scale.is_some());
+            // Every rank was recorded alike, so the first one's loads are those of all.
+            if let Some(graph) = facts.examined(rank).and_then(|facts| facts.graph()) {
+                let (_, loads) = *first.get_or_insert_with(|| (given, graph.loads(given)));
+                ranks.push(Box::new(FromEvents::new(graph.clone(), job.as_ref(), loads)));
+            } else if let Some(rehearsal) = sketched.and_then(|it| it.sketch.rehearsal.clone()) {
+                let settled = given.map(|given| rehearsal.nearest_load(given));
+                let loads = profiler_cost::loads(rehearsal.fit.doubt);
+                first.get_or_insert((given, settled.map_or(loads, |load| [loads[load as usize]; 3])));
+                ranks.push(Box::new(Rehearsed { rank, rehearsal, settled }));
+            }
+        }
+        if ranks.is_empty() && job.is_none() {
             return None;
         }
-        let anchors = graph.iter().flat_map(|job| ranks.iter().map(|rank| rank.anchors(job))).collect();
-        let mut replay = Self {
-            anchors,
-            unprofiled_savings: Default::default(),
-            ranks,
-            job: graph,
-            correction: 1.0,
-            loads: [0.0; 3],
-            baselines: Default::default(),
-            bases: Default::default(),
-            is_calibrated: false,
-        };
-        replay.calibrate(job);
+        let saved = |load| Some(ranks.first()?.unprofiled(job.as_ref()?, load));
+        let unprofiled_savings = Load::ALL.map(|load| saved(load).unwrap_or_default());
+        let given = first.and_then(|(given, _)| given);
+        let (bases, is_calibrated) = (Default::default(), given.is_some());
+        let mut replay = Self { ranks, job, correction: 1.0, unprofiled_savings, bases, is_calibrated };
+        if let Some(first) = replay.ranks.first().map(|first| first.rank()) {
+            replay.bases = Load::ALL.map(|load| replay.bases_at(load));
+            replay.correction = given.map_or(1.0, |given| given / replay.base(first, Load::Expected));
+        }
         Some(replay)
     }
 
+    /// The graph of a rank whose events are at hand.
     pub fn rank(&self, id: RankId) -> Option<&RankGraph> {
-        self.place(id).map(|place| &*self.ranks[place])
+        self.own(id)?.graph()
+    }
+
+    /// `None` for a rank that was not examined.
+    pub fn fit(&self, id: RankId) -> Option<Fit> {
+        Some(self.own(id)?.fit())
     }
 
     pub fn has(&self, id: RankId) -> bool {
@@ -92,11 +108,15 @@ impl Replay {
 
     /// How far the unchanged graphs are from the recorded steps, as a share of those: the worse of the two levels.
     pub fn error(&self, id: RankId) -> f64 {
-        let of_rank = self.rank(id).map_or(0.0, |graph| graph.error);
+        let of_rank = self.fit(id).map_or(0.0, |fit| fit.error);
         self.job.as_ref().map_or(of_rank, |job| job.error.max(of_rank))
     }
 
     fn place(&self, id: RankId) -> Option<usize> {
-        self.ranks.iter().position(|graph| graph.rank.id == id)
+        self.ranks.iter().position(|own| own.rank() == id)
+    }
+
+    fn own(&self, id: RankId) -> Option<&dyn OwnLevel> {
+        self.place(id).map(|place| &*self.ranks[place])
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::Replay;
 use super::graph::{Graph, NodeId, ORIGIN, Weights};
 use super::job::JobGraph;
-use super::prediction::Run;
+use super::own::Run;
 use super::rank::RankGraph;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::statistics::{largest, ratio};
@@ -15,7 +17,7 @@ use crate::finding::PathPart;
 use crate::model::{Nanos, RankId, Span};
 
 /// A time for each part of a path.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Parts([f64; PathPart::ALL.len()]);
 
 impl Parts {
@@ -146,11 +148,7 @@ impl JobGraph {
 impl Replay {
     /// The recorded path to the end of `rank`'s steps: its parts, and the share of it that is each rank's work.
     pub fn recorded_path(&self, rank: RankId) -> (Parts, BTreeMap<RankId, f64>) {
-        let own = |id: RankId| {
-            let graph = self.rank(id)?;
-            let weights = graph.graph.recorded.clone();
-            Some(graph.path_parts(&Run { ends: graph.graph.run(&weights), weights }))
-        };
+        let own = |id: RankId| Some(self.own(id)?.recorded_path());
         match self.across_ranks(rank) {
             Some(job) => job.path_parts(&job.graph.recorded, rank, &own),
             None => (own(rank).unwrap_or_default(), BTreeMap::new()),
@@ -174,7 +172,7 @@ impl Replay {
                 None => path.push(Segment { rank: chain.rank, span: Span::new(start, end), part }),
             }
         }
-        for graph in &self.ranks {
+        for graph in self.ranks.iter().filter_map(|own| own.graph()) {
             let on_path: Intervals = own.remove(&graph.rank.id).into_iter().flatten().collect();
             for segment in graph.path() {
                 path.extend(on_path.within(segment.span).map(|span| Segment { span, ..segment }));
@@ -185,6 +183,6 @@ impl Replay {
     }
 
     fn across_ranks(&self, rank: RankId) -> Option<&JobGraph> {
-        self.job.as_ref().filter(|job| job.is_joined || self.rank(rank).is_none())
+        self.job.as_ref().filter(|job| job.is_joined || self.own(rank).is_none())
     }
 }

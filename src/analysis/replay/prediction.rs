@@ -3,6 +3,7 @@
 use super::change::{Edit, Fix, Size};
 use super::graph::Weights;
 use super::job::JobGraph;
+use super::own::OwnLevel;
 use super::{Parts, Replay};
 use crate::model::RankId;
 
@@ -17,20 +18,18 @@ pub(crate) enum Load {
     Heavy,
 }
 
-/// One run of a rank's graph.
-pub(super) struct Run {
-    pub weights: Weights,
-    pub ends: Vec<f64>,
+impl Load {
+    pub(super) const ALL: [Self; 3] = [Self::Light, Self::Expected, Self::Heavy];
 }
 
 impl Replay {
     /// Whether the graphs hold what `fix` changes.
     pub fn can_predict(&self, fix: &Fix) -> bool {
-        let rank = self.rank(fix.rank).filter(|graph| graph.error <= MOST_ERROR);
+        let rank = self.own(fix.rank).filter(|own| own.fit().error <= MOST_ERROR);
         let job = self.job.as_ref().filter(|job| job.error <= MOST_ERROR);
         let holds = |edit: &Edit| match edit.is_of_job() {
             true => job.is_some(),
-            false => rank.is_some_and(|graph| graph.represents(edit)),
+            false => rank.is_some_and(|own| own.holds(edit)),
         };
         !fix.change.edits.is_empty() && fix.change.edits.iter().all(holds)
     }
@@ -49,12 +48,9 @@ impl Replay {
                 let unprofiled = self.job_weights(job, &[], false, Size::Expected, load);
                 Some(1.0 - (length(&job.graph.recorded)? - length(&unprofiled)?))
             });
-        let own = |place: usize| {
-            let (graph, run) = (&self.ranks[place], self.run(place, &[], Size::Expected, load));
-            // The replay's own error is no cost of the profiler's.
-            graph.length(&run.weights.work, &run.ends) + graph.error
-        };
-        (0..self.ranks.len()).map(|place| joined.unwrap_or_else(|| own(place)).clamp(0.0, 1.0)).collect()
+        // The replay's own error is no cost of the profiler's.
+        let alone = |own: &dyn OwnLevel| own.length(&[], Size::Expected, load) + own.fit().error;
+        self.ranks.iter().map(|own| joined.unwrap_or_else(|| alone(&**own)).clamp(0.0, 1.0)).collect()
     }
 
     /// What `fixes` save together, as a share of the recorded time.
@@ -75,10 +71,9 @@ impl Replay {
                     other => kept.min(other.unwrap_or(kept)),
                 }
             }
-            (None, Some(first)) => self.place(first.rank).map_or(0.0, |place| {
-                let length = |run: Run| self.ranks[place].length(&run.weights.work, &run.ends);
-                length(self.run(place, &[], size, load)) - length(self.run(place, fixes, size, load))
-            }),
+            (None, Some(first)) => self
+                .own(first.rank)
+                .map_or(0.0, |own| own.length(&[], size, load) - own.length(fixes, size, load)),
             (None, None) => 0.0,
         };
         gain * self.correction
@@ -87,10 +82,7 @@ impl Replay {
     /// The parts of the critical path once `fixes` are made, as shares of it.
     pub fn limits(&self, rank: RankId, fixes: &[&Fix]) -> Parts {
         let (size, load) = (Size::Expected, Load::Expected);
-        let own = |id: RankId| {
-            let place = self.place(id)?;
-            Some(self.ranks[place].path_parts(&self.run(place, fixes, size, load)))
-        };
+        let own = |id: RankId| Some(self.own(id)?.path(fixes));
         match self
             .job
             .as_ref()
@@ -107,18 +99,6 @@ impl Replay {
         let is_uneven = |fix: &&Fix| fix.reach.is_some() || job.is_pipelined || fix.rank != fixes[0].rank;
         let waits = job.is_joined || job.is_pipelined;
         fixes.iter().any(|fix| fix.edits_level(true) || waits && is_uneven(fix)).then_some(job)
-    }
-
-    fn run(&self, place: usize, fixes: &[&Fix], size: Size, load: Load) -> Run {
-        let graph = &self.ranks[place];
-        let own =
-            || fixes.iter().filter(|fix| fix.rank == graph.rank.id).flat_map(|fix| fix.edits(size, false));
-        let weights = graph.weights(self.loads[load as usize], own());
-        let ends = match own().next() {
-            Some(_) => graph.graph.run(&weights),
-            None => self.baselines[load as usize][place].clone(),
-        };
-        Run { weights, ends }
     }
 
     /// The job's weights without the profiler, and with `fixes`.
@@ -138,19 +118,12 @@ impl Replay {
         for chain in &job.chains {
             chain.save(job, &mut weights, &self.unprofiled_savings[load as usize], 1.0, false);
         }
-        for (place, graph) in self.ranks.iter().enumerate() {
+        for own in &self.ranks {
+            let is_own = |fix: &&Fix| fix.rank == own.rank() && fix.edits_level(false);
+            let made: Vec<&Fix> = fixes.iter().copied().filter(is_own).collect();
             // Each fix adds what it saves after those before it, so that it can reach ranks of its own.
-            let (mut made, mut before) = (Vec::new(), None::<Vec<f64>>);
-            for &fix in fixes.iter().filter(|it| it.rank == graph.rank.id && it.edits_level(false)) {
-                made.push(fix);
-                let after = self.run(place, &made, size, load).ends;
-                let saved = graph.savings(
-                    job,
-                    &self.anchors[place],
-                    before.as_ref().unwrap_or(&self.baselines[load as usize][place]),
-                    &after,
-                );
-                let in_kernels = fix.change.edits.iter().any(|edit| matches!(edit, Edit::Kernels(_)));
+            for (fix, saved) in made.iter().zip(own.savings(job, &made, size, load)) {
+                let in_kernels = fix.change.edits.iter().any(Edit::is_in_kernels);
                 for chain in &job.chains {
                     chain.save(job, &mut weights, &saved, fix.part_of(chain.rank), in_kernels);
                 }
@@ -159,7 +132,6 @@ impl Replay {
                     job.scale_absent(&mut weights, left);
                     job.scale_absent_stages(&mut weights, left);
                 }
-                before = Some(after);
             }
         }
         for (edit, factor) in fixes.iter().flat_map(|fix| fix.edits(size, true)) {

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, NodeId};
-use super::{Load, Replay};
+use super::{Fit, Load, RankGraph, Rehearsal, Replay};
 use crate::analysis::intervals::Intervals;
 use crate::analysis::job::JobFacts;
 use crate::analysis::rank_facts::RankFacts;
@@ -132,50 +132,64 @@ impl Unprofiled {
     }
 }
 
-impl Replay {
+/// What the estimate is multiplied by, at each [`Load`].
+pub(super) fn loads(doubt: Option<f64>) -> [f64; 3] {
+    doubt.map_or([0.0; 3], |doubt| [1.0 - doubt, 1.0, 1.0 + doubt])
+}
+
+/// The step time that the user gave, as a share of the rank's recorded one.
+pub(super) fn given(job: &JobFacts, rank: RankId) -> Option<f64> {
+    let steps = job.selection.steps(&job.digest(rank)?.steps);
+    let own = total(steps.clone().map(|step| step.wall().saturating_sub(step.between))) as f64;
+    job.selection.step_time.map(|time| time * steps.count() as f64 / own).filter(|it| it.is_finite())
+}
+
+impl RankGraph {
+    pub(super) fn fit(&self) -> Fit {
+        let one_off = self.cost.one_offs.intersect(&self.window).total() as f64 / self.window.total() as f64;
+        Fit { error: self.error, coverage: self.coverage(), one_off, doubt: self.cost.doubt }
+    }
+
     /// Settles how much of the estimate to take out: all, or what brings the step nearest to the user's figure.
-    pub(super) fn calibrate(&mut self, job: &JobFacts) {
-        let Some(graph) = self.ranks.first().cloned() else { return };
-        let steps = job.examined(graph.rank.id).map_or(&[][..], |facts| &facts.steps);
-        let own = total(steps.iter().map(|step| step.wall().saturating_sub(step.between))) as f64;
-        let given =
-            job.selection.step_time.map(|time| time * steps.len() as f64 / own).filter(|it| it.is_finite());
-        self.loads = graph.cost.doubt.map_or([0.0; 3], |doubt| [1.0 - doubt, 1.0, 1.0 + doubt]);
-        if let Some(given) = given {
-            let share = |load| {
-                let weights = graph.weights(load, std::iter::empty());
-                graph.length(&weights.work, &graph.graph.run(&weights))
-            };
-            // Where the device sets the pace, the step says nothing about the host, and the estimate stands.
-            let is_telling = (share(self.loads[1]) / given - 1.0).abs() > 0.02;
-            let (mut low, mut high) = (0.0, HEAVIEST_LOAD);
-            let goal = given.max(share(high) * 1.01);
-            for _ in 0..if is_telling { HALVINGS } else { 0 } {
-                let middle = f64::midpoint(low, high);
-                *(if share(middle) > goal { &mut low } else { &mut high }) = middle;
-                self.loads[1] = high;
-            }
-            (self.loads, self.is_calibrated) = ([self.loads[1]; 3], true);
+    pub(super) fn loads(&self, given: Option<f64>) -> [f64; 3] {
+        let mut loads = loads(self.cost.doubt);
+        let Some(given) = given else { return loads };
+        let share = |load| {
+            let weights = self.weights(load, std::iter::empty());
+            self.length(&weights.work, &self.graph.run(&weights))
+        };
+        // Where the device sets the pace, the step says nothing about the host, and the estimate stands.
+        let is_telling = (share(loads[1]) / given - 1.0).abs() > 0.02;
+        let (mut low, mut high) = (0.0, HEAVIEST_LOAD);
+        let goal = given.max(share(high) * 1.01);
+        for _ in 0..if is_telling { HALVINGS } else { 0 } {
+            let middle = f64::midpoint(low, high);
+            *(if share(middle) > goal { &mut low } else { &mut high }) = middle;
+            loads[1] = high;
         }
-        self.baselines = self.loads.map(|load| {
-            self.ranks.iter().map(|own| own.graph.run(&own.weights(load, std::iter::empty()))).collect()
-        });
-        if let Some(job) = &self.job {
-            let recorded = graph.graph.run(&graph.graph.recorded);
-            let saved = |ends: &Vec<Vec<f64>>| graph.savings(job, &self.anchors[0], &recorded, &ends[0]);
-            self.unprofiled_savings = self.baselines.each_ref().map(saved);
-        }
-        self.bases = [Load::Light, Load::Expected, Load::Heavy].map(|load| self.bases_at(load));
-        self.correction = given.map_or(1.0, |given| given / self.base(graph.rank.id, Load::Expected));
+        [loads[1]; 3]
+    }
+}
+
+impl Rehearsal {
+    pub(super) fn nearest_load(&self, given: f64) -> Load {
+        let miss = |load: &Load| (self.lengths[*load as usize] - given).abs();
+        let loads = [Load::Expected, Load::Light, Load::Heavy].into_iter();
+        loads.min_by(|one, other| miss(one).total_cmp(&miss(other))).unwrap_or(Load::Expected)
+    }
+}
+
+impl Replay {
+    /// The loads are all the same.
+    pub(super) fn is_sure(&self) -> bool {
+        self.is_calibrated || self.ranks.first().is_none_or(|first| first.fit().doubt.is_none())
     }
 
     /// `None` where the profile has nothing to estimate it from.
     pub fn unprofiled(&self, rank: RankId) -> Option<Unprofiled> {
         let [low, share, high] = [Load::Heavy, Load::Expected, Load::Light].map(|load| self.base(rank, load));
-        let is_known = self.is_calibrated || self.rank(rank)?.cost.doubt.is_some();
-        let one_off = self.rank(rank).map_or(0.0, |graph| {
-            graph.cost.one_offs.intersect(&graph.window).total() as f64 / graph.window.total() as f64
-        });
+        let is_known = self.is_calibrated || self.fit(rank)?.doubt.is_some();
+        let one_off = self.fit(rank).map_or(0.0, |fit| fit.one_off);
         is_known.then_some(Unprofiled { share, low, high, is_given: self.is_calibrated, one_off })
     }
 }

@@ -21,9 +21,8 @@ impl Replay {
     /// add as squares. `expected` is what `gain` gives in the middle.
     pub fn range(&self, rank: RankId, expected: f64, gain: impl Fn(Size, Load) -> f64) -> Range {
         let by_size = [Size::Cautious, Size::Hopeful].map(|size| gain(size, Load::Expected));
-        let is_sure = self.loads[0] == self.loads[2];
         let by_load = [Load::Light, Load::Heavy]
-            .map(|load| if is_sure { expected } else { gain(Size::Expected, load) });
+            .map(|load| if self.is_sure() { expected } else { gain(Size::Expected, load) });
         let reach = |sign: f64, unmodelled: f64| {
             let reach = |gain: f64| sign * (gain.max(0.0) / expected).ln();
             let most = |gains: [f64; 2]| gains.map(reach).into_iter().fold(0.0, f64::max);

@@ -13,7 +13,7 @@ const ROUNDING: Nanos = 1000;
 pub(super) struct Savings {
     rank: RankId,
     /// In each of its stretches of work. Empty where its graph holds only some of the steps.
-    by_stretch: Vec<f64>,
+    pub by_stretch: Vec<f64>,
     /// The same by the number of collectives issued before.
     by_run: Vec<f64>,
     /// In all, as a share of its recorded work.
@@ -64,9 +64,20 @@ impl RankGraph {
         if self.window != self.selected {
             by_stretch.clear();
         }
+        Savings::new(job, rank, share, by_stretch)
+    }
+}
+
+impl Savings {
+    pub fn new(job: &JobGraph, rank: RankId, share: f64, mut by_stretch: Vec<f64>) -> Self {
+        let Some(chain) = job.chain(rank) else { return Self { rank, ..Self::default() } };
+        if by_stretch.len() != chain.stretches.len() {
+            by_stretch.clear();
+        }
         let mut by_run = vec![0.0; if by_stretch.is_empty() { 0 } else { chain.runs() }];
         chain.stretches.iter().zip(&by_stretch).for_each(|(&(_, run), saved)| by_run[run] += saved);
-        Savings { rank, by_stretch, by_run, share, time: share * work, busy: chain.busy }
+        let time = share * chain.work(&job.graph.recorded);
+        Self { rank, by_stretch, by_run, share, time, busy: chain.busy }
     }
 }
 

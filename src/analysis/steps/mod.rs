@@ -18,6 +18,7 @@ mod warm_up;
 
 use std::ops::Deref;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::cut::{Cut, named_ranges};
@@ -26,7 +27,7 @@ use super::activity::Activity;
 use crate::finding::{OneOffKind, Phase};
 use crate::model::{Breakdown, Nanos, Rank, Span, StepId};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct StepFacts {
     /// `None` for a capture without steps, which is one window.
     pub id: Option<StepId>,
@@ -46,7 +47,7 @@ pub(crate) struct StepFacts {
 }
 
 /// What a step did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Label {
     pub phase: Phase,
     /// Whether it was replayed from graphs. `None` in a capture without graphs.
@@ -57,7 +58,7 @@ pub(crate) struct Label {
 }
 
 /// What the steps are taken from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) enum Source {
     Profiler,
     Vllm,
@@ -77,7 +78,7 @@ pub(crate) enum Source {
 }
 
 /// Time that a longer run would not repeat.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct OneOff {
     pub kind: OneOffKind,
     pub time: Nanos,
@@ -86,13 +87,15 @@ pub(crate) struct OneOff {
 }
 
 /// Dereferences to the profiler's own accounting, in which every device event counts.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Steps {
     recorded: Vec<StepFacts>,
     /// `None` where they are the recorded ones.
     steady: Option<Vec<StepFacts>>,
     pub source: Source,
     pub one_offs: Vec<OneOff>,
+    /// The capture's later steps were dropped to keep digests small.
+    pub are_shortened: bool,
 }
 
 impl Steps {
@@ -120,9 +123,22 @@ impl Steps {
         let is_same =
             |(own, recorded): (&StepFacts, &StepFacts)| *own == StepFacts { label: own.label, ..*recorded };
         if steps.len() == recorded.len() && steps.iter().zip(&recorded).all(is_same) {
-            return Self { recorded: steps, steady: None, source, one_offs };
+            return Self { recorded: steps, steady: None, source, one_offs, are_shortened: false };
         }
-        Self { recorded, steady: Some(steps), source, one_offs }
+        Self { recorded, steady: Some(steps), source, one_offs, are_shortened: false }
+    }
+
+    /// Steps that were found become the recorded ones, as the profiler's accounting knows only the whole capture.
+    pub fn shorten(&mut self, last: StepId) {
+        if let Some(found) = self.steady.take_if(|_| !matches!(self.source, Source::Profiler | Source::None))
+        {
+            self.recorded = found;
+        }
+        for steps in [&mut self.recorded].into_iter().chain(&mut self.steady) {
+            steps.retain(|step| step.id <= Some(last));
+        }
+        self.one_offs.retain(|one_off| one_off.steps.iter().all(|&step| step <= last));
+        self.are_shortened = true;
     }
 
     /// Each step with the work that it launched and the host's time before that, and without the capture's edges.
@@ -161,6 +177,12 @@ impl Deref for Steps {
 }
 
 impl StepFacts {
+    pub fn is_sound(&self) -> bool {
+        let Breakdown { computing, exposed_communication, exposed_copy, free, .. } = self.breakdown;
+        let times = [computing, exposed_communication, exposed_copy, free, self.lead_in, self.stalled];
+        times.iter().all(|&time| time >= 0) && self.span.is_none_or(|span| span.start <= span.end)
+    }
+
     /// The time that impacts are shares of.
     pub fn wall(&self) -> Nanos {
         self.breakdown.span().saturating_add(self.lead_in)

@@ -113,7 +113,7 @@ impl SqlConsole {
     /// The tables that can be queried, and examples.
     pub fn schema(&self) -> SqlSchema {
         let databases = databases::describe(&self.databases);
-        let examples = examples::for_input(!self.ranks.capture().rank_ids().is_empty(), &databases);
+        let examples = examples::for_input(!self.ranks.rank_ids().is_empty(), &databases);
         translated(SqlSchema { tables: tables::describe(), databases, examples }, self.language)
     }
 

@@ -94,7 +94,7 @@ unsafe impl VTab for VirtualTable {
         Ok(Cursor {
             base: ffi::sqlite3_vtab_cursor::default(),
             owner: self,
-            planned: self.ranks.capture().planned_ids(),
+            planned: self.ranks.planned_ids(),
             pending: Vec::new(),
             wants_further: false,
             detail: self.table.detail,

@@ -28,8 +28,8 @@ impl Analysis {
         let asked: Vec<RankId> = query.ranks.iter().copied().filter(|id| present.contains(id)).collect();
         let (wanted, most) = match self.options.rank {
             _ if !asked.is_empty() => (asked, MOST_RANKS),
-            Some(rank) => (vec![rank], 1),
-            None => (default_ranks(&self.report, &self.ranks_with_events()?), DEFAULT_RANKS),
+            Some(rank) if present.contains(&rank) => (vec![rank], 1),
+            _ => (default_ranks(&self.report, &self.ranks_with_events()?), DEFAULT_RANKS),
         };
         let mut ids: Vec<RankId> = Vec::new();
         for id in wanted {

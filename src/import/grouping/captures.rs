@@ -59,7 +59,14 @@ impl Group {
             self.units.iter().map(|(rank, unit)| (rank.unwrap_or(0), unit.path().to_owned())).collect();
         let ranks =
             self.units.into_iter().map(|(rank, unit)| (rank.unwrap_or(0), sources(unit.files))).collect();
-        CapturePlan { path: if path.is_empty() { first } else { path }, ranks, folders, unexported, job }
+        CapturePlan {
+            path: if path.is_empty() { first } else { path },
+            ranks,
+            folders,
+            unexported,
+            job,
+            ..CapturePlan::default()
+        }
     }
 }
 

@@ -17,6 +17,9 @@ pub(crate) struct Intake<'a> {
     pub job_repairs: &'a Repairs,
     /// The ranks whose digests were made from events.
     pub opened: Vec<RankId>,
+    /// The ranks that are known by their digests alone, ascending, and the digests that a profile replaces.
+    pub digested: Vec<RankId>,
+    pub superseded: Vec<FileOutcome>,
     pub step: Option<u32>,
     pub selected: Option<Selected>,
     pub advice: Option<&'a model::Advice>,
@@ -35,7 +38,8 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
     let steps: BTreeSet<_> =
         job.digests.iter().flat_map(|digest| digest.steps.listed()).filter_map(|step| step.id).collect();
     let hosts: BTreeSet<_> = setups().filter_map(|setup| setup.host_name.clone()).collect();
-    let read = job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files);
+    let read =
+        job.digests.iter().flat_map(|digest| &digest.files).chain(intake.job_files).chain(&intake.superseded);
     Coverage {
         platform: job.hardware().map(|hardware| match hardware {
             model::Hardware::Ascend => Platform::Ascend,
@@ -51,6 +55,8 @@ pub(super) fn coverage(job: &JobFacts, intake: Intake) -> Coverage {
         ranks: job.digests.iter().map(|digest| digest.id).collect(),
         missing_ranks: job.cluster.missing.clone(),
         opened_ranks: intake.opened,
+        digested_ranks: intake.digested,
+        worth_fetching: Vec::new(),
         steps: steps.into_iter().collect(),
         captures: intake.captures,
         capture: intake.capture,

@@ -27,14 +27,19 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
     state(target.is_some_and(|rank| rank.starts_lost) && !isolated, text!("need.starts"));
     let dependents = target.map_or(0, |rank| rank.repairs.count(Repairs::DEPENDENT_LAUNCH));
     state(dependents > 0, text!("limit.dependent-launch", count = dependents));
-    state(report.computation.is_none(), text!("limit.no-kernels"));
+    state(report.computation.is_none() && job.sketched.is_empty(), text!("limit.no-kernels"));
+    let shortened = job.digests.iter().filter(|digest| digest.steps.are_shortened);
+    let last =
+        shortened.filter_map(|digest| digest.steps.last()?.id).max().map(|step| Value::Id(step.into()));
+    state(last.is_some(), text!("digest.shortened", step = last));
     state(report.ranks.is_empty() && report.computation.is_some(), text!("limit.no-timing"));
     state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), text!("limit.one-step"));
     let recomputed = job.digests.iter().flat_map(|digest| digest.steps.iter()).any(|step| !step.delivered);
     state(recomputed && job.has(Capability::StepTotals), text!("limit.recomputed"));
     let examined: Vec<RankId> =
-        coverage.ranks.iter().copied().filter(|&id| job.examined(id).is_some()).collect();
-    let some_unexamined = report.computation.is_some() && examined.len() < coverage.ranks.len();
+        coverage.ranks.iter().copied().filter(|id| job.in_order.contains(id)).collect();
+    let some_unexamined =
+        (report.computation.is_some() || !job.sketched.is_empty()) && examined.len() < coverage.ranks.len();
     state(some_unexamined, text!("limit.examined", ranks = Value::Ranks(examined)));
     let damaged = coverage.lost_files().count();
     state(damaged > 0, text!("limit.damaged-files", count = damaged));

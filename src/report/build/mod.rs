@@ -4,6 +4,7 @@ mod arguments;
 mod communication;
 mod computation;
 mod coverage;
+mod fetching;
 mod limitations;
 pub(crate) mod memory;
 mod memory_sentences;
@@ -79,6 +80,7 @@ pub(crate) fn build(
     wording::fit(&mut report, Audience::of(job));
     report.verdict = verdict::verdict(job, &report, diagnosis.judgement.warning);
     memory_sentences::tell(&mut report, job.digests.iter().all(|digest| digest.is_memory_alone()));
+    fetching::tell(&mut report, job);
     super::fold::fold(&mut report);
     report
 }

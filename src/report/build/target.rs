@@ -7,12 +7,13 @@ use crate::report::Target;
 use crate::text::{Value, text};
 
 pub(super) fn target(job: &JobFacts) -> Option<Target> {
-    let id = job.target()?.rank.id;
+    let id = job.target().map(|facts| facts.rank.id).or(job.target_id())?;
     let Comparison { own, runner_up, tied_with, longer } = Comparison::of(job.digests, job.selection, id)?;
     let (rank, computing) = (Value::Rank(id), Value::from(own.map(Value::nanos)));
     let mut reasons = vec![match runner_up {
         _ if job.digests.len() == 1 => text!("target.only", rank = rank),
         _ if job.selection.rank.is_some() => text!("target.chosen", rank = rank),
+        _ if job.target_id() != Some(id) => text!("digest.target", rank = rank),
         _ if !longer.is_empty() => {
             text!("target.next", rank = rank, computing = computing, longer = Value::Ranks(longer))
         }

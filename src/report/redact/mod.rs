@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use super::rewrite::translate;
 use crate::text::{Holds, Language};
@@ -29,6 +30,25 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
     is_public_name: Option<fn(&str) -> bool>,
     language: Language,
 ) -> Option<T> {
+    redact_with(value, is_public_name, language, Aliases::default())
+}
+
+/// The same for a part of a whole that is redacted in many places. Under one `key`, a host or a name gets the same
+/// alias in all of them.
+pub(crate) fn redact_part<T: Serialize + DeserializeOwned + JsonSchema>(
+    value: &T,
+    is_public_name: Option<fn(&str) -> bool>,
+    key: &str,
+) -> Option<T> {
+    redact_with(value, is_public_name, Language::En, Aliases { key: Some(key), ..Aliases::default() })
+}
+
+fn redact_with<T: Serialize + DeserializeOwned + JsonSchema>(
+    value: &T,
+    is_public_name: Option<fn(&str) -> bool>,
+    language: Language,
+    mut aliases: Aliases,
+) -> Option<T> {
     let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
     let mut private = Private::default();
     strings.visit(&mut json, &mut |holds, text| {
@@ -41,7 +61,6 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
             _ => {}
         }
     });
-    let mut aliases = Aliases::default();
     strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, &mut aliases));
     // Writes every message, and each title and note that repeats one, from its redacted arguments.
     translate(&mut json, language);
@@ -51,7 +70,7 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
 /// Whether `name` stands in for one that was redacted.
 pub(crate) fn is_alias(name: &str) -> bool {
     name.split_once('-')
-        .is_some_and(|(kind, number)| matches!(kind, "name" | "private") && number.parse::<usize>().is_ok())
+        .is_some_and(|(kind, number)| matches!(kind, "name" | "private") && number.parse::<u64>().is_ok())
 }
 
 /// What is looked for in every word and name, once it has been seen anywhere.
@@ -80,11 +99,22 @@ impl Private {
 
 /// The same original gets the same alias throughout, so a redacted report still reads.
 #[derive(Default)]
-struct Aliases(BTreeMap<&'static str, BTreeMap<String, usize>>);
+struct Aliases<'a> {
+    numbers: BTreeMap<&'static str, BTreeMap<String, usize>>,
+    /// With one, an alias's number is a hash. Paths stay numbered, as they are easy to guess and need not agree.
+    key: Option<&'a str>,
+}
 
-impl Aliases {
+impl Aliases<'_> {
     fn of(&mut self, kind: &'static str, original: &str) -> String {
-        let numbers = self.0.entry(kind).or_default();
+        if let Some(key) = self.key.filter(|_| kind != "path") {
+            let hash = Sha256::new().chain_update(Sha256::digest(key)).chain_update(original).finalize();
+            return format!(
+                "{kind}-{}",
+                hash[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+            );
+        }
+        let numbers = self.numbers.entry(kind).or_default();
         let next = numbers.len() + 1;
         format!("{kind}-{}", numbers.entry(original.to_owned()).or_insert(next))
     }

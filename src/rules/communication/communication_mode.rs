@@ -58,7 +58,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
 fn has_quicker_mode(audience: Audience) -> bool {
     match audience.generation {
         Some(Generation::Ascend950) => true,
-        Some(Generation::A2 | Generation::A3) | None => audience.purpose != Some(Purpose::Training),
+        Some(Generation::A2 | Generation::A3) | None => audience.habits.purpose != Some(Purpose::Training),
         Some(_) => false,
     }
 }

@@ -12,8 +12,6 @@ pub(crate) static RULE: Rule = Rule::per_job("data-imbalance", Family::Waiting, 
 
 /// One rank is always the late one when it has this share of the excess.
 const STEADY: f64 = 0.66;
-/// The costliest operators whose shapes are looked at.
-const MOST_OPERATORS: usize = 8;
 
 /// One step of one pipeline stage.
 struct Turn {
@@ -66,7 +64,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let waited: f64 = turns.iter().map(|turn| turn.waited).sum();
     let is_awaited = waited.min(excess) >= MOST * waited.max(excess);
     let is_explained = claims.finding(super::expert_imbalance::RULE.name).is_some();
-    let target = job.target().map(|facts| facts.rank.id).or(by_rank.keys().next().copied());
+    let target = job.target_id().or(by_rank.keys().next().copied());
     let is_large = |&rank: &RankId| is_reportable(cluster, rank, excess / stages.len() as f64);
     let Some(rank) = target.filter(is_large).filter(|_| !is_steady && is_awaited && !is_explained) else {
         return Err(NoFinding::Passed(text!("data-imbalance.passed")));
@@ -74,7 +72,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let excess = excess / stages.len() as f64;
     let ranks = Value::Ranks(by_rank.keys().copied().collect());
     let title = text!("data-imbalance.title", ranks = ranks, time = time(excess));
-    let has_shapes = job.target().is_some_and(shapes_vary);
+    let has_shapes = job.fact(rank, RankFacts::shapes_vary, |it| it.sketch.shapes_vary) == Some(true);
     let mut draft = Draft::job_wide(title, Confidence::likely_if(has_shapes), rank, excess as Nanos);
     draft.explanation.push(text!(if has_shapes {
         "data-imbalance.shapes-vary"
@@ -98,13 +96,4 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     draft.experiments.push(Experiment::model("data-imbalance.balance", &[]));
     draft.change = Change::at_most([Edit::Even(stages.into_values().collect())], 0.6);
     Ok(draft)
-}
-
-/// An operator that runs on the same shape in every step does so a multiple of the steps' number of times.
-fn shapes_vary(facts: &RankFacts) -> bool {
-    let mut rows = facts.operators().rows.iter().take(MOST_OPERATORS);
-    rows.any(|row| {
-        !facts.rank.operators[row.id].inputs.is_empty()
-            && row.times.count % facts.steps.len().max(1) as u64 != 0
-    })
 }

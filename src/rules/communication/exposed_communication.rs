@@ -137,8 +137,7 @@ fn by_group(job: &Job, view: &RankView, draft: &mut Draft) {
 
 /// Without a timeline, only kernels that communicate on the compute cores are known to be exposed.
 fn from_kernel_totals(job: &Job) -> RuleResult {
-    let digest =
-        job.target().and_then(|target| job.digest(target.rank.id)).ok_or_else(|| missing(job, "timeline"))?;
+    let digest = job.target_id().and_then(|id| job.digest(id)).ok_or_else(|| missing(job, "timeline"))?;
     let kernels = || digest.communication.totals.iter().filter(|total| total.filed_as_compute);
     let (all, summed) =
         (digest.kernel_time.unwrap_or(0) as f64, kernels().map(|total| total.time).sum::<f64>());

@@ -62,10 +62,7 @@ fn activities(job: &Job, rank: RankId) -> Option<[(&'static str, f64); 3]> {
     let steps = &digest.steps;
     let times = job.selection.breakdown(steps)?;
     let lead_in = total(job.selection.steps(steps).map(|step| step.lead_in));
-    // Ascend counts copies as idle time.
-    let idle_copying =
-        |facts: &RankFacts| total(facts.rank.copies.iter().map(|copy| facts.idle.total_within(copy.span)));
-    let copies = job.examined(rank).map_or(0, idle_copying);
+    let copies = job.fact(rank, RankFacts::idle_copying, |it| it.scaled(it.sketch.idle_copying)).unwrap_or(0);
     let idle = (times.free as f64 + lead_in as f64 - digest.blocked_on_host(job.selection)).max(0.0);
     let copies = (copies as f64).min(idle);
     Some([

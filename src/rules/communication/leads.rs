@@ -32,7 +32,7 @@ pub(crate) struct Leads {
 
 impl Leads {
     pub fn of(facts: &JobFacts) -> Self {
-        let job = Job::new(facts, Vec::new());
+        let job = Job::new(facts, Vec::new(), &[]);
         Self { worth_opening: job.ranks_worth_opening(), suspects: job.suspects() }
     }
 }

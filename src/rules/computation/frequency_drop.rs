@@ -11,6 +11,7 @@ use crate::rules::baselines::{Band, utilisation};
 use crate::rules::prelude::*;
 
 pub(crate) static RULE: Rule = Rule::per_job("frequency-drop", Family::Computation, check)
+    .local()
     .needing(&[Need::Capability(Capability::ClockSamples), Need::Timeline]);
 
 /// A clock this close to its rating is not throttled.

@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use self::lateness::Lateness;
 use self::pipeline::Pipeline;
 use self::transfers::Transfers;
+use super::examination::Examination;
 use super::rule::guarded;
 use crate::analysis::job::JobFacts;
 use crate::analysis::replay::Replay;
@@ -27,14 +28,20 @@ pub(crate) struct Job<'a> {
     pub lateness: Lateness,
     /// Archives and job-wide files that could be read only in part.
     pub cut_files: Vec<FileOutcome>,
+    /// What the job's sketches were picked from.
+    pub examinations: &'a [Examination],
     replay: OnceLock<Option<Arc<Replay>>>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(facts: &'a JobFacts<'a>, cut_files: Vec<FileOutcome>) -> Self {
+    pub fn new(
+        facts: &'a JobFacts<'a>,
+        cut_files: Vec<FileOutcome>,
+        examinations: &'a [Examination],
+    ) -> Self {
         let (pipeline, transfers) = (Pipeline::of(&facts.cluster), Transfers::of(&facts.cluster));
         let lateness = Lateness::of(&facts.cluster, facts.selection, pipeline.as_ref(), &transfers);
-        Self { facts, pipeline, transfers, lateness, cut_files, replay: OnceLock::new() }
+        Self { facts, pipeline, transfers, lateness, cut_files, examinations, replay: OnceLock::new() }
     }
 
     pub fn replay(&self) -> Option<&Arc<Replay>> {

@@ -24,15 +24,20 @@ const MANY_TYPES: usize = 3;
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
     let unchecked = || missing_data("need.timeline", job.profiler());
-    let target = job.target().ok_or_else(unchecked)?;
-    let flaws = of_examined(job, flaws);
-    if flaws.is_empty() && target.rank.kernels.is_empty() {
+    let target = job.target_id().ok_or_else(unchecked)?;
+    let flaws = of_examined(job, flaws, |kept| &kept.implausible);
+    let has_kernels = job.fact(
+        target,
+        |facts| !facts.rank.kernels.is_empty(),
+        |it| job.examinations[it.place].flaws.has_kernels,
+    );
+    if flaws.is_empty() && has_kernels != Some(true) {
         return Err(unchecked());
     }
     report(RULE.name, job, target, flaws)
 }
 
-fn flaws(facts: &RankFacts) -> Vec<Flaw> {
+pub(super) fn flaws(facts: &RankFacts) -> Vec<Flaw> {
     let rank = &*facts.rank;
     if rank.kernels.is_empty() {
         return timeless_totals(rank).into_iter().collect();

@@ -9,10 +9,9 @@ use crate::rules::wording::for_profiler;
 pub(crate) static RULE: Rule = Rule::per_job("incomplete-capture", Family::Trust, check);
 
 fn check(job: &Job, _: &Claims) -> RuleResult {
-    let target = job.target().ok_or_else(|| NoFinding::MissingData(text!("incomplete-capture.pending")))?;
-    let mut flaws = of_examined(job, |facts| lost_work::flaws(job, facts));
-    flaws.extend(of_examined(job, summaries::shortfalls));
-    flaws.extend(of_examined(job, unread_work::flaws));
+    let target =
+        job.target_id().ok_or_else(|| NoFinding::MissingData(text!("incomplete-capture.pending")))?;
+    let mut flaws = of_examined(job, |facts| flaws(job, facts), |kept| &kept.incomplete);
     flaws.extend(missing_tables(job));
     let of_job = [
         no_device_data(job, target),
@@ -25,18 +24,22 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     report(RULE.name, job, target, flaws)
 }
 
+pub(super) fn flaws(job: &Job, facts: &RankFacts) -> Vec<Flaw> {
+    [lost_work::flaws(job, facts), summaries::shortfalls(facts), unread_work::flaws(facts)].concat()
+}
+
 fn is_silent(digest: &Digest) -> bool {
     digest.steps.is_empty() && !digest.origins.keys().any(|part| part.is_device_work())
 }
 
 /// What the rest of a damaged file held is unknown.
-fn no_device_data(job: &Job, target: &RankFacts) -> Option<Flaw> {
+fn no_device_data(job: &Job, target: RankId) -> Option<Flaw> {
     let mut files = job.digests.iter().flat_map(|digest| &digest.files).chain(&job.cut_files);
     let silent = job.digests.iter().all(|digest| is_silent(digest) && !digest.is_memory_alone())
         && files.all(|file| file.usage < Usage::Partial);
     let evidence = Evidence::new(text!("incomplete-capture.kernels"), 0_usize)
         .against(for_profiler("need.operators", job.profiler()))
-        .citing(&target.rank, Part::HostCalls);
+        .with_origin(job.digest(target)?.origins.get(&Part::HostCalls));
     let flaw =
         Flaw::new(Gravity::NoDeviceData, text!("incomplete-capture.no-device-data"), evidence, EVERYTHING);
     silent.then_some(Flaw { is_told: true, ..flaw })

@@ -7,6 +7,9 @@ pub(super) mod profiler_overhead;
 mod summaries;
 mod unread_work;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::rules::gravity::{Gravity, Warning};
 use crate::rules::prelude::*;
 
@@ -14,12 +17,13 @@ const DEVICE_WORK: &[Family] = &[Family::Host, Family::Computation];
 const EVERYTHING: &[Family] = &[Family::Host, Family::Computation, Family::Waiting, Family::Transfer];
 
 /// One thing that is wrong with the data.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 struct Flaw {
     gravity: Gravity,
     /// One line, without a full stop.
     summary: Text,
     evidence: Evidence,
-    doubts: &'static [Family],
+    doubts: Vec<Family>,
     /// Work is missing from the timeline, so its gaps are not idle time.
     fakes_idle: bool,
     /// The ranks that have it. None are listed for a flaw of the target's or of the whole job's.
@@ -30,7 +34,15 @@ struct Flaw {
 
 impl Flaw {
     fn new(gravity: Gravity, summary: Text, evidence: Evidence, doubts: &'static [Family]) -> Self {
-        Self { gravity, summary, evidence, doubts, fakes_idle: false, ranks: Vec::new(), is_told: false }
+        Self {
+            gravity,
+            summary,
+            evidence,
+            doubts: doubts.to_vec(),
+            fakes_idle: false,
+            ranks: Vec::new(),
+            is_told: false,
+        }
     }
 
     fn faking_idle(self) -> Self {
@@ -38,35 +50,58 @@ impl Flaw {
     }
 }
 
-/// The flaws of the ranks that were read in full, the target's first.
-fn of_examined(job: &Job, find: impl Fn(&RankFacts) -> Vec<Flaw>) -> Vec<Flaw> {
-    let of_rank = |facts: &RankFacts| {
-        let id = facts.rank.id;
-        find(facts).into_iter().map(move |flaw| Flaw { ranks: vec![id], ..flaw })
+/// What is wrong with one rank's events.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(super) struct OwnFlaws {
+    incomplete: Vec<Flaw>,
+    implausible: Vec<Flaw>,
+    has_kernels: bool,
+}
+
+impl OwnFlaws {
+    pub fn of(job: &Job, facts: &RankFacts) -> Self {
+        Self {
+            incomplete: incomplete_capture::flaws(job, facts),
+            implausible: implausible_data::flaws(facts),
+            has_kernels: !facts.rank.kernels.is_empty(),
+        }
+    }
+}
+
+/// The flaws of the examined ranks, the target's first. `kept` takes them from a digest.
+fn of_examined(
+    job: &Job,
+    find: impl Fn(&RankFacts) -> Vec<Flaw>,
+    kept: fn(&OwnFlaws) -> &[Flaw],
+) -> Vec<Flaw> {
+    let of_rank = |&id: &RankId| {
+        let flaws = job.fact(id, &find, |it| kept(&job.examinations[it.place].flaws).to_vec());
+        flaws.into_iter().flatten().map(move |flaw| Flaw { ranks: vec![id], ..flaw })
     };
-    job.examined.iter().flat_map(of_rank).collect()
+    job.in_order.iter().flat_map(of_rank).collect()
 }
 
 /// One finding from all flaws, named after the gravest. A flaw that several ranks have is told once.
-fn report(rule: &str, job: &Job, target: &RankFacts, mut flaws: Vec<Flaw>) -> RuleResult {
+fn report(rule: &str, job: &Job, target: RankId, mut flaws: Vec<Flaw>) -> RuleResult {
     flaws.sort_by_key(|flaw| flaw.gravity);
-    let summary = |flaw: &Flaw| match flaw.ranks.is_empty() || flaw.ranks.contains(&target.rank.id) {
+    let summary = |flaw: &Flaw| match flaw.ranks.is_empty() || flaw.ranks.contains(&target) {
         true => flaw.summary.clone(),
         false => {
             text!("trust.on-ranks", flaw = flaw.summary.clone(), ranks = Value::Ranks(flaw.ranks.clone()))
         }
     };
     let Some(gravest) = flaws.first() else { return Err(NoFinding::Passed(text!(format!("{rule}.none")))) };
-    let mut draft = Draft::job_wide(summary(gravest), Confidence::Measured, target.rank.id, 0);
+    let mut draft = Draft::job_wide(summary(gravest), Confidence::Measured, target, 0);
     let mut told: Vec<&str> = Vec::new();
     for flaw in &flaws {
-        let faked = job.examined.iter().filter(|facts| match &flaw.ranks[..] {
-            [] => facts.rank.id == target.rank.id,
-            ranks => ranks.contains(&facts.rank.id),
-        });
-        let faked = faked.filter(|_| flaw.fakes_idle).map(|facts| (facts.rank.id, facts.idle.clone()));
-        draft.job_claim.unreal_idle.extend(faked);
-        draft.job_claim.doubts.extend(flaw.doubts);
+        let is_faked =
+            |id: &&RankId| if flaw.ranks.is_empty() { **id == target } else { flaw.ranks.contains(id) };
+        let gaps = |&id: &RankId| (id, job.examined(id).map(|facts| facts.idle.clone()).unwrap_or_default());
+        draft
+            .job_claim
+            .unreal_idle
+            .extend(job.in_order.iter().filter(|id| flaw.fakes_idle && is_faked(id)).map(gaps));
+        draft.job_claim.doubts.extend(&flaw.doubts);
         if told.contains(&&*flaw.summary.key) {
             continue;
         }
@@ -76,7 +111,11 @@ fn report(rule: &str, job: &Job, target: &RankFacts, mut flaws: Vec<Flaw>) -> Ru
         // A lost file has a notice of its own, which leaves room for the next flaw.
         if !flaw.is_told || flaw.gravity == Gravity::NoDeviceData {
             let summary = (!flaw.is_told).then(|| summary(flaw));
-            draft.job_claim.warnings.push(Warning { gravity: flaw.gravity, summary, doubts: flaw.doubts });
+            draft.job_claim.warnings.push(Warning {
+                gravity: flaw.gravity,
+                summary,
+                doubts: flaw.doubts.clone(),
+            });
         }
     }
     draft.explanation.push(text!(match &draft.job_claim {

@@ -4,7 +4,7 @@ use crate::model::CallKind;
 use crate::rules::host::host_bound;
 use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust, check);
+pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust, check).local();
 
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;

@@ -14,7 +14,7 @@ use crate::finding::PathPart;
 use crate::model::{Nanos, RankId, Span};
 
 /// A larger job's gains are bounds, so that its graph cannot crowd a browser tab's memory.
-const MOST_RECORDS: usize = 500_000;
+pub(crate) const MOST_RECORDS: usize = 500_000;
 /// Aligned clocks can make a collective seem to end this long before its last member arrives.
 const CLOCK_ERROR: f64 = 2_000_000.0;
 

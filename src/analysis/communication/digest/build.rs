@@ -1,107 +1,30 @@
-//! What is kept of one rank's communication once its events are dropped.
+//! Reduces a rank's collectives and their sub-tasks to its digest.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::task_facts::{TaskFacts, transfers};
-use super::uncounted;
-use super::work::Work;
+use super::{CommunicationDigest, Op, Overlap, Total};
 use crate::analysis::activity::Activity;
+use crate::analysis::communication::own_group::OwnGroup;
+use crate::analysis::communication::task_facts::{TaskFacts, transfers};
+use crate::analysis::communication::uncounted;
+use crate::analysis::communication::work::Work;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::statistics::ratio;
 use crate::analysis::steps::StepFacts;
 use crate::model::{
-    Carrier, Collective, CollectiveKind, CommunicationTask, DataType, Endpoint, Group, LinkKind, LinkTotal,
-    Nanos, OpKind, Orchestration, Rank, RowId, Span, StepId, StoredTimes, StreamId, TaskKind, Traffic,
+    Collective, CollectiveKind, CommunicationTask, Endpoint, LinkKind, LinkTotal, Nanos, OpKind, Rank, RowId,
+    Span, StepId, TaskKind, Traffic,
 };
 
 /// A kernel that waits for a collective starts within this of its end.
 const RESUMES: Nanos = 50_000;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct CommunicationDigest {
-    /// The last one, without a key, holds the operations that name no group.
-    pub groups: Vec<Group>,
-    /// By start.
-    pub ops: Vec<Op>,
-    pub links: Arc<Vec<LinkTotal>>,
-    pub totals: Vec<Total>,
-    pub stage: Option<u32>,
-    /// `None` until the rank's kernels are read.
-    pub work: Option<Work>,
-    names: String,
-    types: Vec<String>,
-    traffic: Vec<Traffic>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Op {
-    name: Range<u32>,
-    op_type: u32,
-    traffic: Range<u32>,
-    pub kind: CollectiveKind,
-    /// An index into the digest's groups.
-    pub group: u32,
-    pub step: Option<StepId>,
-    pub start: Option<f64>,
-    pub duration: f64,
-    /// The tensor's size.
-    pub payload: Option<f64>,
-    pub dtype: Option<DataType>,
-    pub stream: Option<StreamId>,
-    pub stored: Option<StoredTimes>,
-    pub retried: Option<bool>,
-    pub relayed: Option<bool>,
-    pub orchestration: Option<Orchestration>,
-    pub carrier: Carrier,
-    /// `None` until the rank's kernels are read.
-    pub overlap: Option<Overlap>,
-    pub tasks: Option<Box<TaskFacts>>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Overlap {
-    /// The operation's time during which another kernel ran, or the host went on feeding the device.
-    pub hidden: f64,
-    /// Its last stretch, in which none did.
-    #[serde(default)]
-    pub uncovered_end: f64,
-    /// A kernel starts as soon as it ends.
-    #[serde(default)]
-    pub resumes: bool,
-    /// The share of its transfers that ran beside kernels that read much memory.
-    pub beside_heavy: f64,
-}
-
-/// A type of operation from an input that has totals and no events.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Total {
-    pub op_type: String,
-    pub count: u64,
-    pub time: f64,
-    pub shortest: Option<f64>,
-    pub longest: Option<f64>,
-    pub filed_as_compute: bool,
-}
-
-impl Op {
-    pub fn is_retried_or_relayed(&self) -> bool {
-        self.retried == Some(true) || self.relayed == Some(true)
-    }
-
-    pub fn end(&self) -> Option<f64> {
-        Some(self.start? + self.duration)
-    }
-}
-
 impl CommunicationDigest {
     pub fn of(rank: &Rank, activity: &Activity, steps: &[StepFacts], origin: Nanos) -> Self {
         let source = &rank.communication;
         let mut digest = Self {
-            groups: source.groups.iter().cloned().chain([Group::default()]).collect(),
+            groups: source.groups.iter().map(OwnGroup::from).chain([OwnGroup::default()]).collect(),
             links: source.links.clone(),
             stage: source.stage,
             work: Work::of(rank),
@@ -129,25 +52,13 @@ impl CommunicationDigest {
         }
         digest.totals = totals(rank);
         let names = &digest.names;
-        let name = |op: &Op| &names[op.name.start as usize..op.name.end as usize];
+        let name = |op: &Op| names.get(op.name).unwrap_or_default();
         digest.ops.sort_by(|a, b| {
             let by_start = a.start.unwrap_or(0.0).total_cmp(&b.start.unwrap_or(0.0));
             // Without starts, the number in a name gives the order.
             by_start.then_with(|| (a.step, name(a).len(), name(a)).cmp(&(b.step, name(b).len(), name(b))))
         });
         digest
-    }
-
-    pub fn name(&self, op: &Op) -> &str {
-        &self.names[op.name.start as usize..op.name.end as usize]
-    }
-
-    pub fn op_type(&self, op: &Op) -> &str {
-        &self.types[op.op_type as usize]
-    }
-
-    pub fn traffic(&self, op: &Op) -> &[Traffic] {
-        &self.traffic[op.traffic.start as usize..op.traffic.end as usize]
     }
 }
 
@@ -191,8 +102,7 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, op: &Collective, tasks: &[&CommunicationTask], digest: &mut CommunicationDigest) {
         let strings = &self.rank.strings;
-        let (first_letter, first_traffic) = (digest.names.len() as u32, digest.traffic.len() as u32);
-        digest.names.push_str(&strings[op.name]);
+        let (name, first_traffic) = (digest.names.push(&strings[op.name]), digest.traffic.len() as u32);
         let op_type = op.op_type.map_or(op.kind.name(), |name| &strings[name]);
         let op_type = *self.types.entry(op_type).or_insert_with(|| {
             digest.types.push(op_type.to_owned());
@@ -205,7 +115,7 @@ impl<'a> Builder<'a> {
         digest.traffic.extend(if op.traffic.is_empty() { &counted } else { &op.traffic });
         let span = op.span().filter(|_| !self.rank.starts_lost || op.stored.is_some());
         digest.ops.push(Op {
-            name: first_letter..digest.names.len() as u32,
+            name,
             op_type,
             traffic: first_traffic..digest.traffic.len() as u32,
             kind: op.kind,
