@@ -175,6 +175,27 @@ export function explore(input) {
   });
 }
 
+/**
+ * Seconds until each view that lists ranks shows, and until another rank is examined.
+ * @param {string} input
+ */
+export function rankViews(input) {
+  return inBrowser(DIST, async (page) => {
+    await landed(page);
+    await pick(page, input);
+    await verdict(page);
+    const timed = async (/** @type {() => Promise<unknown>} */ act) => {
+      const start = performance.now();
+      await act();
+      await settled(page);
+      return (performance.now() - start) / 1000;
+    };
+    const [ranks, communication] = [await timed(() => show(page, "ranks")), await timed(() => show(page, "communication"))];
+    const another = await timed(() => page.evaluate(() => (location.hash = "view=ranks&rank=7")).then(() => page.getByText("as requested").waitFor()));
+    return { ranks, communication, another };
+  });
+}
+
 /** @param {Page} page */
 async function pan(page) {
   const start = performance.now();

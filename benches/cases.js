@@ -21,6 +21,7 @@ const SCALER = path.resolve(ROOT, "../shared/tools/scale_ascend.py");
  * @property {boolean} [once] it takes too long to repeat
  * @property {boolean} [whatIf] also measure how soon a what-if is answered
  * @property {boolean} [interact] also measure cancelling, and panning the timeline
+ * @property {boolean} [rankViews] also measure how soon the views that list ranks show
  * @property {boolean} [explore] also measure the flame graph and the tree of the Model view
  */
 
@@ -51,6 +52,21 @@ function simulated(options) {
  */
 function allocations(record, count) {
   return { write: (out) => execFileSync(path.join(TARGET, "release/simulate"), ["memory", record, "--allocations", `${count}`, "--out", out]) };
+}
+
+/**
+ * The digests of a simulated job, without its profiles.
+ * @param {string} options
+ * @returns {Input}
+ */
+function digested(options) {
+  const write = (/** @type {string} */ out) => {
+    const whole = `${out}.whole`;
+    simulated(options).write(whole);
+    execFileSync(path.join(TARGET, "release/slowstep"), ["digest", whole, "--out", out], { stdio: "ignore" });
+    fs.rmSync(whole, { recursive: true });
+  };
+  return { write };
 }
 
 /**
@@ -125,6 +141,7 @@ export const CASES = {
   "inferred-20k": { input: unmarked(20000), tenth: "inferred-2k" },
   "ranks-104": { input: simulated("--ranks 104 --tp 8 --steps 5 --fault slow-card") },
   "ranks-1024": { input: simulated("--ranks 1024 --tp 8 --steps 5 --fault slow-card"), tenth: "ranks-104" },
+  "digests-10k": { input: digested("--ranks 10000 --tp 8 --steps 3 --fault slow-card --severity 0.3 --format text-no-trace"), once: true, whatIf: true, rankViews: true },
   "traces-16": { input: simulated("--ranks 16 --steps 30 --layers 100 --fault slow-card --format kineto-gzip") },
   "modules-100k": { input: modules(100_000), explore: true },
   "snapshot-75k": { input: allocations("snapshot", 75_000) },

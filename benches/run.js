@@ -5,7 +5,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { assetFolder } from "../tests/browser/harness/inputs.js";
-import { DIST, analyse, bareParse, explore, interact, whatIf } from "./browser.js";
+import { DIST, analyse, bareParse, explore, interact, rankViews, whatIf } from "./browser.js";
 import { CASES, filesIn, inputOf } from "./cases.js";
 import { native, peer } from "./commands.js";
 
@@ -34,7 +34,7 @@ async function median(count, run) {
 
 /** @param {string} name */
 async function measure(name) {
-  const { floor, peer: peerName, interact: interactive, whatIf: asksWhatIf, explore: explores, once } = CASES[name];
+  const { floor, peer: peerName, interact: interactive, whatIf: asksWhatIf, explore: explores, rankViews: listsRanks, once } = CASES[name];
   const input = inputOf(name);
   const files = filesIn(input);
   const count = once ? 1 : runs;
@@ -46,6 +46,7 @@ async function measure(name) {
     peer: peerName && !values["no-peers"] ? peer(peerName, input) : undefined,
     whatIf: asksWhatIf ? await whatIf(input) : undefined,
     exploration: explores ? await explore(input) : undefined,
+    views: listsRanks ? await rankViews(input) : undefined,
     interaction: interactive ? await interact(input) : undefined,
   };
 }
@@ -130,6 +131,10 @@ table(
 table(
   ["Input", "Model view s", "Zooming, frames/s", "Scrolling, frames/s"],
   rows.flatMap(({ name, exploration: it }) => (it ? [[name, seconds(it.opening), it.zooming.toFixed(0), it.scrolling.toFixed(0)]] : [])),
+);
+table(
+  ["Input", "Ranks view s", "Communication view s", "Another rank s"],
+  rows.flatMap(({ name, views: it }) => (it ? [[name, ...[it.ranks, it.communication, it.another].map(seconds)]] : [])),
 );
 table(
   ["Input", "Listing what can be scaled, ms", "Slowest what-if, ms"],

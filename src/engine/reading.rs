@@ -271,7 +271,7 @@ impl<'a> Reading<'a> {
             let selection = self.judged(target);
             let job = JobFacts::new(self.selected_digests(), &[], &selection);
             let Leads { worth_opening, mut suspects } = Leads::of(&job);
-            suspects.retain(|&id| self.store.digested.has(id) || self.store.capture().has_events(id));
+            suspects.retain(|&id| self.store.digested.had_events(id) || self.store.capture().has_events(id));
             suspects.truncate(MOST_SUSPECTS);
             self.store.pin(suspects.iter().copied().chain(target).collect());
             rounds += 1;

@@ -127,6 +127,12 @@ impl Shell {
         self.workspace.read_untracked().is_saved
     }
 
+    /// Whether the timeline can show this rank, which it cannot from a saved report or a digest.
+    pub(crate) fn has_events(self, rank: u32) -> bool {
+        let is_digested = |report: &Arc<Report>| report.coverage.digested_ranks.binary_search(&rank).is_ok();
+        !self.is_saved() && !self.report.read_untracked().as_ref().is_some_and(is_digested)
+    }
+
     pub(crate) fn fail(self, failure: Failure) {
         self.workspace.write().notice = Some(Notice::Failed(failure));
     }

@@ -48,10 +48,18 @@ pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyV
         (t!("coverage.ranks"), ranks(&coverage.ranks)),
         (t!("coverage.missing"), ranks(&coverage.missing_ranks)),
         (t!("coverage.opened"), ranks(&coverage.opened_ranks).filter(|_| coverage.ranks.len() > 1)),
+        (t!("coverage.digested"), ranks(&coverage.digested_ranks)),
         (t!("coverage.steps"), ranks(&coverage.steps)),
         (t!("coverage.files"), Some(word(files))),
     ];
     figures(class, pairs.into())
+}
+
+/// Stands in for a view that needs events, where there are only digests.
+pub(super) fn needs_profile(report: &Report) -> Option<AnyView> {
+    let fetch = report.limitations.iter().find(|limit| limit.key == "digest.fetch")?;
+    let advice = format!("{} {}", fetch.text, t!("coverage.add-profile"));
+    report.coverage.opened_ranks.is_empty().then(|| empty(&advice))
 }
 
 /// The sentence with which a verdict opens if part of the input could not be read.

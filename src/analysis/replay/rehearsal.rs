@@ -21,7 +21,7 @@ pub(super) const CASES: [(Size, Load); 5] = [
     (Size::Expected, Load::Heavy),
 ];
 /// Every choice of this many fixes is replayed, those that gain most.
-const MOST_COMBINED: usize = 4;
+const MOST_COMBINED: usize = 6;
 
 /// The numbers of some parts of fixes.
 pub(crate) type Choice = BTreeSet<u16>;

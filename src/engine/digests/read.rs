@@ -52,6 +52,10 @@ impl Digested {
         self.files.get(&id).is_some_and(|file| file.header.has_summary)
     }
 
+    pub fn had_events(&self, id: RankId) -> bool {
+        self.files.get(&id).is_some_and(|file| file.header.has_events)
+    }
+
     pub fn bytes(&self, id: RankId, detail: Detail) -> Option<u64> {
         self.files.get(&id).map(|file| file.bytes(member(file, detail)))
     }

@@ -100,6 +100,7 @@ impl Writer<'_> {
             collectives_a_step: events.communication.ops.len().div_ceil(events.steps.listed().len().max(1))
                 as u64,
             has_summary: summary.is_some(),
+            has_events: self.store.capture().has_events(events.id),
         };
         let members = [
             Some((Member::Header, serde_json::to_vec(&header))),

@@ -55,6 +55,8 @@ pub(crate) struct Header {
     pub last_step: Option<StepId>,
     pub collectives_a_step: u64,
     pub has_summary: bool,
+    /// The profile has more than totals.
+    pub has_events: bool,
 }
 
 impl Header {

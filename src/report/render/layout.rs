@@ -152,6 +152,7 @@ fn coverage(report: &Report) -> Vec<Block> {
         ("ranks", ranks(&coverage.ranks)),
         ("missing-ranks", ranks(&coverage.missing_ranks)),
         ("opened-ranks", ranks(&coverage.opened_ranks)),
+        ("digested-ranks", ranks(&coverage.digested_ranks)),
         ("steps", ranks(&coverage.steps)),
     ];
     let fact =

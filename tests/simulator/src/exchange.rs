@@ -9,6 +9,8 @@ const NOTIFY: Ns = 720;
 const TASK_GAP: Ns = 2_400;
 /// Above this many hosts HCCL prefers halving-doubling to a ring.
 const LONGEST_RING: usize = 8;
+/// Above this many it is used for any number of hosts, where HCCL has another algorithm of as few rounds.
+const LONGEST_UNEVEN_RING: usize = 128;
 
 /// A member of a collective at the moment its stream reaches the op.
 pub(crate) struct Arrival<'a> {
@@ -143,10 +145,11 @@ impl Exchange<'_> {
             let chunk = bytes / members.len() as u64;
             return (1..members.len()).for_each(|_| self.ring_round(members, chunk, reduces));
         }
-        let rounds = members.len().ilog2();
+        let rounds = members.len().next_power_of_two().ilog2();
         for round in 0..rounds {
             let bit = if reduces { round } else { rounds - 1 - round };
-            for low in (0..members.len()).filter(|position| position >> bit & 1 == 0) {
+            for low in (0..members.len()).filter(|low| low >> bit & 1 == 0 && low | 1 << bit < members.len())
+            {
                 self.mesh(&[members[low], members[low | 1 << bit]], bytes >> (bit + 1), reduces);
             }
         }
@@ -287,5 +290,5 @@ impl Exchange<'_> {
 }
 
 fn halves(hosts: usize) -> bool {
-    hosts > LONGEST_RING && hosts.is_power_of_two()
+    hosts > if hosts.is_power_of_two() { LONGEST_RING } else { LONGEST_UNEVEN_RING }
 }

@@ -90,6 +90,9 @@ struct Size {
     /// A fault that costs about a fifth of the step.
     #[arg(long)]
     fault: Option<FaultKind>,
+    /// The fault's severity, which spares a large job the search for it.
+    #[arg(long, requires = "fault")]
+    severity: Option<f64>,
 }
 
 impl Size {
@@ -106,7 +109,7 @@ impl Size {
         scenario.workload.micro_batches = self.micro_batches.unwrap_or(scenario.workload.micro_batches);
         if let Some(kind) = self.fault {
             scenario.faults.push(Fault::new(kind, &scenario.placement(kind), 0.0));
-            scenario.faults[0].severity = scenario.severity_costing(0, 0.2);
+            scenario.faults[0].severity = self.severity.unwrap_or_else(|| scenario.severity_costing(0, 0.2));
         }
         scenario.steps = self.steps;
         Ok(scenario)

@@ -10,7 +10,9 @@ use crate::selection::parse_milliseconds;
 
 /// From the first step's start to the last one's end; `None` where the input has only totals.
 pub(super) fn extent_us(report: &Report) -> Option<(f64, f64)> {
-    let (first, last) = report.step_list.first().zip(report.step_list.last())?;
+    // Digests hold whole steps only.
+    let steps = if report.coverage.digested_ranks.is_empty() { &report.step_list[..] } else { &[] };
+    let (first, last) = steps.first().zip(steps.last())?;
     Some((first.start_us?, last.start_us? + last.us + last.between_us))
 }
 

@@ -83,8 +83,10 @@ fn in_full(op: &SelectedOp, rank: Option<u32>) -> AnyView {
 /// The picked rank, or else the one that spent longest in it, beside the one that it waited for.
 fn show_me(op: &SelectedOp, rank: Option<u32>) -> Option<AnyView> {
     let (shell, &Timing { longest_rank, shortest_rank, .. }) = (use_shell(), &op.timing);
-    let own =
-        rank.and_then(|rank| bar_of(op, rank)).or(bar_of(op, longest_rank)).filter(|_| !shell.is_saved())?;
+    let own = rank
+        .and_then(|rank| bar_of(op, rank))
+        .or(bar_of(op, longest_rank))
+        .filter(|bar| shell.has_events(bar.rank))?;
     let range = own.own_start_us.map(|start| (start, start + own.duration_us))?;
     let beside = [op.late_ranks.first().copied().unwrap_or(shortest_rank), longest_rank];
     let href = show_on_timeline(shell.route_now(), own.rank, range, &beside);

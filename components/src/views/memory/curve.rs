@@ -75,7 +75,7 @@ fn of_rank(memory: &Memory, rank: &RankMemory, names_rank: bool) -> AnyView {
         (ALLOCATED, t!("memory.allocated"), String::new()),
         (RESERVED, t!("memory.reserved"), String::new()),
     ])];
-    if clock == MemoryClock::Timeline && !shell.is_saved() {
+    if clock == MemoryClock::Timeline && shell.has_events(id) {
         let address =
             move |curve: &Curve, point| show_on_timeline(shell.route_now(), id, curve.around(point), &[]);
         chart = chart.on_pick(move |point| shell.navigate(Route::from_hash(&address(&picked, point))));

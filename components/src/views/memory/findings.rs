@@ -36,10 +36,11 @@ fn finding(finding: &MemoryFinding, is_open: bool) -> AnyView {
 
 fn body(finding: &MemoryFinding) -> AnyView {
     let route = use_shell().route_now();
-    let on_timeline = finding.events.first().filter(|_| !use_shell().is_saved()).map(|event| {
-        let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &[]);
-        link("button", t!("finding.timeline"), href)
-    });
+    let on_timeline =
+        finding.events.first().filter(|event| use_shell().has_events(event.rank)).map(|event| {
+            let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &[]);
+            link("button", t!("finding.timeline"), href)
+        });
     let on_curve = (route.tab != Tab::Memory)
         .then(|| link("button primary", t!("memory.open"), route.on(Tab::Memory).href()));
     let links: Vec<_> = on_curve.into_iter().chain(on_timeline).collect();

@@ -12,6 +12,9 @@ use crate::prelude::*;
 
 #[component]
 pub(super) fn ModelView(report: Arc<Report>) -> impl IntoView {
+    if let Some(notice) = super::coverage::needs_profile(&report) {
+        return notice;
+    }
     let Some(model) = &report.model else {
         return empty(match &report.computation {
             Some(_) => t!("model.totals-only"),

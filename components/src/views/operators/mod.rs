@@ -15,7 +15,10 @@ use crate::prelude::*;
 #[component]
 pub(super) fn Operators(report: Arc<Report>) -> impl IntoView {
     let Some(computation) = &report.computation else {
-        return categories::host_operators(&report).unwrap_or_else(|| empty(&absence(&report)));
+        let instead = || super::coverage::needs_profile(&report);
+        return categories::host_operators(&report)
+            .or_else(instead)
+            .unwrap_or_else(|| empty(&absence(&report)));
     };
     let chosen = chosen::as_left(computation);
     let totals = figures(

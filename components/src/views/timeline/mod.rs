@@ -43,6 +43,9 @@ pub(super) fn Timeline() -> impl IntoView {
     if shell.is_saved() {
         return empty(t!("timeline.saved"));
     }
+    if let Some(notice) = shell.report.get_untracked().as_deref().and_then(super::coverage::needs_profile) {
+        return notice;
+    }
     // Picking the rank that the report is already about brings no new report, and so no new view.
     let picked = memo(move || shell.route.with(|route| (route.capture, route.rank, route.selection.clone())));
     live(move || {

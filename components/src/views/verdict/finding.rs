@@ -138,7 +138,9 @@ fn actions(report: &Report, finding: &Finding) -> AnyView {
     let (route, has_events) = (use_shell().route_now(), !use_shell().is_saved());
     let is_present = |rank: &&u32| report.coverage.ranks.contains(rank);
     let mut links = Vec::new();
-    for (place, event) in finding.events.iter().filter(|_| has_events).take(MOST_EVENTS).enumerate() {
+    for (place, event) in
+        finding.events.iter().filter(|event| use_shell().has_events(event.rank)).take(MOST_EVENTS).enumerate()
+    {
         let blamed = finding.ranks.iter().filter(is_present).take(1).copied();
         let beside: Vec<_> = blamed.chain(finding.events.iter().map(|other| other.rank)).collect();
         let href = show_on_timeline(route.clone(), event.rank, (event.start_us, event.end_us), &beside);

@@ -62,14 +62,13 @@ fn digests_from_a_helper_give_the_same_report() {
 }
 
 #[test]
-fn a_digest_is_used_only_if_its_version_is_known() {
+fn a_helpers_digest_is_used_unless_it_cannot_be_read() {
     fn marked(digest: String) -> String {
         digest.replacen(r#""repairs":{}"#, r#""repairs":{"absurd-size":1}"#, 1)
     }
     let files = job(Format::Kineto);
     assert_eq!(helped(&files, marked).coverage.repairs[0].kind, "absurd-size");
-    let newer = |digest| marked(digest).replacen(r#""version":"1""#, r#""version":"2""#, 1);
-    assert_eq!(helped(&files, newer).coverage.repairs, []);
+    assert_eq!(helped(&files, |digest| marked(digest) + "}").coverage.repairs, []);
 }
 
 #[test]
