@@ -43,6 +43,7 @@ pub(crate) struct Digest {
     #[serde(default)]
     #[schemars(extend("x-holds" = Holds::Keyword))]
     pub devices: Devices,
+    #[schemars(extend("x-holds" = Holds::Keyword))]
     pub origins: Origins,
     #[schemars(extend("x-holds" = Holds::Keyword))]
     pub repairs: Repairs,

@@ -12,7 +12,7 @@ use super::rank_facts::RankFacts;
 use super::replay::Rehearsal;
 use super::selection::Selection;
 use super::statistics::ratio;
-use crate::model::{Nanos, RankId, StepId};
+use crate::model::{CallKind, Nanos, RankId, StepId};
 
 /// Made on the rank's node, over the steady steps of one phase.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -24,8 +24,31 @@ pub(crate) struct Sketch {
     pub computing: Nanos,
     pub idle_copying: Nanos,
     pub shapes_vary: bool,
+    pub overhead: OverheadSigns,
     /// `None` without a timeline.
     pub rehearsal: Option<Arc<Rehearsal>>,
+}
+
+/// What a rank's events show of the profiler's options and their cost.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct OverheadSigns {
+    pub has_host_calls: bool,
+    pub frames: u64,
+    pub kernels: u64,
+    /// The gaps before kernels that had been launched: their number and their time.
+    pub delays: (u64, Nanos),
+}
+
+impl OverheadSigns {
+    pub fn of(facts: &RankFacts) -> Self {
+        let (host, delayed) = (&facts.rank.host, &facts.idle_causes().delayed);
+        Self {
+            has_host_calls: !host.is_empty(),
+            frames: host.kind.iter().filter(|&&kind| kind == CallKind::PythonFrame).count() as u64,
+            kernels: facts.kernel_count() as u64,
+            delays: (delayed.len() as u64, delayed.total()),
+        }
+    }
 }
 
 /// A rank's sketch in one selection of the job's steps.
@@ -48,6 +71,7 @@ impl Sketch {
             computing: facts.computing(),
             idle_copying: facts.idle_copying(),
             shapes_vary: facts.shapes_vary(),
+            overhead: OverheadSigns::of(facts),
             rehearsal: rehearsal.map(Arc::new),
         }
     }

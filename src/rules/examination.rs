@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::claims::{Claims, Family};
+use super::claims::Claims;
 use super::draft::{Draft, NoFinding, RuleResult};
 use super::job::Job;
 use super::kept_draft::KeptDraft;
@@ -99,9 +99,7 @@ impl Examination {
         let kept = self.results.iter().find(|kept| kept.rule == rule.name);
         let kept = kept.ok_or_else(|| lacking("digest.older"))?;
         let why = kept.why.clone();
-        // The rules on the data look at the whole capture, whatever is selected.
-        let scale = if rule.family == Family::Trust { Some(1.0) } else { sketched.scale };
-        Err(match (&kept.draft, kept.outcome, scale) {
+        Err(match (&kept.draft, kept.outcome, sketched.scale) {
             (None, Outcome::NotApplicable, _) => NoFinding::NotApplicable(why),
             (None, Outcome::MissingData, _) => NoFinding::MissingData(why),
             (.., None) => lacking("digest.needs-events"),

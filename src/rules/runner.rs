@@ -116,15 +116,11 @@ fn settle(
         weighed.unwrap_or_else(|| Err(NoFinding::Error(text!("check.failed"))))
     };
     let mut results = Vec::new();
-    // What the profiler cost is judged on the target alone.
-    let ranks =
-        &job.in_order[..job.in_order.len().min(if rule.family == Family::Trust { 1 } else { usize::MAX })];
-    let is_on_nodes =
-        rule.is_local && !job.sketched.is_empty() && ranks.iter().all(|&id| job.examined(id).is_none());
+    let is_on_nodes = rule.is_local && job.examined.is_empty() && !job.sketched.is_empty();
     if let (Scope::Job(check), false) = (&rule.check, is_on_nodes) {
         results.push(checked(&|| job.target().map_or(Ok(()), needs_met).and_then(|()| check(job, claims))));
     }
-    for &rank in ranks.iter().filter(|_| rule.is_local) {
+    for &rank in job.in_order.iter().filter(|_| rule.is_local) {
         if let (Scope::Rank(check), Some(facts)) = (&rule.check, job.examined(rank)) {
             results.push(checked(&|| needs_met(facts).and_then(|()| check(facts, claims))));
         } else if let Some(sketched) = job.sketched.iter().find(|it| it.sketch.rank == rank) {

@@ -16,6 +16,8 @@ mod rehearsal;
 mod rehearsed;
 mod savings;
 
+use std::sync::OnceLock;
+
 pub(crate) use self::change::{Change, Edit, Fix, Size};
 use self::job::JobGraph;
 pub(crate) use self::job::MOST_RECORDS;
@@ -43,6 +45,8 @@ pub(crate) struct Replay {
     unprofiled_savings: [Savings; 3],
     /// By load, then by rank: the steps' time then, as a share of the recorded one.
     bases: [Vec<f64>; 3],
+    /// By load, then by whether missing ranks are forgotten: the job's length without any fix.
+    unchanged: [[OnceLock<Option<f64>>; 2]; 3],
     /// The user gave the step time.
     is_calibrated: bool,
 }
@@ -72,8 +76,9 @@ impl Replay {
         let saved = |load| Some(ranks.first()?.unprofiled(job.as_ref()?, load));
         let unprofiled_savings = Load::ALL.map(|load| saved(load).unwrap_or_default());
         let given = first.and_then(|(given, _)| given);
-        let (bases, is_calibrated) = (Default::default(), given.is_some());
-        let mut replay = Self { ranks, job, correction: 1.0, unprofiled_savings, bases, is_calibrated };
+        let ((bases, unchanged), is_calibrated) = (Default::default(), given.is_some());
+        let mut replay =
+            Self { ranks, job, correction: 1.0, unprofiled_savings, bases, unchanged, is_calibrated };
         if let Some(first) = replay.ranks.first().map(|first| first.rank()) {
             replay.bases = Load::ALL.map(|load| replay.bases_at(load));
             replay.correction = given.map_or(1.0, |given| given / replay.base(first, Load::Expected));

@@ -42,12 +42,11 @@ impl Replay {
 
     /// By rank, before any correction. Ranks that wait for each other speed up together.
     pub(super) fn bases_at(&self, load: Load) -> Vec<f64> {
-        let joined =
-            self.job.as_ref().filter(|job| job.is_joined && job.error <= MOST_ERROR).and_then(|job| {
-                let length = |weights: &Weights| job.length(&job.graph.run(weights));
-                let unprofiled = self.job_weights(job, &[], false, Size::Expected, load);
-                Some(1.0 - (length(&job.graph.recorded)? - length(&unprofiled)?))
-            });
+        let joined = self
+            .job
+            .as_ref()
+            .filter(|job| job.is_joined && job.error <= MOST_ERROR)
+            .and_then(|job| Some(1.0 - (job.replayed - self.unchanged(job, false, load)?)));
         // The replay's own error is no cost of the profiler's.
         let alone = |own: &dyn OwnLevel| own.length(&[], Size::Expected, load) + own.fit().error;
         self.ranks.iter().map(|own| joined.unwrap_or_else(|| alone(&**own)).clamp(0.0, 1.0)).collect()
@@ -58,9 +57,9 @@ impl Replay {
         let gain = match (self.joining(fixes), fixes.first()) {
             (Some(job), _) => {
                 let gain = |forgets: bool| {
-                    let weights = |fixes| self.job_weights(job, fixes, forgets, size, load);
-                    let [before, after] =
-                        [&[], fixes].map(|fixes| job.length(&job.graph.run(&weights(fixes))));
+                    let before = self.unchanged(job, forgets, load);
+                    let after =
+                        job.length(&job.graph.run(&self.job_weights(job, fixes, forgets, size, load)));
                     before.zip(after).map_or(0.0, |(before, after)| before - after)
                 };
                 // A missing rank may be late by itself, or only pass on the lateness of one that is changed. Either
@@ -99,6 +98,13 @@ impl Replay {
         let is_uneven = |fix: &&Fix| fix.reach.is_some() || job.is_pipelined || fix.rank != fixes[0].rank;
         let waits = job.is_joined || job.is_pipelined;
         fixes.iter().any(|fix| fix.edits_level(true) || waits && is_uneven(fix)).then_some(job)
+    }
+
+    fn unchanged(&self, job: &JobGraph, forgets_absent: bool, load: Load) -> Option<f64> {
+        let load = if self.is_sure() { Load::Expected } else { load };
+        let weights = || self.job_weights(job, &[], forgets_absent, Size::Expected, load);
+        *self.unchanged[load as usize][usize::from(forgets_absent)]
+            .get_or_init(|| job.length(&job.graph.run(&weights())))
     }
 
     /// The job's weights without the profiler, and with `fixes`.

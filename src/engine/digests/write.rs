@@ -13,7 +13,7 @@ use crate::engine::diagnose::examinations;
 use crate::engine::export::zipped;
 use crate::engine::store::{Detail, OpenRank, RankStore};
 use crate::finding::Phase;
-use crate::import::{Header, Member, is_public_name};
+use crate::import::{DigestFile, Header, Member, is_public_name};
 use crate::model::{RankId, StepId, Usage};
 use crate::report::redact::redact_part;
 use crate::rules::Examination;
@@ -59,7 +59,7 @@ impl Writer<'_> {
             } else if bytes.len() as u64 <= MOST_BYTES {
                 let run =
                     crc32fast::hash(&events.time_origin.or(events.kernel_time).unwrap_or(0).to_le_bytes());
-                return Ok(Artifact { path: format!("rank-{id}-{run:08x}.digest"), bytes });
+                return Ok(Artifact { path: format!("rank-{id}-{run:08x}{}", DigestFile::ENDING), bytes });
             } else if std::mem::take(&mut has_operations) {
                 events.repairs.add("undigested-collective", events.communication.ops.len() as u64);
                 events.communication.drop_operations();

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::runs::join;
+use super::recognise::names::of_no_use;
 use super::status;
 use crate::model::{FileOutcome, MOST_RANKS, Nanos, RankId, StepId, Usage};
 use crate::source::limits::MIB;
@@ -72,6 +73,8 @@ pub(crate) struct DigestFile {
 }
 
 impl DigestFile {
+    pub const ENDING: &str = ".digest";
+
     pub fn read<T: DeserializeOwned>(&self, member: Member) -> Result<T, Text> {
         parse(self.members.get(&member).ok_or_else(|| damaged(SourceError::Truncated.text()))?)
     }
@@ -121,6 +124,10 @@ pub(super) fn take(files: &mut Vec<InputFile>, statuses: &mut Vec<FileOutcome>) 
         let place = member(file).and_then(|member| Some((found.get_mut(&folder(file))?, member)));
         place.map(|(members, member)| members.insert(member, file.clone())).is_none()
     });
+    // What is left under a digest's name is too short or too garbled to be an archive.
+    let unopened = files
+        .extract_if(.., |file| file.name().ends_with(DigestFile::ENDING) && of_no_use(file.path()).is_none());
+    statuses.extend(unopened.map(|file| status::failed(&file, damaged(SourceError::CorruptArchive.text()))));
     let archives: BTreeSet<&str> = found.keys().map(|folder| folder.trim_end_matches('/')).collect();
     statuses.retain(|status| !archives.contains(&*status.path));
     let digest = |(folder, members): (String, BTreeMap<Member, InputFile>)| {

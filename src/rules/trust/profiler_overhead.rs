@@ -1,24 +1,23 @@
 //! `profiler-overhead`: the profiler itself made the step much slower, or its options slowed a host that looks too slow.
 
-use crate::model::CallKind;
+use crate::analysis::sketch::OverheadSigns;
 use crate::rules::host::host_bound;
 use crate::rules::prelude::*;
 
-pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust, check).local();
+pub(crate) static RULE: Rule = Rule::per_job("profiler-overhead", Family::Trust, check);
 
 /// A host that costs less of the step than this is not worth a second capture.
 const LEAST_SHARE: f64 = 0.1;
 /// A profiler that makes the step this many times as long is worth a word.
 const MUCH_SLOWER: f64 = 1.25;
 /// Reading counters shows when more than one kernel of this many is slow to start.
-const MANY_DELAYED: usize = 4;
+const MANY_DELAYED: u64 = 4;
 
 fn check(job: &Job, claims: &Claims) -> RuleResult {
     let unknown = || NoFinding::MissingData(text!("profiler-overhead.unknown"));
-    let target = job.target().ok_or_else(unknown)?;
-    let rank = &target.rank;
-    let recording = rank.setup.recording;
-    let frames = rank.host.kind.iter().filter(|&&kind| kind == CallKind::PythonFrame).count();
+    let rank = job.target_id().and_then(|id| job.digest(id)).ok_or_else(unknown)?;
+    let signs = job.fact(rank.id, OverheadSigns::of, |it| it.sketch.overhead).ok_or_else(unknown)?;
+    let (recording, frames) = (rank.setup.recording, signs.frames);
     let (stacks, memory) = (frames > 0 || recording.stacks == Some(true), recording.memory == Some(true));
     let caches = recording.cache_counters == Some(true);
     // Stalls that happen once are shown as such, and say nothing about the rest.
@@ -26,7 +25,7 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     let slow_host =
         claims.finding(host_bound::RULE.name).filter(|finding| finding.step_share >= Some(LEAST_SHARE));
     match (unprofiled, stacks || memory || caches) {
-        (None, false) if recording.stacks.is_none() && rank.host.is_empty() => return Err(unknown()),
+        (None, false) if recording.stacks.is_none() && !signs.has_host_calls => return Err(unknown()),
         (None, false) => return Err(NoFinding::Passed(text!("profiler-overhead.light"))),
         (None, true) if slow_host.is_none() => {
             return Err(NoFinding::Passed(text!("profiler-overhead.harmless")));
@@ -60,15 +59,15 @@ fn check(job: &Job, claims: &Claims) -> RuleResult {
     draft
         .evidence
         .extend((!options.is_empty()).then(|| Evidence::new(text!("profiler-overhead.recorded"), options)));
-    let delayed = &target.idle_causes().delayed;
-    if caches && delayed.len() > target.kernel_count() / MANY_DELAYED {
-        let (count, time) = (delayed.len(), Value::nanos(delayed.total()));
+    if caches && signs.delays.0 > signs.kernels / MANY_DELAYED {
+        let (count, time) = (signs.delays.0, Value::nanos(signs.delays.1));
         draft.explanation.push(text!("profiler-overhead.delays", count = count, time = time));
     }
     if frames > 0 {
-        draft
-            .evidence
-            .push(Evidence::new(text!("profiler-overhead.frames"), frames).citing(rank, Part::HostCalls));
+        draft.evidence.push(
+            Evidence::new(text!("profiler-overhead.frames"), frames)
+                .with_origin(rank.origins.get(&Part::HostCalls)),
+        );
     }
     draft
         .experiments

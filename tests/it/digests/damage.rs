@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use slowstep::report::{Outcome, Report};
 use slowstep::{Analysis, Format as Output, Options};
-use slowstep_simulator::Format;
+use slowstep_simulator::{Fault, FaultKind, Format, Parallel, Scenario};
 
 use super::{Files, digests_apart, edited, late_rank, members};
 use crate::support::{analyse, in_memory, outcome};
@@ -84,7 +84,10 @@ fn places(json: &Value, at: String, found: &mut Vec<String>) {
 
 #[test]
 fn no_changed_number_or_emptied_list_causes_a_panic() {
-    let digests = digests_apart(&late_rank(Format::Db));
+    let mut scenario = Scenario::healthy(1, Parallel { tp: 1, pp: 1, dp: 3, ep: 1 });
+    (scenario.steps, scenario.workload.layers) = (1, 1);
+    let job = scenario.with(Fault::new(FaultKind::LoaderStall, &[2], 90.0)).run().job;
+    let digests = digests_apart(&job.files(Format::Db));
     let mut tried = 0;
     for (name, bytes) in members(&digests[2].1).into_iter().filter(|(name, _)| name != "summary.json") {
         let mut found = Vec::new();

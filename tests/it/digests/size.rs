@@ -7,8 +7,8 @@ use super::{Files, digests, digests_apart, edited, late_rank};
 use crate::support::{analyse, assert_close, finding, in_memory, on_disk, outcome, real};
 
 #[test]
-fn that_of_a_large_real_trace_is_under_a_hundredth_of_it_even_gzipped() {
-    let files = on_disk(real!("gpu/timing/v100-training/trace.json.gz"));
+fn that_of_a_real_trace_of_56_mb_is_under_a_hundredth_of_it_even_as_gzipped() {
+    let files = on_disk(real!("gpu/timing/h100-owlv2/trace.json.gz"));
     let size = files[0].size();
     assert!((digests(files)[0].1.len() as u64) < size / 100);
 }

@@ -25,6 +25,8 @@ pub(super) struct JobGraph {
     pub chains: Vec<Chain>,
     /// The unchanged graph against the recorded steps, as a share of those.
     pub error: f64,
+    /// Its length then.
+    pub replayed: f64,
     pub is_pipelined: bool,
     /// Some collective has two members on record.
     pub is_joined: bool,
@@ -70,6 +72,7 @@ impl JobGraph {
         let transfer = |(call, record): (&Option<Call>, &Record)| Some(((*call)?.transfer, record.instance));
         let mut job = Self {
             error: 0.0,
+            replayed: 1.0,
             is_pipelined: cluster.layout.is_pipelined,
             is_partial: cluster.instances.iter().any(|instance| !instance.complete),
             is_joined: meetings.iter().any(|meeting| meeting.transfers.len() > 1),
@@ -78,7 +81,8 @@ impl JobGraph {
             chains,
             meetings,
         };
-        job.error = (job.length(&job.graph.run(&job.graph.recorded))? - 1.0).abs();
+        job.replayed = job.length(&job.graph.run(&job.graph.recorded))?;
+        job.error = (job.replayed - 1.0).abs();
         Some(job)
     }
 
