@@ -1,5 +1,8 @@
 //! The one API behind the page, the worker and the command line: open, report, query, export.
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod agent;
 mod compare;
 mod diagnose;
 mod explain;

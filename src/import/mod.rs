@@ -32,6 +32,8 @@ mod survey;
 mod trace_fields;
 mod tracelens;
 
+#[cfg(feature = "cli")]
+pub(crate) use ascend::listing::{Cell, KERNELS, Layout, Listing, OPERATOR_TOTALS, Record};
 pub(crate) use capture::{Capture, PendingCounters};
 pub(crate) use format::Source;
 pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};

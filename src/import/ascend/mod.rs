@@ -7,6 +7,8 @@ mod formats;
 mod hardware;
 mod host_calls;
 mod kernel_table;
+#[cfg(feature = "cli")]
+pub(super) mod listing;
 mod memory;
 mod op_profile;
 mod operators;

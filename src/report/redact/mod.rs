@@ -3,6 +3,8 @@
 //! It goes by type: a [`Value`](crate::text::Value) says what it is, a plain string says it with [`Holds`], and a
 //! string that says nothing is removed.
 
+#[cfg(feature = "cli")]
+mod conversation;
 mod free_text;
 mod identifiers;
 mod strings;
@@ -29,23 +31,31 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
     is_public_name: Option<fn(&str) -> bool>,
     language: Language,
 ) -> Option<T> {
-    let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
-    let mut private = Private::default();
-    strings.visit(&mut json, &mut |holds, text| {
-        identifiers::in_paths(text).for_each(|found| private.identifiers.add(found));
-        match holds {
-            Holds::Host => private.identifiers.add(text),
-            Holds::Name if is_public_name.is_some_and(|is_public| !is_public(text)) => {
-                private.names.insert(text.clone());
-            }
-            _ => {}
-        }
-    });
-    let mut aliases = Aliases::default();
-    strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, &mut aliases));
-    // Writes every message, and each title and note that repeats one, from its redacted arguments.
-    translate(&mut json, language);
-    serde_json::from_value(json).ok()
+    Redactor::default().redact(value, is_public_name, language)
+}
+
+/// Keeps what it has learnt, and its aliases, from one value to the next.
+#[derive(Default)]
+pub(crate) struct Redactor {
+    private: Private,
+    aliases: Aliases,
+}
+
+impl Redactor {
+    pub fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
+        &mut self,
+        value: &T,
+        is_public_name: Option<fn(&str) -> bool>,
+        language: Language,
+    ) -> Option<T> {
+        let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
+        let Self { private, aliases } = self;
+        strings.visit(&mut json, &mut |holds, text| private.learn(holds, text, is_public_name));
+        strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, aliases));
+        // Writes every message, and each title and note that repeats one, from its redacted arguments.
+        translate(&mut json, language);
+        serde_json::from_value(json).ok()
+    }
 }
 
 /// Whether `name` stands in for one that was redacted.
@@ -62,6 +72,17 @@ struct Private {
 }
 
 impl Private {
+    fn learn(&mut self, holds: Holds, text: &str, is_public_name: Option<fn(&str) -> bool>) {
+        identifiers::in_paths(text).for_each(|found| self.identifiers.add(found));
+        match holds {
+            Holds::Host => self.identifiers.add(text),
+            Holds::Name if is_public_name.is_some_and(|is_public| !is_public(text)) => {
+                self.names.insert(text.to_owned());
+            }
+            _ => {}
+        }
+    }
+
     fn replacement(&self, holds: Holds, text: &str, aliases: &mut Aliases) -> String {
         match holds {
             _ if text.is_empty() => String::new(),
