@@ -15,6 +15,8 @@ Examples:
   slowstep compare before after                    Did the experiment work?
   slowstep sql ./profile \"SELECT * FROM steps\"     Ask your own question
   slowstep explain late-rank                       What a rule means
+  slowstep page                                    Write the offline page to ./slowstep.html
+  slowstep mcp --root ./profiles                   Serve an agent
 
 Exit status: 0 done, 1 a --fail-on limit was reached, 2 a bad call or nothing usable in the input.";
 
@@ -44,6 +46,14 @@ pub enum Command {
         #[arg(long, value_enum, default_value = "text")]
         format: ProseFormat,
     },
+    /// Write the offline page: all of Slowstep in one file, for a browser
+    Page {
+        /// The file to write, or a folder for it; - is standard output
+        #[arg(long, value_name = "PATH", default_value = crate::page::NAME)]
+        out: PathBuf,
+    },
+    /// Serve an agent over the Model Context Protocol, on standard input and output
+    Mcp(crate::mcp::Arguments),
     /// Print the JSON Schema of the report
     Schema,
     /// Print a shell's completion script

@@ -5,7 +5,9 @@ mod arguments;
 mod compare;
 mod console;
 mod input;
+mod mcp;
 mod out;
+mod page;
 mod pipe;
 mod progress;
 mod sql;
@@ -39,6 +41,8 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
             print(slowstep::explain_within(rule.as_deref(), format.into(), language, columns())?, language)?
         }
         Command::Sql(arguments) => sql::run(&arguments, language)?,
+        Command::Page { out } => page::run(&out, language)?,
+        Command::Mcp(arguments) => mcp::run(&arguments, language)?,
         Command::Schema => print(slowstep::report_schema(), language)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
