@@ -109,3 +109,17 @@ test("the single file, opened from disk, takes a dropped file and a dropped fold
   await page.goBack();
   await reaches(page, "empty");
 });
+
+test("the site and the single file offer the licence notices, which the site fetches only on request", async (t) => {
+  for (const address of [siteUrl, pathToFileURL(path.join(SITE, "slowstep.html")).href]) {
+    const page = await newTab(t, address === siteUrl ? {} : { offline: true, addresses: [address] });
+    const fetched = [];
+    page.on("request", (request) => fetched.push(request.url()));
+    await page.goto(address);
+    await idleWorker(page);
+    assert.deepEqual(fetched.filter((url) => url.includes("LICENSES")), []);
+    const { name, bytes } = await downloaded(page, () => page.getByRole("link", { name: "Third-party licences" }).click());
+    assert.equal(String(bytes), fs.readFileSync(name, "utf8"));
+    for (const part of [/^leptos v/m, /^sqlite-wasm-rs v.*, LICENSE$/m, /SQLite, which is in the public domain/]) assert.match(String(bytes), part);
+  }
+});

@@ -7,7 +7,7 @@ use wasm_bindgen::JsCast;
 use super::exports::Exports;
 use crate::preferences::use_preferences;
 use crate::prelude::*;
-use crate::shell::{Theme, offline_copy};
+use crate::shell::{Theme, licences_url, offline_copy};
 
 #[component]
 pub(crate) fn Header() -> impl IntoView {
@@ -76,6 +76,7 @@ pub(crate) fn Footer() -> impl IntoView {
             <span>{concat!("Slowstep ", env!("CARGO_PKG_VERSION"))}</span>
             <span>{t!("footer.private")}</span>
             {offline}
+            <a href=licences_url() download="THIRD-PARTY-LICENSES.txt">{t!("footer.licences")}</a>
         </footer>
     }
 }

@@ -18,6 +18,10 @@ extern "C" {
 
     #[wasm_bindgen(js_namespace = slowstepBoot, js_name = isHosted)]
     fn is_hosted() -> bool;
+
+    /// The address of the dependencies' licence notices.
+    #[wasm_bindgen(js_namespace = slowstepBoot, js_name = licencesUrl)]
+    pub(crate) fn licences_url() -> String;
 }
 
 /// The address of the single-file page, unless this is it.

@@ -17,7 +17,7 @@ mod remembered;
 mod store;
 mod workspace;
 
-pub(crate) use boot::offline_copy;
+pub(crate) use boot::{licences_url, offline_copy};
 pub(crate) use embed::is_embedded;
 pub(crate) use inputs::FileInputs;
 use leptos::prelude::*;
