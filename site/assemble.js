@@ -11,6 +11,7 @@ import { zipSync } from "fflate";
 const SCRIPTS = ["page.js", "boot.js"];
 const STYLE_SHEET = "style.css";
 const STYLE_SOURCES = "components/styles";
+const LICENCES = "THIRD-PARTY-LICENSES.txt";
 const RECORDED_SAMPLE = "tests/fixtures/measured/bert_fp32/slow.json.gz";
 const SIMULATED_SAMPLES = ["late-rank", "pipeline-imbalance", "host-bound-gpu"];
 
@@ -85,6 +86,7 @@ for (const sample of SIMULATED_SAMPLES) {
   execFileSync("cargo", ["run", "--quiet", "--package", "slowstep-simulator", "--", "sample", sample, "--out", out]);
 }
 fs.copyFileSync(RECORDED_SAMPLE, path.join(staging, "recorded-bert-fp32.json.gz"));
+fs.copyFileSync(LICENCES, path.join(staging, LICENCES));
 const assets = readFolder(staging);
 const template = String(assets.get("index.html"));
 for (const name of assets.keys()) fs.rmSync(path.join(staging, name));

@@ -56,6 +56,12 @@
     }
   }
 
+  /** The hosted site fetches them only when they are asked for. */
+  async function locateLicences() {
+    const name = "THIRD-PARTY-LICENSES.txt";
+    return scriptUrl ? new URL(name, scriptUrl).href : URL.createObjectURL(new Blob([await asset(name)]));
+  }
+
   /** A timer would wait milliseconds, and in a hidden tab a second. */
   function nextTask() {
     const { port1, port2 } = new MessageChannel();
@@ -71,8 +77,11 @@
     document.body.prepend(message);
   }
 
-  Object.assign(window, { slowstepBoot: { asset, startWorker, nextTask, isHosted: () => scriptUrl !== "" } });
-  asset("page_bg.wasm")
-    .then((bytes) => wasm_bindgen({ module_or_path: bytes }))
+  Promise.all([asset("page_bg.wasm"), locateLicences()])
+    .then(([bytes, licences]) => {
+      const isHosted = () => scriptUrl !== "";
+      Object.assign(window, { slowstepBoot: { asset, startWorker, nextTask, isHosted, licencesUrl: () => licences } });
+      return wasm_bindgen({ module_or_path: bytes });
+    })
     .catch(showFailure);
 })();

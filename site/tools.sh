@@ -135,3 +135,27 @@ need_firefox() {
     need firefox
     [ ! -x "$tools/envs/firefox/bin/FirefoxApp/firefox" ] || export FIREFOX=$tools/envs/firefox/bin/FirefoxApp/firefox
 }
+
+# python_environment FOLDER PIP_ARGUMENT...: a new virtual environment. The MCP client needs Python 3.11.
+python_environment() {
+    local folder=$1 python=python3
+    shift
+    if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+        python=$tools/envs/python/bin/python
+        [ -x "$python" ] || conda_install python "python>=3.11"
+    fi
+    "$python" -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+need_maturin() {
+    have maturin && return
+    python_environment "$tools/envs/maturin" "maturin>=1.9,<2"
+    expose maturin maturin
+}
+
+# Zig links against an old glibc, for either architecture, with no container.
+need_zig() {
+    export CARGO_ZIGBUILD_PYTHON_PATH=$tools/envs/zig/bin/python
+    "$CARGO_ZIGBUILD_PYTHON_PATH" -c 'import ziglang' 2>/dev/null || python_environment "$tools/envs/zig" ziglang
+}

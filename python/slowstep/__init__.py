@@ -1,9 +1,9 @@
 """Says why a training or inference step is slow, from its Ascend NPU or PyTorch GPU profile.
 
-    import slowstep
+import slowstep
 
-    report = slowstep.analyze("profile")
-    print(report)
+report = slowstep.analyze("profile")
+print(report)
 """
 
 from ._analyze import analyze

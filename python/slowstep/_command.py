@@ -68,15 +68,21 @@ def run(
             check=False,
         )
     except subprocess.TimeoutExpired:
-        late = worded(language, f"The analysis was stopped after {timeout} s.", f"分析运行 {timeout} 秒后已被终止。")
+        late = worded(
+            language, f"The analysis was stopped after {timeout} s.", f"分析运行 {timeout} 秒后已被终止。"
+        )
         raise SlowstepError(late) from None
     except OSError as cause:
-        raise SlowstepError(worded(language, f"Cannot run slowstep: {cause}", f"无法运行 slowstep：{cause}")) from cause
+        raise SlowstepError(
+            worded(language, f"Cannot run slowstep: {cause}", f"无法运行 slowstep：{cause}")
+        ) from cause
     said = ("\n" + done.stderr).replace("\nslowstep: ", "\n").strip()
     if done.returncode == _REFUSED:
         raise ProfileError(said)
     if done.returncode != 0:
         status = done.returncode
-        ended = worded(language, f"slowstep ended with status {status}.", f"slowstep 异常退出，状态码为 {status}。")
+        ended = worded(
+            language, f"slowstep ended with status {status}.", f"slowstep 异常退出，状态码为 {status}。"
+        )
         raise SlowstepError(f"{ended} {said}".strip())
     return Output(done.stdout, said)

@@ -56,7 +56,9 @@ class Gathering:
             time.sleep(_POLL_SECONDS)
 
     def _present(self) -> list[int]:
-        return [int(name) for name in os.listdir(self._notes) if name.isdecimal() and int(name) < self._world_size]
+        return [
+            int(name) for name in os.listdir(self._notes) if name.isdecimal() and int(name) < self._world_size
+        ]
 
     def _read(self, rank: int) -> bytes | None:
         note = self._notes / str(rank)

@@ -68,7 +68,9 @@ class _Handler:
         if "torch_npu" in sys.modules:
             # torch_npu takes its folder from this call, which therefore has to precede the capture.
             with self._reporting_failure():
-                self._parse_npu = sys.modules["torch_npu"].profiler.tensorboard_trace_handler(str(self._folder))
+                self._parse_npu = sys.modules["torch_npu"].profiler.tensorboard_trace_handler(
+                    str(self._folder)
+                )
 
     def __call__(self, profiler: Any) -> None:
         with self._reporting_failure():
@@ -83,10 +85,14 @@ class _Handler:
                 gathering.withdraw()
                 raise
             # No daemon: a job that ends with its capture still gets its verdict.
-            threading.Thread(target=self._print_for_all, args=(gathering,), name="slowstep", daemon=False).start()
+            threading.Thread(
+                target=self._print_for_all, args=(gathering,), name="slowstep", daemon=False
+            ).start()
 
     def _save(self, profiler: Any, rank: int) -> Path:
-        if self._parse_npu and any(kind.__module__.startswith("torch_npu.") for kind in type(profiler).__mro__):
+        if self._parse_npu and any(
+            kind.__module__.startswith("torch_npu.") for kind in type(profiler).__mro__
+        ):
             self._parse_npu(profiler)
             return Path(getattr(profiler, "prof_if", profiler).prof_path).absolute()
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -103,7 +109,9 @@ class _Handler:
     def _print_verdict(self, profiles: list[Path]) -> None:
         flags = ["--brief", "--redact"] if self._redact else ["--brief"]
         verdict = run(["analyze", *flags, *map(str, profiles)], self._language, timeout=self._timeout).text
-        heading = "Slowstep" if self._redact else f"Slowstep: {profiles[0].parent if profiles[1:] else profiles[0]}"
+        heading = (
+            "Slowstep" if self._redact else f"Slowstep: {profiles[0].parent if profiles[1:] else profiles[0]}"
+        )
         # A cluster's locale is often ASCII, which has no µ.
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         print(f"{heading}\n{verdict}".encode(encoding, "replace").decode(encoding), end="", flush=True)
@@ -115,7 +123,9 @@ class _Handler:
         except Exception as error:  # noqa: BLE001
             # Not a warning, which a job can have turned into an error.
             cause = type(error).__name__ if self._redact else error
-            message = worded(self._language, f"Slowstep has no verdict: {cause}", f"Slowstep 无法给出结论：{cause}")
+            message = worded(
+                self._language, f"Slowstep has no verdict: {cause}", f"Slowstep 无法给出结论：{cause}"
+            )
             with contextlib.suppress(Exception):
                 print(message, file=sys.stderr, flush=True)
 
