@@ -13,6 +13,9 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
 jobs:
   test:
     runs-on: ubuntu-24.04
@@ -23,8 +26,9 @@ jobs:
           # The public API is held against the last release's commit.
           fetch-depth: 0
           persist-credentials: false
-      # ./dev fetches its tools with it.
+      # ./dev fetches its other tools with it.
       - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: .ci/run
 
   site:
@@ -38,6 +42,7 @@ jobs:
       - name: Check that the tag names the version
         run: grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: ./dev build
       - uses: actions/upload-artifact@v4
         with:
@@ -65,6 +70,7 @@ jobs:
         with:
           name: site
           path: dist
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: PAGE=dist/slowstep.html ./dev wheel
       - name: Install and run it on glibc 2.17, without Rust
         env:

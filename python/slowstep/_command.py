@@ -42,8 +42,9 @@ def find_binary() -> str:
     """The path of this package's own command, which one on PATH need not be."""
     name = "slowstep.exe" if sys.platform == "win32" else "slowstep"
     packages = Path(__file__).parent.parent
-    installs = metadata.distributions(name="slowstep", path=[str(packages)])
-    recorded = [packages / file for install in installs for file in install.files or () if file.name == name]
+    # An editable install keeps its record away from the package.
+    installs = metadata.distributions(name="slowstep", path=[str(packages), *sys.path])
+    recorded = [Path(file.locate()) for one in installs for file in one.files or () if file.name == name]
     # `pip install --target` moves the command here after it has recorded another place.
     for path in [packages / "bin" / name, *recorded]:
         if path.is_file():

@@ -32,6 +32,8 @@ class Gain:
     low_us: float
     high_us: float
     basis: str
+    per_sample: bool
+    """It takes a larger batch: the step gets no shorter, and today's number of samples takes this much less."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,9 @@ def _prose(sentences: list[dict[str, Any]]) -> str:
 
 
 def _gain(gain: dict[str, Any] | None) -> Gain | None:
-    return Gain(gain["us"], gain["low_us"], gain["high_us"], gain["basis"]) if gain else None
+    return (
+        Gain(gain["us"], gain["low_us"], gain["high_us"], gain["basis"], gain["per_sample"]) if gain else None
+    )
 
 
 def _cause(found: dict[str, Any]) -> dict[str, Any]:

@@ -55,9 +55,9 @@ def test_options_reach_the_command(straggler: Path) -> None:
 
 
 def test_a_notebook_gets_one_sandboxed_frame_in_which_names_stay_text(tmp_path: Path) -> None:
-    planted = "</iframe><script>alert(1)</script><img src=x>'"
+    planted = "'><script>alert(1)</script></iframe><img src=x>"
     trace = tmp_path / "trace.json"
-    trace.write_text(gzip.decompress(SLOW.read_bytes()).decode().replace("aten::gelu", planted))
+    trace.write_text(gzip.decompress(SLOW.read_bytes()).decode().replace("aten::addmm", planted))
     [(tag, attributes)] = Tags(slowstep.analyze(trace)._repr_html_()).found
     assert (tag, attributes["sandbox"]) == ("iframe", "")
     page = attributes["srcdoc"] or ""

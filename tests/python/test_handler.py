@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,16 @@ def train(folder: Path, profiles: dict[int, Path], world_size: int, wait: int) -
             [sys.executable, "-W", "error", script, profile, *map(str, [rank, world_size, wait])],
             cwd=folder,
             env={**os.environ, "PYTHONIOENCODING": "ascii"},
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         )
         for rank, profile in profiles.items()
     }
-    printed = {rank: process.communicate()[0] for rank, process in ranks.items()}
+    assert all(process.stdout and process.stdout.readline() == "ready\n" for process in ranks.values())
+    with ThreadPoolExecutor(len(ranks)) as pool:
+        printed = dict(zip(ranks, pool.map(lambda process: process.communicate()[0], ranks.values())))
     assert all(process.returncode == 0 and "trained\n" in printed[rank] for rank, process in ranks.items()), (
         printed
     )
@@ -49,7 +53,7 @@ def test_the_lowest_rank_prints_one_verdict_for_the_job(tmp_path: Path, form: st
     profiles = dict(enumerate(sorted(job.iterdir())))
     first, *others = train(tmp_path, profiles, len(profiles), NEVER).values()
     assert others and not any(others)
-    assert first.split("\n", 1)[1].strip() == str(slowstep.analyze(job)).encode("ascii", "replace").decode()
+    assert first.split()[2:] == str(slowstep.analyze(job)).encode("ascii", "replace").decode().split()
     assert slowstep.analyze(tmp_path / "saved").verdict == slowstep.analyze(job).verdict
 
 

@@ -43,5 +43,8 @@ class NpuProfiler:
 if prepared.is_dir():
     modules["torch_npu"] = SimpleNamespace(profiler=NpuProfiler)
 handler = slowstep.on_trace_ready("saved", wait=wait)
+# The ranks of a job start together.
+print("ready", flush=True)
+sys.stdin.read()
 handler(NpuProfiler() if prepared.is_dir() else Profiler())
 print("trained")
