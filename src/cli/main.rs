@@ -4,6 +4,7 @@ mod analyze;
 mod arguments;
 mod compare;
 mod console;
+mod digest;
 mod input;
 mod mcp;
 mod out;
@@ -40,6 +41,7 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
         Command::Explain { rule, format } => {
             print(slowstep::explain_within(rule.as_deref(), format.into(), language, columns())?, language)?
         }
+        Command::Digest(arguments) => digest::run(&arguments, language)?,
         Command::Sql(arguments) => sql::run(&arguments, language)?,
         Command::Page { out } => page::run(&out, language)?,
         Command::Mcp(arguments) => mcp::run(&arguments, language)?,

@@ -7,6 +7,7 @@ mod advisor;
 mod ascend;
 mod capture;
 mod devices;
+mod digests;
 mod format;
 mod gpu;
 mod grouping;
@@ -35,6 +36,7 @@ mod tracelens;
 #[cfg(feature = "cli")]
 pub(crate) use ascend::listing::{Cell, KERNELS, Layout, Listing, OPERATOR_TOTALS, Record};
 pub(crate) use capture::{Capture, PendingCounters};
+pub(crate) use digests::{DigestFile, Header, Member};
 pub(crate) use format::Source;
 pub(crate) use grouping::{RankUnit, is_recognised, rank_units, same_bytes};
 pub(crate) use parts::Depth;

@@ -129,10 +129,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
         let (root, mut recent) = (Root::within(folder.path()).unwrap(), Recent(Vec::new()));
+        let mut call = 0;
         let mut opens = |path: &str| {
-            let (found, mut opened) = (root.find(path, Default::default()).ok().unwrap(), false);
-            recent.get(found, 2, |()| true, |_| Ok(opened = true)).unwrap();
-            opened
+            call += 1;
+            let found = root.find(path, Default::default()).ok().unwrap();
+            *recent.get(found, 2, |_| true, |_| Ok(call)).unwrap() == call
         };
         write("a", "1");
         assert_eq!([opens("."), opens("a"), opens("."), opens("a")], [true, true, false, false]);

@@ -15,7 +15,12 @@ impl Redactor {
         let original = |alias: &str| {
             let (kind, number) = alias.split_once('-').filter(|_| super::is_alias(alias))?;
             let number = number.parse::<usize>().ok()?;
-            self.aliases.0.get(kind)?.iter().find(|(_, own)| **own == number).map(|(name, _)| name.as_str())
+            self.aliases
+                .numbers
+                .get(kind)?
+                .iter()
+                .find(|(_, own)| **own == number)
+                .map(|(name, _)| name.as_str())
         };
         let is_separator = |c: char| !c.is_alphanumeric() && c != '-';
         let pieces = text.split_inclusive(is_separator).flat_map(|piece| {

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
 
 use super::rewrite::translate;
 use crate::text::{Holds, Language};
@@ -32,6 +33,17 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
     language: Language,
 ) -> Option<T> {
     Redactor::default().redact(value, is_public_name, language)
+}
+
+/// The same for a part of a whole that is redacted in many places. Under one `key`, a host or a name gets the same
+/// alias in all of them.
+pub(crate) fn redact_part<T: Serialize + DeserializeOwned + JsonSchema>(
+    value: &T,
+    is_public_name: Option<fn(&str) -> bool>,
+    key: &str,
+) -> Option<T> {
+    let aliases = Aliases { key: Some(key.to_owned()), ..Aliases::default() };
+    Redactor { aliases, ..Redactor::default() }.redact(value, is_public_name, Language::En)
 }
 
 /// Keeps what it has learnt, and its aliases, from one value to the next.
@@ -61,7 +73,7 @@ impl Redactor {
 /// Whether `name` stands in for one that was redacted.
 pub(crate) fn is_alias(name: &str) -> bool {
     name.split_once('-')
-        .is_some_and(|(kind, number)| matches!(kind, "name" | "private") && number.parse::<usize>().is_ok())
+        .is_some_and(|(kind, number)| matches!(kind, "name" | "private") && number.parse::<u64>().is_ok())
 }
 
 /// What is looked for in every word and name, once it has been seen anywhere.
@@ -101,11 +113,22 @@ impl Private {
 
 /// The same original gets the same alias throughout, so a redacted report still reads.
 #[derive(Default)]
-struct Aliases(BTreeMap<&'static str, BTreeMap<String, usize>>);
+struct Aliases {
+    numbers: BTreeMap<&'static str, BTreeMap<String, usize>>,
+    /// With one, an alias's number is a hash. Paths stay numbered, as they are easy to guess and need not agree.
+    key: Option<String>,
+}
 
 impl Aliases {
     fn of(&mut self, kind: &'static str, original: &str) -> String {
-        let numbers = self.0.entry(kind).or_default();
+        if let Some(key) = self.key.as_ref().filter(|_| kind != "path") {
+            let hash = Sha256::new().chain_update(Sha256::digest(key)).chain_update(original).finalize();
+            return format!(
+                "{kind}-{}",
+                hash[..6].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+            );
+        }
+        let numbers = self.numbers.entry(kind).or_default();
         let next = numbers.len() + 1;
         format!("{kind}-{}", numbers.entry(original.to_owned()).or_insert(next))
     }

@@ -56,8 +56,10 @@ impl Tool for Diagnose {
 pub(super) fn coverage(report: &Json) -> Json {
     let all = &report["coverage"];
     let mut coverage = pick(all, "platform device level capture");
-    for list in ["ranks", "missing_ranks", "steps", "captures"] {
-        coverage[list] = fit(&all[list], &format!("coverage/{list}"), LIST_BYTES);
+    for key in ["ranks", "missing_ranks", "digested_ranks", "worth_fetching", "steps", "captures"] {
+        if let Some(list) = all.get(key) {
+            coverage[key] = fit(list, &format!("coverage/{key}"), LIST_BYTES);
+        }
     }
     coverage
 }
