@@ -43,11 +43,12 @@ impl Tool for ProfilerConfig {
         let part = |name| root["config"].get(name).unwrap_or(&root["profiler_parameters"]);
         let (common, experimental) = (part("common_config"), part("experimental_config"));
         if ![common, experimental, &root["distributed_args"]].iter().any(|part| part.is_object()) {
-            let english = "It has no profiler settings. This tool reads profiler_info.json.";
+            let english =
+                "It lacks the settings that torch_npu and current MindSpore write to profiler_info.json.";
             return Err(Refusal::new(
                 "ANALYSIS_FAILED",
                 english,
-                "其中没有 profiler 配置。此工具读取 profiler_info.json。",
+                "其中没有 torch_npu 和新版 MindSpore 写入 profiler_info.json 的配置。",
             )
             .at(path));
         }
