@@ -6,7 +6,9 @@ mod compare;
 mod console;
 mod digest;
 mod input;
+mod mcp;
 mod out;
+mod page;
 mod pipe;
 mod progress;
 mod sql;
@@ -41,6 +43,8 @@ fn run(call: Call) -> Result<ExitCode, Failure> {
         }
         Command::Digest(arguments) => digest::run(&arguments, language)?,
         Command::Sql(arguments) => sql::run(&arguments, language)?,
+        Command::Page { out } => page::run(&out, language)?,
+        Command::Mcp(arguments) => mcp::run(&arguments, language)?,
         Command::Schema => print(slowstep::report_schema(), language)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();

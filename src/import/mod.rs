@@ -33,6 +33,8 @@ mod survey;
 mod trace_fields;
 mod tracelens;
 
+#[cfg(feature = "cli")]
+pub(crate) use ascend::listing::{Cell, KERNELS, Layout, Listing, OPERATOR_TOTALS, Record};
 pub(crate) use capture::{Capture, PendingCounters};
 pub(crate) use digests::{DigestFile, Header, Member};
 pub(crate) use format::Source;

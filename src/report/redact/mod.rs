@@ -3,6 +3,8 @@
 //! It goes by type: a [`Value`](crate::text::Value) says what it is, a plain string says it with [`Holds`], and a
 //! string that says nothing is removed.
 
+#[cfg(feature = "cli")]
+mod conversation;
 mod free_text;
 mod identifiers;
 mod strings;
@@ -30,7 +32,7 @@ pub(crate) fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
     is_public_name: Option<fn(&str) -> bool>,
     language: Language,
 ) -> Option<T> {
-    redact_with(value, is_public_name, language, Aliases::default())
+    Redactor::default().redact(value, is_public_name, language)
 }
 
 /// The same for a part of a whole that is redacted in many places. Under one `key`, a host or a name gets the same
@@ -40,31 +42,32 @@ pub(crate) fn redact_part<T: Serialize + DeserializeOwned + JsonSchema>(
     is_public_name: Option<fn(&str) -> bool>,
     key: &str,
 ) -> Option<T> {
-    redact_with(value, is_public_name, Language::En, Aliases { key: Some(key), ..Aliases::default() })
+    let aliases = Aliases { key: Some(key.to_owned()), ..Aliases::default() };
+    Redactor { aliases, ..Redactor::default() }.redact(value, is_public_name, Language::En)
 }
 
-fn redact_with<T: Serialize + DeserializeOwned + JsonSchema>(
-    value: &T,
-    is_public_name: Option<fn(&str) -> bool>,
-    language: Language,
-    mut aliases: Aliases,
-) -> Option<T> {
-    let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
-    let mut private = Private::default();
-    strings.visit(&mut json, &mut |holds, text| {
-        identifiers::in_paths(text).for_each(|found| private.identifiers.add(found));
-        match holds {
-            Holds::Host => private.identifiers.add(text),
-            Holds::Name if is_public_name.is_some_and(|is_public| !is_public(text)) => {
-                private.names.insert(text.clone());
-            }
-            _ => {}
-        }
-    });
-    strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, &mut aliases));
-    // Writes every message, and each title and note that repeats one, from its redacted arguments.
-    translate(&mut json, language);
-    serde_json::from_value(json).ok()
+/// Keeps what it has learnt, and its aliases, from one value to the next.
+#[derive(Default)]
+pub(crate) struct Redactor {
+    private: Private,
+    aliases: Aliases,
+}
+
+impl Redactor {
+    pub fn redact<T: Serialize + DeserializeOwned + JsonSchema>(
+        &mut self,
+        value: &T,
+        is_public_name: Option<fn(&str) -> bool>,
+        language: Language,
+    ) -> Option<T> {
+        let (mut json, strings) = (serde_json::to_value(value).ok()?, Strings::of::<T>());
+        let Self { private, aliases } = self;
+        strings.visit(&mut json, &mut |holds, text| private.learn(holds, text, is_public_name));
+        strings.visit(&mut json, &mut |holds, text| *text = private.replacement(holds, text, aliases));
+        // Writes every message, and each title and note that repeats one, from its redacted arguments.
+        translate(&mut json, language);
+        serde_json::from_value(json).ok()
+    }
 }
 
 /// Whether `name` stands in for one that was redacted.
@@ -81,6 +84,17 @@ struct Private {
 }
 
 impl Private {
+    fn learn(&mut self, holds: Holds, text: &str, is_public_name: Option<fn(&str) -> bool>) {
+        identifiers::in_paths(text).for_each(|found| self.identifiers.add(found));
+        match holds {
+            Holds::Host => self.identifiers.add(text),
+            Holds::Name if is_public_name.is_some_and(|is_public| !is_public(text)) => {
+                self.names.insert(text.to_owned());
+            }
+            _ => {}
+        }
+    }
+
     fn replacement(&self, holds: Holds, text: &str, aliases: &mut Aliases) -> String {
         match holds {
             _ if text.is_empty() => String::new(),
@@ -99,15 +113,15 @@ impl Private {
 
 /// The same original gets the same alias throughout, so a redacted report still reads.
 #[derive(Default)]
-struct Aliases<'a> {
+struct Aliases {
     numbers: BTreeMap<&'static str, BTreeMap<String, usize>>,
     /// With one, an alias's number is a hash. Paths stay numbered, as they are easy to guess and need not agree.
-    key: Option<&'a str>,
+    key: Option<String>,
 }
 
-impl Aliases<'_> {
+impl Aliases {
     fn of(&mut self, kind: &'static str, original: &str) -> String {
-        if let Some(key) = self.key.filter(|_| kind != "path") {
+        if let Some(key) = self.key.as_ref().filter(|_| kind != "path") {
             let hash = Sha256::new().chain_update(Sha256::digest(key)).chain_update(original).finalize();
             return format!(
                 "{kind}-{}",
