@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::parts::{Depth, JobRead, Outcome, Parts};
-use super::signature::Signature;
+use super::signature::{Clues, Signature};
 use crate::model::{AdviceItem, Part, Producer, Rank, RankId};
 use crate::source::{Damage, InputFile, SourceError};
 
@@ -16,7 +16,11 @@ pub(super) struct Format {
     /// How its writer's file names begin, and how they end.
     pub names: &'static [(&'static str, &'static str)],
     pub signatures: &'static [Signature],
+    /// Adds the clues that its signature does not give.
+    pub look: fn(&InputFile, &mut Clues),
     pub role: Role,
+    /// Whether a trace of this name only repeats any other in its folder.
+    pub is_second_copy: fn(&str) -> bool,
     /// It describes a recording and holds no measurement.
     pub is_settings: bool,
     /// One rank has any number of such files, each with its own content.
@@ -76,7 +80,9 @@ impl Format {
             producer,
             names: &[],
             signatures: &[],
+            look: |_, _| {},
             role,
+            is_second_copy: |_| false,
             is_settings: false,
             is_plural: false,
             precedence,
@@ -122,10 +128,11 @@ impl Format {
     }
 }
 
-/// The best measurements first, and settings last.
+/// The best measurements first, then settings, and last what joins any profiler's recording.
 impl Ord for Format {
     fn cmp(&self, other: &Self) -> Ordering {
-        let place = |format: &Self| (format.producer.profiler, format.is_settings, format.precedence);
+        let place =
+            |it: &Self| (it.role == Role::Attachment, it.producer.profiler, it.is_settings, it.precedence);
         place(self).cmp(&place(other))
     }
 }
@@ -158,13 +165,17 @@ pub(crate) struct Source {
     pub(super) parsed: Parsed,
 }
 
-/// What a reader has parsed of a file of several ranks, kept for each device until that rank is read.
+/// What a reader has parsed of a file of several ranks, kept under a device's number.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Parsed(Arc<Mutex<BTreeMap<u32, Arc<dyn Any + Send + Sync>>>>);
 
 impl Parsed {
     pub fn keep(&self, device: u32, content: Arc<dyn Any + Send + Sync>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(device, content);
+    }
+
+    pub fn get<T: Any + Send + Sync>(&self, device: u32) -> Option<Arc<T>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&device)?.clone().downcast().ok()
     }
 
     pub fn take<T: Any + Send + Sync>(&self, device: u32) -> Option<Arc<T>> {

@@ -1,10 +1,19 @@
 //! The table of readers.
 
 use super::format::Format;
-use super::{advisor, ascend, kineto, snapshot, tracelens};
+use super::{advisor, ascend, jax, kineto, nsight, rocprof, rpd, snapshot, tracelens};
 
-const READERS: &[&[Format]] =
-    &[ascend::FORMATS, advisor::FORMATS, kineto::FORMATS, tracelens::FORMATS, snapshot::FORMATS];
+const READERS: &[&[Format]] = &[
+    ascend::FORMATS,
+    advisor::FORMATS,
+    kineto::FORMATS,
+    tracelens::FORMATS,
+    snapshot::FORMATS,
+    nsight::FORMATS,
+    rpd::FORMATS,
+    rocprof::FORMATS,
+    jax::FORMATS,
+];
 
 /// A name or a content is of the first format that it matches, so the more specific ones come first.
 pub(super) fn formats() -> impl DoubleEndedIterator<Item = &'static Format> + Clone {

@@ -30,6 +30,10 @@ pub(super) struct Clues {
     pub world_size: Option<u32>,
     /// A Unix time within the recording.
     pub moment: Option<Nanos>,
+    /// When the process ended, on the clock of `moment`.
+    pub until: Option<Nanos>,
+    /// How many ranks the file is likely to hold, where that can be several.
+    pub rank_count: Option<u32>,
     /// The host and the device's number there.
     pub device: Option<(String, i64)>,
 }

@@ -16,6 +16,14 @@ pub(crate) enum Profiler {
     Msprof,
     /// PyTorch's profiler.
     Kineto,
+    /// NVIDIA's Nsight Systems.
+    Nsight,
+    /// AMD's rocmProfileData.
+    Rpd,
+    /// AMD's rocprofv3.
+    Rocprof,
+    /// JAX's profiler.
+    Xla,
 }
 
 /// Picks the wording of advice about the user's code.
@@ -23,6 +31,7 @@ pub(crate) enum Profiler {
 pub(crate) enum Framework {
     PyTorch,
     MindSpore,
+    Jax,
 }
 
 /// What a kind of capture can show, or what its figures mean. A given capture may still lack the data:
@@ -77,7 +86,18 @@ impl Profiler {
     pub fn key(self) -> &'static str {
         match self {
             Self::Msprof => "ascend",
-            Self::Kineto => "gpu",
+            Self::Kineto | Self::Nsight | Self::Rpd | Self::Rocprof | Self::Xla => "gpu",
+        }
+    }
+
+    /// What narrows such a message further, in turn. Without these it is worded for PyTorch's profiler.
+    pub fn variants(self) -> &'static [&'static str] {
+        match self {
+            Self::Msprof | Self::Kineto => &[],
+            Self::Nsight => &["nsight"],
+            Self::Rpd => &["rocm", "rpd"],
+            Self::Rocprof => &["rocm"],
+            Self::Xla => &["xla"],
         }
     }
 }

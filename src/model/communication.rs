@@ -59,6 +59,8 @@ pub(crate) struct Collective {
     pub stream: Option<StreamId>,
     pub elements: Option<u64>,
     pub dtype: Option<DataType>,
+    /// The payload, where the profile has no count and type.
+    pub bytes: Option<u64>,
     pub algorithm: Option<StrId>,
     pub retried: Option<bool>,
     pub relayed: Option<bool>,
@@ -84,6 +86,7 @@ impl Collective {
             stream: None,
             elements: None,
             dtype: None,
+            bytes: None,
             algorithm: None,
             retried: None,
             relayed: None,
@@ -91,6 +94,12 @@ impl Collective {
             stored: None,
             traffic: Vec::new(),
         }
+    }
+
+    /// In bytes.
+    pub fn payload(&self) -> Option<f64> {
+        let counted = self.elements.zip(self.dtype).map(|(count, dtype)| count as f64 * dtype.bytes());
+        counted.or(self.bytes.map(|bytes| bytes as f64))
     }
 
     pub fn span(&self) -> Option<Span> {

@@ -116,7 +116,7 @@ impl<Id: RowId, T: Clone + Eq + Hash> Distinct<Id, T> {
         self.values.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Id, &T)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &T)> + Clone {
         self.values.iter().enumerate().map(|(index, value)| (Id::from_index(index), value))
     }
 }

@@ -67,6 +67,12 @@ pub(crate) enum SourceError {
     View {
         table: String,
     },
+    /// A query asked for a table that can hold secrets.
+    Withheld,
+    /// The device, or the category of its events.
+    UnknownAccelerator {
+        name: String,
+    },
 }
 
 impl SourceError {
@@ -119,6 +125,10 @@ impl SourceError {
             Self::CorruptDatabase => text!("source.corrupt-database"),
             Self::MissingTable { table } => text!("source.missing-table", table = Value::word(*table)),
             Self::View { table } => text!("source.view", table = Value::word(table)),
+            Self::Withheld => text!("source.withheld"),
+            Self::UnknownAccelerator { name } => {
+                text!("source.unknown-accelerator", name = Value::name(name))
+            }
         }
     }
 

@@ -45,5 +45,5 @@ pub(crate) use json::{Document, Event, Json, KeptEvent, TraceItem, TraceScanner,
 pub(crate) use number::{Timestamp, micros_to_ns};
 pub(crate) use peek::{Kind, is_database, leading_text, peek, text_after, text_reader};
 pub(crate) use pickle::{PickleVisitor, Scalar, read_pickle};
-pub(crate) use sqlite::{Database, DbRow, Sandbox};
+pub(crate) use sqlite::{Database, DbRow, Sandbox, Texts, Withholding};
 pub(crate) use table::{Column, Row, Table, Workbook};

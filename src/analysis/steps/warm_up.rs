@@ -8,6 +8,8 @@ use crate::model::{Nanos, total};
 
 /// A step that opens the capture is warm-up when it takes this many times as long as its like.
 const SLOW_START: f64 = 2.0;
+/// So are a few such steps in a row from this many times, as where the profiler began with the process.
+const START_UP: f64 = 10.0;
 
 /// Gives warm-up steps their phase, and returns why each is one. At least one step stays steady.
 pub(super) fn mark(
@@ -40,8 +42,14 @@ pub(super) fn mark(
         return Vec::new();
     }
     if first_id == 0 && reasons[0].is_none() {
-        reasons[0] = slow_start(steps, &reasons);
+        reasons[0] = slow_start(&steps[0], &steps[1..], &reasons[1..], SLOW_START);
     }
+    let is_start_up = |&count: &usize| {
+        let is_slow = |step| slow_start(step, &steps[count..], &reasons[count..], START_UP).is_some();
+        first_id == 0 && steps.len() > 3 * count && steps[..count].iter().all(is_slow)
+    };
+    let start_up = (2..=FIRST_STEPS).rfind(is_start_up).unwrap_or(0);
+    reasons[..start_up].iter_mut().for_each(|reason| *reason = reason.or(Some(OneOffKind::SlowStart)));
     let mut kinds: Vec<OneOffKind> = reasons.iter().flatten().copied().collect();
     kinds.sort_unstable();
     kinds.dedup();
@@ -61,10 +69,14 @@ pub(super) fn mark(
     one_offs
 }
 
-fn slow_start(steps: &[StepFacts], reasons: &[Option<OneOffKind>]) -> Option<OneOffKind> {
-    let first = steps.first()?;
-    let later =
-        steps.iter().zip(reasons).skip(1).filter(|(_, reason)| reason.is_none()).map(|(step, _)| step);
+/// Why `first` takes `factor` times as long as the steady ones among the `later` steps, which have these `reasons`.
+fn slow_start(
+    first: &StepFacts,
+    later: &[StepFacts],
+    reasons: &[Option<OneOffKind>],
+    factor: f64,
+) -> Option<OneOffKind> {
+    let later = later.iter().zip(reasons).filter(|(_, reason)| reason.is_none()).map(|(step, _)| step);
     let alike =
         later.filter(|step| (step.label.phase, step.label.graph) == (first.label.phase, first.label.graph));
     // A longer prompt takes longer.
@@ -73,7 +85,7 @@ fn slow_start(steps: &[StepFacts], reasons: &[Option<OneOffKind>]) -> Option<One
     let usual = median(alike.clone().map(|step| step.wall() as f64))?;
     let excess = |step: &StepFacts| step.wall() as f64 - usual;
     let recurs = alike.clone().any(|step| excess(step) > excess(first) / 2.0);
-    if (first.wall() as f64) < usual * SLOW_START || recurs {
+    if (first.wall() as f64) < usual * factor || recurs {
         return None;
     }
     let exposed = |step: &StepFacts| step.breakdown.exposed_communication as f64;

@@ -4,7 +4,7 @@ use crate::api::{SqlDatabase, SqlExample};
 use crate::text::text;
 
 /// The message key, the vendor's table that it needs if any, and the query.
-const EXAMPLES: [(&str, Option<&str>, &str); 10] = [
+const EXAMPLES: [(&str, Option<&str>, &str); 11] = [
     (
         "op-types",
         None,
@@ -80,6 +80,15 @@ ORDER BY total_us DESC",
 FROM COMMUNICATION_OP o
 JOIN STRING_IDS s ON s.id = o.opName
 ORDER BY duration_us DESC",
+    ),
+    (
+        "vendor-kernels",
+        Some("CUPTI_ACTIVITY_KIND_KERNEL"),
+        "SELECT s.value AS name, count(*) AS calls, sum(k.\"end\" - k.start) / 1e3 AS total_us
+FROM CUPTI_ACTIVITY_KIND_KERNEL k
+JOIN StringIds s ON s.id = k.shortName
+GROUP BY s.value
+ORDER BY total_us DESC",
     ),
     ("vendor-cluster", Some("ClusterStepTraceTime"), "SELECT *\nFROM ClusterStepTraceTime\nORDER BY computing DESC"),
 ];

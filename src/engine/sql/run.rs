@@ -17,7 +17,7 @@ impl SqlConsole {
         query: &str,
         read: impl FnOnce(Vec<String>, Rows<'_>) -> rusqlite::Result<T>,
     ) -> Result<(T, Vec<String>), Box<Text>> {
-        let mut sandbox = Sandbox::new(self.databases.first().map(|database| &database.file))
+        let mut sandbox = Sandbox::new(self.databases.first().and_then(|database| database.guarded().ok()))
             .map_err(|error| self.explain(&error))?;
         let attached = databases::attach(&self.databases, query, &mut sandbox)?;
         let ready = virtual_table::register(sandbox.connection(), &self.ranks)

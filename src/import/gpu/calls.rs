@@ -71,10 +71,16 @@ fn runtime_kind(name: &str) -> CallKind {
         // ROCm's blocking copy stands where CUDA has a copy and then a wait for the stream.
         (&["Synchronize", "MemcpyWithStream"], CallKind::Synchronize),
         (&["Memcpy"], CallKind::Copy),
-        (&["Malloc", "HostAlloc", "MemAlloc", "MemCreate", "MemMap", "HostRegister"], CallKind::Allocate),
+        (
+            &["Malloc", "HostAlloc", "MemAlloc", "MemoryAlloc", "MemCreate", "MemMap", "HostRegister"],
+            CallKind::Allocate,
+        ),
         (&["Free", "MemRelease", "MemUnmap"], CallKind::Free),
         (&["Module Loading", "Function Loading"], CallKind::ModuleLoad),
-        (&["Activity Buffer Request", "Buffer Flush"], CallKind::ProfilerStall),
+        (
+            &["Activity Buffer Request", "Buffer Flush", "ProfilerStart", "ProfilerStop"],
+            CallKind::ProfilerStall,
+        ),
         (&["ModuleLoad", "LibraryLoad", "JIT"], CallKind::Compile),
     ];
     first_match(name, WORDS).unwrap_or(CallKind::Runtime)

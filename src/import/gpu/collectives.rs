@@ -39,6 +39,7 @@ pub(super) fn read(recording: &Recording, rank: &mut Rank) {
             stream: Some(event.stream),
             elements: arguments.sent.max(arguments.received),
             dtype: arguments.dtype,
+            bytes: arguments.bytes,
             launch: event.launch,
             ..Collective::new(event.name, kind, Some(event.start), event.duration)
         };
@@ -172,7 +173,8 @@ impl Groups {
             if group.members.is_empty() && group.size == rank.setup.world_size {
                 group.members = (0..group.size.unwrap_or(0)).collect();
             }
-            group.local_rank = group.members.iter().position(|&member| member == rank.id).map(|at| at as u32);
+            let place = group.members.iter().position(|&member| member == rank.id);
+            group.local_rank = place.map(|at| at as u32).or(group.local_rank);
             rank.communication.groups.push(group);
             GroupId::from_index(rank.communication.groups.len() - 1)
         })

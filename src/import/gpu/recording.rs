@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::memory::MemoryEvent;
 use super::split::Places;
-use crate::import::pytorch::ArgumentText;
+use crate::import::pytorch::{ArgumentText, is_communication};
 use crate::model::{
     CallId, DataType, Device, Distinct, Group, HostCalls, MOST_RANKS, Nanos, Repairs, Span, StrId, StreamId,
     row_id,
 };
 use crate::source::Json;
+use crate::text::{Text, text};
 
 row_id!(ArgumentsId);
 
@@ -49,6 +50,18 @@ pub(in crate::import) struct Recording {
     pub repairs: Repairs,
 }
 
+impl Recording {
+    /// What its file supplied, unless that is nothing.
+    pub fn supplied(&self) -> Option<Text> {
+        match (self.device.len(), self.host.len()) {
+            (0, 0) => None,
+            (0, calls) => Some(text!("kineto.host-only", calls = calls)),
+            (events, 0) => Some(text!("profilers.device-only", events = events)),
+            (events, _) => Some(text!("kineto.supplied", events = events)),
+        }
+    }
+}
+
 /// What a waiting call waited for. Calls are named by their correlation ids.
 #[derive(Clone, Copy)]
 pub(in crate::import) struct SyncRecord {
@@ -66,6 +79,8 @@ pub(in crate::import) struct Header {
     pub host_name: Option<String>,
     /// What the events' times count from, unless they are Unix times.
     pub base_time: Option<Nanos>,
+    /// The profiler serves AMD's devices alone, whether or not it describes them.
+    pub is_amd: bool,
 }
 
 /// A group's members. `None` for a long list, which PyTorch shortens with an ellipsis.
@@ -80,6 +95,18 @@ pub(in crate::import) enum DeviceWork {
     Kernel,
     Communication,
     Copy,
+}
+
+impl DeviceWork {
+    pub fn of_kernel(name: &str) -> Self {
+        if name.starts_with("MEMORY_COPY_") || name.starts_with("__amd_rocclr_copyBuffer") {
+            Self::Copy
+        } else if is_communication(name) {
+            Self::Communication
+        } else {
+            Self::Kernel
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,6 +137,8 @@ pub(in crate::import) struct CollectiveArguments {
     pub dtype: Option<DataType>,
     pub sent: Option<u64>,
     pub received: Option<u64>,
+    /// Where the profile has the message's size and not its type.
+    pub bytes: Option<u64>,
     pub group_name: Option<StrId>,
     pub group_label: Option<StrId>,
     pub group_ranks: Option<StrId>,

@@ -20,8 +20,8 @@ impl Recording {
         self.drop_strays();
         let index = self.device.first().map(|event| event.device);
         let device = self.header.devices.iter().find(|device| device.index == index);
-        let has_dependents =
-            device.or(self.header.devices.first()).is_none_or(streams::may_launch_dependents);
+        let has_dependents = !self.header.is_amd
+            && device.or(self.header.devices.first()).is_none_or(streams::may_launch_dependents);
         streams::settle(&mut self.device, has_dependents, &mut self.repairs);
         self.shorten_outlasting();
         self.sort_device_events();

@@ -5,13 +5,12 @@ use super::recording::{DeviceEvent, DeviceWork, Recording};
 use super::specs::Specs;
 use super::{collectives, memory};
 use crate::import::keywords::{Keywords, first_match};
-use crate::import::pytorch::step_number;
 use crate::model::{CallKind, CopyDirection, Kernel, MemoryCopy, Rank, Setup, Span};
 
 pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, rank: &mut Rank) {
     describe(&recording, &mut rank.setup);
     for (_, call) in recording.host.of_kind(CallKind::Step) {
-        if let Some(step) = step_number(&rank.strings[call.name]) {
+        if let Some(step) = rank.strings[call.name].rsplit('#').next().and_then(|it| it.trim().parse().ok()) {
             let host = &mut rank.steps.entry(step).or_default().host;
             // A number that comes back later is another step, which the hull would join to all between.
             let join = |known: Span| match known.clip(call.span()).duration() {
@@ -21,6 +20,7 @@ pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, ran
             *host = Some(host.map_or(call.span(), join));
         }
     }
+    rank.kernels.reserve(recording.device.iter().filter(|event| event.work == DeviceWork::Kernel).count());
     let mut specs = Specs::new(&recording, restored, rank);
     for (index, event) in recording.device.iter().enumerate() {
         match event.work {

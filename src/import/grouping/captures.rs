@@ -134,14 +134,29 @@ fn number_devices(mut units: Vec<Unit>) -> Vec<Group> {
     let started = |unit: &Unit| names::stamp(&unit.home).filter(|_| paths::is_msprof_run(&unit.home));
     let is_one_run =
         |unit: &Unit| unit.home == units[0].home && names::device(unit.files[0].path()).is_some();
-    let at_once = within(units.iter().map(Unit::moment).collect(), STARTED_TOGETHER_SECONDS * 1_000_000_000)
+    let at_once = overlap(&units)
+        .or_else(|| {
+            within(units.iter().map(Unit::moment).collect(), STARTED_TOGETHER_SECONDS * 1_000_000_000)
+        })
         .or_else(|| within(units.iter().map(started).collect(), STARTED_TOGETHER_SECONDS))
         .unwrap_or_else(|| units.iter().all(is_one_run));
     if units.len() < 2 || !at_once || devices.is_none_or(|devices| devices.len() < units.len()) {
         return units.into_iter().map(|unit| alone(None, unit)).collect();
     }
     units.sort_by_key(|unit| unit.device().cloned());
-    vec![Group { units: (0..).map(Some).zip(units).collect(), job_files: Vec::new() }]
+    let mut next: RankId = 0;
+    let numbered = |unit: Unit| {
+        let first = next;
+        next = next.saturating_add(unit.files[0].clues.rank_count.unwrap_or(1).max(1));
+        (Some(first), unit)
+    };
+    vec![Group { units: units.into_iter().map(numbered).collect(), job_files: Vec::new() }]
+}
+
+/// Whether there was a moment at which all of them ran, if each says when it ended.
+fn overlap(units: &[Unit]) -> Option<bool> {
+    let ends: Vec<Nanos> = units.iter().map(|unit| unit.files[0].clues.until).collect::<Option<_>>()?;
+    Some(units.iter().filter_map(Unit::moment).max()? < ends.into_iter().min()?)
 }
 
 /// Groups from different folders, such as one for each host. Where any rank repeats, only known times join them.

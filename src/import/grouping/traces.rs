@@ -7,7 +7,7 @@ use super::{exports, paths};
 use crate::import::format::Role;
 use crate::import::readers::formats;
 use crate::import::recognise::{Found, trailing_rank};
-use crate::model::FileOutcome;
+use crate::model::{FileOutcome, Profiler};
 
 /// The traces among one profiler's files, and the reports that have no trace beside them.
 pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (Vec<Unit>, Vec<Unit>) {
@@ -17,8 +17,12 @@ pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (
     if traces.is_empty() {
         traces.extend(companions.drain(..).filter_map(as_trace));
     }
+    drop_second_copies(&mut traces, statuses);
     if traces.len() > 1 {
-        for trace in traces.iter_mut().filter(|trace| trace.clues.rank.is_none()) {
+        let may_trail = |trace: &Found| {
+            trace.clues.rank.is_none() && trace.format().producer.profiler == Profiler::Kineto
+        };
+        for trace in traces.iter_mut().filter(|trace| may_trail(trace)) {
             trailing_rank(&trace.source.file, &mut trace.clues);
         }
     }
@@ -29,6 +33,18 @@ pub(super) fn units(mut files: Vec<Found>, statuses: &mut Vec<FileOutcome>) -> (
     let reports = exports::units(reports, statuses).into_iter();
     let alone = reports.filter_map(|report| add_report(report, &mut by_folder, statuses)).collect();
     (by_folder.into_values().flatten().collect(), alone)
+}
+
+fn drop_second_copies(traces: &mut Vec<Found>, statuses: &mut Vec<FileOutcome>) {
+    let is_copy = |trace: &Found| (trace.format().is_second_copy)(paths::last_part(trace.path()));
+    let firsts = traces.iter().filter(|trace| !is_copy(trace));
+    let firsts =
+        BTreeMap::from_iter(firsts.map(|it| (paths::parent(it.path()).to_owned(), it.path().to_owned())));
+    traces.retain(|trace| {
+        let first = firsts.get(paths::parent(trace.path())).filter(|_| is_copy(trace));
+        statuses.extend(first.map(|first| trace.superseded(first)));
+        first.is_none()
+    });
 }
 
 /// A companion that is a trace itself, and has none to serve.

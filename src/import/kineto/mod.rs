@@ -61,11 +61,7 @@ fn read(sources: &[Source], parts: &mut Parts) {
     let outcome = ranks::read(source, rank).map(|(mut recording, damage)| {
         recording.link();
         recording.repair(&mut rank.repairs);
-        let supplied = match (recording.device.len(), recording.host.len()) {
-            (0, 0) => nothing_read(&rank.repairs),
-            (0, calls) => text!("kineto.host-only", calls = calls),
-            (events, _) => text!("kineto.supplied", events = events),
-        };
+        let supplied = recording.supplied().unwrap_or_else(|| nothing_read(&rank.repairs));
         let graphs = read_captures(sources, &mut recording, rank);
         let restored = graphs.restore(&mut recording, rank);
         rows::fill(recording, &restored, rank);

@@ -7,28 +7,11 @@ use crate::import::gpu::calls::{Layer, call_kind, without_address};
 use crate::import::gpu::memory::MemoryEvent;
 use crate::import::gpu::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording, SyncRecord};
 use crate::import::gpu::split::{Lane, Thread};
-use crate::import::pytorch::{ArgumentText, data_type, is_communication};
+use crate::import::pytorch::{ArgumentText, data_type, is_view};
 use crate::import::signature::rank_id;
 use crate::import::trace_fields::{Fields, Pairs};
 use crate::model::{CallId, CallKind, HostCall, RankId, RowId, Span, StrId, Strings};
 use crate::source::{Damage, Event, InputFile, Json, SourceError, TraceItem, TraceScanner};
-
-/// Operators that never launch anything, so their arguments are not worth keeping.
-const VIEWS: &[&str] = &[
-    "aten::as_strided",
-    "aten::empty",
-    "aten::empty_like",
-    "aten::empty_strided",
-    "aten::expand",
-    "aten::narrow",
-    "aten::permute",
-    "aten::select",
-    "aten::slice",
-    "aten::t",
-    "aten::transpose",
-    "aten::unsqueeze",
-    "aten::view",
-];
 
 /// Of a graph capture, the kernel names on launches are kept too.
 pub(super) fn scan(
@@ -37,15 +20,29 @@ pub(super) fn scan(
     strings: &mut Strings,
 ) -> Result<(Recording, Damage), SourceError> {
     let mut scanner = TraceScanner::open(file)?;
-    let (recording, [processes, threads, lanes], launcher, buffer, kinds, work) = Default::default();
-    let mut reader =
-        Reader { recording, strings, is_capture, processes, threads, lanes, launcher, buffer, kinds, work };
+    let (recording, [processes, threads, lanes], launcher, foreign, buffer, kinds, work) = Default::default();
+    let mut reader = Reader {
+        recording,
+        strings,
+        is_capture,
+        processes,
+        threads,
+        lanes,
+        launcher,
+        foreign,
+        buffer,
+        kinds,
+        work,
+    };
     let mut pairs = Pairs::default();
     while let Some(item) = scanner.next_item() {
         match item {
             TraceItem::Event(event) => pairs.add(event, |fields| reader.event(fields)),
             TraceItem::Metadata(key, value) => header::read(&mut reader.recording.header, key, value),
         }
+    }
+    if let Some(name) = reader.foreign.filter(|_| reader.recording.device.is_empty()) {
+        return Err(SourceError::UnknownAccelerator { name });
     }
     pairs.finish(&mut reader.recording.repairs);
     Ok((reader.recording, scanner.finish()))
@@ -61,6 +58,8 @@ struct Reader<'a> {
     lanes: Strings,
     /// The thread of the latest runtime call.
     launcher: Option<u32>,
+    /// The first category of another vendor's device.
+    foreign: Option<String>,
     buffer: String,
     kinds: FxHashMap<(Layer, StrId), CallKind>,
     work: FxHashMap<StrId, DeviceWork>,
@@ -123,7 +122,12 @@ impl Reader<'_> {
             // A full command buffer only shows that the host is ahead.
             "overhead" if !fields.name.raw().contains("Command Buffer Full") => Place::Host(Layer::Runtime),
             "" if fields.process.unquoted() == "CPU functions" => Place::Host(Layer::Operator),
-            _ => return None,
+            other => {
+                if self.foreign.is_none() && is_foreign(other, fields.args) {
+                    self.foreign = Some(other.to_owned());
+                }
+                return None;
+            }
         })
     }
 
@@ -192,7 +196,7 @@ impl Reader<'_> {
         }
         if let Some(collective) = collective {
             recording.collective_calls.insert(call, collective);
-        } else if !VIEWS.contains(&name) {
+        } else if !is_view(name) {
             self.keep_arguments(call, args);
         }
     }
@@ -226,7 +230,7 @@ impl Reader<'_> {
         let (name, args) = (self.strings.intern(&fields.name.as_str().unwrap_or_default()), fields.args);
         let mut work = match place {
             Place::Copy => DeviceWork::Copy,
-            _ => *self.work.entry(name).or_insert_with(|| kernel_work(&self.strings[name])),
+            _ => *self.work.entry(name).or_insert_with(|| DeviceWork::of_kernel(&self.strings[name])),
         };
         let collective = self.collective(args);
         if collective.is_some() && work == DeviceWork::Kernel && !self.strings[name].contains("at::native") {
@@ -261,6 +265,7 @@ impl Reader<'_> {
             dtype: args.string("dtype").and_then(|name| data_type(&name)),
             sent: args.number("In msg nelems"),
             received: args.number("Out msg nelems"),
+            bytes: None,
             group_name: text("Process Group Name"),
             group_label: text("Process Group Description"),
             group_ranks: text("Process Group Ranks"),
@@ -268,6 +273,17 @@ impl Reader<'_> {
         });
         Some(self.recording.collectives.len() as u32 - 1)
     }
+}
+
+/// PyTorch's plug-ins for other accelerators have categories of their own, such as `mtia_ccp_events` and `hpu_op`.
+fn is_foreign(category: &str, args: Event) -> bool {
+    const STARTS: [&str; 5] = ["mtia", "hpu", "xpu", "mlu", "privateuse1"];
+    const ENDS: [&str; 3] = ["_runtime", "_driver", "_kernel"];
+    let is_on_stream =
+        !matches!(category, "" | "gpu_user_annotation" | "overhead") && args.get("stream").is_some();
+    is_on_stream
+        || STARTS.iter().any(|start| category.starts_with(start))
+        || ENDS.iter().any(|end| category.ends_with(end))
 }
 
 fn small(value: Json) -> Option<u32> {
@@ -287,14 +303,4 @@ fn merged_rank(args: Event) -> Option<RankId> {
 
 fn external_id(args: Event) -> Option<i64> {
     args.number("External id").or_else(|| args.number("external id"))
-}
-
-fn kernel_work(name: &str) -> DeviceWork {
-    if name.starts_with("MEMORY_COPY_") || name.starts_with("__amd_rocclr_copyBuffer") {
-        DeviceWork::Copy
-    } else if is_communication(name) {
-        DeviceWork::Communication
-    } else {
-        DeviceWork::Kernel
-    }
 }

@@ -75,9 +75,17 @@ const COMMUNICATION_WORDS: &[&str] = &[
     "mnnvl",
 ];
 
+/// How the name starts that a graph's replay is given where its kernels were not traced.
+pub(in crate::import) const WHOLE_GRAPH: &str = "Replay of graph";
+
 /// The function's own name, with its namespaces and without its template and call arguments.
 fn head(name: &str) -> String {
-    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
+    // A template's return type is part of its name.
+    let returned = name.strip_prefix("std::enable_if<").and_then(|rest| rest.split_once(">::type "));
+    let name = returned
+        .map_or(name, |(_, function)| function)
+        .trim_start_matches("void ")
+        .replace("(anonymous namespace)::", "");
     name.split(['<', '(']).next().unwrap_or_default().trim().to_owned()
 }
 
@@ -89,11 +97,13 @@ pub(super) fn is_generated(name: &str) -> bool {
         Some("triton") => {
             words.next().is_none_or(|form| INDUCTOR.contains(&form)) || name.contains("_fused_")
         }
-        Some("loop" | "input" | "wrapped") => {
-            name.starts_with("wrapped_") || words.any(|word| word == "fusion")
-        }
-        _ => false,
+        _ => is_xla_fusion(name) || name.starts_with("wrapped_"),
     }
+}
+
+pub(in crate::import) fn is_xla_fusion(name: &str) -> bool {
+    let mut words = name.split('_');
+    matches!(words.next(), Some("loop" | "input")) && words.any(|word| word == "fusion")
 }
 
 pub(in crate::import) fn kernel_kind(name: &str) -> OpKind {
@@ -103,6 +113,9 @@ pub(in crate::import) fn kernel_kind(name: &str) -> OpKind {
     let holds = |words: &[&str]| words.iter().any(|word| whole.contains(word));
     if is_generated(&head) {
         return Compiled;
+    }
+    if name.starts_with(WHOLE_GRAPH) {
+        return SuperKernel;
     }
     let is_wrapped = ENTRY_POINTS.iter().any(|library| head.contains(library));
     match kind_by_words(&head).or_else(|| is_wrapped.then(|| kind_by_words(name))?) {

@@ -16,9 +16,9 @@ pub(super) use arguments::{ArgumentText, data_type};
 pub(super) use attention::is_paged_attention;
 pub(super) use batches::batch_lengths;
 pub(super) use kernels::short_kernel_name;
-pub(super) use kernels::{collective_kind, is_communication, kernel_kind};
+pub(super) use kernels::{WHOLE_GRAPH, collective_kind, is_communication, is_xla_fusion, kernel_kind};
 use operators::is_backward;
-pub(super) use operators::{has_own_cost, is_wrapper, operator_kind};
+pub(super) use operators::{has_own_cost, is_view, is_wrapper, operator_kind};
 pub(super) use stated::Stated;
 use workload::workload;
 

@@ -31,6 +31,23 @@ const COMPOSITES: &[&str] = &[
     "rsub",
 ];
 
+/// Operators that never launch anything, so their arguments are not worth keeping.
+const VIEWS: &[&str] = &[
+    "aten::as_strided",
+    "aten::empty",
+    "aten::empty_like",
+    "aten::empty_strided",
+    "aten::expand",
+    "aten::narrow",
+    "aten::permute",
+    "aten::select",
+    "aten::slice",
+    "aten::t",
+    "aten::transpose",
+    "aten::unsqueeze",
+    "aten::view",
+];
+
 /// Words in the names of operators from outside PyTorch. The first that occurs decides.
 const LIBRARY_WORDS: Keywords<OpKind> = &[
     (&["moe", "grouped_topk", "topk_softmax", "fused_experts", "sorttokens"], Moe),
@@ -131,6 +148,10 @@ pub(in crate::import) fn has_own_cost(name: &str) -> bool {
         (None, Some(MatMul)) => name == "vllm::rocm_unquantized_gemm",
         _ => false,
     }
+}
+
+pub(in crate::import) fn is_view(name: &str) -> bool {
+    VIEWS.contains(&name)
 }
 
 /// A range that stands for many operators, so that it says nothing about a kernel launched straight from it.

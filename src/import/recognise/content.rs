@@ -1,7 +1,7 @@
 //! Opens a file once, and holds it against each format's signatures.
 
 use super::found::Content;
-use super::{names, trace};
+use super::{names, trace, unread};
 use crate::import::format::{Format, Role};
 use crate::import::readers::formats;
 use crate::import::signature::{Clues, JsonHead, Signature};
@@ -27,7 +27,11 @@ fn without_clues(format: Option<&'static Format>) -> Content {
 }
 
 pub(super) fn recognise(file: &InputFile, named: Option<&'static Format>) -> Outcome {
-    match peek(file)? {
+    let kind = peek(file)?;
+    if let Some(note) = unread::file(file, &kind) {
+        return Ok(Content::Skip(note));
+    }
+    match kind {
         Kind::Database => database(file),
         Kind::Workbook => workbook(file),
         Kind::Json(head) => match json(file, &JsonHead::parse(&head), named) {
@@ -63,6 +67,9 @@ fn pickle(head: &str, named: Option<&'static Format>) -> Content {
 
 fn database(file: &InputFile) -> Outcome {
     let db = Database::open(file)?;
+    if let Some(note) = unread::database(&db) {
+        return Ok(Content::Skip(note));
+    }
     let clues = |signature: &Signature| match signature {
         Signature::Tables(tables, clues) if tables.iter().any(|table| db.has_table(table)) => {
             Some(clues(&db))

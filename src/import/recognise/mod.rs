@@ -4,6 +4,7 @@ mod content;
 mod found;
 pub(super) mod names;
 mod trace;
+mod unread;
 
 use self::found::Content;
 pub(super) use self::found::Found;
@@ -54,6 +55,7 @@ pub(super) fn recognise(file: &InputFile, trust_names: bool) -> Result<Found, Fi
 }
 
 fn found(file: &InputFile, format: &'static Format, mut clues: Clues) -> Found {
+    (format.look)(file, &mut clues);
     // A trace can give its base time after its events. All ranks of a job have the same base.
     clues.moment = clues.moment.filter(|&moment| moment > EARLIEST_UNIX_TIME || format.role == Role::Trace);
     clues.rank = names::writers_rank(file.path()).or(clues.rank);
@@ -65,8 +67,8 @@ fn found(file: &InputFile, format: &'static Format, mut clues: Clues) -> Found {
 /// Why a file is not what its name promises.
 fn mismatch(file: &InputFile, format: &Format) -> Text {
     content::missing_columns(file, format).unwrap_or_else(|| match names::extension(file.path()).as_str() {
-        "db" if matches!(peek(file), Ok(Kind::Database)) => text!("intake.no-tables"),
-        "db" => SourceError::NotADatabase.text(),
+        "db" | "sqlite" | "rpd" if matches!(peek(file), Ok(Kind::Database)) => text!("intake.no-tables"),
+        "db" | "sqlite" | "rpd" => SourceError::NotADatabase.text(),
         "csv" => SourceError::NotATable.text(),
         "json" => SourceError::NotJson.text(),
         _ => text!("intake.not-as-named"),

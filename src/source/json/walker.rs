@@ -44,6 +44,26 @@ impl<'a> Walker<'a> {
         self.passed = true;
     }
 
+    /// Calls `each` at every item of an array, or once at any other value.
+    pub(crate) fn each_item(&mut self, each: &mut dyn FnMut(&mut Self)) {
+        if self.passed || self.cursor.peek() != Ok(b'[') {
+            return each(self);
+        }
+        self.cursor.at += 1;
+        while self.fault.is_none() {
+            match self.cursor.next_item() {
+                Ok(true) => {
+                    self.passed = false;
+                    each(self);
+                    self.take();
+                }
+                Ok(false) => break,
+                Err(fault) => self.fault = Some(fault),
+            }
+        }
+        self.passed = true;
+    }
+
     /// The value. Of a container that is cut off or broken, the good part.
     pub(crate) fn take(&mut self) -> Option<Json<'a>> {
         if std::mem::replace(&mut self.passed, true) {

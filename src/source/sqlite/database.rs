@@ -20,7 +20,7 @@ type Visitor<'a> = &'a mut dyn FnMut(&DbRow<'_>) -> ControlFlow<()>;
 
 pub(crate) struct Database {
     // Declared before the mount, so that it closes first.
-    connection: Connection,
+    pub(super) connection: Connection,
     mount: Mount,
     listed: Vec<Listed>,
     damage: RefCell<Damage>,
@@ -98,7 +98,7 @@ impl Database {
     pub(crate) fn visit(&self, table: &str, columns: &[&str], each: Visitor) {
         if self.has_table(table) {
             if let Err(error) = self.select(table, columns, each) {
-                self.stop(explain(&self.mount, &error));
+                self.fail(&error);
             }
         } else if self.listed.iter().any(|listed| listed.name.eq_ignore_ascii_case(table)) {
             self.stop(SourceError::View { table: table.to_owned() });
@@ -125,6 +125,10 @@ impl Database {
         }
         self.stop(SourceError::CorruptDatabase);
         Ok(())
+    }
+
+    pub(super) fn fail(&self, error: &rusqlite::Error) {
+        self.stop(explain(&self.mount, error));
     }
 
     fn stop(&self, cause: SourceError) {

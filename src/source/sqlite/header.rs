@@ -7,6 +7,7 @@ pub(in crate::source) const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 pub(super) struct Header {
     /// The length of the whole pages. SQLite would fill up a partial one with zeros, and read rows from it.
     pub size: u64,
+    pub page_bytes: u64,
     /// The header promises more pages.
     pub truncated: bool,
 }
@@ -30,7 +31,7 @@ impl Header {
         let promised = if field(24..28)? == field(92..96)? { field(28..32)? } else { 0 };
         match file.size() / page_bytes {
             0 => Err(SourceError::Truncated),
-            pages => Ok(Self { size: pages * page_bytes, truncated: pages < promised }),
+            pages => Ok(Self { size: pages * page_bytes, page_bytes, truncated: pages < promised }),
         }
     }
 }

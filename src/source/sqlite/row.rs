@@ -33,6 +33,10 @@ impl DbRow<'_> {
         }
     }
 
+    pub(crate) fn bytes(&self, column: usize) -> Option<&[u8]> {
+        self.0.get_ref(column).ok()?.as_bytes().ok()
+    }
+
     /// Text as stored, `N/A` included. A number is written out.
     pub(crate) fn text(&self, column: usize) -> Option<Cow<'_, str>> {
         match self.0.get_ref(column).ok()? {

@@ -10,6 +10,7 @@ use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
 use super::connection::{connect, explain, harden};
+use super::schema::quote;
 use super::vfs::{self, Mount, VFS_NAME};
 use crate::source::limits::{MIB, SQL_MEMORY_BYTES};
 use crate::source::{InputFile, SourceError};
@@ -30,6 +31,9 @@ const VALUE_BYTES: usize = MIB;
 /// The schema, where it is known, and the table.
 type TableName = (Option<String>, String);
 
+/// Says which of a database's tables no query may read.
+pub(crate) type Withholding = Option<fn(&str) -> bool>;
+
 pub(crate) struct Sandbox {
     // Declared before the mounts, so that it closes first.
     connection: Connection,
@@ -39,9 +43,10 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     /// With `main` as the database that `sqlite_schema` describes, if it can be opened.
-    pub(crate) fn new(main: Option<&InputFile>) -> rusqlite::Result<Self> {
-        let open = |file| {
+    pub(crate) fn new(main: Option<(&InputFile, Withholding)>) -> rusqlite::Result<Self> {
+        let open = |(file, withholding)| {
             let mount = Mount::new(file).ok()?;
+            withhold(&mount, withholding).ok()?;
             let connection = connect(&mount, mount.header.truncated).ok()?;
             connection.prepare("SELECT 1 FROM sqlite_schema").ok()?;
             Some((connection, vec![mount]))
@@ -66,9 +71,15 @@ impl Sandbox {
         &self.connection
     }
 
-    pub(crate) fn attach(&mut self, schema: &str, file: &InputFile) -> Result<(), SourceError> {
+    pub(crate) fn attach(
+        &mut self,
+        schema: &str,
+        file: &InputFile,
+        withholding: Withholding,
+    ) -> Result<(), SourceError> {
         let mount = Mount::new(file)?;
         let attach = || {
+            withhold(&mount, withholding)?;
             if mount.header.truncated {
                 self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
             }
@@ -77,6 +88,15 @@ impl Sandbox {
         attach().map_err(|error| explain(&mount, &error))?;
         self.mounts.push(mount);
         Ok(())
+    }
+
+    /// Adds a table of ids and values, which hides any of that name in the input's databases.
+    pub(crate) fn add_strings(&self, table: &str, rows: &[(i64, String)]) -> rusqlite::Result<()> {
+        let table = quote(table);
+        self.connection
+            .execute_batch(&format!("CREATE TEMP TABLE {table} (id INTEGER PRIMARY KEY, value TEXT)"))?;
+        let mut insert = self.connection.prepare(&format!("INSERT INTO temp.{table} VALUES (?1, ?2)"))?;
+        rows.iter().try_for_each(|(id, value)| insert.execute((id, value)).map(drop))
     }
 
     /// From here on only reading is allowed, and only for `time_limit`.
@@ -116,6 +136,20 @@ impl Sandbox {
     pub(crate) fn read_error(&self) -> Option<SourceError> {
         self.mounts.iter().find_map(Mount::take_read_error)
     }
+}
+
+/// Every read of a table or an index starts at its root page. The authorizer would miss some, such as a join's `USING`.
+fn withhold(mount: &Mount, withholding: Withholding) -> rusqlite::Result<()> {
+    let Some(is_withheld) = withholding else { return Ok(()) };
+    let connection = connect(mount, mount.header.truncated)?;
+    let mut roots = connection.prepare("SELECT tbl_name, rootpage FROM sqlite_schema WHERE rootpage > 1")?;
+    for root in roots.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
+        let (table, page) = root?;
+        if is_withheld(&table) {
+            mount.withhold(page);
+        }
+    }
+    Ok(())
 }
 
 fn only_reads(action: AuthAction<'_>) -> bool {

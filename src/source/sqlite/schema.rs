@@ -33,6 +33,12 @@ pub(super) fn column_names(connection: &Connection, table: &str) -> rusqlite::Re
     Ok(names)
 }
 
+/// Whether a row can be found by this column without a scan.
+pub(super) fn is_key(connection: &Connection, table: &str, column: &str) -> bool {
+    let sql = "SELECT 1 FROM pragma_table_info(?1) WHERE pk = 1 AND name = ?2";
+    connection.query_row(sql, [table, column], |_| Ok(())).is_ok()
+}
+
 /// Counting reads the whole table. Without a primary key SQLite numbers the rows itself, so two seeks do.
 pub(super) fn count_rows(connection: &Connection, table: &str) -> rusqlite::Result<u64> {
     let mut has_key = false;

@@ -1,6 +1,6 @@
 //! A read-only SQLite file system whose files are [`InputFile`]s, read lazily.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -29,6 +29,8 @@ struct Shared {
     size: u64,
     /// SQLite reports only "disk I/O error", so the cause is kept here.
     read_error: Mutex<Option<SourceError>>,
+    /// Where the pages start that may not be read.
+    withheld: Mutex<BTreeSet<u64>>,
 }
 
 /// Makes a file visible to SQLite under a made-up name, until dropped.
@@ -44,9 +46,16 @@ impl Mount {
         register();
         let header = Header::read(file)?;
         let name = format!("input-{}", NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        let shared = Arc::new(Shared { file: file.clone(), size: header.size, read_error: Mutex::new(None) });
+        let (read_error, withheld) = Default::default();
+        let shared = Arc::new(Shared { file: file.clone(), size: header.size, read_error, withheld });
         lock(&MOUNTS).insert(name.clone(), shared.clone());
         Ok(Self { name, header, shared })
+    }
+
+    /// Pages count from 1.
+    pub(super) fn withhold(&self, page: u32) {
+        lock(&self.shared.withheld)
+            .extend(page.checked_sub(1).map(|it| u64::from(it) * self.header.page_bytes));
     }
 
     pub(super) fn take_read_error(&self) -> Option<SourceError> {
@@ -89,8 +98,13 @@ impl VfsFile for OpenFile {
 
     fn read(&mut self, buffer: &mut [u8], offset: u64) -> VfsResult<usize> {
         let length = self.shared.size.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        self.cache.read(offset, &mut buffer[..length]).map_err(|error| {
-            *lock(&self.shared.read_error) = Some(error.into());
+        let is_withheld = lock(&self.shared.withheld).contains(&offset);
+        let read = match is_withheld {
+            true => Err(SourceError::Withheld),
+            false => self.cache.read(offset, &mut buffer[..length]).map_err(SourceError::from),
+        };
+        read.map_err(|cause| {
+            *lock(&self.shared.read_error) = Some(cause);
             VfsError::new(VfsErrorCode::IoRead, "the input could not be read".into())
         })
     }

@@ -198,13 +198,16 @@ impl Collective {
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        self.count
-            * match self.dtype {
-                "INT8" => 1,
-                "FP32" | "INT32" => 4,
-                "INT64" => 8,
-                _ => 2,
-            }
+        self.count * element_bytes(self.dtype)
+    }
+}
+
+pub(crate) fn element_bytes(dtype: &str) -> u64 {
+    match dtype {
+        "INT8" => 1,
+        "FP32" | "INT32" => 4,
+        "INT64" => 8,
+        _ => 2,
     }
 }
 

@@ -151,17 +151,15 @@ impl Writer<'_> {
     fn collective(&mut self, op: &CollectiveOp) -> Result<()> {
         self.id += 1;
         let (count, size) = (op.count, op.group.members.len() as u64);
-        let (name, kernel, sent, received) = match op.kind {
-            CollectiveKind::AllReduce => ("allreduce", "AllReduce_Sum_bf16_RING_LL", count, count),
-            CollectiveKind::AllGather => ("_allgather_base", "AllGather_RING_LL", count, count * size),
-            CollectiveKind::ReduceScatter => {
-                ("_reduce_scatter_base", "ReduceScatter_Sum_bf16_RING_LL", count * size, count)
-            }
-            CollectiveKind::AllToAll => ("all_to_allv", "SendRecv", count, count),
-            CollectiveKind::Broadcast => ("broadcast", "Broadcast_RING_LL", count, count),
-            CollectiveKind::Send => ("send", "SendRecv", count, count),
-            CollectiveKind::Receive => ("recv", "SendRecv", count, count),
-            CollectiveKind::BatchSendRecv => ("coalesced", "SendRecv", count, count),
+        let (name, sent, received) = match op.kind {
+            CollectiveKind::AllReduce => ("allreduce", count, count),
+            CollectiveKind::AllGather => ("_allgather_base", count, count * size),
+            CollectiveKind::ReduceScatter => ("_reduce_scatter_base", count * size, count),
+            CollectiveKind::AllToAll => ("all_to_allv", count, count),
+            CollectiveKind::Broadcast => ("broadcast", count, count),
+            CollectiveKind::Send => ("send", count, count),
+            CollectiveKind::Receive => ("recv", count, count),
+            CollectiveKind::BatchSendRecv => ("coalesced", count, count),
         };
         let dtype = match op.dtype {
             "INT8" => "Char",
@@ -185,9 +183,19 @@ impl Writer<'_> {
         self.host("cpu_op", op.kind.host_names().0, op.launch, "")?;
         self.host("cpu_op", "record_param_comms", op.launch.part(20, 95), &args)?;
         self.runtime("cudaLaunchKernelExC", api)?;
-        let name = format!("ncclDevKernel_{kernel}(ncclDevKernelArgsStorage<4096ul>)");
-        self.device("kernel", &name, op.group.stream(), op.span, api, &args)
+        self.device("kernel", &nccl_kernel(op.kind), op.group.stream(), op.span, api, &args)
     }
+}
+
+pub(super) fn nccl_kernel(kind: CollectiveKind) -> String {
+    let kernel = match kind {
+        CollectiveKind::AllReduce => "AllReduce_Sum_bf16_RING_LL",
+        CollectiveKind::AllGather => "AllGather_RING_LL",
+        CollectiveKind::ReduceScatter => "ReduceScatter_Sum_bf16_RING_LL",
+        CollectiveKind::Broadcast => "Broadcast_RING_LL",
+        _ => "SendRecv",
+    };
+    format!("ncclDevKernel_{kernel}(ncclDevKernelArgsStorage<4096ul>)")
 }
 
 /// An object's members, to append to those of another.
@@ -196,9 +204,13 @@ fn members(object: &Value) -> String {
     format!(",{}", &text[1..text.len() - 1])
 }
 
+pub(super) fn input_dims(kernel: &Kernel) -> Vec<Vec<u64>> {
+    let dims = |shape: &str| shape.split(',').filter_map(|size| size.parse().ok()).collect();
+    kernel.shapes[0].split(';').map(dims).collect()
+}
+
 fn inputs(kernel: &Kernel) -> String {
-    let dims = |shape: &str| shape.split(',').filter_map(|size| size.parse().ok()).collect::<Vec<u64>>();
-    let mut shapes: Vec<Vec<u64>> = kernel.shapes[0].split(';').map(dims).collect();
+    let mut shapes = input_dims(kernel);
     let torch_type = |dtype| match dtype {
         "FLOAT" => "float",
         "FLOAT16" => "c10::Half",

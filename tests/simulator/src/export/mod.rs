@@ -1,10 +1,11 @@
-//! Writes a job in the layouts of torch_npu and Kineto.
+//! Writes a job in the layouts of torch_npu, Kineto and Nsight Systems.
 
 mod analysis_db;
 mod ascend;
 mod communication_json;
 mod kineto;
 mod metadata;
+mod nsight;
 mod rank_db;
 mod summary;
 mod tables_csv;
@@ -34,9 +35,12 @@ pub enum Format {
     TextNoTrace,
     Kineto,
     KinetoGzip,
+    /// One SQLite export for each host.
+    Nsight,
 }
 
 impl Format {
+    /// Those in which each rank has files of its own.
     pub const ALL: [Self; 7] = [
         Self::Db,
         Self::DbLevel0,
@@ -53,7 +57,7 @@ impl Format {
     }
 
     pub fn is_gpu(self) -> bool {
-        matches!(self, Self::Kineto | Self::KinetoGzip)
+        matches!(self, Self::Kineto | Self::KinetoGzip | Self::Nsight)
     }
 
     pub fn is_level0(self) -> bool {
@@ -66,10 +70,19 @@ impl Format {
 }
 
 impl Job {
-    /// Writes one folder for each rank, or one trace, into `directory`.
+    /// Writes one folder for each rank, or one trace, or one export for each host, into `directory`.
     pub fn write(&self, format: Format, directory: &Path) -> io::Result<()> {
         fs::create_dir_all(directory)?;
-        self.ranks.iter().try_for_each(|rank| View { job: self, rank, format }.write(directory))
+        let views: Vec<View> = self.ranks.iter().map(|rank| View { job: self, rank, format }).collect();
+        if format != Format::Nsight {
+            return views.into_iter().try_for_each(|view| view.write(directory));
+        }
+        let hosts: Vec<&[View]> = views.chunk_by(|a, b| a.rank.host_name == b.rank.host_name).collect();
+        hosts.iter().enumerate().try_for_each(|(node, views)| {
+            let path = directory.join(format!("{}.sqlite", views[0].rank.host_name));
+            path.exists().then(|| fs::remove_file(&path)).transpose()?;
+            nsight::write(views, (node, hosts.len()), &path).map_err(io::Error::other)
+        })
     }
 
     /// The files as relative paths and their bytes, sorted by path.
