@@ -4,7 +4,7 @@ use super::hardware::Generation;
 use super::job::JobFacts;
 use super::rank_facts::RankFacts;
 use crate::finding::Phase;
-use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
+use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Profiler, Rank, total};
 use crate::text::{Text, Value};
 
 const COMPILED: [Idiom; 2] = [Idiom::CompiledFrame, Idiom::CompiledRegion];
@@ -41,6 +41,7 @@ impl Purpose {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audience {
     pub hardware: Option<Hardware>,
+    profiler: Option<Profiler>,
     pub framework: Option<Framework>,
     pub generation: Option<Generation>,
     pub purpose: Option<Purpose>,
@@ -63,6 +64,7 @@ impl Audience {
         let any = |shows: fn(&RankFacts) -> bool| job.examined.iter().any(shows);
         Self {
             hardware: job.hardware(),
+            profiler: job.profiler(),
             framework: job.digests.iter().find_map(|digest| digest.setup.framework),
             generation: job.cluster.interconnect.generation(),
             purpose: [Purpose::Training, Purpose::Inference, Purpose::Benchmark]
@@ -81,8 +83,14 @@ impl Audience {
 
     /// The endings of the messages' keys that are written for it, in the order in which they narrow a message.
     fn variants(&self) -> impl Iterator<Item = &'static str> {
-        let framework = (self.framework == Some(Framework::MindSpore)).then_some("mindspore");
-        let framework = framework.or(self.standalone.then_some("standalone"));
+        let framework: &[&str] = match self.framework {
+            Some(Framework::MindSpore) => &["mindspore"],
+            Some(Framework::Jax) => &["neutral", "jax"],
+            _ if self.standalone => &["standalone"],
+            None if self.hardware == Some(Hardware::Gpu) => &["neutral"],
+            _ => &[],
+        };
+        let tools = self.profiler.map_or(&[][..], Profiler::variants).iter().chain(framework).copied();
         let generation = self.generation.map(|generation| match generation {
             Generation::A2 => "a2",
             Generation::A3 => "a3",
@@ -103,7 +111,8 @@ impl Audience {
             (self.falls_back, "fallback"),
         ];
         let habits = habits.map(|(has, key)| has.then_some(key));
-        [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()
+        let job = [generation, purpose].into_iter().chain(habits).flatten();
+        self.hardware.map(Hardware::key).into_iter().chain(tools).chain(job)
     }
 
     /// Swaps `text`, and the messages inside it, for the narrowest variants that the catalog has.

@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
             step,
             start: span.map(|span| span.start.saturating_sub(self.origin) as f64),
             duration: op.duration.max(0) as f64,
-            payload: op.elements.zip(op.dtype).map(|(count, dtype)| count as f64 * dtype.bytes()),
+            payload: op.payload(),
             dtype: op.dtype,
             stream: op.stream,
             stored: op.stored,

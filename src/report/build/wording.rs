@@ -10,6 +10,8 @@ pub(super) fn fit(report: &mut Report, audience: Audience) {
                 audience.fit(text);
             }
         }
+        let references = finding.evidence.iter_mut().filter_map(|evidence| evidence.reference.as_mut());
+        references.for_each(|text| audience.fit(text));
         let cells = finding.tables.iter_mut().flat_map(|table| &mut table.rows).flatten();
         cells.for_each(|cell| audience.fit_value(cell));
     }
@@ -17,6 +19,8 @@ pub(super) fn fit(report: &mut Report, audience: Audience) {
         audience.fit(&mut check.message);
         check.note.clone_from(&check.message.text);
     }
+    let by_name = report.categories.iter_mut().flat_map(|categories| &mut categories.unattributed);
+    by_name.flat_map(|by_name| &mut by_name.notes).for_each(|text| audience.fit(text));
     let analyses = report.categories.iter_mut().flat_map(|categories| &mut categories.analyses);
     let advice = analyses.flat_map(|analysis| &mut analysis.advice);
     let sequences = report.computation.iter_mut().flat_map(|computation| &mut computation.sequences);
