@@ -4,6 +4,8 @@ use crate::prelude::*;
 
 const ASCEND_SNIPPET: &str = include_str!("../../text/capture-ascend.txt");
 const GPU_SNIPPET: &str = include_str!("../../text/capture-gpu.txt");
+const NSIGHT_SNIPPET: &str = include_str!("../../text/capture-nsight.txt");
+const OTHERS_SNIPPET: &str = include_str!("../../text/capture-others.txt");
 
 #[component]
 pub(crate) fn Landing(
@@ -26,6 +28,8 @@ pub(crate) fn Landing(
     let capture = vec![
         how_to(t!("landing.ascend"), t!("landing.ascend-files"), ASCEND_SNIPPET),
         how_to(t!("landing.gpu"), t!("landing.gpu-files"), GPU_SNIPPET),
+        how_to(t!("landing.nsight"), t!("landing.nsight-files"), NSIGHT_SNIPPET),
+        how_to(t!("landing.others"), t!("landing.others-files"), OTHERS_SNIPPET),
     ];
     let privacy = [t!("landing.private-local"), t!("landing.private-policy"), t!("landing.private-offline")];
     block(

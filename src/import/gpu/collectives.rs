@@ -46,6 +46,7 @@ pub(super) fn read(recording: &Recording, rank: &mut Rank) {
         let early = launched.is_none() && event.correlation.is_some() && event.correlation < first_launch;
         found.push(Found { collective, range, early, order: (launched.unwrap_or(event.start), event.start) });
     }
+    infer_kinds(&mut found);
     infer_groups(&mut found, rank);
     add_sizes(&mut found, recording, rank);
     name_in_order(&mut found, &mut rank.strings);
@@ -102,6 +103,22 @@ fn context(
 fn step_at(steps: &[(Span, StepId)], time: Nanos) -> Option<StepId> {
     let (span, id) = steps[..steps.partition_point(|(span, _)| span.start <= time)].last()?;
     span.contains(time).then_some(*id)
+}
+
+/// An all-to-all runs in NCCL's kernel for sends and receives, and only the calls around its launch tell them apart.
+/// One without a launch is what all the others on its stream are, and no sign of a pipeline.
+fn infer_kinds(found: &mut [Found]) {
+    let mut kinds = FxHashMap::default();
+    for op in found.iter().map(|found| &found.collective).filter(|op| op.launch.is_some()) {
+        let only = kinds.entry((op.kernel, op.stream)).or_insert(Some(op.kind));
+        *only = only.filter(|&kind| kind == op.kind);
+    }
+    for op in found.iter_mut().map(|found| &mut found.collective) {
+        let is_vague = op.launch.is_none() && op.kind == CollectiveKind::SendReceive;
+        if is_vague && kinds.get(&(op.kernel, op.stream)) == Some(&Some(CollectiveKind::AllToAll)) {
+            op.kind = CollectiveKind::AllToAll;
+        }
+    }
 }
 
 /// A kernel that names no group belongs to the one group that uses its stream, or to the job's only group.

@@ -11,6 +11,7 @@ mod field_reports;
 mod grouping;
 mod hostile;
 mod msprof;
+mod profilers;
 mod properties;
 mod resaved;
 mod spellings;

@@ -1,0 +1,33 @@
+//! One simulated job, recorded by PyTorch's profiler and by Nsight Systems.
+
+use slowstep_simulator::{FaultKind, Sample, Scenario};
+
+use super::*;
+use crate::support::analyse;
+
+fn first(report: &Report) -> Option<(&str, &[u32])> {
+    report.findings.first().map(|finding| (finding.rule.as_str(), &finding.ranks[..]))
+}
+
+#[test]
+fn kineto_and_nsight_give_the_same_first_finding() {
+    let small =
+        |&kind: &FaultKind| (0..).map(|seed| Scenario::draw(seed, &[kind])).find(|it| it.ranks() <= 16);
+    let mut rules = std::collections::BTreeSet::new();
+    for scenario in FaultKind::all().iter().filter_map(small).chain([Sample::HostBoundGpu.scenario()]) {
+        let job = scenario.run().job;
+        let [kineto, nsight] = [Format::Kineto, Format::Nsight].map(|format| analyse(job.files(format)));
+        assert_eq!(
+            (first(&nsight), &nsight.coverage.ranks),
+            (first(&kineto), &kineto.coverage.ranks),
+            "{:?}",
+            scenario.faults
+        );
+        for (own, theirs) in nsight.findings.iter().zip(&kineto.findings).take(1) {
+            assert!((0.9..=1.1).contains(&(own.impact_us / theirs.impact_us)), "{own:?}\n{theirs:?}");
+            rules.insert(own.rule.clone());
+        }
+        assert_never_says(&nsight, &KINETO_WORDS);
+    }
+    assert!(rules.len() >= 6, "{rules:?}");
+}
