@@ -133,6 +133,7 @@ export const CASES = {
   "allocations-1m-trace": { input: allocations("trace", 1_000_000), floor: "trace" },
   "allocations-1m-csv": { input: allocations("ascend", 1_000_000) },
   "db-5gb": { input: scaled("db", "--kernels 4600000 --lean"), once: true },
+  "nsight-2gb": { input: simulated("--ranks 8 --steps 420 --layers 100 --fault slow-card --format nsight"), once: true },
   "trace-2.5gb": { input: simulated("--ranks 1 --steps 1400 --layers 100 --format kineto"), once: true },
 };
 
