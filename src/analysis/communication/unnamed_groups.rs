@@ -26,15 +26,23 @@ struct Series {
 impl Cluster<'_> {
     /// Otherwise a rank would seem to wait for one in another tensor-parallel group, or on another stage.
     pub(super) fn divide_unnamed(&mut self) {
-        let mut by_type: BTreeMap<(&str, Carrier), Vec<usize>> = BTreeMap::new();
+        let mut by_type: BTreeMap<(&str, Carrier, usize), Vec<usize>> = BTreeMap::new();
+        let mut streams: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (place, record) in self.records.iter().enumerate() {
-            let (op, is_unnamed) = (record.op, self.groups[record.group].key.is_empty());
-            if is_unnamed && op.carrier != Carrier::Library && !op.kind.is_point_to_point() {
-                by_type.entry((self.op_type(record), op.carrier)).or_default().push(place);
+            let (op, is_library) = (record.op, record.op.carrier == Carrier::Library);
+            let names_others = self.ranks[record.view].groups.len() > 1;
+            let is_unnamed = self.groups[record.group].key.is_empty() && !(is_library && names_others);
+            if is_unnamed && !op.kind.is_point_to_point() {
+                // A library gives each group a stream, whose number can differ between the ranks.
+                let own = streams.entry((record.view, self.op_type(record), op.carrier)).or_default();
+                let stream = op.stream.filter(|_| is_library);
+                own.extend((!own.contains(&stream)).then_some(stream));
+                let nth = own.iter().take_while(|&&other| other != stream).count();
+                by_type.entry((self.op_type(record), op.carrier, nth)).or_default().push(place);
             }
         }
         let mut made = BTreeMap::new();
-        for ((_, carrier), places) in by_type {
+        for ((_, carrier, _), places) in by_type {
             let ranks = places.chunk_by(|&a, &b| self.records[a].rank == self.records[b].rank);
             let Some(series) = ranks.map(|own| self.series(own)).collect::<Option<Vec<_>>>() else {
                 continue;
