@@ -31,3 +31,10 @@ fn kineto_and_nsight_give_the_same_first_finding() {
     }
     assert!(rules.len() >= 6, "{rules:?}");
 }
+
+#[test]
+fn without_nccls_payloads_a_slow_card_is_found_in_a_group_of_experts() {
+    let job = Scenario::draw(3, &[FaultKind::SlowCard]).run().job;
+    let report = analyse(exported(&job, "UPDATE NVTX_EVENTS SET binaryData = NULL"));
+    assert_eq!(first(&report), Some(("late-rank", &[5][..])));
+}
