@@ -7,7 +7,7 @@ use super::hardware::Generation;
 use super::job::JobFacts;
 use super::rank_facts::RankFacts;
 use crate::finding::Phase;
-use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Rank, total};
+use crate::model::{CallKind, Capability, Framework, Hardware, Idiom, OpKind, Profiler, Rank, total};
 use crate::text::{Text, Value};
 
 const COMPILED: [Idiom; 2] = [Idiom::CompiledFrame, Idiom::CompiledRegion];
@@ -82,6 +82,7 @@ impl Habits {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Audience {
     hardware: Option<Hardware>,
+    profiler: Option<Profiler>,
     framework: Option<Framework>,
     pub generation: Option<Generation>,
     pub habits: Habits,
@@ -95,6 +96,7 @@ impl Audience {
         let sketched = job.sketched.iter().map(|rank| rank.sketch.habits);
         Self {
             hardware: job.hardware(),
+            profiler: job.profiler(),
             framework: job.digests.iter().find_map(|digest| digest.setup.framework),
             generation: job.cluster.interconnect.generation(),
             habits: job.examined.iter().map(Habits::of).chain(sketched).fold(of_steps, Habits::with),
@@ -103,8 +105,14 @@ impl Audience {
 
     /// The endings of the messages' keys that are written for it, in the order in which they narrow a message.
     fn variants(&self) -> impl Iterator<Item = &'static str> {
-        let framework = (self.framework == Some(Framework::MindSpore)).then_some("mindspore");
-        let framework = framework.or(self.habits.standalone.then_some("standalone"));
+        let framework: &[&str] = match self.framework {
+            Some(Framework::MindSpore) => &["mindspore"],
+            Some(Framework::Jax) => &["neutral", "jax"],
+            _ if self.habits.standalone => &["standalone"],
+            None if self.hardware == Some(Hardware::Gpu) => &["neutral"],
+            _ => &[],
+        };
+        let tools = self.profiler.map_or(&[][..], Profiler::variants).iter().chain(framework).copied();
         let generation = self.generation.map(|generation| match generation {
             Generation::A2 => "a2",
             Generation::A3 => "a3",
@@ -125,7 +133,8 @@ impl Audience {
             (self.habits.falls_back, "fallback"),
         ];
         let habits = habits.map(|(has, key)| has.then_some(key));
-        [self.hardware.map(Hardware::key), framework, generation, purpose].into_iter().chain(habits).flatten()
+        let job = [generation, purpose].into_iter().chain(habits).flatten();
+        self.hardware.map(Hardware::key).into_iter().chain(tools).chain(job)
     }
 
     /// Swaps `text`, and the messages inside it, for the narrowest variants that the catalog has.
