@@ -1,9 +1,9 @@
 """Digests a job's profiles on the Ray nodes that hold them.
 
-    import slowstep.ray
+import slowstep.ray
 
-    digests = slowstep.ray.digest("/scratch/profile", out="digests")
-    print(slowstep.analyze(digests.folder))
+digests = slowstep.ray.digest("/scratch/profile", out="digests")
+print(slowstep.analyze(digests.folder))
 """
 
 from __future__ import annotations
@@ -71,13 +71,22 @@ def digest(
     found = dict(on_nodes(_find, {node: [pattern] for node, pattern in _patterns(path).items()}))
     # Each round leaves out the nodes that have failed, whose shared files then go to another.
     while shares := _share(found):
-        for node, (files, said) in on_nodes(_digest, {node: [list(own), flags, key] for node, own in shares.items()}):
-            result.files.update({_save(result.folder / name, content): node for name, content in files.items()})
+        for node, (files, said) in on_nodes(
+            _digest, {node: [list(own), flags, key] for node, own in shares.items()}
+        ):
+            result.files.update(
+                {_save(result.folder / name, content): node for name, content in files.items()}
+            )
             if said:
                 warnings.warn(f"Node {node}: {said}", ProfileWarning, stacklevel=2)
-        done = {content for node, own in shares.items() if node not in result.failures for content in own.values()}
+        done = {
+            content for node, own in shares.items() if node not in result.failures for content in own.values()
+        }
         left = ((node, own) for node, own in found.items() if node not in result.failures)
-        found = {node: {path: content for path, content in own.items() if content not in done} for node, own in left}
+        found = {
+            node: {path: content for path, content in own.items() if content not in done}
+            for node, own in left
+        }
     for node, why in result.failures.items():
         warnings.warn(f"Node {node} failed: {why}", ProfileWarning, stacklevel=2)
     if not result.files:
@@ -92,7 +101,9 @@ def _patterns(path: str | os.PathLike[str] | Mapping[str, str | os.PathLike[str]
         return {node["NodeID"]: os.fspath(path) for node in nodes if node["Alive"]}
     patterns = {}
     for name, own in path.items():
-        named = (it for it in nodes if name in (it["NodeID"], it["NodeManagerAddress"], it["NodeManagerHostname"]))
+        named = (
+            it for it in nodes if name in (it["NodeID"], it["NodeManagerAddress"], it["NodeManagerHostname"])
+        )
         node = next(named, None)
         if node is None:
             raise ValueError(f"The Ray cluster has no node {name}.")
@@ -114,7 +125,11 @@ def _share(found: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]:
 
 
 def _run(
-    task: Any, arguments: Mapping[str, Sequence[Any]], retries: int, deadline: float | None, failures: dict[str, str]
+    task: Any,
+    arguments: Mapping[str, Sequence[Any]],
+    retries: int,
+    deadline: float | None,
+    failures: dict[str, str],
 ) -> Iterator[tuple[str, Any]]:
     """Each node's result as it arrives."""
 
@@ -126,13 +141,17 @@ def _run(
 
     running = {start(node): node for node in arguments}
     while running:
-        ready, late = ray.wait(list(running), timeout=None if deadline is None else max(0, deadline - time.monotonic()))
+        ready, late = ray.wait(
+            list(running), timeout=None if deadline is None else max(0, deadline - time.monotonic())
+        )
         for call in ready or late:
             node = running.pop(call)
             try:
                 yield node, ray.get(call, timeout=None if ready else 0)
             except RayError as error:
-                failures[node] = str(getattr(error, "cause", error)) if ready else "It did not answer in time."
+                failures[node] = (
+                    str(getattr(error, "cause", error)) if ready else "It did not answer in time."
+                )
                 ray.cancel(call)
 
 
@@ -145,7 +164,9 @@ def _find(pattern: str) -> dict[str, str]:
         return hashlib.sha256(repr(listing).encode()).hexdigest()
 
     path = os.path.abspath(os.path.expanduser(os.path.expandvars(pattern)))
-    return {match: content(Path(match)) for match in ([path] if os.path.exists(path) else sorted(glob.glob(path)))}
+    return {
+        match: content(Path(match)) for match in ([path] if os.path.exists(path) else sorted(glob.glob(path)))
+    }
 
 
 def _digest(paths: Sequence[str], flags: Sequence[str], key: str) -> tuple[dict[str, bytes], str]:
@@ -153,7 +174,9 @@ def _digest(paths: Sequence[str], flags: Sequence[str], key: str) -> tuple[dict[
     with tempfile.TemporaryDirectory() as folder:
         command = [find_binary(), "digest", *flags, "--out", folder, *paths]
         environment = {**os.environ, "SLOWSTEP_REDACT_KEY": key}
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, check=False)
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", env=environment, check=False
+        )
         if done.returncode < 0:
             # Ray tries again, as the node may only have been short of memory.
             raise ChildProcessError(f"slowstep was killed by signal {-done.returncode}.")
