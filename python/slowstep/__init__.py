@@ -1,4 +1,4 @@
-"""Says why a training or inference step is slow, from its Ascend NPU or PyTorch GPU profile.
+"""Says why a training or inference step is slow, from its Ascend NPU or GPU profile.
 
 import slowstep
 

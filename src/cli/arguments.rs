@@ -20,7 +20,7 @@ Examples:
 
 Exit status: 0 done, 1 a --fail-on limit was reached, 2 a bad call or nothing usable in the input.";
 
-/// Says why a training or inference step is slow, from its Ascend NPU or PyTorch GPU profile.
+/// Says why a training or inference step is slow, from its Ascend NPU or GPU profile.
 #[derive(Parser)]
 #[command(name = "slowstep", version, after_help = EXAMPLES)]
 pub struct Call {

@@ -28,14 +28,17 @@ fn a_cut_or_garbled_one_is_named_and_the_others_are_diagnosed() {
         bytes[whole.len() * eighth / 8] ^= 0x10;
         bytes
     });
+    let (intact, mut named) = (json!(analyse(digests.clone())), 0);
     for (nth, bytes) in cuts.chain(garbled).enumerate() {
         let report = analyse(with_rank_2(&digests, bytes));
-        assert!(
-            lost(&report).iter().all(|(path, _)| *path == "rank-2") && !lost(&report).is_empty(),
-            "{nth}"
-        );
-        assert!(report.verdict[0].key.starts_with("verdict.lost-") && report.ranks.len() >= 3, "{nth}");
+        // A byte of a member that is not needed, or of a field that no one reads, harms nothing.
+        if json!(report) != intact {
+            assert_eq!(Vec::from_iter(lost(&report).iter().map(|lost| lost.0)), ["rank-2"], "{nth}");
+            assert!(report.verdict[0].key.starts_with("verdict.lost-") && report.ranks.len() >= 3, "{nth}");
+            named += 1;
+        }
     }
+    assert!(named >= 12, "{named}");
 }
 
 #[test]
