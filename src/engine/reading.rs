@@ -304,6 +304,7 @@ impl<'a> Reading<'a> {
             self.begin(&unread, Stage::Summaries, detail);
             self.store.capture().announce_summaries();
         }
+        self.store.digested.announce(&unread, detail);
         parallel::map(ids, |&id| self.shortened(self.store.digest(id, detail)))
     }
 

@@ -73,15 +73,17 @@ pub(crate) fn survey(
 
 fn open_archives(dropped: Vec<InputFile>, statuses: &mut Vec<FileOutcome>) -> Vec<InputFile> {
     let trust_names = dropped.len() > MOST_FILES_LOOKED_INTO;
-    let is_no_archive =
-        |path: &str| names::of_no_use(path).is_some() || trust_names && names::certain_format(path).is_some();
+    let is_no_archive = |path: &str| {
+        names::of_no_use(path).is_some()
+            || trust_names && (names::certain_format(path).is_some() || digests::is_member(path))
+    };
     let is_glanced_at = |file: &&InputFile| file.size() <= GLANCE_BYTES && !is_no_archive(file.path());
     dropped.iter().filter(is_glanced_at).for_each(InputFile::announce);
     let (mut files, mut paths) = (Vec::new(), BTreeSet::new());
     for entry in dropped.into_iter().flat_map(|file| unpack(file, &is_no_archive)) {
         let (path, usage, note) = match entry {
             Entry::File(file) => {
-                files.push(file);
+                files.push(digests::with_header_read(file));
                 continue;
             }
             Entry::Archive { path, stopped: None, guessed: None } => {

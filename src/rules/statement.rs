@@ -6,6 +6,7 @@ use super::gain::Estimate;
 use super::job::Job;
 use super::priority::{STEP_FLOOR, priority};
 use super::rule::Rule;
+use crate::analysis::replay::MOST_RECORDS;
 use crate::analysis::statistics::{ratio, us};
 use crate::finding::{Confidence, EventRange, Finding, Gain, GainBasis, PerStep};
 use crate::model::{Nanos, RankId, Span, micros};
@@ -42,11 +43,13 @@ pub(super) fn finding(
             if draft.confidence == Confidence::Measured { Confidence::Likely } else { Confidence::Possible };
     }
     let is_replayed = estimate.fix.is_some();
+    let why_bound =
+        if job.cluster.records.len() > MOST_RECORDS { "what-if.too-many" } else { "what-if.bound" };
     for (applies, key) in [
         (doubted, "check.doubted"),
         (estimate.is_unsure, "what-if.unsure"),
         (is_replayed && share < STEP_FLOOR && estimate.expected < draft.impact / 2, "what-if.off-path"),
-        (is_cause && !is_replayed, "what-if.bound"),
+        (is_cause && !is_replayed, why_bound),
         (draft.change.per_sample, "what-if.per-sample"),
     ] {
         draft.explanation.extend(applies.then(|| text!(key)));

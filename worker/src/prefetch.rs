@@ -21,8 +21,11 @@ pub(crate) struct Prefetch {
 }
 
 impl Prefetch {
+    /// Each member of an archive announces the whole.
     pub(crate) fn add(&mut self, file: usize) {
-        self.waiting.push_back(file);
+        if self.waiting.back() != Some(&file) {
+            self.waiting.push_back(file);
+        }
     }
 
     /// Hands `keep` the files up to `wanted`, if that is among the next. After a failure each file must be read

@@ -60,6 +60,11 @@ impl Digested {
         self.files.get(&id).map(|file| file.bytes(member(file, detail)))
     }
 
+    /// These are about to be read, in this order.
+    pub fn announce(&self, ids: &[RankId], detail: Detail) {
+        ids.iter().filter_map(|id| self.files.get(id)).for_each(|file| file.announce(member(file, detail)));
+    }
+
     /// That of a damaged file is empty, and says why.
     pub fn digest(&self, id: RankId, detail: Detail) -> Option<Digest> {
         let file = self.files.get(&id)?;

@@ -19,6 +19,7 @@ use crate::text::{Text, Value, text};
 
 /// A member of 2 MB unpacks to less.
 const LARGEST_MEMBER: u64 = 128 * MIB as u64;
+const LARGEST_HEADER: usize = 4096;
 
 /// The JSON files in a digest. Only the header is read of every rank in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +80,10 @@ impl DigestFile {
         parse(self.members.get(&member).ok_or_else(|| damaged(SourceError::Truncated.text()))?)
     }
 
+    pub fn announce(&self, member: Member) {
+        self.members.get(&member).inspect(|file| file.announce());
+    }
+
     pub fn bytes(&self, member: Member) -> u64 {
         self.members.get(&member).map_or(0, InputFile::stored_size)
     }
@@ -111,6 +116,17 @@ fn header(file: &InputFile) -> Result<Header, Text> {
         )),
         _ => header.and_then(|it| if it.rank < MOST_RANKS { Ok(it) } else { Err(text!("digest.unsound")) }),
     }
+}
+
+pub(super) fn is_member(path: &str) -> bool {
+    path.rsplit_once('/').is_some_and(|(archive, _)| archive.ends_with(DigestFile::ENDING))
+}
+
+/// Reads a digest's header while its archive is at hand, since a browser is slow to open thousands of files again.
+pub(super) fn with_header_read(file: InputFile) -> InputFile {
+    let is_header = file.name() == Member::Header.name() && file.size() <= LARGEST_HEADER as u64;
+    let bytes = is_header.then(|| file.head(LARGEST_HEADER).ok()).flatten();
+    bytes.map(|bytes| InputFile::from_bytes(file.path(), bytes)).unwrap_or(file)
 }
 
 /// Takes the digests' members out of `files`, and the archives that they came in out of `statuses`.

@@ -193,6 +193,10 @@ impl Inflated {
 }
 
 impl ReadAt for Inflated {
+    fn announce(&self) {
+        self.packed.announce();
+    }
+
     fn size(&self) -> u64 {
         self.size
     }

@@ -86,6 +86,10 @@ impl ReadAt for MemberData {
         });
         data.clone()?.read_at(offset, buffer)
     }
+
+    fn announce(&self) {
+        self.file.announce();
+    }
 }
 
 /// Without a directory, goes from one member's header to the next as far as the bytes go.

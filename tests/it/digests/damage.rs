@@ -1,5 +1,7 @@
 //! Digests that were cut, changed or written by a later release.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use slowstep::report::{Outcome, Report};
 use slowstep::{Analysis, Format as Output, Options};
@@ -33,7 +35,11 @@ fn a_cut_or_garbled_one_is_named_and_the_others_are_diagnosed() {
         let report = analyse(with_rank_2(&digests, bytes));
         // A byte of a member that is not needed, or of a field that no one reads, harms nothing.
         if json!(report) != intact {
-            assert_eq!(Vec::from_iter(lost(&report).iter().map(|lost| lost.0)), ["rank-2"], "{nth}");
+            assert_eq!(
+                BTreeSet::from_iter(lost(&report).iter().map(|lost| lost.0)),
+                ["rank-2"].into(),
+                "{nth}"
+            );
             assert!(report.verdict[0].key.starts_with("verdict.lost-") && report.ranks.len() >= 3, "{nth}");
             named += 1;
         }

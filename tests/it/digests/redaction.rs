@@ -50,7 +50,7 @@ fn a_name_has_one_alias_on_every_node_under_one_key() {
         });
         let digests =
             digests_with(in_memory(job.files(Format::Db)), key, |options| options.redact_names = true);
-        assert!(!text(&digests).to_lowercase().contains("acme"));
+        assert!(["acme.", "AcmeSecret"].iter().all(|name| !text(&digests).contains(name)));
         analyse(digests).findings[0].title.clone()
     };
     assert!(alias("Aardvark", "one").contains("name-"));

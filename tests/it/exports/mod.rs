@@ -241,7 +241,8 @@ fn is_kept(saved: &serde_json::Value, reopened: &serde_json::Value) -> bool {
 /// The files are reports on simulated jobs, saved by each release that changed the format. Never regenerate one.
 #[test]
 fn reports_saved_by_every_release_open_whole() {
-    let saved = crate::support::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/saved"));
+    let mut saved = crate::support::on_disk(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/saved"));
+    saved.retain(|file| !file.path().ends_with(".digest"));
     assert!(!saved.is_empty());
     for file in saved {
         let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(file.path());

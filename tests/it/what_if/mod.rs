@@ -26,7 +26,7 @@ fn what_if(report: &Report) -> &WhatIf {
 }
 
 /// What the step gains when the time of `what` is multiplied by `factor`.
-fn gain(analysis: &Analysis, what: Scaled, factor: f64) -> f64 {
+pub fn gain(analysis: &Analysis, what: Scaled, factor: f64) -> f64 {
     let scenario = Scenario { scales: vec![(what, factor)], ..Scenario::default() };
     what_if(analysis.report()).step_us - analysis.predict(&scenario).unwrap().step_us
 }

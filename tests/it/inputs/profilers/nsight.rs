@@ -1,11 +1,13 @@
 //! What one process's tables say, in exports of any release and with any options.
 
+use slowstep::Analysis;
 use slowstep::report::Outcome;
+use slowstep::what_if::Scaled;
 use slowstep_simulator::{Call, Collective, Direction, Kernel};
 
 use super::*;
 use crate::gpu::{computation, operator};
-use crate::support::{analyse, finding, outcome};
+use crate::support::{analyse, assert_close, finding, outcome};
 
 fn job() -> Job {
     let mut job = Job::new(1);
@@ -147,8 +149,17 @@ fn idle_time_in_the_profilers_own_work_is_no_finding() {
 
 #[test]
 fn a_wait_is_for_the_stream_on_which_its_event_was_last_recorded() {
+    const HOST_AHEAD: &str = "DELETE FROM NVTX_EVENTS WHERE text LIKE 'aten::%';
+        UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET start = (SELECT min(start) FROM CUPTI_ACTIVITY_KIND_RUNTIME) + 100 * (rowid - 1);
+        UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET end = start + 50";
     let mut job = Job::new(1);
-    job.step().rank(0).wait_for(&Kernel::vector("Add", 5000.0)).run(&Kernel::matmul(4096, 2048, 1024, 500.0));
+    // The GEMM follows `Long`, so the times alone do not show that it also waits for `Add`.
+    job.step()
+        .rank(0)
+        .run_at(0.0, &Kernel::vector("Long", 5000.0))
+        .wait_for(&Kernel::vector("Add", 4000.0).stream(7))
+        .idle(1000.0)
+        .run(&Kernel::matmul(4096, 2048, 1024, 2000.0));
     let call = |name| {
         format!("FROM CUPTI_ACTIVITY_KIND_RUNTIME JOIN StringIds ON id = nameId WHERE value LIKE '{name}%'")
     };
@@ -157,17 +168,20 @@ fn a_wait_is_for_the_stream_on_which_its_event_was_last_recorded() {
             "(SELECT streamId FROM CUPTI_ACTIVITY_KIND_KERNEL JOIN StringIds ON id = shortName WHERE value LIKE '%{name}%')"
         )
     };
-    let path = |recorded_on: &str| {
+    let gain = |recorded_on: &str| {
         let sql = format!(
-            "CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT AS SELECT {PROCESS} globalPid, 5 eventId, correlationId, {recorded_on} streamId {};
+            "{HOST_AHEAD};
+             CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT AS SELECT {PROCESS} globalPid, 5 eventId, correlationId, {recorded_on} streamId {};
              INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES ({PROCESS}, 5, 0, 99), ({PROCESS}, 5, 999, 99);
              CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION AS SELECT {PROCESS} globalPid, 5 eventId, correlationId, {} streamId, 2 syncType {}",
             call("cudaEventRecord"), stream("gemm"), call("cudaStreamWaitEvent")
         );
-        analyse(exported(&job, &sql)).what_if.unwrap().critical_path.compute_us
+        let analysis = Analysis::open(in_memory(exported(&job, &sql)), &Options::default()).unwrap();
+        let longest = analysis.report().computation.as_ref().unwrap().op_types[0].name.clone();
+        crate::what_if::gain(&analysis, Scaled::Kernel(longest), 0.1)
     };
-    assert!((5495.0..=5500.0).contains(&path(&stream("Add"))));
-    assert!(path("99") < 5400.0);
+    assert_close(gain(&stream("Add")), 1000.0, 50.0);
+    assert_close(gain("99"), 3000.0, 50.0);
 }
 
 #[test]

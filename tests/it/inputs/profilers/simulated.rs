@@ -3,7 +3,7 @@
 use slowstep_simulator::{FaultKind, Sample, Scenario};
 
 use super::*;
-use crate::support::analyse;
+use crate::support::{analyse, report_with};
 
 fn first(report: &Report) -> Option<(&str, &[u32])> {
     report.findings.first().map(|finding| (finding.rule.as_str(), &finding.ranks[..]))
@@ -23,11 +23,15 @@ fn kineto_and_nsight_give_the_same_first_finding() {
             "{:?}",
             scenario.faults
         );
+        assert_never_says(&nsight, &KINETO_WORDS);
+        // Each profiler has its own cost, so the gains agree once the step's time without one is given.
+        let step_time_us = kineto.typical_step.map(|step| step.mean.us);
+        let [kineto, nsight] = [Format::Kineto, Format::Nsight]
+            .map(|format| report_with(in_memory(job.files(format)), |it| it.step_time_us = step_time_us));
         for (own, theirs) in nsight.findings.iter().zip(&kineto.findings).take(1) {
             assert!((0.9..=1.1).contains(&(own.impact_us / theirs.impact_us)), "{own:?}\n{theirs:?}");
             rules.insert(own.rule.clone());
         }
-        assert_never_says(&nsight, &KINETO_WORDS);
     }
     assert!(rules.len() >= 6, "{rules:?}");
 }
