@@ -90,6 +90,14 @@ fn op_type(graph: &RankGraph, kernel: KernelId) -> &str {
     &graph.rank.strings[graph.rank.spec_of(kernel).op_type]
 }
 
+/// The report lists a kernel that no operator launched under its whole name.
+fn is_of_type(graph: &RankGraph, kernel: KernelId, name: &str) -> bool {
+    let rank = &graph.rank;
+    op_type(graph, kernel) == name
+        || rank.kernels.operator_call[kernel.index()].is_none()
+            && &rank.strings[rank.spec_of(kernel).name] == name
+}
+
 fn edits(planner: &Planner, what: &Scaled, share: f32) -> Vec<Edit> {
     let kernels = |is_in: &dyn Fn(&RankGraph, KernelId) -> bool| -> Vec<KernelId> {
         let graph = planner.replay.rank(planner.rank);
@@ -101,7 +109,7 @@ fn edits(planner: &Planner, what: &Scaled, share: f32) -> Vec<Edit> {
     let scaled =
         |kernels: &[KernelId]| Edit::Kernels(kernels.iter().map(|&kernel| (kernel, share)).collect());
     match what {
-        Scaled::Kernel(name) => vec![scaled(&kernels(&|graph, kernel| op_type(graph, kernel) == name))],
+        Scaled::Kernel(name) => vec![scaled(&kernels(&|graph, kernel| is_of_type(graph, kernel, name)))],
         Scaled::Module(name) => {
             let kernels = kernels(&|graph, kernel| modules_of(&graph.rank, kernel).contains(&name.as_str()));
             vec![scaled(&kernels), Edit::Launches(kernels, share)]

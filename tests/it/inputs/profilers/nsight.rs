@@ -149,7 +149,7 @@ fn idle_time_in_the_profilers_own_work_is_no_finding() {
 
 #[test]
 fn a_wait_is_for_the_stream_on_which_its_event_was_last_recorded() {
-    const HOST_AHEAD: &str = "DELETE FROM NVTX_EVENTS WHERE text LIKE 'aten::%';
+    const HOST_AHEAD: &str = "DELETE FROM NVTX_EVENTS;
         UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET start = (SELECT min(start) FROM CUPTI_ACTIVITY_KIND_RUNTIME) + 100 * (rowid - 1);
         UPDATE CUPTI_ACTIVITY_KIND_RUNTIME SET end = start + 50";
     let mut job = Job::new(1);
