@@ -234,7 +234,10 @@ impl Cache {
         let events =
             |rank: &Rank| rank.kernels.len() + rank.host.len() + rank.memory.samples.len() + RANK_OVERHEAD;
         let spare = self.open.iter().map(|(open, _)| &open.rank).filter(|rank| is_spare(rank));
-        let mut excess = spare.map(|rank| events(rank)).sum::<usize>().saturating_sub(SPARE_EVENTS);
+        // The rank that is about to be read will be much like the last.
+        let next = self.open.back().map(|(open, _)| &open.rank);
+        let mut excess =
+            spare.chain(next).map(|rank| events(rank)).sum::<usize>().saturating_sub(SPARE_EVENTS);
         self.open.retain(|(open, _)| {
             let goes = excess > 0 && is_spare(&open.rank);
             if goes {

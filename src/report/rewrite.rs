@@ -15,10 +15,13 @@ impl Report {
             return self;
         }
         // The long tables stay out of the JSON tree, which takes twenty times their memory.
-        let (steps, step_list) = (take(&mut self.steps), take(&mut self.step_list));
+        let (ranks, steps, step_list) =
+            (take(&mut self.ranks), take(&mut self.steps), take(&mut self.step_list));
+        let files = take(&mut self.coverage.files);
         let operators = self.computation.as_mut().map(|computation| take(&mut computation.operators));
         let trees = self.model.as_mut().map(|model| (take(&mut model.modules), take(&mut model.lines)));
-        let mut report = Self { language, steps, step_list, ..translated(self, language) };
+        let mut report = Self { language, ranks, steps, step_list, ..translated(self, language) };
+        report.coverage.files = files.into_iter().map(|file| translated(file, language)).collect();
         if let (Some(model), Some(trees)) = (&mut report.model, trees) {
             (model.modules, model.lines) = trees;
             let labels = model.modules.iter_mut().chain(&mut model.lines).flat_map(|row| &mut row.label);

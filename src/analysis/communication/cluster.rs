@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::record::{Awaited, LinkRow, Record};
 use super::topology::{JobGroup, Layout};
 use super::work::Work;
@@ -32,8 +30,6 @@ pub(crate) struct Cluster<'a> {
     pub missing: Vec<RankId>,
     pub layout: Layout,
     pub interconnect: Interconnect,
-    /// The usual transfer time of each kind and size of operation that ran several times.
-    pub(super) typical: FxHashMap<Likeness, f64>,
 }
 
 #[derive(Debug)]
@@ -66,6 +62,8 @@ pub(crate) struct Instance {
     pub complete: bool,
     /// The time after the last arrival, on the fastest rank. `None` where waiting may be part of it.
     pub transfer: Option<f64>,
+    /// The transfer time of the quicker operations of the same kind and size, where several ran.
+    pub typical: Option<f64>,
     /// A wait for a rank that did not record it.
     pub absent_wait: Option<AbsentWait>,
     /// On the rank where it lasted longest: its time, and the part of that spent waiting.

@@ -168,6 +168,7 @@ impl<'a> Cluster<'a> {
             places: places.to_vec(),
             complete,
             transfer: None,
+            typical: None,
             absent_wait: None,
             longest: 0.0,
             longest_wait: 0.0,

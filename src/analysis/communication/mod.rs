@@ -45,6 +45,8 @@ const MOST_READ: usize = 16;
 impl<'a> Cluster<'a> {
     pub fn new(digests: &'a [Arc<Digest>], selection: &Selection) -> Self {
         let mut cluster = Self::default();
+        // A browser cannot give back a list that has doubled.
+        cluster.records.reserve_exact(digests.iter().map(|it| it.selected_ops(selection).count()).sum());
         digests.iter().for_each(|digest| cluster.add_rank(digest, selection));
         let read = digests.iter().enumerate().filter(|(_, digest)| digest.communication.work.is_some());
         cluster.read = read.map(|(place, _)| place).take(MOST_READ).collect();
@@ -60,7 +62,7 @@ impl<'a> Cluster<'a> {
         cluster.match_by_time();
         cluster.layout = Layout::of(&cluster);
         cluster.split_waits(selection);
-        cluster.typical = cluster.typical_times();
+        cluster.find_typical_times();
         cluster
     }
 

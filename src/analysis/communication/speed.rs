@@ -99,11 +99,6 @@ impl Cluster<'_> {
         instance.transfer.unwrap_or_else(quickest)
     }
 
-    /// The transfer time of the quicker operations of the same kind and size.
-    pub fn typical(&self, instance: &Instance) -> Option<f64> {
-        self.typical.get(&self.likeness(instance)?).copied()
-    }
-
     /// Over the network, then within the server; each only where packets are large and the healthy rate is known.
     pub fn speeds(&self, record: &Record) -> impl Iterator<Item = Speed> {
         [true, false].into_iter().filter_map(move |network| {
@@ -113,14 +108,17 @@ impl Cluster<'_> {
         })
     }
 
-    pub(super) fn typical_times(&self) -> FxHashMap<Likeness, f64> {
-        let mut times: FxHashMap<Likeness, Vec<f64>> = FxHashMap::default();
-        for instance in &self.instances {
+    pub(super) fn find_typical_times(&mut self) {
+        let mut alike: FxHashMap<Likeness, Vec<usize>> = FxHashMap::default();
+        for (place, instance) in self.instances.iter().enumerate() {
             if let Some(like) = self.likeness(instance) {
-                times.entry(like).or_default().push(self.net_time(instance));
+                alike.entry(like).or_default().push(place);
             }
         }
-        let enough = times.into_iter().filter(|(_, times)| times.len() >= FEWEST_RUNS);
-        enough.filter_map(|(like, times)| Some((like, quantile(times, QUICKER)?))).collect()
+        for places in alike.into_values().filter(|places| places.len() >= FEWEST_RUNS) {
+            let typical =
+                quantile(places.iter().map(|&place| self.net_time(&self.instances[place])), QUICKER);
+            places.into_iter().for_each(|place| self.instances[place].typical = typical);
+        }
     }
 }

@@ -3,7 +3,6 @@
 mod runs;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -14,11 +13,11 @@ use super::recognise::names::of_no_use;
 use super::status;
 use crate::model::{FileOutcome, MOST_RANKS, Nanos, RankId, StepId, Usage};
 use crate::source::limits::MIB;
-use crate::source::{InputFile, Json, SourceError, leading_text, text_reader};
+use crate::source::{InputFile, Json, SourceError, leading_text};
 use crate::text::{Text, Value, text};
 
 /// A member of 2 MB unpacks to less.
-const LARGEST_MEMBER: u64 = 128 * MIB as u64;
+const LARGEST_MEMBER: usize = 128 * MIB;
 const LARGEST_HEADER: usize = 4096;
 
 /// The JSON files in a digest. Only the header is read of every rank in any case.
@@ -98,10 +97,7 @@ fn damaged(cause: impl Into<Value>) -> Text {
 }
 
 fn parse<T: DeserializeOwned>(file: &InputFile) -> Result<T, Text> {
-    let mut json = Vec::new();
-    let text = text_reader(file).map_err(|error| damaged(error.text()))?;
-    let read = text.take(LARGEST_MEMBER).read_to_end(&mut json);
-    read.map_err(|error| damaged(SourceError::from(error).text()))?;
+    let json = file.head(LARGEST_MEMBER).map_err(|error| damaged(SourceError::from(error).text()))?;
     serde_json::from_slice(&json).map_err(|error| damaged(Value::Secret(error.to_string())))
 }
 

@@ -104,7 +104,7 @@ impl Job<'_> {
         let is_slow = self.cluster.records_of(instance).any(|record| {
             self.cluster.speeds(record).any(|speed| speed.slowdown() >= FAR_BELOW && speed.is_slow())
         });
-        match (instance.transfer, self.cluster.typical(instance)) {
+        match (instance.transfer, instance.typical) {
             _ if instance.is_wait_caused() => Assessment::WaitCaused,
             _ if is_hit || is_slow => Assessment::SlowTransfer,
             (None, _) => Assessment::UnknownSplit,

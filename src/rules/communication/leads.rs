@@ -139,8 +139,8 @@ impl Job<'_> {
         let outlier = |instance: &&Instance| {
             let longest = self.cluster.longest(instance);
             let by_links = self.cluster.speeds(longest).map(|speed| speed.usual).sum::<f64>();
-            let extra = self.cluster.net_time(instance)
-                - SLOWER_THAN_LIKE * self.cluster.typical(instance).unwrap_or(by_links);
+            let extra =
+                self.cluster.net_time(instance) - SLOWER_THAN_LIKE * instance.typical.unwrap_or(by_links);
             instance.transfer.is_some() && extra > 0.0 && self.is_notable(longest.rank, MOST * extra)
         };
         let stalled = self.cluster.instances.iter().filter(|_| slow.is_empty()).find(outlier).into_iter();

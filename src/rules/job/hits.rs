@@ -43,8 +43,8 @@ pub(super) fn flagged(cluster: &Cluster) -> Vec<Hit> {
             _ => return None,
         };
         // The healthy time: by comparable operations, or by its links one after another, or by its tensor's size.
-        let by_like = cluster
-            .typical(instance)
+        let by_like = instance
+            .typical
             .filter(|time| mode == Mode::Retry && SLOWER_THAN_LIKE * time < record.transfer());
         let by_links = cluster.speeds(record).map(|speed| speed.usual).reduce(|a, b| a + b);
         let rate = cluster.interconnect.rate(LinkKind::Rdma, record.op.kind);
@@ -120,11 +120,10 @@ pub(super) fn small(cluster: &Cluster, place: usize) -> Option<Hit> {
         None => record.op.payload.filter(|bytes| *bytes <= SMALL_PAYLOAD),
     };
     let moving = PASSES * bytes? / cluster.interconnect.least_rate(record.op.kind)?;
-    let typical = cluster.typical(instance);
     // Where waiting cannot be told apart, the quicker runs of the same size show the transfer.
     let time = match instance.transfer {
         Some(_) => record.transfer(),
-        None => record.transfer().min(typical?),
+        None => record.transfer().min(instance.typical?),
     };
     (time > SETUP_HEAVY * moving).then(|| Hit::new(cluster, place, Mode::SmallPackets, time - moving, None))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+
 use super::thresholds::{FAR_BELOW, MARGIN, MOST};
 use crate::analysis::communication::links::sum_by_pair;
 use crate::analysis::communication::{Awaited, Cluster, LinkRow};
@@ -53,7 +55,7 @@ impl Pair {
 
 /// The pairs whose packets are large enough to judge, each with the bandwidth of comparable pairs.
 pub(super) fn judged_pairs(cluster: &Cluster) -> Vec<Pair> {
-    let mut packets: BTreeMap<(usize, LinkKind), (f64, f64)> = BTreeMap::new();
+    let mut packets: FxHashMap<(usize, LinkKind), (f64, f64)> = FxHashMap::default();
     for record in &cluster.records {
         for traffic in cluster.traffic(record) {
             // Weighted by bytes, so that many tiny transfers do not hide the large ones.

@@ -85,22 +85,24 @@ impl Transfers {
     }
 
     fn take_baselines(&mut self, cluster: &Cluster) {
-        let large = || {
-            let speeds = judged(cluster)
-                .flat_map(|(_, record)| cluster.speeds(record).map(move |speed| (record, speed)));
-            speeds.filter(|(_, speed)| !speed.is_small())
-        };
-        let on_host = || large().filter(|(_, speed)| speed.link != LinkKind::Rdma);
-        let alone = on_host()
-            .filter(|(record, _)| record.op.overlap.is_some_and(|overlap| overlap.beside_heavy < ALONE));
-        self.undisturbed = alone.map(|(_, speed)| speed).reduce(Speed::plus);
-        self.aligned =
-            on_host().map(|(_, speed)| speed).filter(|speed| !speed.is_unaligned()).reduce(Speed::plus);
-        let network =
-            || large().filter(|(_, speed)| speed.link == LinkKind::Rdma).map(|(_, speed)| speed.slowdown());
-        self.is_bursty = quantile(network(), TAIL)
-            .zip(quantile(network(), 1.0 - TAIL))
-            .is_some_and(|(low, high)| high > BURSTY * low);
+        let add = |sum: &mut Option<Speed>, speed| *sum = Some(sum.map_or(speed, |sum| sum.plus(speed)));
+        let mut slowdowns = Vec::new();
+        for (_, record) in judged(cluster) {
+            for speed in cluster.speeds(record).filter(|speed| !speed.is_small()) {
+                if speed.link == LinkKind::Rdma {
+                    slowdowns.push(speed.slowdown());
+                    continue;
+                }
+                if record.op.overlap.is_some_and(|overlap| overlap.beside_heavy < ALONE) {
+                    add(&mut self.undisturbed, speed);
+                }
+                if !speed.is_unaligned() {
+                    add(&mut self.aligned, speed);
+                }
+            }
+        }
+        let [low, high] = [TAIL, 1.0 - TAIL].map(|share| quantile(slowdowns.iter().copied(), share));
+        self.is_bursty = low.zip(high).is_some_and(|(low, high)| high > BURSTY * low);
     }
 
     fn mode(&self, record: &Record, speed: &Speed, is_only_pair: bool) -> Option<Mode> {

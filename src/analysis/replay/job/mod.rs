@@ -139,7 +139,7 @@ fn meet(cluster: &Cluster, instance: &Instance, calls: &[Option<Call>], graph: &
         group: instance.group,
         is_between_stages,
         node,
-        usual: cluster.typical(instance).filter(|_| !instance.complete),
+        usual: instance.typical.filter(|_| !instance.complete),
         transfers,
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn transfer_evidence(job: &Job, index: usize) -> Vec<Evidence> {
         add(TRAFFIC, Evidence::new(label, ratio(bytes, busy).map(Value::Bandwidth)).against(on_peers));
     }
     if let Some(transfer) = instance.transfer {
-        let typical = cluster.typical(instance).map(time);
+        let typical = instance.typical.map(time);
         let typical = typical.map(|typical| text!("communication.evidence.typical", time = typical));
         add(
             OP_TIMES,
