@@ -69,7 +69,9 @@ impl Profile {
         };
         self.check_usable(reading.digests())?;
         let has_profiles = self.store.digested.ids().next().is_none();
-        if has_profiles && ids.len() > 1 && request::selected(options).is_none() && options.step.is_none() {
+        // Ranks that share a file have all been read by now.
+        let has_unread = has_profiles && ids.len() > 1 && ids.len() == capture.planned_ids().len();
+        if has_unread && request::selected(options).is_none() && options.step.is_none() {
             // The target is read in full, and seldom fewer than two other ranks.
             let largest = ids.iter().map(|&id| capture.bytes(id, Depth::Full)).max().unwrap_or(0);
             revise(&reading, largest.saturating_mul(3));

@@ -21,12 +21,12 @@ pub(in crate::import) fn join(
     runs.sort_by_key(|run| Reverse((run.len(), run[0].header.start)));
     // With nothing else to choose from, the ranks' first events settle it when they are read.
     let is_only = runs.len() == 1 && captures.len() == 1;
-    let mut joined = Vec::new();
+    let (mut joined, is_alone) = (Vec::new(), runs.len() == 1);
     for run in runs {
         let is_its = |plan: &CapturePlan| is_only || run.iter().any(|digest| plan.is_source_of(digest));
         let own = captures.iter().position(is_its).map(|place| captures.remove(place));
         let mut plan = own.unwrap_or_default();
-        plan.path = path(&run);
+        plan.path = path(&run, is_alone);
         let note = text!("intake.other-capture", capture = Value::path(&plan.path));
         statuses.extend(run.iter().map(|digest| digest.outcome(Usage::Skipped, note.clone())));
         plan.digests = run.into_iter().map(|digest| (digest.header.rank, digest)).collect();
@@ -90,7 +90,9 @@ fn shared_folder(digests: &[Arc<DigestFile>]) -> &str {
     folders.find(|folder| digests.iter().all(|digest| digest.path.starts_with(folder))).unwrap_or_default()
 }
 
-/// A folder can hold several runs, so a run goes by its first rank's file.
-fn path(run: &[Arc<DigestFile>]) -> String {
-    run.iter().min_by_key(|digest| digest.header.rank).map(|digest| digest.path.clone()).unwrap_or_default()
+/// A folder can hold several runs, and then each goes by its first rank's file.
+fn path(run: &[Arc<DigestFile>], is_alone: bool) -> String {
+    let folder = shared_folder(run).strip_suffix('/').filter(|_| is_alone);
+    let first = run.iter().min_by_key(|digest| digest.header.rank).map(|digest| &*digest.path);
+    folder.or(first).unwrap_or_default().to_owned()
 }

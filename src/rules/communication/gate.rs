@@ -12,6 +12,8 @@ const MOST_SELECTED: usize = 12;
 const COSTLY: f64 = 0.05;
 /// Nanoseconds that a slow operation must also exceed the usual by.
 const NOTABLY_LONGER: f64 = 200_000.0;
+/// A slow link that carries little is not what makes an operation long. It must add this share of the time.
+const FELT: f64 = 0.02;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Assessment {
@@ -89,7 +91,9 @@ impl Job<'_> {
     /// The fault modes that fit an instance, most specific first.
     pub fn hits(&self, index: usize) -> impl Iterator<Item = &Hit> {
         let modes = (index, Mode::Retry)..=(index, Mode::SmallPackets);
-        self.transfers.by_instance.range(modes).map(|(_, hit)| hit)
+        let least = FELT * self.cluster.instances[index].longest;
+        let all = self.transfers.by_instance.range(modes).map(|(_, hit)| hit);
+        all.filter(move |hit| hit.mode != Mode::SlowLink || hit.excess >= least)
     }
 
     pub fn verdict(&self, index: usize) -> Assessment {

@@ -115,6 +115,17 @@ fn a_slow_link_names_its_ends_and_no_rank_that_it_makes_late() {
 }
 
 #[test]
+fn an_operation_is_not_blamed_on_a_slow_link_that_adds_next_to_nothing() {
+    let is_blamed = |network: f64| {
+        let job = reducing(two_hosts(), |op, _| {
+            op.slow_link(0, 1, 4.0).slow_link(0, 2, network).slow_link(1, 3, network)
+        });
+        section(&report(&job, Format::Db)).selected[0].faults.iter().any(|fault| fault.rule == "slow-link")
+    };
+    assert_eq!([20.0, 0.01].map(is_blamed), [true, false]);
+}
+
+#[test]
 fn on_a_gpu_a_group_is_held_against_its_siblings() {
     let mut job = Job::new(4);
     let groups = [job.group("tp", 0..2), job.group("tp", 2..4)];

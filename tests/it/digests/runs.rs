@@ -45,6 +45,7 @@ fn a_repeated_task_writes_the_same_file_and_a_copy_counts_once() {
     let skipped = report.coverage.files.iter().filter(|file| file.status == FileStatus::Skipped);
     assert_eq!(Vec::from_iter(skipped.map(|file| &*file.message.key)), ["intake.duplicate"]);
     assert_eq!((report.coverage.captures.len(), report.coverage.ranks.len()), (1, 4));
+    assert_eq!(report.coverage.captures[0].path, "node1");
 }
 
 #[test]
