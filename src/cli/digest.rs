@@ -10,6 +10,7 @@ use slowstep::{Artifact, Language};
 use crate::arguments::{DeviceArguments, RedactionArguments};
 use crate::console::{Failure, print, tell, warn_of_damage};
 use crate::input::{self, Input};
+use crate::unfinished::unfinished_in;
 
 /// Not a flag, which every user of the node could read in the list of processes.
 const KEY_VARIABLE: &str = "SLOWSTEP_REDACT_KEY";
@@ -55,9 +56,7 @@ pub fn run(arguments: &DigestArguments, language: Language) -> Result<(), Failur
 
 /// A task that is killed, or that runs twice at once, never leaves half a file under a digest's name.
 fn replace(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A temporary file is private unless it is opened as any other.
-    let open = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().prefix("._unfinished").make_in(folder, open)?;
+    let mut file = unfinished_in(folder)?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     Ok(file.persist(path).map(drop)?)

@@ -12,6 +12,7 @@ mod page;
 mod pipe;
 mod progress;
 mod sql;
+mod unfinished;
 
 use std::process::ExitCode;
 

@@ -1,5 +1,6 @@
 //! The rows of `kernel_details.csv` and `op_statistic.csv` as they stand, under the keys that msprof-mcp gives them.
 
+use super::column_names as names;
 use crate::source::{Column, Damage, InputFile, Row, SourceError, Table};
 use crate::text::Holds;
 
@@ -25,31 +26,27 @@ pub(crate) struct Layout {
 pub(crate) const KERNELS: Layout = Layout {
     needs: ["name", "duration"],
     fields: &[
-        ("step_id", Kind::Integer, &["Step Id", "Step"]),
+        ("step_id", Kind::Integer, names::STEP),
         ("device_id", Kind::Integer, &["Device_id"]),
         ("model_id", Kind::Integer, &["Model ID"]),
         ("task_id", Kind::Integer, &["Task ID"]),
         ("stream_id", Kind::Integer, &["Stream ID"]),
-        ("name", NAME, &["Name", "Op Name", "Operator Name"]),
-        ("type", NAME, &["Type", "OP Type", "Operator Type"]),
+        ("name", NAME, names::NAME),
+        ("type", NAME, names::TYPE),
         ("op_state", WORD, &["OP State"]),
-        ("accelerator_core", WORD, &["Accelerator Core", "Task Type", "Accelerator"]),
-        (
-            "start_time",
-            Kind::Number,
-            &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"],
-        ),
+        ("accelerator_core", WORD, names::CORE),
+        ("start_time", Kind::Number, names::START),
         ("duration", Kind::Number, &["Duration(us)", "Task Duration(us)", "Duration"]),
         ("wait_time", Kind::Number, &["Wait Time(us)", "Task Wait Time(us)", "Wait Time"]),
-        ("block_dim", Kind::Integer, &["Block Dim", "Block Num"]),
+        ("block_dim", Kind::Integer, names::BLOCKS),
         ("mix_block_dim", Kind::Integer, &["Mix Block Dim", "Mix Block Num"]),
         ("hf32_eligible", WORD, &["HF32 Eligible"]),
         ("input_shapes", WORD, &["Input Shapes"]),
         ("input_data_types", WORD, &["Input Data Types"]),
-        ("input_formats", WORD, &["Input Formats", "Input Format"]),
+        ("input_formats", WORD, names::INPUT_FORMATS),
         ("output_shapes", WORD, &["Output Shapes"]),
         ("output_data_types", WORD, &["Output Data Types"]),
-        ("output_formats", WORD, &["Output Formats", "Output Format"]),
+        ("output_formats", WORD, names::OUTPUT_FORMATS),
     ],
 };
 

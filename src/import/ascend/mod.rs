@@ -1,6 +1,7 @@
 //! Reads what CANN's profiler writes for Ascend devices, by itself or through torch_npu or MindSpore.
 
 mod cluster;
+mod column_names;
 mod communication;
 mod counter_names;
 mod formats;

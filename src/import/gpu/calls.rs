@@ -4,6 +4,15 @@ use crate::import::keywords::{Keywords, first_match};
 use crate::import::pytorch::step_number;
 use crate::model::CallKind;
 
+/// Whether it is a function of the C API with this prefix, as `cudaMalloc` is of `cuda`.
+pub(in crate::import) fn is_call_of(api: &str, name: &str) -> bool {
+    name.strip_prefix(api).is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
+pub(in crate::import) fn is_runtime_call(name: &str) -> bool {
+    ["cu", "cuda", "hip"].into_iter().any(|api| is_call_of(api, name))
+}
+
 /// The part of the host's software that recorded an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::import) enum Layer {

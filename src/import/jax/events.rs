@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::import::gpu::calls::{Layer, call_kind};
+use crate::import::gpu::calls::{Layer, call_kind, is_runtime_call};
 use crate::import::gpu::log::{Call, Log, Task, small};
 use crate::import::gpu::recording::DeviceWork;
 use crate::import::keywords::{Keywords, first_match};
@@ -77,9 +77,7 @@ impl Events {
 
 /// XLA names its copies and allocations by their kind, as in `MemcpyH2D`.
 fn is_driver_call(name: &str) -> bool {
-    let goes_on =
-        |start| name.strip_prefix(start).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
-    ["cu", "cuda", "hip"].into_iter().any(goes_on)
+    is_runtime_call(name)
         || name.starts_with("Memcpy")
         || name.starts_with("Memset")
         || matches!(name, "MemoryAlloc" | "MemoryFree")

@@ -1,6 +1,7 @@
 //! `rocpd_api`: HIP calls, ROCTx ranges and the tracer's own work.
 
 use super::{CALLS, STRINGS};
+use crate::import::gpu::calls::is_runtime_call;
 use crate::import::gpu::log::{Call, Log, Memo, Range};
 use crate::import::id_map::IdMap;
 use crate::model::CallKind;
@@ -22,13 +23,11 @@ enum Entry {
 }
 
 fn entry(name: &str, log: &mut Log) -> Entry {
-    let is_call =
-        |start| name.strip_prefix(start).is_some_and(|rest: &str| rest.starts_with(char::is_uppercase));
     match name {
         "UserMarker" => Entry::Marker,
         "rpdflush" => Entry::Flush(log.call(name, CallKind::ProfilerStall)),
         _ if name.ends_with("::writeRows") || name.ends_with("_callback") => Entry::Bookkeeping,
-        _ if ["hip", "cuda", "cu"].into_iter().any(is_call) => Entry::Runtime(log.runtime_call(name)),
+        _ if is_runtime_call(name) => Entry::Runtime(log.runtime_call(name)),
         _ => Entry::Named,
     }
 }

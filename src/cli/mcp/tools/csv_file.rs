@@ -16,6 +16,7 @@ use crate::mcp::context::Context;
 use crate::mcp::refusal::Refusal;
 use crate::mcp::root::Stamp;
 use crate::mcp::selection::Selection;
+use crate::unfinished::unfinished_in;
 
 const LARGEST_BYTES: u64 = 4 << 30;
 
@@ -77,8 +78,7 @@ impl Tool for ExecuteSqlToCsv {
 /// In the nearest folder that exists, so that a failed query leaves nothing behind.
 fn stage(place: &Path) -> io::Result<NamedTempFile> {
     let folder = place.ancestors().skip(1).find(|folder| folder.is_dir()).ok_or(io::ErrorKind::NotFound)?;
-    // With the permissions of any new file, not those of a temporary one.
-    tempfile::Builder::new().prefix(".slowstep-").make_in(folder, |path| fs::File::create_new(path))
+    unfinished_in(folder)
 }
 
 fn count_rows(file: &Path) -> io::Result<usize> {

@@ -1,11 +1,12 @@
-//! A kernel table's columns, in every generation of their names.
+//! Finds a kernel table's columns.
 
+use crate::import::ascend::column_names::{
+    BLOCKS, CORE, INPUT_FORMATS, NAME, OUTPUT_FORMATS, START, STEP, TYPE,
+};
 use crate::import::ascend::counter_names::Metric;
 use crate::model::{KernelId, Rank};
 use crate::source::{Column, InputFile, Row, SourceError, Table};
 
-const NAME: &[&str] = &["Name", "Op Name"];
-const START: &[&str] = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
 const DURATION: &[&str] = &["Duration(us)", "Task Duration(us)"];
 
 pub(super) struct Columns {
@@ -26,23 +27,23 @@ impl Columns {
         let table = Table::open(file, &[NAME, START, DURATION].concat())?;
         let spec: [&[&str]; 12] = [
             NAME,
-            &["Type", "OP Type"],
-            &["Accelerator Core", "Task Type", "Accelerator"],
+            TYPE,
+            CORE,
             &["OP State"],
             &["Input Shapes"],
             &["Input Data Types"],
-            &["Input Formats", "Input Format"],
+            INPUT_FORMATS,
             &["Output Shapes"],
             &["Output Data Types"],
-            &["Output Formats", "Output Format"],
-            &["Block Num", "Block Dim"],
+            OUTPUT_FORMATS,
+            BLOCKS,
             &["HF32 Eligible"],
         ];
         let metric = |(at, name): (Column, &str)| {
             Some((at, Metric::named(&name.to_lowercase().replace(' ', "_"), rank)?))
         };
         let columns = Self {
-            step: table.column(&["Step Id", "Step"]),
+            step: table.column(STEP),
             device: table.column(&["Device_id"]),
             model: table.column(&["Model ID"]),
             stream: table.column(&["Stream ID"]),

@@ -1,5 +1,6 @@
 //! Tells what each of NCCL's and RCCL's kernels does, from the calls of the library that led to its launch.
 
+use crate::import::gpu::calls::is_call_of;
 use crate::import::gpu::recording::{CollectiveArguments, Recording};
 use crate::import::pytorch::collective_kind;
 use crate::model::{CallId, CollectiveKind, StrId, Strings};
@@ -21,7 +22,7 @@ pub(super) enum Role {
 type Operation = (StrId, CollectiveKind, Message);
 
 pub(super) fn is_call(name: &str) -> bool {
-    name.strip_prefix("nccl").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    is_call_of("nccl", name)
 }
 
 pub(super) fn role(name: &str) -> Option<Role> {
