@@ -305,7 +305,12 @@ impl<'a> Reading<'a> {
             self.store.capture().announce_summaries();
         }
         self.store.digested.announce(&unread, detail);
-        parallel::map(ids, |&id| self.shortened(self.store.digest(id, detail)))
+        parallel::map(ids, |&id| {
+            let parsed = self.store.capture().parsed_bytes(id).filter(|_| !self.store.has_digest(id, detail));
+            let digest = self.store.digest(id, detail);
+            parsed.into_iter().for_each(|bytes| self.meter.advance(bytes));
+            self.shortened(digest)
+        })
     }
 
     /// A profile among digests that lack later steps loses those too.
@@ -317,7 +322,9 @@ impl<'a> Reading<'a> {
 
     fn begin(&self, unread: &[RankId], stage: Stage, detail: Detail) {
         if !unread.is_empty() {
-            self.meter.begin(stage, unread.iter().map(|&id| self.store.bytes(id, detail)));
+            let bytes =
+                |&id| self.store.capture().parsed_bytes(id).unwrap_or_else(|| self.store.bytes(id, detail));
+            self.meter.begin(stage, unread.iter().map(bytes));
         }
     }
 

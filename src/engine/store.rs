@@ -206,8 +206,12 @@ impl RankStore {
             rank.repairs.add("unlisted-device", unlisted as u64);
         }
         let activity = Activity::of(&rank);
-        let digest = Arc::new(Digest::with(&rank, &activity, None));
-        self.cache().digests.insert((id, Detail::Events), digest.clone());
+        let (mut digest, mut cache) = (Digest::with(&rank, &activity, None), self.cache());
+        if let Some((_, before)) = cache.digests.range(..(id, Detail::Summary)).next_back() {
+            digest.communication.share_names(&before.communication);
+        }
+        let digest = Arc::new(digest);
+        cache.digests.insert((id, Detail::Events), digest.clone());
         OpenRank { rank: Arc::new(rank), activity, digest, counters }
     }
 

@@ -144,6 +144,13 @@ impl Capture {
         self.within(rank, depth).map(|source| source.file.stored_size()).sum()
     }
 
+    /// A further rank's part of a file that is parsed already, so that no read shows its progress.
+    pub fn parsed_bytes(&self, rank: RankId) -> Option<u64> {
+        let sharing = self.further(rank)?.devices.len().max(1) as u64;
+        let parsed = self.sources(rank).iter().find(|source| !source.parsed.is_empty())?;
+        Some(parsed.file.stored_size() / sharing)
+    }
+
     /// Says that every rank's summary files are about to be read.
     pub fn announce_summaries(&self) {
         let summaries = self.plan.ranks.keys().flat_map(|&rank| self.within(rank, Depth::Summary));

@@ -170,6 +170,10 @@ pub(crate) struct Source {
 pub(super) struct Parsed(Arc<Mutex<BTreeMap<u32, Arc<dyn Any + Send + Sync>>>>);
 
 impl Parsed {
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     pub fn keep(&self, device: u32, content: Arc<dyn Any + Send + Sync>) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(device, content);
     }

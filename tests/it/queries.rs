@@ -123,3 +123,17 @@ fn the_breakdown_is_published_before_any_kernel_is_read() {
     assert_eq!(revisions[0].ranks.len(), 2);
     assert_eq!(analysis.report(), opened().report());
 }
+
+#[test]
+fn progress_goes_on_through_the_ranks_of_one_file() {
+    let mut job = Job::new(4);
+    job.step().each(|rank| rank.repeat(100, &Kernel::vector("Add", 20.0)));
+    let (files, diary) = (in_memory(job.files(Format::Nsight)), Arc::new(Diary::default()));
+    let [file] = &files[..] else { panic!("one host writes one export") };
+    let quarter = file.size() / 4;
+    Analysis::open_observed(files, &Options::default(), diary.clone()).unwrap();
+    let (progress, _) = &*diary.0.lock().unwrap();
+    let of_others =
+        progress.iter().filter(|at| at.total_bytes == 3 * quarter).map(|at| at.done_bytes / quarter);
+    assert_eq!(Vec::from_iter(of_others.take(4)), [0, 1, 2, 3]);
+}

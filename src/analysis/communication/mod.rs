@@ -60,6 +60,7 @@ impl<'a> Cluster<'a> {
         cluster.align_clocks();
         cluster.match_channels();
         cluster.match_by_time();
+        cluster.instances.shrink_to_fit();
         cluster.layout = Layout::of(&cluster);
         cluster.split_waits(selection);
         cluster.find_typical_times();

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub(super) struct Names {
     text: String,
@@ -11,6 +11,11 @@ pub(super) struct Names {
 }
 
 impl Names {
+    /// Growing by steps would leave holes in a browser's memory.
+    pub fn with_room_for<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Self {
+        Self { ends: Vec::with_capacity(names.len()), text: String::with_capacity(names.map(str::len).sum()) }
+    }
+
     pub fn push(&mut self, name: &str) -> u32 {
         self.text.push_str(name);
         self.ends.push(self.text.len() as u32);
@@ -26,7 +31,7 @@ impl Names {
 
 impl From<Vec<String>> for Names {
     fn from(all: Vec<String>) -> Self {
-        let mut names = Self::default();
+        let mut names = Self::with_room_for(all.iter().map(String::as_str));
         all.iter().for_each(|name| _ = names.push(name));
         names
     }

@@ -7,7 +7,7 @@ use super::task_facts::PeerWait;
 use super::{AbsentWait, Awaited, Cluster, Instance, Record};
 use crate::analysis::selection::Selection;
 use crate::analysis::statistics::{largest, ratio};
-use crate::model::{Carrier, LinkKind, StepId, Traffic};
+use crate::model::{Carrier, CollectiveKind, LinkKind, StepId, Traffic};
 
 /// Less than this is a handshake, or noise in the clocks.
 pub(crate) const NOISE: f64 = 50_000.0;
@@ -70,8 +70,14 @@ impl Cluster<'_> {
             instance.complete = false;
             return;
         }
-        for &place in &places {
-            let record = &self.records[place];
+        let is_left_early =
+            last.op.kind == CollectiveKind::Broadcast && self.records_of(instance).any(ended_before);
+        let awaited = match is_left_early && timed {
+            true => self.latest_before_each_end(&places, last_place),
+            false => vec![last_place; places.len()],
+        };
+        for (&place, last_place) in places.iter().zip(awaited) {
+            let (record, last) = (&self.records[place], self.records[last_place]);
             // Durations need no clock, and starts exclude a rank that only finished later: both must agree.
             let earlier =
                 self.start(&last).zip(self.start(record)).map_or(f64::MAX, |(last, own)| last - own);
@@ -83,6 +89,19 @@ impl Cluster<'_> {
             record.awaited = if wait > 0.0 { Awaited::Rank(last.rank) } else { Awaited::Nobody };
         }
         self.add_absent_wait(instance, last_place);
+    }
+
+    /// A member that leaves a broadcast before the `last` one arrives waited only for those who came before that.
+    fn latest_before_each_end(&self, places: &[usize], last: usize) -> Vec<usize> {
+        let start = |place: usize| self.start(&self.records[place]).unwrap_or(f64::MIN);
+        let mut by_start = places.to_vec();
+        by_start.sort_by(|&a, &b| start(a).total_cmp(&start(b)));
+        let latest = |&place: &usize| {
+            let end = self.end(&self.records[place]).filter(|end| end + CLOCK_ERROR < start(last))?;
+            let arrived = &by_start[..by_start.partition_point(|&other| start(other) <= end)];
+            arrived.last().copied().filter(|&other| other != place)
+        };
+        places.iter().map(|place| latest(place).unwrap_or(last)).collect()
     }
 
     fn add_absent_wait(&mut self, instance: &mut Instance, last: usize) {
@@ -172,7 +191,7 @@ impl Cluster<'_> {
         let busiest = self.ranks[record.view].busiest_link.get(&record.group).copied().unwrap_or(1.0);
         let time = |row: &Traffic| row.time as f64 * if row.link == LinkKind::Rdma { 1.0 } else { busiest };
         let time = self.traffic(record).iter().map(time).reduce(|a, b| a + b)?;
-        Some(time.max(record.op.stored.map_or(0.0, |stored| stored.transit as f64)))
+        Some(time.max(record.op.stored.as_ref().map_or(0.0, |stored| stored.transit as f64)))
     }
 
     /// The peer that a sub-task names; without one, the only member that did not record the instance.

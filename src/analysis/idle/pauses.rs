@@ -71,16 +71,19 @@ pub(crate) fn pauses(facts: &RankWindow, idle: &Idle) -> Vec<Pause> {
     let usual =
         median(between.iter().map(|gap| gap.duration() as f64)).filter(|_| between.len() >= FEWEST_LAUNCHES);
     let least = SHORTEST.max((LAUNCHES * usual.unwrap_or(0.0)) as Nanos);
-    let mut stretches: Vec<Span> = between.iter().filter(|gap| gap.duration() >= least).collect();
+    let runs_dry = |gap: &Span| gap.duration() >= least && idle.dispatch.total_within(*gap) >= DRY;
+    let mut stretches: Vec<Span> = between.iter().filter(runs_dry).collect();
     if stretches.is_empty() || launches.is_empty() {
         return Vec::new();
     }
     let causes =
         Cause::ALL.iter().flat_map(|&cause| &idle.blame(cause).calls).map(|&(call, _)| host.span(call));
     let taken: Intervals = causes.chain(rank.communication.on_host.iter().map(|op| op.blocking)).collect();
-    let one_offs = facts.window.subtract(&facts.activity.busy).subtract(&facts.idle);
-    let free = facts.window.subtract(&taken).subtract(&one_offs);
-    stretches.retain(|&span| free.total_within(span) >= least && idle.dispatch.total_within(span) >= DRY);
+    // Cut to the stretches first: the whole window has a gap for every kernel.
+    let near = facts.window.intersect(&stretches.iter().copied().collect());
+    let one_offs = near.subtract(&facts.activity.busy).subtract(&facts.idle);
+    let free = near.subtract(&taken).subtract(&one_offs);
+    stretches.retain(|&span| free.total_within(span) >= least);
     // Nothing is launched for real while a graph is captured.
     let captures: Intervals = host.of_kind(CallKind::GraphCapture).map(|(_, call)| call.span()).collect();
     stretches.retain(|&span| captures.total_within(span) == 0);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::links::enclosing;
 use super::message_sizes;
-use super::recording::{CollectiveArguments, DeviceEvent, DeviceWork, Recording, ranks};
+use super::recording::{CollectiveArguments, DeviceEvent, Recording, ranks};
 use crate::import::host_collectives;
 use crate::import::pytorch::collective_kind;
 use crate::model::{
@@ -15,14 +15,15 @@ use crate::model::{
 };
 use crate::source::Json;
 
+/// The recording has no other device events left.
 pub(super) fn read(recording: &Recording, rank: &mut Rank) {
     let mut groups = Groups::new(recording, rank);
     let mut kinds: FxHashMap<StrId, Option<CollectiveKind>> = FxHashMap::default();
     let mut carriers = FxHashMap::default();
     let steps = rank.host_steps();
     let first_launch = recording.correlated.first().map(|&(correlation, _)| correlation);
-    let mut found = Vec::new();
-    for event in recording.device.iter().filter(|event| event.work == DeviceWork::Communication) {
+    let mut found = Vec::with_capacity(recording.device.len());
+    for event in &recording.device {
         let (arguments, range) = context(recording, event, &rank.strings);
         let mut kind_of =
             |name: StrId| *kinds.entry(name).or_insert_with(|| collective_kind(&rank.strings[name]));

@@ -39,8 +39,11 @@ pub(in crate::import) fn fill(mut recording: Recording, restored: &Restored, ran
             }
         }
     }
-    collectives::read(&recording, rank);
     rank.memory = memory::memory(&mut recording);
+    // The collectives are made in the room that the other events leave.
+    recording.device.retain(|event| event.work == DeviceWork::Communication);
+    recording.device.shrink_to_fit();
+    collectives::read(&recording, rank);
     rank.dependencies = recording.dependencies(&rank.strings);
     rank.forward_calls = recording.forward_calls();
     (rank.host, rank.sibling_work) = (recording.host, recording.sibling_work);

@@ -19,7 +19,8 @@ fn check(job: &Job, _: &Claims) -> RuleResult {
     let alone = job.transfers.undisturbed.map(|alone| Value::Bandwidth(alone.bandwidth()));
     let title = text!("bandwidth-contention.title", bandwidth = bandwidth, usual = alone.clone().or(usual));
     let mut draft = draft(job, fault, title);
-    let overlaps = fault.hits.iter().filter_map(|hit| Some(records[hit.record].op.overlap?.beside_heavy));
+    let overlaps =
+        fault.hits.iter().filter_map(|hit| Some(records[hit.record].op.overlap?.beside_heavy.into()));
     let beside = Evidence::new(text!("bandwidth-contention.beside"), median(overlaps).map(Value::Ratio));
     draft.evidence.push(cited(job, fault.worst_hit, &[Part::Kernels], beside));
     match alone.map(|alone| Evidence::new(text!("bandwidth-contention.alone"), alone)) {

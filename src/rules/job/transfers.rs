@@ -93,7 +93,7 @@ impl Transfers {
                     slowdowns.push(speed.slowdown());
                     continue;
                 }
-                if record.op.overlap.is_some_and(|overlap| overlap.beside_heavy < ALONE) {
+                if record.op.overlap.is_some_and(|overlap| f64::from(overlap.beside_heavy) < ALONE) {
                     add(&mut self.undisturbed, speed);
                 }
                 if !speed.is_unaligned() {
@@ -111,7 +111,8 @@ impl Transfers {
         let faster = |baseline: Option<Speed>| {
             baseline.is_none_or(|other| MARGIN * other.slowdown() < speed.slowdown())
         };
-        let overlapped = record.op.overlap.is_some_and(|overlap| overlap.beside_heavy >= OVERLAPPED);
+        let overlapped =
+            record.op.overlap.is_some_and(|overlap| f64::from(overlap.beside_heavy) >= OVERLAPPED);
         let far_below = speed.slowdown() >= if is_network { NETWORK_FAR_BELOW } else { FAR_BELOW };
         let is_slow_alone = !overlapped || self.undisturbed.is_none_or(|alone| alone.is_slow());
         let is_misaligned = speed.is_unaligned() && faster(self.aligned) && is_slow_alone;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::UTF_8;
 use rusqlite::types::ValueRef;
 
 use crate::source::number;
@@ -42,7 +43,7 @@ impl DbRow<'_> {
         match self.0.get_ref(column).ok()? {
             ValueRef::Integer(value) => Some(value.to_string().into()),
             ValueRef::Real(value) => Some(value.to_string().into()),
-            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Some(String::from_utf8_lossy(bytes)),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Some(UTF_8.decode_without_bom_handling(bytes).0),
             ValueRef::Null => None,
         }
     }

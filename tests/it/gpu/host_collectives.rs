@@ -104,3 +104,17 @@ fn gloo_is_read_from_an_ascend_profile_too() {
         assert_eq!(outcome(&report, "host-bound"), Outcome::Passed);
     }
 }
+
+#[test]
+fn a_member_that_leaves_a_broadcast_early_waited_for_no_one_who_came_later() {
+    let rank = |rank: u32, (start, end): (f64, f64)| {
+        let mut trace = Trace::of_rank(rank, 3);
+        trace.step(1, 0.0, 20_000.0).launched("gemm", 10.0, 500.0);
+        trace.host("user_annotation", "gloo:broadcast", start, end - start);
+        trace.launched("gemm", 15_000.0, 500.0);
+        (format!("run/rank{rank}.json"), trace.json())
+    };
+    let report = analyse([rank(0, (5000.0, 5050.0)), rank(1, (1000.0, 5060.0)), rank(2, (9000.0, 9050.0))]);
+    let bars = &report.communication.as_ref().unwrap().selected[0].bars;
+    assert_eq!(Vec::from_iter(bars.iter().map(|bar| bar.waits_for)), [None, Some(0), None]);
+}

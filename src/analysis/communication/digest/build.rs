@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{CommunicationDigest, Op, Overlap, Total};
 use crate::analysis::activity::Activity;
+use crate::analysis::communication::names::Names;
 use crate::analysis::communication::own_group::OwnGroup;
 use crate::analysis::communication::task_facts::{TaskFacts, transfers};
 use crate::analysis::communication::uncounted;
@@ -28,6 +29,7 @@ impl CommunicationDigest {
             links: source.links.clone(),
             stage: source.stage,
             work: Work::of(rank),
+            names: Names::with_room_for(source.collectives.iter().map(|op| &rank.strings[op.name])).into(),
             ..Self::default()
         };
         let mut builder = Builder::new(rank, activity, steps, origin);
@@ -102,7 +104,8 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, op: &Collective, tasks: &[&CommunicationTask], digest: &mut CommunicationDigest) {
         let strings = &self.rank.strings;
-        let (name, first_traffic) = (digest.names.push(&strings[op.name]), digest.traffic.len() as u32);
+        let (name, first_traffic) =
+            (Arc::make_mut(&mut digest.names).push(&strings[op.name]), digest.traffic.len() as u32);
         let op_type = op.op_type.map_or(op.kind.name(), |name| &strings[name]);
         let op_type = *self.types.entry(op_type).or_insert_with(|| {
             digest.types.push(op_type.to_owned());
@@ -126,7 +129,7 @@ impl<'a> Builder<'a> {
             payload: op.payload(),
             dtype: op.dtype,
             stream: op.stream,
-            stored: op.stored,
+            stored: op.stored.map(Box::new),
             retried: op.retried,
             relayed: op.relayed,
             orchestration: op.orchestration,
@@ -147,7 +150,7 @@ impl<'a> Builder<'a> {
             hidden: self.activity.computing.total_within(span) as f64,
             uncovered_end: span.end.saturating_sub(covered.map_or(span.start, |last| last.end)) as f64,
             resumes: self.activity.computing.total_within(Span::lasting(span.end, RESUMES)) > 0,
-            beside_heavy: ratio(beside, moving.total() as f64).unwrap_or(0.0),
+            beside_heavy: ratio(beside, moving.total() as f64).unwrap_or(0.0) as f32,
         }
     }
 

@@ -31,7 +31,7 @@ pub(crate) struct CommunicationDigest {
     /// `None` until the rank's kernels are read.
     pub work: Option<Work>,
     #[schemars(extend("x-holds" = Holds::Name))]
-    names: Names,
+    names: Arc<Names>,
     #[schemars(extend("x-holds" = Holds::Name))]
     types: Vec<String>,
     traffic: Vec<Traffic>,
@@ -57,8 +57,9 @@ pub(crate) struct Op {
     pub dtype: Option<DataType>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stream: Option<StreamId>,
+    /// Boxed like `tasks`, since a GPU job has neither and can have a million operations.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stored: Option<StoredTimes>,
+    pub stored: Option<Box<StoredTimes>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retried: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -84,7 +85,7 @@ pub(crate) struct Overlap {
     #[serde(default)]
     pub resumes: bool,
     /// The share of its transfers that ran beside kernels that read much memory.
-    pub beside_heavy: f64,
+    pub beside_heavy: f32,
 }
 
 /// A type of operation from an input that has totals and no events.
@@ -128,12 +129,20 @@ impl CommunicationDigest {
         let is_kept = |step: Option<StepId>| step.is_some_and(|step| step <= last);
         let old = Self { names: take(&mut self.names), traffic: take(&mut self.traffic), ..Self::default() };
         for (op, &step) in take(&mut self.ops).into_iter().zip(steps).filter(|(_, step)| is_kept(**step)) {
-            let (name, first) = (self.names.push(old.name(&op)), self.traffic.len() as u32);
+            let (name, first) =
+                (Arc::make_mut(&mut self.names).push(old.name(&op)), self.traffic.len() as u32);
             self.traffic.extend(old.traffic(&op));
             self.ops.push(Op { name, step, traffic: first..self.traffic.len() as u32, ..op });
         }
         Arc::make_mut(&mut self.links).retain(|link| are_found || link.step <= Some(last));
         self.work.iter_mut().for_each(|work| work.scale(share));
+    }
+
+    /// The members of a group name its operations alike, so one list can serve them all.
+    pub fn share_names(&mut self, other: &Self) {
+        if self.names == other.names {
+            self.names = other.names.clone();
+        }
     }
 
     /// Leaves the groups and the totals.

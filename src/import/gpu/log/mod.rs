@@ -1,6 +1,6 @@
 //! The events of a profiler that names each one's process, and whose one file can hold a whole node.
 //!
-//! A reader passes over its file once and adds every event to a [`Log`], at 16 bytes each. [`read`] then makes a
+//! A reader passes over its file once and adds every event to a [`Log`], at about 8 bytes each. [`read`] then makes a
 //! [`Recording`](super::recording::Recording) of one process and device at a time, as often as a rank is asked for.
 
 mod build;

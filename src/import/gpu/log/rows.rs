@@ -1,9 +1,15 @@
-//! Events in blocks, whose times count from each block's first. A browser cannot give back a list that has doubled.
+//! Events as varints, most of them differences from the event before: about 8 bytes each.
+
+use std::iter;
+
+use integer_encoding::VarInt;
 
 use crate::model::{Nanos, Span};
 
-const BLOCK_ROWS: usize = 4096;
-const NO_NUMBER: u32 = u32::MAX;
+/// A browser cannot give back a list that has doubled, so the bytes lie in blocks.
+const BLOCK_BYTES: usize = 1 << 15;
+/// Four varints of the longest kind.
+const MOST_ROW_BYTES: usize = 40;
 
 #[derive(Clone, Copy)]
 pub(super) struct Row {
@@ -13,61 +19,85 @@ pub(super) struct Row {
     pub number: Option<i64>,
 }
 
-struct Packed {
-    offset: i32,
-    duration: u32,
-    site: u32,
-    number: u32,
+/// What the next row counts from.
+#[derive(Default)]
+struct Latest {
+    end: Nanos,
+    number: i64,
 }
 
 #[derive(Default)]
 pub(super) struct Rows {
-    blocks: Vec<(Nanos, Vec<Packed>)>,
-    /// Those that last seconds, or have a larger number than CUPTI gives.
-    wide: Vec<Row>,
+    blocks: Vec<Vec<u8>>,
+    latest: Latest,
+    len: usize,
 }
 
 impl Rows {
     pub fn push(&mut self, span: Span, site: usize, number: Option<i64>) {
-        let narrow = number.map_or(Some(NO_NUMBER), |it| it.try_into().ok().filter(|&it| it != NO_NUMBER));
-        let (Ok(duration), Some(number)) = (u32::try_from(span.duration()), narrow) else {
-            return self.wide.push(Row { span, site, number });
-        };
-        let packed = |offset| Packed { offset, duration, site: site as u32, number };
-        let open = self.blocks.last_mut().filter(|(_, rows)| rows.len() < BLOCK_ROWS);
-        match open.and_then(|(base, rows)| Some((span.start.checked_sub(*base)?.try_into().ok()?, rows))) {
-            Some((offset, rows)) => rows.push(packed(offset)),
-            None => self.blocks.push((span.start, vec![packed(0)])),
+        let (mut bytes, mut used) = ([0; MOST_ROW_BYTES], 0);
+        used += span.start.wrapping_sub(self.latest.end).encode_var(&mut bytes);
+        used += span.end.abs_diff(span.start).encode_var(&mut bytes[used..]);
+        // The lowest bit says whether a number follows.
+        used += (site << 1 | usize::from(number.is_some())).encode_var(&mut bytes[used..]);
+        if let Some(number) = number {
+            used += number.wrapping_sub(self.latest.number).encode_var(&mut bytes[used..]);
         }
+        self.latest = Latest { end: span.end, number: number.unwrap_or(self.latest.number) };
+        self.len += 1;
+        if self.blocks.last().is_none_or(|block| block.len() + used > BLOCK_BYTES) {
+            // Most processes and devices of a file have next to no events.
+            self.blocks.push(Vec::with_capacity(if self.blocks.is_empty() { 0 } else { BLOCK_BYTES }));
+        }
+        self.blocks.last_mut().into_iter().for_each(|block| block.extend_from_slice(&bytes[..used]));
     }
 
     pub fn len(&self) -> usize {
-        self.blocks.iter().map(|(_, rows)| rows.len()).sum::<usize>() + self.wide.len()
+        self.len
     }
 
-    /// The wide ones first, since they enclose others.
+    /// In the order of their adding.
     pub fn iter(&self) -> impl Iterator<Item = Row> + '_ {
-        let narrow = self.blocks.iter().flat_map(|(base, rows)| {
-            rows.iter().map(move |row| Row {
-                span: Span::lasting(base + Nanos::from(row.offset), row.duration.into()),
-                site: row.site as usize,
-                number: (row.number != NO_NUMBER).then_some(row.number.into()),
+        let (mut blocks, mut rest, mut latest) = (self.blocks.iter(), &[][..], Latest::default());
+        iter::from_fn(move || {
+            if rest.is_empty() {
+                rest = blocks.next()?;
+            }
+            let start = latest.end.wrapping_add(take(&mut rest)?);
+            latest.end = start.wrapping_add_unsigned(take(&mut rest)?);
+            let site: usize = take(&mut rest)?;
+            let has_number = site & 1 == 1;
+            if has_number {
+                latest.number = latest.number.wrapping_add(take(&mut rest)?);
+            }
+            Some(Row {
+                span: Span::new(start, latest.end),
+                site: site >> 1,
+                number: has_number.then_some(latest.number),
             })
-        });
-        self.wide.iter().copied().chain(narrow)
+        })
     }
+}
+
+fn take<T: VarInt>(bytes: &mut &[u8]) -> Option<T> {
+    let (value, used) = T::decode_var(bytes)?;
+    *bytes = &bytes[used..];
+    Some(value)
 }
 
 #[test]
 fn rows_keep_any_time_and_number() {
     let starts = [0, -5, 3_000_000_000, 7, Nanos::MIN, Nanos::MAX - 10_000_000_000];
-    let numbers = [None, Some(0), Some(NO_NUMBER.into()), Some(-1), Some(1 << 40)];
+    let numbers = [None, Some(0), Some(i64::MIN), Some(i64::MAX), Some(-1), Some(1 << 40)];
     let mut given = Vec::new();
     for (start, duration) in starts.into_iter().flat_map(|start| [(start, 1), (start, 5_000_000_000)]) {
         given.extend(numbers.map(|number| (Span::lasting(start, duration), number)));
     }
-    let mut rows = Rows::default();
+    let (given, mut rows) = (given.repeat(100), Rows::default());
     given.iter().enumerate().for_each(|(site, &(span, number))| rows.push(span, site, number));
+    assert!(rows.blocks.len() > 1);
     assert_eq!((rows.len(), rows.iter().count()), (given.len(), given.len()));
-    assert!(rows.iter().all(|row| (row.span, row.number) == given[row.site]));
+    assert!(
+        rows.iter().zip(0..).all(|(row, site)| (row.site, (row.span, row.number)) == (site, given[site]))
+    );
 }

@@ -129,7 +129,7 @@ fn time_evidence(job: &Job, instance: &Instance) -> Vec<Evidence> {
         let waiting = record.op.tasks.as_ref()?.waiting;
         Some(on_rank(record.rank, &[Part::CommunicationTasks], "communication.evidence.task-waits", waiting))
     });
-    let stored = longest.op.stored.map(|stored| {
+    let stored = longest.op.stored.as_ref().map(|stored| {
         let wait = Evidence::new(text!("communication.evidence.stored-wait"), Value::nanos(stored.wait));
         cited(job, longest.rank, &[Part::CollectiveSummaries], wait)
     });
@@ -140,8 +140,9 @@ fn with_wait_chain(job: &Job, instance: &Instance, mut op: SelectedOp) -> Select
     let cluster = &job.cluster;
     let longest = cluster.longest(instance);
     let (who, wait) = (longest.awaited, longest.wait.unwrap_or(0.0));
-    let waiters =
-        cluster.records_of(instance).filter(|record| record.wait.is_some_and(|own| own >= WAITS_TOO * wait));
+    let waiters = cluster
+        .records_of(instance)
+        .filter(|record| record.awaited == who && record.wait >= Some(WAITS_TOO * wait));
     let waiters: Vec<u32> = waiters.map(|record| record.rank).collect();
     let absent = instance.absent_wait.filter(|absent| absent.awaited == who);
     let tasks_agree = || {
