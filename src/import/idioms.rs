@@ -39,6 +39,10 @@ const SIGNATURES: &[(&[&str], Idiom)] = &[
     (&["Torch-Compiled Region"], CompiledFrame),
     (&["CompiledFunction"], CompiledRegion),
     (&["triton_", "_fused_"], CompiledRegion),
+    (&["moe::dev::"], FusedExperts),
+    (&["moe_align_block_size"], FusedExperts),
+    (&["fused_moe_kernel"], FusedExperts),
+    (&["marlin_moe"], FusedExperts),
 ];
 
 /// Names that are also the start of other operators'.

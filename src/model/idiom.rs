@@ -19,6 +19,8 @@ pub(crate) enum Idiom {
     Gate,
     /// Picks an expert's tokens, or puts its results back.
     Routing,
+    /// A kernel of a library's fused expert layer, which routes the tokens in small kernels of its own.
+    FusedExperts,
     /// The user's own call of the collector, or of the allocator to give its cache back.
     Collecting,
     EmptyingCache,

@@ -13,6 +13,8 @@ pub struct Roofline<'a> {
     pub points: Vec<(usize, f64, f64)>,
     /// The peaks that those are held against, the highest first.
     pub roofs: Vec<Roof<'a>>,
+    /// The points' share of the kernel time.
+    pub share: f64,
     /// The ends of the axes, in whole powers of ten.
     pub across: (f64, f64),
     pub up: (f64, f64),
@@ -56,6 +58,7 @@ impl Computation {
             tflops,
             corners: [(foot, foot + slope), knee(tflops), (across.1, tflops.log10())],
         });
-        Roofline { roofs: roofs.collect(), points, across, up }
+        let time_us: f64 = points.iter().map(|point| self.operators[point.0].total_us).sum();
+        Roofline { roofs: roofs.collect(), share: (time_us / self.kernel_us).min(1.0), points, across, up }
     }
 }

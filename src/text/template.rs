@@ -9,7 +9,7 @@ pub fn fill_template(template: &str, args: &BTreeMap<String, Value>, language: L
     let mut filled = String::with_capacity(template.len());
     let mut rest = template;
     while let Some((before, after)) = rest.split_once('{') {
-        filled.push_str(before);
+        append(&mut filled, before);
         let Some((name, choices, after)) = placeholder(after) else {
             filled.push('{');
             rest = after;
@@ -18,12 +18,21 @@ pub fn fill_template(template: &str, args: &BTreeMap<String, Value>, language: L
         let value = args.get(name)?;
         match choices {
             Some((one, many)) => filled.push_str(if value.is_singular() { one } else { many }),
-            None => filled.push_str(&value.format(language)),
+            None => append(&mut filled, &value.format(language)),
         }
         rest = after;
     }
-    filled.push_str(rest);
+    append(&mut filled, rest);
     Some(filled)
+}
+
+/// Chinese sets a space beside a placeholder for a figure or a Latin word, and none between its own characters.
+fn append(filled: &mut String, piece: &str) {
+    let is_han = |character: char| ('\u{4e00}'..='\u{9fff}').contains(&character);
+    let (head, tail) = (filled.trim_end_matches(' '), piece.trim_start_matches(' '));
+    let joins = head.ends_with(is_han) && tail.starts_with(is_han);
+    filled.truncate(if joins { head.len() } else { filled.len() });
+    filled.push_str(if joins { tail } else { piece });
 }
 
 type Choices<'a> = Option<(&'a str, &'a str)>;
@@ -48,6 +57,12 @@ mod tests {
     fn picks_the_plural_by_count_or_list_length() {
         assert_eq!(fill("{n} {n|op|ops}", Value::Count(1)).unwrap(), "1 op");
         assert_eq!(fill("{n|rank|ranks} {n}", Value::Ranks(vec![2, 3])).unwrap(), "ranks 2, 3");
+    }
+
+    #[test]
+    fn no_space_is_left_between_chinese_characters() {
+        assert_eq!(fill("将 {n} 融合", Value::Word("Add 等".into())).unwrap(), "将 Add 等融合");
+        assert_eq!(fill("将 {n} 融合", Value::Word("该 op".into())).unwrap(), "将该 op 融合");
     }
 
     #[test]

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Language, Text};
 
+/// Less rounds to nothing in three decimals.
+const LEAST_SHOWN: f64 = 0.0005;
+
 /// A figure or a piece of text whose type says how to format it and whether to redact it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -66,6 +69,7 @@ impl Value {
             Self::Count(count) => grouped(*count),
             Self::Number(number) if number.fract() == 0.0 => format!("{number:.0}"),
             Self::Number(number) => three_digits(*number),
+            Self::Bandwidth(rate) if *rate > 0.0 && *rate < LEAST_SHOWN => "<0.001 GB/s".to_owned(),
             Self::Bandwidth(rate) => format!("{} GB/s", three_digits(*rate)),
             Self::Id(id) => id.to_string(),
             Self::Rank(rank) => rank.to_string(),
@@ -100,6 +104,7 @@ impl Value {
             Self::Ranks(ranks) => ranks.len() == 1,
             Self::List(items) => items.len() == 1,
             Self::Count(count) => *count == 1,
+            Self::Number(number) => *number == 1.0,
             _ => true,
         }
     }
@@ -162,7 +167,8 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
 
 fn three_digits(number: f64) -> String {
     let decimals = match number.abs() {
-        0.0 | 99.95.. => 0,
+        ..LEAST_SHOWN => return "0".to_owned(),
+        99.95.. => 0,
         9.995.. => 1,
         0.1.. => 2,
         _ => 3,
@@ -224,6 +230,8 @@ mod tests {
             (Value::Duration(97_588.309), "97.6 ms"),
             (Value::Duration(999.9), "1.00 ms"),
             (Value::Duration(-4_419_269.0), "-4.42 s"),
+            (Value::Duration(-1e-9), "0 µs"),
+            (Value::Bandwidth(0.0002), "<0.001 GB/s"),
             (Value::Bytes(61_211_000), "61.2 MB"),
             (Value::Ratio(0.642), "64%"),
             (Value::Ratio(0.997), "99.7%"),

@@ -2,11 +2,11 @@
 
 use std::io::{Cursor, Write};
 
-use slowstep::report::{Outcome, Report, Text, Value};
+use slowstep::report::{Outcome, Report, StepBasis, Text, Value};
 use slowstep::{Analysis, OperatorGrouping, OperatorQuery, Options};
 use slowstep_simulator::{Collective, Format, Job, Kernel};
 
-use crate::support::{analyse, assert_close, finding, in_memory, outcome};
+use crate::support::{analyse, analyse_path, assert_close, finding, in_memory, outcome, real};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -294,4 +294,13 @@ fn each_type_opens_to_its_calls_and_copies_are_listed_apart() {
             group.total_us
         );
     }
+}
+
+#[test]
+fn a_capture_without_steps_is_not_spoken_of_as_one() {
+    let report = analyse_path(real!("gpu/07-mi300x-torch-compile"));
+    assert_eq!(report.typical_step.as_ref().unwrap().basis, StepBasis::None);
+    let cause = report.verdict.iter().find(|sentence| sentence.names_a_cause()).unwrap();
+    assert!(cause.text.contains("should save") && !cause.text.contains("a step"), "{cause}");
+    assert!(report.limitations.iter().all(|limit| limit.key != "limit.one-step"));
 }

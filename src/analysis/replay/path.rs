@@ -8,13 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Replay;
 use super::graph::{Graph, NodeId, ORIGIN, Weights};
-use super::job::JobGraph;
+use super::job::{Chain, JobGraph};
 use super::own::Run;
 use super::rank::RankGraph;
 use crate::analysis::intervals::Intervals;
 use crate::analysis::statistics::{largest, ratio};
 use crate::finding::PathPart;
 use crate::model::{Nanos, RankId, Span};
+
+/// Kernels vary, so the slowest peer's of each stretch add up to this much of any one rank's.
+const SLOWEST_OF_PEERS: f64 = 1.03;
 
 /// A time for each part of a path.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -140,8 +143,31 @@ impl JobGraph {
             split.add(PathPart::Compute, f64::MIN_POSITIVE);
             PathPart::ALL.into_iter().for_each(|part| parts.add(part, time * split.share(part)));
         }
+        if work.len() > 1 && !self.is_pipelined {
+            self.bound_kernels(weights, work.keys().map(|&owner| &self.chains[owner]), &mut parts);
+        }
         let all: f64 = parts.0.iter().sum();
         (parts, work.into_iter().map(|(owner, time)| (self.chains[owner].rank, time / all)).collect())
+    }
+
+    /// Among peers the path takes whichever is late, and so more idle time than any of them has on average. What it
+    /// has beyond one rank's kernels is the host's, as far as the ranks idle.
+    fn bound_kernels<'a>(
+        &self,
+        weights: &Weights,
+        owners: impl Iterator<Item = &'a Chain>,
+        parts: &mut Parts,
+    ) {
+        let add = |(busy, idle): (f64, f64), chain: &Chain| {
+            (busy.max(chain.busy), idle + (chain.work(weights) - chain.busy).max(0.0))
+        };
+        let (busy, idle) = owners.fold((0.0, 0.0), add);
+        let [compute, host] = [PathPart::Compute, PathPart::Host].map(|part| parts.0[part as usize]);
+        let moved = (compute - SLOWEST_OF_PEERS * busy).min(idle - host);
+        if busy > 0.0 && moved > 0.0 {
+            parts.add(PathPart::Compute, -moved);
+            parts.add(PathPart::Host, moved);
+        }
     }
 }
 

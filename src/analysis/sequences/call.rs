@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{KernelId, Nanos, OpKind, Operator, Rank, RowId, StrId, total};
+use crate::model::{Idiom, KernelId, Nanos, OpKind, Operator, Rank, RowId, StrId, total};
 
 /// One operator call on a stream.
 #[derive(Clone, Copy)]
@@ -11,6 +11,7 @@ pub(super) struct Call<'a> {
     pub operator: &'a Operator,
     pub kind: OpKind,
     pub op_type: StrId,
+    pub idiom: Option<Idiom>,
     pub duration: Nanos,
 }
 
@@ -21,7 +22,8 @@ pub(super) fn calls<'a>(rank: &'a Rank, kernels: &'a [KernelId]) -> Vec<Call<'a>
     let call = |kernels: &'a [KernelId]| {
         let spec = rank.spec_of(*kernels.iter().min_by_key(|kernel| Reverse(duration(kernel)))?);
         let (operator, duration) = (&rank.operators[spec.operator], total(kernels.iter().map(duration)));
-        Some(Call { kernels, operator, kind: operator.kind, op_type: spec.op_type, duration })
+        let idiom = rank.idioms.get(&spec.name).copied();
+        Some(Call { kernels, operator, kind: operator.kind, op_type: spec.op_type, idiom, duration })
     };
     let same_call =
         |one: &KernelId, next: &KernelId| host_call(one).is_some() && host_call(one) == host_call(next);

@@ -1,8 +1,8 @@
 //! The sequences that a known fused operator replaces.
 
 use super::call::Call;
-use crate::model::Hardware;
 use crate::model::OpKind::{self, *};
+use crate::model::{Hardware, Idiom};
 use crate::text::{Text, text};
 
 /// A last dimension this long is a vocabulary.
@@ -285,6 +285,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
         fusion: Fusion::ExpertLayer,
         core: &[&[Moe], &[Moe], &[Moe], &[Moe]],
         remains: Remains::Longest(2),
+        accepts: |core| core.iter().all(|call| call.idiom != Some(Idiom::FusedExperts)),
         ..PLAIN
     },
 ];

@@ -8,7 +8,7 @@ const EXAMPLES: [(&str, Option<&str>, &str); 11] = [
     (
         "op-types",
         None,
-        "SELECT rank, op_type, count(*) AS calls, round(sum(duration_us), 1) AS total_us
+        "SELECT rank, op_type, count(*) AS kernels, round(sum(duration_us), 1) AS total_us
 FROM kernels
 GROUP BY rank, op_type
 ORDER BY total_us DESC",

@@ -1,6 +1,7 @@
 //! Lists what this input cannot show.
 
 use crate::analysis::job::JobFacts;
+use crate::analysis::steps::Source;
 use crate::model::{Capability, RankId, Repairs};
 use crate::report::{Check, Level, Outcome, Report};
 use crate::text::{Text, Value, text};
@@ -33,7 +34,9 @@ pub(super) fn limitations(job: &JobFacts, report: &Report) -> Vec<Text> {
         shortened.filter_map(|digest| digest.steps.last()?.id).max().map(|step| Value::Id(step.into()));
     state(last.is_some(), text!("digest.shortened", step = last));
     state(report.ranks.is_empty() && report.computation.is_some(), text!("limit.no-timing"));
-    state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), text!("limit.one-step"));
+    let lacks_steps = job.digests.iter().all(|digest| digest.steps.source == Source::None);
+    let once = text!(if lacks_steps { "limit.one-window" } else { "limit.one-step" });
+    state(report.ranks.iter().map(|row| row.step_count).max() == Some(1), once);
     let recomputed = job.digests.iter().flat_map(|digest| digest.steps.iter()).any(|step| !step.delivered);
     state(recomputed && job.has(Capability::StepTotals), text!("limit.recomputed"));
     let examined: Vec<RankId> =

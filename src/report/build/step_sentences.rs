@@ -22,11 +22,10 @@ pub(super) fn opening(report: &Report) -> Vec<Text> {
         parts = parts(mean)
     );
     let differs = |us: &f64| (us / mean.us - 1.0).abs() > WORTH_A_SENTENCE;
-    let unprofiled = typical
-        .unprofiled_us
-        .filter(differs)
-        .map(|us| if has_gap { us * mean.period_us() / mean.us } else { us })
-        .map(|us| text!("verdict.unprofiled", time = Value::Duration(us)));
+    let unprofiled = typical.unprofiled_us.filter(differs).map(|us| match has_gap {
+        true => text!("verdict.unprofiled-with-gap", time = Value::Duration(us * mean.period_us() / mean.us)),
+        false => text!("verdict.unprofiled", time = Value::Duration(us)),
+    });
     [sentence].into_iter().chain(rate(mean)).chain(unprofiled).collect()
 }
 

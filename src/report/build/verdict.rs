@@ -70,13 +70,13 @@ fn story(job: &JobFacts, report: &Report, warning: Option<Text>) -> Vec<Text> {
     let told: Vec<Text> = match (warning, causes.split_first()) {
         // The step time of a flawed capture would mislead.
         (Some(warning), first) => {
-            let first = first.map(|(first, _)| cause(first)).or_else(|| largest_type(report));
+            let first = first.map(|(first, _)| cause(report, first)).or_else(|| largest_type(report));
             return [warning].into_iter().chain(first).collect();
         }
         (None, Some((first, others))) => {
             // The largest impact can rest on weak evidence, and must not hide a surer cause.
             let surer = others.iter().find(|other| other.priority > first.priority);
-            [first].into_iter().chain(surer).map(|finding| cause(finding)).collect()
+            [first].into_iter().chain(surer).map(|finding| cause(report, finding)).collect()
         }
         (None, None) => {
             let more = [unrated_kernels(report), largest_type(report), lead(report)];
@@ -141,7 +141,7 @@ fn largest_type(report: &Report) -> Option<Text> {
     Some(text!("verdict.largest-part", name = name, share = share))
 }
 
-fn cause(finding: &Finding) -> Text {
+fn cause(report: &Report, finding: &Finding) -> Text {
     let certainty = match finding.confidence {
         Confidence::Measured => "measured",
         Confidence::Likely => "likely",
@@ -153,7 +153,11 @@ fn cause(finding: &Finding) -> Text {
     let gain = match (finding.gain.filter(|gain| gain.basis == GainBasis::Replay), share) {
         (Some(gain), Some(share)) => {
             let [time, low, high] = [gain.us, gain.low_us, gain.high_us].map(Value::Duration);
-            let key = if gain.per_sample { "verdict.gain-per-sample" } else { "verdict.gain-predicted" };
+            let key = match report.gain_of(finding) {
+                _ if gain.per_sample => "verdict.gain-per-sample",
+                Some((_, false)) => "verdict.gain-in-all",
+                _ => "verdict.gain-predicted",
+            };
             text!(key, time = time, low = low, high = high, share = share)
         }
         (_, Some(share)) if impact_us < finding.impact_us => {

@@ -10,7 +10,7 @@ use crate::analysis::peaks::{Bound, Roofline};
 use crate::analysis::rank_facts::RankFacts;
 use crate::analysis::sequences::{Fusion, SequenceKind};
 use crate::analysis::statistics::fraction;
-use crate::model::{Category, ConvolutionProblem, Nanos, OpKind, Problem, RowId, Workload, total};
+use crate::model::{Category, ConvolutionProblem, Idiom, Nanos, OpKind, Problem, RowId, Workload, total};
 use crate::rules::baselines::{
     Band, FAR_BELOW_PEAK, FEW_CHANNELS, NEAR_PEAK, USUAL_BANDWIDTH, few_tiles, is_impossible, is_short,
     usual_convolution,
@@ -163,7 +163,7 @@ fn spanning(all: Operators, category: Category, members: &[Member]) -> Option<Ma
         ),
         Category::Moe => {
             let names: BTreeSet<_> = members.iter().map(|(_, row)| rank.operators[row.id].name).collect();
-            (names.len() >= MANY_STAGES).then(|| whole("moe.staged"))
+            (names.len() >= MANY_STAGES && !rank.shows(Idiom::FusedExperts)).then(|| whole("moe.staged"))
         }
         _ => None,
     }

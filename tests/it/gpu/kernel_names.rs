@@ -163,3 +163,18 @@ fn expert_gemms_on_blackwell_make_moe_half_of_the_computation() {
     let report = analyse_path(real!("gpu/field/sglang-tp4-moe/bs16-TP-0.trace.json.gz"));
     assert_close(category(&report, "moe").share, 0.5, 0.05);
 }
+
+#[test]
+fn a_librarys_fused_expert_layer_is_not_told_to_be_fused() {
+    for path in ["gpu/field/sglang-tp4-moe/bs16-TP-0.trace.json.gz", "gpu/field/vllm-moe"] {
+        let report = analyse_path(real!(path));
+        let sequences = &computation(&report).sequences;
+        assert!(
+            !sequences.is_empty() && sequences.iter().all(|it| it.label.key != "fusion.expert-layer.label")
+        );
+        assert!(
+            category(&report, "moe").advice.iter().all(|it| !it.symptom.key.contains("staged")),
+            "{path}"
+        );
+    }
+}

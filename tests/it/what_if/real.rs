@@ -108,3 +108,11 @@ fn a_host_that_waits_for_another_ranks_loader_gains_only_what_that_leaves() {
     assert_eq!((report.findings[0].rule.as_str(), &report.findings[0].ranks[..]), ("data-loading", &[1][..]));
     assert!(report.findings.iter().all(|it| it.rule != "host-bound" || it.step_share < Some(0.3)));
 }
+
+#[test]
+fn a_path_through_peers_has_no_more_computation_than_one_of_them() {
+    let report = analyse_path(real!("gpu/field/sglang-tp4-moe"));
+    let own = &report.typical_step.as_ref().unwrap().mean.breakdown;
+    let ratio = what_if(&report).unprofiled_path.compute_us / own.computing_us;
+    assert!((0.8..1.1).contains(&ratio), "{ratio}");
+}

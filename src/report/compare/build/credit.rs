@@ -78,7 +78,8 @@ fn check_against_gain(comparison: &mut Comparison) {
         let gain_us = if is_work { work_us } else { step_us };
         let needed_us = fall_us * if is_taken_over { TAKEN_OVER } else { REALISED };
         if is_credited && own != Some(Family::Trust) && gain_us < needed_us {
-            let key = if is_work { "compare.movement.moved-in-kernels" } else { "compare.movement.moved" };
+            let what = if gain_us > 0.0 { "moved" } else { "no-gain" };
+            let key = format!("compare.movement.{what}{}", if is_work { "-in-kernels" } else { "" });
             let [fall, gain] = [fall_us, gain_us.max(0.0)].map(Value::Duration);
             finding.movement = Some(text!(key, fall = fall, gain = gain));
             if finding.status == FindingStatus::Resolved {

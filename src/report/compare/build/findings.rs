@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::run::Run;
 use super::sort_by_difference;
 use crate::report::{Check, Evidence, Finding, FindingChange, FindingStatus, MetricChange, Outcome};
+use crate::rules::is_about_data;
 use crate::text::{Text, Value, text};
 
 /// An impact is an estimate, so a smaller change in it says nothing.
@@ -106,18 +107,27 @@ fn change<'a>(
     let under_floor = |run: &Run<'a>| Some(per_step(run, impact_under_floor(check(run)?)?));
     let (mut base_us, mut new_us) = (before.map(|cost| cost.us), after.map(|cost| cost.us));
     // A cost that only crosses the rule's floor is neither resolved nor new.
-    if let (Some(base), Some(new)) =
-        (base_us.or_else(|| under_floor(base)), new_us.or_else(|| under_floor(new)))
-        && base.min(new) > STILL_THERE * base.max(new)
-    {
-        (base_us, new_us) = (Some(base), Some(new));
+    let hidden_us = match (before, after) {
+        (None, _) => under_floor(base),
+        (_, None) => under_floor(new),
+        _ => None,
+    };
+    let hidden_us = hidden_us.filter(|&us| us > STILL_THERE * latest.us);
+    // A far larger figure is a bound, which cannot be held against a gain.
+    if let Some(us) = hidden_us.filter(|&us| STILL_THERE * us < latest.us) {
+        (base_us, new_us) = (base_us.or(Some(us)), new_us.or(Some(us)));
     }
     let status = match (base_us, new_us) {
         (Some(_), Some(_)) => FindingStatus::Remains,
+        _ if hidden_us.is_some() => FindingStatus::Unknown,
         (Some(_), None) if was_checked(new) => FindingStatus::Resolved,
         (None, Some(_)) if was_checked(base) => FindingStatus::New,
         _ => FindingStatus::Unknown,
     };
+    let movement = base_us.filter(|_| !is_about_data(latest.rule)).map(|base_us| match (new_us, hidden_us) {
+        (None, Some(us)) => text!("compare.movement.under-floor", bound = Value::Duration(us)),
+        _ => movement(status, base_us, new_us),
+    });
     let [before, after] = [before, after].map(|cost| cost?.finding);
     Some(FindingChange {
         rule: latest.rule.to_owned(),
@@ -126,7 +136,7 @@ fn change<'a>(
         base_us,
         new_us,
         experiments: before.map(|finding| finding.experiments.clone()).unwrap_or_default(),
-        movement: base_us.map(|base_us| movement(status, base_us, new_us)),
+        movement,
         metrics: before.zip(after).map(|(before, after)| metrics(before, after)).unwrap_or_default(),
     })
 }

@@ -13,6 +13,8 @@ const SPEED_CHANGE: f64 = 0.05;
 const SHARE_OF_KERNEL_TIME: f64 = 0.002;
 /// A sentence names this many types of a side.
 const MOST_NAMES: usize = 4;
+/// Beyond the first, names are listed while they stay within this many letters in all.
+const MOST_LETTERS: usize = 80;
 
 /// Across vendors every name differs, so only the matches mean anything.
 pub(super) fn changes(types: &[TypePair], across_vendors: bool) -> Vec<OperatorChange> {
@@ -37,7 +39,13 @@ fn substituted(found: &Substitution, types: &[TypePair]) -> OperatorChange {
     let names = |members: &[usize]| -> Vec<Value> {
         members.iter().map(|&index| types[index].short_name()).collect()
     };
-    let listed = |members: &[usize]| match members.split_at_checked(MOST_NAMES) {
+    let fitting = |members: &[usize]| {
+        let fits = |count: &usize| {
+            members.iter().take(*count).map(|&at| types[at].name.len()).sum::<usize>() <= MOST_LETTERS
+        };
+        (2..=MOST_NAMES).rfind(fits).unwrap_or(1)
+    };
+    let listed = |members: &[usize]| match members.split_at_checked(fitting(members)) {
         Some((shown, more)) if !more.is_empty() => {
             text!("compare.operator.and-more", names = names(shown), more = more.len()).into()
         }

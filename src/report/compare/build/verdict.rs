@@ -145,12 +145,14 @@ fn findings(comparison: &Comparison) -> Vec<Text> {
     let has = |status| comparison.findings.iter().any(|finding| finding.status == status);
     let moved = if has(FindingStatus::Resolved) { "moved" } else { "only-moved" };
     let sentence = |(status, key): (FindingStatus, &str)| {
-        let mut rules: Vec<Value> = Vec::new();
+        let mut rules: Vec<&str> = Vec::new();
         for finding in comparison.findings.iter().filter(|finding| finding.status == status) {
-            let rule = Value::word(&finding.rule);
-            rules.extend((!rules.contains(&rule)).then_some(rule));
+            rules.extend((!rules.contains(&&*finding.rule)).then_some(&*finding.rule));
         }
-        (!rules.is_empty()).then(|| text!(format!("compare.verdict.{key}"), rules = rules))
+        let label = |rule: &str| Text::known(format!("{rule}.label")).map_or(Value::word(rule), Value::from);
+        let labels: Vec<Value> = rules.iter().copied().map(label).collect();
+        let rules: Vec<Value> = rules.into_iter().map(Value::word).collect();
+        (!rules.is_empty()).then(|| text!(format!("compare.verdict.{key}"), rules = rules, labels = labels))
     };
     let statuses =
         [(FindingStatus::Resolved, "resolved"), (FindingStatus::Moved, moved), (FindingStatus::New, "new")];

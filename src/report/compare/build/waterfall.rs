@@ -39,8 +39,14 @@ pub(super) fn waterfall(base: &Run, new: &Run) -> Vec<WaterfallPart> {
     if let Some(times) = waiting(base, communication.base_us).zip(waiting(new, communication.new_us)) {
         communication = split(communication, vec![named("waiting", times.into())], "transfer");
     }
+    let mut computing = split(top("computing", |times| times.computing_us), categories, "overlap");
+    // Overlap only takes time away. Time that is left over is that of kernels cut from the file.
+    let is_left_over = |rest: &&mut WaterfallPart| rest.id == "overlap" && rest.base_us + rest.new_us > 0.0;
+    if let Some(rest) = computing.parts.last_mut().filter(is_left_over) {
+        rest.label = text!("compare.part.unlisted");
+    }
     let parts = [
-        split(top("computing", |times| times.computing_us), categories, "overlap"),
+        computing,
         communication,
         top("copies", |times| times.exposed_copy_us),
         named("free", free),
