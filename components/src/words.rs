@@ -50,8 +50,15 @@ pub(crate) fn duration(us: f64) -> String {
 
 /// A difference, with its sign.
 pub(crate) fn signed(us: f64) -> String {
-    let sign = if us < 0.0 { "−" } else { "+" };
-    if us.abs() < 0.0005 { "0".to_owned() } else { format!("{sign}{}", duration(us.abs())) }
+    with_sign(&Value::Duration(us))
+}
+
+pub(crate) fn with_sign(difference: &Value) -> String {
+    match difference.as_number().unwrap_or(0.0) {
+        ..-0.0005 => show(difference).replacen('-', "−", 1),
+        0.0005.. => format!("+{}", show(difference)),
+        _ => "0".to_owned(),
+    }
 }
 
 pub(crate) fn percent(ratio: f64) -> String {

@@ -7,6 +7,7 @@ import {
   commandLineJson,
   downloadJson,
   downloaded,
+  drop,
   leavingState,
   openSite,
   opened,
@@ -163,4 +164,18 @@ test("on paper no number or word breaks, and no table is cut off", async (t) => 
     await settled(page);
     assert.deepEqual([await page.evaluate(brokenWords), await cutOff(page, `${CELLS}, .grid`), await overflow(page)], [[], [], 0], view);
   }
+});
+
+test("on a phone, bars and sentences keep most of the width", async (t) => {
+  const page = await opened(t, lateRank, { viewport: PHONE });
+  const assertWide = async (selector, share) => {
+    const { width } = await page.locator(selector).first().boundingBox();
+    assert.ok(width > share * PHONE.width, `${selector} is ${width} px wide`);
+  };
+  await assertWide(".experiment dd", 0.7);
+  await assertWide(".at-fault .bar", 0.4);
+  await show(page, "compare");
+  await drop(page, simulated("sample", "late-rank", "--mended"));
+  await assertWide(".changed-finding .caption", 0.8);
+  assert.equal(await overflow(page), 0);
 });

@@ -161,7 +161,7 @@ test("Compare shows the tree as a difference", async (t) => {
   await page.waitForSelector("#comparison");
   await settled(page);
   const [name, change] = (await rowsOf(page, "Change by module"))[0];
-  assert.deepEqual([name, change], ["Block ×4", "-300 µs"]);
+  assert.deepEqual([name, change], ["Block ×4", "−300 µs"]);
 });
 
 const pipeline = realProfile("ascend/llm-pp2-dp2");

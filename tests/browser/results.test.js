@@ -16,6 +16,7 @@ import {
   rowsOf,
   settled,
   show,
+  shownName,
   simulated,
   verdict,
   written,
@@ -148,7 +149,7 @@ for (const name of ["gpu/03-mi300x-resnet-ddp-training/trace.json.gz", "gpu/meas
       await settled(page);
       const calls = operators.filter(({ op_type }) => op_type === type.name);
       assert.ok(Math.abs(sum(calls.map(({ total_us }) => total_us)) - type.total_us) < 0.01, type.name);
-      assert.deepEqual((await rowsOf(page, "Operators")).map(([name]) => name), calls.slice(0, 80).map(({ name }) => name));
+      assert.deepEqual((await rowsOf(page, "Operators")).map(([name]) => name), calls.slice(0, 80).map(shownName));
       await page.getByRole("button", { name: "By type" }).click();
     }
   });

@@ -12,6 +12,7 @@ import {
   rowsOf,
   settled,
   show,
+  shownName,
   simulated,
   verdict,
 } from "./harness/index.js";
@@ -39,11 +40,11 @@ const checks = {
 
   async operators(page, { computation: { op_types: types, operators } }) {
     const shown = (await rowsOf(page, "Operators")).map(([name]) => name);
-    assert.deepEqual(shown, types.slice(0, 80).map(({ name }) => name));
+    assert.deepEqual(shown, types.slice(0, 80).map(shownName));
     await page.getByRole("table", { name: "Operators", exact: true }).getByRole("button", { name: types[1].name, exact: true }).click();
     await settled(page);
     const shapes = operators.filter(({ op_type }) => op_type === types[1].name);
-    assert.deepEqual((await rowsOf(page, "Operators")).map(([name]) => name), shapes.slice(0, 80).map(({ name }) => name));
+    assert.deepEqual((await rowsOf(page, "Operators")).map(([name]) => name), shapes.slice(0, 80).map(shownName));
     await page.locator(".operator-grid td button").first().click();
     assert.equal(await page.locator(".operator .full-name").textContent(), shapes[0].name);
     assert.ok((await pixelsOf(page.getByRole("img", { name: /^A dot is an operator/ }), "muted")) > 100, "the roofs are drawn");

@@ -3,6 +3,7 @@
 use slowstep::report::{self, FileStatus, FileUse, Level, Platform};
 
 use crate::prelude::*;
+use crate::words::fill;
 
 const FILES_AT_A_GLANCE: usize = 15;
 
@@ -42,17 +43,21 @@ pub(super) fn overview(class: &'static str, coverage: &report::Coverage) -> AnyV
     if failed > 0 {
         files = t!("coverage.and-failed", files = word(files), failed = failed);
     }
+    // A lone number under a plural would be read as a count.
+    let listed =
+        |label: &str, ids: &[u32]| (fill(label, vec![("ids", Value::Ranks(ids.to_vec()))]), ranks(ids));
+    let opened = if coverage.ranks.len() > 1 { &coverage.opened_ranks[..] } else { &[] };
     let pairs = [
-        (t!("coverage.device"), coverage.device.as_deref().or(platform).map(word)),
-        (t!("coverage.level"), level.map(word)),
-        (t!("coverage.ranks"), ranks(&coverage.ranks)),
-        (t!("coverage.missing"), ranks(&coverage.missing_ranks)),
-        (t!("coverage.opened"), ranks(&coverage.opened_ranks).filter(|_| coverage.ranks.len() > 1)),
-        (t!("coverage.digested"), ranks(&coverage.digested_ranks)),
-        (t!("coverage.steps"), ranks(&coverage.steps)),
-        (t!("coverage.files"), Some(word(files))),
+        (t!("coverage.device").to_owned(), coverage.device.as_deref().or(platform).map(word)),
+        (t!("coverage.level").to_owned(), level.map(word)),
+        listed(t!("coverage.ranks"), &coverage.ranks),
+        listed(t!("coverage.missing"), &coverage.missing_ranks),
+        listed(t!("coverage.opened"), opened),
+        listed(t!("coverage.digested"), &coverage.digested_ranks),
+        listed(t!("coverage.steps"), &coverage.steps),
+        (t!("coverage.files").to_owned(), Some(word(files))),
     ];
-    figures(class, pairs.into())
+    figures(class, pairs.iter().map(|(label, value)| (&**label, value.clone())).collect())
 }
 
 /// Stands in for a view that needs events, where there are only digests.

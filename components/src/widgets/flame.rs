@@ -9,7 +9,7 @@ use super::chart::Chart;
 use super::controls::button;
 use super::hue::Hue;
 use super::layout::block;
-use super::painter::{Area, Painter};
+use super::painter::{Area, Painter, overflow};
 use super::text::note;
 use crate::reactive::{effect, live};
 use crate::words::t;
@@ -28,6 +28,8 @@ pub(crate) struct Frame {
     /// Its own and its descendants' together.
     pub(crate) weight: f64,
     pub(crate) label: String,
+    /// Follows the label where all of it fits, since part of a number misleads.
+    pub(crate) figure: String,
     pub(crate) hue: Hue,
     /// The hue's opacity.
     pub(crate) strength: f64,
@@ -125,7 +127,9 @@ impl Layout {
         painter.fill(face, frame.hue);
         painter.opacity(1.0);
         let ink = if frame.strength > 0.7 { frame.hue.lettering() } else { Hue::Ink };
-        painter.label(&frame.label, Area { x: face.x + 4.0, width: face.width - 6.0, ..face }, ink);
+        let room = Area { x: face.x + 4.0, width: face.width - 6.0, ..face };
+        let whole = format!("{}{}", frame.label, frame.figure);
+        painter.label(if overflow(&whole, room.width).is_none() { &whole } else { &frame.label }, room, ink);
         if chosen == Some(place) {
             painter.outline(
                 Area::new(face.x + 0.75, face.y + 0.75, (face.width - 1.5).max(0.0), face.height - 1.5),

@@ -11,7 +11,7 @@ use super::controls::button;
 use super::rows::{Cell, Heading, Look, Picking, Row, Slice, Sort};
 use super::text::{empty, paragraph, tag, value};
 use crate::reactive::{effect, live, memo, on_change};
-use crate::words::{show, t};
+use crate::words::{show, t, with_sign};
 
 /// The height that `styles/30-table.css` gives a row.
 pub(super) const ROW_PIXELS: usize = 30;
@@ -134,9 +134,10 @@ fn line(position: usize, row: &Row, classes: &[&'static str], picking: Option<Pi
     let chosen = picking.as_ref().map(|picking| picking.chosen);
     let is_chosen = move || chosen.is_some_and(|chosen| chosen.get() == Some(id));
     let cell = |(column, (cell, class)): (usize, (&Cell, &&'static str))| {
+        let figure = || if cell.is_signed { with_sign(&cell.value).into_any() } else { value(&cell.value) };
         let mut content = match cell.look {
-            Look::Plain => value(&cell.value),
-            Look::Meter(share, hue) => vec![meter(share, hue), value(&cell.value)].into_any(),
+            Look::Plain => figure(),
+            Look::Meter(share, hue) => vec![meter(share, hue), figure()].into_any(),
             Look::Tag(class) => tag(class, &show(&cell.value)),
             Look::Branch(depth, open) => {
                 let expanded = move || open.map(|open| open.read().contains(&id).to_string());

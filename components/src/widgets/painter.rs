@@ -145,20 +145,19 @@ impl Painter {
 
     /// As much of `text` as fits into `area`, if that is enough to read.
     pub(crate) fn label(&mut self, text: &str, area: Area, hue: Hue) {
-        let mut room = area.width / CHARACTER_PIXELS;
-        if room < 3.0 {
+        if area.width < 3.0 * CHARACTER_PIXELS {
             return;
         }
-        let overflow = text.char_indices().find(|(_, character)| {
-            room -= if character.len_utf8() > 2 { 1.75 } else { 1.0 };
-            room < 0.0
-        });
-        let mut shown = text[..overflow.map_or(text.len(), |(end, _)| end)].to_owned();
-        if overflow.is_some() {
+        let end = overflow(text, area.width);
+        let mut shown = text[..end.unwrap_or(text.len())].to_owned();
+        if end.is_some() {
             shown.pop();
-            shown.push('…');
+            shown.extend((!shown.is_empty()).then_some('…'));
         }
-        self.text(&shown, area.x, area.y + area.height / 2.0 + 0.5, Align::Left, hue);
+        self.set_hue(hue);
+        self.context.set_text_align("left");
+        // Capitals are wider than the mean, and the canvas narrows them to fit.
+        let _ = self.context.fill_text_with_max_width(&shown, area.x, area.middle().1 + 0.5, area.width);
     }
 
     /// Lets the pointer and the keyboard find `id` in `area`.
@@ -176,6 +175,15 @@ impl Painter {
             self.text(&text, plot.x - 8.0, y, Align::Right, Hue::Muted);
         }
     }
+}
+
+/// Where `text` would pass this many pixels, if it does.
+pub(super) fn overflow(text: &str, mut width: f64) -> Option<usize> {
+    let passes = |(_, character): &(usize, char)| {
+        width -= CHARACTER_PIXELS * if character.len_utf8() > 2 { 1.75 } else { 1.0 };
+        width < 0.0
+    };
+    text.char_indices().find(passes).map(|(end, _)| end)
 }
 
 /// The least of 1, 2, 5, 10, 20 and so on, or of their fractions, that reaches `least`.

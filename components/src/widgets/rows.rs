@@ -13,6 +13,8 @@ use super::hue::Hue;
 pub(crate) struct Cell {
     pub(crate) value: Value,
     pub(crate) look: Look,
+    /// It is a difference.
+    pub(crate) is_signed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -26,17 +28,21 @@ pub(crate) enum Look {
 
 impl Cell {
     pub(crate) fn meter(value: Value, share: f64, hue: Hue) -> Self {
-        Self { value, look: Look::Meter(share, hue) }
+        Self { look: Look::Meter(share, hue), ..value.into() }
     }
 
     pub(crate) fn tag(class: &'static str, text: &str) -> Self {
-        Self { value: Value::Word(text.to_owned()), look: Look::Tag(class) }
+        Self { look: Look::Tag(class), ..Value::Word(text.to_owned()).into() }
+    }
+
+    pub(crate) fn signed(self) -> Self {
+        Self { is_signed: true, ..self }
     }
 }
 
 impl From<Value> for Cell {
     fn from(value: Value) -> Self {
-        Self { value, look: Look::Plain }
+        Self { value, look: Look::Plain, is_signed: false }
     }
 }
 

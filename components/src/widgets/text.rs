@@ -122,8 +122,14 @@ pub(crate) fn value(value: &Value) -> AnyView {
         Value::Word(_) | Value::List(_) => ("word", &*text),
         _ => return text.into_any(),
     };
-    let shown = if class == "name" { breakable(shown) } else { shown.to_owned().into_any() };
+    let shown =
+        if class == "name" { breakable(&without_boilerplate(shown)) } else { shown.to_owned().into_any() };
     view! { <span class=class title=text.clone()>{shown}</span> }.into_any()
+}
+
+/// What C++ kernels start with would fill a narrow column.
+fn without_boilerplate(name: &str) -> String {
+    name.strip_prefix("void ").unwrap_or(name).replace("(anonymous namespace)::", "")
 }
 
 pub(crate) fn failure_text(failure: &Failure) -> AnyView {

@@ -67,3 +67,11 @@ export function pixelsOf(canvas, hue) {
     return count;
   }, hue);
 }
+
+/**
+ * An operator's name as a table writes it.
+ * @param {{ name: string }} operator
+ */
+export function shownName({ name }) {
+  return name.replace(/^void |\(anonymous namespace\)::/g, "");
+}

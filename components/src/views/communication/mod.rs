@@ -14,7 +14,7 @@ use crate::prelude::*;
 #[component]
 pub(super) fn Communication(report: Arc<Report>) -> impl IntoView {
     let Some(communication) = report.communication.clone().map(Arc::new) else {
-        return empty(t!("communication.none"));
+        return card(t!("communication.none"), vec![paragraph("", t!("communication.none-why"))]);
     };
     // Only the steps' totals show it. The report says how much there is, and what would give the detail.
     if communication.selected.is_empty()
@@ -37,6 +37,9 @@ fn sections(communication: &Arc<report::Communication>, rank: Option<u32>) -> An
     let charts: Vec<_> =
         [links::matrix(communication, rank), links::packets(communication)].into_iter().flatten().collect();
     let next_checks = &communication.next_checks;
+    let no_links = communication.link_overview.is_empty().then(|| t!("communication.no-links"));
+    let basis: Vec<_> =
+        communication.coverage.iter().map(|line| &*line.text).chain(no_links).map(prose).collect();
     view! {
         {rank.map(|rank| picked::summary(communication, rank))}
         {selected::selected(communication, rank)}
@@ -47,7 +50,7 @@ fn sections(communication: &Arc<report::Communication>, rank: Option<u32>) -> An
             {overviews::by_link(communication, rank)}
             {overviews::groups(communication, rank)}
         </div>
-        {(!communication.coverage.is_empty()).then(|| section(t!("communication.basis"), vec![bullets(&communication.coverage)]))}
+        {(!basis.is_empty()).then(|| section(t!("communication.basis"), vec![list("bullets", basis)]))}
     }
     .into_any()
 }

@@ -28,10 +28,8 @@ pub(super) fn by_group(communication: &Communication, rank: Option<u32>) -> Opti
     Some(card(t!("communication.by-group"), vec![note(t!("communication.by-group-note")), table.view()]))
 }
 
-pub(super) fn by_link(communication: &Communication, rank: Option<u32>) -> AnyView {
-    if communication.link_overview.is_empty() {
-        return card(t!("communication.by-link"), vec![note(t!("communication.no-links"))]);
-    }
+pub(super) fn by_link(communication: &Communication, rank: Option<u32>) -> Option<AnyView> {
+    communication.link_overview.first()?;
     let rows = in_groups(communication, rank, &communication.link_overview, |_, row| row.group);
     let table = DataTable::new(t!("communication.by-link"), &rows)
         .column(t!("column.group"), |row| group_label(communication, row.group))
@@ -42,7 +40,7 @@ pub(super) fn by_link(communication: &Communication, rank: Option<u32>) -> AnyVi
         .column(t!("links.bandwidth"), |row| row.bandwidth.map(Value::Bandwidth))
         .column(t!("links.slowest"), |row| row.min_bandwidth.map(Value::Bandwidth))
         .column(t!("links.fastest"), |row| row.max_bandwidth.map(Value::Bandwidth));
-    card(t!("communication.by-link"), vec![note(t!("communication.by-link-note")), table.view()])
+    Some(card(t!("communication.by-link"), vec![note(t!("communication.by-link-note")), table.view()]))
 }
 
 pub(super) fn groups(communication: &Communication, rank: Option<u32>) -> Option<AnyView> {

@@ -31,7 +31,6 @@ fn finding(change: &FindingChange, sides: &[String; 2]) -> AnyView {
         FindingStatus::New => tag("high", t!("compare.new")),
         _ => tag("low", t!("compare.unknown")),
     };
-    let impact = |us: Option<f64>| show(&us.map(Value::Duration).into());
     let mut parts = vec![
         paragraph("caption", &change.message.text),
         note(change.movement.as_ref().map_or("", |text| &text.text)),
@@ -40,10 +39,15 @@ fn finding(change: &FindingChange, sides: &[String; 2]) -> AnyView {
         let (change, sides) = (change.clone(), sides.clone());
         parts.push(fold(t!("compare.details").to_owned(), move || details(&change, &sides)));
     }
-    let costs_time = [change.base_us, change.new_us].iter().flatten().any(|us| *us > 0.0);
-    let impacts =
-        costs_time.then(|| format!("{} → {}", impact(change.base_us), impact(change.new_us))).into_any();
-    block("changed-finding", vec![block("", vec![status]), block("stack tight", parts), impacts])
+    let impacts = match [change.base_us, change.new_us].map(|us| us.filter(|&us| us > 0.0)) {
+        [Some(base), Some(new)] => format!("{} → {}", duration(base), duration(new)),
+        [Some(base), None] => t!("compare.was", time = Value::Duration(base)),
+        [None, new] => new.map(duration).unwrap_or_default(),
+    };
+    block(
+        "changed-finding",
+        vec![block("", vec![status]), block("stack tight", parts), paragraph("", &impacts)],
+    )
 }
 
 fn details(change: &FindingChange, [base, new]: &[String; 2]) -> AnyView {
@@ -80,5 +84,5 @@ pub(super) fn operators(comparison: &Comparison) -> Option<AnyView> {
         .column(&comparison.new.label.text, |change| Value::Duration(change.new_us))
         .column(t!("compare.difference"), |change| word(signed(change.new_us - change.base_us)))
         .verbatim(vec![false, false, true, true, true]);
-    Some(card(t!("tab.operators"), vec![block("sentences", vec![table.view()])]))
+    Some(card(t!("tab.operators"), vec![block("sentences stacked", vec![table.view()])]))
 }

@@ -33,7 +33,9 @@ fn result(comparison: &Arc<Comparison>, sides: Memo<Option<Sides>>) -> AnyView {
         block("notice", vec![paragraph("caption", t!("compare.warnings")), bullets(&comparison.warnings)])
     });
     let inputs = (comparison.base.input != comparison.new.input).then(|| {
-        let side = |side: &ComparedRun| format!("{}: `{}`", side.label, side.input.replace('`', "'"));
+        let side = |side: &ComparedRun| {
+            t!("compare.side", label = side.label.clone(), input = word(side.input.replace('`', "'")))
+        };
         note(&format!("{} → {}", side(&comparison.base), side(&comparison.new)))
     });
     let save = |(label, format): (&str, Option<Format>)| {

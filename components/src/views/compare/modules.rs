@@ -67,7 +67,8 @@ fn tree(comparison: &Comparison, by_line: bool, filter: RwSignal<String>) -> Any
     let frame = |row: &ModuleChange| Frame {
         depth: row.depth as usize,
         weight: row.base_us + row.new_us,
-        label: format!("{} {}", title(row), signed(delta(row))),
+        label: title(row),
+        figure: format!(" {}", signed(delta(row))),
         hue: hue(row),
         strength: 0.2 + 0.45 * (delta(row).abs() / row.base_us.max(row.new_us)),
     };
@@ -101,11 +102,11 @@ fn tree(comparison: &Comparison, by_line: bool, filter: RwSignal<String>) -> Any
         let row = &rows[place];
         match column {
             0 => word(title(row)).into(),
-            1 => Cell::meter(Value::Duration(delta(row)), delta(row).abs() / largest, hue(row)),
+            1 => Cell::meter(Value::Duration(delta(row)), delta(row).abs() / largest, hue(row)).signed(),
             2 => Value::Duration(row.base_us).into(),
             3 => Value::Duration(row.new_us).into(),
-            4 => Value::Duration(row.idle_us.1 - row.idle_us.0).into(),
-            _ => Value::Number((row.launches.1 - row.launches.0).round() + 0.0).into(),
+            4 => Cell::from(Value::Duration(row.idle_us.1 - row.idle_us.0)).signed(),
+            _ => Cell::from(Value::Number((row.launches.1 - row.launches.0).round() + 0.0)).signed(),
         }
     };
     let table = tree_table(

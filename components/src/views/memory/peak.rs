@@ -29,7 +29,8 @@ fn graph(memory: &Arc<Memory>) -> AnyView {
     let frame = |frame: &MemoryFrame| Frame {
         depth: frame.depth as usize,
         weight: frame.bytes as f64,
-        label: format!("{} · {}", short_name(&frame.name), size(frame.bytes)),
+        label: short_name(&frame.name),
+        figure: format!(" · {}", size(frame.bytes)),
         hue: hue(frame.role),
         strength: if frame.depth == 0 { 1.0 } else { 0.4 },
     };
@@ -61,6 +62,7 @@ fn hue(role: MemoryRole) -> Hue {
         MemoryRole::Activations => Hue::Computing,
         MemoryRole::Temporaries => Hue::Host,
         MemoryRole::Kept => Hue::Transfer,
+        MemoryRole::Earlier => Hue::OneOff,
         _ => Hue::Idle,
     }
 }

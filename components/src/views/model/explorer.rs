@@ -70,6 +70,7 @@ fn flame(rows: &Arc<Rows>, measure: usize, state: TreeState) -> AnyView {
         depth: row.depth as usize,
         weight: measure(row),
         label: title(row),
+        figure: String::new(),
         hue: if row.usual_us.is_some() { Hue::Fault } else { hue(row) },
         strength: match row.kind {
             _ if row.usual_us.is_some() => 1.0,

@@ -32,7 +32,10 @@ pub(super) fn ModelView(report: Arc<Report>) -> impl IntoView {
         switch(t!("model.width"), &words::measures(), measure),
         search_field(t!("model.filter"), filter),
     ]);
-    let about = t!("model.about", rank = Value::Rank(model.rank), count = u64::from(model.steps));
+    let about = match u64::from(model.steps) {
+        1 => t!("model.about-one", rank = Value::Rank(model.rank)),
+        count => t!("model.about", rank = Value::Rank(model.rank), count = count),
+    };
     let (notes, utilisation) = (sentences("note", &model.notes), summary::utilisation(model));
     let explorer = live(move || {
         let (by_line, report) = (by_line.get(), report.clone());

@@ -12,10 +12,17 @@ pub(super) fn analyses(report: &Arc<Report>, chosen: Chosen) -> Option<AnyView> 
     for (index, analysis) in
         categories.analyses.iter().enumerate().filter(|(_, one)| one.status != CategoryStatus::Empty)
     {
-        let mut title = format!("{} · {}", analysis.label, percent(analysis.share));
+        let share =
+            if analysis.share > 0.0 { percent(analysis.share) } else { t!("categories.no-kernels").into() };
+        let mut title = format!("{} · {share}", analysis.label);
         match analysis.priority {
             _ if analysis.status == CategoryStatus::Error => title += &format!(" · {}", t!("checks.error")),
-            Some(priority) => title += &format!(" · {}", priority_name(priority).1),
+            Some(priority) => {
+                title += &format!(
+                    " · {}",
+                    t!("categories.with-priority", level = word(priority_name(priority).1))
+                );
+            }
             None => {}
         }
         let report = report.clone();

@@ -70,6 +70,6 @@ pub(super) fn sequences(computation: &Computation) -> Option<AnyView> {
         .column(t!("operators.replacement"), |sequence| sequence.replacement.clone().map(Value::from));
     Some(card(
         t!("operators.sequences"),
-        vec![note(t!("operators.sequences-note")), block("whole-names", vec![table.view()])],
+        vec![note(t!("operators.sequences-note")), block("whole-names stacked", vec![table.view()])],
     ))
 }

@@ -5,9 +5,13 @@ use slowstep::report::{Computation, Roofline};
 use super::chosen::{Chosen, examine, row_id};
 use crate::prelude::*;
 
+/// Below this share of the kernel time, the chart says how much of it the dots are.
+const NEARLY_ALL: f64 = 0.9;
+
 pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
     let Some(computation) = report.computation.clone().map(Arc::new) else { return ().into_any() };
-    if computation.roofline().points.is_empty() {
+    let Roofline { points, share, .. } = computation.roofline();
+    if points.is_empty() {
         return empty(t!("roofline.none"));
     }
     let (drawn, picked) = (computation.clone(), computation.clone());
@@ -28,6 +32,7 @@ pub(super) fn roofline(report: &Arc<Report>, chosen: Chosen) -> AnyView {
     vec![
         Chart::new(t!("roofline.note"), 380.0, paint).tip(tip).on_pick(pick).view(),
         note(t!("roofline.note")),
+        (share < NEARLY_ALL).then(|| note(&t!("roofline.share", share = Value::Ratio(share)))).into_any(),
     ]
     .into_any()
 }
@@ -67,11 +72,19 @@ impl Frame {
     }
 }
 
+fn roof_name(key: &str, rate: Value) -> String {
+    match key.split_once('_') {
+        Some(("matrix", dtype)) => t!("roofline.matrix", rate = rate, dtype = word(dtype.to_uppercase())),
+        Some(("vector", dtype)) => t!("roofline.vector", rate = rate, dtype = word(dtype.to_uppercase())),
+        _ => format!("{} {key}", show(&rate)),
+    }
+}
+
 fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>) {
-    let Roofline { points, roofs, across, up } = computation.roofline();
-    // In a narrow window the roofs' names stand on them, not beside them.
+    let Roofline { points, roofs, across, up, .. } = computation.roofline();
+    // In a narrow window the roofs' names stand in the empty corner above the slope, the highest first.
     let is_narrow = painter.width < 560.0;
-    let (left, right) = if is_narrow { (52.0, 16.0) } else { (64.0, 140.0) };
+    let (left, right) = if is_narrow { (52.0, 22.0) } else { (64.0, 140.0) };
     let plot = Area::new(left, 28.0, painter.width - left - right, painter.height - 68.0);
     let frame = Frame { plot, across, up };
     frame.draw_axes(painter);
@@ -79,12 +92,10 @@ fn draw(painter: &mut Painter, computation: &Computation, chosen: Option<usize>)
     for roof in roofs {
         let corners @ [.., end] = roof.corners.map(|(x, y)| frame.at(x, y));
         painter.line(&corners, 1.5, Hue::Muted);
-        labelled_down_to = end.1.max(labelled_down_to + 14.0);
-        let label = format!("{} {}", show(&Value::Number(roof.tflops)), roof.name);
-        match is_narrow {
-            true => painter.text(&label, end.0 - 2.0, labelled_down_to - 8.0, Align::Right, Hue::Ink),
-            false => painter.text(&label, end.0 + 8.0, labelled_down_to, Align::Left, Hue::Ink),
-        }
+        let (x, y) = if is_narrow { (plot.x, plot.y + 10.0) } else { end };
+        labelled_down_to = y.max(labelled_down_to + 14.0);
+        let label = roof_name(roof.name, Value::Number(roof.tflops));
+        painter.text(&label, x + 8.0, labelled_down_to, Align::Left, Hue::Ink);
     }
     let longest_us = computation.operators[points[0].0].total_us;
     for (index, x, y) in points {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::prelude::*;
 
 const WIDEST_COLUMN: f64 = 120.0;
+const NARROWEST_FLAGGED: f64 = 3.0;
 const LABEL_PIXELS: f64 = 34.0;
 
 pub(super) struct Column {
@@ -59,6 +60,7 @@ fn draw(painter: &mut Painter, columns: &[Column]) {
     let gap = (plot.width / 8.0 / groups.len() as f64).min(12.0);
     let pitch = ((plot.width - gap * (groups.len() as f64 - 1.0)) / columns.len() as f64).min(WIDEST_COLUMN);
     let (mut x, mut labelled_up_to, mut index) = (plot.x, 0.0, 0);
+    let mut flagged = Vec::new();
     for group in groups {
         painter.label(&group[0].group, Area::new(x, 0.0, pitch * group.len() as f64 + gap, 16.0), Hue::Ink);
         for column in group {
@@ -69,7 +71,7 @@ fn draw(painter: &mut Painter, columns: &[Column]) {
             stack(painter, column, area, longest);
             let middle = area.x + area.width / 2.0;
             if column.flagged {
-                painter.text("▼", middle, plot.y - 7.0, Align::Centre, Hue::Fault);
+                flagged.push((column, area));
             }
             if middle >= labelled_up_to {
                 painter.text(&column.id.to_string(), middle, plot.bottom() + 12.0, Align::Centre, Hue::Muted);
@@ -80,6 +82,12 @@ fn draw(painter: &mut Painter, columns: &[Column]) {
             (x, index) = (x + pitch, index + 1);
         }
         x += gap;
+    }
+    // Among thousands, their neighbours would paint over them.
+    for (column, area) in flagged {
+        let (middle, width) = (area.x + area.width / 2.0, area.width.max(NARROWEST_FLAGGED));
+        stack(painter, column, Area { x: middle - width / 2.0, width, ..area }, longest);
+        painter.text("▼", middle, plot.y - 7.0, Align::Centre, Hue::Fault);
     }
 }
 

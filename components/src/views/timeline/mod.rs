@@ -122,7 +122,7 @@ fn details(state: State) -> AnyView {
     let content = live(move || match shown.get() {
         Some(Panel::Event) => event::selected(state),
         Some(Panel::Stretch) => stretch::measured(state),
-        None => note(t!("timeline.help")),
+        None => block("row hints", t!("timeline.help").split(" · ").map(note).collect()),
     });
     view! { <div class="event" class:open=move || shown.read().is_some()>{choice}{content}</div> }.into_any()
 }

@@ -2,7 +2,7 @@
 
 use slowstep::report::{Confidence, Experiment, Finding, MemoryFinding, Priority};
 
-use super::finding::{confidence_name, headline, priority_name, show_finding};
+use super::finding::{confidence_name, headline, priority_name, rule_label, show_finding};
 use super::gain;
 use crate::prelude::*;
 
@@ -45,7 +45,7 @@ fn memory(report: &Report, finding: &MemoryFinding) -> AnyView {
 }
 
 fn marks(report: &Report, rule: &str, href: String, priority: Priority, confidence: Confidence) -> AnyView {
-    let name = report.checks.iter().find(|check| check.rule == rule).map_or(rule, |check| &check.label.text);
+    let name = rule_label(report, rule);
     let (class, priority) = priority_name(priority);
     view! { <span class="marks"><a href=href>{prose(name)}</a>{tag(class, priority)}<span>{confidence_name(confidence)}</span></span> }.into_any()
 }

@@ -63,6 +63,10 @@ pub(crate) fn confidence_name(confidence: Confidence) -> &'static str {
     }
 }
 
+pub(super) fn rule_label<'a>(report: &'a Report, rule: &'a str) -> &'a str {
+    report.checks.iter().find(|check| check.rule == rule).map_or(rule, |check| &check.label.text)
+}
+
 /// For one step, where there are steps.
 pub(crate) fn headline(finding: &Finding) -> &str {
     &finding.per_step.as_ref().map_or(&finding.message, |own| &own.message).text
@@ -114,7 +118,10 @@ fn body(report: &Arc<Report>, index: usize) -> AnyView {
     }
     for (position, table) in finding.tables.iter().enumerate().filter(|(_, table)| !table.rows.is_empty()) {
         let report = report.clone();
-        let title = format!("{} · {}", table.title.text.replace('`', ""), table.rows.len());
+        let mut title = table.title.text.replace('`', "");
+        if !table.title.args.contains_key("shown") {
+            title += &format!(" · {}", table.rows.len());
+        }
         parts.push(fold_from(table.title.key == "extra-work.title", title, move || {
             report_table(&report.findings[index].tables[position])
         }));

@@ -78,10 +78,12 @@ fn typical_step(report: &Report, typical: &TypicalStep) -> AnyView {
             show(&time)
         }),
         (count > 1).then(|| t!("verdict.mean-of", count = count)),
-        typical
-            .unprofiled_us
-            .filter(|&us| duration(us) != duration(mean.us))
-            .map(|us| t!("verdict.unprofiled", time = Value::Duration(us))),
+        typical.unprofiled_us.filter(|&us| duration(us) != duration(mean.us)).map(|us| {
+            match mean.between_us > 0.0 {
+                true => t!("verdict.unprofiled-step", time = Value::Duration(us)),
+                false => t!("verdict.unprofiled", time = Value::Duration(us)),
+            }
+        }),
         report
             .verdict
             .iter()

@@ -1,6 +1,6 @@
 //! How the steps were found, each phase with its figures and findings, and the one-offs.
 
-use slowstep::report::{MeanStep, Phase, PhaseFinding, PhaseTimes, StepGroup, TypicalStep};
+use slowstep::report::{MeanStep, Phase, PhaseFinding, PhaseTimes, StepBasis, StepGroup, TypicalStep};
 
 use super::finding::priority_name;
 use crate::prelude::*;
@@ -22,7 +22,7 @@ pub(super) fn phases(report: &Report) -> Option<AnyView> {
             vec![subheading(t!("steps.one-offs")), note(t!("steps.one-offs-note")), list("bullets", lines)];
         parts.push(block("phase one-offs", about));
     }
-    Some(card(&title, parts))
+    (parts.len() > 1 || typical.basis != StepBasis::Marked).then(|| card(&title, parts))
 }
 
 fn phase(phase: &PhaseTimes, typical: &TypicalStep, has_others: bool) -> AnyView {

@@ -4,16 +4,19 @@ use slowstep::report::{Finding, PlanStep, WhatIf};
 use slowstep::what_if::Scenario;
 
 use crate::prelude::*;
-use crate::views::verdict::finding::headline;
+use crate::views::verdict::finding::{headline, rule_label};
 use crate::views::verdict::gain;
 
 pub(super) fn plan(report: &Report) -> Option<AnyView> {
     let step = |(step, place): (&PlanStep, Option<usize>)| {
-        let fix = place.map_or(&*step.rule, |place| headline(&report.findings[place]));
+        // The list of fixes has the titles, which only tell one rule's findings apart.
+        let has_several = report.findings.iter().filter(|finding| finding.rule == step.rule).count() > 1;
+        let title = place.filter(|_| has_several).map(|place| headline(&report.findings[place]));
+        let fix = title.unwrap_or(rule_label(report, &step.rule));
         let (time, limit) = (Value::Duration(step.step_us), word(path_part_name(step.limit)));
         let per_sample = place.and_then(|place| report.findings[place].gain).filter(|gain| gain.per_sample);
-        let caveat = per_sample.map(|_| view! { <small>{t!("what-if.per-sample")}</small> });
-        view! { {prose(fix)} <small>{t!("what-if.then", time = time, limit = limit)}</small> {caveat} }
+        let caveat = per_sample.map(|_| view! { <small>" · " {t!("what-if.same-samples")}</small> });
+        view! { {prose(fix)} " " <small>{t!("what-if.then", time = time, limit = limit)}</small> {caveat} }
             .into_any()
     };
     let steps: Vec<_> =
