@@ -196,11 +196,14 @@ fn what_cannot_be_replayed_says_why() {
     trace.op("triton_poi_fused_add_0", json!([[4], "4"]), 10.0, 5.0);
     trace.host("cpu_op", "aten::mm", 90.0, 9.0).launched("gemm", 100.0, 5.0);
     trace.launched("bare", 200.0, 5.0);
+    trace.host("cpu_op", "CompiledFunction", 290.0, 9.0).launch("cudaGraphLaunch", 292.0, 2.0);
+    trace.kernel("replayed", 300.0, 5.0);
     let analysis = open(&trace);
     for (name, why) in [
         ("triton_poi_fused_add_0", "replay.not-callable"),
         ("aten::mm", "replay.no-shapes"),
         ("bare", "replay.no-call"),
+        ("replayed", "replay.no-call"),
         ("aten::nope", "replay.no-such-operator"),
     ] {
         assert_eq!(analysis.replay_package(name).unwrap_err().message.key, why);

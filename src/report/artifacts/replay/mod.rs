@@ -53,8 +53,7 @@ fn call(report: &Report, operator: &OperatorRow) -> Option<Call> {
 fn is_bare_kernel(report: &Report, operator: &OperatorRow) -> bool {
     let has_kernels = report.computation.as_ref().is_some_and(|computation| !computation.totals_only);
     // A graph's kernels keep their own names, even inside a compiled region.
-    let is_unowned = operator.framework_op.is_none() || operator.kernels.contains(&operator.op_type);
-    has_kernels && !is_ascend(report) && is_unowned
+    has_kernels && !is_ascend(report) && operator.framework_op.as_ref() != Some(&operator.name)
 }
 
 /// The operators whose kernels are most worth tuning.
