@@ -3,8 +3,6 @@
 type Names = &'static [&'static str];
 
 pub(super) const STEP: Names = &["Step Id", "Step"];
-pub(super) const NAME: Names = &["Name", "Op Name", "Operator Name"];
-pub(super) const TYPE: Names = &["Type", "OP Type", "Operator Type"];
 pub(super) const CORE: Names = &["Accelerator Core", "Task Type", "Accelerator"];
 pub(super) const START: Names = &["Start Time(us)", "Task Start Time(us)", "Task Start Time", "Start Time"];
 pub(super) const BLOCKS: Names = &["Block Num", "Block Dim"];

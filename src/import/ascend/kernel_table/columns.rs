@@ -1,12 +1,11 @@
 //! Finds a kernel table's columns.
 
-use crate::import::ascend::column_names::{
-    BLOCKS, CORE, INPUT_FORMATS, NAME, OUTPUT_FORMATS, START, STEP, TYPE,
-};
+use crate::import::ascend::column_names::{BLOCKS, CORE, INPUT_FORMATS, OUTPUT_FORMATS, START, STEP};
 use crate::import::ascend::counter_names::Metric;
 use crate::model::{KernelId, Rank};
 use crate::source::{Column, InputFile, Row, SourceError, Table};
 
+const NAME: &[&str] = &["Name", "Op Name"];
 const DURATION: &[&str] = &["Duration(us)", "Task Duration(us)"];
 
 pub(super) struct Columns {
@@ -27,7 +26,7 @@ impl Columns {
         let table = Table::open(file, &[NAME, START, DURATION].concat())?;
         let spec: [&[&str]; 12] = [
             NAME,
-            TYPE,
+            &["Type", "OP Type"],
             CORE,
             &["OP State"],
             &["Input Shapes"],
