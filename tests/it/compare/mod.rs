@@ -204,6 +204,21 @@ fn a_damaged_input_is_warned_of_on_either_side() {
 }
 
 #[test]
+fn computation_that_a_cut_kernel_table_lacks_is_not_called_overlap() {
+    let files = |gemm_us| {
+        let gemm = Kernel::matmul(4096, 4096, 4096, gemm_us);
+        let mut files = Job::single(|rank| rank.repeat(10, &gemm)).files(Format::Text);
+        files.retain(|(path, _)| path.ends_with(".csv"));
+        let (_, table) = files.iter_mut().find(|(path, _)| path.ends_with("kernel_details.csv")).unwrap();
+        *table = table.split_inclusive(|&byte| byte == b'\n').take(7).flatten().copied().collect();
+        in_memory(files)
+    };
+    let comparison = compare_files(files(500.0), files(700.0));
+    let rest = comparison.waterfall[0].parts.last().unwrap();
+    assert_eq!((&*rest.label.key, rest.base_us, rest.new_us), ("compare.part.unlisted", 2000.0, 2800.0));
+}
+
+#[test]
 fn fixing_a_simulated_fault_is_credited_to_that_fault() {
     for (fault, rules, part) in [
         (

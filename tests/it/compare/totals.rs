@@ -61,6 +61,31 @@ fn a_cost_is_resolved_only_if_the_kernels_gain_it() {
 }
 
 #[test]
+fn kernels_that_took_no_less_are_not_said_to_have_gained() {
+    let before = [("TransData", 100, 100.0), ("MatMulV2", 100, 300.0)];
+    let movement = |us| {
+        let findings = compare(&before, &[("MatMulV2", 100, us)]).findings;
+        findings.into_iter().find(|it| it.rule == "layout-conversion").unwrap().movement.unwrap()
+    };
+    assert_eq!(keys(&[390.0, 450.0].map(movement)), ["moved-in-kernels", "no-gain-in-kernels"]);
+}
+
+#[test]
+fn a_sentence_lists_fewer_names_where_they_are_long() {
+    let listed = |names: [&'static str; 3]| {
+        let comparison = compare(&names.map(|name| (name, 100, 30.0)), &[("SuperKernel", 100, 40.0)]);
+        let message = &comparison.operators[0].message.text;
+        names.iter().filter(|name| message.contains(**name)).count()
+    };
+    let long = [
+        "FusedInferAttentionScoreWithPagedCache",
+        "GroupedMatmulSwigluQuantWeightNzV2",
+        "MoeFinalizeRoutingWithSharedExpertV2",
+    ];
+    assert_eq!((listed(["Abs", "Mul", "Cast"]), listed(long)), (3, 2));
+}
+
+#[test]
 fn a_quantisation_that_is_fused_is_matched_with_its_pieces() {
     let pieces = ["Abs", "ReduceMax", "RealDiv", "Cast"].map(|name| (name, 100, 30.0));
     let comparison = compare(&pieces, &[("DynamicQuant", 100, 40.0)]);
