@@ -5,6 +5,7 @@ mod blocks;
 use std::collections::BTreeMap;
 
 use self::blocks::Blocks;
+use super::column_names::BLOCKS;
 use super::specs::{RawSpec, as_id};
 use crate::import::devices::{Work, own_rows};
 use crate::import::parts::{Outcome, Parts, cite};
@@ -66,7 +67,7 @@ fn read_launches(file: &InputFile, launches: &mut Vec<Launch>, rank: &mut Rank) 
     let wanted = ["Op Name", "Op Type", "Task Duration(us)", "Device Id", "Current Freq", "Rated Freq"];
     let mut table = Table::open(file, &wanted)?;
     let [name, cores, duration, device, current, rated] = table.columns(wanted);
-    let blocks = table.column(&["Block Num", "Block Dim"]);
+    let blocks = table.column(BLOCKS);
     while let Some(row) = table.next_row() {
         let Some(duration @ 0..) = row.micros_as_ns(duration) else {
             rank.repairs.add("bad-event-time", 1);
